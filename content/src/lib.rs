@@ -1,0 +1,1 @@
+//! The built-in raid and the cookbook, embedded.

@@ -1,0 +1,1 @@
+//! Bots that play raids against a Ledger server.

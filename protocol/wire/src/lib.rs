@@ -1,0 +1,1 @@
+//! Ledger's messages, their codec, and the replica that frames build.

@@ -1,0 +1,1 @@
+//! Serves rooms over QUIC.

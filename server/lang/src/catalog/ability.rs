@@ -1,0 +1,109 @@
+//! Abilities.
+
+use super::Property;
+use super::effect::{Beat, Keep, Pattern, Question};
+use super::expr::*;
+use super::ids::*;
+use super::statement::Block;
+use crate::Span;
+
+/// The most `takes` lines that one ability may have.
+pub const MAX_CHOICES: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Ability {
+    pub name: String,
+    pub span: Span,
+    pub tags: TagSet,
+    /// Those of `tags` that are `carried`.
+    pub carried: TagSet,
+    pub target: Targeting,
+    pub takes: Vec<Takes>,
+    pub range: Option<Property<Num>>,
+    /// Each with its message.
+    pub requires: Vec<(Property<Cond>, String)>,
+    pub costs: Vec<Cost>,
+    pub cooldown: Option<Cooldown>,
+    pub shares: Vec<(GroupId, Property<Num>)>,
+    pub off_cast: bool,
+    pub windup: Option<Property<Num>>,
+    pub channel: Option<Channel>,
+    pub pushes: Vec<PushBack>,
+    pub interrupts: Vec<Pattern>,
+    pub interrupted_by_moving: bool,
+    pub uninterruptible: bool,
+    pub releasable: bool,
+    /// `cancellable`, with its `down to`.
+    pub cancellable: Option<Property<Num>>,
+    /// `flies SPEED`, in units a second.
+    pub flies: Option<Property<Num>>,
+    pub keeps: Vec<Keep>,
+    pub body: Block,
+    pub on_start: Vec<Block>,
+    pub beats: Vec<Beat>,
+    pub on_finish: Vec<Block>,
+    pub on_stop: Vec<Block>,
+    pub on_hit: Vec<Block>,
+    pub questions: Vec<Question>,
+}
+
+impl Ability {
+    pub fn is_instant(&self) -> bool {
+        self.windup.is_none() && self.channel.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Targeting {
+    #[default]
+    Own,
+    Enemy,
+    Ally,
+    Any,
+    DeadAlly,
+    Point,
+}
+
+/// A choice that comes with the act. Checks may read it, by its bare name.
+#[derive(Clone, Debug)]
+pub struct Takes {
+    pub name: String,
+    pub from: Choices,
+}
+
+#[derive(Clone, Debug)]
+pub enum Choices {
+    /// `takes name from LO to HI`: a whole number. The bounds may read earlier choices.
+    Range(Property<Num>, Property<Num>),
+    /// `takes name from Pile`: a card that the caster has there.
+    Pile(PileId),
+}
+
+/// `costs Pool EXPR [from E] [at start]`
+#[derive(Clone, Debug)]
+pub struct Cost {
+    pub pool: PoolId,
+    pub amount: Property<Num>,
+    pub payer: Ent,
+    pub at_start: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cooldown {
+    pub length: Property<Num>,
+    pub charges: u32,
+    pub from_start: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Channel {
+    Timed(Property<Num>),
+    Open,
+}
+
+#[derive(Clone, Debug)]
+pub struct PushBack {
+    pub by: Property<Num>,
+    pub at_most: u32,
+    pub pattern: Pattern,
+}

@@ -1,0 +1,87 @@
+//! Archetypes, and the encounters that are made of them.
+
+use super::Property;
+use super::effect::Beat;
+use super::expr::*;
+use super::ids::*;
+use super::statement::{Block, Making};
+use crate::Span;
+
+/// With all that it inherits written out.
+#[derive(Clone, Debug, Default)]
+pub struct Archetype {
+    pub name: String,
+    pub span: Span,
+    pub parent: Option<ArchetypeId>,
+    pub bases: Vec<(StatId, f64)>,
+    /// Ascending, each with whether it starts full.
+    pub pools: Vec<(PoolId, bool)>,
+    pub has: Vec<EffectId>,
+    /// In the order written, without repeats.
+    pub grants: Vec<AbilityId>,
+    /// `deck Ability...` for the draw pile, and `stock Pile Ability...`.
+    pub cards: Vec<(PileId, AbilityId)>,
+    /// `radius N`: `range` and areas reach to the edge of a body.
+    pub radius: f64,
+    /// `think D`: its brain, which runs while no player has it.
+    pub thinks: Vec<Beat>,
+}
+
+/// Its expressions and sections have no holder, and name entities by its `make` lines.
+#[derive(Clone, Debug, Default)]
+pub struct Encounter {
+    pub name: String,
+    pub span: Span,
+    /// Its own `arena`, or else the catalog's.
+    pub arena: Option<Arena>,
+    /// Its own `waits while` and `pace`, or else the catalog's.
+    pub time: TimeRules,
+    /// `make name Archetype ...`, which may link to itself and to earlier names.
+    pub makes: Vec<(String, Property<Making>)>,
+    pub seats: Vec<Seats>,
+    /// `focus name...`: whom clients should show foremost, by position in `makes`.
+    pub focus: Vec<u32>,
+    /// `starts when`. Without it, the fight starts when a player is seated.
+    pub starts: Option<Condition>,
+    pub won: Option<Condition>,
+    pub lost: Option<Condition>,
+    /// `resets after D`, in ticks. Without it, it stays over until told to reset.
+    pub resets_after: Option<u64>,
+    pub on_start: Vec<Block>,
+    pub on_win: Vec<Block>,
+    pub on_loss: Vec<Block>,
+}
+
+/// `seats N Role Archetype [with ...] [at P] [spread R]`
+#[derive(Clone, Debug)]
+pub struct Seats {
+    pub count: u32,
+    pub role: RoleId,
+    pub making: Property<Making>,
+    /// They stand evenly on a circle of this radius.
+    pub spread: f64,
+}
+
+/// Something that the room watches. It draws no random numbers.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub test: Property<Cond>,
+    /// It reads something that changes by time alone: a pool that has `regen`, a position, or a time.
+    pub timed: bool,
+}
+
+/// `arena X1, Y1 to X2, Y2`, with `min` below `max`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arena {
+    pub min: [f64; 2],
+    pub max: [f64; 2],
+}
+
+/// Each is read with every living actor that a player has as its holder. They draw no random numbers.
+#[derive(Clone, Debug, Default)]
+pub struct TimeRules {
+    /// `waits while EXPR`: time holds while it is true for any of them.
+    pub waits_while: Option<Condition>,
+    /// `pace EXPR`: game seconds to a real second. The slowest wins.
+    pub pace: Option<Property<Num>>,
+}

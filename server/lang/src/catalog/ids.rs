@@ -1,0 +1,151 @@
+//! Names are indices: one id type for each namespace, and the tables that they index.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+/// A position in a [`Table`]. Ids follow catalog order.
+pub trait Id: Copy {
+    fn from_index(index: usize) -> Self;
+    fn index(self) -> usize;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl Id for $name {
+            fn from_index(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    StatId, PoolId, LinkId, TableId, PileId, StageId, TagId, GroupId, CueId, QuestionId, RoleId,
+    EffectId, AbilityId, ArchetypeId, EncounterId, RuleId,
+    /// The name of an ability's `keep`, common to all abilities, so that `cast(E).NAME` can find it.
+    KeepName,
+}
+
+impl PileId {
+    pub const HAND: Self = Self(0);
+    pub const DRAW: Self = Self(1);
+    pub const DISCARDS: Self = Self(2);
+}
+
+/// The declarations of one kind, in catalog order.
+#[derive(Clone, Debug)]
+pub struct Table<I, T> {
+    items: Vec<T>,
+    id: PhantomData<I>,
+}
+
+impl<I, T> Default for Table<I, T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Table<I, T> {
+    pub fn push(&mut self, item: T) -> I {
+        self.items.push(item);
+        I::from_index(self.items.len() - 1)
+    }
+
+    /// For an id from outside, which may be out of range.
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.items.get(id.index())
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (I, &T)> + Clone {
+        self.items.iter().enumerate().map(|(index, item)| (I::from_index(index), item))
+    }
+
+    pub fn values(&self) -> std::slice::Iter<'_, T> {
+        self.items.iter()
+    }
+}
+
+impl<I, T> FromIterator<T> for Table<I, T> {
+    fn from_iter<Items: IntoIterator<Item = T>>(items: Items) -> Self {
+        Self { items: items.into_iter().collect(), id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Index<I> for Table<I, T> {
+    type Output = T;
+
+    fn index(&self, id: I) -> &T {
+        &self.items[id.index()]
+    }
+}
+
+impl<I: Id, T> IndexMut<I> for Table<I, T> {
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.items[id.index()]
+    }
+}
+
+/// A few tags, sorted. A list and not a bit set, so that its cost does not grow with the catalog.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TagSet(SmallVec<[TagId; 4]>);
+
+impl TagSet {
+    pub fn insert(&mut self, tag: TagId) {
+        if let Err(at) = self.0.binary_search(&tag) {
+            self.0.insert(at, tag);
+        }
+    }
+
+    pub fn contains(&self, tag: TagId) -> bool {
+        self.0.contains(&tag)
+    }
+
+    pub fn contains_all(&self, other: &Self) -> bool {
+        other.iter().all(|tag| self.contains(tag))
+    }
+
+    pub fn intersects(&self, other: &Self) -> bool {
+        other.iter().any(|tag| self.contains(tag))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = TagId> + '_ {
+        self.0.iter().copied()
+    }
+}
+
+impl Extend<TagId> for TagSet {
+    fn extend<Tags: IntoIterator<Item = TagId>>(&mut self, tags: Tags) {
+        tags.into_iter().for_each(|tag| self.insert(tag));
+    }
+}
+
+impl FromIterator<TagId> for TagSet {
+    fn from_iter<Tags: IntoIterator<Item = TagId>>(tags: Tags) -> Self {
+        let mut set = Self::default();
+        set.extend(tags);
+        set
+    }
+}

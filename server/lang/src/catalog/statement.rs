@@ -1,0 +1,174 @@
+//! Compiled statements.
+
+use super::expr::*;
+use super::ids::*;
+use crate::Span;
+
+pub type Block = Vec<Statement>;
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub action: Action,
+    /// `as E`
+    pub source: Option<Ent>,
+    pub when: Option<Cond>,
+    /// `let r = ...`: what landed for `deal` and `heal`, the entity for `spawn`, and whether it took for `apply`,
+    /// `remove`, `stop`, `act` and `plan`.
+    pub result: Option<Slot>,
+    pub span: Span,
+}
+
+/// Whom a statement is done to. An absent WHO compiles to the holder.
+#[derive(Clone, Debug)]
+pub enum Who {
+    One(Ent),
+    Selected(Box<Selector>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Let(Slot, Expr),
+    If(Cond, Block, Block),
+    For(Slot, Box<Selector>, Block),
+    Repeat(Num, Block),
+    /// A `define` of statements, written out in place after the `let`s of its arguments. `return` leaves only it.
+    Call(Block),
+    Return,
+    /// `remove self`
+    RemoveSelf,
+    Finish,
+    Fail(String),
+    /// In a `before` rule.
+    Adjust(Adjustment),
+    /// `act Ability [at E|P] [with name = EXPR, ...]`, by the holder or by `as E`. It is never queued.
+    Act(Box<Use>),
+    /// `plan Ability [at E|P] [with ...]`, at the end of the timeline.
+    Plan(Box<Use>),
+    /// `spawn Archetype [at P] [with link = E, ...] [for D]`, where the holder stands if no place is given.
+    Spawn(Box<Making>, Option<Num>),
+    /// `cue Name [at P]`
+    Cue(CueId, Option<Point>),
+    /// Done to each of WHO in turn, who is `it` if WHO is a selector.
+    To(Who, Deed),
+}
+
+#[derive(Clone, Debug)]
+pub enum Adjustment {
+    Scale(Num),
+    Add(Num),
+    Tag(TagId),
+    /// From the holder's place.
+    Absorb(Place),
+    Cancel,
+}
+
+#[derive(Clone, Debug)]
+pub enum Deed {
+    Hit {
+        heal: bool,
+        amount: Num,
+        tags: TagSet,
+    },
+    /// `gain PLACE EXPR`, and `lose` with the amount negated.
+    Gain(Place, Num),
+    Set(Place, Expr),
+    Apply(EffectId, Option<Num>),
+    Remove {
+        count: Option<Num>,
+        what: What,
+        applied_by: Option<Ent>,
+    },
+    Stop,
+    Revive(Num),
+    Reset(AbilityExpr),
+    Draw(Num),
+    /// `card Ability [into Pile] [to WHO]`
+    Card(AbilityExpr, PileId),
+    /// `move N cards|all cards|card Ability from Pile to Pile [on WHO]`
+    MoveCards {
+        cards: Cards,
+        from: PileId,
+        to: PileId,
+    },
+    /// `shuffle Pile [on WHO]`
+    Shuffle(PileId),
+    /// `unplan all [on WHO]`: planned cards go back to the hand.
+    UnplanAll,
+    /// `ask Question ["text"] [to WHO] [from LO to HI] within D`, by its position among the declaration's questions.
+    Ask {
+        question: u32,
+        low: Num,
+        high: Num,
+        within: Num,
+    },
+    /// `walk [WHO] to P`
+    Walk(Point),
+    /// `halt [WHO]`
+    Halt,
+    /// `face [WHO] toward P`
+    Face(Point),
+    /// `move WHO to P`
+    Move(Point),
+    /// `push WHO by EXPR from P [over D]`: a pull if negative, and at once without `over`.
+    Push {
+        distance: Num,
+        from: Point,
+        over: Option<Num>,
+    },
+    /// `despawn [WHO]`
+    Despawn,
+    /// `clear Table [on WHO]`
+    Clear(TableId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Cards {
+    /// From the top.
+    Count(Num),
+    All,
+    One(AbilityExpr),
+}
+
+/// What `gain`, `lose`, `set` and `absorb` change. Pools, bases and links are WHO's; the rest name their owner.
+#[derive(Clone, Debug)]
+pub enum Place {
+    Pool(PoolId),
+    Base(StatId),
+    Link(LinkId),
+    Local(Slot),
+    Keep(u32),
+    /// `self.stacks`. At 0 the instance is removed.
+    OwnStacks,
+    CastKeep(Ent, KeepName),
+    /// `stacks(E, WHAT[, E])`, of each such instance. At 0 it is removed.
+    Stacks(Box<Instances>),
+    /// `remaining(E, WHAT[, E])`, of each such instance. At 0 it expires.
+    Remaining(Box<Instances>),
+    /// `cooldown(E, Ability)`: the time until its next charge.
+    Cooldown(Ent, AbilityExpr),
+    /// `Table(holder, other)`
+    Row(TableId, Ent, Ent),
+}
+
+/// An ability, what it is aimed at, and its choices.
+#[derive(Clone, Debug)]
+pub struct Use {
+    pub ability: AbilityExpr,
+    pub aim: Option<Aim>,
+    /// By position among the ability's `takes`. One that is left out takes its lowest value.
+    pub choices: Vec<Option<Expr>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Aim {
+    Entity(Ent),
+    Point(Point),
+}
+
+/// `Archetype [with link = E, ...] [at P]`, in either order.
+#[derive(Clone, Debug)]
+pub struct Making {
+    pub archetype: ArchetypeId,
+    pub links: Vec<(LinkId, Ent)>,
+    pub at: Option<Point>,
+}

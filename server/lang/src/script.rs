@@ -1,0 +1,111 @@
+//! The compiled form of a play file.
+//!
+//! The names that a play makes are the locals of one long section, so its expressions and statements are the
+//! catalog's own kinds.
+
+use std::sync::Arc;
+
+use crate::catalog::*;
+use crate::reason::{Refusal, StopReason};
+use crate::{Sources, Span};
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub catalog: Arc<Catalog>,
+    /// The catalog's files under their own numbers, and then the play file.
+    pub sources: Sources,
+    pub plays: Vec<Play>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Play {
+    pub id: Option<String>,
+    pub title: String,
+    pub span: Span,
+    /// `encounter Name`, which must be the first step and counts as one. Its `make` names become the play's.
+    pub encounter: Option<EncounterId>,
+    /// The names given by `make`, `join` and `let`, for reports.
+    pub names: Vec<(Slot, String)>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub kind: StepKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StepKind {
+    Make(Slot, Making),
+    /// `join n Role`: a player takes the first free seat of that role.
+    Join(Slot, RoleId),
+    /// `control n`: a player has it from now on, so its brain rests and `waits while` looks at it.
+    Control(Ent),
+    /// `start`: the encounter starts, whatever its `starts when`.
+    Start,
+    Command(Ent, Command),
+    /// Ticks, whatever `waits while` and `pace` say.
+    Advance(u64),
+    /// `wait D`: this many steps of real time, 60 to the second, as a server would run them.
+    Wait(u64),
+    Save,
+    Seed(u64),
+    Dice(Vec<u32>),
+    Run(Statement),
+    /// With its `from` note.
+    Expect(Expectation, Option<String>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Act(Use),
+    Cancel,
+    Release,
+    /// With its spot, in ticks.
+    Plan(Use, Option<Num>),
+    Unplan(Num),
+    /// `answer n yes|no|N`, to the oldest question put to it.
+    Answer(Num),
+    /// `walk n to X, Y`
+    WalkTo(Point),
+    /// `walk n toward X, Y`: a direction, held until the next command or the arena's edge.
+    WalkToward(Point),
+    /// `halt n`
+    Halt,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expectation {
+    /// Also `n has Effect`, `n lacks Effect`, `n remaining Effect = D` and `n asked Question`.
+    True(Cond),
+    Done,
+    /// `expect queued`
+    Queued,
+    Refused(Refusal, Option<String>),
+    Fault,
+    Active {
+        who: Ent,
+        ability: AbilityId,
+        elapsed: Option<Num>,
+        remaining: Option<Num>,
+    },
+    Idle(Ent),
+    Finished(Ent, AbilityId),
+    Stopped(Ent, AbilityId, StopReason, Option<String>),
+    Timeline(Ent, Vec<(AbilityId, Num)>),
+    Spots(Ent, Vec<Num>),
+    Sees {
+        viewer: Ent,
+        other: Ent,
+        abilities: Vec<AbilityId>,
+    },
+    /// `expect n dropped Ability Reason`: the last planned or queued act of n that came to nothing.
+    Dropped(Ent, AbilityId, Refusal),
+    /// `expect cue Name` and `expect no cue Name`: since the last step that is not an `expect` began.
+    Cue(CueId, bool),
+    /// `expect encounter waiting|running|won|lost`
+    Encounter(crate::reason::Standing),
+    /// `expect time held` and `expect time running`
+    TimeHeld(bool),
+}

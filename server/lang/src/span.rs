@@ -1,0 +1,40 @@
+//! Source text, and places in it.
+
+use std::fmt;
+
+/// A range of bytes on one line of one file of a [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: u32,
+    /// From 1.
+    pub line: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// As shown in messages.
+    pub path: String,
+    pub text: String,
+}
+
+/// The files of one compilation. The first is the one that was asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sources {
+    pub files: Vec<SourceFile>,
+}
+
+impl Sources {
+    /// The text under a span.
+    pub fn text(&self, span: Span) -> &str {
+        let file = self.files.get(span.file as usize);
+        file.and_then(|file| file.text.get(span.start as usize..span.end as usize)).unwrap_or_default()
+    }
+
+    /// A span as `path:line`.
+    pub fn locate(&self, span: Span) -> impl fmt::Display + '_ {
+        let path = self.files.get(span.file as usize).map_or("", |file| &file.path);
+        fmt::from_fn(move |f| write!(f, "{path}:{}", span.line))
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs play files.

@@ -1,0 +1,1 @@
+//! A room's seats, who sees what, and its frames.

@@ -1,0 +1,1 @@
+//! One room's rules, as components and ordered systems.
