@@ -1,1 +1,16 @@
-//! The built-in raid and the cookbook, embedded.
+//! The built-in raid, embedded so that the binaries run from any folder.
+
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../", $path)))),*]
+    };
+}
+
+/// The path in [`FILES`] of the raid's catalog.
+pub const RAID: &str = "raid/raid.ledger";
+
+/// The raid's catalog and all that it includes, as path and text.
+pub const FILES: &[(&str, &str)] = embedded!["raid/raid.ledger"];
+
+/// How the load tester's bots play each of the raid's roles, as TOML.
+pub const TACTICS: &str = include_str!("../raid/bots.toml");
