@@ -1,0 +1,16 @@
+//! The bounds on what crosses the wire.
+
+/// The longest message that a client may send, which is a hello with a token in it.
+pub const MAX_CLIENT_MESSAGE_BYTES: usize = 16 << 10;
+/// The longest message that a server may send, which is a snapshot.
+pub const MAX_SERVER_MESSAGE_BYTES: usize = 64 << 20;
+/// Of a player's name and of a room's, in UTF-8.
+pub const MAX_NAME_BYTES: usize = 64;
+/// How many fields a fact or an event may have, in this version and in later ones.
+pub const MAX_FIELDS: usize = 32;
+/// How many facts a replica holds before it refuses more.
+pub const MAX_FACTS: usize = 1 << 22;
+/// How many events and verdicts one message may hold.
+pub const MAX_UPDATES: usize = 1 << 18;
+/// The most whole ticks of one entry that [`crate::Entity::spots`] lists.
+pub const MAX_LISTED_SPOTS: usize = 100_000;

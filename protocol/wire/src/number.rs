@@ -1,0 +1,124 @@
+//! The integers of frames.
+//!
+//! A *varint* is unsigned LEB128. A *number* is a byte below 128, which stands for itself, or a byte `1BBSSLLL` and
+//! a signed little-endian mantissa of `LENGTHS[L]` bytes, which stand for `base[B] + mantissa × SCALES[S]`, wrapping.
+//! The bases are 0, the field's old value, the frame's tick, and that tick in millionths.
+
+use crate::limits::MAX_FIELDS;
+use crate::{MILLION, Tick, WireError};
+
+const SCALES: [i64; 4] = [1, 100, 10_000, MILLION];
+const LENGTHS: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 8];
+
+pub(crate) fn put_varint(out: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+fn bases(old: i64, tick: Tick) -> [i64; 4] {
+    [0, old, tick as i64, (tick as i64).wrapping_mul(MILLION)]
+}
+
+/// The scale, the length's code and the mantissa that spell an offset most briefly.
+fn spell(offset: i64) -> (u8, u8, i64) {
+    let (scale, mantissa) = match offset {
+        0 => return (0, 0, 0),
+        _ if offset % 100 != 0 => (0, offset),
+        _ if offset % MILLION == 0 => (3, offset / MILLION),
+        _ if offset % 10_000 == 0 => (2, offset / 10_000),
+        _ => (1, offset / 100),
+    };
+    let bits = 65 - (mantissa ^ (mantissa >> 63)).leading_zeros();
+    (scale, bits.div_ceil(8).min(7) as u8, mantissa)
+}
+
+fn put_number(out: &mut Vec<u8>, value: i64, old: i64, tick: Tick) {
+    if (0..0x80).contains(&value) {
+        return out.push(value as u8);
+    }
+    let (mut base, mut best) = (0, spell(value));
+    for (other, from) in bases(old, tick).into_iter().enumerate().skip(1) {
+        let spelling = spell(value.wrapping_sub(from));
+        if spelling.1 < best.1 {
+            (base, best) = (other as u8, spelling);
+        }
+    }
+    let (scale, length, mantissa) = best;
+    out.push(0x80 | base << 5 | scale << 3 | length);
+    out.extend_from_slice(&mantissa.to_le_bytes()[..LENGTHS[usize::from(length)]]);
+}
+
+/// Writes a mask of the fields that differ from `old`, then those fields.
+pub(crate) fn put_fields<const N: usize>(out: &mut Vec<u8>, new: &[i64; N], old: &[i64; N], tick: Tick) {
+    let mut mask = (0..N).fold(0u64, |mask, at| mask | u64::from(new[at] != old[at]) << at);
+    put_varint(out, mask);
+    while mask != 0 {
+        let at = mask.trailing_zeros() as usize;
+        put_number(out, new[at], old[at], tick);
+        mask &= mask - 1;
+    }
+}
+
+/// What is left of a message or a record.
+pub(crate) struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn take(&mut self, length: u64) -> Result<&'a [u8], WireError> {
+        let length = usize::try_from(length).unwrap_or(usize::MAX);
+        let (taken, rest) = self.0.split_at_checked(length).ok_or(WireError::Malformed("it ends too soon"))?;
+        self.0 = rest;
+        Ok(taken)
+    }
+
+    pub fn varint(&mut self) -> Result<u64, WireError> {
+        let mut value = 0;
+        for shift in (0..64).step_by(7) {
+            let byte = self.take(1)?[0];
+            if shift == 63 && byte > 1 {
+                break;
+            }
+            value |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(value);
+            }
+        }
+        Err(WireError::Malformed("a varint is beyond 64 bits"))
+    }
+
+    /// A varint length, and so many bytes.
+    pub fn blob(&mut self) -> Result<&'a [u8], WireError> {
+        let length = self.varint()?;
+        self.take(length)
+    }
+
+    fn number(&mut self, old: i64, tick: Tick) -> Result<i64, WireError> {
+        let head = usize::from(self.take(1)?[0]);
+        if head < 0x80 {
+            return Ok(head as i64);
+        }
+        let bytes = self.take(LENGTHS[head & 7] as u64)?;
+        let mut whole = [if bytes.last().is_some_and(|&top| top >= 0x80) { 0xff } else { 0 }; 8];
+        whole[..bytes.len()].copy_from_slice(bytes);
+        let offset = i64::from_le_bytes(whole).wrapping_mul(SCALES[head >> 3 & 3]);
+        Ok(bases(old, tick)[head >> 5 & 3].wrapping_add(offset))
+    }
+
+    /// Reads a mask and the fields that it names, over their old values.
+    pub fn fields(&mut self, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
+        let mut mask = self.varint()?;
+        while mask != 0 {
+            let field = fields.get_mut(mask.trailing_zeros() as usize);
+            let field = field.ok_or(WireError::Malformed("there are more than 32 fields"))?;
+            *field = self.number(*field, tick)?;
+            mask &= mask - 1;
+        }
+        Ok(())
+    }
+}

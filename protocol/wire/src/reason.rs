@@ -1,0 +1,266 @@
+//! Words with stable numbers. A number that a later version adds is read as `Other`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::frame::{self, tag};
+use crate::{AbilityId, WireError, codec, framing};
+
+macro_rules! codes {
+    ($(#[$doc:meta])* $name:ident { $($word:ident = $code:literal $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(from = "u32", into = "u32")]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = $text] $word,)*
+            Other(u32),
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$word),*];
+
+            pub fn code(self) -> u32 {
+                match self {
+                    $(Self::$word => $code,)*
+                    Self::Other(code) => code,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$word => stringify!($word),)*
+                    Self::Other(_) => "Other",
+                }
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::from(0)
+            }
+        }
+
+        impl From<u32> for $name {
+            fn from(code: u32) -> Self {
+                match code {
+                    $($code => Self::$word,)*
+                    _ => Self::Other(code),
+                }
+            }
+        }
+
+        impl From<$name> for u32 {
+            fn from(word: $name) -> u32 {
+                word.code()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self {
+                    $(Self::$word => f.write_str($text),)*
+                    Self::Other(code) => write!(f, "code {code}"),
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// Why a connection ends. The number is also QUIC's application error code.
+    CloseCode {
+        Left = 0 "the client left",
+        Malformed = 1 "a message was malformed",
+        TooLarge = 2 "a message was too large",
+        Version = 3 "the protocol version is not supported",
+        Unexpected = 4 "a message came out of turn",
+        HelloTimeout = 5 "no hello came in time",
+        BadName = 6 "the name is not allowed",
+        Unauthorized = 7 "the token was refused",
+        NoSuchRoom = 8 "there is no such room",
+        NoSuchEncounter = 9 "there is no such encounter",
+        NoSuchSeat = 10 "there is no such seat, role or archetype",
+        RoomFull = 11 "the room has no place free",
+        ServerFull = 12 "the server is full",
+        TooFast = 13 "the client sent too much",
+        TooSlow = 14 "the client fell too far behind",
+        Replaced = 15 "another connection took the seat",
+        CannotResume = 16 "the seat is no longer held",
+        RoomClosed = 17 "the room was closed",
+        ShuttingDown = 18 "the server is shutting down",
+        Internal = 19 "the room failed",
+        Kicked = 20 "an operator removed the client",
+        BadCharacter = 21 "the character does not fit the catalog",
+    }
+}
+
+codes! {
+    /// Why a command did nothing.
+    Refusal {
+        Dead = 1 "the actor is dead",
+        NotGranted = 2 "the actor does not have that ability",
+        NotInHand = 3 "that card is not in the hand",
+        Blocked = 4 "an effect prevents it",
+        Busy = 5 "another cast is running",
+        Cooldown = 6 "it is not ready yet",
+        Moving = 7 "it cannot be cast while moving",
+        BadTarget = 8 "that is not a valid target",
+        BadChoice = 9 "a choice is out of its range",
+        OutOfRange = 10 "the target is out of range",
+        Unaffordable = 11 "it costs too much",
+        Requires = 12 "a requirement is not met",
+        Fault = 13 "the rules faulted",
+        BadSpot = 14 "nothing can go at that spot",
+        Idle = 15 "no cast is running",
+        NotReleasable = 16 "the cast cannot be released",
+        NotAsked = 17 "no such question is open",
+        Immobile = 18 "nothing moves in this game",
+        TimelineFull = 19 "the timeline is full",
+        Replaced = 20 "a later command took its place",
+        Over = 21 "the encounter is over",
+        NotSeated = 22 "the client has no seat",
+        TooFast = 23 "commands are coming too fast",
+    }
+}
+
+codes! {
+    /// Why a cast ended without finishing.
+    StopReason {
+        Interrupted = 0 "interrupted",
+        Cancelled = 1 "cancelled",
+        Moved = 2 "the caster moved",
+        Died = 3 "the caster died",
+        TargetLost = 4 "the target was lost",
+        OutOfRange = 5 "the target is out of range",
+        Unaffordable = 6 "it costs too much",
+        Requires = 7 "a requirement is not met",
+        Failed = 8 "failed",
+    }
+}
+
+codes! {
+    /// Why an effect ended.
+    Removal {
+        Expired = 0 "expired",
+        Removed = 1 "removed",
+        Died = 2 "its holder died",
+    }
+}
+
+codes! {
+    /// Where an encounter stands.
+    Standing {
+        Waiting = 0 "waiting",
+        Running = 1 "running",
+        Won = 2 "won",
+        Lost = 3 "lost",
+    }
+}
+
+codes! {
+    /// What an ability is aimed at.
+    Targeting {
+        Own = 0 "self",
+        Enemy = 1 "one enemy",
+        Ally = 2 "one ally",
+        Any = 3 "anyone",
+        DeadAlly = 4 "one dead ally",
+        Point = 5 "a point",
+    }
+}
+
+codes! {
+    /// Who is sent a stat, a pool, an effect, a table or a pile.
+    SeenBy {
+        None = 0 "none",
+        Owner = 1 "owner",
+        Allies = 2 "allies",
+        All = 3 "all",
+    }
+}
+
+/// Why a connection ends, with words for a person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{text}")]
+#[non_exhaustive]
+pub struct Close {
+    pub code: CloseCode,
+    pub text: String,
+}
+
+impl Close {
+    pub fn new(code: CloseCode, text: impl Into<String>) -> Self {
+        Self { code, text: text.into() }
+    }
+
+    /// Appends it as a server's last message, length included.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let start = out.len();
+        frame::put_record(out, tag::CLOSE, |out| codec::encode(self, out));
+        framing::prefix_length(out, start);
+    }
+}
+
+impl From<CloseCode> for Close {
+    fn from(code: CloseCode) -> Self {
+        Self::new(code, code.to_string())
+    }
+}
+
+impl From<WireError> for Close {
+    fn from(error: WireError) -> Self {
+        let code = match error {
+            WireError::TooLarge { .. } => CloseCode::TooLarge,
+            WireError::Malformed(_) => CloseCode::Malformed,
+            WireError::Version(_) => CloseCode::Version,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// The one answer to a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    Done,
+    /// Its fate comes later, as an [`crate::Event::Fate`].
+    Queued,
+    Refused(Refused),
+    /// The number had been used, so it was not run again, and its first verdict is no longer remembered.
+    Forgotten,
+}
+
+impl Verdict {
+    /// Done or queued.
+    pub fn is_accepted(self) -> bool {
+        matches!(self, Self::Done | Self::Queued)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refused {
+    pub reason: Refusal,
+    /// For `Requires`: the ability, and which of its requirements. [`crate::Summary::explain`] gives the words.
+    pub requirement: Option<(AbilityId, u32)>,
+}
+
+impl From<Refusal> for Refused {
+    fn from(reason: Refusal) -> Self {
+        Self { reason, requirement: None }
+    }
+}
+
+impl Refused {
+    pub(crate) fn to_fields(self) -> [i64; 3] {
+        let (ability, line) = self.requirement.map_or((0, 0), |(ability, line)| (i64::from(ability.0) + 1, line));
+        [self.reason.code().into(), ability, line.into()]
+    }
+
+    pub(crate) fn from_fields(fields: &[i64]) -> Self {
+        let requirement = crate::fact::index(fields[1]).map(|ability| (AbilityId(ability), fields[2] as u32));
+        Self { reason: (fields[0] as u32).into(), requirement }
+    }
+}

@@ -1,0 +1,95 @@
+//! The facts that a replica holds, and their running hash.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use crate::fact::{self, Key, Layout, Scope, padded};
+use crate::frame::{HAS_SLOT, REMOVES};
+use crate::limits::{MAX_FACTS, MAX_FIELDS};
+use crate::number::Reader;
+use crate::{Tick, WireError};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Store {
+    /// Fields are kept without their trailing zeros.
+    facts: BTreeMap<(Key, Scope), Vec<i64>>,
+    hash: u64,
+}
+
+impl Store {
+    pub fn read_fact(&mut self, scope: Scope, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
+        let head = reader.varint()?;
+        let kind = u8::try_from(head / 4).map_err(|_| WireError::Malformed("a fact's kind is above 255"))?;
+        let (subject, item) = (reader.varint()?, reader.varint()?);
+        let key = Key { kind, subject, item, slot: if head & HAS_SLOT == 0 { 0 } else { reader.varint()? } };
+        let mut fields = [0; MAX_FIELDS];
+        if let Some(old) = self.facts.get(&(key, scope)) {
+            fields[..old.len()].copy_from_slice(old);
+            self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, old));
+        } else if self.facts.len() >= MAX_FACTS {
+            return Err(WireError::Malformed("there are too many facts"));
+        }
+        if head & REMOVES != 0 {
+            self.facts.remove(&(key, scope));
+            return Ok(());
+        }
+        reader.fields(&mut fields, now)?;
+        let fields = &fields[..fields.iter().rposition(|&field| field != 0).map_or(0, |last| last + 1)];
+        self.hash = self.hash.wrapping_add(fact::hash(scope, &key, fields));
+        fields.clone_into(self.facts.entry((key, scope)).or_default());
+        Ok(())
+    }
+
+    pub fn forget(&mut self, scope: Scope) {
+        for ((key, _), fields) in self.facts.extract_if(.., |(_, held), _| *held == scope) {
+            self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, &fields));
+        }
+    }
+
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
+        self.facts.iter().map(|(&(key, scope), fields)| (scope, key, &fields[..]))
+    }
+
+    fn between<T: Layout>(&self, low: Key, high: Key) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+        let facts = self.facts.range((low, Scope::Everyone)..=(Key { slot: u64::MAX, ..high }, Scope::Seat));
+        facts.map(|((key, _), fields)| (*key, T::from_fields(key, &padded(fields))))
+    }
+
+    /// Of every subject.
+    pub fn of_kind<T: Layout>(&self, kind: u8) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+        self.between(Key { kind, ..Key::default() }, Key { kind, subject: u64::MAX, item: u64::MAX, slot: 0 })
+    }
+
+    pub fn items<T: Layout>(
+        &self,
+        kind: u8,
+        subject: u64,
+        items: RangeInclusive<u64>,
+    ) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+        let key = |item| Key { kind, subject, item, slot: 0 };
+        self.between(key(*items.start()), key(*items.end()))
+    }
+
+    pub fn list<T: Layout>(&self, kind: u8, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
+        self.items(kind, subject, 0..=u64::MAX).map(|(_, fact)| fact)
+    }
+
+    pub fn get<T: Layout>(&self, kind: u8, subject: u64, item: u64) -> Option<T> {
+        self.items(kind, subject, item..=item).next().map(|(_, fact)| fact)
+    }
+}
+
+/// A fact of one field.
+impl Layout for i64 {
+    fn to_fields(&self) -> fact::Fields {
+        padded(&[*self])
+    }
+
+    fn from_fields(_: &Key, fields: &fact::Fields) -> Self {
+        fields[0]
+    }
+}

@@ -1,0 +1,70 @@
+//! Guessing whether the server would accept an act, to grey a button or to steer a bot.
+//!
+//! Requirements, computed costs and ranges, and secrets are beyond a client, so `Ok` is no promise.
+
+use crate::*;
+
+fn check(holds: bool, otherwise: Refusal) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+impl<'a> Entity<'a> {
+    /// Whether it could use an ability now, given a fit target.
+    pub fn can_use(self, ability: AbilityId) -> Result<(), Refusal> {
+        self.can_afford(self.readied(ability)?)
+    }
+
+    /// Whether it could use an ability now, so aimed.
+    pub fn can_use_at(self, ability: AbilityId, aim: impl Into<Aim>) -> Result<(), Refusal> {
+        let (info, aim) = (self.readied(ability)?, aim.into());
+        self.can_aim(ability, aim)?;
+        self.can_afford(info)
+    }
+
+    /// Whether an aim suits an ability, and is in its range.
+    pub fn can_aim(self, ability: AbilityId, aim: impl Into<Aim>) -> Result<(), Refusal> {
+        let (info, aim) = (self.view.summary().ability(ability).ok_or(Refusal::NotGranted)?, aim.into());
+        let target = aim.entity().and_then(|id| self.view.entity(id));
+        let fits = match (info.targeting, target) {
+            (Targeting::Own, _) => return Ok(()),
+            (Targeting::Point, _) => self.view.locate(aim).is_some(),
+            (Targeting::Enemy, Some(target)) => !target.is_dead() && self.is_enemy_of(target),
+            (Targeting::Ally, Some(target)) => !target.is_dead() && self.is_ally_of(target),
+            (Targeting::DeadAlly, Some(target)) => target.is_dead() && self.is_ally_of(target),
+            (_, target) => target.is_some_and(|target| !target.is_dead()),
+        };
+        check(fits, Refusal::BadTarget)?;
+        let (Some(range), Some(point)) = (info.range, self.view.locate(aim)) else { return Ok(()) };
+        let reach = range.saturating_add(target.map_or(0, Entity::radius));
+        check(to_micros(self.distance_to(point)) <= reach, Refusal::OutOfRange)
+    }
+
+    fn readied(self, ability: AbilityId) -> Result<&'a AbilityInfo, Refusal> {
+        let summary = self.view.summary();
+        let over = self.view.fight().is_some_and(|fight| matches!(fight.standing, Standing::Won | Standing::Lost));
+        check(!over, Refusal::Over)?;
+        check(!self.is_dead(), Refusal::Dead)?;
+        let info = summary.ability(ability).ok_or(Refusal::NotGranted)?;
+        let holds = |pile| self.pile(pile).any(|cards| cards.card == ability);
+        if !self.is_granted(ability) && !holds(PileId::HAND) {
+            let is_card = holds(PileId::DRAW) || holds(PileId::DISCARDS);
+            return Err(if is_card { Refusal::NotInHand } else { Refusal::NotGranted });
+        }
+        let tagged = |tags: &[TagId]| tags.iter().any(|tag| info.tags.contains(tag));
+        let blocks = |held: &EffectInfo| tagged(&held.blocks) || held.stuns_except.as_ref().is_some_and(|t| !tagged(t));
+        check(!self.effects().filter_map(|held| summary.effect(held.effect)).any(blocks), Refusal::Blocked)?;
+        let needs_slot = !info.off_cast && (summary.slot_all || !info.instant);
+        check(!needs_slot || self.cast().is_none(), Refusal::Busy)?;
+        check(self.cooldown(ability) == 0, Refusal::Cooldown)?;
+        check(!info.interrupted_by_moving || !self.is_moving(), Refusal::Moving)?;
+        Ok(info)
+    }
+
+    fn can_afford(self, info: &AbilityInfo) -> Result<(), Refusal> {
+        let covered = |pool: Pool| {
+            let amounts = info.costs.iter().filter(|cost| cost.pool == pool.pool).filter_map(|cost| cost.amount);
+            amounts.fold(0, Micros::saturating_add) <= pool.value
+        };
+        check(self.pools().all(covered), Refusal::Unaffordable)
+    }
+}

@@ -1,0 +1,132 @@
+//! What belongs to the room and its seats.
+
+use crate::fact::*;
+use crate::limits::MAX_NAME_BYTES;
+use crate::*;
+
+states! {
+    RoomState {
+        /// Game time to real time, in millionths: 0 while time holds.
+        pace: Micros,
+        /// None in an open arena.
+        fight: Option<Fight>,
+    }
+
+    /// One attempt at an encounter.
+    Fight {
+        /// From 1, and one more at each reset.
+        attempt: u64,
+        standing: Standing,
+        /// When it came to stand so.
+        since: Tick,
+        started: Option<Tick>,
+    }
+
+    /// An entity that the encounter made.
+    Named {
+        entity: EntityId,
+        /// Its place among those to show foremost.
+        focus: Option<u32>,
+    }
+
+    Seat {
+        id: SeatId,
+        /// None in an open arena.
+        role: Option<RoleId>,
+        archetype: ArchetypeId,
+        /// In an open arena.
+        side: u32,
+        entity: Option<EntityId>,
+    }
+
+    /// What landed in this fight, summons included. It is brought up to date with each hash, and as a fight ends.
+    Meter {
+        damage: Micros,
+        healing: Micros,
+        taken: Micros,
+        deaths: u32,
+    }
+}
+
+/// Who has a seat.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Player {
+    pub name: String,
+    /// False while the seat is only held for them.
+    pub connected: bool,
+}
+
+impl Layout for RoomState {
+    fn to_fields(&self) -> Fields {
+        let Some(fight) = self.fight else { return padded(&[self.pace]) };
+        let started = fight.started.map_or(0, |tick| tick.wrapping_add(1) as i64);
+        padded(&[self.pace, fight.attempt as i64, fight.standing.code().into(), fight.since as i64, started])
+    }
+
+    fn from_fields(_: &Key, f: &Fields) -> Self {
+        let (standing, started) = ((f[2] as u32).into(), (f[4] as Tick).checked_sub(1));
+        let fight = Fight { attempt: f[1] as u64, standing, since: f[3] as Tick, started };
+        Self { pace: f[0], fight: (f[1] != 0).then_some(fight) }
+    }
+}
+
+impl Layout for Named {
+    fn to_fields(&self) -> Fields {
+        padded(&[self.entity.0 as i64, index_field(self.focus)])
+    }
+
+    fn from_fields(_: &Key, f: &Fields) -> Self {
+        Self { entity: EntityId(f[0] as u64), focus: index(f[1]) }
+    }
+}
+
+impl Layout for Seat {
+    fn to_fields(&self) -> Fields {
+        let role = index_field(self.role.map(|role| role.0));
+        padded(&[role, self.archetype.0.into(), self.side.into(), entity_field(self.entity)])
+    }
+
+    fn from_fields(key: &Key, f: &Fields) -> Self {
+        Self {
+            id: SeatId(key.subject as u32),
+            role: index(f[0]).map(RoleId),
+            archetype: ArchetypeId(f[1] as u32),
+            side: f[2] as u32,
+            entity: entity(f[3]),
+        }
+    }
+}
+
+impl Layout for Meter {
+    fn to_fields(&self) -> Fields {
+        padded(&[self.damage, self.healing, self.taken, self.deaths.into()])
+    }
+
+    fn from_fields(_: &Key, f: &Fields) -> Self {
+        Self { damage: f[0], healing: f[1], taken: f[2], deaths: f[3] as u32 }
+    }
+}
+
+impl Player {
+    /// The name goes eight bytes to a field, lowest first, so that it is changed and hashed as all else is.
+    pub fn fields(name: &str, connected: bool) -> Fields {
+        let mut fields = padded(&[connected.into()]);
+        for (at, byte) in name.bytes().take(MAX_NAME_BYTES).enumerate() {
+            fields[1 + at / 8] |= i64::from(byte) << (at % 8 * 8);
+        }
+        fields
+    }
+}
+
+impl Layout for Player {
+    fn to_fields(&self) -> Fields {
+        Self::fields(&self.name, self.connected)
+    }
+
+    fn from_fields(_: &Key, f: &Fields) -> Self {
+        let bytes = f[1..=MAX_NAME_BYTES / 8].iter().flat_map(|field| field.to_le_bytes());
+        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        Self { name: String::from_utf8_lossy(&bytes).into_owned(), connected: f[0] != 0 }
+    }
+}
