@@ -1,1 +1,28 @@
-//! The Rust client of a Ledger server.
+//! The Rust client of a Ledger server: connect, send intents, and read the room. `docs/client.md` is the guide.
+//!
+//! ```no_run
+//! # async fn play() -> Result<(), ledger_client::Error> {
+//! use ledger_client::wire::{Hello, Intent};
+//! use ledger_client::{Connector, Trust};
+//!
+//! let connector = Connector::new("localhost:4433", &Trust::from_pem_file("ledger-data/cert.pem")?)?;
+//! let mut client = connector.connect(Hello::join("keep", "Ada")).await?;
+//! println!("{:?}", client.ask(Intent::Halt).await?);
+//! loop {
+//!     println!("{:?}", client.next().await?);
+//! }
+//! # }
+//! ```
+
+mod client;
+mod connector;
+mod error;
+mod frame_clock;
+mod link;
+mod trust;
+
+pub use client::{Client, MAX_QUEUED_UPDATES, MAX_UNANSWERED, Stats, Status};
+pub use connector::Connector;
+pub use error::Error;
+pub use ledger_wire as wire;
+pub use trust::Trust;

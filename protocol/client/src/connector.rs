@@ -1,0 +1,121 @@
+//! Finding a server and making connections to it.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use ledger_wire::Hello;
+use quinn::{ClientConfig, Connection, Endpoint, TransportConfig};
+use tokio::runtime::{self, Handle, Runtime};
+use tokio::task::JoinSet;
+
+use crate::link::Link;
+use crate::{Client, Error, Trust};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// What waits for a game that is not taking updates. Past it, the server holds back.
+const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
+/// How many of a name's addresses are tried.
+const MAX_ADDRESSES: usize = 4;
+
+/// Runs the connections of programs that have no tokio runtime.
+static OWN_RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut builder = runtime::Builder::new_multi_thread();
+    builder.worker_threads(1).thread_name("ledger-client").enable_all().build().expect("a thread can be started")
+});
+
+/// A server and how to reach it. One connector makes any number of clients, each with a socket of its own.
+#[derive(Clone, Debug)]
+pub struct Connector {
+    host: String,
+    port: u16,
+    server_name: String,
+    timeout: Duration,
+    config: ClientConfig,
+}
+
+impl Connector {
+    /// The server is `host:port`, and its certificate must name that host.
+    pub fn new(server: impl ToString, trust: &Trust) -> Result<Self, Error> {
+        let server = server.to_string();
+        let (host, port) = server
+            .rsplit_once(':')
+            .and_then(|(host, port)| Some((host.trim_matches(['[', ']']).to_owned(), port.parse().ok()?)))
+            .filter(|(host, _)| !host.is_empty())
+            .ok_or_else(|| Error::Setup(format!("{server:?} is not an address of the form host:port")))?;
+        let mut transport = TransportConfig::default();
+        transport
+            .max_concurrent_bidi_streams(0u8.into())
+            .max_concurrent_uni_streams(0u8.into())
+            .datagram_receive_buffer_size(None)
+            .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
+            .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+            .keep_alive_interval(Some(KEEP_ALIVE));
+        let mut config = ClientConfig::new(Arc::new(trust.crypto()));
+        config.transport_config(Arc::new(transport));
+        Ok(Self { server_name: host.clone(), host, port, timeout: CONNECT_TIMEOUT, config })
+    }
+
+    /// The name that the certificate must bear, when it is not the host that is dialled.
+    pub fn server_name(self, name: impl Into<String>) -> Self {
+        Self { server_name: name.into(), ..self }
+    }
+
+    /// How long to wait for the server to answer. Ten seconds, unless set.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Connects, and waits until the replica holds the room.
+    pub async fn connect(&self, hello: Hello) -> Result<Client, Error> {
+        let mut client = self.start(hello);
+        client.ready().await?;
+        Ok(client)
+    }
+
+    /// Returns at once, and connects in the background: on the caller's tokio runtime, or else on a thread that
+    /// all such clients share.
+    pub fn start(&self, hello: Hello) -> Client {
+        let runtime = Handle::try_current().unwrap_or_else(|_| OWN_RUNTIME.handle().clone());
+        let connector = self.clone();
+        let dialling = runtime.spawn(async move {
+            let silence = || Error::Unreachable(format!("no answer from {}:{}", connector.host, connector.port));
+            tokio::time::timeout(connector.timeout, connector.dial()).await.unwrap_or_else(|_| Err(silence()))
+        });
+        Client::dialling(dialling, hello)
+    }
+
+    /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.
+    async fn dial(&self) -> Result<Link, Error> {
+        let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", self.host));
+        let found = tokio::net::lookup_host((self.host.as_str(), self.port)).await;
+        let addresses = found.map_err(|e| unreachable(e.to_string()))?.take(MAX_ADDRESSES);
+        let mut attempts: JoinSet<_> = addresses.map(|address| self.clone().handshake(address)).collect();
+        let mut failure = unreachable("it has no address".into());
+        while let Some(Ok(attempt)) = attempts.join_next().await {
+            match attempt {
+                Ok(connection) => return Link::open(connection).await,
+                Err(error @ Error::Unreachable(_)) => failure = error,
+                Err(answer) => return Err(answer),
+            }
+        }
+        Err(failure)
+    }
+
+    async fn handshake(self, address: SocketAddr) -> Result<Connection, Error> {
+        let local: IpAddr = match address.ip() {
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        let endpoint = Endpoint::client((local, 0).into()).map_err(|e| Error::Unreachable(e.to_string()))?;
+        let connecting = endpoint.connect_with(self.config, address, &self.server_name);
+        connecting.map_err(|e| Error::Setup(e.to_string()))?.await.map_err(|error| match Error::from_quic(error) {
+            Error::Lost(problem) => Error::Unreachable(problem),
+            error => error,
+        })
+    }
+}
