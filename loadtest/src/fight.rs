@@ -1,0 +1,139 @@
+//! A fight as one bot sees it: how it stands, and how it ended.
+
+use std::fmt;
+
+use ledger_wire::{Entity, Seat, Standing, View, from_micros, moment};
+use serde::Serialize;
+
+/// The rows that a printed meter has at most.
+const METER_ROWS: usize = 10;
+const METER_BAR_WIDTH: f64 = 20.0;
+
+/// A fight in progress.
+#[derive(Clone, Debug)]
+pub struct Glimpse {
+    pub seconds: f64,
+    /// The name of the encounter's focus, and the value and max of its damage pool.
+    pub focus: Option<(String, f64, f64)>,
+    pub alive: usize,
+    pub seats: usize,
+}
+
+impl Glimpse {
+    pub fn of(view: View) -> Option<Self> {
+        let focus = |entity: Entity| {
+            let pool = entity.damage_pool()?;
+            Some((plain(&entity.name()), from_micros(pool.value), from_micros(pool.max)))
+        };
+        let seated = view.seats().filter_map(|seat| view.entity(seat.entity?));
+        Some(Self {
+            seconds: seconds_between(view, view.fight()?.started?, view.tick()),
+            focus: view.focus().filter(|entity| !entity.is_dead()).chain(view.focus()).find_map(focus),
+            alive: seated.filter(|entity| !entity.is_dead()).count(),
+            seats: view.seats().count(),
+        })
+    }
+
+    /// From 0 to 1: of the focus's damage pool, or without one, of the seats that still stand.
+    pub fn fullness(&self) -> f64 {
+        let (value, max) = self.focus.as_ref().map_or((self.alive as f64, self.seats as f64), |it| (it.1, it.2));
+        if max > 0.0 { value / max } else { 0.0 }
+    }
+}
+
+impl fmt::Display for Glimpse {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}  ", clock(self.seconds))?;
+        if let Some((name, value, max)) = &self.focus {
+            write!(f, "{name} {value:.0}/{max:.0} ({:.0}%)  ", 100.0 * self.fullness())?;
+        }
+        write!(f, "{} of {} standing", self.alive, self.seats)
+    }
+}
+
+/// A fight that is over.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FightRecord {
+    pub won: bool,
+    pub seconds: f64,
+    pub meter: Vec<MeterRow>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MeterRow {
+    pub name: String,
+    pub archetype: String,
+    pub damage: f64,
+    pub healing: f64,
+    pub taken: f64,
+    pub deaths: u32,
+}
+
+impl FightRecord {
+    /// None unless the fight is over.
+    pub(crate) fn of(view: View) -> Option<Self> {
+        let fight = view.fight().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost))?;
+        Some(Self {
+            won: fight.standing == Standing::Won,
+            seconds: seconds_between(view, fight.started.unwrap_or(fight.since), fight.since),
+            meter: view.seats().map(|seat| MeterRow::of(view, seat)).collect(),
+        })
+    }
+
+    fn write_meter(&self, f: &mut fmt::Formatter, title: &str, amount: fn(&MeterRow) -> f64) -> fmt::Result {
+        let mut rows: Vec<_> = self.meter.iter().filter(|row| amount(row) > 0.0).collect();
+        rows.sort_by(|a, b| amount(b).total_cmp(&amount(a)));
+        let Some(most) = rows.first().map(|row| amount(row)) else { return Ok(()) };
+        let figures = |total: f64| format!("{total:>9.0} {:>7.0}/s", total / self.seconds.max(1.0));
+        writeln!(f, "\n{title:<30}{}", figures(rows.iter().map(|row| amount(row)).sum()))?;
+        let (shown, rest) = rows.split_at(rows.len().min(METER_ROWS));
+        for row in shown {
+            let bar = "█".repeat((amount(row) / most * METER_BAR_WIDTH).ceil() as usize);
+            writeln!(f, "  {:<12} {:<15}{}  {bar}", plain(&row.name), plain(&row.archetype), figures(amount(row)))?;
+        }
+        if !rest.is_empty() {
+            let others = format!("{} more", rest.len());
+            writeln!(f, "  {others:<28}{}", figures(rest.iter().map(|row| amount(row)).sum()))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for FightRecord {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (outcome, deaths) =
+            (if self.won { "Won" } else { "Lost" }, self.meter.iter().map(|row| row.deaths).sum::<u32>());
+        writeln!(f, "{outcome} in {}, with {deaths} death{}", clock(self.seconds), if deaths == 1 { "" } else { "s" })?;
+        self.write_meter(f, "Damage", |row| row.damage)?;
+        self.write_meter(f, "Healing", |row| row.healing)
+    }
+}
+
+impl MeterRow {
+    fn of(view: View, seat: Seat) -> Self {
+        let meter = view.meter(seat.id);
+        Self {
+            name: view.player(seat.id).map_or_else(|| format!("seat {}", seat.id.0), |player| player.name),
+            archetype: view.summary().archetype_name(seat.archetype).to_owned(),
+            damage: from_micros(meter.damage),
+            healing: from_micros(meter.healing),
+            taken: from_micros(meter.taken),
+            deaths: meter.deaths,
+        }
+    }
+}
+
+fn seconds_between(view: View, from: u64, to: u64) -> f64 {
+    view.summary().seconds(moment(to.saturating_sub(from)))
+}
+
+fn clock(seconds: f64) -> String {
+    format!("{}:{:02}", seconds as u64 / 60, seconds as u64 % 60)
+}
+
+/// Text from the server, with nothing in it that could steer a terminal.
+pub(crate) fn plain(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}

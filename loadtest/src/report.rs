@@ -1,0 +1,142 @@
+//! The result of a run, as text or as JSON.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::fight::FightRecord;
+use crate::tally::Tally;
+
+/// `docs/loadtest.md` says what each field means.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub clients: u64,
+    pub connected: u64,
+    pub duration_s: f64,
+    pub commands: u64,
+    pub verdicts: u64,
+    pub accepted: u64,
+    pub refusals: BTreeMap<&'static str, u64>,
+    pub hash_checks: u64,
+    pub desyncs: u64,
+    pub disconnects: u64,
+    pub latency_ms: Latency,
+    pub bytes_per_client_per_s: f64,
+    pub fights_won: u64,
+    pub fights_lost: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fight: Option<FightRecord>,
+    /// Why the run failed. Empty if it did not.
+    pub failures: Vec<String>,
+}
+
+/// From sending a command to receiving its verdict.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Latency {
+    pub p50: f64,
+    pub p99: f64,
+    pub max: f64,
+}
+
+impl Report {
+    pub(crate) fn new(tally: &Tally, played: Duration) -> Self {
+        let quantile = |quantile| tally.latency_us.value_at_quantile(quantile) as f64 / 1e3;
+        let client_seconds = tally.connected as f64 * played.as_secs_f64();
+        Self {
+            clients: tally.clients,
+            connected: tally.connected,
+            duration_s: played.as_millis() as f64 / 1e3,
+            commands: tally.commands,
+            verdicts: tally.verdicts,
+            accepted: tally.accepted,
+            refusals: tally.refusals.clone(),
+            hash_checks: tally.hash_checks,
+            desyncs: tally.desyncs,
+            disconnects: tally.disconnects,
+            latency_ms: Latency { p50: quantile(0.5), p99: quantile(0.99), max: quantile(1.0) },
+            bytes_per_client_per_s: if client_seconds > 0.0 {
+                (tally.bytes as f64 / client_seconds).round()
+            } else {
+                0.0
+            },
+            fights_won: tally.won,
+            fights_lost: tally.lost,
+            fight: None,
+            failures: failures(tally),
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+}
+
+fn failures(tally: &Tally) -> Vec<String> {
+    let counts = [
+        (tally.clients - tally.connected, "bots that did not connect"),
+        (tally.disconnects, "unexpected disconnects"),
+        (tally.desyncs, "desyncs"),
+        (tally.commands - tally.verdicts, "commands with no verdict"),
+        (tally.stray_verdicts, "verdicts that answered no command"),
+    ];
+    let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}"));
+    counts.chain(tally.problems.iter().map(|(problem, bots)| format!("{problem} (×{bots})"))).collect()
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(fight) = &self.fight {
+            writeln!(f, "{fight}")?;
+        }
+        let Self { clients, connected, duration_s, commands, verdicts, accepted, latency_ms, .. } = self;
+        let share = 100.0 * *accepted as f64 / (*commands).max(1) as f64;
+        writeln!(
+            f,
+            "clients   {connected} of {clients} connected for {duration_s:.1} s, {} dropped",
+            self.disconnects
+        )?;
+        writeln!(f, "commands  {commands} sent, {verdicts} answered, {accepted} accepted ({share:.0}%)")?;
+        if !self.refusals.is_empty() {
+            let refusals: Vec<_> = self.refusals.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+            writeln!(f, "refused   {}", refusals.join(", "))?;
+        }
+        writeln!(
+            f,
+            "latency   p50 {:.1} ms, p99 {:.1} ms, max {:.1} ms",
+            latency_ms.p50, latency_ms.p99, latency_ms.max
+        )?;
+        writeln!(f, "hashes    {} checked, {} desyncs", self.hash_checks, self.desyncs)?;
+        writeln!(f, "received  {} bytes a client a second", self.bytes_per_client_per_s)?;
+        if self.fights_won + self.fights_lost > 0 {
+            writeln!(f, "fights    {} won, {} lost", self.fights_won, self.fights_lost)?;
+        }
+        if self.passed() {
+            writeln!(f, "✓ every command answered, every hash matched")?;
+        }
+        self.failures.iter().try_for_each(|failure| writeln!(f, "✗ {failure}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_harm_fails_a_run() {
+        let clean = || Tally { clients: 2, connected: 2, commands: 9, verdicts: 9, ..Tally::default() };
+        assert!(Report::new(&clean(), Duration::ZERO).passed());
+        for (tally, failure) in [
+            (Tally { connected: 1, ..clean() }, "bots that did not connect: 1"),
+            (Tally { disconnects: 1, ..clean() }, "unexpected disconnects: 1"),
+            (Tally { desyncs: 3, ..clean() }, "desyncs: 3"),
+            (Tally { verdicts: 7, ..clean() }, "commands with no verdict: 2"),
+            (Tally { stray_verdicts: 1, ..clean() }, "verdicts that answered no command: 1"),
+        ] {
+            assert_eq!(Report::new(&tally, Duration::ZERO).failures, [failure]);
+        }
+    }
+}

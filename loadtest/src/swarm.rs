@@ -1,0 +1,173 @@
+//! A whole run: fill the rooms, play, wait for the last verdicts, and report.
+
+use std::hash::{BuildHasher, RandomState};
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use ledger_client::{Client, Connector, Trust};
+use ledger_wire::{Hello, Summary, TagId};
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use crate::bot::Bot;
+use crate::plan::{ARENA_PLAYERS, Plan};
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::tactics::Tactics;
+use crate::tally::Tally;
+
+/// Handshakes under way at once.
+const MAX_CONNECTING: usize = 16;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What the bots of a run have in common.
+pub(crate) struct Swarm {
+    connector: Connector,
+    connecting: Semaphore,
+    pub tactics: Tactics<TagId>,
+    /// Every bot has joined, or has failed to.
+    pub playing: AtomicBool,
+    pub stopping: AtomicBool,
+    tally: Mutex<Tally>,
+}
+
+impl Swarm {
+    pub fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn connect(&self, hello: Hello) -> Option<Client> {
+        let _turn = self.connecting.acquire().await.ok().filter(|_| !self.stopping.load(Relaxed))?;
+        self.connector.connect(hello).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
+    }
+}
+
+/// Plays until the plan's time is up, or `interrupted` ends. An error is a mistake in the plan or in its files.
+pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<Report, String> {
+    let trust = Trust::from_pem_file(&plan.ca).map_err(|error| error.to_string())?;
+    let connector = Connector::new(&plan.server, &trust).map_err(|error| error.to_string())?;
+    let tactics = read_tactics(plan)?;
+    let room = plan.room.clone().unwrap_or_else(|| format!("bots-{:08x}", RandomState::new().hash_one(()) as u32));
+
+    // The first bot learns the catalog and counts the seats for the rest.
+    let mut scout = match connector.connect(hello(plan, &room, 0, 0, None)).await {
+        Ok(scout) => scout,
+        Err(error) => {
+            let clients = u64::from(plan.raids * plan.players.unwrap_or(ARENA_PLAYERS));
+            let mut tally = Tally { clients, ..Tally::default() };
+            tally.count_unconnected(&error);
+            return Ok(Report::new(&tally, Duration::ZERO));
+        }
+    };
+    let summary = scout.replica().summary().clone();
+    let tactics = match fit(plan, &tactics, &summary) {
+        Ok(tactics) => tactics,
+        Err(error) => {
+            scout.leave().await;
+            return Err(error);
+        }
+    };
+    let seats = summary.encounter.as_ref().map(|_| scout.view().seats().count() as u32);
+    let players = plan.players.or(seats).unwrap_or(ARENA_PLAYERS);
+    let swarm = Arc::new(Swarm {
+        connector,
+        connecting: Semaphore::new(MAX_CONNECTING),
+        tactics,
+        playing: false.into(),
+        stopping: false.into(),
+        tally: Mutex::new(Tally { clients: u64::from(plan.raids) * u64::from(players), ..Tally::default() }),
+    });
+
+    let mut bots = JoinSet::new();
+    bots.spawn(Bot::new(swarm.clone(), scout, 0, 0).play());
+    for (raid, place) in (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place))).skip(1) {
+        let (swarm, hello) = (swarm.clone(), hello(plan, &room, raid, place, Some(&summary)));
+        bots.spawn(async move {
+            if let Some(client) = swarm.connect(hello).await {
+                Bot::new(swarm, client, raid, place).play().await;
+            }
+        });
+    }
+    let played = oversee(plan, &swarm, interrupted).await;
+    swarm.stopping.store(true, Relaxed);
+    bots.join_all().await;
+    Ok(report(plan, &swarm.tally(), played))
+}
+
+fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
+    let Some(path) = &plan.tactics else { return Tactics::parse(ledger_content::TACTICS) };
+    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Tactics::parse(&text).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+/// Tactics that were asked for must fit the catalog. The built-in ones are dropped if they do not.
+fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<Tactics<TagId>, String> {
+    if plan.one_fight && summary.encounter.is_none() {
+        return Err("--one-fight needs an encounter, and this server runs an open arena".into());
+    }
+    tactics.fit(summary).or_else(|error| match &plan.tactics {
+        Some(path) => Err(format!("{}: {error}", path.display())),
+        None => Ok(Tactics::none()),
+    })
+}
+
+fn hello(plan: &Plan, room: &str, raid: u32, place: u32, summary: Option<&Summary>) -> Hello {
+    let room = if raid == 0 { room.to_owned() } else { format!("{room}-{}", raid + 1) };
+    let mut hello = Hello::join(room, format!("bot-{}", place + 1));
+    hello.encounter = plan.encounter.clone();
+    if let Some(arena) = summary.filter(|summary| summary.encounter.is_none()) {
+        // Each archetype goes to both sides in turn, so that they are even.
+        let mut playable = arena.archetypes.iter().filter(|archetype| archetype.playable).cycle();
+        hello.wishes.archetype = playable.nth(place as usize / 2).map(|archetype| archetype.name.clone());
+        hello.wishes.side = Some(place % 2);
+    }
+    hello
+}
+
+/// Starts play when all have joined, and shows progress until it should stop. Tells how long they played.
+async fn oversee(plan: &Plan, swarm: &Swarm, interrupted: impl Future<Output = ()>) -> Duration {
+    let (mut progress, mut interrupted) = (Progress::new(plan.quiet), pin!(interrupted));
+    let mut began: Option<Instant> = None;
+    while tokio::time::timeout(PROGRESS_INTERVAL, &mut interrupted).await.is_err() {
+        let tally = swarm.tally();
+        if tally.connected + tally.unconnected < tally.clients {
+            let text = format!("joining: {} of {}", tally.connected, tally.clients);
+            progress.show(tally.connected as f64 / tally.clients as f64, text);
+            continue;
+        }
+        swarm.playing.store(true, Relaxed);
+        let played = began.get_or_insert_with(Instant::now).elapsed();
+        let is_over = plan.one_fight && tally.first_fight.is_some();
+        if played >= plan.longest() || is_over || tally.disconnects == tally.connected {
+            break;
+        }
+        let (filled, text) = status(plan, &tally, played);
+        drop(tally);
+        progress.show(filled, text);
+    }
+    began.map_or(Duration::ZERO, |began| began.elapsed())
+}
+
+fn status(plan: &Plan, tally: &Tally, played: Duration) -> (f64, String) {
+    match &tally.glimpse {
+        Some(glimpse) if plan.one_fight => (glimpse.fullness(), glimpse.to_string()),
+        None if plan.one_fight => (1.0, "waiting for the fight to start".into()),
+        _ => {
+            let (bots, commands, desyncs) = (tally.connected - tally.disconnects, tally.commands, tally.desyncs);
+            let time = format!("{}/{} s", played.as_secs(), plan.longest().as_secs());
+            let text = format!("{time}  {bots} bots, {commands} commands, {desyncs} desyncs");
+            (played.div_duration_f64(plan.longest()), text)
+        }
+    }
+}
+
+fn report(plan: &Plan, tally: &Tally, played: Duration) -> Report {
+    let mut report = Report::new(tally, played);
+    if plan.one_fight {
+        report.fight = tally.first_fight.clone();
+        report.failures.extend(report.fight.is_none().then(|| "the fight did not end".to_owned()));
+    }
+    report
+}

@@ -1,0 +1,92 @@
+//! What the bots count as they play.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+use ledger_client::Error;
+use ledger_wire::Verdict;
+
+use crate::fight::{FightRecord, Glimpse, plain};
+
+/// Different messages that are kept. Later ones are only counted.
+const MAX_PROBLEMS: usize = 16;
+
+pub struct Tally {
+    pub clients: u64,
+    pub connected: u64,
+    pub unconnected: u64,
+    pub disconnects: u64,
+    pub commands: u64,
+    pub verdicts: u64,
+    /// For a command that was never sent, or that had been answered.
+    pub stray_verdicts: u64,
+    pub accepted: u64,
+    pub refusals: BTreeMap<&'static str, u64>,
+    pub hash_checks: u64,
+    pub desyncs: u64,
+    /// Received while the bots played.
+    pub bytes: u64,
+    pub latency_us: Histogram<u64>,
+    pub won: u64,
+    pub lost: u64,
+    /// Each message, with how many bots had it.
+    pub problems: BTreeMap<String, u64>,
+    /// The first raid's fight as it stands.
+    pub glimpse: Option<Glimpse>,
+    /// The first fight that ended.
+    pub first_fight: Option<FightRecord>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self {
+            clients: 0,
+            connected: 0,
+            unconnected: 0,
+            disconnects: 0,
+            commands: 0,
+            verdicts: 0,
+            stray_verdicts: 0,
+            accepted: 0,
+            refusals: BTreeMap::new(),
+            hash_checks: 0,
+            desyncs: 0,
+            bytes: 0,
+            latency_us: Histogram::new_with_max(3_600_000_000, 3).expect("the bounds are valid"),
+            won: 0,
+            lost: 0,
+            problems: BTreeMap::new(),
+            glimpse: None,
+            first_fight: None,
+        }
+    }
+}
+
+impl Tally {
+    pub fn count_verdict(&mut self, verdict: Verdict, latency: Duration) {
+        self.verdicts += 1;
+        self.accepted += u64::from(verdict.is_accepted());
+        self.latency_us.saturating_record(latency.as_micros().try_into().unwrap_or(u64::MAX));
+        if let Verdict::Refused(refused) = verdict {
+            *self.refusals.entry(refused.reason.name()).or_default() += 1;
+        }
+    }
+
+    pub fn count_unconnected(&mut self, error: &Error) {
+        self.unconnected += 1;
+        self.note_problem(error);
+    }
+
+    pub fn count_disconnect(&mut self, error: &Error) {
+        self.disconnects += 1;
+        self.note_problem(error);
+    }
+
+    fn note_problem(&mut self, error: &Error) {
+        let problem = plain(&error.to_string());
+        if self.problems.len() < MAX_PROBLEMS || self.problems.contains_key(&problem) {
+            *self.problems.entry(problem).or_default() += 1;
+        }
+    }
+}
