@@ -1,0 +1,6 @@
+//! The wire's bytes: pinned, extensible, and safe to read whatever they are.
+
+mod decoding;
+mod golden;
+mod samples;
+mod versions;

@@ -1,0 +1,204 @@
+//! One of every message, fact and event.
+
+use ledger_wire::fact::{self, Fields, Key, Layout, Scope, kind};
+use ledger_wire::frame::{self, tag};
+use ledger_wire::*;
+
+pub const STEP: u64 = 5_000;
+pub const TICK: Tick = 4_000;
+const HERO: EntityId = EntityId(3);
+const FOE: EntityId = EntityId(300);
+
+pub fn client_messages() -> Vec<ClientMessage> {
+    let mut hello = Hello::join("hall", "Zoë");
+    hello.encounter = Some("Den".into());
+    hello.wishes = build!(Wishes { seat: Some(SeatId(2)), role: Some("Hero".into()), side: Some(300) });
+    hello.token = Some(Secret("a.b.c".into()));
+    hello.resume = Some(build!(Resume { seat: SeatId(2), ticket: Secret("t".into()) }));
+    let chosen = build!(Order { ability: AbilityId(1), aim: [MILLION, -2, 0].into(), choices: vec![None, Some(-3)] });
+    let intents = [
+        Intent::act(AbilityId(4), FOE),
+        Intent::Cancel,
+        Intent::Release,
+        Intent::Plan(chosen, Some(8 * MILLION)),
+        Intent::Unplan(0),
+        Intent::Answer { question: Some(QuestionId(1)), value: 2 },
+        Intent::WalkTo([5_000 * MILLION, -1, 0]),
+        Intent::WalkToward([-1, 1]),
+        Intent::Halt,
+    ];
+    let commands = (247..).zip(intents).map(|(number, intent)| ClientMessage::Command { number, intent });
+    let others = [hello.into(), Hello::watch("hall").into(), ClientMessage::Resync, ClientMessage::Leave];
+    others.into_iter().chain(commands).collect()
+}
+
+pub fn events() -> Vec<Event> {
+    let (ability, effect) = (AbilityId(1), EffectId(2));
+    let refused = build!(Refused { reason: Refusal::Requires, requirement: Some((ability, 1)) });
+    let hit = build!(Hit {
+        source: Some(HERO),
+        target: FOE,
+        cause: Cause::Effect(effect),
+        tags: vec![TagId(0), TagId(200)],
+        triggered: true,
+        raw: 90 * MILLION,
+        amount: 45_500_000,
+        absorbed: 1,
+        landed: 40 * MILLION,
+    });
+    vec![
+        Event::Hit(hit),
+        Event::Hit(build!(Hit { heal: true, target: HERO, cause: Cause::Ability(ability), hidden: true })),
+        Event::Applied { effect, holder: FOE, source: Some(HERO), stacks: 2, fresh: false },
+        Event::Removed { effect, holder: FOE, why: Removal::Removed, by: Some(HERO) },
+        Event::Started { ability, caster: HERO, aim: [1, -MILLION, 2].into() },
+        Event::Pushed { ability, caster: HERO, by: 15 * MILLION },
+        Event::Finished { ability, caster: HERO, aim: FOE.into() },
+        Event::Stopped { ability, caster: HERO, reason: StopReason::Failed, by: Some(FOE), message: Some("no".into()) },
+        Event::Died { entity: FOE, by: Some(HERO), cause: Cause::Ability(AbilityId(0)) },
+        Event::Revived { entity: FOE, by: None },
+        Event::Made { entity: FOE, archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)) },
+        Event::Despawned { entity: FOE },
+        Event::Cue { cue: CueId(1), entity: None, at: Some([0, 7, 0]) },
+        Event::Fate { entity: HERO, number: 250, ability, result: Err(refused) },
+        Event::Standing(Standing::Won),
+    ]
+}
+
+pub fn summary() -> Summary {
+    let guarded = |name: &str| vec![build!(Guarded { name: name.into(), seen_by: SeenBy::All })];
+    let hints = build!(Hints { damages: true, applies: vec![EffectId(0)], removes_tagged: vec![TagId(0)] });
+    let ability = build!(AbilityInfo {
+        name: "Bolt".into(),
+        targeting: Targeting::Enemy,
+        range: Some(30 * MILLION),
+        takes: vec![build!(Choice { name: "power".into(), low: Some(1), high: Some(3) })],
+        costs: vec![build!(Cost { amount: Some(MILLION) })],
+        requires: vec!["not now".into()],
+        shares: vec![GroupId(0)],
+        windup: Some(9 * MILLION),
+        cancellable: true,
+        hints: hints,
+    });
+    build!(Summary {
+        rate: 60,
+        encounter: Some("Den".into()),
+        arena: Some([[-MILLION; 2], [MILLION; 2]]),
+        damage: Some(PoolId(0)),
+        queue: 24,
+        plans: true,
+        stats: guarded("Might"),
+        pools: guarded("Life"),
+        tables: guarded("Grudge"),
+        piles: guarded("hand"),
+        links: vec!["team".into()],
+        tags: vec!["Spell".into()],
+        groups: vec!["Global".into()],
+        roles: vec!["Hero".into()],
+        questions: vec![build!(QuestionInfo { name: "Bargain".into(), text: "Take it?".into() })],
+        effects: vec![build!(EffectInfo { name: "Stun".into(), seen_by: SeenBy::All, stuns_except: Some(vec![]) })],
+        abilities: vec![ability],
+        archetypes: vec![build!(ArchetypeInfo { name: "Duellist".into(), grants: vec![AbilityId(0)], playable: true })],
+    })
+}
+
+pub type Fact = (Scope, Key, Fields);
+
+fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout) -> Fact {
+    (scope, Key { kind, subject, item, slot: 0 }, value.to_fields())
+}
+
+pub fn facts() -> Vec<Fact> {
+    let public = Scope::Everyone;
+    let fight = build!(Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000) });
+    let pool =
+        build!(PoolLine { value: 97_123_456, remainder: 41, since: TICK - 1, regen: 7_300_001, max: 100 * MILLION });
+    let leeway = Some((4 * MILLION, 9 * MILLION));
+    let cast =
+        build!(Cast { aim: FOE.into(), since: TICK - 1, clock: 1_250_000, length: Some(6 * MILLION), leeway: leeway });
+    let walk = build!(Motion { since: TICK, velocity: [60_000, -80_000], until: TICK + 5, to: [300_000, -400_000, 0] });
+    let effect = build!(Effect { source: Some(FOE), stacks: 1, began: 9, applied: TICK, ends: Some(4_120_600_000) });
+    let mut second = fact(Scope::Side, kind::PLAN, 3, 0, build!(Plan { length: 2 * MILLION }));
+    second.1.slot = 1;
+    vec![
+        fact(public, kind::ROOM, 0, 0, build!(RoomState { pace: MILLION, fight: Some(fight) })),
+        fact(public, kind::NAMED, 0, 1, build!(Named { entity: HERO, focus: Some(0) })),
+        fact(public, kind::MISSILE, 0, 3, build!(Missile { aim: HERO.into(), launched: TICK, lands: TICK + 9 })),
+        fact(public, kind::SEAT, 2, 0, build!(Seat { role: Some(RoleId(0)), entity: Some(HERO) })),
+        fact(public, kind::PLAYER, 2, 0, build!(Player { name: "Zoë of the Café".into(), connected: true })),
+        fact(public, kind::METER, 2, 0, build!(Meter { damage: 12_345 * MILLION, deaths: 1 })),
+        fact(public, kind::ENTITY, 3, 0, build!(Identity { archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)) })),
+        fact(public, kind::STAT, 3, 0, -999_999_999_999_999_999),
+        fact(public, kind::POOL, 3, 0, pool),
+        fact(public, kind::LINK, 3, 0, 1),
+        fact(public, kind::EFFECT, 3, 0, effect),
+        fact(public, kind::CAST, 3, 0, cast),
+        fact(public, kind::MOTION, 3, 0, walk),
+        fact(public, kind::ROW, 3, 300, 250_000),
+        fact(Scope::Side, kind::PLAN, 3, 0, build!(Plan { length: 5 * MILLION, from_hand: true })),
+        second,
+        fact(Scope::Seat, kind::GRANT, 3, 0, 0),
+        fact(Scope::Seat, kind::COOLDOWN, 3, 1, build!(Charge { began: TICK, returns: moment(TICK + 3) })),
+        fact(Scope::Seat, kind::CARDS, 3, 0, build!(Cards { count: 2 })),
+        fact(Scope::Seat, kind::PROMPT, 3, 0, build!(Prompt { low: -1, high: 3, due: TICK + 60 })),
+    ]
+}
+
+/// The hash of these facts at a step and a tick, as a server works it out.
+pub fn hash_of(facts: &[Fact], step: u64, tick: Tick) -> u64 {
+    let shares = facts.iter().map(|(scope, key, fields)| fact::hash(*scope, key, fields));
+    shares.fold(fact::hash_clock(step, tick), u64::wrapping_add)
+}
+
+/// A welcome with a snapshot, without its length.
+pub fn opening() -> Vec<u8> {
+    let mut out = Vec::new();
+    let welcome = build!(Welcome { version: 1, room: "hall".into(), seat: Some(SeatId(2)), last_number: 246 });
+    frame::put_welcome(&mut out, &welcome);
+    frame::put_summary(&mut out, &summary());
+    frame::put_snapshot(&mut out, STEP, TICK);
+    frame::put_hash(&mut out, hash_of(&facts(), STEP, TICK));
+    for (scope, key, fields) in facts() {
+        frame::put_record(&mut out, frame::facts_tag(scope), |body| {
+            frame::put_fact(body, &key, None, Some(&fields), TICK)
+        });
+    }
+    out
+}
+
+pub fn verdicts() -> [Verdict; 4] {
+    let refused = build!(Refused { reason: Refusal::Requires, requirement: Some((AbilityId(0), 0)) });
+    [Verdict::Done, Verdict::Queued, Verdict::Refused(refused), Verdict::Forgotten]
+}
+
+/// The frame after [`opening`]: a pool changes, a cast ends, the side is forgotten, and a hidden hit is amended.
+pub fn sequel() -> Vec<u8> {
+    let (mut out, mut facts, now) = (Vec::new(), facts(), TICK + 2);
+    frame::put_clock(&mut out, 3, 2);
+    frame::put_record(&mut out, tag::FORGET_SIDE, |_| ());
+    frame::put_record(&mut out, tag::VERDICTS, |body| {
+        (247..).zip(verdicts()).for_each(|(number, verdict)| frame::put_verdict(body, number, verdict));
+    });
+    frame::put_record(&mut out, tag::FACTS, |body| {
+        for (_, key, fields) in facts.iter_mut().filter(|fact| [kind::POOL, kind::CAST].contains(&fact.1.kind)) {
+            let old = *fields;
+            fields[0] -= 40 * MILLION;
+            frame::put_fact(body, key, Some(&old), Some(&*fields).filter(|_| key.kind == kind::POOL), now);
+        }
+    });
+    facts.retain(|(scope, key, _)| *scope != Scope::Side && key.kind != kind::CAST);
+    frame::put_hash(&mut out, hash_of(&facts, STEP + 3, now));
+    frame::put_record(&mut out, tag::EVENTS, |body| events()[1].encode(now, now, body));
+    frame::put_record(&mut out, tag::AMENDS, |body| frame::put_amend(body, 0, &events()[0], now, now));
+    out
+}
+
+/// A replica that has read these messages, and what the last of them brought.
+pub fn replay(messages: &[&[u8]]) -> (Replica, Vec<Update>) {
+    let (mut replica, mut updates) = (Replica::new(), Vec::new());
+    for message in messages {
+        updates.clear();
+        replica.apply(message, &mut updates).unwrap();
+    }
+    (replica, updates)
+}
