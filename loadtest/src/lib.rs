@@ -9,6 +9,8 @@ mod report;
 mod swarm;
 mod tactics;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 pub use fight::{FightRecord, MeterRow};
 pub use plan::Plan;

@@ -24,7 +24,6 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What the bots of a run have in common.
 pub(crate) struct Swarm {
-    connector: Connector,
     connecting: Semaphore,
     pub tactics: Tactics<TagId>,
     /// Every bot has joined, or has failed to.
@@ -34,13 +33,23 @@ pub(crate) struct Swarm {
 }
 
 impl Swarm {
+    pub fn new(clients: u64, tactics: Tactics<TagId>) -> Arc<Self> {
+        Arc::new(Self {
+            connecting: Semaphore::new(MAX_CONNECTING),
+            tactics,
+            playing: false.into(),
+            stopping: false.into(),
+            tally: Mutex::new(Tally { clients, ..Tally::default() }),
+        })
+    }
+
     pub fn tally(&self) -> MutexGuard<'_, Tally> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn connect(&self, hello: Hello) -> Option<Client> {
+    async fn connect(&self, connector: &Connector, hello: Hello) -> Option<Client> {
         let _turn = self.connecting.acquire().await.ok().filter(|_| !self.stopping.load(Relaxed))?;
-        self.connector.connect(hello).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
+        connector.connect(hello).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
     }
 }
 
@@ -71,21 +80,15 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     };
     let seats = summary.encounter.as_ref().map(|_| scout.view().seats().count() as u32);
     let players = plan.players.or(seats).unwrap_or(ARENA_PLAYERS);
-    let swarm = Arc::new(Swarm {
-        connector,
-        connecting: Semaphore::new(MAX_CONNECTING),
-        tactics,
-        playing: false.into(),
-        stopping: false.into(),
-        tally: Mutex::new(Tally { clients: u64::from(plan.raids) * u64::from(players), ..Tally::default() }),
-    });
+    let swarm = Swarm::new(u64::from(plan.raids) * u64::from(players), tactics);
 
     let mut bots = JoinSet::new();
     bots.spawn(Bot::new(swarm.clone(), scout, 0, 0).play());
     for (raid, place) in (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place))).skip(1) {
-        let (swarm, hello) = (swarm.clone(), hello(plan, &room, raid, place, Some(&summary)));
+        let (swarm, connector) = (swarm.clone(), connector.clone());
+        let hello = hello(plan, &room, raid, place, Some(&summary));
         bots.spawn(async move {
-            if let Some(client) = swarm.connect(hello).await {
+            if let Some(client) = swarm.connect(&connector, hello).await {
                 Bot::new(swarm, client, raid, place).play().await;
             }
         });

@@ -1,0 +1,95 @@
+//! A bot notices each way in which a server can wrong it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use ledger_client::Client;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
+
+use super::*;
+use crate::bot::Bot;
+use crate::report::Report;
+use crate::swarm::Swarm;
+use crate::tactics::Tactics;
+
+/// Makes the message that answers a command, or none to hang up.
+type Answer = fn(u64) -> Option<Vec<u8>>;
+
+async fn serve(mut stream: DuplexStream, answer: Answer) -> Option<()> {
+    let (mut splitter, mut buffer) = (Splitter::for_client_messages(), [0; 256]);
+    loop {
+        let Some(message) = splitter.next_message().unwrap() else {
+            let length = stream.read(&mut buffer).await.ok().filter(|&length| length > 0)?;
+            splitter.push(&buffer[..length]);
+            continue;
+        };
+        let reply = match ClientMessage::decode(message).unwrap() {
+            ClientMessage::Hello(_) => Sketch::new().message(),
+            ClientMessage::Command { number, .. } => answer(number)?,
+            ClientMessage::Resync => continue,
+            _ => return None,
+        };
+        let mut bytes = Vec::new();
+        frame::put_length(&mut bytes, reply.len());
+        stream.write_all(&[bytes, reply].concat()).await.ok()?;
+    }
+}
+
+async fn play_against(answer: Answer) -> Report {
+    const LENGTH: Duration = Duration::from_secs(10);
+    let (near, far) = tokio::io::duplex(1 << 16);
+    tokio::spawn(serve(far, answer));
+    let (swarm, mut client) = (Swarm::new(1, Tactics::none()), Client::over(near, Hello::join("room", "bot")));
+    client.ready().await.unwrap();
+    swarm.playing.store(true, Relaxed);
+    let bot = tokio::spawn(Bot::new(swarm.clone(), client, 0, 0).play());
+    tokio::time::sleep(LENGTH).await;
+    swarm.stopping.store(true, Relaxed);
+    bot.await.unwrap();
+    Report::new(&swarm.tally(), LENGTH)
+}
+
+/// A frame with a verdict for each number.
+fn done(numbers: &[u64]) -> Vec<u8> {
+    let (mut message, mut verdicts) = (Vec::new(), Vec::new());
+    numbers.iter().for_each(|&number| frame::put_verdict(&mut verdicts, number, Verdict::Done));
+    frame::put_clock(&mut message, 1, 1);
+    frame::put_list(&mut message, frame::tag::VERDICTS, &verdicts);
+    message
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_honest_server_passes() {
+    let report = play_against(|number| Some(done(&[number]))).await;
+    assert!(report.passed() && (25..=40).contains(&report.commands) && report.accepted == report.commands, "{report}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_verdict_fails() {
+    let report = play_against(|number| Some(if number == 3 { done(&[]) } else { done(&[number]) })).await;
+    assert_eq!(report.failures, ["commands with no verdict: 1"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeated_verdict_fails() {
+    let report = play_against(|number| Some(if number == 3 { done(&[3, 3]) } else { done(&[number]) })).await;
+    assert_eq!(report.failures, ["verdicts that answered no command: 1"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wrong_hash_fails() {
+    let report = play_against(|number| {
+        let mut message = done(&[number]);
+        if number == 3 {
+            frame::put_hash(&mut message, 7);
+        }
+        Some(message)
+    });
+    assert_eq!(report.await.failures, ["desyncs: 1"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn hanging_up_fails() {
+    let report = play_against(|number| (number < 3).then(|| done(&[number]))).await;
+    assert_eq!(report.failures[..2], ["unexpected disconnects: 1", "commands with no verdict: 1"]);
+}

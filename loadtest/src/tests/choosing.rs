@@ -1,0 +1,101 @@
+//! What a bot chooses.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::mind::Mind;
+use crate::tactics::Tactics;
+
+const RULES: &str = r#"[roles]
+Medic = [
+    { use = "Hush", on = "enemy", casting = "Aid" },
+    { use = "Aid", on = "ally", below = 70 },
+    { use = "Aid", on = "ally", holding = "Hex" },
+    { use = "Strike", on = "enemy", lacking = "Hex" },
+]"#;
+
+impl Sketch {
+    fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
+        let mut replica = Replica::new();
+        replica.apply(&self.message(), &mut Vec::new()).unwrap();
+        mind.decide(replica.view(), step, tactics)
+    }
+
+    fn choice(&self) -> Option<Intent> {
+        self.choice_of(&mut Mind::new(0), 0, &rules())
+    }
+
+    fn hex(&mut self, holder: u64, source: u64) {
+        self.set(kind::EFFECT, holder, source, build!(Effect { source: Some(EntityId(source)), stacks: 1 }));
+    }
+}
+
+fn rules() -> Tactics<TagId> {
+    Tactics::parse(RULES).unwrap().fit(&Sketch::summary()).unwrap()
+}
+
+fn act(ability: AbilityId, target: u64) -> Option<Intent> {
+    Some(Intent::act(ability, EntityId(target)))
+}
+
+#[test]
+fn the_first_rule_that_fits_is_followed() {
+    let mut room = Sketch::new();
+    room.health(FRIEND, 70);
+    room.hex(FOE, FRIEND);
+    room.set(kind::CAST, FOE, 0, build!(Cast { ability: STRIKE, length: Some(MILLION) }));
+    assert_eq!(room.choice(), act(STRIKE, FOE));
+    room.hex(FOE, ME);
+    assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
+    room.hex(FRIEND, FOE);
+    assert_eq!(room.choice(), act(AID, FRIEND));
+    room.health(FRIEND, 60);
+    room.health(OTHER_FRIEND, 50);
+    assert_eq!(room.choice(), act(AID, OTHER_FRIEND));
+    room.set(kind::CAST, OTHER_FOE, 0, build!(Cast { ability: AID, length: Some(MILLION) }));
+    assert_eq!(room.choice(), act(HUSH, OTHER_FOE));
+}
+
+#[test]
+fn the_focus_comes_before_other_enemies() {
+    let mut room = Sketch::new();
+    room.set(kind::NAMED, 0, 0, build!(Named { entity: EntityId(OTHER_FOE), focus: Some(0) }));
+    assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
+}
+
+#[test]
+fn nothing_is_sent_that_the_replica_would_refuse() {
+    let mut room = Sketch::new();
+    room.set(kind::COOLDOWN, ME, CooldownKey::Ability(STRIKE).item(), build!(Charge { returns: 9 * MILLION }));
+    assert_eq!(room.choice(), None);
+}
+
+#[test]
+fn a_bot_walks_into_range() {
+    let mut room = Sketch::new();
+    room.set(kind::MOTION, ME, 0, build!(Motion { to: [16 * MILLION, 0, 0] }));
+    assert_eq!(room.choice(), Some(Intent::WalkTo([8 * MILLION, 0, 0])));
+}
+
+#[test]
+fn a_refused_ability_rests_for_longer_each_time() {
+    let (room, mut mind) = (Sketch::new(), Mind::new(0));
+    for rest in [30, 60, 120] {
+        mind.learn(STRIKE, false, 0);
+        assert_eq!(room.choice_of(&mut mind, rest - 1, &rules()), None);
+        assert_eq!(room.choice_of(&mut mind, rest, &rules()), act(STRIKE, FOE));
+    }
+}
+
+#[test]
+fn without_rules_a_bot_uses_all_that_makes_sense() {
+    let (mut room, mut mind) = (Sketch::new(), Mind::new(0));
+    room.health(FRIEND, 90);
+    room.set(kind::CAST, FOE, 0, build!(Cast { length: Some(MILLION) }));
+    let chosen = (0..100).map(|_| match room.choice_of(&mut mind, 0, &Tactics::none()) {
+        Some(Intent::Act(order)) => (order.ability, order.aim.entity().unwrap().0),
+        other => panic!("{other:?}"),
+    });
+    let all = BTreeSet::from([(STRIKE, FOE), (STRIKE, OTHER_FOE), (AID, FRIEND), (HUSH, FOE)]);
+    assert_eq!(chosen.collect::<BTreeSet<_>>(), all);
+}

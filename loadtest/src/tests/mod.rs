@@ -1,0 +1,81 @@
+//! Bots in a room that is sketched fact by fact, with no server.
+
+mod accounting;
+mod choosing;
+
+use ledger_wire::fact::{Key, Layout, Scope, kind};
+use ledger_wire::*;
+
+const ME: u64 = 3;
+const FRIEND: u64 = 4;
+const OTHER_FRIEND: u64 = 5;
+const FOE: u64 = 6;
+const OTHER_FOE: u64 = 7;
+
+/// Each has the tag with its own number.
+const STRIKE: AbilityId = AbilityId(0);
+const AID: AbilityId = AbilityId(1);
+const HUSH: AbilityId = AbilityId(2);
+
+/// Three allies and two enemies, all at the origin with 100 of 100. `ME` is granted every ability.
+struct Sketch {
+    facts: Vec<u8>,
+}
+
+impl Sketch {
+    fn new() -> Self {
+        let mut sketch = Self { facts: Vec::new() };
+        sketch.set(kind::SEAT, 0, 0, build!(Seat { role: Some(RoleId(0)), entity: Some(EntityId(ME)) }));
+        for entity in ME..=OTHER_FOE {
+            let owner = (entity == ME).then_some(SeatId(0));
+            sketch.set(kind::ENTITY, entity, 0, build!(Identity { archetype: Some(ArchetypeId(0)), owner: owner }));
+            sketch.set(kind::LINK, entity, 0, if entity < FOE { 1 } else { 2 });
+            sketch.health(entity, 100);
+        }
+        (0..3).for_each(|ability| sketch.set(kind::GRANT, ME, ability, ability as i64 + 1));
+        sketch
+    }
+
+    fn set(&mut self, kind: u8, subject: u64, item: u64, fact: impl Layout) {
+        frame::put_fact(&mut self.facts, &Key { kind, subject, item, slot: 0 }, None, Some(&fact.to_fields()), 0);
+    }
+
+    fn health(&mut self, entity: u64, value: i64) {
+        self.set(kind::POOL, entity, 0, build!(PoolLine { value: value * MILLION, max: 100 * MILLION }));
+    }
+
+    fn summary() -> Summary {
+        let ability = |id: AbilityId, targeting, hints| {
+            build!(AbilityInfo {
+                tags: vec![TagId(id.0)],
+                targeting: targeting,
+                range: Some(10 * MILLION),
+                hints: hints
+            })
+        };
+        build!(Summary {
+            rate: 60,
+            damage: Some(PoolId(0)),
+            allegiance: Some(LinkId(0)),
+            movement: Some(StatId(0)),
+            roles: vec!["Medic".into()],
+            tags: ["Strike", "Aid", "Hush", "Hex"].map(String::from).into(),
+            effects: vec![build!(EffectInfo { tags: vec![TagId(3)] })],
+            abilities: vec![
+                ability(STRIKE, Targeting::Enemy, build!(Hints { damages: true })),
+                ability(AID, Targeting::Ally, build!(Hints { heals: true })),
+                ability(HUSH, Targeting::Enemy, build!(Hints { interrupts: true })),
+            ],
+        })
+    }
+
+    /// As a server's first message.
+    fn message(&self) -> Vec<u8> {
+        let mut message = Vec::new();
+        frame::put_welcome(&mut message, &build!(Welcome { seat: Some(SeatId(0)) }));
+        frame::put_summary(&mut message, &Self::summary());
+        frame::put_snapshot(&mut message, 0, 0);
+        frame::put_list(&mut message, frame::facts_tag(Scope::Everyone), &self.facts);
+        message
+    }
+}
