@@ -1,0 +1,38 @@
+#!/bin/sh
+# Runs the load tester against a server of its own, on a free loopback port, and leaves nothing behind.
+#
+# usage: with-server.sh FOLDER_OF_THE_BINARIES [LOAD TESTER'S FLAGS...]
+# LEDGER_CONTENT names a catalog to serve in place of the built-in raid.
+set -eu
+bin=${1:?usage: with-server.sh FOLDER_OF_THE_BINARIES [FLAGS...]}
+shift
+
+scratch=$(mktemp -d)
+server= bots=
+clean_up() {
+    for process in $bots $server; do
+        kill "$process" 2>/dev/null || true
+        wait "$process" 2>/dev/null || true
+    done
+    rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'exit 129' HUP
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+mkfifo "$scratch/out"
+LEDGER_LOG=${LEDGER_LOG:-warn} "$bin/ledger" serve --listen 127.0.0.1:0 --data "$scratch/data" >"$scratch/out" &
+server=$!
+# The server prints one line when it is ready. If it stops instead, it has said why.
+exec 3<"$scratch/out"
+read -r ready <&3 || exit 2
+address=${ready#*listen=}
+
+# In the background, since a shell takes no signal while it waits for a command in the foreground.
+"$bin/ledger-loadtest" --server "${address%% *}" --ca "$scratch/data/cert.pem" "$@" &
+bots=$!
+status=0
+wait "$bots" || status=$?
+bots=
+exit "$status"
