@@ -1,0 +1,248 @@
+//! What a room reports: the events that happened, and which parts of its state changed.
+
+use bevy_ecs::prelude::Resource;
+use ledger_lang::Span;
+use ledger_lang::catalog::*;
+use ledger_lang::reason::{Standing, StopReason};
+
+use crate::input::{Refused, Target};
+use crate::limits::MAX_EVENTS;
+use crate::state::CooldownKey;
+use crate::units::*;
+
+/// Changes are listed with repeats, which are squeezed out when the list first grows past this.
+const CHANGES_BEFORE_SQUEEZING: usize = 1 << 14;
+
+/// Gathers until [`crate::Sim::clear_output`].
+#[derive(Resource, Debug, Default)]
+pub struct Output {
+    /// In the order in which they happened.
+    pub events: Vec<(Tick, Event)>,
+    pub dropped_events: u64,
+    /// What may have changed, in no order and with repeats. Empty unless `track_changes` is on.
+    pub changes: Vec<Change>,
+    pub(crate) track_changes: bool,
+    pub(crate) trace: bool,
+    squeezed_len: usize,
+}
+
+impl Output {
+    pub(crate) fn push_event(&mut self, tick: Tick, event: Event) {
+        if self.events.len() < MAX_EVENTS {
+            self.events.push((tick, event));
+        } else {
+            self.dropped_events += 1;
+        }
+    }
+
+    pub(crate) fn push_change(&mut self, change: Change) {
+        if !self.track_changes {
+            return;
+        }
+        self.changes.push(change);
+        if self.changes.len() > CHANGES_BEFORE_SQUEEZING.max(2 * self.squeezed_len) {
+            self.changes.sort_unstable();
+            self.changes.dedup();
+            self.squeezed_len = self.changes.len();
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.events.clear();
+        self.changes.clear();
+        self.dropped_events = 0;
+        self.squeezed_len = 0;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Change {
+    Actor(ActorId, Part),
+    Missile(Serial),
+    /// Its player or its actor. Its meter and its last number change without notice.
+    Seat(SeatId),
+    Fight,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    /// It was made or despawned, so every other part may have changed without notice.
+    Whole,
+    /// Whether it is dead, and whether a player has it.
+    Life,
+    Stat(StatId),
+    Pool(PoolId),
+    Link(LinkId),
+    /// It began, changed or ended.
+    Effect(Serial),
+    Grants,
+    Cast,
+    Cooldown(CooldownKey),
+    Timeline,
+    Cards,
+    Prompts,
+    Motion,
+    Row(TableId, ActorId),
+}
+
+/// The ability or effect whose statement did something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cause {
+    Ability(AbilityId),
+    Effect(EffectId),
+    /// A play, an encounter, a brain or the engine.
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Hit(Hit),
+    Applied {
+        effect: EffectId,
+        holder: ActorId,
+        source: Option<ActorId>,
+        serial: Serial,
+        stacks: u32,
+        fresh: bool,
+    },
+    Removed {
+        effect: EffectId,
+        holder: ActorId,
+        serial: Serial,
+        why: Removal,
+        by: Option<ActorId>,
+    },
+    /// Of instants too.
+    Started {
+        ability: AbilityId,
+        caster: ActorId,
+        target: Target,
+    },
+    /// `by` is in millionths of a tick.
+    Pushed {
+        ability: AbilityId,
+        caster: ActorId,
+        by: Micros,
+    },
+    Finished {
+        ability: AbilityId,
+        caster: ActorId,
+        target: Target,
+    },
+    Stopped {
+        ability: AbilityId,
+        caster: ActorId,
+        reason: StopReason,
+        by: Option<ActorId>,
+        message: Option<String>,
+    },
+    Died {
+        actor: ActorId,
+        by: Option<ActorId>,
+        cause: Cause,
+    },
+    Revived {
+        actor: ActorId,
+        by: Option<ActorId>,
+    },
+    Made {
+        actor: ActorId,
+        archetype: Option<ArchetypeId>,
+        owner: Option<SeatId>,
+    },
+    Despawned {
+        actor: ActorId,
+    },
+    Cue {
+        cue: CueId,
+        actor: Option<ActorId>,
+        at: Option<Spot>,
+    },
+    /// A queued act or a planned entry started, or came to nothing. `number` is its command's, or 0 if it had none.
+    Fate {
+        actor: ActorId,
+        number: u64,
+        ability: AbilityId,
+        result: Result<(), Refused>,
+    },
+    Standing(Standing),
+    Fault(Fault),
+    /// Only while tracing.
+    Trace(Trace),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    pub heal: bool,
+    pub source: Option<ActorId>,
+    pub target: ActorId,
+    pub cause: Cause,
+    pub tags: TagSet,
+    pub triggered: bool,
+    pub raw: Micros,
+    pub amount: Micros,
+    pub absorbed: Micros,
+    pub landed: Micros,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    Expired,
+    /// By a statement.
+    Removed,
+    Died,
+}
+
+/// A hit on its way through the `before` rules. It ends in `Cancelled` or in an [`Event::Hit`], and hits nest.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trace {
+    Begun {
+        heal: bool,
+        source: Option<ActorId>,
+        target: ActorId,
+        amount: Micros,
+        tags: TagSet,
+        span: Span,
+    },
+    /// One statement of a rule scaled it, added to it, absorbed from it, tagged it or cancelled it.
+    Adjusted {
+        rule: RuleId,
+        holder: ActorId,
+        span: Span,
+        from: Micros,
+        to: Micros,
+    },
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FaultKind {
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("a result is not finite, or is beyond 10^12")]
+    OutOfRange,
+    #[error("a pool's max is above 10^10")]
+    PoolTooLarge,
+    #[error("more than 1,000 dice, or a die with no sides")]
+    BadDice,
+    #[error("a scripted die shows more than it has sides")]
+    BadScriptedDie,
+    #[error("sections are nested more than 128 deep")]
+    TooDeep,
+    #[error("more than 100,000 statements, or 10,000,000 candidates of selectors, from one cause")]
+    TooLong,
+    #[error("the room holds as many entities or missiles as it may, or too many were spawned at once")]
+    TooManyEntities,
+    #[error("the room holds as many effects as it may")]
+    TooManyEffects,
+    #[error("an entity holds as many cards as it may")]
+    TooManyCards,
+    #[error("an entity has as many open questions as it may")]
+    TooManyPrompts,
+}

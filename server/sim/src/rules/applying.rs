@@ -1,0 +1,219 @@
+//! Applies an effect: anew, or again by its stacking policy.
+
+use ledger_lang::catalog::*;
+use ledger_lang::reason::StopReason;
+use smallvec::{SmallVec, smallvec};
+
+use super::bounds::Blame;
+use super::casting::Stop;
+use super::hearing::Happening;
+use super::numbers::whole_count;
+use super::scratch::DRAFT;
+use super::stats::Pass;
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::output::{Event, FaultKind, Part};
+use crate::state::{Instance, Timer};
+use crate::units::*;
+use crate::value::Value;
+
+pub struct Application {
+    pub effect: EffectId,
+    pub source: Option<Handle>,
+    pub carried: TagSet,
+    /// From `for`.
+    pub length: Option<Micros>,
+}
+
+/// The instance as it would be, with its serial if it is held already.
+struct Draft {
+    instance: Instance,
+    again: Option<Serial>,
+    length: Option<Micros>,
+    /// The `up to` of `extend`.
+    longest: Option<Micros>,
+}
+
+/// An instance that has just been applied.
+#[derive(Clone, Copy)]
+pub struct Held {
+    pub serial: Serial,
+    pub fresh: bool,
+}
+
+impl Rules<'_, '_> {
+    /// Tells whether it took.
+    pub(super) fn apply(&mut self, who: Handle, application: Application) -> Evaluated<bool> {
+        let Application { effect: id, source, .. } = application;
+        let effect = &self.catalog().effects[id];
+        let Some(draft) = self.draft(who, &application) else { return Ok(false) };
+        let happening = Happening::new(EventKind::Applied, Some(EventName::Effect(id)), source, Some(who));
+        let happening = happening.tagged(&effect.tags);
+        let Some(draft) = self.put_to_rules(who, &application, draft, happening.clone()) else { return Ok(false) };
+        let crossings = self.scratch.crossings.len();
+        let held = self.hold(who, draft)?;
+        self.raise_crossings(crossings, &Blame::on(source));
+        if let Some(except) = &effect.stuns_except {
+            let stop = Stop { by: source, ..StopReason::Interrupted.into() };
+            self.stop_cast_if(who, stop, |ability| !ability.tags.intersects(except));
+        }
+        self.break_cast_if_moving(who);
+        if held.fresh {
+            self.run_effect_sections(who, held.serial, &effect.on_apply, None);
+        }
+        self.raise(happening);
+        Ok(true)
+    }
+
+    /// Applies a `has` effect, with no events. The caller drops the crossings and runs `on apply`.
+    pub(super) fn endow(&mut self, who: Handle, effect: EffectId) -> Option<Held> {
+        let application = Application { effect, source: Some(who), carried: TagSet::default(), length: None };
+        let mut draft = self.draft(who, &application)?;
+        draft.instance.innate = true;
+        let held = self.hold(who, draft);
+        self.unless_faulted(held, self.catalog().effects[effect].span)
+    }
+
+    /// Lets `before Applied` rules change the length or cancel it.
+    fn put_to_rules(
+        &mut self,
+        who: Handle,
+        application: &Application,
+        draft: Draft,
+        happening: Happening,
+    ) -> Option<Draft> {
+        let (version, amount) = (self.roster.instances_version, draft.length.unwrap_or(0));
+        let statements = self.scratch.statements;
+        let amount = self.during(Happening { raw: amount, amount, ..happening }, |rules, event| {
+            rules.hear_before(event, |_| true).then(|| rules.scratch.happenings[event].amount)
+        })?;
+        let length = draft.length.map(|_| snap(amount));
+        let undisturbed = version == self.roster.instances_version && statements == self.scratch.statements;
+        let draft = if undisturbed || self.still_fits(who, application, &draft) {
+            draft
+        } else {
+            self.draft(who, application)?
+        };
+        length.is_none_or(|length| length > 0).then_some(Draft { length, ..draft })
+    }
+
+    /// Whether a draft that rules have run beside is still the first instance, of an effect that can still be applied.
+    fn still_fits(&self, who: Handle, application: &Application, draft: &Draft) -> bool {
+        draft.again.is_none() && self.can_hold(who, application.effect) && self.held_already(who, application).is_none()
+    }
+
+    fn can_hold(&self, who: Handle, effect: EffectId) -> bool {
+        let effect = &self.catalog().effects[effect];
+        (self.is_alive(who) || (effect.persists && !self.is_gone(who))) && !self.is_immune(who, &effect.tags)
+    }
+
+    fn held_already(&self, who: Handle, application: &Application) -> Option<&Instance> {
+        let (effect, source) =
+            (&self.catalog().effects[application.effect], application.source.map(|source| source.id));
+        let held = self.effects(who).held.iter().filter(|_| !matches!(effect.stacking, Stacking::Separate));
+        held.into_iter().find(|held| held.effect == application.effect && (!effect.per_source || held.source == source))
+    }
+
+    /// Reads the `keep`s and the length, changing nothing. None if applying would do nothing.
+    fn draft(&mut self, who: Handle, application: &Application) -> Option<Draft> {
+        let (id, now) = (application.effect, self.now());
+        let (effect, held) = (&self.catalog().effects[id], self.held_already(who, application));
+        if !self.can_hold(who, id) || (held.is_some() && matches!(effect.stacking, Stacking::Ignore)) {
+            return None;
+        }
+        let (again, to_beat) = (held.map(|held| held.serial), held.map(|held| held.strength));
+        let mut instance = held.cloned().unwrap_or_else(|| blank_instance(id, effect, now));
+        instance.source = application.source.map(|source| source.id);
+        instance.carried = application.carried.clone();
+        instance.applied = now;
+        self.scratch.draft = Some(instance);
+
+        let reads_stats = !effect.keeps.is_empty()
+            || !matches!(effect.stacking, Stacking::Refresh | Stacking::Count(Property { value: Num::Const(_), .. }))
+            || effect.lasts.as_ref().is_some_and(|lasts| !matches!(lasts.value, Num::Const(_)));
+        let lift_modifiers = |rules: &mut Self, left_out| {
+            if again.is_some() && reads_stats {
+                rules.mark_modified(id);
+                rules.derive(who, Pass::Trial(left_out));
+            }
+        };
+        lift_modifiers(self, again);
+        let frame = Frame::of_effect(who, id, DRAFT);
+        if let (Stacking::Count(most), Some(_)) = (&effect.stacking, again) {
+            let most = whole_count(self.property(most, &frame)).clamp(1, u32::MAX as usize) as u32;
+            let stacks = &mut self.scratch.draft.as_mut()?.stacks;
+            *stacks = stacks.saturating_add(1).min(most);
+        }
+        self.read_keeps(&effect.keeps, &frame);
+        let length = application.length.map(snap).or_else(|| Some(self.length(effect.lasts.as_ref()?, &frame)));
+        let (strength, longest) = match &effect.stacking {
+            Stacking::Strongest(strength) => (to_micros(self.property(strength, &frame)), None),
+            Stacking::Extend(Some(longest)) => (0, Some(self.length(longest, &frame))),
+            _ => (0, None),
+        };
+        lift_modifiers(self, None);
+
+        let instance = Instance { strength, ..self.scratch.draft.take()? };
+        let takes = length.is_none_or(|length| length > 0) && to_beat.is_none_or(|held| strength >= held);
+        takes.then_some(Draft { instance, again, length, longest })
+    }
+
+    /// Makes a draft real, and records the crossings for the caller to raise.
+    fn hold(&mut self, who: Handle, Draft { mut instance, again, length, longest }: Draft) -> Evaluated<Held> {
+        let (id, now) = (instance.effect, self.now());
+        let effect = &self.catalog().effects[id];
+        let old = again.and_then(|serial| self.effects(who).get(serial));
+        let left = old.map(|old| old.ends.map(|_| old.remaining(now)));
+        let length = match (left, &effect.stacking) {
+            (None, _) => length,
+            (_, Stacking::Strongest(_)) if old.is_some_and(|old| old.strength < instance.strength) => length,
+            (Some(left), Stacking::Extend(_)) => {
+                left.zip(length).map(|(left, new)| left.saturating_add(new).min(longest.unwrap_or(Micros::MAX)))
+            }
+            (Some(left), _) => left.zip(length).map(|(left, new)| left.max(new)),
+        };
+        instance.ends = length.map(|length| snap(moment(now).saturating_add(length)));
+        let (source, stacks) = (instance.source, instance.stacks);
+        let serial = match again.and_then(|serial| self.effects_mut(who).get_mut(serial)) {
+            Some(old) => std::mem::replace(old, instance).serial,
+            None => self.add_instance(who, instance)?,
+        };
+        let held = Held { serial, fresh: again.is_none() };
+        self.touch(who, Part::Effect(serial));
+        self.emit(Event::Applied { effect: id, holder: who.id, source, serial, stacks, fresh: held.fresh });
+        self.follow_effect(who, id);
+        for (timer, _) in effect.beats.iter().enumerate().filter(|(_, beat)| held.fresh || beat.restarts) {
+            self.wind_timer(who, serial, timer, moment(now));
+        }
+        self.watch_instance(who, serial);
+        Ok(held)
+    }
+
+    fn add_instance(&mut self, who: Handle, instance: Instance) -> Evaluated<Serial> {
+        if self.roster.instances >= self.room.setup.limits.effects as usize {
+            return Err(FaultKind::TooManyEffects);
+        }
+        let (effect, serial) = (instance.effect, self.room.next_serial());
+        self.effects_mut(who).held.push(Instance { serial, ..instance });
+        self.start_listening(who, effect, serial);
+        Ok(serial)
+    }
+}
+
+fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> Instance {
+    Instance {
+        serial: DRAFT,
+        effect: id,
+        source: None,
+        stacks: 1,
+        began: now,
+        applied: now,
+        ends: None,
+        innate: false,
+        carried: TagSet::default(),
+        keeps: smallvec![Value::Unset; effect.keeps.len()],
+        strength: 0,
+        timers: smallvec![Timer { last: 0, next: 0, beats: 0 }; effect.beats.len()],
+        ran: SmallVec::new(),
+        asked: false,
+    }
+}

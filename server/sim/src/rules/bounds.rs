@@ -1,0 +1,75 @@
+//! The four bound events of stats and pools. A change fixes its events when it happens, and they are raised after it.
+
+use ledger_lang::catalog::*;
+
+use super::hearing::Happening;
+use super::{Handle, Rules};
+use crate::output::Cause;
+use crate::state::Edges;
+
+/// Who and what caused a change.
+#[derive(Clone, Debug)]
+pub struct Blame {
+    pub source: Option<Handle>,
+    pub cause: Cause,
+    /// The hit's, if one caused it.
+    pub tags: TagSet,
+}
+
+impl Blame {
+    pub fn on(source: Option<Handle>) -> Self {
+        Self { source, cause: Cause::Other, tags: TagSet::default() }
+    }
+}
+
+/// Stats come before pools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bounded {
+    Stat(StatId),
+    Pool(PoolId),
+}
+
+/// A bound event that is yet to be raised. They sort into the order of raising.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Crossing {
+    who: Handle,
+    arrives: bool,
+    what: Bounded,
+    kind: EventKind,
+}
+
+impl Rules<'_, '_> {
+    pub(super) fn record_crossings(&mut self, who: Handle, what: Bounded, was: Edges, is: Edges) {
+        if was.at_max != is.at_max {
+            let kind = if is.at_max { EventKind::Filled } else { EventKind::LeftFull };
+            self.scratch.crossings.push(Crossing { who, arrives: is.at_max, what, kind });
+        }
+        if was.at_min != is.at_min {
+            let kind = if is.at_min { EventKind::Emptied } else { EventKind::LeftEmpty };
+            self.scratch.crossings.push(Crossing { who, arrives: is.at_min, what, kind });
+        }
+    }
+
+    /// Raises those recorded from `start` on.
+    pub(super) fn raise_crossings(&mut self, start: usize, blame: &Blame) {
+        self.raise_crossings_then(start, blame, |_| {});
+    }
+
+    pub(super) fn raise_crossings_then(&mut self, start: usize, blame: &Blame, after_each: fn(&mut Self)) {
+        self.scratch.crossings[start..].sort_unstable();
+        for at in start..self.scratch.crossings.len() {
+            let Crossing { who, what, kind, .. } = self.scratch.crossings[at];
+            let name = match what {
+                Bounded::Stat(stat) => EventName::Stat(stat),
+                Bounded::Pool(pool) => EventName::Pool(pool),
+            };
+            self.raise(Happening::new(kind, Some(name), blame.source, Some(who)).tagged(&blame.tags));
+            let vital = self.catalog().damage.filter(|&pool| what == Bounded::Pool(pool));
+            if kind == EventKind::Emptied && vital.is_some_and(|pool| self.pool(who, pool) == 0) {
+                self.die(who, blame);
+            }
+            after_each(self);
+        }
+        self.scratch.crossings.truncate(start);
+    }
+}

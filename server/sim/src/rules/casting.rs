@@ -1,0 +1,322 @@
+//! The use of an ability: its start, windup, going off, channel and end.
+
+use ledger_lang::catalog::*;
+use ledger_lang::reason::{Refusal, StopReason};
+
+use super::bounds::Blame;
+use super::checks::{Bill, Cleared};
+use super::hearing::Happening;
+use super::scratch::Owner;
+use super::sections::Exit;
+use super::{Frame, Handle, Rules};
+use crate::agenda::Duty;
+use crate::input::{Order, Refused, Target};
+use crate::output::{Event, Part};
+use crate::state::{Casting, Ended, Phase, Timer};
+use crate::units::*;
+
+pub fn advance_casts(mut rules: Rules) {
+    rules.take_turns(Duty::Cast, |rules, who| {
+        if let Some(serial) = rules.cast(who).running.as_ref().map(|cast| cast.serial) {
+            while rules.advance_cast(who, serial).is_some() {}
+            rules.watch_cast(who);
+        }
+    });
+}
+
+/// Why and by whom a cast is stopped.
+#[derive(Clone, Copy)]
+pub struct Stop<'a> {
+    pub reason: StopReason,
+    pub by: Option<Handle>,
+    pub message: Option<&'a str>,
+}
+
+impl From<StopReason> for Stop<'_> {
+    fn from(reason: StopReason) -> Self {
+        Self { reason, by: None, message: None }
+    }
+}
+
+impl<'w> Rules<'w, '_> {
+    pub(super) fn act(&mut self, who: Handle, order: &Order) -> Result<(), Refused> {
+        let cleared = self.check_act(who, order, false)?;
+        if self.casting(who, cleared.serial).is_some_and(|cast| cast.from_hand) {
+            self.take_card(who, order.ability);
+        }
+        self.start(who, cleared, None);
+        Ok(())
+    }
+
+    /// Reads the `keep`s and the phases' lengths of a use that is drafted.
+    pub(super) fn read_phases(&mut self, who: Handle, serial: Serial, frame: &Frame) -> Option<&mut Casting> {
+        let ability = &self.catalog().abilities[self.casting(who, serial)?.ability];
+        self.read_keeps(&ability.keeps, frame);
+        let windup = ability.windup.as_ref().map_or(0, |windup| self.length(windup, frame));
+        let channel = match &ability.channel {
+            Some(Channel::Timed(length)) => Some(self.length(length, frame)),
+            Some(Channel::Open) | None => None,
+        };
+        let shortest = ability.cancellable.as_ref().map(|shortest| self.length(shortest, frame));
+        let cast = self.casting_mut(who, serial)?;
+        (cast.length, cast.full_windup, cast.channel, cast.shortest) = (Some(windup), windup, channel, shortest);
+        Some(cast)
+    }
+
+    /// `cut` is the length that its timeline entry was shortened to.
+    pub(super) fn start(
+        &mut self,
+        who: Handle,
+        Cleared { frame, serial, bill }: Cleared,
+        cut: Option<Micros>,
+    ) -> Option<()> {
+        self.room.next_serial();
+        let clock = self.cast_clock(who);
+        let cast = self.read_phases(who, serial, &frame)?;
+        cast.length = Some(cut.map_or(cast.full_windup, |cut| cut.min(cast.full_windup)));
+        cast.clock = clock;
+        let (id, target) = (cast.ability, cast.target);
+        let ability = &self.catalog().abilities[id];
+        if !ability.is_instant() {
+            self.cast_mut(who).running = self.scratch.loose.remove(&serial);
+            self.start_watching(who, id);
+            self.touch(who, Part::Cast);
+            self.watch_cast(who);
+        }
+        if let Some(there) = self.locate(target) {
+            self.face(who, there);
+        }
+        self.scratch.stirred = true;
+        self.emit(Event::Started { ability: id, caster: who.id, target });
+        self.pay(who, &bill, true);
+        self.going(who, serial)?;
+        self.begin_shared_cooldowns(who, ability, serial, &frame);
+        self.begin_cooldown(who, id, true, &frame);
+        self.run_sections(&ability.on_start, &frame);
+        self.going(who, serial)?;
+        self.raise(self.cast_event(EventKind::Started, who, id, serial, target));
+        match self.going(who, serial)?.length {
+            Some(0) if ability.windup.is_some() => self.end_windup(who, serial),
+            Some(0) => self.go_off(who, serial, &bill),
+            _ => None,
+        }
+    }
+
+    fn cast_event(&self, kind: EventKind, who: Handle, id: AbilityId, serial: Serial, target: Target) -> Happening {
+        let happening = Happening::new(kind, Some(EventName::Ability(id)), Some(who), self.find(target.actor()));
+        Happening { cast: Some(serial), ..happening.tagged(&self.catalog().abilities[id].tags) }
+    }
+
+    /// The use, unless it has ended.
+    fn going(&self, who: Handle, serial: Serial) -> Option<&Casting> {
+        self.casting(who, serial).filter(|cast| !cast.ended)
+    }
+
+    fn pay(&mut self, who: Handle, bill: &Bill, at_start: bool) {
+        for charge in bill.iter().filter(|charge| charge.at_start == at_start) {
+            self.shift_pool(charge.payer, charge.pool, -charge.amount, &Blame::on(Some(who)));
+        }
+    }
+
+    /// Does the next thing that is due of a running cast. None if there is no more to do on this tick.
+    fn advance_cast(&mut self, who: Handle, serial: Serial) -> Option<()> {
+        let (cast, now) = (self.running(who, serial)?, self.now());
+        let over = cast.length.is_some_and(|length| cast.has_reached(length, now));
+        match (cast.phase, cast.next_beat().filter(|(_, timer)| cast.has_reached(timer.next, now))) {
+            (Phase::Channel, Some((at, timer))) if !self.scratch.halted => self.beat_cast(who, serial, at, timer, over),
+            (Phase::Channel, _) if over => self.end_cast(who, serial, None).and(None),
+            (Phase::Windup, _) if over => self.end_windup(who, serial).and(None),
+            _ => None,
+        }
+    }
+
+    fn end_windup(&mut self, who: Handle, serial: Serial) -> Option<()> {
+        let cast = self.going(who, serial)?;
+        let (id, frame) = (cast.ability, Frame::of_cast(who, cast));
+        match self.check_conditions(who, id, &frame, false) {
+            Ok(bill) => self.go_off(who, serial, &bill),
+            Err(refused) => {
+                let reason = match refused.reason {
+                    Refusal::OutOfRange => StopReason::OutOfRange,
+                    Refusal::Unaffordable => StopReason::Unaffordable,
+                    Refusal::Requires => StopReason::Requires,
+                    _ => StopReason::Failed,
+                };
+                self.end_cast(who, serial, Some(Stop { message: refused.message(self.catalog()), ..reason.into() }))
+            }
+        }
+    }
+
+    fn go_off(&mut self, who: Handle, serial: Serial, bill: &Bill) -> Option<()> {
+        self.stop_instant_if_undone(who, serial)?;
+        let catalog = self.catalog();
+        let cast = self.casting_mut(who, serial)?;
+        let (id, frame) = (cast.ability, Frame::of_cast(who, cast));
+        let ability = &catalog.abilities[id];
+        let has_channel = ability.channel.is_some() && cast.channel != Some(0);
+        (cast.gone_off, cast.closing) = (true, !has_channel);
+        self.pay(who, bill, false);
+        self.begin_cooldown(who, id, false, &frame);
+        if !self.is_alive(who) {
+            return self.end_cast(who, serial, Some(StopReason::Died.into()));
+        }
+        self.going(who, serial)?;
+        self.run_section(&ability.body, &frame);
+        self.going(who, serial)?;
+        self.launch(who, serial, &frame);
+        if has_channel { self.begin_channel(who, serial, &frame) } else { self.end_cast(who, serial, None) }
+    }
+
+    /// An instant is in no slot for a death to find, so it looks for itself. None if the use has ended.
+    fn stop_instant_if_undone(&mut self, who: Handle, serial: Serial) -> Option<()> {
+        let cast = self.going(who, serial)?;
+        let wants_living = self.catalog().abilities[cast.ability].target != Targeting::DeadAlly;
+        let lost = self.find(cast.target.actor()).is_some_and(|target| self.is_alive(target) != wants_living);
+        let reason = match self.is_alive(who) {
+            false => StopReason::Died,
+            true if lost => StopReason::TargetLost,
+            true => return Some(()),
+        };
+        self.end_cast(who, serial, Some(reason.into())).and(None)
+    }
+
+    fn begin_channel(&mut self, who: Handle, serial: Serial, frame: &Frame) -> Option<()> {
+        let (now, catalog) = (self.now(), self.catalog());
+        let cast = self.casting_mut(who, serial)?;
+        (cast.phase, cast.elapsed, cast.since, cast.length, cast.shortest) =
+            (Phase::Channel, 0, now, cast.channel, None);
+        for beat in &catalog.abilities[cast.ability].beats {
+            let interval = to_micros(self.property(&beat.interval, frame));
+            let (cast, mut timer) = (self.casting_mut(who, serial)?, Timer { last: 0, next: 0, beats: 0 });
+            timer.wind(0, interval, cast.length);
+            cast.timers.push(timer);
+        }
+        self.touch(who, Part::Cast);
+        self.watch_cast(who);
+        Some(())
+    }
+
+    fn beat_cast(&mut self, who: Handle, serial: Serial, at: usize, timer: Timer, over: bool) -> Option<()> {
+        let catalog = self.catalog();
+        let cast = self.casting_mut(who, serial)?;
+        cast.closing = over;
+        let (beat, frame) = (&catalog.abilities[cast.ability].beats[at], Frame::of_cast(who, cast));
+        // A fast enough clock brings any number of beats in one tick.
+        if let Err(Exit::Fault(kind)) = self.spend_statement() {
+            self.unless_faulted::<()>(Err(kind), beat.interval.span);
+        }
+        self.run_section(&beat.body, &Frame { beats: timer.beats, ..frame });
+        self.going(who, serial)?;
+        let interval = to_micros(self.property(&beat.interval, &Frame { beats: timer.beats + 1, ..frame }));
+        let cast = self.casting_mut(who, serial)?;
+        cast.timers[at].beats += 1;
+        cast.timers[at].wind(timer.next, interval, cast.length);
+        Some(())
+    }
+
+    /// Takes a running cast out of its slot, for sections to go on reading. Nothing else follows from it.
+    pub(super) fn free_slot(&mut self, who: Handle) -> Option<&mut Casting> {
+        let cast = self.cast_mut(who).running.take()?;
+        if cast.asked {
+            self.drop_questions(cast.serial);
+        }
+        self.roster.watching_casts.retain(|&caster| caster != who);
+        self.touch(who, Part::Cast);
+        Some(self.scratch.loose.entry(cast.serial).insert_entry(cast).into_mut())
+    }
+
+    /// Finishes a use, or stops it. None if it had ended already.
+    pub(super) fn end_cast(&mut self, who: Handle, serial: Serial, stop: Option<Stop>) -> Option<()> {
+        let cast = self.going(who, serial)?;
+        let (id, target, from_hand, gone_off) = (cast.ability, cast.target, cast.from_hand, cast.gone_off);
+        let beats = cast.timers.first().map_or(0, |timer| timer.beats);
+        let (ability, message) = (&self.catalog().abilities[id], stop.and_then(|stop| stop.message).map(String::from));
+        if self.running(who, serial).is_some() {
+            self.free_slot(who);
+            let stopped = stop.map(|stop| stop.reason);
+            self.cast_mut(who).last = Some(Ended { ability: id, stopped, message: message.clone() });
+            self.retry_waiting_acts(who);
+        }
+        self.casting_mut(who, serial)?.ended = true;
+        let mut happening = self.cast_event(EventKind::Finished, who, id, serial, target);
+        let sections = if let Some(Stop { reason, by, .. }) = stop {
+            if !gone_off {
+                self.clear_shared_cooldowns(who, ability, serial);
+            }
+            self.emit(Event::Stopped { ability: id, caster: who.id, reason, by: by.map(|by| by.id), message });
+            let flag = match reason {
+                StopReason::Interrupted => Some(EventFlag::Interrupted),
+                StopReason::Died => Some(EventFlag::Died),
+                _ => None,
+            };
+            happening = Happening { kind: EventKind::Stopped, by, flag, ..happening };
+            &ability.on_stop
+        } else {
+            self.emit(Event::Finished { ability: id, caster: who.id, target });
+            &ability.on_finish
+        };
+        self.during(happening, |rules, event| {
+            let frame = Frame { owner: Owner::Cast(id, serial), target, beats, event: Some(event), ..Frame::of(who) };
+            rules.run_sections(sections, &frame);
+            if from_hand {
+                rules.put_card(who, PileId::DISCARDS, id);
+            }
+            rules.hear_after(event);
+        });
+        Some(())
+    }
+
+    /// Stops the running cast if its ability is of the kind, and tells whether it did.
+    pub(super) fn stop_cast_if(&mut self, who: Handle, stop: Stop, kind: impl Fn(&Ability) -> bool) -> bool {
+        let cast = self.cast(who).running.as_ref().filter(|cast| kind(&self.catalog().abilities[cast.ability]));
+        cast.map(|cast| cast.serial).and_then(|serial| self.end_cast(who, serial, Some(stop))).is_some()
+    }
+
+    /// When their target has died, revived or been despawned.
+    pub(super) fn stop_casts_aimed_at(&mut self, target: Handle) {
+        let aimed = |rules: &Self, caster: Handle| {
+            let cast = rules.cast(caster).running.as_ref();
+            cast.filter(|cast| cast.target == Target::Actor(target.id) && !cast.closing)
+                .map(|cast| (caster, cast.serial))
+        };
+        let casts: Vec<_> = self.roster.present.iter().filter_map(|member| aimed(self, member.who)).collect();
+        for (caster, serial) in casts {
+            self.end_cast(caster, serial, Some(StopReason::TargetLost.into()));
+        }
+    }
+
+    fn cast_clock(&self, who: Handle) -> Micros {
+        self.catalog().clock.map_or(MILLION, |clock| self.stat(who, clock).max(0))
+    }
+
+    fn watch_cast(&mut self, who: Handle) {
+        self.wake(Duty::Cast, who, self.cast(who).running.as_ref().and_then(|cast| cast.next_due(self.now())));
+    }
+
+    /// Changes the running cast from now on.
+    pub(super) fn edit_cast(&mut self, who: Handle, edit: impl FnOnce(&mut Casting)) {
+        let now = self.now();
+        if let Some(cast) = &mut self.cast_mut(who).running {
+            cast.settle(now);
+            edit(cast);
+            self.touch(who, Part::Cast);
+            self.watch_cast(who);
+        }
+    }
+
+    pub(super) fn retime_cast(&mut self, who: Handle) {
+        let clock = self.cast_clock(who);
+        self.edit_cast(who, |cast| cast.clock = clock);
+    }
+
+    pub(super) fn push_back(&mut self, who: Handle, line: usize, by: Micros) {
+        let mut event = None;
+        self.edit_cast(who, |cast| {
+            let by = by.min(cast.elapsed);
+            cast.elapsed -= by;
+            cast.pushes[line] += 1;
+            event = Some(Event::Pushed { ability: cast.ability, caster: who.id, by });
+        });
+        event.into_iter().for_each(|event| self.emit(event));
+    }
+}

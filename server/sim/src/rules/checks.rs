@@ -1,0 +1,250 @@
+//! Whether an ability may be used. Checks change nothing.
+
+use ledger_lang::catalog::*;
+use ledger_lang::reason::Refusal;
+use smallvec::{SmallVec, smallvec};
+
+use super::space::{at_most, distance};
+use super::{Frame, Handle, Rules};
+use crate::input::{Order, Refused, Target};
+use crate::limits::MAX_COORDINATE;
+use crate::state::{Actor, Casting, Effects, Phase};
+use crate::units::*;
+use crate::value::Value;
+
+/// What a use will cost, by payer and pool.
+pub type Bill = SmallVec<[Charge; 2]>;
+
+#[derive(Clone, Copy)]
+pub struct Charge {
+    pub payer: Handle,
+    pub pool: PoolId,
+    pub amount: Micros,
+    pub at_start: bool,
+}
+
+/// A use that has passed its checks, and waits in [`super::Scratch::loose`] to be started.
+pub struct Cleared {
+    pub frame: Frame,
+    pub serial: Serial,
+    pub bill: Bill,
+}
+
+/// With repeats.
+pub fn grants<'a>(
+    catalog: &'a Catalog,
+    actor: &'a Actor,
+    effects: &'a Effects,
+) -> impl Iterator<Item = AbilityId> + 'a {
+    let inborn = actor.archetype.iter().flat_map(|&archetype| &catalog.archetypes[archetype].grants);
+    let lent = effects.held.iter().flat_map(|instance| &catalog.effects[instance.effect].grants);
+    inborn.chain(&actor.grants).chain(lent).copied()
+}
+
+impl Rules<'_, '_> {
+    /// Tells whether it is used from the hand. A planned card has left the hand already.
+    pub(super) fn check_access(&self, who: Handle, ability: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
+        if !self.is_alive(who) {
+            Err(Refusal::Dead)
+        } else if card_taken {
+            Ok(true)
+        } else if grants(self.catalog(), self.actor(who), self.effects(who)).any(|granted| granted == ability) {
+            Ok(false)
+        } else if !self.piles(who).knows(ability) {
+            Err(Refusal::NotGranted)
+        } else if self.piles(who).pile(PileId::HAND).contains(&ability) {
+            Ok(true)
+        } else {
+            Err(Refusal::NotInHand)
+        }
+    }
+
+    /// The checks that need no target. Tells whether it is used from the hand.
+    pub(super) fn check_ready(&self, who: Handle, id: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
+        let from_hand = self.check_access(who, id, card_taken)?;
+        let ability = &self.catalog().abilities[id];
+        let blocks = |effect: &Effect| {
+            effect.blocks.intersects(&ability.tags)
+                || effect.stuns_except.as_ref().is_some_and(|except| !except.intersects(&ability.tags))
+        };
+        if self.held_effects(who).any(blocks) {
+            Err(Refusal::Blocked)
+        } else if self.holding_off(who, ability).is_some() {
+            Err(Refusal::Busy)
+        } else if self.ready_tick(who, id) > self.now() {
+            Err(Refusal::Cooldown)
+        } else if ability.interrupted_by_moving && self.is_moving(who) {
+            Err(Refusal::Moving)
+        } else {
+            Ok(from_hand)
+        }
+    }
+
+    /// The running cast, if it keeps this ability from being used.
+    pub(super) fn holding_off(&self, who: Handle, ability: &Ability) -> Option<&Casting> {
+        let needs_slot = !ability.is_instant() || (self.catalog().slot_all && !ability.off_cast);
+        self.cast(who).running.as_ref().filter(|_| needs_slot)
+    }
+
+    /// Tells what the use is aimed at.
+    pub(super) fn check_target(&self, who: Handle, order: &Order) -> Result<Target, Refusal> {
+        let other = self.present(order.aim.actor());
+        let stands = |relation, alive| {
+            other.is_some_and(|other| self.is_alive(other) == alive && self.related(relation, who, other))
+        };
+        let fits = match self.catalog().abilities[order.ability].target {
+            Targeting::Own if order.aim == Target::Nothing => return Ok(Target::Actor(who.id)),
+            Targeting::Own => other == Some(who),
+            Targeting::Enemy => stands(Relation::Enemies, true),
+            Targeting::Ally => stands(Relation::Allies, true),
+            Targeting::DeadAlly => stands(Relation::Allies, false),
+            Targeting::Any => other.is_some_and(|other| self.is_alive(other)),
+            Targeting::Point => match (order.aim, other) {
+                (_, Some(other)) => return Ok(Target::Point(self.spot(other))),
+                (Target::Point(spot), _) => from_spot(spot).iter().all(|axis| axis.abs() <= MAX_COORDINATE),
+                _ => false,
+            },
+        };
+        if fits { Ok(order.aim) } else { Err(Refusal::BadTarget) }
+    }
+
+    /// Every check, in the order of their refusals.
+    pub(super) fn check_act(&mut self, who: Handle, order: &Order, card_taken: bool) -> Result<Cleared, Refused> {
+        let from_hand = self.check_ready(who, order.ability, card_taken)?;
+        self.unless_refused(|rules| {
+            let (frame, serial) = rules.draft_cast(who, order, from_hand)?;
+            let bill = rules.check_conditions(who, order.ability, &frame, true)?;
+            Ok(Cleared { frame, serial, bill })
+        })
+    }
+
+    /// Takes back the random numbers that a check drew, if it refuses.
+    pub(super) fn unless_refused<T>(
+        &mut self,
+        check: impl FnOnce(&mut Self) -> Result<T, Refused>,
+    ) -> Result<T, Refused> {
+        let mark = self.room.chance.mark();
+        check(self).inspect_err(|_| self.room.chance.rewind(mark))
+    }
+
+    /// Checks the target and the choices, and sets up a use for expressions to read. It has the next serial, which
+    /// only starting it uses up.
+    pub(super) fn draft_cast(
+        &mut self,
+        who: Handle,
+        order: &Order,
+        from_hand: bool,
+    ) -> Result<(Frame, Serial), Refusal> {
+        let (ability, serial) = (&self.catalog().abilities[order.ability], self.room.last_serial + 1);
+        let cast = Casting {
+            serial,
+            ability: order.ability,
+            target: self.check_target(who, order)?,
+            phase: Phase::Windup,
+            elapsed: 0,
+            since: self.now(),
+            clock: 0,
+            length: Some(0),
+            full_windup: 0,
+            channel: None,
+            shortest: None,
+            choices: SmallVec::new(),
+            keeps: smallvec![Value::Unset; ability.keeps.len()],
+            timers: SmallVec::new(),
+            pushes: smallvec![0; ability.pushes.len()],
+            from_hand,
+            gone_off: false,
+            closing: false,
+            ended: false,
+            asked: false,
+        };
+        let frame = Frame::of_cast(who, &cast);
+        self.scratch.loose.insert(serial, cast);
+        if order.choices.len() > ability.takes.len() {
+            return Err(Refusal::BadChoice);
+        }
+        for (at, takes) in ability.takes.iter().enumerate() {
+            let choice = self.check_choice(who, &takes.from, order.choices.get(at).copied().flatten(), &frame)?;
+            self.scratch.loose.entry(serial).and_modify(|cast| cast.choices.push(choice));
+        }
+        Ok((frame, serial))
+    }
+
+    fn check_choice(
+        &mut self,
+        who: Handle,
+        from: &Choices,
+        given: Option<i64>,
+        frame: &Frame,
+    ) -> Result<Value, Refusal> {
+        let choice = match from {
+            Choices::Range(low, high) => {
+                let range = whole_range(self.checked(low, frame)?, self.checked(high, frame)?);
+                Some(given.unwrap_or(*range.start()))
+                    .filter(|choice| range.contains(choice))
+                    .map(|choice| Value::Number(choice as f64))
+            }
+            Choices::Pile(pile) => {
+                let cards = self.piles(who).pile(*pile).iter().copied();
+                let card = cards.filter(|card| given.is_none_or(|given| given == i64::from(card.0))).min();
+                card.map(|card| Value::Ability(Some(card)))
+            }
+        };
+        choice.ok_or(Refusal::BadChoice)
+    }
+
+    /// A number in a check, where a fault refuses.
+    fn checked(&mut self, property: &Property<Num>, frame: &Frame) -> Result<Micros, Refusal> {
+        let value = self.scoped(frame, |rules, frame| rules.micros(&property.value, frame));
+        self.unless_faulted(value, property.span).ok_or(Refusal::Fault)
+    }
+
+    /// Range, costs and `requires`: at the start, and again after a windup with what is still unpaid.
+    pub(super) fn check_conditions(
+        &mut self,
+        who: Handle,
+        id: AbilityId,
+        frame: &Frame,
+        starting: bool,
+    ) -> Result<Bill, Refused> {
+        let ability = &self.catalog().abilities[id];
+        if let (Some(range), Some(there)) = (&ability.range, self.locate(frame.target)) {
+            let body = self.find(frame.target.actor()).map_or(0.0, |target| self.radius(target));
+            if !at_most(distance(self.whereabouts(who), there) - body, from_micros(self.checked(range, frame)?)) {
+                return Err(Refusal::OutOfRange.into());
+            }
+        }
+        let bill = self.check_costs(ability, frame, starting)?;
+        for (line, (requirement, _)) in ability.requires.iter().enumerate() {
+            if !self.test(requirement, frame).ok_or(Refusal::Fault)? {
+                return Err(Refused { reason: Refusal::Requires, requirement: Some((id, line as u32)) });
+            }
+        }
+        Ok(bill)
+    }
+
+    fn check_costs(&mut self, ability: &Ability, frame: &Frame, starting: bool) -> Result<Bill, Refusal> {
+        let mut bill = Bill::new();
+        for Cost { pool, amount, payer, at_start } in ability.costs.iter().filter(|cost| starting || !cost.at_start) {
+            let payer = self.scoped(frame, |rules, frame| rules.entity(payer, frame));
+            let payer = self.unless_faulted(payer, amount.span).ok_or(Refusal::Fault)?;
+            let amount @ 1.. = self.checked(amount, frame)? else { continue };
+            let payer = payer.filter(|&payer| self.is_alive(payer)).ok_or(Refusal::Unaffordable)?;
+            let same = |charge: &Charge| charge.payer == payer && charge.pool == *pool;
+            let owed: Micros = bill.iter().filter(|charge| same(charge)).map(|charge| charge.amount).sum();
+            if owed + amount > self.pool(payer, *pool) {
+                return Err(Refusal::Unaffordable);
+            }
+            match bill.iter_mut().find(|charge| same(charge) && charge.at_start == *at_start) {
+                Some(charge) => charge.amount += amount,
+                None => bill.push(Charge { payer, pool: *pool, amount, at_start: *at_start }),
+            }
+        }
+        Ok(bill)
+    }
+}
+
+/// The whole numbers from one value to another.
+pub fn whole_range(low: Micros, high: Micros) -> std::ops::RangeInclusive<i64> {
+    -(-low).div_euclid(MILLION)..=high.div_euclid(MILLION)
+}

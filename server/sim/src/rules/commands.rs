@@ -1,0 +1,157 @@
+//! Takes inputs and commands, and turns the `act`s of statements and plays into orders.
+
+use ledger_lang::catalog::*;
+use ledger_lang::reason::{Refusal, Standing, StopReason};
+use ledger_lang::script::Command;
+
+use super::casting::Stop;
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::input::*;
+use crate::limits::REMEMBERED_VERDICTS;
+use crate::state::{Goal, Phase};
+use crate::units::*;
+use crate::value::Value;
+
+/// Stands for `none` where an order needs an ability. Nobody is granted it.
+const NO_ABILITY: AbilityId = AbilityId(u32::MAX);
+/// Stands for a choice that is no whole number. It is in no range.
+const NO_CHOICE: i64 = i64::MIN;
+
+impl Rules<'_, '_> {
+    pub fn take_input(&mut self, input: &Input) -> Reply {
+        let done = |()| Reply::Done;
+        match input {
+            Input::Join(join) => self.join(join).map(Reply::Seated),
+            Input::Leave(seat) => self.leave(*seat).map(done),
+            Input::Command { seat, number, intent } => self.take_command(*seat, *number, intent),
+            Input::Start => self.start_encounter().map(done),
+            Input::Reset => self.reset_encounter().map(done),
+        }
+        .unwrap_or_else(Reply::Denied)
+    }
+
+    fn take_command(&mut self, id: SeatId, number: u64, intent: &Intent) -> Result<Reply, Denial> {
+        let seat = self.taken_seat(id)?;
+        if number <= seat.last_number {
+            return Ok(Reply::Repeated(seat.verdicts.iter().find(|given| given.0 == number).map(|given| given.1)));
+        }
+        seat.last_number = number;
+        let actor = seat.actor;
+        let verdict = self.command(actor, number, intent);
+        let verdicts = &mut self.taken_seat(id)?.verdicts;
+        if verdicts.len() == REMEMBERED_VERDICTS {
+            verdicts.pop_front();
+        }
+        verdicts.push_back((number, verdict));
+        Ok(Reply::Verdict(verdict))
+    }
+
+    pub fn command(&mut self, actor: Option<ActorId>, number: u64, intent: &Intent) -> Verdict {
+        if matches!(self.room.standing(), Standing::Won | Standing::Lost) {
+            return Verdict::Refused(Refusal::Over.into());
+        }
+        let Some(who) = self.present(actor) else { return Verdict::Refused(Refusal::Dead.into()) };
+        let result = match intent {
+            Intent::Act(order) => return self.act_or_queue(who, order, number),
+            Intent::Plan(order, spot) => return self.plan(who, order, *spot, number).into(),
+            Intent::Cancel => self.cancel(who),
+            Intent::Release => self.release(who),
+            Intent::Unplan(start) => self.unplan(who, *start),
+            Intent::Answer { prompt, value } => self.answer(who, *prompt, *value),
+            Intent::WalkTo(spot) => self.command_walk(who, Some(Goal::Place(*spot))),
+            Intent::WalkToward(direction) => self.command_walk(who, Some(Goal::Direction(*direction))),
+            Intent::Halt => self.command_walk(who, None),
+        };
+        result.map_err(Refused::from).into()
+    }
+
+    fn cancel(&mut self, who: Handle) -> Result<(), Refusal> {
+        let dropped = self.drop_queued(who, Refusal::Replaced);
+        let stopped = self.stop_cast_if(who, Stop { by: Some(who), ..StopReason::Cancelled.into() }, |_| true);
+        if dropped || stopped { Ok(()) } else { Err(Refusal::Idle) }
+    }
+
+    fn release(&mut self, who: Handle) -> Result<(), Refusal> {
+        let cast = self.cast(who).running.as_ref().ok_or(Refusal::Idle)?;
+        if cast.phase != Phase::Channel || !self.catalog().abilities[cast.ability].releasable {
+            return Err(Refusal::NotReleasable);
+        }
+        self.end_cast(who, cast.serial, None);
+        Ok(())
+    }
+
+    fn command_walk(&mut self, who: Handle, goal: Option<Goal>) -> Result<(), Refusal> {
+        if !self.is_alive(who) {
+            return Err(Refusal::Dead);
+        }
+        self.catalog().movement.ok_or(Refusal::Immobile)?;
+        self.walk(who, goal);
+        Ok(())
+    }
+
+    /// Tells whether it was accepted.
+    pub(super) fn use_by_statement(
+        &mut self,
+        who: Handle,
+        used: &Use,
+        planned: bool,
+        frame: &mut Frame,
+    ) -> Evaluated<bool> {
+        let ability = self.ability(&used.ability, frame)?.unwrap_or(NO_ABILITY);
+        // A brain tries many abilities that are not ready, so it looks for a target only when one is.
+        if !planned && self.check_ready(who, ability, false).is_err() {
+            return Ok(false);
+        }
+        let order = self.order(ability, used, frame)?;
+        Ok(if planned { self.plan(who, &order, None, 0) } else { self.act(who, &order) }.is_ok())
+    }
+
+    fn order(&mut self, ability: AbilityId, used: &Use, frame: &mut Frame) -> Evaluated<Order> {
+        let aim = match &used.aim {
+            None => Some(Target::Nothing),
+            Some(Aim::Entity(at)) => self.entity(at, frame)?.map(|at| Target::Actor(at.id)),
+            Some(Aim::Point(at)) => self.place(at, frame)?.map(|at| Target::Point(to_spot(at))),
+        };
+        let mut order = Order::new(ability, aim.unwrap_or_default());
+        for choice in &used.choices {
+            let choice = choice.as_ref().map(|choice| self.value(choice, frame)).transpose()?;
+            order.choices.push(choice.map(|choice| whole_choice(&choice)));
+        }
+        Ok(order)
+    }
+
+    /// A play's command, as a client would send it.
+    pub fn intent(&mut self, command: &Command, frame: &mut Frame) -> Evaluated<Intent> {
+        let mut order = |used: &Use| {
+            let ability = self.ability(&used.ability, frame)?.unwrap_or(NO_ABILITY);
+            self.order(ability, used, frame)
+        };
+        Ok(match command {
+            Command::Act(used) => Intent::Act(order(used)?),
+            Command::Plan(used, spot) => {
+                Intent::Plan(order(used)?, spot.as_ref().map(|spot| self.micros(spot, frame)).transpose()?)
+            }
+            Command::Cancel => Intent::Cancel,
+            Command::Release => Intent::Release,
+            Command::Unplan(start) => Intent::Unplan(self.micros(start, frame)?),
+            Command::Answer(value) => {
+                Intent::Answer { prompt: None, value: whole_choice(&Value::Number(self.number(value, frame)?)) }
+            }
+            Command::WalkTo(to) => Intent::WalkTo(to_spot(self.point(to, frame)?)),
+            Command::WalkToward(direction) => {
+                let [x, y, _] = to_spot(self.point(direction, frame)?);
+                Intent::WalkToward([x, y])
+            }
+            Command::Halt => Intent::Halt,
+        })
+    }
+}
+
+fn whole_choice(value: &Value) -> i64 {
+    match *value {
+        Value::Ability(card) => card.map_or(NO_CHOICE, |card| card.0.into()),
+        _ => Some(to_micros(value.number()))
+            .filter(|micros| micros % MILLION == 0)
+            .map_or(NO_CHOICE, |micros| micros / MILLION),
+    }
+}

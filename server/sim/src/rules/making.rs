@@ -1,0 +1,197 @@
+//! Makes entities from archetypes, and despawns them.
+
+use ledger_lang::catalog::*;
+use ledger_lang::reason::Refusal;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::agenda::Duty;
+use crate::input::Character;
+use crate::limits::MAX_SPAWNS_AT_ONCE;
+use crate::output::{Change, Event, FaultKind, Part};
+use crate::state::{Actor, Life, PoolState, StatState};
+use crate::units::*;
+
+pub fn end_lifetimes(mut rules: Rules) {
+    rules.take_turns(Duty::Lifetime, |rules, who| {
+        let Actor { despawn_at, respawn_at, .. } = *rules.actor(who);
+        match despawn_at.into_iter().chain(respawn_at).min() {
+            Some(tick) if tick > rules.now() => rules.wake(Duty::Lifetime, who, tick),
+            Some(tick) if despawn_at == Some(tick) => rules.despawn(who),
+            Some(_) => rules.respawn(who),
+            None => {}
+        }
+    });
+}
+
+/// All that an entity is made from.
+#[derive(Default)]
+pub struct Blueprint {
+    pub archetype: Option<ArchetypeId>,
+    pub character: Option<Character>,
+    pub links: SmallVec<[(LinkId, Option<ActorId>); 4]>,
+    pub at: Spot,
+    pub owner: Option<SeatId>,
+    pub controlled: bool,
+    pub despawn_at: Option<Tick>,
+}
+
+impl Rules<'_, '_> {
+    pub fn blueprint(&mut self, making: &Making, frame: &mut Frame) -> Evaluated<Blueprint> {
+        let at = making.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, frame))?;
+        let mut blueprint = Blueprint { archetype: Some(making.archetype), at: to_spot(at), ..Blueprint::default() };
+        for (link, to) in &making.links {
+            let to = self.entity(to, frame)?.filter(|&to| !self.is_gone(to));
+            blueprint.links.push((*link, to.map(|to| to.id)));
+        }
+        Ok(blueprint)
+    }
+
+    pub(super) fn spawn(
+        &mut self,
+        summoner: Option<Handle>,
+        making: &Making,
+        lifetime: Option<&Num>,
+        frame: &mut Frame,
+    ) -> Evaluated<Option<ActorId>> {
+        let mut blueprint = self.blueprint(making, frame)?;
+        if let Some(lifetime) = lifetime {
+            let lifetime @ 1.. = self.micros(lifetime, frame)? else { return Ok(None) };
+            blueprint.despawn_at = Some(self.now() + due_tick(lifetime).max(1));
+        }
+        if let Some(summoner) = summoner {
+            blueprint.owner = self.actor(summoner).owner;
+            blueprint.at = if making.at.is_some() { blueprint.at } else { self.spot(summoner) };
+        }
+        self.scratch.spawned += 1;
+        if self.scratch.spawned > MAX_SPAWNS_AT_ONCE {
+            return Err(FaultKind::TooManyEntities);
+        }
+        Ok(Some(self.make(blueprint)?.id))
+    }
+
+    pub fn make(&mut self, blueprint: Blueprint) -> Evaluated<Handle> {
+        self.make_then(blueprint, |_, _| {})
+    }
+
+    /// `register` is told of the entity before any of its sections run.
+    pub(super) fn make_then(
+        &mut self,
+        blueprint: Blueprint,
+        register: impl FnOnce(&mut Self, Handle),
+    ) -> Evaluated<Handle> {
+        let catalog = self.catalog();
+        let who = self.enlist(&blueprint)?;
+        register(self, who);
+        let Some(archetype) = blueprint.archetype.map(|archetype| &catalog.archetypes[archetype]) else {
+            return Ok(who);
+        };
+        let crossings = self.scratch.crossings.len();
+        let effects = archetype.has.iter().chain(blueprint.character.iter().flat_map(|character| &character.effects));
+        let fresh: Vec<_> =
+            effects.filter_map(|&effect| Some((effect, self.endow(who, effect).filter(|held| held.fresh)?))).collect();
+        self.fill_pools(who, |_| true);
+        self.scratch.crossings.truncate(crossings);
+        for &(pile, card) in &archetype.cards {
+            self.piles_mut(who).put(pile, card);
+        }
+        let piles: std::collections::BTreeSet<_> = archetype.cards.iter().map(|card| card.0).collect();
+        piles.into_iter().for_each(|pile| self.shuffle(who, pile));
+        self.wake_brain(who);
+        for (effect, held) in fresh {
+            self.run_effect_sections(who, held.serial, &catalog.effects[effect].on_apply, None);
+        }
+        Ok(who)
+    }
+
+    /// Fills those of its archetype's `full` pools that are wanted. The caller sees to the crossings.
+    pub(super) fn fill_pools(&mut self, who: Handle, wanted: impl Fn(PoolId) -> bool) {
+        let Some(archetype) = self.actor(who).archetype else { return };
+        for &(pool, full) in &self.catalog().archetypes[archetype].pools {
+            if full && wanted(pool) {
+                self.set_pool_quietly(who, pool, Micros::MAX);
+            }
+        }
+    }
+
+    /// Brings an entity into the room with its bases, links, empty pools and place.
+    fn enlist(&mut self, blueprint: &Blueprint) -> Evaluated<Handle> {
+        let (catalog, now) = (self.catalog(), self.now());
+        let has_room = self.roster.present.len() < self.room.setup.limits.entities as usize;
+        let who = has_room.then(|| self.roster.enlist(ActorId(self.room.last_actor + 1))).flatten();
+        let who = who.ok_or(FaultKind::TooManyEntities)?;
+        self.room.last_actor += 1;
+        self.wipe(who);
+        let Blueprint { archetype, owner, controlled, despawn_at, ref character, .. } = *blueprint;
+        let grants = character.as_ref().map(|character| character.grants.clone()).unwrap_or_default();
+        *self.actor_mut(who) =
+            Actor { archetype, life: Life::Alive, owner, controlled, grants, despawn_at, respawn_at: None };
+
+        let declared = archetype.map(|archetype| &catalog.archetypes[archetype]);
+        let stats = &mut self.stats_mut(who).each;
+        stats.extend(
+            catalog.stats.values().map(|stat| StatState { stored: to_micros(stat.default), ..StatState::default() }),
+        );
+        let bases = declared.iter().flat_map(|declared| &declared.bases).map(|&(stat, base)| (stat, to_micros(base)));
+        for (stat, base) in bases.chain(character.iter().flat_map(|character| character.bases.iter().copied())) {
+            stats[stat.index()].stored = base;
+        }
+        let pools = declared.iter().flat_map(|declared| &declared.pools);
+        self.pools_mut(who).0 = pools.map(|&(pool, _)| PoolState::empty(pool, now)).collect();
+        self.brain_mut(who).0 = smallvec![0; declared.map_or(0, |declared| declared.thinks.len())];
+        let links = &mut self.links_mut(who).0;
+        links.resize(catalog.links.len(), None);
+        blueprint.links.iter().for_each(|&(link, to)| links[link.index()] = to);
+        let at = self.within_arena(blueprint.at);
+        self.position_mut(who).motion.stand(at, now);
+
+        self.update_roster(who);
+        self.touch(who, Part::Whole);
+        self.emit(Event::Made { actor: who.id, archetype, owner });
+        self.wake(Duty::Lifetime, who, despawn_at);
+        let crossings = self.scratch.crossings.len();
+        self.derive_all(who);
+        self.scratch.crossings.truncate(crossings);
+        Ok(who)
+    }
+
+    pub(super) fn despawn(&mut self, who: Handle) {
+        if self.is_gone(who) {
+            return;
+        }
+        self.vanish(who);
+        self.forget_rows(who);
+        for other in self.everyone() {
+            for link in 0..self.catalog().links.len() {
+                if self.links(other).0[link] == Some(who.id) {
+                    self.set_link(other, LinkId::from_index(link), None);
+                }
+            }
+        }
+        self.stop_casts_aimed_at(who);
+    }
+
+    /// Takes an entity out of the room, leaving it only what others may read. No section runs.
+    pub(super) fn vanish(&mut self, who: Handle) {
+        self.drop_plans(who, Refusal::Dead);
+        if let Some(cast) = self.free_slot(who) {
+            cast.ended = true;
+        }
+        while let Some(serial) = self.effects(who).held.last().map(|instance| instance.serial) {
+            self.retire(who, serial);
+        }
+        if let Some(seat) = self.seat_of(who) {
+            self.room.seats[seat.0 as usize].actor = None;
+            self.note(Change::Seat(seat));
+        }
+        self.prompts_mut(who).0.clear();
+        let actor = self.actor_mut(who);
+        (actor.life, actor.despawn_at, actor.respawn_at) = (Life::Gone, None, None);
+        self.derive_pools(who);
+        self.stand_still(who);
+        self.update_roster(who);
+        self.agenda.forget(who);
+        self.touch(who, Part::Whole);
+        self.emit(Event::Despawned { actor: who.id });
+    }
+}

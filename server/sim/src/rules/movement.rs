@@ -1,0 +1,171 @@
+//! Walking, pushes and the arena's edge. A walk is laid out once, and again only when its speed or its goal changes.
+
+use ledger_lang::reason::StopReason;
+
+use super::space::{Place, heading, offset};
+use super::{Handle, Rules};
+use crate::agenda::Duty;
+use crate::limits::MAX_COORDINATE;
+use crate::output::Part;
+use crate::state::{Goal, Motion};
+use crate::units::*;
+
+pub fn end_walks(mut rules: Rules) {
+    rules.take_turns(Duty::Arrive, |rules, who| {
+        let position = rules.position(who);
+        if position.motion.is_moving(rules.now()) {
+            rules.wake(Duty::Arrive, who, position.motion.until);
+        } else if position.pushed || (position.goal.is_some() && position.motion.velocity != [0; 2]) {
+            rules.position_mut(who).pushed = false;
+            rules.replan_walk(who);
+            rules.break_cast_if_moving(who);
+        }
+    });
+}
+
+impl Rules<'_, '_> {
+    pub(super) fn is_moving(&self, who: Handle) -> bool {
+        self.position(who).motion.is_moving(self.now())
+    }
+
+    /// The least and the greatest x and y.
+    fn edges(&self) -> [[Micros; 2]; 2] {
+        let catalog = self.catalog();
+        let arena = self.room.fight.as_ref().map_or(catalog.arena, |fight| catalog.encounters[fight.encounter].arena);
+        let corners = arena.map_or([[-MAX_COORDINATE; 2], [MAX_COORDINATE; 2]], |arena| [arena.min, arena.max]);
+        corners.map(|corner| corner.map(|axis| to_micros(axis.clamp(-MAX_COORDINATE, MAX_COORDINATE))))
+    }
+
+    pub(super) fn within_arena(&self, [x, y, z]: Spot) -> Spot {
+        let ([min, max], high) = (self.edges(), to_micros(MAX_COORDINATE));
+        [x.clamp(min[0], max[0]), y.clamp(min[1], max[1]), z.clamp(-high, high)]
+    }
+
+    /// Where a direction meets the arena's edge. Along an edge, it slides.
+    fn edge_ahead(&self, from: Spot, direction: [Micros; 2]) -> Spot {
+        let [min, max] = self.edges();
+        let room = [0, 1].map(|axis| if direction[axis] < 0 { from[axis] - min[axis] } else { max[axis] - from[axis] });
+        let free = [0, 1].map(|axis| if room[axis] > 0 { direction[axis] as f64 } else { 0.0 });
+        let Some((_, way)) = heading(free[0], free[1]) else { return from };
+        let reach =
+            |axis: usize| if way[axis] == 0.0 { f64::INFINITY } else { from_micros(room[axis]) / way[axis].abs() };
+        self.within_arena(to_spot(offset(from_spot(from), way, reach(0).min(reach(1)))))
+    }
+
+    /// With no goal, it halts.
+    pub(super) fn walk(&mut self, who: Handle, goal: Option<Goal>) {
+        if self.is_alive(who) && self.position(who).goal != goal {
+            self.position_mut(who).goal = goal;
+            self.scratch.stirred = true;
+            self.replan_walk(who);
+            self.break_cast_if_moving(who);
+        }
+    }
+
+    /// In millionths a tick.
+    fn walking_speed(&self, who: Handle) -> f64 {
+        let held_still = self.held_effects(who).any(|effect| effect.roots || effect.stuns_except.is_some());
+        let speed = self.catalog().movement.filter(|_| !held_still).map_or(0, |stat| self.stat(who, stat).max(0));
+        speed as f64 / f64::from(self.catalog().rate)
+    }
+
+    /// Lays the walk out from here, unless a push has hold of it.
+    pub(super) fn replan_walk(&mut self, who: Handle) {
+        let (position, here) = (self.position(who), self.spot(who));
+        if position.pushed {
+            return;
+        }
+        let there = match position.goal {
+            None => here,
+            Some(Goal::Place([x, y, _])) => self.within_arena([x, y, here[2]]),
+            Some(Goal::Direction(direction)) => self.edge_ahead(here, direction),
+        };
+        let Some((length, way)) = heading((there[0] - here[0]) as f64, (there[1] - here[1]) as f64) else {
+            self.position_mut(who).goal = None;
+            return self.stop_moving(who);
+        };
+        let speed = self.walking_speed(who);
+        if speed < 2.0 {
+            // Too slow for either axis to be sure of a millionth a tick. A walk that has just ended must not look unended.
+            let now = self.now();
+            self.stop_moving(who);
+            return self.set_motion(who, |motion| {
+                if motion.velocity != [0; 2] {
+                    motion.stand(here, now)
+                }
+            });
+        }
+        let ticks = due_tick(to_micros(length / speed)).max(1);
+        self.set_off(who, there, way.map(|axis| (axis * speed) as Micros), ticks);
+        self.set_motion(who, |motion| motion.facing = way.map(to_micros));
+    }
+
+    fn set_motion(&mut self, who: Handle, edit: impl FnOnce(&mut Motion)) {
+        let motion = &mut self.position_mut(who).motion;
+        let was = *motion;
+        edit(motion);
+        if *motion != was {
+            self.touch(who, Part::Motion);
+        }
+    }
+
+    fn set_off(&mut self, who: Handle, to: Spot, velocity: [Micros; 2], ticks: Tick) {
+        let (from, since) = (self.spot(who), self.now());
+        self.set_motion(who, |motion| *motion = Motion { from, since, velocity, until: since + ticks, to, ..*motion });
+        self.wake(Duty::Arrive, who, since + ticks);
+    }
+
+    fn stop_moving(&mut self, who: Handle) {
+        if self.is_moving(who) {
+            let (here, now) = (self.spot(who), self.now());
+            self.set_motion(who, |motion| motion.stand(here, now));
+        }
+    }
+
+    /// Ends a walk or a push for good.
+    pub(super) fn stand_still(&mut self, who: Handle) {
+        let position = self.position_mut(who);
+        (position.goal, position.pushed) = (None, false);
+        self.stop_moving(who);
+    }
+
+    pub(super) fn face(&mut self, who: Handle, there: Place) {
+        let here = self.whereabouts(who);
+        if let Some((_, way)) = heading(there[0] - here[0], there[1] - here[1]) {
+            self.set_motion(who, |motion| motion.facing = way.map(to_micros));
+        }
+    }
+
+    /// At once, which counts as moving. A walk goes on from there.
+    pub(super) fn put_at(&mut self, who: Handle, spot: Spot) {
+        let (spot, now) = (self.within_arena(spot), self.now());
+        self.position_mut(who).pushed = false;
+        self.set_motion(who, |motion| motion.stand(spot, now));
+        self.replan_walk(who);
+        self.break_cast(who);
+    }
+
+    /// Away from a point, or toward it and no further if `distance` is negative. From its own place, it goes backward.
+    pub(super) fn push(&mut self, who: Handle, from: Place, distance: f64, ticks: Tick) {
+        let (here, start) = (self.whereabouts(who), self.spot(who));
+        let backward = (0.0, self.facing(who).map(|axis| -axis));
+        let (apart, way) = heading(here[0] - from[0], here[1] - from[1]).unwrap_or(backward);
+        let to = self.within_arena(to_spot(offset(here, way, distance.max(-apart))));
+        if ticks == 0 {
+            return self.put_at(who, to);
+        }
+        self.position_mut(who).pushed = true;
+        self.set_off(who, to, [0, 1].map(|axis| (to[axis] - start[axis]) / ticks as Micros), ticks);
+        self.break_cast(who);
+    }
+
+    pub(super) fn break_cast_if_moving(&mut self, who: Handle) {
+        if self.is_moving(who) {
+            self.break_cast(who);
+        }
+    }
+
+    fn break_cast(&mut self, who: Handle) {
+        self.stop_cast_if(who, StopReason::Moved.into(), |ability| ability.interrupted_by_moving);
+    }
+}

@@ -1,0 +1,155 @@
+//! What `gain`, `lose`, `set` and `absorb` read and change.
+
+use ledger_lang::catalog::*;
+use smallvec::SmallVec;
+
+use super::bounds::Blame;
+use super::numbers::{in_range, whole_count};
+use super::scratch::Owner;
+use super::values::Which;
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::output::Part;
+use crate::state::CooldownKey;
+use crate::units::*;
+use crate::value::Value;
+
+/// A [`Place`] with its expressions worked out.
+#[derive(Clone, Copy)]
+pub enum Resolved {
+    Pool(Handle, PoolId),
+    Base(Handle, StatId),
+    Link(Handle, LinkId),
+    Local(Frame, Slot),
+    Keep(Frame, u32),
+    Stacks(Handle, Serial),
+    Remaining(Handle, Serial),
+    /// That number of each matching instance.
+    Each(Which, fn(Handle, Serial) -> Resolved),
+    Cooldown(Handle, AbilityId),
+    Row(Handle, TableId, Handle),
+}
+
+impl Rules<'_, '_> {
+    /// None if its owner is `none` or despawned.
+    pub(super) fn resolve(
+        &mut self,
+        place: &Place,
+        who: Option<Handle>,
+        frame: &mut Frame,
+    ) -> Evaluated<Option<Resolved>> {
+        let who = who.filter(|&who| !self.is_gone(who));
+        Ok(match place {
+            Place::Pool(pool) => who.map(|who| Resolved::Pool(who, *pool)),
+            Place::Base(stat) => who.map(|who| Resolved::Base(who, *stat)),
+            Place::Link(link) => who.map(|who| Resolved::Link(who, *link)),
+            Place::Local(slot) => Some(Resolved::Local(*frame, *slot)),
+            Place::Keep(keep) => Some(Resolved::Keep(*frame, *keep)),
+            Place::OwnStacks => match (frame.holder, frame.owner) {
+                (Some(holder), Owner::Effect(_, serial)) => Some(Resolved::Stacks(holder, serial)),
+                _ => None,
+            },
+            Place::CastKeep(of, name) => {
+                let keep = self.entity(of, frame)?.and_then(|caster| self.cast_keep(caster, *name));
+                keep.map(|(frame, keep)| Resolved::Keep(frame, keep))
+            }
+            Place::Stacks(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Stacks)),
+            Place::Remaining(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Remaining)),
+            Place::Cooldown(of, ability) => {
+                let who = self.entity(of, frame)?.filter(|&who| !self.is_gone(who));
+                who.zip(self.ability(ability, frame)?).map(|(who, ability)| Resolved::Cooldown(who, ability))
+            }
+            Place::Row(table, holder, other) => {
+                let pair = self.entity(holder, frame)?.zip(self.entity(other, frame)?);
+                let pair = pair.filter(|&(holder, other)| self.is_alive(holder) && self.is_alive(other));
+                pair.map(|(holder, other)| Resolved::Row(holder, *table, other))
+            }
+        })
+    }
+
+    /// The single places that a place stands for.
+    pub(super) fn each_of(&self, place: Resolved) -> SmallVec<[Resolved; 1]> {
+        match place {
+            Resolved::Each(which @ Which { holder: Some(holder), .. }, one) => {
+                self.matching(which).map(|instance| one(holder, instance.serial)).collect()
+            }
+            Resolved::Each(..) => SmallVec::new(),
+            single => SmallVec::from_buf([single]),
+        }
+    }
+
+    /// What a single place holds that can be changed. None for a pool of the dead, or the time left of the untimed.
+    pub(super) fn held_in(&self, place: Resolved) -> Option<f64> {
+        let now = self.now();
+        Some(match place {
+            Resolved::Pool(who, pool) => from_micros(self.is_alive(who).then(|| self.pool(who, pool))?),
+            Resolved::Base(who, stat) => from_micros(self.stats(who).each[stat.index()].base),
+            Resolved::Local(frame, slot) => self.local(&frame, slot).number(),
+            Resolved::Keep(frame, keep) => self.own_keeps(&frame).get(keep as usize)?.number(),
+            Resolved::Stacks(who, serial) => self.effects(who).get(serial)?.stacks.into(),
+            Resolved::Remaining(who, serial) => {
+                from_micros(self.effects(who).get(serial).filter(|instance| instance.ends.is_some())?.remaining(now))
+            }
+            Resolved::Cooldown(who, ability) => {
+                let next = self.cooldowns(who).spent(CooldownKey::Ability(ability), now).first();
+                from_micros(next.map_or(0, |next| next - moment(now)))
+            }
+            Resolved::Row(who, table, other) => from_micros(self.tables(who).get(table, other.id)),
+            Resolved::Link(..) | Resolved::Each(..) => return None,
+        })
+    }
+
+    pub(super) fn gain(&mut self, place: Resolved, amount: f64, blame: &Blame) -> Evaluated<()> {
+        if let Resolved::Pool(who, pool) = place {
+            self.shift_pool(who, pool, to_micros(amount), blame);
+            return Ok(());
+        }
+        for place in self.each_of(place) {
+            if let Some(held) = self.held_in(place) {
+                self.set(place, Value::Number(in_range(held + amount)?), blame);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set(&mut self, place: Resolved, value: Value, blame: &Blame) {
+        let micros = to_micros(value.number());
+        match place {
+            Resolved::Pool(who, pool) => self.set_pool(who, pool, micros, blame),
+            Resolved::Base(who, stat) => self.set_base(who, stat, micros, blame),
+            Resolved::Link(who, link) => self.set_link(who, link, self.present(value.entity())),
+            Resolved::Local(frame, slot) => self.set_local(&frame, slot, value),
+            Resolved::Keep(frame, keep) => {
+                if let Some(kept) = self.own_keep_mut(&frame, keep as usize) {
+                    *kept = value.rounded();
+                }
+                if let (Some(holder), Owner::Effect(effect, _)) = (frame.holder, frame.owner) {
+                    self.remodify(holder, effect, blame);
+                }
+            }
+            Resolved::Stacks(who, serial) => self.set_stacks(who, serial, whole_count(value.number()), blame),
+            Resolved::Remaining(who, serial) => self.set_remaining(who, serial, micros),
+            Resolved::Each(..) => self.each_of(place).into_iter().for_each(|one| self.set(one, value.clone(), blame)),
+            Resolved::Cooldown(who, ability) => self.set_cooldown(who, ability, micros),
+            Resolved::Row(who, table, other) => {
+                self.tables_mut(who).set(table, other.id, micros);
+                self.touch(who, Part::Row(table, other.id));
+            }
+        }
+    }
+
+    pub(super) fn set_link(&mut self, who: Handle, link: LinkId, to: Option<Handle>) {
+        let to = to.map(|to| to.id);
+        if std::mem::replace(&mut self.links_mut(who).0[link.index()], to) != to {
+            self.touch(who, Part::Link(link));
+            self.update_roster(who);
+        }
+    }
+
+    pub(super) fn drop_rows(&mut self, who: Handle, unwanted: impl Fn((TableId, ActorId)) -> bool) {
+        let rows = &mut self.tables_mut(who).0;
+        let dropped: SmallVec<[_; 4]> = rows.extract_if(.., |row| unwanted(row.0)).collect();
+        for ((table, other), _) in dropped {
+            self.touch(who, Part::Row(table, other));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The questions that effects and casts put to players.
+
+use ledger_lang::catalog::{Block, Question};
+use ledger_lang::reason::Refusal;
+
+use super::checks::whole_range;
+use super::scratch::Owner;
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::agenda::Duty;
+use crate::limits::MAX_PROMPTS;
+use crate::output::{FaultKind, Part};
+use crate::state::Prompt;
+use crate::units::*;
+
+pub fn time_out_questions(mut rules: Rules) {
+    rules.take_turns(Duty::Timeout, |rules, who| {
+        while let Some(at) = rules.prompts(who).0.iter().position(|prompt| prompt.due <= rules.now()) {
+            rules.close_question(who, at, 0, |question| &question.on_timeout);
+            rules.end_cause();
+        }
+        rules.wake(Duty::Timeout, who, rules.prompts(who).0.iter().map(|prompt| prompt.due).min());
+    });
+}
+
+impl<'w> Rules<'w, '_> {
+    fn questions(&self, owner: Owner) -> &'w [Question] {
+        match owner {
+            Owner::Effect(effect, _) => &self.catalog().effects[effect].questions,
+            Owner::Cast(ability, _) => &self.catalog().abilities[ability].questions,
+            Owner::Nobody => &[],
+        }
+    }
+
+    /// An instance or a cast that has ended asks nothing.
+    pub(super) fn ask(
+        &mut self,
+        who: Handle,
+        question: u32,
+        range: (Micros, Micros),
+        within: Micros,
+        frame: &Frame,
+    ) -> Evaluated<()> {
+        let (Some(holder), Owner::Effect(_, asker) | Owner::Cast(_, asker)) = (frame.holder, frame.owner) else {
+            return Ok(());
+        };
+        if self.prompts(who).0.len() >= MAX_PROMPTS {
+            return Err(FaultKind::TooManyPrompts);
+        }
+        if let Some(instance) = self.effects_mut(holder).get_mut(asker) {
+            instance.asked = true;
+        } else if let Some(cast) = self.cast_mut(holder).running.as_mut().filter(|cast| cast.serial == asker) {
+            cast.asked = true;
+        } else {
+            return Ok(());
+        }
+        let prompt = Prompt {
+            serial: self.room.next_serial(),
+            question: self.questions(frame.owner)[question as usize].id,
+            low: *whole_range(range.0, range.1).start(),
+            high: *whole_range(range.0, range.1).end(),
+            due: self.now() + due_tick(within).max(1),
+            asker: (holder.id, asker),
+        };
+        self.prompts_mut(who).0.push(prompt);
+        self.touch(who, Part::Prompts);
+        self.wake(Duty::Timeout, who, prompt.due);
+        Ok(())
+    }
+
+    pub(super) fn answer(&mut self, who: Handle, serial: Option<Serial>, value: i64) -> Result<(), Refusal> {
+        let mut prompts = self.prompts(who).0.iter().enumerate();
+        let (at, prompt) =
+            prompts.find(|(_, prompt)| serial.is_none_or(|serial| serial == prompt.serial)).ok_or(Refusal::NotAsked)?;
+        if !(prompt.low..=prompt.high).contains(&value) {
+            return Err(Refusal::BadChoice);
+        }
+        self.close_question(who, at, value, |question| &question.on_answer);
+        Ok(())
+    }
+
+    fn close_question(
+        &mut self,
+        who: Handle,
+        at: usize,
+        answer: i64,
+        sections: fn(&Question) -> &[Block],
+    ) -> Option<()> {
+        let Prompt { question, asker: (holder, serial), .. } = self.prompts_mut(who).0.remove(at);
+        self.touch(who, Part::Prompts);
+        let holder = self.present(holder)?;
+        let of_cast = self.running(holder, serial).map(|cast| Frame {
+            beats: cast.timers.first().map_or(0, |timer| timer.beats),
+            ..Frame::of_cast(holder, cast)
+        });
+        let frame = of_cast.or_else(|| self.effect_frame(holder, serial))?;
+        let question = self.questions(frame.owner).iter().find(|asked| asked.id == question)?;
+        self.run_sections(sections(question), &Frame { given: answer as f64, ..frame });
+        Some(())
+    }
+
+    /// When the instance or cast that asked them ends.
+    pub(super) fn drop_questions(&mut self, asker: Serial) {
+        for at in 0..self.roster.present.len() {
+            let who = self.roster.present[at].who;
+            if self.prompts_mut(who).0.extract_if(.., |prompt| prompt.asker.1 == asker).count() > 0 {
+                self.touch(who, Part::Prompts);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Holds an act that was pressed just too soon, so that latency costs a player no casts.
+
+use ledger_lang::catalog::AbilityId;
+use ledger_lang::reason::Refusal;
+
+use super::{Handle, Rules};
+use crate::agenda::Duty;
+use crate::input::{Order, Refused, Verdict};
+use crate::output::Event;
+use crate::state::{Phase, Queued};
+use crate::units::*;
+
+pub fn try_queued_acts(mut rules: Rules) {
+    rules.take_turns(Duty::Queue, Rules::try_queued);
+}
+
+impl Rules<'_, '_> {
+    pub(super) fn act_or_queue(&mut self, who: Handle, order: &Order, number: u64) -> Verdict {
+        let Err(refused) = self.act(who, order) else { return Verdict::Done };
+        let until = self.now().saturating_add(self.catalog().queue);
+        if !matches!(refused.reason, Refusal::Busy | Refusal::Cooldown)
+            || until == self.now()
+            || self.possible_from(who, order.ability) > until
+            || self.check_target(who, order).is_err()
+        {
+            return Verdict::Refused(refused);
+        }
+        self.drop_queued(who, Refusal::Replaced);
+        self.cast_mut(who).queued = Some(Queued { order: order.clone(), number, until });
+        self.wake(Duty::Queue, who, 0);
+        Verdict::Queued
+    }
+
+    /// The tick from which neither a cast nor a cooldown will be in its way, as things stand.
+    fn possible_from(&self, who: Handle, id: AbilityId) -> Tick {
+        let (catalog, now) = (self.catalog(), self.now());
+        let slot_free = self.holding_off(who, &catalog.abilities[id]).map_or(0, |cast| {
+            let open = cast.channel.is_none()
+                && (cast.phase == Phase::Channel || catalog.abilities[cast.ability].channel.is_some());
+            if open || cast.clock == 0 {
+                return Tick::MAX;
+            }
+            now + ((cast.total_remaining_at(now) - SLACK).max(1) as u64).div_ceil(cast.clock as u64)
+        });
+        slot_free.max(self.ready_tick(who, id))
+    }
+
+    fn try_queued(&mut self, who: Handle) {
+        let Some(queued) = &self.cast(who).queued else { return };
+        let next_try = self.possible_from(who, queued.order.ability).min(queued.until);
+        if next_try > self.now() {
+            return self.wake(Duty::Queue, who, next_try);
+        }
+        let Some(Queued { order, number, .. }) = self.cast_mut(who).queued.take() else { return };
+        let result = self.act(who, &order);
+        self.tell_fate(who, number, order.ability, result);
+    }
+
+    /// Tells whether there was one.
+    pub(super) fn drop_queued(&mut self, who: Handle, why: Refusal) -> bool {
+        let queued = self.cast_mut(who).queued.take();
+        queued.map(|queued| self.tell_fate(who, queued.number, queued.order.ability, Err(why.into()))).is_some()
+    }
+
+    pub(super) fn tell_fate(&mut self, who: Handle, number: u64, ability: AbilityId, result: Result<(), Refused>) {
+        self.emit(Event::Fate { actor: who.id, number, ability, result });
+    }
+
+    /// After a change to a cast, a cooldown or an effect, which may have been in their way.
+    pub(super) fn retry_waiting_acts(&mut self, who: Handle) {
+        if self.cast(who).queued.is_some() {
+            self.wake(Duty::Queue, who, 0);
+        }
+        if !self.timeline(who).0.is_empty() {
+            self.wake(Duty::Timeline, who, 0);
+        }
+    }
+}

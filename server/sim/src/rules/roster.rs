@@ -1,0 +1,204 @@
+//! The indexes over a room's entities, and the stock of blank entities that making draws on.
+//!
+//! A system cannot add to the World while rules cascade, so blank entities are spawned ahead of it. None of this is
+//! state: a restored room builds it again.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use ledger_lang::catalog::RuleId;
+use rustc_hash::FxHashMap;
+
+use super::hearing::CHANNELS;
+use super::{Content, Rules};
+use crate::agenda::Duty;
+use crate::input::Mode;
+use crate::limits::MAX_SPAWNS_AT_ONCE;
+use crate::state::*;
+use crate::units::*;
+
+/// A join makes an actor, and perhaps its side.
+const MADE_BY_ONE_INPUT: usize = 2;
+/// The despawned are looked over when there are this many more than twice the number last kept.
+const GHOST_ALLOWANCE: usize = 64;
+
+/// An entity's lasting id, with where it lies in the World.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Handle {
+    pub id: ActorId,
+    pub entity: Entity,
+}
+
+impl Handle {
+    pub fn index(self) -> usize {
+        self.entity.index_u32() as usize
+    }
+}
+
+/// What a selector needs to know of an entity before it looks any closer.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub who: Handle,
+    pub side: Option<ActorId>,
+    pub alive: bool,
+    pub holds_damage_pool: bool,
+}
+
+/// One rule of one instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Listener {
+    pub holder: Handle,
+    pub serial: Serial,
+    pub rule: RuleId,
+}
+
+#[derive(Resource, Default)]
+pub struct Roster {
+    /// The despawned too. It is never iterated where order matters.
+    entities: FxHashMap<ActorId, Entity>,
+    /// In the order of making.
+    pub present: Vec<Member>,
+    spare: Vec<Entity>,
+    ghosts_kept: usize,
+    /// The rules that listen for events of others than their holder.
+    pub watchers: [Vec<Listener>; CHANNELS],
+    /// The casters whose casts do.
+    pub watching_casts: Vec<Handle>,
+    pub instances: usize,
+    /// Rises whenever an instance begins or ends.
+    pub instances_version: u64,
+}
+
+impl Roster {
+    pub fn find(&self, id: ActorId) -> Option<Handle> {
+        self.entities.get(&id).map(|&entity| Handle { id, entity })
+    }
+
+    fn position(&self, who: Handle) -> Result<usize, usize> {
+        self.present.binary_search_by_key(&who.id, |member| member.who.id)
+    }
+
+    /// Takes a blank entity for a new id.
+    pub fn enlist(&mut self, id: ActorId) -> Option<Handle> {
+        let entity = self.spare.pop()?;
+        self.entities.insert(id, entity);
+        Some(Handle { id, entity })
+    }
+
+    /// Frees every despawned entity that `keep` does not want.
+    pub fn recycle(&mut self, keep: impl Fn(ActorId) -> bool) {
+        self.spare.extend(self.entities.extract_if(|&id, _| !keep(id)).map(|(_, entity)| entity));
+        self.ghosts_kept = self.entities.len() - self.present.len();
+    }
+}
+
+/// Gets the World ready for a tick or an input.
+pub fn prepare(world: &mut World) {
+    let roster = world.resource::<Roster>();
+    if roster.entities.len() - roster.present.len() > 2 * roster.ghosts_kept + GHOST_ALLOWANCE {
+        let kept = kept_entities(world);
+        world.resource_mut::<Roster>().recycle(|id| kept.binary_search_by_key(&id, |who| who.id).is_ok());
+    }
+    for _ in 0..blanks_wanted(world) {
+        let entity = world.spawn(Parts::default()).id();
+        world.resource_mut::<Roster>().spare.push(entity);
+    }
+    world.resource_mut::<super::Scratch>().begin_run();
+}
+
+fn blanks_wanted(world: &World) -> usize {
+    let (catalog, roster) = (&world.resource::<Content>().0, world.resource::<Roster>());
+    let setup = &world.resource::<Room>().setup;
+    let set_up = match setup.mode {
+        Mode::Encounter(id) => {
+            let encounter = &catalog.encounters[id];
+            encounter.makes.len() + encounter.seats.iter().map(|seats| seats.count as usize).sum::<usize>()
+        }
+        Mode::Empty | Mode::Arena => 0,
+    };
+    // A reset frees every entity before it makes any.
+    let for_reset = set_up.min(setup.limits.entities as usize).saturating_sub(roster.entities.len());
+    let for_spawns = if catalog.spawns { MAX_SPAWNS_AT_ONCE } else { 0 };
+    (for_reset + for_spawns + MADE_BY_ONE_INPUT).saturating_sub(roster.spare.len())
+}
+
+/// Puts a saved entity into the World.
+pub fn adopt(world: &mut World, id: ActorId, parts: Parts) {
+    let entity = world.spawn(parts).id();
+    world.resource_mut::<Roster>().entities.insert(id, entity);
+}
+
+/// The entities that are part of the state, in the order of making: those present, and the despawned that something
+/// can still read.
+pub fn kept_entities(world: &World) -> Vec<Handle> {
+    let (room, roster) = (world.resource::<Room>(), world.resource::<Roster>());
+    let mut wanted: Vec<_> = roster.present.iter().map(|member| member.who.id).collect();
+    wanted.extend(room.fight.iter().flat_map(|fight| fight.named.iter().flatten()));
+    wanted.extend(room.missiles.iter().flat_map(|missile| read_by(&missile.cast).chain([missile.caster])));
+    let mut kept = BTreeMap::new();
+    while let Some(id) = wanted.pop() {
+        let Some(who) = roster.find(id).filter(|&who| kept.insert(id, who).is_none()) else { continue };
+        let entity = world.entity(who.entity);
+        wanted.extend(entity.get::<Links>().iter().flat_map(|links| links.0.iter().flatten()));
+        wanted.extend(entity.get::<Cast>().iter().flat_map(|cast| &cast.running).flat_map(read_by));
+        for instance in entity.get::<Effects>().iter().flat_map(|effects| &effects.held) {
+            wanted.extend(instance.keeps.iter().filter_map(|keep| keep.entity()).chain(instance.source));
+        }
+    }
+    kept.into_values().collect()
+}
+
+fn read_by(cast: &Casting) -> impl Iterator<Item = ActorId> + '_ {
+    cast.keeps.iter().filter_map(|keep| keep.entity()).chain(cast.target.actor())
+}
+
+impl Rules<'_, '_> {
+    /// The despawned too.
+    pub(super) fn find(&self, id: impl Into<Option<ActorId>>) -> Option<Handle> {
+        self.roster.find(id.into()?)
+    }
+
+    pub fn present(&self, id: impl Into<Option<ActorId>>) -> Option<Handle> {
+        self.find(id).filter(|&who| !self.is_gone(who))
+    }
+
+    /// Everyone present now, for a loop whose body may make or despawn.
+    pub(super) fn everyone(&self) -> Vec<Handle> {
+        self.roster.present.iter().map(|member| member.who).collect()
+    }
+
+    /// To be called when an entity's life or side changes.
+    pub(super) fn update_roster(&mut self, who: Handle) {
+        let holds_damage_pool = self.catalog().damage.is_some_and(|pool| self.pools(who).get(pool).is_some());
+        let member = Member { who, side: self.side(who), alive: self.is_alive(who), holds_damage_pool };
+        match (self.roster.position(who), self.is_gone(who)) {
+            (Ok(at), true) => drop(self.roster.present.remove(at)),
+            (Ok(at), false) => self.roster.present[at] = member,
+            (Err(at), false) => self.roster.present.insert(at, member),
+            (Err(_), true) => {}
+        }
+    }
+
+    /// After a restore.
+    pub fn rebuild_indexes(&mut self) {
+        use Duty::*;
+        let mut entities: Vec<_> = self.roster.entities.iter().map(|(&id, &entity)| Handle { id, entity }).collect();
+        entities.sort_unstable();
+        entities.retain(|&who| !self.is_gone(who));
+        for who in entities {
+            self.update_roster(who);
+            for at in 0..self.effects(who).held.len() {
+                let instance = &self.effects(who).held[at];
+                self.start_listening(who, instance.effect, instance.serial);
+            }
+            if let Some(ability) = self.cast(who).running.as_ref().map(|cast| cast.ability) {
+                self.start_watching(who, ability);
+            }
+            for duty in [Queue, Timeline, Think, Arrive, Bounds, Cast, Beat, Expire, Timeout, Lifetime] {
+                self.wake(duty, who, 0);
+            }
+        }
+        self.agenda.wake_room(Land, 0);
+        self.agenda.wake_room(Judge, 0);
+    }
+}

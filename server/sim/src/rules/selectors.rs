@@ -1,0 +1,112 @@
+//! Who is on whose side, and whom a selector picks.
+
+use std::ops::Range;
+
+use ledger_lang::catalog::*;
+
+use super::numbers::whole_count;
+use super::{Evaluated, Frame, Handle, Rules};
+use crate::limits::MAX_CANDIDATES;
+use crate::output::FaultKind;
+use crate::units::*;
+
+/// An entity with its side.
+type Partisan = (ActorId, Option<ActorId>);
+
+impl Rules<'_, '_> {
+    pub(super) fn side(&self, who: Handle) -> Option<ActorId> {
+        self.links(who).0[self.catalog().allegiance?.index()]
+    }
+
+    pub(super) fn related(&self, relation: Relation, viewer: Handle, other: Handle) -> bool {
+        self.stands(relation, (viewer.id, self.side(viewer)), (other.id, self.side(other)))
+    }
+
+    fn stands(&self, relation: Relation, (viewer, own): Partisan, (other, theirs): Partisan) -> bool {
+        match relation {
+            Relation::Others => viewer != other,
+            Relation::Allies => viewer == other || (own.is_some() && own == theirs),
+            Relation::Enemies if self.catalog().allegiance.is_none() => viewer != other,
+            Relation::Enemies => own.is_some() && theirs.is_some() && own != theirs,
+        }
+    }
+
+    /// Fixes a selector's list, and hands `visit` its positions in [`super::Scratch::selected`].
+    pub(super) fn with_selection<T, Stop: From<FaultKind>>(
+        &mut self,
+        selector: &Selector,
+        frame: &mut Frame,
+        visit: impl FnOnce(&mut Self, &mut Frame, Range<usize>) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let (start, outer) = (self.scratch.selected.len(), frame.it);
+        let selected = self.select(selector, frame);
+        frame.it = outer;
+        let result = match selected {
+            Ok(()) => visit(self, frame, start..self.scratch.selected.len()),
+            Err(fault) => Err(fault.into()),
+        };
+        frame.it = outer;
+        self.scratch.selected.truncate(start);
+        result
+    }
+
+    fn select(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
+        let start = self.scratch.selected.len();
+        let count = match &selector.pick {
+            Pick::All => usize::MAX,
+            Pick::Random(count) | Pick::Lowest { count, .. } | Pick::Highest { count, .. } => {
+                whole_count(self.number(count, frame)?)
+            }
+        };
+        self.gather(selector, frame)?;
+        let found = &mut self.scratch.selected[start..];
+        let count = count.min(found.len());
+        match selector.pick {
+            Pick::All => {}
+            Pick::Random(_) => {
+                for at in 0..count {
+                    found.swap(at, at + self.room.chance.below(found.len() - at));
+                }
+            }
+            Pick::Lowest { .. } | Pick::Highest { .. } => {
+                if count < found.len() {
+                    found.select_nth_unstable(count.saturating_sub(1));
+                }
+                found[..count].sort_unstable();
+            }
+        }
+        self.scratch.selected.truncate(start + count);
+        Ok(())
+    }
+
+    /// Pushes all who qualify in the order of making, each with a rank: the lower, the sooner it is picked.
+    fn gather(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
+        let Some(viewer) = self.entity(&selector.viewer, frame)? else { return Ok(()) };
+        let viewer = (viewer.id, self.side(viewer));
+        let shape = selector.area.as_ref().map(|area| self.shape(area, frame)).transpose()?;
+        self.scratch.candidates = self.scratch.candidates.saturating_add(self.roster.present.len() as u32);
+        if self.scratch.candidates > MAX_CANDIDATES {
+            self.scratch.halted = true;
+            return Err(FaultKind::TooLong);
+        }
+        for at in 0..self.roster.present.len() {
+            let member = self.roster.present[at];
+            let who = member.who;
+            let eligible = member.holds_damage_pool
+                && member.alive != selector.dead
+                && self.stands(selector.relation, viewer, (who.id, member.side))
+                && shape.is_none_or(|shape| shape.reaches(self.whereabouts(who), self.radius(who)));
+            frame.it = Some(who);
+            if !eligible || !selector.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter, frame))? {
+                continue;
+            }
+            let rank = match &selector.pick {
+                Pick::All | Pick::Random(_) => 0,
+                Pick::Lowest { by, .. } => self.micros(by, frame)?,
+                Pick::Highest { by, .. } => -self.micros(by, frame)?,
+            };
+            self.scratch.selected.push((rank, who));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! Works stats out again when one of their inputs changes. They are rebuilt from the modifiers held, so nothing is
+//! ever undone and nothing drifts.
+
+use std::cmp::Reverse;
+
+use ledger_lang::catalog::*;
+
+use super::bounds::{Blame, Bounded};
+use super::numbers::in_range;
+use super::{Frame, Handle, Rules};
+use crate::output::Part;
+use crate::state::Edges;
+use crate::units::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    /// Pools, casts and walks follow, and crossings are recorded.
+    Real,
+    /// Only stats change, and a second such pass puts them back. It leaves out this instance's modifiers.
+    Trial(Option<Serial>),
+}
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    min: Option<Micros>,
+    max: Option<Micros>,
+}
+
+impl Bounds {
+    fn clip(self, value: Micros) -> Micros {
+        value.max(self.min.unwrap_or(Micros::MIN)).min(self.max.unwrap_or(Micros::MAX))
+    }
+
+    fn edges(self, value: Micros) -> Edges {
+        Edges { at_min: self.min.is_some_and(|min| value <= min), at_max: self.max == Some(value) }
+    }
+}
+
+impl Rules<'_, '_> {
+    pub(super) fn stat(&self, who: Handle, stat: StatId) -> Micros {
+        self.stats(who).each[stat.index()].value
+    }
+
+    pub(super) fn set_base(&mut self, who: Handle, stat: StatId, value: Micros, blame: &Blame) {
+        self.stats_mut(who).each[stat.index()].stored = self.bounds(who, stat).clip(value);
+        let rank = self.catalog().stats[stat].base_rank;
+        self.scratch.stale.push(Reverse(rank));
+        self.derive_and_raise(who, blame);
+    }
+
+    /// After something that an effect's modifiers read has changed.
+    pub(super) fn remodify(&mut self, who: Handle, effect: EffectId, blame: &Blame) {
+        if !self.catalog().effects[effect].modifiers.is_empty() {
+            self.mark_modified(effect);
+            self.derive_and_raise(who, blame);
+        }
+    }
+
+    pub(super) fn mark_modified(&mut self, effect: EffectId) {
+        let catalog = self.catalog();
+        let stats = catalog.effects[effect].modifiers.iter().map(|modifier| &catalog.stats[modifier.stat]);
+        self.scratch.stale.extend(stats.map(|stat| Reverse(stat.value_rank)));
+    }
+
+    fn derive_and_raise(&mut self, who: Handle, blame: &Blame) {
+        let start = self.scratch.crossings.len();
+        self.derive(who, Pass::Real);
+        self.raise_crossings(start, blame);
+        self.break_cast_if_moving(who);
+    }
+
+    /// For an entity that is being made.
+    pub(super) fn derive_all(&mut self, who: Handle) {
+        let ranks = 0..self.catalog().derivations.len() as u32;
+        self.scratch.stale.extend(ranks.map(Reverse));
+        self.derive(who, Pass::Real);
+        self.derive_foresight(who);
+    }
+
+    /// Works out what is marked stale, and all that reads what changes, in the order of their ranks.
+    pub(super) fn derive(&mut self, who: Handle, pass: Pass) {
+        if self.scratch.stale.is_empty() || self.is_gone(who) {
+            return self.scratch.stale.clear();
+        }
+        let (mut last, mut any_changed) = (None, false);
+        while let Some(Reverse(rank)) = self.scratch.stale.pop() {
+            if last.replace(rank) == Some(rank) {
+                continue;
+            }
+            let derivation = &self.catalog().derivations[rank as usize];
+            let changed = match derivation.what {
+                Derived::Base(stat) => self.derive_base(who, stat),
+                Derived::Value(stat) => self.derive_value(who, stat, pass),
+                Derived::Pool(pool) => {
+                    if pass == Pass::Real {
+                        self.derive_pool(who, pool);
+                    }
+                    false
+                }
+            };
+            if changed {
+                any_changed = true;
+                self.scratch.stale.extend(derivation.readers.iter().copied().map(Reverse));
+            }
+        }
+        if any_changed && pass == Pass::Real {
+            self.derive_foresight(who);
+        }
+    }
+
+    fn derive_foresight(&mut self, who: Handle) {
+        if let Some(foresight) = &self.catalog().foresight {
+            self.stats_mut(who).foresight = self.length(foresight, &Frame::of(who));
+        }
+    }
+
+    fn bounds(&mut self, who: Handle, stat: StatId) -> Bounds {
+        let stat = &self.catalog().stats[stat];
+        let mut read = |bound: &Option<_>| bound.as_ref().map(|bound| to_micros(self.property(bound, &Frame::of(who))));
+        Bounds { min: read(&stat.min), max: read(&stat.max) }
+    }
+
+    fn derive_base(&mut self, who: Handle, stat: StatId) -> bool {
+        let base = match &self.catalog().stats[stat].formula {
+            Some(formula) => to_micros(self.property(formula, &Frame::of(who))),
+            None => self.stats(who).each[stat.index()].stored,
+        };
+        let base = self.bounds(who, stat).clip(base);
+        std::mem::replace(&mut self.stats_mut(who).each[stat.index()].base, base) != base
+    }
+
+    fn derive_value(&mut self, who: Handle, stat: StatId, pass: Pass) -> bool {
+        let left_out = if let Pass::Trial(serial) = pass { serial } else { None };
+        let (value, bounds) = (self.modified(who, stat, left_out), self.bounds(who, stat));
+        let value = bounds.clip(value);
+        let state = &mut self.stats_mut(who).each[stat.index()];
+        let changed = std::mem::replace(&mut state.value, value) != value;
+        if pass == Pass::Real {
+            let was = std::mem::replace(&mut state.edges, bounds.edges(value));
+            self.record_crossings(who, Bounded::Stat(stat), was, bounds.edges(value));
+            if changed {
+                self.follow_stat(who, stat);
+            }
+        }
+        changed
+    }
+
+    fn follow_stat(&mut self, who: Handle, stat: StatId) {
+        self.touch(who, Part::Stat(stat));
+        if self.catalog().clock == Some(stat) {
+            self.retime_cast(who);
+        }
+        if self.catalog().movement == Some(stat) {
+            self.replan_walk(who);
+        }
+    }
+
+    /// The base under every modifier held, not yet clipped.
+    fn modified(&mut self, who: Handle, stat: StatId, left_out: Option<Serial>) -> Micros {
+        let catalog = self.catalog();
+        let (mut sum, mut factor, mut replacement) = (from_micros(self.stats(who).each[stat.index()].base), 1.0, None);
+        for at in 0..self.effects(who).held.len() {
+            let instance = &self.effects(who).held[at];
+            let (effect, serial) = (instance.effect, instance.serial);
+            for modifier in &catalog.effects[effect].modifiers {
+                if modifier.stat != stat || left_out == Some(serial) {
+                    continue;
+                }
+                let value = self.property(&modifier.value, &Frame::of_effect(who, effect, serial));
+                match modifier.operation {
+                    Operation::Add => sum += value,
+                    Operation::Subtract => sum -= value,
+                    Operation::Multiply => factor *= value,
+                    Operation::Replace => replacement = Some(value),
+                }
+            }
+        }
+        let value = in_range(replacement.unwrap_or(sum * factor));
+        self.unless_faulted(value, catalog.stats[stat].span).map_or(0, to_micros)
+    }
+}

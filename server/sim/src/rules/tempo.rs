@@ -1,0 +1,73 @@
+//! How the rules' time passes: a tick at a time, at a `pace`, or not at all while a player decides.
+
+use bevy_ecs::prelude::ResMut;
+use ledger_lang::Catalog;
+use ledger_lang::catalog::TimeRules;
+use ledger_lang::reason::Standing;
+
+use super::{Frame, Rules};
+use crate::agenda::Agenda;
+use crate::limits::MAX_PACE;
+use crate::state::Room;
+use crate::units::*;
+
+/// Pools, casts and walks are rates, so they move with the tick count and cost nothing here.
+pub fn pass_time(mut room: ResMut<Room>, mut agenda: ResMut<Agenda>) {
+    room.now += 1;
+    agenda.pass_time();
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tempo {
+    /// Game time to real time, in millionths.
+    pub pace: Micros,
+    /// Only an input can change it.
+    pub is_constant: bool,
+    /// Time alone can change it.
+    pub watches_time: bool,
+}
+
+impl Tempo {
+    pub const STEADY: Self = Self { pace: MILLION, is_constant: true, watches_time: false };
+    const HELD: Self = Self { pace: 0, ..Self::STEADY };
+}
+
+fn time_rules<'a>(catalog: &'a Catalog, room: &Room) -> &'a TimeRules {
+    room.fight.as_ref().map_or(&catalog.time, |fight| &catalog.encounters[fight.encounter].time)
+}
+
+pub fn has_time_rules(catalog: &Catalog, room: &Room) -> bool {
+    let time = time_rules(catalog, room);
+    time.waits_while.is_some() || time.pace.is_some()
+}
+
+impl Rules<'_, '_> {
+    /// An encounter that is waiting or over keeps real time.
+    pub fn tempo(&mut self) -> Tempo {
+        let (time, running) = (time_rules(self.catalog(), &self.room), self.room.standing() == Standing::Running);
+        let (mut slowest, mut any_player) = (None, false);
+        for at in 0..self.roster.present.len() {
+            let member = self.roster.present[at];
+            if !self.actor(member.who).controlled {
+                continue;
+            }
+            any_player = true;
+            let frame = Frame::of(member.who);
+            if !running || !member.alive {
+                continue;
+            }
+            if time.waits_while.as_ref().is_some_and(|waits| self.test(&waits.test, &frame) == Some(true)) {
+                return Tempo::HELD;
+            }
+            let pace = time.pace.as_ref().map(|pace| to_micros(self.property(pace, &frame).clamp(0.0, MAX_PACE)));
+            slowest = slowest.into_iter().chain(pace).min();
+        }
+        let watches_time = any_player && time.waits_while.as_ref().is_some_and(|waits| waits.timed);
+        match slowest {
+            Some(0) => Tempo::HELD,
+            // A reset gives a seated player an actor again, with no input.
+            _ if !any_player && self.room.seats.iter().all(|seat| seat.player.is_none()) => Tempo::STEADY,
+            _ => Tempo { pace: slowest.unwrap_or(MILLION), is_constant: false, watches_time },
+        }
+    }
+}

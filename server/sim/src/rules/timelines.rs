@@ -1,0 +1,125 @@
+//! Planning, unplanning, and starting what was planned.
+
+use ledger_lang::catalog::{Channel, PileId};
+use ledger_lang::reason::Refusal;
+
+use super::{Handle, Rules};
+use crate::agenda::Duty;
+use crate::input::{Order, Refused};
+use crate::output::Part;
+use crate::state::{Entry, Layout, Placement};
+use crate::units::*;
+
+pub fn run_timelines(mut rules: Rules) {
+    rules.take_turns(Duty::Timeline, |rules, who| while rules.try_first_entry(who).is_some() {});
+}
+
+impl Rules<'_, '_> {
+    fn layout(&self, who: Handle) -> Layout {
+        Layout::new(self.cast(who).running.as_ref(), self.timeline(who), self.now())
+    }
+
+    pub(super) fn plan(
+        &mut self,
+        who: Handle,
+        order: &Order,
+        spot: Option<Micros>,
+        number: u64,
+    ) -> Result<(), Refused> {
+        let from_hand = self.check_access(who, order.ability, false)?;
+        let (entry, placement) = self.unless_refused(|rules| {
+            let (frame, serial) = rules.draft_cast(who, order, from_hand)?;
+            let placement = rules.check_spot(who, order, spot)?;
+            let cast = rules.read_phases(who, serial, &frame).ok_or(Refusal::Fault)?;
+            let full = cast.full_windup + cast.channel.unwrap_or(0);
+            let order = Order { aim: cast.target, ..order.clone() };
+            Ok((Entry { order, length: full, full, shortest: cast.shortest, from_hand, number }, placement))
+        })?;
+        if from_hand {
+            self.take_card(who, order.ability);
+        }
+        if placement.resize != 0 {
+            self.resize_before(who, placement.index, |length, _| length + placement.resize);
+        }
+        self.timeline_mut(who).0.insert(placement.index, entry);
+        self.follow_timeline(who);
+        Ok(())
+    }
+
+    fn check_spot(&self, who: Handle, order: &Order, spot: Option<Micros>) -> Result<Placement, Refusal> {
+        let planned = self.timeline(who).0.len();
+        let open = matches!(self.catalog().abilities[order.ability].channel, Some(Channel::Open));
+        let placement = spot.map_or(Some(Placement { index: planned, resize: 0 }), |spot| self.layout(who).place(spot));
+        let placement = placement.filter(|_| !open).ok_or(Refusal::BadSpot)?;
+        if planned < self.room.setup.limits.timeline as usize { Ok(placement) } else { Err(Refusal::TimelineFull) }
+    }
+
+    /// Gives the entry or cast just before this position a new length, from its length and its full one, if it is
+    /// `cancellable`.
+    fn resize_before(&mut self, who: Handle, index: usize, resize: impl FnOnce(Micros, Micros) -> Micros) {
+        if let Some(before) = index.checked_sub(1) {
+            let entry = &mut self.timeline_mut(who).0[before];
+            if entry.shortest.is_some() {
+                entry.length = resize(entry.length, entry.full);
+            }
+        } else if self.cast(who).running.as_ref().is_some_and(|cast| cast.shortest.is_some()) {
+            self.edit_cast(who, |cast| cast.length = cast.length.map(|length| resize(length, cast.full_windup)));
+        }
+    }
+
+    fn follow_timeline(&mut self, who: Handle) {
+        self.touch(who, Part::Timeline);
+        self.retry_waiting_acts(who);
+    }
+
+    pub(super) fn unplan(&mut self, who: Handle, start: Micros) -> Result<(), Refusal> {
+        let index = self.layout(who).starts().position(|entry| entry == start).ok_or(Refusal::BadSpot)?;
+        self.take_back(who, index);
+        Ok(())
+    }
+
+    pub(super) fn unplan_all(&mut self, who: Handle) {
+        (0..self.timeline(who).0.len()).for_each(|_| self.take_back(who, 0));
+    }
+
+    fn take_back(&mut self, who: Handle, index: usize) {
+        self.drop_entry(who, index, Refusal::Replaced.into(), PileId::HAND);
+        self.resize_before(who, index, |_, full| full);
+    }
+
+    /// Drops the queued act too.
+    pub(super) fn drop_plans(&mut self, who: Handle, why: Refusal) {
+        self.drop_queued(who, why);
+        (0..self.timeline(who).0.len()).for_each(|_| self.drop_entry(who, 0, why.into(), PileId::DISCARDS));
+    }
+
+    fn drop_entry(&mut self, who: Handle, index: usize, why: Refused, card_to: PileId) {
+        let entry = self.timeline_mut(who).0.remove(index);
+        if entry.from_hand {
+            self.put_card(who, card_to, entry.order.ability);
+        }
+        self.tell_fate(who, entry.number, entry.order.ability, Err(why));
+        self.follow_timeline(who);
+    }
+
+    /// None once a cast runs, an entry waits, or nothing is planned.
+    fn try_first_entry(&mut self, who: Handle) -> Option<()> {
+        let entry = self.timeline(who).0.first().filter(|_| self.cast(who).running.is_none())?.clone();
+        match self.check_act(who, &entry.order, entry.from_hand) {
+            Ok(cleared) => {
+                self.timeline_mut(who).0.remove(0);
+                self.touch(who, Part::Timeline);
+                self.tell_fate(who, entry.number, entry.order.ability, Ok(()));
+                self.casting_mut(who, cleared.serial)?.from_hand = entry.from_hand;
+                self.start(who, cleared, (entry.length < entry.full).then_some(entry.length));
+            }
+            Err(Refused { reason: Refusal::Blocked, .. }) => return None,
+            Err(Refused { reason: Refusal::Cooldown, .. }) => {
+                self.wake(Duty::Timeline, who, self.ready_tick(who, entry.order.ability));
+                return None;
+            }
+            Err(refused) => self.drop_entry(who, 0, refused, PileId::DISCARDS),
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,257 @@
+//! A room's simulation as its host sees it: inputs and steps go in, and events and changes come out.
+
+use std::sync::Arc;
+
+use bevy_app::SubApp;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemState;
+use ledger_lang::Catalog;
+
+use crate::agenda::Agenda;
+use crate::director::Director;
+use crate::input::*;
+use crate::limits::{LAST_TICK, MAX_EVENTS};
+use crate::output::Output;
+use crate::rules::{Content, Handle, Roster, Rules, Scratch, Tempo};
+use crate::snapshot::{self, RestoreError};
+use crate::state::*;
+use crate::units::*;
+use crate::value::Value;
+use crate::view::ActorView;
+use crate::{rules, schedule};
+
+/// What [`Room::owed`] pays for one tick.
+const TICK_PRICE: u64 = STEPS_PER_SECOND * MILLION as u64;
+
+/// One room. The thread that runs it needs [`crate::limits::STACK_BYTES`] of stack.
+pub struct Sim {
+    app: SubApp,
+    tick: Schedule,
+    rules: SystemState<Rules<'static, 'static>>,
+    catalog: Arc<Catalog>,
+}
+
+impl Sim {
+    /// # Panics
+    /// If the setup names an encounter that the catalog does not have.
+    pub fn new(catalog: Arc<Catalog>, setup: Setup) -> Self {
+        let mut sim = Self::around(catalog, Room::new(setup));
+        sim.with_rules(|rules| rules.set_up_encounter(1));
+        sim
+    }
+
+    fn around(catalog: Arc<Catalog>, room: Room) -> Self {
+        let mut app = SubApp::new();
+        app.insert_resource(Content(catalog.clone()))
+            .insert_resource(Agenda::new(room.now))
+            .insert_resource(room)
+            .init_resource::<Roster>()
+            .init_resource::<Scratch>()
+            .init_resource::<Output>();
+        let rules = SystemState::new(app.world_mut());
+        Self { app, tick: schedule::tick(), rules, catalog }
+    }
+
+    /// Runs something between ticks.
+    pub(crate) fn with_rules<T>(&mut self, run: impl FnOnce(&mut Rules) -> T) -> T {
+        rules::prepare(self.app.world_mut());
+        let mut rules = self.rules.get_mut(self.app.world_mut()).expect("a room has all its resources");
+        let result = run(&mut rules);
+        rules.end_cause();
+        rules.judge_if_stirred();
+        result
+    }
+
+    /// Takes an input now, between steps.
+    pub fn apply(&mut self, input: &Input) -> Reply {
+        self.with_rules(|rules| rules.take_input(input))
+    }
+
+    /// Runs a sixtieth of a second: no tick, one or several, by the catalog's `rate`, `pace` and `waits while`.
+    pub fn step(&mut self) {
+        self.run_steps(1);
+    }
+
+    /// The same as so many calls of [`Self::step`], but idle time costs nothing.
+    pub fn run_steps(&mut self, steps: u64) {
+        let mut left = steps;
+        while left > 0 {
+            let tempo = self.tempo();
+            let together = if tempo.is_constant { left } else { 1 };
+            left -= together;
+            let owed = u128::from(self.room().owed) + u128::from(self.earning(tempo)) * u128::from(together);
+            let mut room = self.app.world_mut().resource_mut::<Room>();
+            room.step = room.step.saturating_add(together);
+            room.owed = (owed % u128::from(TICK_PRICE)) as u64;
+            self.run_ticks((owed / u128::from(TICK_PRICE)).min(LAST_TICK.into()) as u64, tempo);
+        }
+    }
+
+    /// What one step adds to [`Room::owed`].
+    fn earning(&self, tempo: Tempo) -> u64 {
+        tempo.pace as u64 * u64::from(self.catalog.rate)
+    }
+
+    /// Runs ticks for as long as the tempo stays what it was.
+    fn run_ticks(&mut self, ticks: u64, tempo: Tempo) {
+        let end = (self.now() + ticks).min(LAST_TICK);
+        while self.now() < end {
+            let limit = if tempo.watches_time { self.now() + 1 } else { end };
+            let stirred = self.run_next_tick(limit);
+            if !tempo.is_constant && (stirred || tempo.watches_time) && self.tempo().pace != tempo.pace {
+                return;
+            }
+        }
+    }
+
+    /// Skips idle ticks, and runs one if any is due before `limit`. Tells whether it changed anything.
+    fn run_next_tick(&mut self, limit: Tick) -> bool {
+        let world = self.app.world_mut();
+        let busy = world.resource::<Agenda>().next_busy_tick().unwrap_or(Tick::MAX).min(limit);
+        if busy > world.resource::<Room>().now {
+            world.resource_mut::<Room>().now = busy;
+            world.resource_mut::<Agenda>().rest_at(busy);
+        }
+        if busy == limit {
+            return false;
+        }
+        rules::prepare(world);
+        self.tick.run(world);
+        world.resource_mut::<Agenda>().rest_at(busy + 1);
+        world.resource::<Scratch>().stirred
+    }
+
+    /// Runs ticks whatever `waits while` and `pace` say, and tells how many. It stops short only to let events be
+    /// taken before they overflow, or at [`LAST_TICK`].
+    pub fn advance(&mut self, ticks: u64) -> u64 {
+        let start = self.now();
+        let end = start.saturating_add(ticks).min(LAST_TICK);
+        while self.now() < end {
+            self.run_next_tick(end);
+            if self.output().events.len() >= MAX_EVENTS / 8 {
+                break;
+            }
+        }
+        self.now() - start
+    }
+
+    fn tempo(&mut self) -> Tempo {
+        if rules::has_time_rules(&self.catalog, self.room()) {
+            self.with_rules(|rules| rules.tempo())
+        } else {
+            Tempo::STEADY
+        }
+    }
+
+    /// Game time to real time as the next step will run it, in millionths: 0 while time holds.
+    pub fn pace(&mut self) -> Micros {
+        self.tempo().pace
+    }
+
+    /// How many steps are sure to change nothing but the time, if no input comes. None if that is all of them.
+    pub fn idle_steps(&mut self) -> Option<u64> {
+        let tempo = self.tempo();
+        if tempo.pace == 0 {
+            return None;
+        }
+        let busy = if tempo.is_constant { self.world().resource::<Agenda>().next_busy_tick()? } else { self.now() };
+        let price = u128::from(busy - self.now() + 1) * u128::from(TICK_PRICE) - u128::from(self.room().owed);
+        Some((price.div_ceil(self.earning(tempo).into()) - 1).min(u64::MAX.into()) as u64)
+    }
+
+    /// The powers of a play, whose names are `locals`.
+    pub fn direct<'a>(&'a mut self, locals: &'a mut Vec<Value>) -> Director<'a> {
+        Director { sim: self, locals }
+    }
+
+    pub fn output(&self) -> &Output {
+        self.world().resource()
+    }
+
+    pub fn clear_output(&mut self) {
+        self.app.world_mut().resource_mut::<Output>().clear();
+    }
+
+    /// Whether [`Output::changes`] is filled. Off in a new or restored room.
+    pub fn track_changes(&mut self, on: bool) {
+        self.app.world_mut().resource_mut::<Output>().track_changes = on;
+    }
+
+    /// Whether hits are reported stage by stage. Off in a new or restored room.
+    pub fn trace(&mut self, on: bool) {
+        self.app.world_mut().resource_mut::<Output>().trace = on;
+    }
+
+    /// The whole state, in a form that does not depend on how the World is laid out.
+    pub fn save(&self) -> Vec<u8> {
+        snapshot::seal(self.world())
+    }
+
+    pub fn restore(catalog: Arc<Catalog>, bytes: &[u8]) -> Result<Self, RestoreError> {
+        let saved = snapshot::open(&catalog, bytes)?;
+        let mut sim = Self::around(catalog, saved.room);
+        for (id, parts) in saved.actors {
+            rules::adopt(sim.app.world_mut(), id, parts);
+        }
+        sim.with_rules(|rules| rules.rebuild_indexes());
+        Ok(sim)
+    }
+
+    pub fn state_hash(&self) -> u64 {
+        snapshot::hash(self.world())
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.room().setup
+    }
+
+    pub fn now(&self) -> Tick {
+        self.room().now
+    }
+
+    /// How many steps have been run.
+    pub fn steps(&self) -> u64 {
+        self.room().step
+    }
+
+    /// None if there is no such entity, or it has been despawned.
+    pub fn actor(&self, id: ActorId) -> Option<ActorView<'_>> {
+        let view = self.view(self.world().resource::<Roster>().find(id)?);
+        (view.part::<Actor>().life != Life::Gone).then_some(view)
+    }
+
+    /// In the order of making.
+    pub fn actors(&self) -> impl ExactSizeIterator<Item = ActorView<'_>> {
+        self.world().resource::<Roster>().present.iter().map(|member| self.view(member.who))
+    }
+
+    /// By [`SeatId`].
+    pub fn seats(&self) -> &[Seat] {
+        &self.room().seats
+    }
+
+    /// None without an encounter.
+    pub fn fight(&self) -> Option<&Fight> {
+        self.room().fight.as_ref()
+    }
+
+    pub fn missiles(&self) -> &[Missile] {
+        &self.room().missiles
+    }
+
+    fn view(&self, Handle { id, entity }: Handle) -> ActorView<'_> {
+        ActorView { id, entity: self.world().entity(entity), catalog: &self.catalog, now: self.now() }
+    }
+
+    fn world(&self) -> &World {
+        self.app.world()
+    }
+
+    pub(crate) fn room(&self) -> &Room {
+        self.world().resource()
+    }
+}

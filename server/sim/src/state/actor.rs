@@ -1,0 +1,95 @@
+//! Who an entity is, and its small components.
+
+use bevy_ecs::prelude::Component;
+use ledger_lang::catalog::*;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::units::*;
+
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Actor {
+    pub archetype: Option<ArchetypeId>,
+    pub life: Life,
+    /// The seat that it stands in, or that its summoner does.
+    pub owner: Option<SeatId>,
+    pub controlled: bool,
+    /// What a player's character adds to its archetype's.
+    pub grants: Vec<AbilityId>,
+    pub despawn_at: Option<Tick>,
+    pub respawn_at: Option<Tick>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Life {
+    Alive,
+    Dead,
+    /// Despawned. It is kept while anything refers to it, so that its last stats can be read.
+    #[default]
+    Gone,
+}
+
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stats {
+    /// One for each stat of the catalog.
+    pub each: Vec<StatState>,
+    pub foresight: Micros,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct StatState {
+    /// The base as last set, which moving bounds clip only while they last.
+    pub stored: Micros,
+    pub base: Micros,
+    pub value: Micros,
+    pub edges: Edges,
+}
+
+/// Which bounds a stat or a pool was last known to be at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edges {
+    pub at_min: bool,
+    pub at_max: bool,
+}
+
+/// One for each link of the catalog.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Links(pub SmallVec<[Option<ActorId>; 4]>);
+
+/// The rows that are not 0, sorted.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tables(pub Vec<((TableId, ActorId), Micros)>);
+
+impl Tables {
+    pub fn get(&self, table: TableId, other: ActorId) -> Micros {
+        self.0.binary_search_by_key(&(table, other), |row| row.0).map_or(0, |at| self.0[at].1)
+    }
+
+    pub fn set(&mut self, table: TableId, other: ActorId, value: Micros) {
+        match (self.0.binary_search_by_key(&(table, other), |row| row.0), value) {
+            (Ok(at), 0) => drop(self.0.remove(at)),
+            (Ok(at), _) => self.0[at].1 = value,
+            (Err(_), 0) => {}
+            (Err(at), _) => self.0.insert(at, ((table, other), value)),
+        }
+    }
+}
+
+/// The questions put to it, oldest first.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Prompts(pub Vec<Prompt>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub serial: Serial,
+    pub question: QuestionId,
+    pub low: i64,
+    pub high: i64,
+    pub due: Tick,
+    /// The holder of the instance or cast that asks, and that one's serial.
+    pub(crate) asker: (ActorId, Serial),
+}
+
+/// When each of its archetype's `think` sections next runs.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Brain(pub SmallVec<[Micros; 2]>);

@@ -1,0 +1,131 @@
+//! An actor's cast, as an elapsed time, a clock rate and the tick on which they were set.
+
+use bevy_ecs::prelude::Component;
+use ledger_lang::catalog::AbilityId;
+use ledger_lang::reason::StopReason;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::Timer;
+use crate::input::{Order, Target};
+use crate::units::*;
+use crate::value::Value;
+
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cast {
+    pub running: Option<Casting>,
+    pub last: Option<Ended>,
+    pub queued: Option<Queued>,
+}
+
+/// One use of an ability. An instant is one too, for as long as its sections run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Casting {
+    pub serial: Serial,
+    pub ability: AbilityId,
+    pub target: Target,
+    pub phase: Phase,
+    /// The time in this phase at `since`.
+    pub elapsed: Micros,
+    pub since: Tick,
+    /// What `elapsed` gains a tick.
+    pub clock: Micros,
+    /// Of this phase. An open channel has none.
+    pub length: Option<Micros>,
+    /// The windup's length before any cut.
+    pub full_windup: Micros,
+    /// The channel's length, if it has a timed one.
+    pub channel: Option<Micros>,
+    /// The least that it may be cut to, if it is `cancellable`.
+    pub shortest: Option<Micros>,
+    pub(crate) choices: SmallVec<[Value; 1]>,
+    pub(crate) keeps: SmallVec<[Value; 1]>,
+    pub(crate) timers: SmallVec<[Timer; 1]>,
+    /// How often each `pushed back` line has pushed.
+    pub(crate) pushes: SmallVec<[u32; 2]>,
+    pub(crate) from_hand: bool,
+    pub(crate) gone_off: bool,
+    /// Its last statements are running, so losing its target no longer stops it.
+    pub(crate) closing: bool,
+    pub(crate) ended: bool,
+    /// It may have a question open.
+    pub(crate) asked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Windup,
+    Channel,
+}
+
+impl Casting {
+    /// The time in this phase, which is never more than its length.
+    pub fn elapsed_at(&self, now: Tick) -> Micros {
+        let elapsed = self.elapsed.saturating_add(self.clock.saturating_mul(now.saturating_sub(self.since) as i64));
+        self.length.map_or(elapsed, |length| elapsed.min(length))
+    }
+
+    /// The time left in this phase: 0 in an open channel.
+    pub fn remaining_at(&self, now: Tick) -> Micros {
+        self.length.map_or(0, |length| length - self.elapsed_at(now))
+    }
+
+    /// The time left in all its phases, which is its length on a timeline.
+    pub fn total_remaining_at(&self, now: Tick) -> Micros {
+        let later = if self.phase == Phase::Windup { self.channel.unwrap_or(0) } else { 0 };
+        self.remaining_at(now) + later
+    }
+
+    pub(crate) fn settle(&mut self, now: Tick) {
+        self.elapsed = self.elapsed_at(now);
+        self.since = now;
+    }
+
+    pub(crate) fn has_reached(&self, time: Micros, now: Tick) -> bool {
+        self.elapsed_at(now) >= time - SLACK
+    }
+
+    /// The earliest beat that falls within the channel, by position.
+    pub(crate) fn next_beat(&self) -> Option<(usize, Timer)> {
+        let timers = self.timers.iter().copied().enumerate();
+        timers.filter(|(_, timer)| timer.within(self.length)).min_by_key(|(_, timer)| timer.next)
+    }
+
+    /// The tick of its next beat, or of its phase's end, if its clock stays as it is.
+    pub(crate) fn next_due(&self, now: Tick) -> Option<Tick> {
+        let time = self.next_beat().map(|(_, timer)| timer.next).into_iter().chain(self.length).min()?;
+        match time - SLACK - self.elapsed_at(now) {
+            ..=0 => Some(now),
+            _ if self.clock == 0 => None,
+            left => Some(now.saturating_add((left as u64).div_ceil(self.clock as u64))),
+        }
+    }
+}
+
+/// How an actor's last cast ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ended {
+    pub ability: AbilityId,
+    /// None if it finished.
+    pub stopped: Option<StopReason>,
+    pub message: Option<String>,
+}
+
+/// An act that is held until it is possible.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Queued {
+    pub order: Order,
+    pub number: u64,
+    pub until: Tick,
+}
+
+/// The missile of an ability that `flies`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Missile {
+    pub caster: ActorId,
+    pub from: Spot,
+    pub launched: Tick,
+    pub lands: Tick,
+    /// The use that launched it as it was then, under a serial that names the missile.
+    pub cast: Casting,
+}

@@ -1,0 +1,109 @@
+//! The abilities that an actor has planned, and where another may be put among them.
+
+use bevy_ecs::prelude::Component;
+use serde::{Deserialize, Serialize};
+
+use super::Casting;
+use crate::input::Order;
+use crate::units::*;
+
+/// Back to back, after the running cast. Only lengths are stored, so there can be no gap.
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timeline(pub Vec<Entry>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub order: Order,
+    pub length: Micros,
+    /// Its length before any cut.
+    pub full: Micros,
+    /// The least that it may be cut to, if it is `cancellable`.
+    pub shortest: Option<Micros>,
+    pub from_hand: bool,
+    /// Of the command that planned it, or 0.
+    pub number: u64,
+}
+
+/// The running cast or a planned entry, in time from now.
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    start: Micros,
+    end: Micros,
+    /// The earliest and the latest that it may end, if it is `cancellable`.
+    leeway: Option<(Micros, Micros)>,
+}
+
+/// What planning at a spot does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// Where in the planned entries the new one goes.
+    pub index: usize,
+    /// What the entry just before it, planned or running, gains in length.
+    pub resize: Micros,
+}
+
+/// A timeline laid out from now.
+pub struct Layout {
+    stretches: Vec<Stretch>,
+    running: bool,
+}
+
+impl Layout {
+    pub fn new(running: Option<&Casting>, timeline: &Timeline, now: Tick) -> Self {
+        let mut stretches = Vec::with_capacity(timeline.0.len() + 1);
+        stretches.extend(running.map(|cast| {
+            let run = cast.elapsed_at(now);
+            let leeway = cast.shortest.map(|shortest| (shortest - run, cast.full_windup - run));
+            Stretch { start: 0, end: cast.total_remaining_at(now), leeway }
+        }));
+        for entry in &timeline.0 {
+            let start = stretches.last().map_or(0, |last| last.end);
+            let leeway = entry.shortest.map(|least| (start.saturating_add(least), start.saturating_add(entry.full)));
+            stretches.push(Stretch { start, end: start.saturating_add(entry.length), leeway });
+        }
+        Self { stretches, running: running.is_some() }
+    }
+
+    /// When each planned entry starts.
+    pub fn starts(&self) -> impl Iterator<Item = Micros> + '_ {
+        self.stretches.iter().skip(usize::from(self.running)).map(|stretch| stretch.start)
+    }
+
+    /// For each `cancellable` entry, the runs of whole ticks at which it may be made to end instead.
+    fn resizings(&self) -> impl Iterator<Item = (usize, std::ops::RangeInclusive<i64>)> + '_ {
+        // Whole ticks strictly between two times, and within an entry's leeway.
+        let between = |after: Micros, before: Micros, (earliest, latest): (Micros, Micros)| {
+            let first = (after.div_euclid(MILLION) + 1).max(-(-earliest).div_euclid(MILLION)).max(1);
+            first..=(before - 1).min(latest).div_euclid(MILLION)
+        };
+        self.stretches.iter().enumerate().flat_map(move |(at, stretch)| {
+            let inside = stretch.leeway.map(|leeway| between(stretch.start, stretch.end, leeway));
+            let next = self.stretches[at + 1..].iter().find(|next| next.end > next.start);
+            let next = next.filter(|next| next.leeway.is_none());
+            let hidden = stretch.leeway.zip(next).map(|(leeway, next)| between(next.start, next.end, leeway));
+            inside.into_iter().chain(hidden).map(move |ticks| (at, ticks))
+        })
+    }
+
+    /// Every spot, ascending. Of each run of whole ticks, only the first `most`.
+    pub fn spots(&self, most: usize) -> Vec<Micros> {
+        let ends = self.stretches.iter().map(|stretch| stretch.end).chain((!self.running).then_some(0));
+        let ticks = self.resizings().flat_map(|(_, ticks)| ticks.take(most)).map(|tick| tick * MILLION);
+        let mut spots: Vec<_> = ends.chain(ticks).collect();
+        spots.sort_unstable();
+        spots.dedup();
+        spots
+    }
+
+    pub fn place(&self, spot: Micros) -> Option<Placement> {
+        let after = |at: usize, resize| Placement { index: at + 1 - usize::from(self.running), resize };
+        if let Some(at) = self.stretches.iter().rposition(|stretch| stretch.end == spot) {
+            return Some(after(at, 0));
+        }
+        if spot == 0 && !self.running {
+            return Some(Placement { index: 0, resize: 0 });
+        }
+        let (at, _) = self.resizings().find(|(_, ticks)| spot % MILLION == 0 && ticks.contains(&(spot / MILLION)))?;
+        Some(after(at, spot - self.stretches[at].end))
+    }
+}
