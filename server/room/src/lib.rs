@@ -1,1 +1,22 @@
-//! A room's seats, who sees what, and its frames.
+//! A room as its clients meet it: seats, who sees what, and frames. It has no clock and no I/O.
+//!
+//! A host admits clients and submits their commands between steps, calls [`Room::step`] sixty times a second, and
+//! sends each client its [`Outgoing`] after every step.
+
+mod audience;
+mod channel;
+mod client;
+mod commands;
+mod events;
+mod facts;
+mod hints;
+pub mod limits;
+mod mirror;
+mod publish;
+mod room;
+mod seating;
+mod summary;
+
+pub use client::{ClientId, Outgoing};
+pub use room::Room;
+pub use seating::{Entrant, mode};

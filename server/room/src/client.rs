@@ -1,0 +1,158 @@
+//! One client, and the message that a step makes for it.
+
+use ledger_sim::{ActorId, SeatId, Tick};
+use ledger_wire::frame::{self, tag};
+use ledger_wire::{Welcome, fact};
+
+use crate::audience::Audience;
+use crate::channel::Channels;
+use crate::limits::RESYNC_INTERVAL_STEPS;
+use crate::mirror::Mirror;
+
+/// Never used again in a room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientId(pub(crate) u64);
+
+/// One whole message, length included. Each builds on the last, so none may be left out.
+#[derive(Clone, Copy, Debug)]
+pub struct Outgoing<'a> {
+    /// The client's own piece, then those that it shares with everyone, its side and its seat.
+    pub pieces: [&'a [u8]; 4],
+    /// It holds the client's own verdicts, casts or prompts, a hit on it or a snapshot, and should not be paced.
+    pub urgent: bool,
+    /// It replaces all that the client holds.
+    pub snapshot: bool,
+}
+
+impl Outgoing<'_> {
+    pub fn len(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.len()).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn write_to(&self, out: &mut Vec<u8>) {
+        self.pieces.iter().for_each(|piece| out.extend_from_slice(piece));
+    }
+}
+
+/// What all of a step's messages have in common.
+pub(crate) struct Occasion<'a> {
+    pub step: u64,
+    pub tick: Tick,
+    pub hashed: bool,
+    pub summary: &'a [u8],
+    pub mirror: &'a Mirror,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Client {
+    pub seat: Option<SeatId>,
+    pub side: Option<ActorId>,
+    /// Until it has been sent.
+    pub welcome: Option<Welcome>,
+    pub wants_resync: bool,
+    /// The body of its next verdicts record, and how many commands that answers.
+    pub verdicts: Vec<u8>,
+    pub commands: u32,
+    /// What its last message told it.
+    told_step: u64,
+    told_tick: Tick,
+    told_side: Option<ActorId>,
+    snapshot_step: u64,
+    /// This step's message: its own piece (empty if there is no message), and which audiences it gets whole.
+    own: Vec<u8>,
+    whole: [bool; 3],
+    urgent: bool,
+}
+
+impl Client {
+    pub fn new(seat: Option<SeatId>, welcome: Welcome) -> Self {
+        Self { seat, welcome: Some(welcome), ..Self::default() }
+    }
+
+    pub fn is_due_resync(&self, step: u64) -> bool {
+        self.wants_resync && step >= self.snapshot_step + RESYNC_INTERVAL_STEPS
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.welcome.is_some() || self.wants_resync || !self.verdicts.is_empty()
+    }
+
+    fn audiences(&self) -> [Option<Audience>; 3] {
+        [Some(Audience::Everyone), self.side.map(Audience::Side), self.seat.map(Audience::Seat)]
+    }
+
+    fn shared<'a>(&self, channels: &'a Channels) -> [&'a [u8]; 3] {
+        let audiences = self.audiences();
+        std::array::from_fn(|at| match audiences[at].and_then(|audience| channels.get(audience)) {
+            Some(channel) if self.whole[at] => channel.whole.as_deref().unwrap_or_default(),
+            Some(channel) => &channel.changes,
+            None => &[],
+        })
+    }
+
+    /// Makes this step's message, if there is anything to say.
+    pub fn compose(&mut self, occasion: &Occasion, channels: &mut Channels, scratch: &mut Vec<u8>) {
+        let snapshot = self.welcome.is_some() || self.is_due_resync(occasion.step);
+        let changed_side = std::mem::replace(&mut self.told_side, self.side) != self.side;
+        self.whole = [snapshot, snapshot || changed_side, snapshot];
+        if snapshot || changed_side {
+            self.make_wholes(occasion, channels);
+        }
+        let shared: usize = self.shared(channels).iter().map(|piece| piece.len()).sum();
+        let seat = self.seat.and_then(|seat| channels.get(Audience::Seat(seat)));
+        self.urgent = snapshot || !self.verdicts.is_empty() || seat.is_some_and(|seat| seat.urgent);
+        self.own.clear();
+        self.commands = 0;
+        if shared > 0 || self.urgent || changed_side || occasion.hashed {
+            scratch.clear();
+            self.write_own(occasion, channels, scratch);
+            frame::put_length(&mut self.own, scratch.len() + shared);
+            self.own.extend_from_slice(scratch);
+        }
+    }
+
+    fn make_wholes(&self, occasion: &Occasion, channels: &mut Channels) {
+        for audience in self.audiences().into_iter().zip(self.whole).filter_map(|(of, whole)| of.filter(|_| whole)) {
+            if let Some(channel) = channels.get_mut(audience).filter(|channel| channel.whole.is_none()) {
+                let mut whole = Vec::new();
+                channel.write(audience, &occasion.mirror.snapshot(audience, occasion.tick), &mut whole);
+                channel.whole = Some(whole);
+            }
+        }
+    }
+
+    fn write_own(&mut self, occasion: &Occasion, channels: &Channels, out: &mut Vec<u8>) {
+        let Occasion { step, tick, .. } = *occasion;
+        if let Some(welcome) = self.welcome.take() {
+            frame::put_welcome(out, &welcome);
+            out.extend_from_slice(occasion.summary);
+        }
+        if self.whole[0] {
+            frame::put_snapshot(out, step, tick);
+            (self.wants_resync, self.snapshot_step) = (false, step);
+        } else {
+            frame::put_clock(out, step - self.told_step, tick - self.told_tick);
+            if self.whole[1] {
+                frame::put_record(out, tag::FORGET_SIDE, |_| ());
+            }
+        }
+        (self.told_step, self.told_tick) = (step, tick);
+        frame::put_list(out, tag::VERDICTS, &self.verdicts);
+        self.verdicts.clear();
+        if occasion.hashed {
+            let shares = self.audiences().into_iter().filter_map(|audience| Some(channels.get(audience?)?.hash));
+            frame::put_hash(out, shares.fold(fact::hash_clock(step, tick), u64::wrapping_add));
+        }
+    }
+
+    pub fn outgoing<'a>(&'a self, channels: &'a Channels) -> Option<Outgoing<'a>> {
+        (!self.own.is_empty()).then(|| {
+            let [everyone, side, seat] = self.shared(channels);
+            Outgoing { pieces: [&self.own, everyone, side, seat], urgent: self.urgent, snapshot: self.whole[0] }
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! The room itself: its one way in, and its steps.
+
+use std::collections::BTreeMap;
+
+use ledger_sim::{Event, Fault, Input, Reply, Sim};
+use ledger_wire::Summary;
+
+use crate::client::{Client, ClientId, Outgoing};
+use crate::facts::Truth;
+use crate::limits::DEFAULT_GRACE_STEPS;
+use crate::publish::Publisher;
+use crate::seating::Presence;
+use crate::summary::summarise;
+
+/// A simulation and the clients who play or watch it. Its thread needs [`ledger_sim::limits::STACK_BYTES`] of stack.
+pub struct Room {
+    pub(crate) name: String,
+    pub(crate) sim: Sim,
+    pub(crate) summary: Summary,
+    pub(crate) clients: BTreeMap<ClientId, Client>,
+    pub(crate) last_client: u64,
+    /// By seat.
+    pub(crate) presences: Vec<Presence>,
+    pub(crate) grace_steps: u64,
+    pub(crate) publisher: Publisher,
+    /// The inputs since the last frame, and those that it reflects.
+    unpublished: Vec<(u64, Input)>,
+    published: Vec<(u64, Input)>,
+    faults: Vec<Fault>,
+    dropped_events: u64,
+}
+
+impl Room {
+    /// Takes a new simulation, or a restored one, whose players' seats are held for them.
+    pub fn new(name: &str, mut sim: Sim) -> Self {
+        sim.track_changes(true);
+        let summary = summarise(&sim);
+        let held = Presence::Held { since: sim.steps() };
+        Self {
+            name: name.to_owned(),
+            presences: sim.seats().iter().map(|seat| seat.player.as_ref().map_or(Presence::Free, |_| held)).collect(),
+            sim,
+            publisher: Publisher::new(&summary),
+            summary,
+            clients: BTreeMap::new(),
+            last_client: 0,
+            grace_steps: DEFAULT_GRACE_STEPS,
+            unpublished: Vec::new(),
+            published: Vec::new(),
+            faults: Vec::new(),
+            dropped_events: 0,
+        }
+    }
+
+    /// The one way in: joins, leaves and commands come through here too. A seat that is filled here is held until
+    /// a client resumes it, and a client whose seat is emptied here is welcomed again as a spectator.
+    pub fn apply(&mut self, input: Input) -> Reply {
+        let reply = self.sim.apply(&input);
+        match (&input, reply) {
+            (_, Reply::Denied(_) | Reply::Repeated(_)) => return reply,
+            (_, Reply::Seated(seat)) => self.set_presence(seat, Presence::Held { since: self.sim.steps() }),
+            (&Input::Leave(seat), _) => self.vacate(seat),
+            _ => {}
+        }
+        self.unpublished.push((self.sim.steps(), input));
+        reply
+    }
+
+    /// Runs a sixtieth of a second, and makes each client's message.
+    pub fn step(&mut self) {
+        self.run_steps(1);
+    }
+
+    /// Runs so many steps, and makes one message for them all.
+    pub fn run_steps(&mut self, steps: u64) {
+        self.catch_up(steps);
+        self.release_overdue_seats();
+        let pace = self.sim.pace();
+        self.publisher.publish(&Truth { sim: &self.sim, pace, presences: &self.presences }, &mut self.clients);
+        let output = self.sim.output();
+        self.faults.clear();
+        self.faults.extend(output.events.iter().filter_map(|(_, event)| match event {
+            Event::Fault(fault) => Some(*fault),
+            _ => None,
+        }));
+        self.dropped_events += output.dropped_events;
+        self.sim.clear_output();
+        std::mem::swap(&mut self.unpublished, &mut self.published);
+        self.unpublished.clear();
+    }
+
+    /// Passes the steps that a room slept through, before it is given an input. It makes no message: whatever
+    /// happened in them goes with the next.
+    pub fn catch_up(&mut self, steps: u64) {
+        self.sim.run_steps(steps);
+    }
+
+    /// How many steps are sure to have nothing to do or to send, if no input comes. None if that is all of them.
+    pub fn idle_steps(&mut self) -> Option<u64> {
+        let output = self.sim.output();
+        let unsent = !(self.unpublished.is_empty() && output.events.is_empty() && output.changes.is_empty());
+        if unsent || self.clients.values().any(Client::is_waiting) {
+            return Some(0);
+        }
+        let quiet = (!self.clients.is_empty()).then(|| self.publisher.quiet_steps(&self.sim));
+        let held = self.first_release_step().map(|step| step.saturating_sub(self.sim.steps() + 1));
+        [self.sim.idle_steps(), quiet, held].into_iter().flatten().min()
+    }
+
+    /// Has a client sent a snapshot: with the next step, or a second after its last one.
+    pub fn resync(&mut self, client: ClientId) {
+        if let Some(client) = self.clients.get_mut(&client) {
+            client.wants_resync = true;
+        }
+    }
+
+    /// The last step's messages. Send them before anything else is done to the room.
+    pub fn outgoing(&self) -> impl Iterator<Item = (ClientId, Outgoing<'_>)> {
+        self.clients.iter().filter_map(|(&id, client)| Some((id, client.outgoing(&self.publisher.channels)?)))
+    }
+
+    /// None if the last step had nothing to say to it.
+    pub fn outgoing_to(&self, client: ClientId) -> Option<Outgoing<'_>> {
+        self.clients.get(&client)?.outgoing(&self.publisher.channels)
+    }
+
+    /// The inputs that the last step's messages are the first to reflect, each with how many steps had been run when
+    /// it was applied. A journal of these gives the same room again.
+    pub fn inputs(&self) -> &[(u64, Input)] {
+        &self.published
+    }
+
+    /// The content's faults in the last step, and in the inputs before it.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// How many events there have been, in all, beyond what one message may hold.
+    pub fn dropped_events(&self) -> u64 {
+        self.dropped_events
+    }
+
+    /// For its step, its fight's outcome, its seats' meters and its saved state.
+    pub fn sim(&self) -> &Sim {
+        &self.sim
+    }
+
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}

@@ -1,0 +1,198 @@
+//! Coming and going: joining, watching, dropping, resuming and leaving.
+
+use ledger_lang::Catalog;
+use ledger_lang::catalog::{ArchetypeId, RoleId};
+use ledger_sim::{Character, Denial, Input, Join, Mode, Reply, SeatId};
+use ledger_wire::limits::MAX_NAME_BYTES;
+use ledger_wire::{self as wire, Close, CloseCode, PROTOCOL_VERSION, Secret, Welcome, Wishes, build};
+
+use crate::client::Client;
+use crate::limits::MAX_WATCHERS;
+use crate::{ClientId, Room};
+
+/// Who asks for a seat.
+#[derive(Clone, Debug, Default)]
+pub struct Entrant {
+    pub player: String,
+    pub wishes: Wishes,
+    pub character: Option<Character>,
+    /// Goes into the welcome, for the client to resume with. The host makes it and checks it.
+    pub ticket: Secret,
+}
+
+/// Whether a seat's player is here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Presence {
+    Free,
+    Connected(ClientId),
+    Held { since: u64 },
+}
+
+/// What a new room runs: the named encounter, or else the catalog's first, or else an open arena.
+pub fn mode(catalog: &Catalog, encounter: Option<&str>) -> Result<Mode, Close> {
+    let found = catalog.encounters.iter().find(|(_, each)| encounter.is_none_or(|name| each.name == name));
+    match (found, encounter) {
+        (Some((id, _)), _) => Ok(Mode::Encounter(id)),
+        (None, None) => Ok(Mode::Arena),
+        (None, Some(_)) => {
+            let names = catalog.encounters.values().map(|encounter| &*encounter.name);
+            Err(unknown(CloseCode::NoSuchEncounter, "encounter", names))
+        }
+    }
+}
+
+/// Names what there is, and not what was asked for, which is a stranger's text.
+fn unknown<'a>(code: CloseCode, what: &str, names: impl Iterator<Item = &'a str>) -> Close {
+    const MOST_NAMED: usize = 16;
+    let names = names.take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+    Close::new(
+        code,
+        format!("there is no such {what}: the catalog has {}", if names.is_empty() { "none" } else { &names }),
+    )
+}
+
+impl Room {
+    /// Seats a player. Its welcome and snapshot go out with the next step.
+    pub fn join(&mut self, entrant: Entrant) -> Result<ClientId, Close> {
+        let Entrant { player, wishes, character, ticket } = entrant;
+        if !wire::is_valid_name(&player) {
+            let rule = format!("a player's name is 1 to {MAX_NAME_BYTES} bytes, with no control characters");
+            return Err(Close::new(CloseCode::BadName, rule));
+        }
+        let role = wishes.role.map(|name| self.role_named(&name)).transpose()?;
+        let archetype = wishes.archetype.map(|name| self.archetype_named(&name)).transpose()?;
+        let seat = wishes.seat.map(|seat| SeatId(seat.0));
+        match self.apply(Input::Join(Join { player, seat, role, archetype, side: wishes.side, character })) {
+            Reply::Seated(seat) => Ok(self.admit(Some(seat), ticket)),
+            Reply::Denied(denial @ Denial::Full) => Err(Close::new(CloseCode::RoomFull, denial.to_string())),
+            Reply::Denied(Denial::BadCharacter) => Err(CloseCode::BadCharacter.into()),
+            Reply::Denied(denial) => Err(Close::new(CloseCode::NoSuchSeat, denial.to_string())),
+            Reply::Done | Reply::Verdict(_) | Reply::Repeated(_) => Err(CloseCode::Internal.into()),
+        }
+    }
+
+    fn role_named(&self, name: &str) -> Result<RoleId, Close> {
+        let names = self.summary.roles.iter().map(String::as_str);
+        let role = self.summary.find_role(name).ok_or_else(|| unknown(CloseCode::NoSuchSeat, "role", names))?;
+        Ok(RoleId(role.0))
+    }
+
+    fn archetype_named(&self, name: &str) -> Result<ArchetypeId, Close> {
+        let names = self.summary.archetypes.iter().filter(|info| info.playable).map(|info| &*info.name);
+        let found = self.summary.find_archetype(name);
+        Ok(ArchetypeId(found.ok_or_else(|| unknown(CloseCode::NoSuchSeat, "archetype", names))?.0))
+    }
+
+    pub fn watch(&mut self) -> Result<ClientId, Close> {
+        if self.clients.values().filter(|client| client.seat.is_none()).count() >= MAX_WATCHERS {
+            return Err(Close::new(CloseCode::RoomFull, format!("the room has {MAX_WATCHERS} spectators")));
+        }
+        Ok(self.admit(None, Secret::default()))
+    }
+
+    /// Gives a player's seat to a new connection, whose right to it the host has checked. Tells the new client, and
+    /// the one that it replaces, which is gone from the room and whose connection the host closes.
+    pub fn resume(&mut self, seat: wire::SeatId, ticket: Secret) -> Result<(ClientId, Option<ClientId>), Close> {
+        let replaced = match self.presences.get(seat.index()) {
+            None | Some(Presence::Free) => return Err(CloseCode::CannotResume.into()),
+            Some(Presence::Held { .. }) => None,
+            Some(Presence::Connected(client)) => self.clients.remove_entry(client).map(|(id, _)| id),
+        };
+        Ok((self.admit(Some(SeatId(seat.0)), ticket), replaced))
+    }
+
+    fn admit(&mut self, seat: Option<SeatId>, ticket: Secret) -> ClientId {
+        self.last_client += 1;
+        let id = ClientId(self.last_client);
+        self.clients.insert(id, Client::new(seat, self.welcome(seat, ticket)));
+        if let Some(seat) = seat {
+            self.set_presence(seat, Presence::Connected(id));
+        }
+        id
+    }
+
+    fn welcome(&self, seat: Option<SeatId>, ticket: Secret) -> Welcome {
+        build!(Welcome {
+            version: PROTOCOL_VERSION,
+            room: self.name.clone(),
+            seat: seat.map(|seat| wire::SeatId(seat.0)),
+            last_number: seat.and_then(|seat| self.sim.seats().get(seat.0 as usize)).map_or(0, |seat| seat.last_number),
+            ticket: ticket,
+        })
+    }
+
+    /// The connection is gone. Its seat is held for the grace period, and then given up.
+    pub fn disconnect(&mut self, client: ClientId) {
+        if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
+            self.set_presence(seat, Presence::Held { since: self.sim.steps() });
+        }
+    }
+
+    /// The client is gone, and gives up its seat now.
+    pub fn leave(&mut self, client: ClientId) {
+        if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
+            self.apply(Input::Leave(seat));
+        }
+    }
+
+    /// How many steps a dropped player's seat is held.
+    pub fn set_grace(&mut self, steps: u64) {
+        self.grace_steps = steps;
+    }
+
+    /// None for a spectator.
+    pub fn seat_of(&self, client: ClientId) -> Option<wire::SeatId> {
+        self.clients.get(&client)?.seat.map(|seat| wire::SeatId(seat.0))
+    }
+
+    /// The first seat whose player has this name.
+    pub fn seat_named(&self, player: &str) -> Option<wire::SeatId> {
+        let at = self.sim.seats().iter().position(|seat| seat.player.as_deref() == Some(player))?;
+        Some(wire::SeatId(at as u32))
+    }
+
+    /// How many are connected, spectators included.
+    pub fn clients(&self) -> usize {
+        self.clients.len()
+    }
+
+    /// It has no client, and holds no seat for one.
+    pub fn is_deserted(&self) -> bool {
+        self.clients.is_empty() && self.presences.iter().all(|&presence| presence == Presence::Free)
+    }
+
+    pub(crate) fn set_presence(&mut self, seat: SeatId, presence: Presence) {
+        let at = seat.0 as usize;
+        self.presences.resize(self.presences.len().max(at + 1), Presence::Free);
+        self.presences[at] = presence;
+        self.publisher.touch_seat(seat);
+    }
+
+    /// The simulation has let a seat's player go.
+    pub(crate) fn vacate(&mut self, seat: SeatId) {
+        let Some(&presence) = self.presences.get(seat.0 as usize) else { return };
+        let welcome = self.welcome(None, Secret::default());
+        if let Presence::Connected(id) = presence
+            && let Some(client) = self.clients.get_mut(&id)
+        {
+            (client.seat, client.welcome) = (None, Some(welcome));
+        }
+        self.set_presence(seat, Presence::Free);
+    }
+
+    fn release_step(&self, presence: Presence) -> Option<u64> {
+        if let Presence::Held { since } = presence { Some(since.saturating_add(self.grace_steps)) } else { None }
+    }
+
+    pub(crate) fn first_release_step(&self) -> Option<u64> {
+        self.presences.iter().filter_map(|&presence| self.release_step(presence)).min()
+    }
+
+    pub(crate) fn release_overdue_seats(&mut self) {
+        for at in 0..self.presences.len() {
+            if self.release_step(self.presences[at]).is_some_and(|step| step <= self.sim.steps()) {
+                self.apply(Input::Leave(SeatId(at as u32)));
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The public summary of a catalog: names, tags and plain figures, but no rules, bases or decks.
+
+use ledger_lang::Catalog;
+use ledger_lang::catalog::*;
+use ledger_sim::{Micros, Mode, Sim, to_micros};
+use ledger_wire::{self as wire, Summary, build};
+
+use crate::events::same_words;
+use crate::hints;
+
+pub(crate) fn summarise(sim: &Sim) -> Summary {
+    let catalog = sim.catalog();
+    let encounter = if let Mode::Encounter(id) = sim.setup().mode { catalog.encounters.get(id) } else { None };
+    let arena = encounter.and_then(|encounter| encounter.arena).or(catalog.arena);
+    let cancellable = catalog.abilities.values().any(|ability| ability.cancellable.is_some());
+    let question =
+        |asked: &QuestionText| build!(wire::QuestionInfo { name: asked.name.clone(), text: asked.text.clone() });
+    build!(Summary {
+        rate: catalog.rate,
+        encounter: encounter.map(|encounter| encounter.name.clone()),
+        arena: arena.map(|arena| [arena.min, arena.max].map(|corner| corner.map(to_micros))),
+        damage: catalog.damage.map(|pool| wire::PoolId(pool.0)),
+        allegiance: catalog.allegiance.map(|link| wire::LinkId(link.0)),
+        movement: catalog.movement.map(|stat| wire::StatId(stat.0)),
+        slot_all: catalog.slot_all,
+        queue: catalog.queue,
+        plans: catalog.foresight.is_some() || cancellable,
+        stats: catalog.stats.values().map(|stat| guarded(&stat.name, stat.seen_by)).collect(),
+        pools: catalog.pools.values().map(|pool| guarded(&pool.name, pool.seen_by)).collect(),
+        tables: catalog.tables.values().map(|table| guarded(&table.name, table.seen_by)).collect(),
+        piles: catalog.piles.values().map(|pile| guarded(&pile.name, pile.seen_by)).collect(),
+        links: names(&catalog.links),
+        tags: names(&catalog.tags),
+        groups: names(&catalog.groups),
+        cues: names(&catalog.cues),
+        roles: names(&catalog.roles),
+        questions: catalog.questions.values().map(question).collect(),
+        effects: catalog.effects.values().map(|each| effect(catalog, each)).collect(),
+        abilities: catalog.abilities.values().map(|each| ability(catalog, each)).collect(),
+        archetypes: catalog.archetypes.values().map(archetype).collect(),
+    })
+}
+
+fn names<I: Id>(table: &Table<I, Named>) -> Vec<String> {
+    table.values().map(|named| named.name.clone()).collect()
+}
+
+fn tags(set: &TagSet) -> Vec<wire::TagId> {
+    set.iter().map(|tag| wire::TagId(tag.0)).collect()
+}
+
+fn seen_by(seen_by: SeenBy) -> wire::SeenBy {
+    same_words!(seen_by, SeenBy => SeenBy: None Owner Allies All)
+}
+
+fn guarded(name: &str, seen: SeenBy) -> wire::Guarded {
+    let name = if seen == SeenBy::None { "" } else { name };
+    build!(wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen) })
+}
+
+fn constant(property: &Property<Num>) -> Option<Micros> {
+    if let Num::Const(value) = property.value { Some(to_micros(value)) } else { None }
+}
+
+fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
+    if effect.seen_by == SeenBy::None {
+        return wire::EffectInfo::default();
+    }
+    build!(wire::EffectInfo {
+        name: effect.name.clone(),
+        seen_by: seen_by(effect.seen_by),
+        tags: tags(&effect.tags),
+        blocks: tags(&effect.blocks),
+        stuns_except: effect.stuns_except.as_ref().map(tags),
+        roots: effect.roots,
+        hints: hints::of_effect(catalog, effect),
+    })
+}
+
+fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
+    let is_told = |cost: &&Cost| matches!(cost.payer, Ent::Holder) && catalog.pools[cost.pool].seen_by != SeenBy::None;
+    let cost = |cost: &Cost| build!(wire::Cost { pool: wire::PoolId(cost.pool.0), amount: constant(&cost.amount) });
+    build!(wire::AbilityInfo {
+        name: ability.name.clone(),
+        tags: tags(&ability.tags),
+        targeting: same_words!(ability.target, Targeting => Targeting: Own Enemy Ally Any DeadAlly Point),
+        range: ability.range.as_ref().and_then(constant),
+        takes: ability.takes.iter().map(choice).collect(),
+        costs: ability.costs.iter().filter(is_told).map(cost).collect(),
+        requires: ability.requires.iter().map(|(_, message)| message.clone()).collect(),
+        cooldown: ability.cooldown.as_ref().and_then(|cooldown| constant(&cooldown.length)),
+        charges: ability.cooldown.as_ref().map_or(0, |cooldown| cooldown.charges),
+        shares: ability.shares.iter().map(|(group, _)| wire::GroupId(group.0)).collect(),
+        windup: ability.windup.as_ref().and_then(constant),
+        channel: if let Some(Channel::Timed(length)) = &ability.channel { constant(length) } else { None },
+        instant: ability.is_instant(),
+        open: matches!(ability.channel, Some(Channel::Open)),
+        off_cast: ability.off_cast,
+        interrupted_by_moving: ability.interrupted_by_moving,
+        uninterruptible: ability.uninterruptible,
+        releasable: ability.releasable,
+        cancellable: ability.cancellable.is_some(),
+        flies: ability.flies.is_some(),
+        hints: hints::of_ability(catalog, ability),
+    })
+}
+
+fn choice(takes: &Takes) -> wire::Choice {
+    let mut choice = build!(wire::Choice { name: takes.name.clone() });
+    match &takes.from {
+        Choices::Pile(pile) => choice.pile = Some(wire::PileId(pile.0)),
+        Choices::Range(low, high) => {
+            choice.low = constant(low).map(|low| wire::from_micros(low).ceil() as i64);
+            choice.high = constant(high).map(|high| wire::from_micros(high).floor() as i64);
+        }
+    }
+    choice
+}
+
+fn archetype(archetype: &Archetype) -> wire::ArchetypeInfo {
+    build!(wire::ArchetypeInfo {
+        name: archetype.name.clone(),
+        parent: archetype.parent.map(|parent| wire::ArchetypeId(parent.0)),
+        radius: to_micros(archetype.radius),
+        grants: archetype.grants.iter().map(|ability| wire::AbilityId(ability.0)).collect(),
+        playable: !(archetype.grants.is_empty() && archetype.cards.is_empty()),
+    })
+}
