@@ -1,1 +1,23 @@
-//! Serves rooms over QUIC.
+//! Serves rooms over QUIC. `docs/server.md` is the manual.
+//!
+//! A [`Host`] is threads, listeners and a certificate around a [`Service`], which serves rooms on any byte stream.
+//! A connection has a task of its own only until its hello, and again for its last words. In between, its room's
+//! task reads and writes it.
+
+mod clock;
+mod config;
+mod error;
+mod host;
+mod http;
+mod link;
+mod metrics;
+mod quic;
+mod room;
+mod service;
+mod tls;
+
+pub use config::{Config, Limits};
+pub use error::Error;
+pub use host::Host;
+pub use service::Service;
+pub use tls::Identity;

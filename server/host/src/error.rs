@@ -1,0 +1,29 @@
+//! Why a host cannot start. Each prints as one line that names what to mend.
+
+use std::fmt::Display;
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot listen on {address} ({protocol}): {cause}")]
+    Listen { protocol: &'static str, address: SocketAddr, cause: io::Error },
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write in the data folder {}: {cause}", path.display())]
+    DataFolder { path: PathBuf, cause: io::Error },
+    #[error("cannot use {}: {problem}", path.display())]
+    Certificate { path: PathBuf, problem: String },
+    #[error("cannot certify {0:?}: it is neither a host name nor an IP address")]
+    Name(String),
+    #[error("cannot start threads: {0}")]
+    Threads(io::Error),
+}
+
+impl Error {
+    pub(crate) fn certificate(path: &Path, problem: impl Display) -> Self {
+        Self::Certificate { path: path.to_owned(), problem: problem.to_string() }
+    }
+}

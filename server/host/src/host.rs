@@ -1,0 +1,121 @@
+//! A whole server: its threads, its listeners and its rooms.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ledger_lang::Catalog;
+use ledger_sim::limits::STACK_BYTES;
+use ledger_wire::{Close, CloseCode};
+use quinn::Endpoint;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::tls::Certificates;
+use crate::{Config, Error, Identity, Service, http, quic};
+
+/// How long the last packets are given to leave.
+const LINGER: Duration = Duration::from_millis(500);
+
+/// A running server. Dropping it stops it without a word to its clients; [`Host::shutdown`] tells them why.
+pub struct Host {
+    service: Service,
+    endpoint: Endpoint,
+    address: SocketAddr,
+    http_address: Option<SocketAddr>,
+    certificates: Arc<Certificates>,
+    threads: Threads,
+}
+
+impl Host {
+    /// Returns once it listens. It runs on threads of its own, one a core, so the caller needs no runtime.
+    pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
+        let threads = Threads::start()?;
+        let handle = threads.runtime().handle().clone();
+        let _entered = handle.enter();
+
+        let udp = |cause| Error::Listen { protocol: "UDP", address: config.listen, cause };
+        let socket = quic::bind(config.listen).map_err(udp)?;
+        let address = socket.local_addr().map_err(udp)?;
+        let (listener, http_address) = config.http.map(http::bind).transpose()?.unzip();
+        prepare_data_folder(&config.data)?;
+        let certificates = Arc::new(Certificates::load(&naming(config.identity, address), &config.data)?);
+        let endpoint = quic::endpoint(socket, certificates.clone()).map_err(udp)?;
+
+        let service = Service::new(catalog, config.limits);
+        tokio::spawn(quic::accept(endpoint.clone(), service.clone()));
+        if let Some(listener) = listener {
+            tokio::spawn(http::serve(listener, service.clone()));
+        }
+        Ok(Self { service, endpoint, address, http_address, certificates, threads })
+    }
+
+    /// Where players connect.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn http_address(&self) -> Option<SocketAddr> {
+        self.http_address
+    }
+
+    /// The file that clients must trust. None with an operator's own certificate.
+    pub fn ca_path(&self) -> Option<&Path> {
+        self.certificates.authority_path()
+    }
+
+    pub fn service(&self) -> &Service {
+        &self.service
+    }
+
+    /// Closes every client with a reason, and stops.
+    pub async fn shutdown(self) {
+        let (service, endpoint) = (self.service.clone(), self.endpoint.clone());
+        let stopping = self.threads.runtime().spawn(async move {
+            service.shutdown().await;
+            let close = Close::from(CloseCode::ShuttingDown);
+            endpoint.close(close.code.code().into(), close.text.as_bytes());
+            tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
+        });
+        stopping.await.ok();
+    }
+}
+
+/// A runtime that may be dropped from async code.
+struct Threads(Option<Runtime>);
+
+impl Threads {
+    fn start() -> Result<Self, Error> {
+        let mut builder = Builder::new_multi_thread();
+        builder.thread_name("ledger").thread_stack_size(STACK_BYTES).enable_all();
+        Ok(Self(Some(builder.build().map_err(Error::Threads)?)))
+    }
+
+    fn runtime(&self) -> &Runtime {
+        self.0.as_ref().expect("only a drop takes the runtime")
+    }
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+fn prepare_data_folder(path: &Path) -> Result<(), Error> {
+    let probe = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
+    probe.map(drop).map_err(|cause| Error::DataFolder { path: path.to_owned(), cause })
+}
+
+/// Clients will dial the address that is listened on, so the local authority certifies it unasked.
+fn naming(mut identity: Identity, address: SocketAddr) -> Identity {
+    if let Identity::Local { names } = &mut identity
+        && !address.ip().is_unspecified()
+    {
+        names.push(address.ip().to_string());
+    }
+    identity
+}

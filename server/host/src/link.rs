@@ -1,0 +1,127 @@
+//! One client's byte stream, as messages each way. Only its farewell ever waits, so it cannot delay a room.
+
+use std::mem::MaybeUninit;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use ledger_wire::{ClientMessage, Close, CloseCode, Splitter};
+use quinn::{Connection, ConnectionError};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+
+use crate::service::Admission;
+
+const READ_BYTES: usize = 4 << 10;
+/// An empty backlog keeps no more than this, so that a snapshot's worth is given back.
+const SPARE_BYTES: usize = 2 << 10;
+/// How long a client has to take its last messages.
+pub(crate) const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
+
+trait Stream: AsyncRead + AsyncWrite + Send {}
+
+impl<S: AsyncRead + AsyncWrite + Send> Stream for S {}
+
+/// What carries a stream, where that has a way of its own to say why it ends.
+pub(crate) enum Carrier {
+    Plain,
+    Quic(Connection),
+}
+
+impl Carrier {
+    pub fn close(&self, close: &Close) {
+        if let Self::Quic(connection) = self {
+            connection.close(close.code.code().into(), close.text.as_bytes());
+        }
+    }
+
+    /// Closing discards what has not arrived, so the client is given the time to do it first.
+    async fn closed(&self) {
+        if let Self::Quic(connection) = self {
+            connection.closed().await;
+        }
+    }
+
+    fn was_left(&self) -> bool {
+        let Self::Quic(connection) = self else { return false };
+        let left = CloseCode::Left.code().into();
+        matches!(connection.close_reason(), Some(ConnectionError::ApplicationClosed(it)) if it.error_code == left)
+    }
+}
+
+/// Why a link is over.
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    Closed(Close),
+    /// Without a word from either side.
+    Lost,
+}
+
+impl<C: Into<Close>> From<C> for Ending {
+    fn from(close: C) -> Self {
+        Self::Closed(close.into())
+    }
+}
+
+pub(crate) struct Link {
+    stream: Pin<Box<dyn Stream>>,
+    carrier: Carrier,
+    splitter: Splitter,
+    /// Whole messages that the stream has yet to take.
+    pub backlog: Vec<u8>,
+    pub admission: Admission,
+}
+
+impl Link {
+    pub fn new(stream: impl AsyncRead + AsyncWrite + Send + 'static, carrier: Carrier, admission: Admission) -> Self {
+        let splitter = Splitter::for_client_messages();
+        Self { stream: Box::pin(stream), carrier, splitter, backlog: Vec::new(), admission }
+    }
+
+    pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<ClientMessage, Ending>> {
+        let mut space = [MaybeUninit::uninit(); READ_BYTES];
+        loop {
+            if let Some(message) = self.splitter.next_message()? {
+                return Poll::Ready(Ok(ClientMessage::decode(message)?));
+            }
+            let mut read = ReadBuf::uninit(&mut space);
+            match ready!(self.stream.as_mut().poll_read(cx, &mut read)) {
+                Ok(()) if !read.filled().is_empty() => self.splitter.push(read.filled()),
+                outcome => return Poll::Ready(Err(self.ending(outcome.is_ok()))),
+            }
+        }
+    }
+
+    /// Gives the stream what it will take of the backlog, at once so that it shares a packet. Tells how much.
+    pub fn flush(&mut self, cx: &mut Context) -> Result<usize, Ending> {
+        let mut sent = 0;
+        while sent < self.backlog.len() {
+            match self.stream.as_mut().poll_write(cx, &self.backlog[sent..]) {
+                Poll::Ready(Ok(written @ 1..)) => sent += written,
+                Poll::Ready(_) => return Err(self.ending(false)),
+                Poll::Pending => break,
+            }
+        }
+        self.backlog.drain(..sent);
+        if self.backlog.is_empty() {
+            self.backlog.shrink_to(SPARE_BYTES);
+        }
+        Ok(sent)
+    }
+
+    fn ending(&self, finished: bool) -> Ending {
+        if finished || self.carrier.was_left() { CloseCode::Left.into() } else { Ending::Lost }
+    }
+
+    /// Sends the backlog and then the reason. A client that takes neither still gets the reason from its carrier.
+    pub async fn farewell(mut self, close: Close) {
+        close.encode(&mut self.backlog);
+        let last_words = async {
+            self.stream.write_all(&self.backlog).await?;
+            self.stream.shutdown().await?;
+            self.carrier.closed().await;
+            std::io::Result::Ok(())
+        };
+        tokio::time::timeout(FAREWELL_TIMEOUT, last_words).await.ok();
+        self.carrier.close(&close);
+    }
+}

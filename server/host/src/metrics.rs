@@ -1,0 +1,53 @@
+//! What the server counts. Every label comes from a fixed set.
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::{Metric, Registry};
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    pub rooms: Gauge,
+    pub clients: Gauge,
+    pub steps: Counter,
+    pub overruns: Counter,
+    pub skipped_steps: Counter,
+    pub sent_bytes: Counter,
+    pub snapshots: Counter,
+    pub content_faults: Counter,
+    pub room_panics: Counter,
+    pub disconnects: Family<[(&'static str, &'static str); 1], Counter>,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("ledger");
+        let all = &mut registry;
+        Self {
+            rooms: add(all, "rooms", "Rooms that are open"),
+            clients: add(all, "clients", "Players and spectators in rooms"),
+            steps: add(all, "steps", "Steps that rooms woke to run"),
+            overruns: add(all, "tick_overruns", "Times that a room fell a whole step behind the clock"),
+            skipped_steps: add(all, "skipped_steps", "Steps given up after a stall too long to catch up on"),
+            sent_bytes: add(all, "sent_bytes", "Bytes written to clients, without QUIC's own"),
+            snapshots: add(all, "snapshots", "Snapshots sent, to clients that entered or asked for one"),
+            content_faults: add(all, "content_faults", "Faults that content's rules ran into"),
+            room_panics: add(all, "room_panics", "Rooms closed by a fault in the server"),
+            disconnects: add(all, "disconnects", "Connections that ended, by reason"),
+            registry,
+        }
+    }
+
+    /// In the OpenMetrics text format.
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a String takes any text");
+        text
+    }
+}
+
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}

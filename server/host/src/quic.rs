@@ -1,0 +1,82 @@
+//! The players' port: a QUIC endpoint whose connections each carry one stream.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ledger_wire::ALPN;
+use quinn::crypto::rustls::QuicServerConfig;
+use quinn::{Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
+use socket2::{Domain, Socket, Type};
+
+use crate::Service;
+use crate::link::{Carrier, Link};
+use crate::service::Admission;
+use crate::tls::Certificates;
+
+const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
+const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// What a client may have sent that its room has not read.
+const RECEIVE_WINDOW_BYTES: u32 = 64 << 10;
+/// What a client may have been sent and not have acknowledged.
+const SEND_WINDOW_BYTES: u64 = 256 << 10;
+/// A room's clients all answer a step at once. The kernel may grant less.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+pub(crate) fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+    // Each of these only improves on a default, and some systems refuse them.
+    if address.is_ipv6() {
+        socket.set_only_v6(false).ok();
+    }
+    socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES).ok();
+    socket.set_send_buffer_size(SOCKET_BUFFER_BYTES).ok();
+    socket.bind(&address.into())?;
+    Ok(socket.into())
+}
+
+pub(crate) fn endpoint(socket: UdpSocket, certificates: Arc<Certificates>) -> io::Result<Endpoint> {
+    let mut transport = TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(1u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .datagram_receive_buffer_size(None)
+        .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
+        .receive_window(RECEIVE_WINDOW_BYTES.into())
+        .send_window(SEND_WINDOW_BYTES)
+        .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+        .keep_alive_interval(Some(KEEP_ALIVE));
+    let tls = QuicServerConfig::try_from(certificates.server_config(vec![ALPN.to_vec()])).map_err(io::Error::other)?;
+    let mut config = ServerConfig::with_crypto(Arc::new(tls));
+    config.transport_config(Arc::new(transport));
+    Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
+}
+
+pub(crate) async fn accept(endpoint: Endpoint, service: Service) {
+    while let Some(incoming) = endpoint.accept().await {
+        match service.admit() {
+            Ok(admission) => drop(tokio::spawn(connect(incoming, admission, service.clone()))),
+            Err(_) => incoming.refuse(),
+        }
+    }
+}
+
+async fn connect(incoming: Incoming, admission: Admission, service: Service) {
+    let peer = incoming.remote_address();
+    let connection = match service.before_hello(admission.hello_deadline, incoming.into_future()).await {
+        Ok(Ok(connection)) => connection,
+        Ok(Err(error)) => return tracing::debug!(%peer, %error, "a handshake failed"),
+        Err(close) => return tracing::debug!(%peer, %close, "a handshake was given up"),
+    };
+    match service.before_hello(admission.hello_deadline, connection.accept_bi()).await {
+        Ok(Ok((send, receive))) => {
+            service.greet(Link::new(tokio::io::join(receive, send), Carrier::Quic(connection), admission)).await;
+        }
+        Ok(Err(error)) => tracing::debug!(%peer, %error, "a connection ended before its stream began"),
+        Err(close) => {
+            service.count_disconnect(close.code.name());
+            Carrier::Quic(connection).close(&close);
+        }
+    }
+}

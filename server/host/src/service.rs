@@ -1,0 +1,213 @@
+//! The way in: a connection is admitted, says hello, and is handed to its room.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ledger_lang::Catalog;
+use ledger_sim::Setup;
+use ledger_wire::{ClientMessage, Close, CloseCode, Hello, is_valid_name};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::time::{self, Instant};
+
+use crate::Limits;
+use crate::clock::StepClock;
+use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
+use crate::metrics::Metrics;
+use crate::room::{self, Door, Guest};
+
+/// Rooms, made on demand and freed when left, with no socket. Clones share them.
+#[derive(Clone)]
+pub struct Service(Arc<Shared>);
+
+struct Shared {
+    catalog: Arc<Catalog>,
+    limits: Limits,
+    metrics: Metrics,
+    runtime: Handle,
+    epoch: Instant,
+    connections: Arc<Semaphore>,
+    directory: Mutex<Directory>,
+    stopping: watch::Sender<bool>,
+}
+
+#[derive(Default)]
+struct Directory {
+    doors: HashMap<String, Door>,
+    rooms_made: u64,
+}
+
+/// One of the connections that the limit allows, until it is dropped.
+pub(crate) struct Admission {
+    pub hello_deadline: Instant,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Service {
+    /// Rooms will run on the current tokio runtime, and by its clock. To run any content, its threads need
+    /// [`ledger_sim::limits::STACK_BYTES`] of stack, as a [`crate::Host`]'s have.
+    ///
+    /// # Panics
+    /// Outside a runtime.
+    pub fn new(catalog: Arc<Catalog>, limits: Limits) -> Self {
+        Self(Arc::new(Shared {
+            catalog,
+            metrics: Metrics::new(),
+            runtime: Handle::current(),
+            epoch: Instant::now(),
+            connections: Arc::new(Semaphore::new(limits.connections.into())),
+            directory: Mutex::default(),
+            stopping: watch::Sender::new(false),
+            limits,
+        }))
+    }
+
+    /// Serves one client, in the background, on a reliable and unbuffered byte stream.
+    pub fn serve(&self, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
+        let service = self.clone();
+        self.0.runtime.spawn(async move {
+            match service.admit() {
+                Ok(admission) => service.greet(Link::new(stream, Carrier::Plain, admission)).await,
+                Err(close) => {
+                    let mut refusal = Vec::new();
+                    close.encode(&mut refusal);
+                    time::timeout(FAREWELL_TIMEOUT, Box::pin(stream).write_all(&refusal)).await.ok();
+                }
+            }
+        });
+    }
+
+    /// Every metric, in the OpenMetrics text format.
+    pub fn metrics(&self) -> String {
+        self.0.metrics.render()
+    }
+
+    /// Admits nobody more, closes every client with a reason, and waits a bounded time for them to go.
+    pub async fn shutdown(&self) {
+        self.0.stopping.send_replace(true);
+        self.directory().doors.values().for_each(Door::ring);
+        let all_gone = self.0.connections.acquire_many(self.0.limits.connections.into());
+        time::timeout(2 * FAREWELL_TIMEOUT, all_gone).await.ok();
+    }
+
+    pub(crate) fn admit(&self) -> Result<Admission, Close> {
+        let place = match self.0.connections.clone().try_acquire_owned() {
+            _ if self.is_stopping() => Err(CloseCode::ShuttingDown),
+            place => place.map_err(|_| CloseCode::ServerFull),
+        };
+        let place = place.inspect_err(|code| self.count_disconnect(code.name()))?;
+        Ok(Admission { hello_deadline: Instant::now() + self.0.limits.hello_timeout, _place: place })
+    }
+
+    /// Runs a part of the way in, for as long as the hello is not overdue and the server is not stopping.
+    pub(crate) async fn before_hello<F: Future>(&self, deadline: Instant, part: F) -> Result<F::Output, Close> {
+        let mut stopping = self.0.stopping.subscribe();
+        tokio::select! {
+            done = time::timeout_at(deadline, part) => done.map_err(|_| CloseCode::HelloTimeout.into()),
+            _ = stopping.wait_for(|&stopping| stopping) => Err(CloseCode::ShuttingDown.into()),
+        }
+    }
+
+    pub(crate) async fn greet(&self, mut link: Link) {
+        let first = self.before_hello(link.admission.hello_deadline, poll_fn(|cx| link.poll_message(cx))).await;
+        match first.unwrap_or_else(|close| Err(close.into())).and_then(|message| Ok(check_hello(message)?)) {
+            Ok(hello) => self.usher(Guest { hello, link }),
+            Err(ending) => self.dismiss(link, ending),
+        }
+    }
+
+    /// Under the directory's lock, so that a room cannot close between being found and being entered.
+    fn usher(&self, guest: Guest) {
+        let mut directory = self.directory();
+        let refused = match directory.doors.get(&guest.hello.room) {
+            Some(door) => door.enter(guest),
+            None => match self.open_room(&guest.hello, &mut directory) {
+                Ok(door) => door.enter(guest),
+                Err(close) => return self.dismiss(guest.link, close.into()),
+            },
+        };
+        if let Some(guest) = refused {
+            self.dismiss(guest.link, Close::new(CloseCode::RoomFull, "too many are joining the room at once").into());
+        }
+    }
+
+    fn open_room<'a>(&self, hello: &Hello, directory: &'a mut Directory) -> Result<&'a Door, Close> {
+        if self.is_stopping() {
+            return Err(CloseCode::ShuttingDown.into());
+        }
+        if hello.resume.is_some() {
+            return Err(CloseCode::CannotResume.into());
+        }
+        if directory.doors.len() >= self.0.limits.rooms {
+            return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
+        }
+        let mode = ledger_room::mode(&self.0.catalog, hello.encounter.as_deref())?;
+        let setup = Setup { limits: self.0.limits.room, ..Setup::new(mode, u64::from_le_bytes(random()?)) };
+        let clock = StepClock::staggered(self.0.epoch, directory.rooms_made, Instant::now());
+        directory.rooms_made += 1;
+        self.0.metrics.rooms.inc();
+        let door = room::open(self.clone(), hello.room.clone(), self.0.catalog.clone(), setup, clock);
+        Ok(directory.doors.entry(hello.room.clone()).or_insert(door))
+    }
+
+    /// Frees a room's name if it agrees, at a moment when nobody can be entering it.
+    pub(crate) fn close_room_if(&self, name: &str, agrees: impl FnOnce() -> bool) -> bool {
+        let mut directory = self.directory();
+        let closes = agrees();
+        if closes {
+            directory.doors.remove(name);
+            self.0.metrics.rooms.dec();
+        }
+        closes
+    }
+
+    /// Ends a connection in the background.
+    pub(crate) fn dismiss(&self, link: Link, ending: Ending) {
+        let Ending::Closed(close) = ending else { return self.count_disconnect("Lost") };
+        tracing::debug!(reason = close.code.name(), text = ?close.text, "closing a connection");
+        self.count_disconnect(close.code.name());
+        self.0.runtime.spawn(link.farewell(close));
+    }
+
+    pub(crate) fn count_disconnect(&self, reason: &'static str) {
+        self.0.metrics.disconnects.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub(crate) fn counters(&self) -> &Metrics {
+        &self.0.metrics
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        *self.0.stopping.borrow()
+    }
+
+    fn directory(&self) -> MutexGuard<'_, Directory> {
+        self.0.directory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn check_hello(message: ClientMessage) -> Result<Hello, Close> {
+    let ClientMessage::Hello(hello) = message else {
+        return Err(Close::new(CloseCode::Unexpected, "the first message must be a hello"));
+    };
+    if !is_valid_name(&hello.room) || !(hello.watch || is_valid_name(&hello.player)) {
+        return Err(Close::new(CloseCode::BadName, "a name is 1 to 64 bytes, with no control characters"));
+    }
+    Ok(*hello)
+}
+
+/// From the operating system.
+pub(crate) fn random<const BYTES: usize>() -> Result<[u8; BYTES], Close> {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        tracing::error!(%error, "the system gave no random bytes");
+        Close::from(CloseCode::Internal)
+    })?;
+    Ok(bytes)
+}

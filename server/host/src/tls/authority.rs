@@ -1,0 +1,121 @@
+//! The local certificate authority. It lasts, so that clients are given it once, and it signs short-lived leaves.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use quinn::rustls::RootCertStore;
+use quinn::rustls::client::WebPkiServerVerifier;
+use quinn::rustls::client::danger::ServerCertVerifier;
+use quinn::rustls::pki_types::pem::PemObject;
+use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
+use quinn::rustls::sign::CertifiedKey;
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    PKCS_ECDSA_P256_SHA256,
+};
+
+use super::{provider, read};
+use crate::Error;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const AUTHORITY_LIFE: Duration = DAY.saturating_mul(20 * 365);
+/// Browsers pin a certificate by hash only if it is valid for at most 14 days, backdating included.
+pub(super) const LEAF_LIFE: Duration = DAY.saturating_mul(12);
+/// Allows for a client whose clock is behind.
+pub(super) const BACKDATING: Duration = DAY;
+const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+type Failure = Box<dyn std::error::Error>;
+
+pub(super) struct Authority {
+    pub path: PathBuf,
+    certificate: CertificateDer<'static>,
+    issuer: Issuer<'static, KeyPair>,
+    names: BTreeSet<String>,
+}
+
+impl Authority {
+    /// Loads `cert.pem` and `key.pem` from the folder, and makes them if they are not there.
+    pub fn open(folder: &Path, extra_names: &[String]) -> Result<Self, Error> {
+        if let Some(name) = extra_names.iter().find(|name| ServerName::try_from(name.as_str()).is_err()) {
+            return Err(Error::Name(name.clone()));
+        }
+        let (path, key_path) = (folder.join("cert.pem"), folder.join("key.pem"));
+        let unwritable = |cause| Error::DataFolder { path: folder.to_owned(), cause };
+        // A certificate that has lost its key is not replaced unasked: clients trust it.
+        if !path.exists() && !key_path.exists() {
+            let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(|e| Error::certificate(&key_path, e))?;
+            create(folder, &key_path, &key.serialize_pem(), 0o600).map_err(unwritable)?;
+        }
+        let key = KeyPair::from_pem(&String::from_utf8_lossy(&read(&key_path)?))
+            .map_err(|_| Error::certificate(&key_path, "it holds no PKCS #8 private key in PEM form"))?;
+        if !path.exists() {
+            let made = authority_params().self_signed(&key).map_err(|e| Error::certificate(&path, e))?;
+            create(folder, &path, &made.pem(), 0o644).map_err(unwritable)?;
+        }
+        let certificate = CertificateDer::from_pem_slice(&read(&path)?)
+            .map_err(|_| Error::certificate(&path, "it holds no certificate in PEM form"))?;
+        let issuer = Issuer::from_ca_cert_der(&certificate, key).map_err(|e| Error::certificate(&path, e))?;
+        let names = LOOPBACK_NAMES.map(String::from).into_iter().chain(extra_names.iter().cloned()).collect();
+        Ok(Self { path, certificate, issuer, names })
+    }
+
+    /// A new leaf, checked as a client would check it, so that a mismatched or expired authority is told here.
+    pub fn issue(&self, now: SystemTime) -> Result<CertifiedKey, Error> {
+        let leaf = self.sign_leaf(now).map_err(|e| Error::certificate(&self.path, e))?;
+        self.verify(&leaf.cert[0], "localhost", now).map_err(|e| {
+            Error::certificate(&self.path, format!("clients would refuse what key.pem signs for it ({e})"))
+        })?;
+        Ok(leaf)
+    }
+
+    fn sign_leaf(&self, now: SystemTime) -> Result<CertifiedKey, Failure> {
+        let mut params = CertificateParams::new(Vec::from_iter(self.names.clone()))?;
+        params.distinguished_name.push(DnType::CommonName, "Ledger server");
+        params.not_before = (now - BACKDATING).into();
+        params.not_after = (now + LEAF_LIFE).into();
+        params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        params.use_authority_key_identifier_extension = true;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+        let chain = vec![params.signed_by(&key, &self.issuer)?.into()];
+        Ok(CertifiedKey::from_der(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into(), &provider())?)
+    }
+
+    pub fn verify(&self, leaf: &CertificateDer, name: &str, now: SystemTime) -> Result<(), Failure> {
+        let mut roots = RootCertStore::empty();
+        roots.add(self.certificate.clone())?;
+        let verifier = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider()).build()?;
+        let now = UnixTime::since_unix_epoch(now.duration_since(SystemTime::UNIX_EPOCH)?);
+        verifier.verify_server_cert(leaf, &[], &ServerName::try_from(name)?, &[], now)?;
+        Ok(())
+    }
+}
+
+fn authority_params() -> CertificateParams {
+    let now = SystemTime::now();
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, "Ledger local authority");
+    params.not_before = (now - BACKDATING).into();
+    params.not_after = (now + AUTHORITY_LIFE).into();
+    params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+    params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+    params
+}
+
+/// Makes a file whole or not at all. If another process has made it first, that one stands.
+fn create(folder: &Path, path: &Path, text: &str, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    #[cfg(unix)]
+    fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),
+        _ => Ok(()),
+    }
+}
