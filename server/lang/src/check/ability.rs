@@ -1,0 +1,213 @@
+//! Abilities.
+
+use super::Checker;
+use super::effect::Reply;
+use super::names::{Kind, named};
+use super::outline::{Outline, Section};
+use super::scope::{Hearing, Own, Scope};
+use super::types::Type;
+use crate::Span;
+use crate::catalog::*;
+use crate::problem::{Problem, Res, both};
+use crate::syntax::Cursor;
+
+#[rustfmt::skip]
+pub(super) const PROPERTIES: &[&str] = &[
+    "tagged", "target", "takes", "range", "requires", "costs", "cooldown", "shares", "off", "windup", "channel",
+    "pushed", "interrupted", "uninterruptible", "releasable", "cancellable", "flies", "keep",
+];
+
+#[derive(Clone, Copy)]
+enum Moment {
+    Start,
+    Finish,
+    Stop,
+    Hit,
+    Reply,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn ability(&mut self, outline: &Outline<'a>) -> Ability {
+        let shape = &self.shapes[outline.shape];
+        let (name, target) = (shape.name, shape.target.unwrap_or_default());
+        let mut ability = Ability { name: name.text.into(), span: name.span, target, ..Ability::default() };
+        ability.keeps = self.keeps(outline.shape);
+        for &line in &outline.properties {
+            self.scope = property_scope(outline.shape, line.word());
+            self.line(line, |this, c| this.ability_property(c, &mut ability));
+        }
+        self.scope = Scope::part(outline.shape, Own::Running, "an ability's body");
+        ability.body = self.section(&outline.body);
+        let mut replies = Vec::new();
+        for section in &outline.sections {
+            self.ability_section(outline.shape, section, &mut ability, &mut replies);
+        }
+        ability.questions = self.questions(outline.shape, replies);
+        ability.carried = self.carried(&ability.tags);
+        self.check_pairings(outline, target);
+        // A parent may leave these for its children to complete.
+        ability.cancellable = ability.cancellable.take().filter(|_| ability.windup.is_some());
+        ability.flies = ability.flies.take().filter(|_| target != Targeting::Own);
+        ability
+    }
+
+    fn ability_property(&mut self, c: &mut Cursor<'a>, ability: &mut Ability) -> Res<()> {
+        let word = c.take();
+        match word.text {
+            "tagged" => ability.tags.extend(self.read_ids(c, &[])?),
+            "takes" => ability.takes.extend(self.takes(c)?),
+            "range" => ability.range = Some(self.read_property(c, Self::number)?),
+            "requires" => {
+                let test = c.expr()?;
+                c.expect("else").map_err(|problem| problem.help("end it with `else \"why it is refused\"`"))?;
+                ability.requires.push((self.property(&test, Self::truth)?, c.text("a message in quotes")?.into()));
+            }
+            "costs" => ability.costs.push(self.cost(c)?),
+            "cooldown" => ability.cooldown = Some(self.cooldown(c)?),
+            "shares" => ability.shares.push((self.group(c)?, self.read_property(c, Self::duration)?)),
+            "off" => ability.off_cast = c.expect("cast").map(|()| true)?,
+            "windup" => ability.windup = Some(self.read_property(c, Self::duration)?),
+            "channel" if c.size() == 1 && c.eat("open") => ability.channel = Some(Channel::Open),
+            "channel" => ability.channel = Some(Channel::Timed(self.read_property(c, Self::duration)?)),
+            "pushed" => ability.pushes.push(self.push_back(c)?),
+            "interrupted" => match c.expect("by").map(|()| c.eat("moving"))? {
+                true => ability.interrupted_by_moving = true,
+                false => ability.interrupts.push(self.pattern(c)?),
+            },
+            "uninterruptible" => ability.uninterruptible = true,
+            "releasable" => ability.releasable = true,
+            "cancellable" if c.eat_pair("down", "to")? => {
+                ability.cancellable = Some(self.read_property(c, Self::duration)?)
+            }
+            "cancellable" => ability.cancellable = Some(Property { value: Num::Const(1.0), span: word.span }),
+            "flies" => ability.flies = Some(self.read_property(c, Self::number)?),
+            _ => c.skip_rest(),
+        }
+        Ok(())
+    }
+
+    /// `None` if the shape left it out, which has been reported.
+    fn takes(&mut self, c: &mut Cursor<'a>) -> Res<Option<Takes>> {
+        let name = c.take().text;
+        let takes = self.scope.shape.map_or(&[][..], |shape| &self.shapes[shape].takes);
+        let Some((position, &(_, of))) = takes.iter().enumerate().find(|(_, (taken, _))| *taken == name) else {
+            c.skip_rest();
+            return Ok(None);
+        };
+        self.scope.choices = position;
+        c.expect("from")?;
+        let from = if of == Type::Ability {
+            Choices::Pile(self.read_id(c)?)
+        } else {
+            let (low, high) = (c.expr()?, c.expect("to").and_then(|()| c.expr())?);
+            let (low, high) = both(self.property(&low, Self::number), self.property(&high, Self::number))?;
+            Choices::Range(low, high)
+        };
+        Ok(Some(Takes { name: name.into(), from }))
+    }
+
+    fn cost(&mut self, c: &mut Cursor<'a>) -> Res<Cost> {
+        let (pool, amount) = (c.name("a pool")?, c.expr()?);
+        let mut at_start = c.eat_pair("at", "start")?;
+        let payer = c.after("from", Cursor::operand)?;
+        at_start = at_start || c.eat_pair("at", "start")?;
+        let (pool, amount) = both(self.id(pool), self.property(&amount, Self::number))?;
+        Ok(Cost { pool, amount, payer: self.optional(payer.as_ref(), Self::entity)?.unwrap_or(Ent::Holder), at_start })
+    }
+
+    fn cooldown(&mut self, c: &mut Cursor<'a>) -> Res<Cooldown> {
+        let length = self.read_property(c, Self::duration)?;
+        let from_start = c.eat_pair("from", "start")?;
+        let charges = c.after("charges", |c| self.whole(&c.expr()?, 1, u32::MAX))?.unwrap_or(1);
+        Ok(Cooldown { length, charges, from_start: from_start || c.eat_pair("from", "start")? })
+    }
+
+    fn group(&mut self, c: &mut Cursor<'a>) -> Res<GroupId> {
+        let name = c.name(Kind::Group.a_noun())?;
+        let (index, new) = self.names.intern(Kind::Group, name);
+        Ok(if new { self.catalog.groups.push(named(name)) } else { GroupId::from_index(index) })
+    }
+
+    fn push_back(&mut self, c: &mut Cursor<'a>) -> Res<PushBack> {
+        c.expect("back")?;
+        let by = self.read_property(c, Self::duration)?;
+        c.expect("at").and_then(|()| c.expect("most"))?;
+        let at_most = self.whole(&c.expr()?, 0, u32::MAX)?;
+        c.expect("by")?;
+        Ok(PushBack { by, at_most, pattern: self.pattern(c)? })
+    }
+
+    fn ability_section(
+        &mut self,
+        shape: usize,
+        section: &Section<'a>,
+        ability: &mut Ability,
+        replies: &mut Vec<Reply<'a>>,
+    ) {
+        use Moment::{Finish, Hit, Reply, Start, Stop};
+        self.scope = Scope::part(shape, Own::Running, "this section");
+        match section.header.word() {
+            "every" => ability.beats.extend(self.beat(section)),
+            "on" => {
+                let moments = [
+                    ("start", Start),
+                    ("finish", Finish),
+                    ("stop", Stop),
+                    ("hit", Hit),
+                    ("answer", Reply),
+                    ("timeout", Reply),
+                ];
+                let (blocks, own, hearing) = match self.moment(section, &moments) {
+                    Some(Start) => (&mut ability.on_start, Own::Running, Hearing::Nothing),
+                    Some(Finish) => (&mut ability.on_finish, Own::Ending, Hearing::Nothing),
+                    Some(Stop) => (&mut ability.on_stop, Own::Ending, Hearing::Own(EventKind::Stopped)),
+                    Some(Hit) => (&mut ability.on_hit, Own::Keeps, Hearing::Nothing),
+                    Some(Reply) => return replies.push(self.reply(section)),
+                    None => return,
+                };
+                (self.scope.own, self.scope.hearing) = (own, hearing);
+                blocks.push(self.section(&section.lines));
+            }
+            _ => self.report(
+                Problem::new(section.header.span(), "only an effect has rules")
+                    .help("put this rule in an effect, and let the ability apply it"),
+            ),
+        }
+    }
+
+    /// Lines that need, or rule out, another. It goes by what is written, so an error in one line causes no second.
+    fn check_pairings(&mut self, outline: &Outline<'a>, target: Targeting) {
+        let lines = || outline.properties.iter().chain(outline.sections.iter().map(|section| &section.header));
+        let find = |first: &str, second: &str| -> Option<Span> {
+            lines().find(|c| c.word() == first && (second.is_empty() || c.peek(1) == second)).map(Cursor::span)
+        };
+        let (windup, channel) = (find("windup", "").is_some(), find("channel", "").is_some());
+        let (flies, on_hit) = (find("flies", ""), find("on", "hit"));
+        let whole = !outline.is_parent;
+        let faults = [
+            (find("off", ""), windup || channel, "only an instant can be `off cast`"),
+            (find("cancellable", ""), channel, "an ability with a channel cannot be `cancellable`"),
+            (find("cancellable", ""), whole && !windup && !channel, "`cancellable` needs a `windup`"),
+            (find("pushed", ""), whole && !windup, "`pushed back` needs a `windup`"),
+            (find("interrupted", ""), whole && !windup && !channel, "`interrupted by` needs a `windup` or a `channel`"),
+            (find("releasable", ""), whole && !channel, "`releasable` needs a `channel`"),
+            (find("every", ""), whole && !channel, "an ability's `every` needs a `channel`"),
+            (flies, whole && target == Targeting::Own, "`flies` needs a `target` other than self"),
+            (flies, whole && on_hit.is_none(), "`flies` needs an `on hit` section"),
+            (on_hit, whole && flies.is_none(), "`on hit` needs `flies SPEED`"),
+        ];
+        self.scope = Scope::part(outline.shape, Own::Nothing, "an ability");
+        for (span, _, message) in faults.into_iter().filter(|(_, wrong, _)| *wrong) {
+            span.and_then(|span| self.settle::<()>(span, Problem::new(span, message).into()));
+        }
+    }
+}
+
+fn property_scope<'a>(shape: usize, word: &str) -> Scope<'a> {
+    match word {
+        "takes" | "range" | "requires" | "costs" => Scope::part(shape, Own::Nothing, "an ability's checks").steady(),
+        "cancellable" => Scope::part(shape, Own::Nothing, "`down to`").steady(),
+        "pushed" | "interrupted" => Scope::part(shape, Own::Running, "this property"),
+        _ => Scope::part(shape, Own::Keeps, "this property"),
+    }
+}

@@ -1,0 +1,104 @@
+//! Archetypes.
+
+use std::collections::BTreeMap;
+
+use super::Checker;
+use super::declarations::Declaration;
+use super::effect::without_repeats;
+use super::names::Kind;
+use super::outline::Section;
+use super::scope::Scope;
+use super::types::Type;
+use crate::catalog::*;
+use crate::problem::{Res, both};
+use crate::syntax::Cursor;
+
+const PROPERTIES: [&str; 9] = ["base", "full", "pools", "has", "grants", "deck", "stock", "radius", "think"];
+
+/// What a later line replaces.
+#[derive(Default)]
+struct Latest {
+    bases: BTreeMap<StatId, f64>,
+    pools: BTreeMap<PoolId, bool>,
+}
+
+/// Splits lines into those that start with one of `properties` or stand before any `header`, and sections.
+pub(super) fn split_sections<'a>(
+    lines: &[Cursor<'a>],
+    header: &str,
+    properties: &[&str],
+) -> (Vec<Cursor<'a>>, Vec<Section<'a>>) {
+    let (mut own, mut sections) = (Vec::new(), Vec::<Section>::new());
+    for &line in lines {
+        match sections.last_mut() {
+            _ if line.word() == header => sections.push(Section { header: line, lines: Vec::new() }),
+            Some(section) if !properties.contains(&line.word()) => section.lines.push(line),
+            _ => own.push(line),
+        }
+    }
+    (own, sections)
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn archetypes(&mut self, declarations: &[Declaration<'a>]) -> Table<ArchetypeId, Archetype> {
+        let family = self.family(Kind::Archetype, declarations);
+        let compile = |(index, declaration): (usize, &Declaration<'a>)| {
+            let (name, parent) = (declaration.name, family.parents[index].map(ArchetypeId::from_index));
+            let mut archetype = Archetype { name: name.text.into(), span: name.span, parent, ..Archetype::default() };
+            let mut latest = Latest::default();
+            for lines in self.generations(&family, declarations, index) {
+                self.archetype_lines(&lines, &mut archetype, &mut latest);
+            }
+            Archetype {
+                bases: latest.bases.into_iter().collect(),
+                pools: latest.pools.into_iter().collect(),
+                has: without_repeats(archetype.has),
+                grants: without_repeats(archetype.grants),
+                ..archetype
+            }
+        };
+        declarations.iter().enumerate().map(compile).collect()
+    }
+
+    fn archetype_lines(&mut self, lines: &[Cursor<'a>], archetype: &mut Archetype, latest: &mut Latest) {
+        let (properties, thinks) = split_sections(lines, "think", &PROPERTIES);
+        self.scope = Scope::held("an archetype");
+        for line in properties {
+            if !self.is_orphan(&line, &PROPERTIES) {
+                self.line(line, |this, c| this.archetype_property(c, archetype, latest));
+            }
+        }
+        for section in &thinks {
+            self.scope = Scope::held("a brain");
+            archetype.thinks.extend(self.beat(section));
+        }
+    }
+
+    /// Whether this is a statement that follows a line already reported as unknown, which may have been its header.
+    pub(super) fn is_orphan(&mut self, line: &Cursor<'a>, properties: &[&str]) -> bool {
+        let unknown = !properties.contains(&line.word());
+        let orphan = unknown && self.scope.lenient && self.is_statement(line);
+        self.scope.lenient |= unknown;
+        orphan
+    }
+
+    fn archetype_property(&mut self, c: &mut Cursor<'a>, archetype: &mut Archetype, latest: &mut Latest) -> Res<()> {
+        match c.keyword(&PROPERTIES)? {
+            "base" => {
+                let (stat, value) = (c.name("a stat")?, c.only(Cursor::expr)?);
+                latest.bases.extend([both(self.plain_stat(stat), self.constant(&value, Type::Number))?]);
+            }
+            word @ ("full" | "pools") => {
+                latest.pools.extend(self.read_ids::<PoolId>(c, &[])?.into_iter().map(|pool| (pool, word == "full")));
+            }
+            "has" => archetype.has.extend(self.read_ids::<EffectId>(c, &[])?),
+            "grants" => archetype.grants.extend(self.read_ids::<AbilityId>(c, &[])?),
+            "radius" => archetype.radius = self.not_negative(&c.expr()?, Type::Number)?,
+            word => {
+                let pile = if word == "stock" { self.read_id(c)? } else { PileId::DRAW };
+                archetype.cards.extend(self.read_ids::<AbilityId>(c, &[])?.into_iter().map(|card| (pile, card)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! Sections, and the blocks that nest in them.
+
+use std::slice::Iter;
+
+use super::Checker;
+use super::types::Type;
+use crate::Span;
+use crate::catalog::*;
+use crate::limits::MAX_BLOCK_DEPTH;
+use crate::problem::{Problem, Res};
+use crate::syntax::Cursor;
+
+type Lines<'l, 'a> = Iter<'l, Cursor<'a>>;
+
+/// What a block stopped at.
+enum Closer<'a> {
+    End,
+    /// With the rest of its line.
+    Else(Cursor<'a>),
+    NoMoreLines,
+    /// The rest of the section was skipped.
+    TooDeep,
+}
+
+impl Statement {
+    pub(super) fn plain(action: Action, span: Span) -> Self {
+        Self { action, source: None, when: None, result: None, span }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn section(&mut self, lines: &[Cursor<'a>]) -> Block {
+        let mut lines = lines.iter();
+        let mut block = Block::new();
+        while let Some(closer) = self.statements(&mut lines, &mut block) {
+            if !self.scope.lenient {
+                let problem = Problem::new(closer.here(), format!("this `{}` has no block to close", closer.word()));
+                self.settle::<()>(closer.here(), Err(problem));
+            }
+        }
+        block
+    }
+
+    /// The statements of a define.
+    pub(super) fn called_block(&mut self, lines: &[Cursor<'a>], span: Span) -> Res<Block> {
+        self.nested(span, |this| this.section(lines))
+    }
+
+    fn nested<T>(&mut self, span: Span, read: impl FnOnce(&mut Self) -> T) -> Res<T> {
+        if self.scope.block_depth >= MAX_BLOCK_DEPTH {
+            return Problem::new(span, format!("blocks and defines may nest at most {MAX_BLOCK_DEPTH} deep")).into();
+        }
+        let locals = self.scope.locals.names().len();
+        self.scope.block_depth += 1;
+        let value = read(self);
+        self.scope.block_depth -= 1;
+        self.scope.locals.truncate(locals);
+        Ok(value)
+    }
+
+    /// Reads up to an `end` or an `else`, and gives that line.
+    fn statements(&mut self, lines: &mut Lines<'_, 'a>, block: &mut Block) -> Option<Cursor<'a>> {
+        while let Some(&line) = lines.next() {
+            block.extend(match line.word() {
+                "end" | "else" => return Some(line),
+                "if" => self.branch(line, lines),
+                "for" | "repeat" => self.repetition(line, lines),
+                _ => self.line(line, Self::statement),
+            });
+        }
+        None
+    }
+
+    /// The block that `header` opens, after `open` has read the header inside it.
+    fn block<T>(
+        &mut self,
+        header: Span,
+        lines: &mut Lines<'_, 'a>,
+        open: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> (Option<T>, Block, Closer<'a>) {
+        let mut block = Block::new();
+        let inner = self.nested(header, |this| (open(this), this.statements(lines, &mut block)));
+        let Some((opened, closer)) = self.settle(header, inner) else {
+            lines.for_each(drop);
+            self.scope.lenient = true;
+            return (None, block, Closer::TooDeep);
+        };
+        let closer = closer.map_or(Closer::NoMoreLines, |mut c| match c.take().text {
+            "else" => Closer::Else(c),
+            _ => self.line(c, |_, _| Ok(Closer::End)).unwrap_or(Closer::End),
+        });
+        (opened, block, closer)
+    }
+
+    /// Insists that a block ended with `end`.
+    fn close(&mut self, header: Span, mut closer: Closer<'a>, lines: &mut Lines<'_, 'a>) {
+        while let Closer::Else(c) = closer {
+            let span = Span { start: c.line.start + self.indent(c.line), end: c.line.end, ..c.line };
+            self.settle::<()>(span, Problem::new(span, "this `else` has no `if` of its own").into());
+            closer = self.block(header, lines, |_| Some(())).2;
+        }
+        if matches!(closer, Closer::NoMoreLines) && !self.scope.lenient {
+            let problem = Problem::new(header, "this block is never closed").help("put `end` on a line after it");
+            self.settle::<()>(header, Err(problem));
+        }
+    }
+
+    fn indent(&self, line: Span) -> u32 {
+        let text = self.sources.text(line);
+        (text.len() - text.trim_start().len()) as u32
+    }
+
+    /// `if EXPR ... [else ...] end`, where `else if` shares the one `end`.
+    fn branch(&mut self, header: Cursor<'a>, lines: &mut Lines<'_, 'a>) -> Option<Statement> {
+        let span = header.span();
+        let test = self.line(header, |this, c| {
+            c.skip();
+            this.truth(&c.only(Cursor::expr)?)
+        });
+        let (_, yes, closer) = self.block(span, lines, |_| Some(()));
+        let no = match closer {
+            Closer::Else(c) if c.word() == "if" => {
+                let chained = self.nested(span, |this| this.branch(c, lines));
+                self.settle(span, chained).flatten().into_iter().collect()
+            }
+            Closer::Else(c) => {
+                let (_, no, closer) = self.block(span, lines, |this| this.line(c, |_, _| Ok(())));
+                self.close(span, closer, lines);
+                no
+            }
+            _ => {
+                self.close(span, closer, lines);
+                Block::new()
+            }
+        };
+        Some(Statement::plain(Action::If(test?, yes, no), span))
+    }
+
+    /// `for name in SELECTOR ... end` and `repeat EXPR ... end`.
+    fn repetition(&mut self, header: Cursor<'a>, lines: &mut Lines<'_, 'a>) -> Option<Statement> {
+        let span = header.span();
+        let (statement, body, closer) = self.block(span, lines, |this| this.line(header, Self::loop_header));
+        self.close(span, closer, lines);
+        statement.map(|mut statement| {
+            if let Action::For(_, _, block) | Action::Repeat(_, block) = &mut statement.action {
+                *block = body;
+            }
+            statement
+        })
+    }
+
+    fn loop_header(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
+        let span = c.span();
+        let when = self.condition(c);
+        let action = if c.take().text == "repeat" {
+            Action::Repeat(self.number(&c.only(Cursor::expr)?)?, Block::new())
+        } else {
+            let name = c.name("a name for each one")?;
+            let selector = c.expect("in").and_then(|()| c.only(Cursor::expr)).and_then(|node| self.selector(&node));
+            Action::For(self.bind(name, Some(Type::Entity))?, selector?, Block::new())
+        };
+        Ok(Statement { when: when?, ..Statement::plain(action, span) })
+    }
+}

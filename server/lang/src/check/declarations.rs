@@ -1,0 +1,195 @@
+//! The passes over a catalog: every name first, so that declarations may come in any order.
+
+use std::collections::HashMap;
+
+use super::Checker;
+use super::names::{Kind, named};
+use super::scope::Scope;
+use super::settings::{SETTINGS, trailing_seen_by};
+use super::{ability, effect};
+use crate::Span;
+use crate::catalog::*;
+use crate::problem::{Problem, Res};
+use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
+
+const NAMING: [(&str, Kind); 12] = [
+    ("stat", Kind::Stat),
+    ("pool", Kind::Pool),
+    ("link", Kind::Link),
+    ("table", Kind::Table),
+    ("pile", Kind::Pile),
+    ("stages", Kind::Stage),
+    ("tags", Kind::Tag),
+    ("define", Kind::Define),
+    ("effect", Kind::Effect),
+    ("ability", Kind::Ability),
+    ("archetype", Kind::Archetype),
+    ("encounter", Kind::Encounter),
+];
+
+/// A declaration whose name is known, and whose meaning is still to be read.
+pub(super) struct Declaration<'a> {
+    pub name: Name<'a>,
+    /// The rest of its first line, if there is any, and then its indented lines.
+    pub lines: Vec<Cursor<'a>>,
+    /// In tokens.
+    pub size: usize,
+}
+
+#[derive(Default)]
+struct Pending<'a> {
+    named: HashMap<Kind, Vec<Declaration<'a>>>,
+    settings: Vec<Cursor<'a>>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn read_catalog(&mut self, lines: &'a [Line<'a>]) {
+        self.declare_built_ins();
+        let mut pending = Pending::default();
+        for paragraph in paragraphs(lines, &mut self.reports) {
+            let span = paragraph.head.span();
+            let declared = self.declaration(paragraph, &mut pending);
+            self.settle(span, declared);
+        }
+        let mut take = |kind| pending.named.remove(&kind).unwrap_or_default();
+        let (stats, pools, abilities, effects) =
+            (take(Kind::Stat), take(Kind::Pool), take(Kind::Ability), take(Kind::Effect));
+        let (archetypes, encounters) = (take(Kind::Archetype), take(Kind::Encounter));
+
+        self.read_rate(&pending.settings);
+        encounters.iter().for_each(|encounter| self.declare_roles(encounter));
+        let abilities = self.outlines(Kind::Ability, &abilities);
+        let effects = self.outlines(Kind::Effect, &effects);
+        self.catalog.stats = stats.iter().enumerate().map(|(index, stat)| self.stat(index, stat)).collect();
+        self.catalog.pools = pools.iter().enumerate().map(|(index, pool)| self.pool(index, pool)).collect();
+        self.infer_keeps();
+        self.read_settings(&pending.settings);
+        for outline in &effects {
+            let effect = self.effect(outline);
+            self.catalog.effects.push(effect);
+        }
+        self.catalog.abilities = abilities.iter().map(|outline| self.ability(outline)).collect();
+        self.scope = Scope::default();
+        self.catalog.archetypes = self.archetypes(&archetypes);
+        self.catalog.encounters = encounters.iter().map(|encounter| self.encounter(encounter)).collect();
+        self.order_derivations();
+    }
+
+    fn declare_built_ins(&mut self) {
+        for text in ["hand", "drawpile", "discards"] {
+            let span = Span::default();
+            self.names.intern(Kind::Pile, Name { text, span });
+            self.catalog.piles.push(Guarded { name: text.into(), span, seen_by: SeenBy::Owner });
+        }
+    }
+
+    fn declaration(&mut self, Paragraph { head: mut c, body }: Paragraph<'a>, pending: &mut Pending<'a>) -> Res<()> {
+        let head = c;
+        let word = c.take();
+        let kind = NAMING.iter().find(|(known, _)| *known == word.text).map(|(_, kind)| *kind);
+        if kind.is_none() && !SETTINGS.contains(&word.text) && word.text != "include" {
+            return Err(self.unknown_declaration(head));
+        }
+        let has_lines =
+            matches!(kind, Some(Kind::Define | Kind::Effect | Kind::Ability | Kind::Archetype | Kind::Encounter));
+        if let Some(line) = body.first().filter(|_| !has_lines) {
+            let problem = Problem::new(line.span(), format!("`{}` has no indented lines", word.text));
+            self.report(problem.help("a declaration starts at the very beginning of its line"));
+            self.names.broken.extend(body.iter().map(|line| line.peek(1)));
+        }
+        match kind {
+            None if word.text == "include" => Ok(()),
+            None => self.note_setting(head, &mut pending.settings),
+            Some(kind @ (Kind::Stage | Kind::Tag)) => self.declare_list(kind, c),
+            Some(kind) => {
+                let name = c.name(&format!("a name for the {}", kind.noun()))?;
+                self.declare(kind, name)?;
+                let paragraph = Paragraph { head: c, body: if has_lines { body } else { Vec::new() } };
+                self.keep_for_later(kind, name, paragraph, pending)
+            }
+        }
+    }
+
+    fn keep_for_later(
+        &mut self,
+        kind: Kind,
+        name: Name<'a>,
+        paragraph: Paragraph<'a>,
+        pending: &mut Pending<'a>,
+    ) -> Res<()> {
+        let mut c = paragraph.head;
+        match kind {
+            Kind::Define => return self.defines.add(name, paragraph),
+            Kind::Link => drop(self.catalog.links.push(named(name))),
+            Kind::Table | Kind::Pile => {
+                let default = if kind == Kind::Table { SeenBy::None } else { SeenBy::Owner };
+                let seen_by = self.line(c, |_, c| trailing_seen_by(c)).flatten().unwrap_or(default);
+                let guarded = Guarded { name: name.text.into(), span: name.span, seen_by };
+                if kind == Kind::Table {
+                    self.catalog.tables.push(guarded).0
+                } else {
+                    self.catalog.piles.push(guarded).0
+                };
+                c.skip_rest();
+            }
+            _ => {
+                let mut lines = paragraph.body;
+                if matches!(kind, Kind::Stat | Kind::Pool) || kind != Kind::Encounter && c.word() == "is" {
+                    lines.insert(0, c);
+                    c.skip_rest();
+                }
+                let size = lines.iter().map(Cursor::size).sum();
+                pending.named.entry(kind).or_default().push(Declaration { name, lines, size });
+            }
+        }
+        c.end()
+    }
+
+    /// `stages Name...` and `tags Name... [carried]`.
+    fn declare_list(&mut self, kind: Kind, mut c: Cursor<'a>) -> Res<()> {
+        let mut rest = c;
+        let names = c.names(kind.a_noun(), if kind == Kind::Tag { &["carried"] } else { &[] }).inspect_err(|_| {
+            self.names.broken.extend(std::iter::from_fn(|| (!rest.is_done()).then(|| rest.take().text)));
+        })?;
+        let carried = kind == Kind::Tag && c.eat("carried");
+        for name in names {
+            if let Err(problem) = self.declare(kind, name) {
+                self.report(problem);
+            } else if kind == Kind::Stage {
+                self.catalog.stages.push(named(name));
+            } else {
+                let tag = self.catalog.tags.push(named(name));
+                self.carried_tags.extend(carried.then_some(tag));
+            }
+        }
+        c.end()
+    }
+
+    fn unknown_declaration(&mut self, mut c: Cursor<'a>) -> Problem {
+        if !c.is_word(0) {
+            return c.unexpected("a declaration");
+        }
+        let word = c.take();
+        let problem = Problem::new(word.span, format!("`{}` does not start a declaration", word.text));
+        let inner = [effect::PROPERTIES, ability::PROPERTIES, super::statement::STATEMENTS, &super::outline::HEADERS];
+        if inner.iter().any(|words| words.contains(&word.text)) && word.text != "tag" {
+            return problem.help("indent this line, so that it belongs to the declaration above");
+        }
+        if matches!(word.text, "catalog" | "play") {
+            return problem.help("this looks like a play file, whose name ends in .play");
+        }
+        while c.is_word(0) {
+            self.names.broken.insert(c.take().text);
+        }
+        if let Some(&setting) = SETTINGS.iter().find(|known| strsim::osa_distance(known, &word.text.to_lowercase()) < 2)
+        {
+            self.settings.insert(setting);
+        }
+        self.names.incomplete |= strsim::osa_distance("include", &word.text.to_lowercase()) < 3;
+        problem.suggest(word.text, NAMING.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include"]))
+    }
+
+    pub(super) fn carried(&self, tags: &TagSet) -> TagSet {
+        tags.iter().filter(|tag| self.carried_tags.contains(tag)).collect()
+    }
+}

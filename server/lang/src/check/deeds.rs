@@ -1,0 +1,211 @@
+//! The statements that are done to someone.
+
+use super::Checker;
+use super::scope::Own;
+use super::selector::is_selector;
+use crate::catalog::*;
+use crate::problem::{Problem, Res, both};
+use crate::syntax::{Cursor, Name, Node};
+
+impl<'a> Checker<'a> {
+    pub(super) fn deed(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        match word.text {
+            "deal" | "heal" => self.hit(word, c),
+            "gain" | "lose" | "set" => self.change(word, c),
+            "apply" => self.apply(word, c),
+            "remove" => self.remove(word, c),
+            "revive" => self.revive(word, c),
+            "ask" => self.ask(word, c),
+            "move" if c.contains("from") => self.move_cards(word, c),
+            "move" | "walk" | "face" => self.go(word, c),
+            "push" => self.push(word, c),
+            "stop" | "halt" | "despawn" => {
+                let who = if c.is_done() { None } else { Some(c.expr()?) };
+                self.done_to(word, who, |_| match word.text {
+                    "stop" => Ok(Deed::Stop),
+                    "halt" => Ok(Deed::Halt),
+                    _ => Ok(Deed::Despawn),
+                })
+            }
+            "reset" => {
+                let ability = c.operand()?;
+                self.done_to(word, who_after("on", c)?, |this| this.ability_value(&ability).map(Deed::Reset))
+            }
+            "draw" => {
+                let count = c.expr()?;
+                self.done_to(word, who_after("to", c)?, |this| this.number(&count).map(Deed::Draw))
+            }
+            "card" => self.card(word, c),
+            "shuffle" => {
+                self.read_id(c).and_then(|pile| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::Shuffle(pile))))
+            }
+            "clear" => {
+                self.read_id(c).and_then(|table| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::Clear(table))))
+            }
+            "unplan" => c.expect("all").and_then(|()| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::UnplanAll))),
+            _ => Problem::new(word.span, format!("`{}` starts a line of its own", word.text)).into(),
+        }
+    }
+
+    /// Checks the deed with `it` if `who` is a selector.
+    pub(super) fn done_to(
+        &mut self,
+        word: Name,
+        who: Option<Node<'a>>,
+        deed: impl FnOnce(&mut Self) -> Res<Deed>,
+    ) -> Res<Action> {
+        let deed = self.with_it(is_selector(who.as_ref()), deed);
+        let (deed, who) = both(deed, self.who(who.as_ref(), word.span))?;
+        Ok(Action::To(who, deed))
+    }
+
+    fn hit(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let heal = word.text == "heal";
+        *if heal { &mut self.scope.found.heals } else { &mut self.scope.found.deals } = true;
+        let (amount, who) = (c.expr()?, c.expect("to").and_then(|()| c.expr())?);
+        let tags = if c.is_done() { Ok(TagSet::default()) } else { self.read_tags(c, &[]) };
+        self.need_setting("damage", word.span, "a hit", "Pool")?;
+        self.done_to(word, Some(who), |this| {
+            both(this.number(&amount), tags).map(|(amount, tags)| Deed::Hit { heal, amount, tags })
+        })
+    }
+
+    fn apply(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let effect = c.name("an effect")?;
+        let length = c.after("for", Cursor::expr)?;
+        let who = c.after("to", Cursor::expr)?;
+        let length = c.only(|c| if length.is_none() { c.after("for", Cursor::expr) } else { Ok(length) })?;
+        self.done_to(word, who, |this| {
+            let (effect, length) = both(this.id(effect), this.optional(length.as_ref(), Self::duration))?;
+            Ok(Deed::Apply(effect, length))
+        })
+    }
+
+    /// `Effect` or `tagged Tag`.
+    pub(super) fn what(&self, c: &mut Cursor<'a>) -> Res<What> {
+        if c.is_word(1) && c.eat("tagged") {
+            self.read_id(c).map(What::Tagged)
+        } else {
+            self.read_id(c).map(What::Effect)
+        }
+    }
+
+    fn remove(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let uncounted = c.is_word(0)
+            && (c.word() == "tagged" || matches!(c.peek(1), "" | "from" | "applied" | "to" | "on"))
+            || self.names.find::<EffectId>(c.word()).is_some() && self.names.find::<EffectId>(c.peek(1)).is_none();
+        let count = if uncounted || c.is_done() { None } else { Some(c.expr()?) };
+        let what = self.what(c)?;
+        let who = c.after("from", Cursor::expr)?;
+        let source = c.only(|c| c.after("applied", |c| c.expect("by").and_then(|()| c.expr())))?;
+        self.done_to(word, who, |this| {
+            let count = this.optional(count.as_ref(), Self::number);
+            let (count, applied_by) = both(count, this.optional(source.as_ref(), Self::entity))?;
+            Ok(Deed::Remove { count, what, applied_by })
+        })
+    }
+
+    fn revive(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let (who, amount) = who_before("with", c, Cursor::expr)?;
+        self.need_setting("damage", word.span, "`revive`", "Pool")?;
+        self.done_to(word, who, |this| this.number(&amount).map(Deed::Revive))
+    }
+
+    fn card(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let ability = c.operand()?;
+        let pile = c.after("into", |c| self.read_id(c))?.unwrap_or(PileId::DISCARDS);
+        self.done_to(word, who_after("to", c)?, |this| Ok(Deed::Card(this.ability_value(&ability)?, pile)))
+    }
+
+    fn move_cards(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let (mut count, mut one) = (None, None);
+        if c.eat("card") {
+            one = Some(c.operand()?);
+        } else if !c.eat_pair("all", "cards")? {
+            count = Some(c.expr()?);
+            c.keyword(&["cards", "card"])?;
+        }
+        let from = c.expect("from").and_then(|()| self.read_id(c))?;
+        let to = c.expect("to").and_then(|()| self.read_id(c))?;
+        self.done_to(word, who_after("on", c)?, |this| {
+            let cards = match (count, one) {
+                (Some(count), _) => Cards::Count(this.number(&count)?),
+                (_, Some(ability)) => Cards::One(this.ability_value(&ability)?),
+                _ => Cards::All,
+            };
+            Ok(Deed::MoveCards { cards, from, to })
+        })
+    }
+
+    fn go(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let (joiner, deed): (_, fn(Point) -> Deed) = match word.text {
+            "face" => ("toward", Deed::Face),
+            "walk" => ("to", self.need_setting("movement", word.span, "`walk`", "Stat").map(|()| Deed::Walk)?),
+            _ => ("to", Deed::Move),
+        };
+        let (who, place) = who_before(joiner, c, Cursor::position)?;
+        self.done_to(word, who, |this| this.position(&place).map(deed))
+    }
+
+    fn push(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let (who, distance) = (c.expr()?, c.expect("by").and_then(|()| c.expr())?);
+        let from = c.expect("from").and_then(|()| c.position())?;
+        let over = c.only(|c| c.after("over", Cursor::expr))?;
+        self.done_to(word, Some(who), |this| {
+            let (distance, from) = both(this.number(&distance), this.position(&from))?;
+            Ok(Deed::Push { distance, from, over: this.optional(over.as_ref(), Self::duration)? })
+        })
+    }
+
+    /// `ask Question ["text"] [to WHO] [from LO to HI] within D`
+    fn ask(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        // A selector has a `within` of its own, so the last is taken first.
+        let within = c.split_off("within");
+        let (name, text) = (c.name("a name for the question")?, c.optional_text());
+        let question = self.open_question(word, name, text)?;
+        let who = c.after("to", Cursor::expr)?;
+        let range = c.after("from", |c| Ok((c.expr()?, c.expect("to").and_then(|()| c.expr())?)))?;
+        c.end()?;
+        let within = within.ok_or_else(|| c.unexpected("`within` and a time"))?.only(Cursor::expr)?;
+        self.done_to(word, who, |this| {
+            let range = match &range {
+                Some((low, high)) => both(this.number(low), this.number(high)),
+                None => Ok((Num::Const(0.0), Num::Const(1.0))),
+            };
+            let ((low, high), within) = both(range, this.duration(&within))?;
+            Ok(Deed::Ask { question, low, high, within })
+        })
+    }
+
+    /// The question's position among those of its declaration.
+    fn open_question(&mut self, word: Name, name: Name<'a>, text: Option<&str>) -> Res<u32> {
+        let id = self.question(name, true);
+        if let Some(text) = text.filter(|_| self.catalog.questions[id].text.is_empty()) {
+            self.catalog.questions[id].text = text.into();
+        }
+        let lasting = self.scope.shape.map(|shape| &mut self.shapes[shape]).and_then(|shape| {
+            let next = shape.questions.len();
+            let position = *shape.question_positions.entry(id).or_insert(next);
+            shape.questions.extend((position == next).then_some(id));
+            (shape.is_effect() || shape.is_cast).then_some(position as u32)
+        });
+        let help = "a question needs an effect, or a cast with a windup or a channel, that lasts until it is answered";
+        lasting.filter(|_| self.scope.own >= Own::Running).ok_or_else(|| self.misplaced(word.span, "`ask`", help))
+    }
+}
+
+/// `[JOINER WHO]`, which ends the line.
+pub(super) fn who_after<'a>(joiner: &'static str, c: &mut Cursor<'a>) -> Res<Option<Node<'a>>> {
+    c.only(|c| c.after(joiner, Cursor::expr))
+}
+
+/// `[WHO] JOINER VALUE`, which ends the line.
+fn who_before<'a>(
+    joiner: &'static str,
+    c: &mut Cursor<'a>,
+    value: fn(&mut Cursor<'a>) -> Res<Node<'a>>,
+) -> Res<(Option<Node<'a>>, Node<'a>)> {
+    let who = if c.word() == joiner { None } else { Some(c.expr()?) };
+    c.expect(joiner)?;
+    Ok((who, c.only(value)?))
+}

@@ -1,0 +1,237 @@
+//! `define`: expressions and statements that are written out at each use.
+
+use std::rc::Rc;
+
+use super::Checker;
+use super::calls::check_arity;
+use super::constant::{decide, evaluate};
+use super::names::unreserved;
+use super::scope::{Locals, Scope};
+use super::statement::STATEMENTS;
+use super::types::Type;
+use crate::Span;
+use crate::catalog::*;
+use crate::limits::{MAX_TOTAL_EXPANSION, MAX_USE_EXPANSION};
+use crate::problem::{Problem, Res};
+use crate::syntax::{Cursor, Form, Name, Node, Paragraph};
+
+struct Define<'a> {
+    name: Name<'a>,
+    parameters: Vec<Name<'a>>,
+    body: Body<'a>,
+    /// In tokens.
+    size: usize,
+}
+
+enum Body<'a> {
+    Value(Node<'a>),
+    Statements(Vec<Cursor<'a>>),
+}
+
+#[derive(Default)]
+pub(super) struct Defines<'a> {
+    /// `None` for one that could not be read.
+    all: Vec<Option<Rc<Define<'a>>>>,
+    used: Vec<bool>,
+    /// The uses being written out, outermost first.
+    open: Vec<Name<'a>>,
+    spent_on_use: usize,
+    spent: usize,
+}
+
+impl<'a> Defines<'a> {
+    /// Adds the next define, whose name has been taken from the paragraph's head.
+    pub fn add(&mut self, name: Name<'a>, paragraph: Paragraph<'a>) -> Res<()> {
+        let define = Define::read(name, paragraph).map(Rc::new);
+        self.all.push(define.as_ref().ok().cloned());
+        self.used.push(false);
+        define.map(drop)
+    }
+
+    pub fn outermost(&self) -> Option<Span> {
+        self.open.first().map(|name| name.span)
+    }
+
+    pub fn with_origin(&self, problem: Problem) -> Problem {
+        match self.open.first() {
+            Some(name) => problem.origin(name.span, || format!("`{}` is used", name.text)),
+            None => problem,
+        }
+    }
+
+    /// Counts text that is read again, for a define or for `is`.
+    pub fn spend(&mut self, tokens: usize, span: Span) -> Res<()> {
+        if self.spent > MAX_TOTAL_EXPANSION {
+            return Err(Problem::reported());
+        }
+        self.spent += tokens;
+        if self.spent > MAX_TOTAL_EXPANSION {
+            let message =
+                format!("defines and `is` write out more than {MAX_TOTAL_EXPANSION} words and symbols in all");
+            return Problem::new(span, message).into();
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, define: &Define<'a>, span: Span) -> Res<()> {
+        let text = define.name.text;
+        if let Some(first) = self.open.iter().position(|open| open.text == text) {
+            let cycle: Vec<_> = self.open[first..].iter().map(|open| open.text).chain([text]).collect();
+            return Problem::new(span, format!("`{text}` uses itself: {}", cycle.join(" -> "))).into();
+        }
+        let outermost = self.outermost().unwrap_or(span);
+        self.spent_on_use = define.size + if self.open.is_empty() { 0 } else { self.spent_on_use };
+        if self.spent_on_use > MAX_USE_EXPANSION {
+            let message = format!("this writes out more than {MAX_USE_EXPANSION} words and symbols");
+            return Problem::new(outermost, message).into();
+        }
+        self.spend(define.size, outermost)?;
+        self.open.push(Name { text, span });
+        Ok(())
+    }
+}
+
+impl<'a> Define<'a> {
+    fn read(name: Name<'a>, Paragraph { head: mut c, body: lines }: Paragraph<'a>) -> Res<Self> {
+        let size = c.size() + lines.iter().map(Cursor::size).sum::<usize>();
+        let parameters = if c.eat("(") { parameters(&mut c)? } else { Vec::new() };
+        let body = match lines.first() {
+            Some(line) if c.word() == "=" => {
+                return Problem::new(line.span(), "a define with `=` has no indented lines").into();
+            }
+            Some(_) if STATEMENTS.contains(&name.text) => {
+                return Problem::new(name.span, format!("`{}` is already a statement", name.text)).into();
+            }
+            Some(_) => c.end().map(|()| Body::Statements(lines))?,
+            None => c.expect("=").and_then(|()| c.only(Cursor::expr)).map(Body::Value)?,
+        };
+        Ok(Self { name, parameters, body, size })
+    }
+}
+
+fn parameters<'a>(c: &mut Cursor<'a>) -> Res<Vec<Name<'a>>> {
+    let mut names = Vec::new();
+    let mut seen = std::collections::HashSet::new();
+    while !c.eat(")") {
+        if !names.is_empty() {
+            c.expect(",")?;
+        }
+        let name = unreserved(c.name("the name of an argument")?)?;
+        if !seen.insert(name.text) {
+            return Problem::new(name.span, format!("there are two arguments named `{}`", name.text)).into();
+        }
+        names.push(name);
+    }
+    Ok(names)
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn use_value_define(&mut self, index: usize, nodes: &[Node<'a>], span: Span) -> Res<Expr> {
+        let define = self.define(index, nodes, span)?;
+        let Body::Value(body) = &define.body else {
+            let problem = Problem::new(span, format!("`{}` is made of statements, and has no value", define.name.text));
+            return Err(problem.help("put it on a line of its own"));
+        };
+        self.deeper(nodes.len(), span, |this| {
+            let (locals, lets) = this.arguments(&define, nodes, inlined);
+            let value = this.written_out(&define, locals, span, |this| this.value(body))?;
+            Ok(lets
+                .into_iter()
+                .rfold(value, |body, (slot, value)| Type::of(&body).wrap(Generic::Bind { slot, value, body })))
+        })
+    }
+
+    pub(super) fn use_statement_define(&mut self, index: usize, c: &mut Cursor<'a>) -> Res<Action> {
+        let Node { form, span, .. } = c.only(Cursor::operand)?;
+        let nodes = match form {
+            Form::Call(_, nodes) => nodes,
+            Form::Name(_) => Vec::new(),
+            _ => return Problem::new(span, "this is a value, not a statement").into(),
+        };
+        let define = self.define(index, &nodes, span)?;
+        let Body::Statements(lines) = &define.body else {
+            return Problem::new(span, format!("`{}` is a value, not a statement", define.name.text)).into();
+        };
+        let (locals, lets) = self.arguments(&define, &nodes, |_| None);
+        let body = self.written_out(&define, locals, span, |this| this.called_block(lines, span))?;
+        let lets = lets.into_iter().map(|(slot, value)| Statement::plain(Action::Let(slot, value), span));
+        Ok(Action::Call(lets.chain(body).collect()))
+    }
+
+    /// A define that nothing uses still has its spelling and its names checked.
+    pub(super) fn check_unused_defines(&mut self) {
+        for index in 0..self.defines.all.len() {
+            let Some(define) = self.defines.all[index].clone().filter(|_| !self.defines.used[index]) else { continue };
+            self.scope = Scope { lenient: true, ..Scope::held("a define") };
+            let mut locals = Locals::default();
+            define.parameters.iter().for_each(|parameter| locals.bind(parameter.text, None));
+            let span = define.name.span;
+            let result = self.written_out(&define, locals, span, |this| match &define.body {
+                Body::Value(node) => this.value(node).map(drop),
+                Body::Statements(lines) => this.called_block(lines, span).map(drop),
+            });
+            self.settle(span, result);
+        }
+    }
+
+    fn define(&mut self, index: usize, nodes: &[Node], span: Span) -> Res<Rc<Define<'a>>> {
+        self.defines.used[index] = true;
+        let define = self.defines.all[index].clone().ok_or_else(Problem::reported)?;
+        let count = define.parameters.len();
+        if count != nodes.len() {
+            let usage: Vec<_> = define.parameters.iter().take(MAX_SHOWN_PARAMETERS).map(|name| name.text).collect();
+            check_arity(define.name, &usage.join(", "), count..=count, nodes, span)?;
+        }
+        Ok(define)
+    }
+
+    /// The define's locals, and the values to put in their slots. One that `inline` gives a value needs no slot.
+    fn arguments(
+        &mut self,
+        define: &Define<'a>,
+        nodes: &[Node<'a>],
+        inline: fn(&Expr) -> Option<Expr>,
+    ) -> (Locals<'a>, Vec<(Slot, Expr)>) {
+        let (mut locals, mut lets) = (Locals::default(), Vec::new());
+        for (parameter, node) in define.parameters.iter().zip(nodes) {
+            let value = self.value(node);
+            let local = self.settle(node.span, value).map(|value| {
+                inline(&value).unwrap_or_else(|| {
+                    let (slot, of) = (self.scope.slot(), Type::of(&value));
+                    lets.push((slot, value));
+                    of.wrap(Generic::Local(slot))
+                })
+            });
+            locals.bind(parameter.text, local);
+        }
+        (locals, lets)
+    }
+
+    /// Runs `read` with the define's own locals in place of those of its use.
+    fn written_out<T>(
+        &mut self,
+        define: &Define<'a>,
+        locals: Locals<'a>,
+        span: Span,
+        read: impl FnOnce(&mut Self) -> Res<T>,
+    ) -> Res<T> {
+        self.defines.enter(define, span)?;
+        let outer = (std::mem::replace(&mut self.scope.locals, locals), std::mem::take(&mut self.scope.choices));
+        let result = read(self).map_err(|problem| self.defines.with_origin(problem));
+        (self.scope.locals, self.scope.choices) = outer;
+        self.defines.open.pop();
+        result
+    }
+}
+
+const MAX_SHOWN_PARAMETERS: usize = 16;
+
+/// An argument that is the same wherever it is read, so that constants stay constant through a define.
+fn inlined(value: &Expr) -> Option<Expr> {
+    match value {
+        Expr::Number(num) | Expr::Duration(num) => Some(Type::of(value).quantity(Num::Const(evaluate(num)?))),
+        Expr::Truth(test) => Some(Expr::Truth(Cond::Const(decide(test)?))),
+        Expr::Entity(Ent::None | Ent::Holder) | Expr::Ability(AbilityExpr::Const(_)) => Some(value.clone()),
+        _ => None,
+    }
+}

@@ -1,0 +1,168 @@
+//! Encounters, and the lines about space and time that they share with the catalog.
+
+use std::collections::HashMap;
+
+use super::Checker;
+use super::archetype::split_sections;
+use super::declarations::Declaration;
+use super::names::{Kind, named, unreserved};
+use super::outline::said_twice;
+use super::scope::Scope;
+use super::statement::Order;
+use super::types::Type;
+use crate::catalog::*;
+use crate::limits::MAX_SEATS;
+use crate::problem::{Problem, Res, all, both};
+use crate::syntax::{Cursor, Form, Name};
+
+const PROPERTIES: [&str; 11] =
+    ["arena", "make", "seats", "focus", "starts", "won", "lost", "resets", "waits", "pace", "on"];
+
+impl<'a> Checker<'a> {
+    /// A role is declared by its first `seats` line, and may be read anywhere.
+    pub(super) fn declare_roles(&mut self, encounter: &Declaration<'a>) {
+        for mut c in encounter.lines.iter().copied() {
+            if c.eat("seats")
+                && let Ok(name) = c.expr().and_then(|_| c.name("a role"))
+                && self.names.intern(Kind::Role, name).1
+            {
+                self.catalog.roles.push(named(name));
+            }
+        }
+    }
+
+    pub(super) fn encounter(&mut self, declaration: &Declaration<'a>) -> Encounter {
+        let (name, arena, time) = (declaration.name, self.catalog.arena, self.catalog.time.clone());
+        let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
+        let (properties, sections) = split_sections(&declaration.lines, "on", &PROPERTIES);
+        self.scope = Scope::holderless("an encounter");
+        for &line in properties.iter().filter(|line| line.word() == "make") {
+            encounter.makes.extend(self.line(line, Self::encounter_make));
+        }
+        self.made.push(self.scope.locals.names().to_vec());
+        let mut said = HashMap::new();
+        for &line in properties.iter().filter(|line| line.word() != "make") {
+            if self.is_orphan(&line, &PROPERTIES) {
+                continue;
+            }
+            let single = PROPERTIES.contains(&line.word()) && !matches!(line.word(), "seats" | "focus");
+            if let Some(first) = said.insert(line.word(), line.span()).filter(|_| single) {
+                self.report(said_twice(line.word(), line.span(), first));
+            }
+            self.scope = Scope { lenient: self.scope.lenient, ..self.among_the_made("an encounter") };
+            self.line(line, |this, c| this.encounter_property(c, &mut encounter));
+        }
+        for section in &sections {
+            self.scope = self.among_the_made("an encounter");
+            if let Some(moment) = self.moment(section, &[("start", 0), ("win", 1), ("loss", 2)]) {
+                let blocks = [&mut encounter.on_start, &mut encounter.on_win, &mut encounter.on_loss];
+                blocks[moment].push(self.section(&section.lines));
+            }
+        }
+        encounter
+    }
+
+    /// A new scope with no holder, which takes over the names of the `make` lines from the present one.
+    fn among_the_made(&mut self, place: &'static str) -> Scope<'a> {
+        let mut locals = std::mem::take(&mut self.scope.locals);
+        locals.truncate(self.made.last().map_or(0, Vec::len));
+        Scope { locals, ..Scope::holderless(place) }
+    }
+
+    fn encounter_make(&mut self, c: &mut Cursor<'a>) -> Res<(String, Property<Making>)> {
+        let span = c.span();
+        c.skip();
+        let name = self.fresh_name(c)?;
+        let bind = |this: &mut Self| {
+            let position = this.scope.locals.names().len() as u32;
+            this.scope.locals.bind(name.text, Some(Expr::Entity(Ent::Named(position))));
+        };
+        let order = Order::read(c).inspect_err(|_| bind(self))?;
+        Ok((name.text.into(), Property { value: self.making(&order, bind)?, span }))
+    }
+
+    /// The name of something made, which no other has.
+    pub(super) fn fresh_name(&self, c: &mut Cursor<'a>) -> Res<Name<'a>> {
+        let name = unreserved(c.name("a name")?)?;
+        if self.scope.locals.has(name.text) || name.text == "it" {
+            return Problem::new(name.span, format!("the name `{}` is taken", name.text))
+                .help("pick another name")
+                .into();
+        }
+        Ok(name)
+    }
+
+    fn encounter_property(&mut self, c: &mut Cursor<'a>, encounter: &mut Encounter) -> Res<()> {
+        match c.keyword(&PROPERTIES)? {
+            "arena" => encounter.arena = Some(self.arena(c)?),
+            "seats" => {
+                let seats = self.seats(c, MAX_SEATS - encounter.seats.iter().map(|seats| seats.count).sum::<u32>())?;
+                encounter.seats.push(seats);
+            }
+            "focus" => encounter.focus.extend(all(c.names("a name", &[])?.into_iter().map(|name| self.made(name)))?),
+            "starts" => encounter.starts = Some(self.watched(c, "when")?),
+            "won" => encounter.won = Some(self.watched(c, "when")?),
+            "lost" => encounter.lost = Some(self.watched(c, "when")?),
+            "resets" => encounter.resets_after = Some(c.expect("after").and_then(|()| self.ticks(&c.expr()?))?),
+            "waits" => encounter.time.waits_while = Some(self.waits_while(c)?),
+            _ => encounter.time.pace = Some(self.pace(c)?),
+        }
+        Ok(())
+    }
+
+    fn made(&self, name: Name<'a>) -> Res<u32> {
+        match self.scope.locals.get(name.text) {
+            Some(Ok(Expr::Entity(Ent::Named(position)))) => Ok(position),
+            _ => Err(self.names.unknown(name, "`make`", &[], self.scope.locals.names().iter().copied())),
+        }
+    }
+
+    /// `N Role Archetype [with ...] [at P] [spread R]`
+    fn seats(&mut self, c: &mut Cursor<'a>, free: u32) -> Res<Seats> {
+        let (span, count, role) = (c.span(), c.expr()?, self.read_id(c)?);
+        let (order, spread) = (Order::read(c)?, c.only(|c| c.after("spread", Cursor::expr))?);
+        let (count, value) = both(self.whole(&count, 1, MAX_SEATS), self.making(&order, |_| {}))?;
+        if count > free {
+            return Problem::new(span, format!("an encounter may have at most {MAX_SEATS} seats")).into();
+        }
+        let spread = spread.map_or(Ok(0.0), |node| self.not_negative(&node, Type::Number))?;
+        Ok(Seats { count, role, making: Property { value, span }, spread })
+    }
+
+    /// `X1, Y1 to X2, Y2`
+    pub(super) fn arena(&mut self, c: &mut Cursor<'a>) -> Res<Arena> {
+        let span = c.span();
+        let (a, b) = (self.corner(c)?, c.expect("to").and_then(|()| self.corner(c))?);
+        if a[0] == b[0] || a[1] == b[1] {
+            return Problem::new(span, "this arena has no area").help("give two opposite corners").into();
+        }
+        Ok(Arena { min: [a[0].min(b[0]), a[1].min(b[1])], max: [a[0].max(b[0]), a[1].max(b[1])] })
+    }
+
+    fn corner(&mut self, c: &mut Cursor<'a>) -> Res<[f64; 2]> {
+        let node = c.position()?;
+        if let Form::Coordinates(nodes) = &node.form
+            && let [x, y] = nodes.as_slice()
+        {
+            return both(self.constant(x, Type::Number), self.constant(y, Type::Number)).map(Into::into);
+        }
+        Problem::new(node.span, "a corner is `X, Y`").into()
+    }
+
+    fn watched(&mut self, c: &mut Cursor<'a>, joiner: &'static str) -> Res<Condition> {
+        c.expect(joiner)?;
+        (self.scope.steady, self.scope.place) = (true, "a condition that the room watches");
+        let test = self.read_property(c, Self::truth)?;
+        Ok(Condition { test, timed: self.scope.found.timed })
+    }
+
+    pub(super) fn waits_while(&mut self, c: &mut Cursor<'a>) -> Res<Condition> {
+        self.scope = Scope { locals: std::mem::take(&mut self.scope.locals), ..Scope::held("`waits while`") };
+        self.watched(c, "while")
+    }
+
+    pub(super) fn pace(&mut self, c: &mut Cursor<'a>) -> Res<Property<Num>> {
+        self.scope = Scope { locals: std::mem::take(&mut self.scope.locals), ..Scope::held("`pace`").steady() };
+        self.read_property(c, Self::number)
+    }
+}

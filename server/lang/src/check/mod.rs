@@ -1,0 +1,121 @@
+//! Reads lines into the compiled form, resolving names and checking types and context on the way.
+//!
+//! Only expressions have a syntax tree. Each other rule reads its line with a [`Cursor`] and checks it at once, so
+//! a define or an inherited line is simply read again wherever it is used.
+
+mod ability;
+mod archetype;
+mod block;
+mod calls;
+mod constant;
+mod declarations;
+mod deeds;
+mod defines;
+mod derivations;
+mod effect;
+mod encounter;
+mod expect;
+mod expr;
+mod fields;
+mod keeps;
+mod names;
+mod outline;
+mod pattern;
+mod place;
+mod play;
+mod scope;
+mod selector;
+mod settings;
+mod statement;
+mod types;
+
+use std::collections::HashSet;
+
+use crate::catalog::*;
+use crate::problem::{Problem, Reports, Res};
+use crate::syntax::{Cursor, Name};
+use crate::{Sources, Span};
+
+pub(crate) struct Checker<'a> {
+    sources: &'a Sources,
+    reports: Reports,
+    catalog: Catalog,
+    names: names::Names<'a>,
+    scope: scope::Scope<'a>,
+    defines: defines::Defines<'a>,
+    /// What the lines of an effect or an ability may read of it: the abilities' by id, then the effects'.
+    shapes: Vec<outline::Shape<'a>>,
+    cast_keeps: keeps::CastKeeps<'a>,
+    carried_tags: HashSet<TagId>,
+    /// The names of each encounter's `make` lines.
+    made: Vec<Vec<&'a str>>,
+    graph: derivations::Graph,
+    /// The catalog declarations met so far, of those that may stand only once.
+    settings: HashSet<&'a str>,
+    /// Questions and cues that are read, and those that are raised: any line may declare one, so they meet at the end.
+    mentioned: Vec<(names::Kind, Name<'a>)>,
+    raised: HashSet<(names::Kind, &'a str)>,
+    /// A line that was dropped with no error of its own, which is sound only if another line has one.
+    dropped: Option<Span>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(sources: &'a Sources, reports: Reports, incomplete: bool) -> Self {
+        Self {
+            sources,
+            reports,
+            catalog: Catalog::default(),
+            names: names::Names::new(incomplete),
+            scope: scope::Scope::default(),
+            defines: defines::Defines::default(),
+            shapes: Vec::new(),
+            cast_keeps: keeps::CastKeeps::default(),
+            carried_tags: HashSet::new(),
+            made: Vec::new(),
+            graph: derivations::Graph::default(),
+            settings: HashSet::new(),
+            mentioned: Vec::new(),
+            raised: HashSet::new(),
+            dropped: None,
+        }
+    }
+
+    pub fn finish(mut self) -> (Catalog, Reports) {
+        self.check_unused_defines();
+        self.check_mentions();
+        if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
+            self.reports.error(Problem::new(span, "this line cannot be compiled"));
+        }
+        (self.catalog, self.reports)
+    }
+
+    /// Reads a whole line by `rule`, and reports what is wrong with it.
+    fn line<T>(&mut self, mut c: Cursor<'a>, rule: impl FnOnce(&mut Self, &mut Cursor<'a>) -> Res<T>) -> Option<T> {
+        let span = c.span();
+        let result = c.only(|c| rule(self, c));
+        self.settle(span, result)
+    }
+
+    /// Ends the reading of the line at `span`, reporting what was wrong with it.
+    fn settle<T>(&mut self, span: Span, result: Res<T>) -> Option<T> {
+        let problem = match result {
+            Ok(value) => return Some(value),
+            Err(problem) => problem,
+        };
+        if problem.is_reported() && !self.scope.lenient {
+            self.dropped.get_or_insert(span);
+        }
+        let problem = self.defines.with_origin(problem);
+        self.reports.error(match self.scope.shape.map(|shape| &self.shapes[shape]) {
+            Some(shape) if !shape.holds(span) => {
+                problem.origin(shape.name.span, || format!("inherited by `{}`", shape.name.text))
+            }
+            _ => problem,
+        });
+        None
+    }
+
+    fn report(&mut self, problem: Problem) {
+        self.reports.error(problem);
+    }
+}

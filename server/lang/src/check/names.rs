@@ -1,0 +1,207 @@
+//! The namespaces, and what to say of a name that is not in one.
+
+use std::cell::Cell;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use super::Checker;
+use crate::Span;
+use crate::catalog::*;
+use crate::limits::MAX_ERRORS;
+use crate::problem::{Problem, Res, all};
+use crate::syntax::{Cursor, Name};
+
+/// A suggestion scans every name, so only this many are made.
+const MAX_SUGGESTIONS: usize = 4 * MAX_ERRORS;
+const RESERVED: [&str; 10] = ["and", "or", "not", "as", "when", "true", "false", "none", "self", "event"];
+
+/// An id that a name stands for.
+pub(super) trait Declared: Id {
+    const KIND: Kind;
+}
+
+macro_rules! kinds {
+    ($($kind:ident $noun:literal $($id:ident)?),* $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(super) enum Kind { $($kind),* }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            pub fn a_noun(self) -> &'static str {
+                match self { $(Self::$kind => $noun),* }
+            }
+        }
+
+        $($(impl Declared for $id { const KIND: Kind = Kind::$kind; })?)*
+    };
+}
+
+kinds! {
+    Stat "a stat" StatId, Pool "a pool" PoolId, Link "a link" LinkId, Table "a table" TableId, Define "a define",
+    Effect "an effect" EffectId, Ability "an ability" AbilityId, Archetype "an archetype" ArchetypeId,
+    Encounter "an encounter" EncounterId, Tag "a tag" TagId, Stage "a stage" StageId, Pile "a pile" PileId,
+    Group "a cooldown group" GroupId, Cue "a cue" CueId, Question "a question" QuestionId, Role "a role" RoleId,
+}
+
+impl Kind {
+    pub fn noun(self) -> &'static str {
+        self.a_noun().split_once(' ').map_or("", |(_, noun)| noun)
+    }
+
+    /// All that a bare name can mean share one namespace.
+    fn namespace(self) -> Self {
+        if matches!(self, Self::Pool | Self::Link | Self::Table | Self::Define) { Self::Stat } else { self }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Declaration {
+    kind: Kind,
+    index: usize,
+    span: Span,
+}
+
+pub(super) struct Names<'a> {
+    declared: HashMap<(Kind, &'a str), Declaration>,
+    counts: HashMap<Kind, usize>,
+    /// Names whose declaration could not be read, so that their uses are no further error.
+    pub broken: HashSet<&'a str>,
+    /// A file could not be read, so any name may be declared.
+    pub incomplete: bool,
+    suggestions: Cell<usize>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(incomplete: bool) -> Self {
+        let (declared, counts, broken, suggestions) = Default::default();
+        Self { declared, counts, broken, incomplete, suggestions }
+    }
+
+    pub fn index(&self, kind: Kind, name: &'a str) -> Option<usize> {
+        self.declared.get(&(kind.namespace(), name)).filter(|found| found.kind == kind).map(|found| found.index)
+    }
+
+    pub fn find<I: Declared>(&self, name: &'a str) -> Option<I> {
+        self.index(I::KIND, name).map(I::from_index)
+    }
+
+    pub fn kind_of(&self, name: &'a str) -> Option<Kind> {
+        Kind::ALL.iter().copied().find(|&kind| self.index(kind, name).is_some())
+    }
+
+    /// The index of a name, and whether this call declared it.
+    pub fn intern(&mut self, kind: Kind, name: Name<'a>) -> (usize, bool) {
+        match self.declared.entry((kind.namespace(), name.text)) {
+            Entry::Occupied(found) => (found.get().index, false),
+            Entry::Vacant(place) => {
+                let count = self.counts.entry(kind).or_default();
+                *count += 1;
+                (place.insert(Declaration { kind, index: *count - 1, span: name.span }).index, true)
+            }
+        }
+    }
+
+    /// The error for a name that is none of `kinds`, nor any of the `others` that would do.
+    pub fn unknown<'k>(
+        &'k self,
+        name: Name<'a>,
+        noun: &str,
+        kinds: &[Kind],
+        others: impl IntoIterator<Item = &'k str>,
+    ) -> Problem {
+        if self.incomplete || self.broken.contains(name.text) {
+            return Problem::reported();
+        }
+        let problem = Problem::new(name.span, format!("there is no {noun} named `{}`", name.text));
+        if let Some(kind) = self.kind_of(name.text).filter(|kind| !kinds.contains(kind)) {
+            return problem.help(format!("`{}` is {}", name.text, kind.a_noun()));
+        }
+        if self.suggestions.replace(self.suggestions.get() + 1) >= MAX_SUGGESTIONS {
+            return problem;
+        }
+        let declared = self.declared.iter().filter(|(_, found)| kinds.contains(&found.kind));
+        problem.suggest(name.text, others.into_iter().chain(declared.map(|((_, name), _)| -> &'k str { name })))
+    }
+}
+
+pub(super) fn unreserved(name: Name) -> Res<Name> {
+    if RESERVED.contains(&name.text) {
+        return Err(
+            Problem::new(name.span, format!("`{}` is a word of the language", name.text)).help("pick another name")
+        );
+    }
+    Ok(name)
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declare(&mut self, kind: Kind, name: Name<'a>) -> Res<usize> {
+        if let Some(first) = self.names.declared.get(&(kind.namespace(), unreserved(name)?.text)).copied() {
+            let problem = Problem::new(name.span, format!("`{}` is already {}", name.text, first.kind.a_noun()));
+            self.names.broken.insert(name.text);
+            if first.span.line == 0 {
+                return Err(problem.help("it is built in"));
+            }
+            return Err(problem.origin(first.span, || "first declared".into()));
+        }
+        Ok(self.names.intern(kind, name).0)
+    }
+
+    pub(super) fn id<I: Declared>(&self, name: Name<'a>) -> Res<I> {
+        self.names.find(name.text).ok_or_else(|| self.names.unknown(name, I::KIND.noun(), &[I::KIND], []))
+    }
+
+    pub(super) fn read_id<I: Declared>(&self, c: &mut Cursor<'a>) -> Res<I> {
+        self.id(c.name(I::KIND.a_noun())?)
+    }
+
+    /// One name or more, up to the end or to any of `until`.
+    pub(super) fn read_ids<I: Declared>(&self, c: &mut Cursor<'a>, until: &[&str]) -> Res<Vec<I>> {
+        all(c.names(I::KIND.a_noun(), until)?.into_iter().map(|name| self.id(name)))
+    }
+
+    pub(super) fn read_tags(&self, c: &mut Cursor<'a>, until: &[&str]) -> Res<TagSet> {
+        Ok(self.read_ids(c, until)?.into_iter().collect())
+    }
+
+    /// A cue, which this line raises or only reads.
+    pub(super) fn cue(&mut self, name: Name<'a>, raises: bool) -> CueId {
+        let (index, new) = self.mention(Kind::Cue, name, raises);
+        if new {
+            self.catalog.cues.push(named(name));
+        }
+        CueId::from_index(index)
+    }
+
+    /// A question, which this line asks or only reads.
+    pub(super) fn question(&mut self, name: Name<'a>, asks: bool) -> QuestionId {
+        let (index, new) = self.mention(Kind::Question, name, asks);
+        if new {
+            self.catalog.questions.push(QuestionText { name: name.text.into(), text: String::new() });
+        }
+        QuestionId::from_index(index)
+    }
+
+    fn mention(&mut self, kind: Kind, name: Name<'a>, raises: bool) -> (usize, bool) {
+        if raises {
+            self.raised.insert((kind, name.text));
+        } else {
+            self.mentioned.push((kind, name));
+        }
+        self.names.intern(kind, name)
+    }
+
+    pub(super) fn check_mentions(&mut self) {
+        for (kind, name) in std::mem::take(&mut self.mentioned) {
+            if !self.raised.contains(&(kind, name.text)) {
+                let raised = self.raised.iter().filter(|(other, _)| *other == kind).map(|(_, name)| *name);
+                let problem = self.names.unknown(name, kind.noun(), &[kind], raised);
+                self.report(problem);
+            }
+        }
+    }
+}
+
+pub(super) fn named(name: Name) -> Named {
+    Named { name: name.text.into(), span: name.span }
+}

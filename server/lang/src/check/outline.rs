@@ -1,0 +1,258 @@
+//! Sorts the lines of an effect or an ability, with those that it inherits, into properties, body and sections.
+
+use std::collections::HashMap;
+
+use super::Checker;
+use super::declarations::Declaration;
+use super::keeps::Keeps;
+use super::names::{Kind, unreserved};
+use super::statement::STATEMENTS;
+use super::types::Type;
+use super::{ability, effect};
+use crate::Span;
+use crate::catalog::*;
+use crate::limits::MAX_ANCESTORS;
+use crate::problem::{Problem, Res};
+use crate::syntax::{Cursor, Name};
+
+pub(super) const HEADERS: [&str; 4] = ["before", "after", "every", "on"];
+/// The properties of which a child's replaces its parent's.
+const SINGLE: [&str; 10] =
+    ["lasts", "stack", "seen", "target", "range", "cooldown", "windup", "channel", "cancellable", "flies"];
+
+pub(super) struct Section<'a> {
+    pub header: Cursor<'a>,
+    pub lines: Vec<Cursor<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    pub shape: usize,
+    pub properties: Vec<Cursor<'a>>,
+    pub modifiers: Vec<Cursor<'a>>,
+    pub body: Vec<Cursor<'a>>,
+    pub sections: Vec<Section<'a>>,
+    /// Something `is` it, so it may leave to its children a line that another of its lines needs.
+    pub is_parent: bool,
+}
+
+/// What the expressions of an effect or an ability may read of it.
+pub(super) struct Shape<'a> {
+    pub name: Name<'a>,
+    last_line: u32,
+    /// `None` for an effect.
+    pub target: Option<Targeting>,
+    pub is_cast: bool,
+    pub takes: Vec<(&'a str, Type)>,
+    pub keeps: Keeps<'a>,
+    /// What its sections ask, in order.
+    pub questions: Vec<QuestionId>,
+    pub question_positions: HashMap<QuestionId, usize>,
+}
+
+impl Shape<'_> {
+    pub fn is_effect(&self) -> bool {
+        self.target.is_none()
+    }
+
+    pub fn holds(&self, span: Span) -> bool {
+        span.file == self.name.span.file && (self.name.span.line..=self.last_line).contains(&span.line)
+    }
+}
+
+/// Who `is` whom, among the declarations of one kind. It has no cycle and no chain beyond the limit.
+pub(super) struct Family {
+    pub parents: Vec<Option<usize>>,
+}
+
+impl Family {
+    /// From the eldest ancestor down to `member`.
+    pub fn lineage(&self, member: usize) -> Vec<usize> {
+        let mut lineage: Vec<_> = std::iter::successors(Some(member), |&at| self.parents[at]).collect();
+        lineage.reverse();
+        lineage
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn family(&mut self, kind: Kind, members: &[Declaration<'a>]) -> Family {
+        let mut links: Vec<_> = members.iter().map(|member| self.parent(kind, member)).collect();
+        for member in 0..members.len() {
+            let Some((_, span)) = links[member] else { continue };
+            let chain = std::iter::successors(Some(member), |&at| links[at].map(|(parent, _)| parent));
+            let chain: Vec<_> = chain.take(MAX_ANCESTORS + 2).collect();
+            let message = if let Some(length) = chain[1..].iter().position(|&at| at == member) {
+                let names: Vec<_> = chain[..length + 2].iter().map(|&at| members[at].name.text).collect();
+                format!("`{}` is its own ancestor: {}", names[0], names.join(" -> "))
+            } else if chain.len() > MAX_ANCESTORS + 1 && !chain[..=MAX_ANCESTORS].contains(&chain[MAX_ANCESTORS + 1]) {
+                format!("a chain of `is` may be at most {MAX_ANCESTORS} long")
+            } else {
+                continue;
+            };
+            self.report(Problem::new(span, message));
+            links[member] = None;
+        }
+        Family { parents: links.into_iter().map(|link| link.map(|(parent, _)| parent)).collect() }
+    }
+
+    fn parent(&mut self, kind: Kind, member: &Declaration<'a>) -> Option<(usize, Span)> {
+        let mut parent = None;
+        for mut c in member.lines.iter().copied().filter(|c| is_parent_line(c)) {
+            let span = c.take().span;
+            let found = c.only(|c| c.name(kind.a_noun())).and_then(|name| match self.names.index(kind, name.text) {
+                _ if parent.is_some() => Problem::new(span, "a declaration has at most one `is`").into(),
+                Some(index) => Ok((index, name.span)),
+                None => Err(self.names.unknown(name, kind.noun(), &[kind], [])),
+            });
+            parent = self.settle(span, found).or(parent);
+        }
+        parent
+    }
+
+    /// The lines of each of `member`'s ancestors and then its own, without their `is`.
+    pub(super) fn generations(
+        &mut self,
+        family: &Family,
+        all: &[Declaration<'a>],
+        member: usize,
+    ) -> Vec<Vec<Cursor<'a>>> {
+        let span = all[member].name.span;
+        let mut generations = Vec::new();
+        for at in family.lineage(member) {
+            let paid = if at == member { Ok(()) } else { self.defines.spend(all[at].size, span) };
+            if self.settle(span, paid).is_some() {
+                generations.push(all[at].lines.iter().copied().filter(|c| !is_parent_line(c)).collect());
+            }
+        }
+        generations
+    }
+
+    pub(super) fn outlines(&mut self, kind: Kind, members: &[Declaration<'a>]) -> Vec<Outline<'a>> {
+        let family = self.family(kind, members);
+        let mut outlines = Vec::new();
+        for (index, member) in members.iter().enumerate() {
+            let mut outline = Outline { shape: self.shapes.len(), ..Outline::default() };
+            for lines in self.generations(&family, members, index) {
+                self.sort_lines(kind, &lines, &mut outline);
+            }
+            let shape = self.shape(kind, member, &outline);
+            self.shapes.push(shape);
+            outlines.push(outline);
+        }
+        family.parents.iter().flatten().for_each(|&parent| outlines[parent].is_parent = true);
+        outlines
+    }
+
+    /// Adds one declaration's lines to those of its ancestors.
+    fn sort_lines(&mut self, kind: Kind, lines: &[Cursor<'a>], outline: &mut Outline<'a>) {
+        let words = if kind == Kind::Effect { effect::PROPERTIES } else { ability::PROPERTIES };
+        let inherited_sections = outline.sections.len();
+        let mut properties = Vec::new();
+        for &line in lines {
+            if kind == Kind::Effect && self.is_modifier(&line) {
+                outline.modifiers.push(line);
+            } else if words.contains(&line.word()) {
+                properties.push(line);
+            } else if HEADERS.contains(&line.word()) {
+                outline.sections.push(Section { header: line, lines: Vec::new() });
+            } else if let Some(section) = outline.sections[inherited_sections..].last_mut() {
+                section.lines.push(line);
+            } else {
+                outline.body.push(line);
+            }
+        }
+        self.inherit(&mut outline.properties, properties);
+    }
+
+    /// Appends `own` to `all`, where a line that says the same thing as an inherited one takes its place.
+    fn inherit(&mut self, all: &mut Vec<Cursor<'a>>, own: Vec<Cursor<'a>>) {
+        let mut places: HashMap<_, _> = all.iter().enumerate().filter_map(|(at, c)| Some((subject(c)?, at))).collect();
+        let mut said = HashMap::new();
+        for line in own {
+            let Some(subject) = subject(&line) else {
+                all.push(line);
+                continue;
+            };
+            if let Some(first) = said.insert(subject, line.span()) {
+                self.report(said_twice(format!("{} {}", subject.0, subject.1).trim(), line.span(), first));
+            }
+            match *places.entry(subject).or_insert(all.len()) {
+                at if at == all.len() => all.push(line),
+                at => all[at] = line,
+            }
+        }
+    }
+
+    fn is_modifier(&self, c: &Cursor<'a>) -> bool {
+        let word = c.word();
+        let keyword = STATEMENTS.contains(&word) || HEADERS.contains(&word) || effect::PROPERTIES.contains(&word);
+        let operator = matches!(c.peek(1), "+" | "-" | "x" | "=");
+        if self.names.find::<StatId>(word).is_some() { operator || !keyword } else { operator && !keyword }
+    }
+
+    fn shape(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Shape<'a> {
+        let mut shape = Shape {
+            name: member.name,
+            last_line: member.lines.last().map_or(member.name.span, Cursor::here).line,
+            target: (kind == Kind::Ability).then_some(Targeting::Own),
+            is_cast: false,
+            takes: Vec::new(),
+            keeps: Keeps::default(),
+            questions: Vec::new(),
+            question_positions: HashMap::new(),
+        };
+        for mut c in outline.properties.iter().copied() {
+            let Name { text, span } = c.take();
+            let read = match text {
+                "target" => c.only(targeting).map(|target| shape.target = Some(target)),
+                "takes" => shape.takes(c),
+                "keep" => shape.keeps.add(c),
+                _ => Ok(()),
+            };
+            shape.is_cast |= matches!(text, "windup" | "channel");
+            if self.settle(span, read).is_none() && text == "target" {
+                shape.target = Some(Targeting::Any);
+            }
+        }
+        shape
+    }
+}
+
+impl<'a> Shape<'a> {
+    fn takes(&mut self, mut c: Cursor<'a>) -> Res<()> {
+        let name = unreserved(c.name("a name for the choice")?)?;
+        if self.takes.len() == MAX_CHOICES {
+            return Problem::new(name.span, format!("an ability may take at most {MAX_CHOICES} choices")).into();
+        }
+        self.takes.push((name.text, if c.size() == 2 && c.is_word(1) { Type::Ability } else { Type::Number }));
+        Ok(())
+    }
+}
+
+fn is_parent_line(c: &Cursor) -> bool {
+    c.word() == "is" && !matches!(c.peek(1), "+" | "-" | "=")
+}
+
+/// What a line says that only one line may.
+fn subject<'a>(c: &Cursor<'a>) -> Option<(&'a str, &'a str)> {
+    match c.word() {
+        word @ ("keep" | "takes" | "shares") => Some((word, c.peek(1))),
+        word => SINGLE.contains(&word).then_some((word, "")),
+    }
+}
+
+pub(super) fn said_twice(what: &str, span: Span, first: Span) -> Problem {
+    Problem::new(span, format!("`{what}` is said twice")).help("keep one of them").origin(first, || "first said".into())
+}
+
+fn targeting(c: &mut Cursor) -> Res<Targeting> {
+    let (own, point) = (Some(Targeting::Own), Some(Targeting::Point));
+    if let Some(target) = c.one_of(&[("self", own), ("one", None), ("point", point)])? {
+        return Ok(target);
+    }
+    use Targeting::{Ally, Any, DeadAlly, Enemy};
+    match c.one_of(&[("enemy", Enemy), ("ally", Ally), ("any", Any), ("dead", DeadAlly)])? {
+        DeadAlly => c.expect("ally").map(|()| DeadAlly),
+        target => Ok(target),
+    }
+}

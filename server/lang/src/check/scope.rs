@@ -1,0 +1,266 @@
+//! What may be read and done in each place of a catalog.
+
+use std::collections::HashMap;
+
+use super::Checker;
+use super::names::unreserved;
+use super::types::Type;
+use crate::Span;
+use crate::catalog::*;
+use crate::problem::{Problem, Res};
+use crate::syntax::{Cursor, Name, Node};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Reads {
+    #[default]
+    Anything,
+    /// The holder's stats and bases.
+    Stats,
+    /// Those, and the instance's stacks and keeps.
+    Modifier,
+}
+
+/// How much of `self` there is.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub(super) enum Own {
+    #[default]
+    Nothing,
+    Keeps,
+    /// An instance or a cast that is ending.
+    Ending,
+    Running,
+    Beating,
+}
+
+/// What `event` is.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Hearing {
+    #[default]
+    Nothing,
+    Before(EventKind),
+    After(EventKind),
+    /// `on remove` or `on stop`, which know only why and by whom.
+    Own(EventKind),
+}
+
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    /// Where this is, to follow "in" in a message.
+    pub place: &'static str,
+    pub holder: Option<Ent>,
+    /// The effect or ability that this is a part of.
+    pub shape: Option<usize>,
+    pub own: Own,
+    /// How many of the ability's `takes` may be read.
+    pub choices: usize,
+    pub hearing: Hearing,
+    pub reads: Reads,
+    pub steady: bool,
+    pub it: bool,
+    pub answer: bool,
+    pub in_play: bool,
+    /// The context is in doubt, so nothing is out of place.
+    pub lenient: bool,
+    pub locals: Locals<'a>,
+    pub slots: Slot,
+    pub expression_depth: usize,
+    pub block_depth: usize,
+    pub found: Found,
+}
+
+/// What has been met in a scope.
+#[derive(Default)]
+pub(super) struct Found {
+    pub stats: Vec<Derived>,
+    pub timed: bool,
+    pub deals: bool,
+    pub heals: bool,
+}
+
+impl Scope<'_> {
+    pub fn holderless(place: &'static str) -> Self {
+        Self { place, ..Self::default() }
+    }
+
+    pub fn held(place: &'static str) -> Self {
+        Self { holder: Some(Ent::Holder), ..Self::holderless(place) }
+    }
+
+    pub fn formula(place: &'static str) -> Self {
+        Self { reads: Reads::Stats, ..Self::held(place).steady() }
+    }
+
+    pub fn part(shape: usize, own: Own, place: &'static str) -> Self {
+        Self { shape: Some(shape), own, choices: MAX_CHOICES, ..Self::held(place) }
+    }
+
+    /// With no random numbers.
+    pub fn steady(self) -> Self {
+        Self { steady: true, ..self }
+    }
+
+    pub fn slot(&mut self) -> Slot {
+        self.slots += 1;
+        self.slots - 1
+    }
+}
+
+/// Each name's value is `None` if its expression had an error.
+#[derive(Default)]
+pub(super) struct Locals<'a> {
+    values: HashMap<&'a str, Vec<Option<Expr>>>,
+    order: Vec<&'a str>,
+}
+
+impl<'a> Locals<'a> {
+    pub fn bind(&mut self, name: &'a str, value: Option<Expr>) {
+        self.values.entry(name).or_default().push(value);
+        self.order.push(name);
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.values.get(name).is_some_and(|shadows| !shadows.is_empty())
+    }
+
+    pub fn get(&self, name: &str) -> Option<Res<Expr>> {
+        Some(self.values.get(name)?.last()?.clone().ok_or_else(Problem::reported))
+    }
+
+    pub fn names(&self) -> &[&'a str] {
+        &self.order
+    }
+
+    /// Forgets all but the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        for name in self.order.drain(count..) {
+            self.values.get_mut(name).and_then(Vec::pop);
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// The error for what cannot be read or done in this scope.
+    pub(super) fn misplaced(&self, span: Span, what: &str, help: &str) -> Problem {
+        if self.scope.lenient {
+            return Problem::reported();
+        }
+        Problem::new(span, format!("{what} cannot be used in {}", self.scope.place)).help(help)
+    }
+
+    /// The holder, for something that leaves out whom it means.
+    pub(super) fn holder(&self, span: Span, help: &str) -> Res<Ent> {
+        let problem = || Problem::new(span, format!("there is no holder in {}", self.scope.place)).help(help);
+        self.scope.holder.clone().ok_or_else(problem)
+    }
+
+    pub(super) fn with_it<T>(&mut self, it: bool, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.it;
+        self.scope.it |= it;
+        let result = read(self);
+        self.scope.it = outer;
+        result
+    }
+
+    /// Gives `name` a new slot, of a type that is `None` after an error.
+    pub(super) fn bind(&mut self, name: Name<'a>, of: Option<Type>) -> Res<Slot> {
+        if self.given(unreserved(name)?.text).is_some() || name.text == "it" {
+            let problem = Problem::new(name.span, format!("`{}` already has a meaning here", name.text));
+            return Err(problem.help("pick another name"));
+        }
+        let slot = self.scope.slot();
+        self.scope.locals.bind(name.text, of.map(|of| of.wrap(Generic::Local(slot))));
+        Ok(slot)
+    }
+
+    /// An expression that stands outside any statement, in the present scope.
+    pub(super) fn property<T>(
+        &mut self,
+        node: &Node<'a>,
+        read: fn(&mut Self, &Node<'a>) -> Res<T>,
+    ) -> Res<Property<T>> {
+        Ok(Property { value: read(self, node)?, span: node.span })
+    }
+
+    pub(super) fn read_property<T>(
+        &mut self,
+        c: &mut Cursor<'a>,
+        read: fn(&mut Self, &Node<'a>) -> Res<T>,
+    ) -> Res<Property<T>> {
+        self.property(&c.expr()?, read)
+    }
+
+    pub(super) fn optional<T>(
+        &mut self,
+        node: Option<&Node<'a>>,
+        read: fn(&mut Self, &Node<'a>) -> Res<T>,
+    ) -> Res<Option<T>> {
+        node.map(|node| read(self, node)).transpose()
+    }
+
+    /// Lets one step of an expression through if the scope may read it, and notes what it reads.
+    pub(super) fn admit(&mut self, value: Expr, span: Span) -> Res<Expr> {
+        if self.scope.reads != Reads::Anything && !is_derivable(&value) {
+            return Err(self.underivable(span));
+        }
+        match &value {
+            Expr::Number(Num::Stat(_, stat)) => self.scope.found.stats.push(Derived::Value(*stat)),
+            Expr::Number(Num::Base(_, stat)) => self.scope.found.stats.push(Derived::Base(*stat)),
+            Expr::Number(Num::Random(..))
+            | Expr::Duration(Num::Random(..))
+            | Expr::Truth(Cond::Chance(_))
+            | Expr::Dice(Dice::Roll(..))
+            | Expr::Ability(AbilityExpr::AnyCard(..)) => self.allow_chance(span)?,
+            _ => {}
+        }
+        self.scope.found.timed |= self.changes_with_time(&value);
+        Ok(value)
+    }
+
+    pub(super) fn allow_chance(&self, span: Span) -> Res<()> {
+        let help = "it may be read any number of times: draw the number in a statement or a `keep`";
+        if self.scope.steady { Err(self.misplaced(span, "randomness", help)) } else { Ok(()) }
+    }
+
+    fn underivable(&self, span: Span) -> Problem {
+        let text = self.sources.text(span);
+        let help = match self.scope.reads {
+            Reads::Modifier => format!(
+                "a modifier reads only the holder's stats, `self.stacks` and keeps: \
+                 take a snapshot with `keep amount = {text}`, and read `self.amount`"
+            ),
+            _ => "only the holder's stats and bases can be read here".into(),
+        };
+        self.misplaced(span, &format!("`{text}`"), &help)
+    }
+
+    fn changes_with_time(&self, value: &Expr) -> bool {
+        match value {
+            Expr::Number(Num::Pool(_, pool)) => self.catalog.pools.get(*pool).is_some_and(|pool| pool.regen.is_some()),
+            Expr::Number(Num::Distance(..) | Num::Coordinate(..) | Num::Charges(..))
+            | Expr::Duration(Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed)
+            | Expr::Truth(Cond::Moving(_))
+            | Expr::Point(_) => true,
+            _ => false,
+        }
+    }
+}
+
+/// Whether the outermost step of `value` stays current by watching the holder's stats alone.
+fn is_derivable(value: &Expr) -> bool {
+    let generic = |form: &Generic| !matches!(form, Generic::CastKeep(..));
+    match value {
+        Expr::Number(num) | Expr::Duration(num) => match num {
+            Num::Generic(form) => generic(form),
+            Num::Stat(who, _) | Num::Base(who, _) => matches!(who, Ent::Holder),
+            _ => matches!(num, Num::Const(_) | Num::Unary(..) | Num::Binary(..) | Num::OwnStacks),
+        },
+        Expr::Truth(Cond::Generic(form)) | Expr::Entity(Ent::Generic(form)) => generic(form),
+        Expr::Ability(AbilityExpr::Generic(form)) => generic(form),
+        Expr::Truth(cond) => {
+            matches!(cond, Cond::Const(_) | Cond::Not(_) | Cond::And(..) | Cond::Or(..) | Cond::Compare(..))
+        }
+        Expr::Entity(entity) => matches!(entity, Ent::None | Ent::Holder),
+        Expr::Ability(ability) => matches!(ability, AbilityExpr::Const(_)),
+        Expr::Point(_) | Expr::Dice(_) => false,
+    }
+}

@@ -1,0 +1,144 @@
+//! The declarations that take one line: stats, pools, and the catalog's settings.
+
+use super::Checker;
+use super::declarations::Declaration;
+use super::outline::said_twice;
+use super::scope::Scope;
+use super::types::Type;
+use crate::catalog::*;
+use crate::limits::MAX_RATE;
+use crate::problem::{Problem, Res, all, both};
+use crate::syntax::{Cursor, Node};
+
+pub(super) const SETTINGS: [&str; 11] =
+    ["rate", "damage", "allegiance", "phases", "foresight", "movement", "queue", "respawn", "arena", "waits", "pace"];
+const DEFAULT_RATE: u32 = 60;
+const DEFAULT_RESPAWN_SECONDS: u64 = 5;
+
+/// What follows `seen`.
+pub(super) fn seen_by(c: &mut Cursor) -> Res<SeenBy> {
+    c.expect("by")?;
+    c.one_of(&[("none", SeenBy::None), ("owner", SeenBy::Owner), ("allies", SeenBy::Allies), ("all", SeenBy::All)])
+}
+
+pub(super) fn trailing_seen_by(c: &mut Cursor) -> Res<Option<SeenBy>> {
+    c.after("seen", seen_by)
+}
+
+/// An expression after each of `words` that is there, in any order, and then `seen by`.
+fn clauses<'a, const N: usize>(c: &mut Cursor<'a>, words: [&'static str; N]) -> Res<([Option<Node<'a>>; N], SeenBy)> {
+    let mut nodes = [const { None }; N];
+    while let Some(at) = (0..N).find(|&at| nodes[at].is_none() && c.eat(words[at])) {
+        nodes[at] = Some(c.expr()?);
+    }
+    Ok((nodes, c.only(trailing_seen_by)?.unwrap_or_default()))
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn note_setting(&mut self, line: Cursor<'a>, lines: &mut Vec<Cursor<'a>>) -> Res<()> {
+        if let Some(first) = lines.iter().find(|first| first.word() == line.word()) {
+            return Err(said_twice(line.word(), line.span(), first.span()));
+        }
+        self.settings.insert(line.word());
+        lines.push(line);
+        Ok(())
+    }
+
+    /// It comes before all else, since durations are compiled to ticks.
+    pub(super) fn read_rate(&mut self, settings: &[Cursor<'a>]) {
+        self.catalog.rate = DEFAULT_RATE;
+        self.scope = Scope::formula("`rate`");
+        let line = settings.iter().find(|line| line.word() == "rate");
+        let rate = line.and_then(|&line| {
+            self.line(line, |this, c| {
+                c.skip();
+                this.whole(&c.expr()?, 1, MAX_RATE)
+            })
+        });
+        self.catalog.rate = rate.unwrap_or(DEFAULT_RATE);
+        self.catalog.respawn_after = DEFAULT_RESPAWN_SECONDS * u64::from(self.catalog.rate);
+    }
+
+    pub(super) fn read_settings(&mut self, settings: &[Cursor<'a>]) {
+        for &line in settings {
+            self.scope = Scope::formula("this setting");
+            self.line(line, Self::setting);
+        }
+    }
+
+    fn setting(&mut self, c: &mut Cursor<'a>) -> Res<()> {
+        match c.take().text {
+            "damage" => self.catalog.damage = Some(self.read_id(c)?),
+            "allegiance" => self.catalog.allegiance = Some(self.read_id(c)?),
+            "movement" => self.catalog.movement = Some(self.read_id(c)?),
+            "foresight" => self.catalog.foresight = Some(self.read_property(c, Self::duration)?),
+            "queue" => self.catalog.queue = self.ticks(&c.expr()?)?,
+            "respawn" => self.catalog.respawn_after = c.expect("after").and_then(|()| self.ticks(&c.expr()?))?,
+            "arena" => self.catalog.arena = Some(self.arena(c)?),
+            "waits" => self.catalog.time.waits_while = Some(self.waits_while(c)?),
+            "pace" => self.catalog.time.pace = Some(self.pace(c)?),
+            "phases" => self.phases(c)?,
+            _ => c.skip_rest(),
+        }
+        Ok(())
+    }
+
+    fn phases(&mut self, c: &mut Cursor<'a>) -> Res<()> {
+        let slot = |c: &mut Cursor| c.after("slot", |c| c.one_of(&[("all", true), ("casts", false)]));
+        let first = slot(c)?;
+        self.catalog.clock = c.after("clock", |c| self.read_id(c))?;
+        self.catalog.slot_all = if first.is_none() { slot(c)? } else { first }.unwrap_or(false);
+        Ok(())
+    }
+
+    /// `stat Name [default N | = EXPR] [min EXPR] [max EXPR] [seen by ...]`
+    pub(super) fn stat(&mut self, index: usize, declaration: &Declaration<'a>) -> Stat {
+        let (id, name) = (StatId::from_index(index), declaration.name);
+        let mut stat = Stat { name: name.text.into(), span: name.span, ..Stat::default() };
+        let read = self.line(declaration.lines[0], |this, c| {
+            let ([default, formula, min, max], seen_by) = clauses(c, ["default", "=", "min", "max"])?;
+            stat.seen_by = seen_by;
+            if let (Some(default), Some(_)) = (&default, &formula) {
+                return Problem::new(default.span, "a stat has a default or a formula, not both").into();
+            }
+            this.scope = Scope::formula("a default");
+            let default = default.map_or(Ok(0.0), |node| this.constant(&node, Type::Number));
+            let (base, bounded) = (&[Derived::Base(id)][..], &[Derived::Base(id), Derived::Value(id)][..]);
+            let parts =
+                [(formula, &mut stat.formula, base), (min, &mut stat.min, bounded), (max, &mut stat.max, bounded)];
+            let parts = all(parts.into_iter().map(|(node, part, readers)| {
+                *part = node.map(|node| this.derived(&node, readers, "a stat's formula or bound")).transpose()?;
+                Ok(())
+            }));
+            stat.default = both(default, parts)?.0;
+            Ok(())
+        });
+        if read.is_none() {
+            self.names.broken.insert(name.text);
+        }
+        stat
+    }
+
+    /// `pool Name max EXPR [regen EXPR] [seen by ...]`
+    pub(super) fn pool(&mut self, index: usize, declaration: &Declaration<'a>) -> Pool {
+        let (what, name) = (Derived::Pool(PoolId::from_index(index)), declaration.name);
+        let read = self.line(declaration.lines[0], |this, c| {
+            let ([max, regen], seen_by) = clauses(c, ["max", "regen"])?;
+            let max =
+                max.ok_or_else(|| Problem::new(name.span, "a pool needs a `max`").help("add one, as in `max 100`"))?;
+            let max = this.derived(&max, &[what], "a pool's max");
+            let regen = regen.map(|node| this.derived(&node, &[what], "a pool's regen")).transpose();
+            Ok((both(max, regen)?, seen_by))
+        });
+        let ((max, regen), seen_by) =
+            read.unwrap_or(((Property { value: Num::Const(0.0), span: name.span }, None), SeenBy::All));
+        Pool { name: name.text.into(), span: name.span, seen_by, max, regen }
+    }
+
+    fn derived(&mut self, node: &Node<'a>, readers: &[Derived], place: &'static str) -> Res<Property<Num>> {
+        self.scope = Scope::formula(place);
+        let property = self.property(node, Self::number)?;
+        readers.iter().for_each(|&reader| self.note_reads(reader, node.span));
+        Ok(property)
+    }
+}

@@ -1,0 +1,304 @@
+//! One-line statements: their endings, `let`, and those that are not done to anyone.
+
+use super::expr::point_of;
+use super::names::Kind;
+use super::outline::HEADERS;
+use super::scope::{Hearing, Own};
+use super::types::Type;
+use super::{Checker, ability, effect};
+use crate::catalog::*;
+use crate::problem::{Problem, Res, all, both};
+use crate::syntax::{Cursor, Name, Node};
+
+#[rustfmt::skip]
+pub(super) const STATEMENTS: &[&str] = &[
+    "let", "if", "else", "end", "for", "repeat", "return", "finish", "fail", "scale", "add", "tag", "absorb", "cancel",
+    "act", "plan", "spawn", "cue", "deal", "heal", "gain", "lose", "set", "apply", "remove", "stop", "revive", "reset",
+    "draw", "card", "move", "shuffle", "unplan", "ask", "walk", "halt", "face", "push", "despawn", "clear",
+];
+
+/// The statements that `let` can take a result from.
+const RESULTS: [(&str, Type); 8] = [
+    ("deal", Type::Number),
+    ("heal", Type::Number),
+    ("apply", Type::Truth),
+    ("remove", Type::Truth),
+    ("stop", Type::Truth),
+    ("act", Type::Truth),
+    ("plan", Type::Truth),
+    ("spawn", Type::Entity),
+];
+
+/// `Archetype [with link = E, ...] [at P]`, not yet checked.
+pub(super) struct Order<'a> {
+    archetype: Name<'a>,
+    links: Vec<(Name<'a>, Node<'a>)>,
+    at: Option<Node<'a>>,
+}
+
+impl<'a> Order<'a> {
+    pub fn read(c: &mut Cursor<'a>) -> Res<Self> {
+        let archetype = c.name("an archetype")?;
+        let (at, links) = at_and_with(c)?;
+        Ok(Self { archetype, links, at })
+    }
+}
+
+type Assignments<'a> = Vec<(Name<'a>, Node<'a>)>;
+
+/// `[at P] [with name = EXPR, ...]`, in either order.
+fn at_and_with<'a>(c: &mut Cursor<'a>) -> Res<(Option<Node<'a>>, Assignments<'a>)> {
+    let at = c.after("at", Cursor::position)?;
+    let mut assignments = Assignments::new();
+    let mut seen = std::collections::HashSet::new();
+    while c.eat(if assignments.is_empty() { "with" } else { "," }) {
+        let name = c.name("a name")?;
+        if !seen.insert(name.text) {
+            return Problem::new(name.span, format!("`{}` is given twice", name.text)).into();
+        }
+        assignments.push((name, c.expect("=").and_then(|()| c.expr())?));
+    }
+    Ok((if at.is_none() { c.after("at", Cursor::position)? } else { at }, assignments))
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn is_statement(&self, c: &Cursor<'a>) -> bool {
+        STATEMENTS.contains(&c.word()) || self.names.index(Kind::Define, c.word()).is_some()
+    }
+
+    pub(super) fn statement(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
+        if !self.is_statement(c) {
+            return Err(self.unknown_statement(c));
+        }
+        if c.word() != "let" {
+            return self.with_endings(c, Self::action);
+        }
+        let span = c.span();
+        c.skip();
+        let name = c.name("a name")?;
+        let assigned = c.expect("=");
+        let result = RESULTS.iter().find(|(word, _)| *word == c.word() && !self.is_value(word));
+        if let Some(&(_, of)) = result {
+            let statement = assigned.and_then(|()| self.with_endings(c, Self::action));
+            return both(statement, self.bind(name, Some(of))).and_then(|(statement, slot)| match statement.action {
+                Action::RemoveSelf => Problem::new(span, "`remove self` has no result").into(),
+                _ => Ok(Statement { result: Some(slot), span, ..statement }),
+            });
+        }
+        let statement = assigned.and_then(|()| self.let_value(c));
+        let of = statement.as_ref().ok().and_then(|statement| match &statement.action {
+            Action::Let(_, value) => Some(Type::of(value)),
+            _ => None,
+        });
+        let (mut statement, slot) = both(statement, self.bind(name, of))?;
+        if let Action::Let(place, _) = &mut statement.action {
+            *place = slot;
+        }
+        Ok(Statement { span, ..statement })
+    }
+
+    /// A `let` that has yet to be given its slot.
+    fn let_value(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
+        if let Some(when) = c.split_off("when") {
+            return Problem::new(when.span(), "`let` takes no `when`").help("write `if(condition, a, b)`").into();
+        }
+        self.with_endings(c, |this, c| Ok(Action::Let(0, this.value(&c.only(Cursor::expr)?)?)))
+    }
+
+    fn is_value(&self, word: &'a str) -> bool {
+        self.scope.locals.has(word)
+            || self.choice(word).is_some()
+            || self.member(word).is_some()
+            || self.names.index(Kind::Define, word).is_some()
+    }
+
+    /// Cuts `when EXPR` off the end of a line.
+    pub(super) fn condition(&mut self, c: &mut Cursor<'a>) -> Res<Option<Cond>> {
+        c.split_off("when").map(|mut c| self.truth(&c.only(Cursor::expr)?)).transpose()
+    }
+
+    /// `ACTION [as E] [when EXPR]`
+    fn with_endings(
+        &mut self,
+        c: &mut Cursor<'a>,
+        read: fn(&mut Self, &mut Cursor<'a>) -> Res<Action>,
+    ) -> Res<Statement> {
+        let span = c.span();
+        let when = c.split_off("when");
+        let source = c.split_off("as").map(|mut c| self.entity(&c.only(Cursor::expr)?)).transpose()?;
+        let outer = self.scope.holder.clone();
+        self.scope.holder = outer.clone().or_else(|| source.clone().filter(is_fixed));
+        let when = when.map(|mut c| self.truth(&c.only(Cursor::expr)?)).transpose();
+        let action = c.only(|c| read(self, c));
+        self.scope.holder = outer;
+        let (action, when) = both(action, when)?;
+        if source.is_some() && matches!(action, Action::Call(_)) {
+            return Problem::new(span, "a define takes no `as`").help("pass the source as an argument").into();
+        }
+        Ok(Statement { action, source, when, result: None, span })
+    }
+
+    fn action(&mut self, c: &mut Cursor<'a>) -> Res<Action> {
+        if !STATEMENTS.contains(&c.word())
+            && let Some(define) = self.names.index(Kind::Define, c.word())
+        {
+            return self.use_statement_define(define, c);
+        }
+        let word = c.take();
+        match word.text {
+            "if" | "else" | "end" | "for" | "repeat" | "return"
+                if self.scope.in_play && self.scope.block_depth == 0 =>
+            {
+                Err(self.misplaced(
+                    word.span,
+                    &format!("`{}`", word.text),
+                    "each step is one line, and all of them run",
+                ))
+            }
+            "return" => Ok(Action::Return),
+            "finish" => self.own_cast(word).map(|()| Action::Finish),
+            "fail" => self.own_cast(word).and_then(|()| Ok(Action::Fail(c.text("a reason in quotes")?.into()))),
+            "remove" if c.word() == "self" && c.size() == 1 => self.remove_self(c.take()),
+            "scale" | "add" | "tag" | "absorb" | "cancel" => self.adjustment(word, c).map(Action::Adjust),
+            "act" | "plan" => {
+                self.holder(word.span, "say who does it, with `as` and a name")?;
+                self.usage(c).map(Box::new).map(if word.text == "act" { Action::Act } else { Action::Plan })
+            }
+            "spawn" => self.spawn(c),
+            "cue" => {
+                let cue = self.cue(c.name("a name for the cue")?, true);
+                Ok(Action::Cue(cue, c.after("at", |c| self.position(&c.position()?))?))
+            }
+            _ => self.deed(word, c),
+        }
+    }
+
+    /// The error for a line that starts with no known word. What follows it in the section is then in doubt.
+    pub(super) fn unknown_statement(&mut self, c: &Cursor<'a>) -> Problem {
+        self.scope.lenient = true;
+        if c.is_word(1) && !self.is_value(c.peek(1)) && self.given(c.peek(1)).is_none() {
+            self.names.broken.insert(c.peek(1));
+        }
+        if !c.is_word(0) {
+            return c.unexpected("a statement");
+        }
+        let name = Name { text: c.word(), span: c.here() };
+        let (noun, properties, other) = match self.scope.shape.map(|shape| self.shapes[shape].is_effect()) {
+            Some(true) => ("property or statement", effect::PROPERTIES, ability::PROPERTIES),
+            Some(false) => ("property or statement", ability::PROPERTIES, effect::PROPERTIES),
+            None if self.scope.in_play => ("step", super::play::STEPS, &[][..]),
+            None => ("statement", &[][..], &[][..]),
+        };
+        if other.contains(&name.text) && !properties.contains(&name.text) {
+            let owner = if other == effect::PROPERTIES { "an effect" } else { "an ability" };
+            return Problem::new(name.span, format!("only {owner} has `{}`", name.text));
+        }
+        if c.peek(1) == "=" && self.scope.locals.has(name.text) {
+            return Problem::new(c.span(), "this is not a statement").help(format!("write `set {} ...`", name.text));
+        }
+        let words = STATEMENTS.iter().chain(properties).chain(&HEADERS).copied();
+        self.names.unknown(name, noun, &[Kind::Define], words)
+    }
+
+    fn own_cast(&self, word: Name) -> Res<()> {
+        if self.scope.own >= Own::Running && self.scope.shape.is_some_and(|shape| !self.shapes[shape].is_effect()) {
+            return Ok(());
+        }
+        let help = "it ends an ability's own cast while that runs; `return` leaves a section, and `remove self` ends an effect";
+        Err(self.misplaced(word.span, &format!("`{}`", word.text), help))
+    }
+
+    fn remove_self(&self, word: Name) -> Res<Action> {
+        if self.scope.shape.is_some_and(|shape| self.shapes[shape].is_effect()) {
+            return Ok(Action::RemoveSelf);
+        }
+        Err(self.misplaced(word.span, "`remove self`", "it ends an effect; a cast ends with `finish` or `fail`"))
+    }
+
+    fn adjustment(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Adjustment> {
+        let of_hit = matches!(self.scope.hearing, Hearing::Before(EventKind::Damage | EventKind::Heal));
+        let hits_only = matches!(word.text, "tag" | "absorb");
+        if !of_hit && (hits_only || self.scope.hearing != Hearing::Before(EventKind::Applied)) {
+            let help = if hits_only {
+                "it belongs in `before Damage` or `before Heal`"
+            } else {
+                "it belongs in a `before` rule"
+            };
+            return Err(self.misplaced(word.span, &format!("`{}`", word.text), help));
+        }
+        Ok(match word.text {
+            "scale" => Adjustment::Scale(self.number(&c.expr()?)?),
+            "add" => Adjustment::Add(self.amount_of(&c.expr()?, if of_hit { Type::Number } else { Type::Duration })?),
+            "tag" => Adjustment::Tag(self.read_id(c)?),
+            "absorb" => Adjustment::Absorb(c.expect("into").and_then(|()| self.absorber(c))?),
+            _ => Adjustment::Cancel,
+        })
+    }
+
+    /// `Ability [at E|P] [with name = EXPR, ...]`
+    pub(super) fn usage(&mut self, c: &mut Cursor<'a>) -> Res<Use> {
+        let node = c.operand()?;
+        let (at, assignments) = at_and_with(c)?;
+        let (ability, aim) = both(self.ability_value(&node), self.optional(at.as_ref(), Self::aim))?;
+        let AbilityExpr::Const(Some(id)) = ability else {
+            return match assignments.first() {
+                Some((name, _)) => Problem::new(name.span, "`with` needs an ability that is named outright").into(),
+                None => Ok(Use { ability, aim, choices: Vec::new() }),
+            };
+        };
+        let shape = &self.shapes[id.index()];
+        let aim = match aim {
+            Some(Aim::Entity(who)) if shape.target == Some(Targeting::Point) => Some(Aim::Point(Point::Of(who))),
+            aim => aim,
+        };
+        let (takes, noun) = (shape.takes.clone(), format!("choice of `{}`", shape.name.text));
+        let mut choices = vec![None; takes.len()];
+        all(assignments.iter().map(|(name, node)| {
+            let position = takes.iter().position(|(taken, _)| *taken == name.text);
+            let position =
+                position.ok_or_else(|| self.names.unknown(*name, &noun, &[], takes.iter().map(|(n, _)| *n)))?;
+            choices[position] = Some(self.value_of(node, takes[position].1)?);
+            Ok(())
+        }))?;
+        Ok(Use { ability, aim, choices })
+    }
+
+    fn aim(&mut self, node: &Node<'a>) -> Res<Aim> {
+        match self.value(node)? {
+            Expr::Entity(who) => Ok(Aim::Entity(who)),
+            Expr::Point(point) => Ok(Aim::Point(point)),
+            Expr::Number(x) => Ok(Aim::Point(point_of(vec![x]))),
+            other => Err(self.mismatch(node, Type::Entity, Type::of(&other))),
+        }
+    }
+
+    /// `named` runs between the place and the links, so that only the links can read the name of what is made.
+    pub(super) fn making(&mut self, order: &Order<'a>, named: impl FnOnce(&mut Self)) -> Res<Making> {
+        let at = self.optional(order.at.as_ref(), Self::position);
+        named(self);
+        let links = all(order.links.iter().map(|(link, node)| both(self.id(*link), self.entity(node))));
+        let (archetype, (links, at)) = both(self.id(order.archetype), both(links, at))?;
+        Ok(Making { archetype, links, at })
+    }
+
+    fn spawn(&mut self, c: &mut Cursor<'a>) -> Res<Action> {
+        let (order, length) = (Order::read(c)?, c.after("for", Cursor::expr)?);
+        let (mut making, length) = both(self.making(&order, |_| {}), self.optional(length.as_ref(), Self::duration))?;
+        if making.at.is_none() && !matches!(self.scope.holder, Some(Ent::Holder)) {
+            making.at = Some(Point::Of(self.scope.holder.clone().unwrap_or(Ent::None)));
+        }
+        self.catalog.spawns = true;
+        Ok(Action::Spawn(making.into(), length))
+    }
+}
+
+/// Whether reading it again gives the same entity, so that it can stand in for a holder.
+fn is_fixed(entity: &Ent) -> bool {
+    match entity {
+        Ent::Named(_) => true,
+        Ent::Generic(form) => matches!(**form, Generic::Local(_)),
+        Ent::Link(owner, _) => matches!(**owner, Ent::Named(_) | Ent::Generic(_)) && is_fixed(owner),
+        Ent::Seat(_, number) => matches!(**number, Num::Const(_)),
+        _ => false,
+    }
+}

@@ -1,0 +1,137 @@
+//! What the compiler has to say, as data and as text.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::Sources;
+use crate::limits::MAX_ERRORS;
+use crate::problem::Report;
+
+/// How much of a very long line is shown on each side of where an error starts, in bytes.
+const EXCERPT_REACH: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    Error,
+    /// Legal, but surely wrong.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub path: String,
+    /// From 1, or 0 if it is about the whole file.
+    pub line: u32,
+    /// In characters from 1, or 0 if it is about the whole file.
+    pub column: u32,
+    pub message: String,
+    /// The remedy.
+    pub help: Option<String>,
+    /// What led here, such as the use of a define.
+    pub note: Option<String>,
+    excerpt: String,
+    caret: Range<usize>,
+}
+
+impl Diagnostic {
+    pub(crate) fn locate(severity: Severity, report: Report, sources: &Sources) -> Self {
+        let Report { span, message, help, origin } = report;
+        let file = &sources.files[span.file as usize];
+        let (before, after) = file.text.split_at(span.start as usize);
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let after = after.split('\n').next().unwrap_or_default();
+        let column = before.chars().count() as u32 + 1;
+        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(EXCERPT_REACH))..];
+        let after = &after[..after.floor_char_boundary(EXCERPT_REACH)];
+        let caret = before.len()..before.len() + after.len().min((span.end - span.start) as usize);
+        let note = origin.map(|(span, how)| format!("{how} at {}", sources.locate(span)));
+        let (path, excerpt) = (file.path.clone(), format!("{before}{after}"));
+        Self { severity, path, line: span.line, column, message, help, note, excerpt, caret }
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        if self.line > 0 {
+            let snippet = Snippet::source(&self.excerpt).path(&self.path).line_start(self.line as usize);
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(self.caret.clone())));
+        }
+        group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        renderer.render(&[group.elements(self.note.iter().map(|note| Level::NOTE.message(note)))])
+    }
+}
+
+/// The errors and warnings of one run, by file and line.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diagnostics {
+    items: Vec<Diagnostic>,
+    truncated: bool,
+}
+
+impl Diagnostics {
+    pub(crate) fn new(items: Vec<Diagnostic>, truncated: bool) -> Self {
+        Self { items, truncated }
+    }
+
+    pub(crate) fn unreadable(path: &str, why: &str) -> Self {
+        let item = Diagnostic {
+            severity: Severity::Error,
+            path: path.into(),
+            line: 0,
+            column: 0,
+            message: format!("cannot read {path}: {why}"),
+            help: None,
+            note: None,
+            excerpt: String::new(),
+            caret: 0..0,
+        };
+        Self::new(vec![item], false)
+    }
+
+    pub fn errors(&self) -> usize {
+        self.iter().filter(|item| item.severity == Severity::Error).count()
+    }
+
+    pub fn warnings(&self) -> usize {
+        self.iter().filter(|item| item.severity == Severity::Warning).count()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
+        self.items.iter()
+    }
+
+    /// Each with its place, its line, a caret and its remedy. It ends in a newline, unless there is nothing to say.
+    pub fn render(&self, colour: bool) -> String {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let mut parts: Vec<_> = self.iter().map(|item| item.render(&renderer) + "\n").collect();
+        if self.truncated {
+            parts.push(format!("only the first {MAX_ERRORS} errors are shown\n"));
+        }
+        parts.join("\n")
+    }
+}
+
+impl<'d> IntoIterator for &'d Diagnostics {
+    type Item = &'d Diagnostic;
+    type IntoIter = std::slice::Iter<'d, Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostics {}

@@ -1,0 +1,92 @@
+//! Where text comes from.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+use crate::Sources;
+use crate::limits::MAX_FILE_BYTES;
+
+/// A place to read files from.
+pub trait Files {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The same for every path to one file, so that `include` reads it once.
+    fn identity(&self, path: &str) -> String {
+        tidy(path)
+    }
+}
+
+/// The file system.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    /// Stops one byte past [`MAX_FILE_BYTES`], which is enough for the compiler to refuse the file.
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        // Asked before opening, since opening a FIFO waits for a writer.
+        let kind = fs::metadata(path)?.file_type();
+        if kind.is_dir() {
+            return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder"));
+        }
+        if !kind.is_file() {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not an ordinary file"));
+        }
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn identity(&self, path: &str) -> String {
+        fs::canonicalize(path).map_or_else(|_| tidy(path), |real| real.to_string_lossy().into_owned())
+    }
+}
+
+/// Files held in memory, by path.
+#[derive(Clone, Debug, Default)]
+pub struct Memory(BTreeMap<String, Vec<u8>>);
+
+impl Memory {
+    pub fn new(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
+        Self(files.into_iter().map(|(path, bytes)| (tidy(&path.into()), bytes.into())).collect())
+    }
+}
+
+impl Files for Memory {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.0.get(&tidy(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+impl Files for Sources {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let exact = self.files.iter().find(|file| file.path == path);
+        let file = exact.or_else(|| self.files.iter().find(|file| tidy(&file.path) == tidy(path)));
+        file.map(|file| file.text.clone().into_bytes()).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+/// The path that `written` means in the file at `from`.
+pub(crate) fn beside(from: &str, written: &str) -> String {
+    let absolute = written.starts_with(SEPARATORS) || written.get(1..2) == Some(":");
+    match from.rfind(SEPARATORS) {
+        Some(end) if !absolute => tidy(&format!("{}/{written}", &from[..end])),
+        _ => tidy(written),
+    }
+}
+
+/// With forward slashes, and without `.` or any `..` that can be cancelled.
+pub(crate) fn tidy(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(SEPARATORS) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = if path.starts_with(SEPARATORS) { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}

@@ -1,0 +1,120 @@
+//! Reads a file and those that it includes, and puts their lines in catalog order.
+
+use std::collections::HashSet;
+use std::io;
+
+use crate::decode::{Decoded, decode};
+use crate::files::{Files, beside, tidy};
+use crate::limits::{MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
+use crate::problem::{Problem, Reports};
+use crate::syntax::Line;
+use crate::{SourceFile, Sources, Span};
+
+pub(crate) struct Loader<'f> {
+    files: &'f dyn Files,
+    pub sources: Sources,
+    pub reports: Reports,
+    /// A file could not be read, so a name that is missing may well be declared there.
+    pub incomplete: bool,
+    identities: HashSet<String>,
+    paths: HashSet<String>,
+    bytes: usize,
+}
+
+impl<'f> Loader<'f> {
+    pub fn new(files: &'f dyn Files) -> Self {
+        let (sources, reports, identities, paths) = Default::default();
+        Self { files, sources, reports, incomplete: false, identities, paths, bytes: 0 }
+    }
+
+    /// The error says why the file cannot be read.
+    pub fn read(&self, path: &str) -> Result<Decoded, String> {
+        decode(&self.files.read(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => "there is no such file".into(),
+            io::ErrorKind::PermissionDenied => "permission is denied".into(),
+            _ => error.to_string(),
+        })?)
+    }
+
+    /// The lines of a catalog, with each included file after its `include`.
+    pub fn catalog(&mut self, path: &str) -> Result<Vec<Span>, String> {
+        let mut lines = Vec::new();
+        self.load(path, 0, &mut lines)?;
+        Ok(lines)
+    }
+
+    /// Numbers a file, and gives its lines.
+    pub fn add(&mut self, path: &str, Decoded { text, foreign_at }: Decoded) -> Vec<Span> {
+        let lines = lines_of(&text, self.sources.files.len() as u32);
+        if let Some(at) = foreign_at.map(|at| at as u32)
+            && let Some(line) = lines.iter().find(|line| at <= line.end)
+        {
+            let span = Span { start: at.max(line.start), end: at.max(line.start), ..*line };
+            let problem = Problem::new(span, "this file is not UTF-8: it looks like Windows-1252 (ANSI)");
+            self.reports.error(problem.help("save it again with the encoding UTF-8"));
+        }
+        self.sources.files.push(SourceFile { path: path.into(), text });
+        lines
+    }
+
+    fn load(&mut self, path: &str, depth: usize, order: &mut Vec<Span>) -> Result<(), String> {
+        if self.paths.contains(&tidy(path)) {
+            return Ok(());
+        }
+        if self.sources.files.len() >= MAX_FILES {
+            return Err(format!("a catalog may have at most {MAX_FILES} files"));
+        }
+        if depth > MAX_INCLUDE_DEPTH {
+            return Err(format!("includes may nest at most {MAX_INCLUDE_DEPTH} deep"));
+        }
+        // A second path to a file is kept as an empty file, so that the sources alone compile to the same catalog.
+        let identity = self.files.identity(path);
+        let repeated = self.identities.contains(&identity);
+        let decoded = if repeated { Decoded { text: String::new(), foreign_at: None } } else { self.read(path)? };
+        self.bytes += decoded.text.len();
+        if self.bytes > MAX_TOTAL_BYTES {
+            return Err(format!("a catalog's files may come to at most {} MiB", MAX_TOTAL_BYTES >> 20));
+        }
+        self.identities.insert(identity);
+        self.paths.insert(tidy(path));
+        for line in self.add(path, decoded) {
+            order.push(line);
+            if self.sources.text(line).starts_with("include")
+                && self.bytes <= MAX_TOTAL_BYTES
+                && !self.reports.is_full()
+                && let Err(problem) = self.include(path, line, depth, order)
+            {
+                self.incomplete = true;
+                self.reports.error(problem);
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, from: &str, line: Span, depth: usize, order: &mut Vec<Span>) -> Result<(), Problem> {
+        let line = Line::lex(self.sources.text(line), line);
+        let mut c = line.cursor();
+        if !c.eat("include") {
+            return Ok(());
+        }
+        let span = c.here();
+        let path = beside(from, c.text("a path in quotes")?);
+        c.end()?;
+        self.load(&path, depth + 1, order).map_err(|why| unreadable(span, &path, &why))
+    }
+}
+
+pub(crate) fn unreadable(span: Span, path: &str, why: &str) -> Problem {
+    Problem::new(span, format!("cannot read {path}: {why}"))
+}
+
+/// Each line that is not empty, without its line end.
+pub(crate) fn lines_of(text: &str, file: u32) -> Vec<Span> {
+    let mut start = 0;
+    let spans = text.split('\n').zip(1..).map(|(text, line)| {
+        let span = Span { file, line, start, end: start + text.len() as u32 };
+        start = span.end + 1;
+        span
+    });
+    spans.filter(|span| span.start < span.end).collect()
+}

@@ -1,0 +1,162 @@
+//! Lists the rules that a change to a pool meets, in the order that they run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::catalog::*;
+
+/// When a rule runs, in running order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Moment {
+    Before(Option<StageId>),
+    Leaving,
+    Arriving,
+    Death,
+    After,
+}
+
+/// The rules that a change to `pool` meets, in running order, and the archetypes that lack a stage which their like
+/// have. Only the damage pool is hit; any other meets the rules that absorb into it and those that hear its bounds.
+pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
+    let mut rules: Vec<_> =
+        catalog.rules.values().filter_map(|rule| Some((moment(catalog, rule, pool)?, rule))).collect();
+    rules.sort_by_key(|(moment, rule)| (*moment, rule.pattern.party));
+    let holders = holders(catalog);
+    let name = &catalog.pools[pool].name;
+    let mut lines = vec![match rules.len() {
+        0 => format!("{name}: a change to it meets no rules"),
+        1 => format!("{name}: a change to it meets 1 rule"),
+        count => format!("{name}: a change to it meets {count} rules, in this order"),
+    }];
+    for group in rules.chunk_by(|a, b| a.0 == b.0) {
+        lines.push(heading(catalog, group[0].0));
+        for (moment, rule) in group {
+            let header = catalog.sources.text(rule.span).split_once(' ').map_or("", |(_, event)| event.trim());
+            let effect = &catalog.effects[rule.effect].name;
+            lines.push(format!("  {effect}: {header} ({})", catalog.sources.locate(rule.span)));
+            let held = match holders.get(&rule.effect) {
+                Some(ids) => format!("held by {}", names(catalog, ids.iter().copied())),
+                None => "held by no archetype, only when applied".into(),
+            };
+            lines.push(format!("    {}; {held}", summary(catalog, *moment, rule, pool)));
+        }
+    }
+    lines.push(lint(catalog, pool, &rules, &holders));
+    lines.join("\n") + "\n"
+}
+
+fn moment(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Moment> {
+    let takes_hits = catalog.damage == Some(pool);
+    let of_pool = rule.pattern.name == Some(EventName::Pool(pool));
+    let absorbs =
+        |adjustment: &&Adjustment| matches!(adjustment, Adjustment::Absorb(Place::Pool(into)) if *into == pool);
+    match rule.pattern.kind {
+        EventKind::Damage | EventKind::Heal if rule.before => {
+            (takes_hits || adjustments(&rule.body).iter().any(absorbs)).then_some(Moment::Before(rule.stage))
+        }
+        EventKind::Damage | EventKind::Heal => takes_hits.then_some(Moment::After),
+        EventKind::LeftFull | EventKind::LeftEmpty => of_pool.then_some(Moment::Leaving),
+        EventKind::Filled | EventKind::Emptied => of_pool.then_some(Moment::Arriving),
+        EventKind::Died => takes_hits.then_some(Moment::Death),
+        _ => None,
+    }
+}
+
+fn heading(catalog: &Catalog, moment: Moment) -> String {
+    match moment {
+        Moment::Before(Some(stage)) => format!("before, at {}", catalog.stages[stage].name),
+        Moment::Before(None) => "before, at no stage".into(),
+        Moment::Leaving => "as it leaves a bound".into(),
+        Moment::Arriving => "as it reaches a bound".into(),
+        Moment::Death => "if it kills".into(),
+        Moment::After => "after it lands".into(),
+    }
+}
+
+fn adjustments(block: &Block) -> Vec<&Adjustment> {
+    let mut found = Vec::new();
+    for statement in block {
+        match &statement.action {
+            Action::Adjust(adjustment) => found.push(adjustment),
+            Action::If(_, yes, no) => found.extend([yes, no].into_iter().flat_map(adjustments)),
+            Action::For(_, _, body) | Action::Repeat(_, body) | Action::Call(body) => found.extend(adjustments(body)),
+            _ => {}
+        }
+    }
+    found
+}
+
+fn summary(catalog: &Catalog, moment: Moment, rule: &Rule, pool: PoolId) -> String {
+    let mut seen = BTreeSet::new();
+    let mut deeds: Vec<_> =
+        adjustments(&rule.body).into_iter().map(|adjustment| deed(catalog, rule, adjustment, pool)).collect();
+    deeds.retain(|deed| seen.insert(deed.clone()));
+    match moment {
+        Moment::Before(_) if !deeds.is_empty() => deeds.join(", "),
+        Moment::Before(_) => "hears it coming".into(),
+        Moment::Leaving | Moment::Arriving => "hears the bound".into(),
+        Moment::Death => "hears the death".into(),
+        Moment::After => "hears what landed".into(),
+    }
+}
+
+fn deed(catalog: &Catalog, rule: &Rule, adjustment: &Adjustment, pool: PoolId) -> String {
+    let hit = if catalog.damage == Some(pool) { "it" } else { "a hit" };
+    match adjustment {
+        Adjustment::Scale(_) => format!("scales {hit}"),
+        Adjustment::Add(_) => format!("adds to {hit}"),
+        Adjustment::Tag(tag) => format!("tags {hit} {}", catalog.tags[*tag].name),
+        Adjustment::Cancel => format!("cancels {hit}"),
+        Adjustment::Absorb(place) => {
+            let into = match place {
+                Place::Pool(pool) => catalog.pools[*pool].name.clone(),
+                Place::Base(stat) => format!("base {}", catalog.stats[*stat].name),
+                Place::Keep(keep) => format!("self.{}", catalog.effects[rule.effect].keeps[*keep as usize].name),
+                Place::Row(table, ..) => catalog.tables[*table].name.clone(),
+                Place::OwnStacks | Place::Stacks(_) => "stacks".into(),
+                _ => "a value of its own".into(),
+            };
+            format!("absorbs from {hit} into {into}")
+        }
+    }
+}
+
+type Holders = BTreeMap<EffectId, Vec<ArchetypeId>>;
+
+fn holders(catalog: &Catalog) -> Holders {
+    let mut holders = Holders::new();
+    for (id, archetype) in catalog.archetypes.iter() {
+        archetype.has.iter().for_each(|effect| holders.entry(*effect).or_default().push(id));
+    }
+    holders
+}
+
+fn names(catalog: &Catalog, ids: impl Iterator<Item = ArchetypeId>) -> String {
+    ids.map(|id| catalog.archetypes[id].name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// Names each archetype that has no rule at a stage where most of those with the same pools have one.
+fn lint(catalog: &Catalog, pool: PoolId, rules: &[(Moment, &Rule)], holders: &Holders) -> String {
+    let mut layers: BTreeMap<StageId, BTreeSet<ArchetypeId>> = BTreeMap::new();
+    for (_, rule) in rules {
+        if let Some(stage) = rule.stage {
+            layers.entry(stage).or_default().extend(holders.get(&rule.effect).into_iter().flatten());
+        }
+    }
+    let mut alike: BTreeMap<Vec<PoolId>, Vec<ArchetypeId>> = BTreeMap::new();
+    for (id, archetype) in catalog.archetypes.iter() {
+        alike.entry(archetype.pools.iter().map(|(pool, _)| *pool).collect()).or_default().push(id);
+    }
+    let mut findings = Vec::new();
+    for (_, group) in alike.iter().filter(|(pools, _)| pools.contains(&pool)) {
+        for (stage, layered) in &layers {
+            let (with, without): (Vec<_>, Vec<_>) = group.iter().partition(|id| layered.contains(id));
+            // An archetype's like are the others, so it is enough to be outnumbered by those who have the layer.
+            if with.len() >= without.len() && !without.is_empty() {
+                let (verb, stage) = (if without.len() == 1 { "lacks" } else { "lack" }, &catalog.stages[*stage].name);
+                let (with, without) = (names(catalog, with.into_iter()), names(catalog, without.into_iter()));
+                findings.push(format!("{without} {verb} a rule at {stage}, unlike {with}"));
+            }
+        }
+    }
+    if findings.is_empty() { "no archetype lacks a layer its like hold".into() } else { findings.join("; ") }
+}

@@ -1,0 +1,134 @@
+//! Errors on their way from where they are found to [`Diagnostics`].
+
+use std::collections::HashSet;
+
+use crate::limits::MAX_ERRORS;
+use crate::{Diagnostic, Diagnostics, Severity, Sources, Span};
+
+pub(crate) type Res<T> = Result<T, Problem>;
+
+/// The most errors that one line carries.
+const MAX_PER_LINE: usize = 8;
+/// How unlike a word its suggestion may be, as letters of the word to each edit.
+const LETTERS_PER_EDIT: usize = 3;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Report {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    /// A place that led here, and how.
+    pub origin: Option<(Span, String)>,
+}
+
+/// Why something did not compile. It is empty if the cause has been reported already, which stops cascades.
+#[derive(Debug)]
+pub(crate) struct Problem(Vec<Report>);
+
+impl Problem {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self(vec![Report { span, message: message.into(), help: None, origin: None }])
+    }
+
+    pub fn reported() -> Self {
+        Self(Vec::new())
+    }
+
+    pub fn is_reported(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Adds a remedy, unless it has one.
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        if let Some(report) = self.0.last_mut() {
+            report.help.get_or_insert(help.into());
+        }
+        self
+    }
+
+    /// Adds the place that led here, unless it has one.
+    pub fn origin(mut self, span: Span, how: impl Fn() -> String) -> Self {
+        for report in &mut self.0 {
+            report.origin.get_or_insert_with(|| (span, how()));
+        }
+        self
+    }
+
+    /// Adds "did you mean", if any of `known` is near to `word`.
+    pub fn suggest<'k>(self, word: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
+        let lower = word.to_lowercase();
+        let length = word.chars().count();
+        let reach = (length / LETTERS_PER_EDIT).max(usize::from(length > 1));
+        let near = known.into_iter().filter(|name| *name != word && name.chars().count().abs_diff(length) <= reach);
+        match near.map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name)).min() {
+            Some((0, name)) => self.help(format!("upper and lower case differ: did you mean `{name}`?")),
+            Some((edits, name)) if edits <= reach => self.help(format!("did you mean `{name}`?")),
+            _ => self,
+        }
+    }
+}
+
+impl<T> From<Problem> for Res<T> {
+    fn from(problem: Problem) -> Self {
+        Err(problem)
+    }
+}
+
+/// Both values, or the errors of both.
+pub(crate) fn both<A, B>(a: Res<A>, b: Res<B>) -> Res<(A, B)> {
+    match (a, b) {
+        (Ok(a), Ok(b)) => Ok((a, b)),
+        (Err(mut first), Err(second)) => {
+            first.0.extend(second.0);
+            first.0.truncate(MAX_PER_LINE);
+            Err(first)
+        }
+        (Err(problem), _) | (_, Err(problem)) => Err(problem),
+    }
+}
+
+/// All the values, or the errors of all.
+pub(crate) fn all<T>(results: impl IntoIterator<Item = Res<T>>) -> Res<Vec<T>> {
+    let mut gathered = Ok(Vec::new());
+    for result in results {
+        gathered = both(gathered, result).map(|(mut values, value)| {
+            values.push(value);
+            values
+        });
+    }
+    gathered
+}
+
+/// The errors of one run, each once.
+#[derive(Default)]
+pub(crate) struct Reports {
+    errors: Vec<Report>,
+    seen: HashSet<(Span, String)>,
+    truncated: bool,
+}
+
+impl Reports {
+    pub fn error(&mut self, problem: Problem) {
+        for report in problem.0 {
+            if self.is_full() {
+                self.truncated = true;
+            } else if self.seen.insert((report.span, report.message.clone())) {
+                self.errors.push(report);
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.errors.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.errors.len() >= MAX_ERRORS
+    }
+
+    pub fn finish(mut self, sources: &Sources) -> Diagnostics {
+        self.errors.sort_by_key(|report| report.span);
+        let items = self.errors.into_iter().map(|report| Diagnostic::locate(Severity::Error, report, sources));
+        Diagnostics::new(items.collect(), self.truncated)
+    }
+}

@@ -1,0 +1,193 @@
+//! Cuts a line into tokens. What cannot be one becomes a flawed token, which is an error only if a rule meets it.
+
+use unicode_ident::{is_xid_continue, is_xid_start};
+
+use super::Cursor;
+use crate::Span;
+use crate::limits::MAX_NAME_CHARS;
+use crate::problem::Problem;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Unit {
+    Ticks,
+    Milliseconds,
+    Seconds,
+    Minutes,
+    Hours,
+}
+
+impl Unit {
+    pub fn ticks(self, amount: f64, rate: u32) -> f64 {
+        let rate = f64::from(rate);
+        match self {
+            Self::Ticks => amount,
+            Self::Milliseconds => amount * rate / 1000.0,
+            Self::Seconds => amount * rate,
+            Self::Minutes => amount * rate * 60.0,
+            Self::Hours => amount * rate * 3600.0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Word,
+    Number(f64),
+    Duration(f64, Unit),
+    Text,
+    Symbol,
+    Flawed(Flaw),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Flaw {
+    OpenText,
+    LongName,
+    Number,
+    Character,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: Kind,
+    /// With its quotes, if it is a text.
+    pub text: &'a str,
+    pub span: Span,
+}
+
+pub(crate) struct Line<'a> {
+    pub indented: bool,
+    tokens: Vec<Token<'a>>,
+    span: Span,
+}
+
+const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ",", ".", ":"];
+const CURLY_QUOTES: [char; 3] = ['“', '”', '„'];
+
+/// What people write from habit, and what the language has for it.
+const HABITS: [(&str, &str); 17] = [
+    ("==", "write `=`"),
+    ("&&", "write `and`"),
+    ("||", "write `or`"),
+    ("<>", "write `!=`"),
+    ("+=", "use `gain`, or `+` alone in a modifier"),
+    ("-=", "use `lose`, or `-` alone in a modifier"),
+    ("//", "a comment starts with `#`"),
+    ("!", "write `not`"),
+    ("^", "write `pow(a, b)`"),
+    ("%", "a percentage has no space, as in `25%`; a remainder is `mod(a, b)`"),
+    ("×", "write `*`, or `x` in a modifier"),
+    ("≤", "write `<=`"),
+    ("≥", "write `>=`"),
+    ("≠", "write `!=`"),
+    ("'", "text goes in double quotes"),
+    ("‘", "text goes in double quotes"),
+    (";", "each statement has a line of its own, and needs no mark at its end"),
+];
+
+impl<'a> Line<'a> {
+    pub fn lex(text: &'a str, span: Span) -> Self {
+        let mut tokens = Vec::new();
+        let mut rest = text.trim_start();
+        while let Some(first) = rest.chars().next().filter(|&first| first != '#') {
+            let (kind, length) = token(rest, first);
+            let start = span.start + (text.len() - rest.len()) as u32;
+            let written = if is_dash(first) { "-" } else { &rest[..length] };
+            tokens.push(Token { kind, text: written, span: Span { start, end: start + length as u32, ..span } });
+            rest = rest[length..].trim_start();
+        }
+        Self { indented: text.starts_with(' '), tokens, span }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.tokens.is_empty()
+    }
+
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor::new(&self.tokens, self.span)
+    }
+}
+
+/// The minus signs that word processors put in.
+fn is_dash(c: char) -> bool {
+    matches!(c, '−' | '–')
+}
+
+fn token(rest: &str, first: char) -> (Kind, usize) {
+    let digit_at = |at: usize| rest.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    if first == '_' || is_xid_start(first) {
+        let length = word_length(rest);
+        let too_long = rest[..length].chars().count() > MAX_NAME_CHARS;
+        (if too_long { Kind::Flawed(Flaw::LongName) } else { Kind::Word }, length)
+    } else if digit_at(0) || first == '.' && digit_at(1) {
+        number(rest)
+    } else if first == '"' || CURLY_QUOTES.contains(&first) {
+        text(rest, first)
+    } else if is_dash(first) {
+        (Kind::Symbol, first.len_utf8())
+    } else if let Some((habit, _)) = HABITS.iter().find(|(habit, _)| habit.len() == 2 && rest.starts_with(habit)) {
+        (Kind::Flawed(Flaw::Character), habit.len())
+    } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
+        (Kind::Symbol, symbol.len())
+    } else {
+        (Kind::Flawed(Flaw::Character), first.len_utf8())
+    }
+}
+
+fn word_length(text: &str) -> usize {
+    text.find(|c| !is_xid_continue(c)).unwrap_or(text.len())
+}
+
+fn number(rest: &str) -> (Kind, usize) {
+    let digits = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+    let length = digits + if rest[digits..].starts_with('%') { 1 } else { word_length(&rest[digits..]) };
+    let kind = match (rest[..digits].parse::<f64>(), &rest[digits..length]) {
+        (Ok(value), "") => Kind::Number(value),
+        (Ok(value), "%") => Kind::Number(value / 100.0),
+        (Ok(value), "t") => Kind::Duration(value, Unit::Ticks),
+        (Ok(value), "ms") => Kind::Duration(value, Unit::Milliseconds),
+        (Ok(value), "s") => Kind::Duration(value, Unit::Seconds),
+        (Ok(value), "m") => Kind::Duration(value, Unit::Minutes),
+        (Ok(value), "h") => Kind::Duration(value, Unit::Hours),
+        _ => Kind::Flawed(Flaw::Number),
+    };
+    (kind, length)
+}
+
+/// A text that opens with a straight quote may hold curly ones.
+fn text(rest: &str, open: char) -> (Kind, usize) {
+    let inside = &rest[open.len_utf8()..];
+    let straight = if open == '"' { inside.find('"') } else { None };
+    match straight.or_else(|| inside.find(|c| c == '"' || CURLY_QUOTES.contains(&c))) {
+        Some(close) => (Kind::Text, open.len_utf8() + inside.ceil_char_boundary(close + 1)),
+        None => (Kind::Flawed(Flaw::OpenText), rest.len()),
+    }
+}
+
+impl Token<'_> {
+    /// The token in a message.
+    pub fn quoted(&self) -> String {
+        let shown = &self.text[..self.text.floor_char_boundary(MAX_NAME_CHARS)];
+        let shown: String =
+            shown.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect();
+        format!("`{shown}`")
+    }
+
+    pub fn flaw(&self) -> Option<Problem> {
+        let Kind::Flawed(flaw) = self.kind else { return None };
+        let problem = |message| Problem::new(self.span, message);
+        Some(match flaw {
+            Flaw::OpenText => problem("this text has no closing quote".into()).help("end it with `\"` on this line"),
+            Flaw::LongName => problem(format!("a name may have at most {MAX_NAME_CHARS} characters")),
+            Flaw::Number => problem(format!("{} is neither a number nor a duration", self.quoted()))
+                .help("numbers look like 10, 0.5 or 25%, and durations like 60t, 250ms, 1.5s, 2m or 1h, in lower case"),
+            Flaw::Character => {
+                let problem = problem(format!("{} has no meaning here", self.quoted()));
+                match HABITS.iter().find(|(habit, _)| *habit == self.text) {
+                    Some((_, remedy)) => problem.help(*remedy),
+                    None => problem,
+                }
+            }
+        })
+    }
+}
