@@ -1,0 +1,12 @@
+//! The host and the client together: over QUIC on loopback, or in memory on virtual time.
+
+mod bad_input;
+mod certificates;
+mod desync;
+mod joining;
+mod limits;
+mod playing;
+mod rooms;
+mod starting;
+mod support;
+mod time;
