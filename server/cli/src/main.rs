@@ -1,5 +1,10 @@
 //! The `ledger` command: flags and wiring, with one file for each subcommand.
 
+mod check;
+mod console;
+mod pipeline;
+mod play;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -9,14 +14,23 @@ use clap::{Parser, Subcommand};
 #[command(name = "ledger", version)]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Command,
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Report the errors and warnings in catalogs and play files
+    Check(check::Args),
+    /// Run plays, the tests of a catalog
+    Play(play::Args),
+    /// List the rules that a change to a pool meets, in running order
+    Pipeline(pipeline::Args),
+}
 
 fn main() -> ExitCode {
-    match Cli::parse().command {
-        None => ExitCode::SUCCESS,
-    }
+    console::exit(match Cli::parse().command {
+        Command::Check(args) => check::run(args),
+        Command::Play(args) => play::run(args),
+        Command::Pipeline(args) => pipeline::run(args),
+    })
 }

@@ -1,1 +1,95 @@
-//! Runs play files.
+//! Runs play files: steps that drive a room, and expectations of what it then holds.
+
+mod condition;
+mod expect;
+mod find;
+mod history;
+mod junit;
+mod report;
+mod stage;
+mod wording;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use ledger_lang::script::{Play, Script};
+use ledger_lang::{Files, Memory, compile_plays};
+use ledger_sim::limits::STACK_BYTES;
+
+pub use find::{find_play_files, is_play_file};
+pub use report::{Failure, Outcome, Report, Unchecked};
+use stage::Stage;
+pub use wording::counted;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Runs only the plays whose id or title holds this text, in any case.
+    pub filter: Option<String>,
+    /// Fills [`Outcome::trace`].
+    pub trace: bool,
+    /// Colours the errors of a file that does not check.
+    pub colour: bool,
+}
+
+impl Options {
+    fn picks(&self, play: &Play) -> bool {
+        let Some(filter) = self.filter.as_deref().map(str::to_lowercase) else { return true };
+        play.id.iter().chain([&play.title]).any(|text| text.to_lowercase().contains(&filter))
+    }
+}
+
+/// Compiles a play file and runs its plays.
+pub fn run_file(path: &str, files: &dyn Files, options: &Options) -> Report {
+    let checked = compile_plays(path, files);
+    match checked.value {
+        Some(script) => run(&script, options),
+        None => {
+            let file = Unchecked { path: path.to_owned(), errors: checked.diagnostics.render(options.colour) };
+            Report { plays: Vec::new(), unchecked: vec![file] }
+        }
+    }
+}
+
+/// Runs plays against a catalog, both given as text. `plays` has no `catalog` line.
+///
+/// ```
+/// let catalog = "stat Wits default 3\narchetype Fox";
+/// let report = ledger_play::run_text(catalog, "play \"a fox is sly\"\n make f Fox\n expect f.Wits = 3");
+/// assert!(report.passed(), "{report}");
+/// ```
+pub fn run_text(catalog: &str, plays: &str) -> Report {
+    let plays = format!("catalog test.ledger\n{plays}");
+    let files = Memory::new([("test.ledger", catalog), ("test.play", plays.as_str())]);
+    run_file("test.play", &files, &Options::default())
+}
+
+/// Runs compiled plays, on a thread with the stack that a room needs.
+pub fn run(script: &Script, options: &Options) -> Report {
+    let picked = || script.plays.iter().filter(|play| options.picks(play));
+    let plays = std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().name("plays".into()).stack_size(STACK_BYTES);
+        match builder.spawn_scoped(scope, || picked().map(|play| perform(script, play, options)).collect()) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => picked().map(|play| unrun(script, play, format!("no thread to run on: {error}"))).collect(),
+        }
+    });
+    Report { plays, unchecked: Vec::new() }
+}
+
+fn perform(script: &Script, play: &Play, options: &Options) -> Outcome {
+    let began = Instant::now();
+    let performed = catch_unwind(AssertUnwindSafe(|| {
+        let mut stage = Stage::new(script, play, options.trace);
+        let failure = stage.perform().err().map(|failure| *failure);
+        (failure, stage.history.into_trace())
+    }));
+    match performed {
+        Ok((failure, trace)) => Outcome { failure, trace, took: began.elapsed(), ..Outcome::new(script, play) },
+        Err(_) => unrun(script, play, "the engine panicked, which is a bug in Ledger and not in this play".into()),
+    }
+}
+
+fn unrun(script: &Script, play: &Play, why: String) -> Outcome {
+    Outcome { failure: Some(Failure::new(&script.sources, play.span, vec![why])), ..Outcome::new(script, play) }
+}

@@ -1,0 +1,35 @@
+//! `ledger check`
+
+use std::process::ExitCode;
+
+use ledger_lang::{Disk, compile, compile_plays};
+use ledger_play::{counted, is_play_file};
+
+use crate::console::{self, BAD_INPUT, Exit};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Catalogs, and play files (*.play) with the catalogs that they name
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
+}
+
+pub fn run(args: Args) -> Exit {
+    let (mut errors, mut warnings) = (0, 0);
+    for path in &args.files {
+        let found = if is_play_file(path.as_ref()) {
+            compile_plays(path, &Disk).diagnostics
+        } else {
+            compile(path, &Disk).diagnostics
+        };
+        errors += found.errors();
+        warnings += found.warnings();
+        if !found.is_empty() {
+            console::warn(found.render(console::colour()));
+        }
+    }
+    let mark = if errors == 0 { '✓' } else { '✗' };
+    let files = counted(args.files.len(), "file");
+    console::print(format_args!("{mark} {files}, {}, {}", counted(errors, "error"), counted(warnings, "warning")))?;
+    Ok(if errors == 0 { ExitCode::SUCCESS } else { BAD_INPUT.into() })
+}

@@ -1,0 +1,50 @@
+//! Finding play files on disk.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub fn is_play_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("play"))
+}
+
+/// The files named, and the play files under the folders named, each once. Hidden files and folders are passed over.
+/// An error names its path, and a folder with no play file under it is one.
+pub fn find_play_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        if path.metadata().map_err(unreadable(path))?.is_dir() {
+            search(path, &mut BTreeSet::new(), &mut files)?;
+        } else {
+            files.push(path.clone());
+        }
+        if files.len() == before {
+            return Err(io::Error::new(io::ErrorKind::NotFound, format!("no .play file is under {}", path.display())));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    Ok(files)
+}
+
+fn search(folder: &Path, visited: &mut BTreeSet<PathBuf>, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    // Links can lead back to a folder.
+    if !visited.insert(folder.canonicalize().map_err(unreadable(folder))?) {
+        return Ok(());
+    }
+    let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unreadable(folder))?;
+    let shown = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    for path in shown.map(|entry| entry.path()).collect::<BTreeSet<_>>() {
+        if path.is_dir() {
+            search(&path, visited, files)?;
+        } else if is_play_file(&path) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+}

@@ -1,0 +1,96 @@
+//! What a play remembers of the room's events.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use ledger_lang::Span;
+use ledger_lang::catalog::{AbilityId, CueId};
+use ledger_sim::{ActorId, Event, Fault, Refused, Tick, Trace};
+
+use crate::wording::{Wording, source_line};
+
+/// How many events a failure shows.
+const LAST_EVENTS: usize = 10;
+/// How many different faults of one step are shown.
+const MAX_FAULTS: usize = 5;
+/// A play's trace is cut off here.
+const MAX_TRACE_LINES: usize = 100_000;
+
+#[derive(Default)]
+pub(crate) struct History {
+    last: VecDeque<(Tick, Event)>,
+    /// Of the step that is being judged.
+    pub faults: Vec<Fault>,
+    /// The room had more events than it can hold, so a fault or a cue may have gone unseen.
+    pub lost_events: bool,
+    /// Since the last step that is not an `expect` began.
+    pub cues: BTreeSet<CueId>,
+    /// Each actor's last planned or queued act that came to nothing.
+    pub dropped: BTreeMap<ActorId, (AbilityId, Refused)>,
+    trace: Option<Vec<String>>,
+    /// How many hits have begun and not yet landed.
+    open_hits: usize,
+}
+
+impl History {
+    pub fn new(trace: bool) -> Self {
+        Self { trace: trace.then(Vec::new), ..Self::default() }
+    }
+
+    pub fn is_tracing(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    pub fn begin_step(&mut self, span: Span, wording: &Wording) {
+        self.open_hits = 0;
+        self.add_to_trace(|| format!("{}: {}", wording.sources.locate(span), source_line(wording.sources, span)));
+    }
+
+    pub fn record(&mut self, tick: Tick, event: &Event, wording: &mut Wording) {
+        match event {
+            Event::Fault(fault) if self.faults.len() < MAX_FAULTS && !self.faults.contains(fault) => {
+                self.faults.push(*fault);
+            }
+            Event::Cue { cue, .. } => drop(self.cues.insert(*cue)),
+            Event::Fate { actor, ability, result: Err(refused), .. } => {
+                self.dropped.insert(*actor, (*ability, *refused));
+            }
+            Event::Made { actor, archetype: Some(archetype), .. } => wording.note_archetype(*actor, *archetype),
+            _ => {}
+        }
+        let depth = self.open_hits;
+        self.add_to_trace(|| line(tick, depth, event, wording));
+        match event {
+            Event::Trace(Trace::Begun { .. }) => self.open_hits += 1,
+            Event::Trace(Trace::Cancelled) | Event::Hit(_) => self.open_hits = depth.saturating_sub(1),
+            _ => {}
+        }
+        if !matches!(event, Event::Trace(_) | Event::Made { .. }) {
+            if self.last.len() == LAST_EVENTS {
+                self.last.pop_front();
+            }
+            self.last.push_back((tick, event.clone()));
+        }
+    }
+
+    fn add_to_trace(&mut self, line: impl FnOnce() -> String) {
+        match &mut self.trace {
+            Some(trace) if trace.len() < MAX_TRACE_LINES => trace.push(line()),
+            Some(trace) if trace.len() == MAX_TRACE_LINES => {
+                trace.push(format!("(the trace stops after {MAX_TRACE_LINES} lines)"));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn last_events(&self, wording: &Wording) -> Vec<String> {
+        self.last.iter().map(|(tick, event)| line(*tick, 0, event, wording)).collect()
+    }
+
+    pub fn into_trace(self) -> Vec<String> {
+        self.trace.unwrap_or_default()
+    }
+}
+
+fn line(tick: Tick, depth: usize, event: &Event, wording: &Wording) -> String {
+    format!("{tick:>6}t  {}{}", "  ".repeat(depth), wording.event(event))
+}

@@ -1,0 +1,272 @@
+//! One play's room, and the steps that are done to it.
+
+use ledger_lang::Span;
+use ledger_lang::catalog::{Ent, Expr, Num, RoleId, Slot};
+use ledger_lang::reason::Refusal;
+use ledger_lang::script::{Expectation, Play, Script, Step, StepKind};
+use ledger_sim::*;
+
+use crate::history::History;
+use crate::report::Failure;
+use crate::wording::{Wording, list};
+
+/// Why a step went no further.
+pub(crate) enum Trouble {
+    /// The fault is among the room's events, and the next step may expect it.
+    Faulted,
+    Wrong(Vec<String>),
+}
+
+impl From<String> for Trouble {
+    fn from(problem: String) -> Self {
+        Self::Wrong(vec![problem])
+    }
+}
+
+pub(crate) struct Stage<'a> {
+    pub play: &'a Play,
+    pub sim: Sim,
+    pub locals: Vec<Value>,
+    pub wording: Wording<'a>,
+    pub history: History,
+    /// Of the last command.
+    pub verdict: Option<Verdict>,
+    /// Of the step that is running.
+    span: Span,
+    /// A joiner's name follows its seat, which gets a new actor at each reset.
+    joiners: Vec<(Slot, SeatId)>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(script: &'a Script, play: &'a Play, trace: bool) -> Self {
+        let mode = play.encounter.map_or(Mode::Empty, Mode::Encounter);
+        let mut sim = Sim::new(script.catalog.clone(), Setup::new(mode, 0));
+        sim.trace(trace);
+        Self {
+            play,
+            sim,
+            locals: Vec::new(),
+            wording: Wording::new(&script.catalog, &script.sources),
+            history: History::new(trace),
+            verdict: None,
+            span: play.span,
+            joiners: Vec::new(),
+        }
+    }
+
+    /// Runs the steps, up to the first that fails.
+    pub fn perform(&mut self) -> Result<(), Box<Failure>> {
+        let steps = &self.play.steps;
+        self.take_events();
+        self.check_foreseen(None, steps).map_err(|problems| self.failure(self.play.span, problems))?;
+        for (at, step) in steps.iter().enumerate() {
+            self.take_step(step, &steps[at + 1..]).map_err(|problems| {
+                let mut failure = self.failure(step.span, problems);
+                if let StepKind::Expect(_, Some(note)) = &step.kind {
+                    failure.set_note(note);
+                }
+                failure
+            })?;
+        }
+        self.check_dice_used()
+    }
+
+    fn failure(&self, span: Span, problems: Vec<String>) -> Box<Failure> {
+        let events = self.history.last_events(&self.wording);
+        Box::new(Failure { events, ..Failure::new(self.wording.sources, span, problems) })
+    }
+
+    fn take_step(&mut self, step: &Step, later: &[Step]) -> Result<(), Vec<String>> {
+        self.span = step.span;
+        self.history.begin_step(step.span, &self.wording);
+        let looks_back = mishap_expected(step).is_some();
+        if !looks_back {
+            self.history.faults.clear();
+        }
+        if !matches!(step.kind, StepKind::Expect(..)) {
+            self.history.cues.clear();
+        }
+        let result = self.run(&step.kind);
+        self.take_events();
+        if std::mem::take(&mut self.history.lost_events) && self.history.faults.is_empty() {
+            let most = limits::MAX_EVENTS;
+            return Err(vec![format!("more than {most} events at once, too many to tell whether it faulted")]);
+        }
+        match (result, &step.kind, self.verdict) {
+            (Err(Trouble::Wrong(problems)), ..) => Err(problems),
+            _ if looks_back => Ok(()),
+            (_, StepKind::Command(..), Some(Verdict::Refused(refused))) => self.check_foreseen(Some(refused), later),
+            _ => self.check_foreseen(None, later),
+        }
+    }
+
+    /// A refusal or a fault must be expected at once. Either expect meets an act that was refused `Fault`.
+    fn check_foreseen(&self, refused: Option<Refused>, later: &[Step]) -> Result<(), Vec<String>> {
+        let expected = |mishap| later.iter().map_while(mishap_expected).any(|next| next == mishap);
+        let are_one = refused.is_some_and(|refused| refused.reason == Refusal::Fault);
+        if are_one && (expected(Mishap::Fault) || expected(Mishap::Refusal)) {
+            return Ok(());
+        }
+        let mut problems = Vec::new();
+        if !expected(Mishap::Fault) {
+            problems.extend(self.history.faults.iter().map(|&fault| self.wording.fault(fault)));
+        }
+        // An expect of another verdict fails by itself, and shows its note.
+        let next = later.first().map(|step| &step.kind);
+        let judged = matches!(next, Some(StepKind::Expect(Expectation::Done | Expectation::Queued, _)));
+        if let Some(refused) = refused.filter(|_| !expected(Mishap::Refusal) && !judged) {
+            problems.push(format!("{}, which the next step does not expect", self.wording.refusal(refused)));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems) }
+    }
+
+    fn check_dice_used(&mut self) -> Result<(), Box<Failure>> {
+        let left = self.director().dice_left().to_vec();
+        match self.play.steps.iter().rfind(|step| matches!(step.kind, StepKind::Dice(_))) {
+            Some(step) if !left.is_empty() => {
+                let left = list(left.iter().map(u32::to_string), "");
+                Err(self.failure(step.span, vec![format!("the play ended with dice left over: {left}")]))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn run(&mut self, kind: &StepKind) -> Result<(), Trouble> {
+        let span = self.span;
+        match kind {
+            StepKind::Make(slot, making) => {
+                let made = self.director().make(making, span);
+                self.director().bind(*slot, Value::Entity(made));
+            }
+            StepKind::Join(slot, role) => self.join(*slot, *role)?,
+            StepKind::Control(who) => {
+                let actor = self.actor(who)?;
+                self.director().control(actor);
+            }
+            StepKind::Start => {
+                if let Reply::Denied(denial) = self.sim.apply(&Input::Start) {
+                    return Err(denial.to_string().into());
+                }
+            }
+            StepKind::Command(who, command) => {
+                // This stands if finding the actor faults.
+                self.verdict = Some(Verdict::Refused(Refusal::Fault.into()));
+                let actor = self.actor(who)?;
+                self.verdict = Some(self.director().command(actor, command, span));
+            }
+            StepKind::Advance(ticks) => self.advance(*ticks)?,
+            StepKind::Wait(steps) => self.wait(*steps),
+            StepKind::Save => self.save()?,
+            StepKind::Seed(seed) => self.director().seed(*seed),
+            StepKind::Dice(dice) => self.director().script_dice(dice),
+            StepKind::Run(statement) => self.director().run(statement),
+            StepKind::Expect(expectation, _) => self.expect(expectation)?,
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, slot: Slot, role: RoleId) -> Result<(), Trouble> {
+        let player = self.slot_name(slot).unwrap_or_default().to_owned();
+        match self.sim.apply(&Input::Join(Join { player, role: Some(role), ..Join::default() })) {
+            Reply::Seated(seat) => self.joiners.push((slot, seat)),
+            _ => return Err(format!("no {} seat is free", self.wording.catalog.roles[role].name).into()),
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, mut ticks: u64) -> Result<(), Trouble> {
+        while ticks > 0 {
+            match self.sim.advance(ticks) {
+                0 => return Err(format!("a room's time ends at tick {}", limits::LAST_TICK).into()),
+                run => ticks -= run,
+            }
+            self.take_events();
+        }
+        Ok(())
+    }
+
+    /// Stops after each step that may do something, so that its events are taken before they overflow.
+    fn wait(&mut self, mut steps: u64) {
+        while steps > 0 {
+            let together = self.sim.idle_steps().map_or(steps, |idle| idle.saturating_add(1).min(steps));
+            self.sim.run_steps(together);
+            steps -= together;
+            self.take_events();
+        }
+    }
+
+    fn save(&mut self) -> Result<(), Trouble> {
+        let mut copy = Sim::restore(self.sim.catalog().clone(), &self.sim.save())
+            .map_err(|error| format!("the saved room cannot be read back: {error}"))?;
+        if copy.state_hash() != self.sim.state_hash() {
+            return Err("the room that was read back differs from the one that was saved".to_owned().into());
+        }
+        copy.trace(self.history.is_tracing());
+        self.sim = copy;
+        Ok(())
+    }
+
+    fn take_events(&mut self) {
+        self.learn_names();
+        for (tick, event) in &self.sim.output().events {
+            self.history.record(*tick, event, &mut self.wording);
+        }
+        self.history.lost_events |= self.sim.output().dropped_events > 0;
+        self.sim.clear_output();
+    }
+
+    fn learn_names(&mut self) {
+        for &(slot, seat) in &self.joiners {
+            let actor = Value::Entity(self.sim.seats()[seat.0 as usize].actor);
+            if self.locals.get(slot as usize) != Some(&actor) {
+                self.sim.direct(&mut self.locals).bind(slot, actor);
+            }
+        }
+        if let Some(fight) = self.sim.fight() {
+            for (actor, (name, _)) in fight.named.iter().zip(&self.wording.catalog.encounters[fight.encounter].makes) {
+                actor.inspect(|&actor| self.wording.name(actor, name));
+            }
+        }
+        for (slot, name) in &self.play.names {
+            if let Some(actor) = self.locals.get(*slot as usize).and_then(Value::entity) {
+                self.wording.name(actor, name);
+            }
+        }
+    }
+
+    pub fn slot_name(&self, slot: Slot) -> Option<&'a str> {
+        self.play.names.iter().find(|(named, _)| *named == slot).map(|(_, name)| name.as_str())
+    }
+
+    fn director(&mut self) -> Director<'_> {
+        self.sim.direct(&mut self.locals)
+    }
+
+    pub fn evaluate(&mut self, expr: &Expr) -> Result<Value, Trouble> {
+        let span = self.span;
+        self.director().evaluate(expr, span).ok_or(Trouble::Faulted)
+    }
+
+    pub fn ticks(&mut self, duration: &Num) -> Result<Micros, Trouble> {
+        Ok(to_micros(self.evaluate(&Expr::Duration(duration.clone()))?.number()))
+    }
+
+    pub fn actor(&mut self, who: &Ent) -> Result<ActorId, Trouble> {
+        let actor = self.evaluate(&Expr::Entity(who.clone()))?.entity();
+        actor.ok_or_else(|| format!("{} is none", self.entity_label(who).as_deref().unwrap_or("the entity")).into())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mishap {
+    Refusal,
+    Fault,
+}
+
+fn mishap_expected(step: &Step) -> Option<Mishap> {
+    match step.kind {
+        StepKind::Expect(Expectation::Refused(..), _) => Some(Mishap::Refusal),
+        StepKind::Expect(Expectation::Fault, _) => Some(Mishap::Fault),
+        _ => None,
+    }
+}

@@ -1,0 +1,39 @@
+//! The examples of docs/plays.md.
+
+use ledger_lang::Memory;
+use ledger_play::{Options, Report, run_file};
+
+const MANUAL: &str = include_str!("../../../../docs/plays.md");
+
+/// The text of each fenced block of this kind.
+fn blocks(kind: &str) -> Vec<&'static str> {
+    let fenced = MANUAL.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    let found: Vec<_> = fenced.filter(|(label, _)| *label == kind).map(|(_, text)| text).collect();
+    assert!(!found.is_empty(), "the manual has no {kind} block");
+    found
+}
+
+fn run(plays: &str, trace: bool) -> Report {
+    let catalog = blocks("ledger").concat();
+    let mut options = Options::default();
+    options.trace = trace;
+    let files = Memory::new([("tower.ledger", catalog.as_str()), ("tower.play", plays)]);
+    run_file("tower.play", &files, &options)
+}
+
+#[test]
+fn its_plays_pass() {
+    let report = run(&blocks("play").concat(), false);
+    assert!(report.passed(), "{report}");
+}
+
+#[test]
+fn its_outputs_are_what_is_printed() {
+    let printed = |plays: &str, trace| format!("tower.play\n{}\n", run(plays, trace));
+    let first = blocks("play")[0];
+    assert_eq!(printed(first, false), blocks("text passing")[0]);
+    assert_eq!(printed(&first.replace("= 80", "= 75"), false), blocks("text failing")[0]);
+    let trace = printed(first, true);
+    let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    assert!(unindented(&trace).contains(&unindented(blocks("text trace")[0])), "{trace}");
+}
