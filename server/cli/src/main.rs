@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod pipeline;
 mod play;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,8 @@ enum Command {
     Play(play::Args),
     /// List the rules that a change to a pool meets, in running order
     Pipeline(pipeline::Args),
+    /// Serve rooms to players over QUIC
+    Serve(serve::Args),
 }
 
 fn main() -> ExitCode {
@@ -32,5 +35,6 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Play(args) => play::run(args),
         Command::Pipeline(args) => pipeline::run(args),
+        Command::Serve(args) => serve::run(args),
     })
 }

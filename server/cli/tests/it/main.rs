@@ -1,1 +1,2 @@
 mod designer_tools;
+mod serving;
