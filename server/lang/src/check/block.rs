@@ -121,7 +121,9 @@ impl<'a> Checker<'a> {
         let no = match closer {
             Closer::Else(c) if c.word() == "if" => {
                 let chained = self.nested(span, |this| this.branch(c, lines));
-                self.settle(span, chained).flatten().into_iter().collect()
+                let chained = self.settle(span, chained);
+                self.scope.lenient |= chained.is_none();
+                chained.flatten().into_iter().collect()
             }
             Closer::Else(c) => {
                 let (_, no, closer) = self.block(span, lines, |this| this.line(c, |_, _| Ok(())));

@@ -126,10 +126,10 @@ impl<'a> Checker<'a> {
                 let seen_by = self.line(c, |_, c| trailing_seen_by(c)).flatten().unwrap_or(default);
                 let guarded = Guarded { name: name.text.into(), span: name.span, seen_by };
                 if kind == Kind::Table {
-                    self.catalog.tables.push(guarded).0
+                    self.catalog.tables.push(guarded);
                 } else {
-                    self.catalog.piles.push(guarded).0
-                };
+                    self.catalog.piles.push(guarded);
+                }
                 c.skip_rest();
             }
             _ => {

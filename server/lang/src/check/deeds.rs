@@ -63,7 +63,8 @@ impl<'a> Checker<'a> {
         let heal = word.text == "heal";
         *if heal { &mut self.scope.found.heals } else { &mut self.scope.found.deals } = true;
         let (amount, who) = (c.expr()?, c.expect("to").and_then(|()| c.expr())?);
-        let tags = if c.is_done() { Ok(TagSet::default()) } else { self.read_tags(c, &[]) };
+        let tagged = c.is_word(0) && (c.word() != "by" || self.names.find::<TagId>("by").is_some());
+        let tags = if tagged { self.read_tags(c, &[]) } else { Ok(TagSet::default()) };
         self.need_setting("damage", word.span, "a hit", "Pool")?;
         self.done_to(word, Some(who), |this| {
             both(this.number(&amount), tags).map(|(amount, tags)| Deed::Hit { heal, amount, tags })

@@ -59,6 +59,10 @@ impl<'a> Defines<'a> {
         }
     }
 
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+
     /// Counts text that is read again, for a define or for `is`.
     pub fn spend(&mut self, tokens: usize, span: Span) -> Res<()> {
         if self.spent > MAX_TOTAL_EXPANSION {

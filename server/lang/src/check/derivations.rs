@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::Checker;
 use crate::Span;
 use crate::catalog::*;
+use crate::limits::MAX_ERRORS;
 use crate::problem::Problem;
 
 /// How many steps of a cycle are printed.
@@ -73,7 +74,7 @@ impl Checker<'_> {
     /// Depth first, on a stack of its own, since a chain of formulas may be as long as the catalog.
     fn sort(&mut self, nodes: &[Derived], reads: &[Reads]) -> (Vec<usize>, Vec<u32>) {
         let mut visits = vec![Visit::Unseen; nodes.len()];
-        let (mut order, mut blamed) = (Vec::new(), HashSet::new());
+        let (mut order, mut blamed, mut cycles) = (Vec::new(), HashSet::new(), 0);
         for root in 0..nodes.len() {
             // Each node on the path, with how many of its reads have been followed.
             let mut path = Vec::from_iter(matches!(visits[root], Visit::Unseen).then_some((root, 0)));
@@ -83,10 +84,11 @@ impl Checker<'_> {
                 path[depth].1 += 1;
                 match reads[node].get(followed).map(|&(read, _)| (read, visits[read])) {
                     Some((read, Visit::Unseen)) => path.push((read, 0)),
-                    Some((_, Visit::Open(start))) => {
-                        let written =
-                            path[start..].iter().rev().find_map(|&(node, followed)| reads[node][followed - 1].1);
-                        if let Some(span) = written.filter(|span| !self.reports.is_full() && blamed.insert(*span)) {
+                    Some((_, Visit::Open(start))) if cycles < MAX_ERRORS => {
+                        cycles += 1;
+                        // The last line of the cycle is the likeliest to be the new one.
+                        let spans = path[start..].iter().filter_map(|&(node, followed)| reads[node][followed - 1].1);
+                        if let Some(span) = spans.max().filter(|span| blamed.insert(*span)) {
                             self.report_cycle(path[start..].iter().map(|&(node, _)| nodes[node]), span);
                         }
                     }

@@ -32,7 +32,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn encounter(&mut self, declaration: &Declaration<'a>) -> Encounter {
-        let (name, arena, time) = (declaration.name, self.catalog.arena, self.catalog.time.clone());
+        let (name, arena) = (declaration.name, self.catalog.arena);
+        let time = self.defines.spend(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
+        let time = self.settle(name.span, time).unwrap_or_default();
         let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
         let (properties, sections) = split_sections(&declaration.lines, "on", &PROPERTIES);
         self.scope = Scope::holderless("an encounter");

@@ -49,6 +49,8 @@ pub(crate) struct Checker<'a> {
     carried_tags: HashSet<TagId>,
     /// The names of each encounter's `make` lines.
     made: Vec<Vec<&'a str>>,
+    /// The tokens in the catalog's `waits while` and `pace`, of which each encounter takes a copy.
+    time_rules_size: usize,
     graph: derivations::Graph,
     /// The catalog declarations met so far, of those that may stand only once.
     settings: HashSet<&'a str>,
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
             cast_keeps: keeps::CastKeeps::default(),
             carried_tags: HashSet::new(),
             made: Vec::new(),
+            time_rules_size: 0,
             graph: derivations::Graph::default(),
             settings: HashSet::new(),
             mentioned: Vec::new(),

@@ -151,10 +151,14 @@ impl<'a> Checker<'a> {
 
     fn make(&mut self, c: &mut Cursor<'a>) -> Res<StepKind> {
         let name = self.fresh_name(c)?;
-        let slot = self.scope.slot();
-        let bind = |this: &mut Self| this.scope.locals.bind(name.text, Some(Type::Entity.wrap(Generic::Local(slot))));
-        let order = Order::read(c).inspect_err(|_| bind(self))?;
-        Ok(StepKind::Make(slot, self.making(&order, bind)?))
+        let making = Order::read(c).and_then(|order| {
+            let remedy = format!("a play links one to itself afterwards, with `set LINK {0} on {0}`", name.text);
+            match order.link_to(name.text) {
+                Some(span) => Problem::new(span, format!("`{}` is not made yet", name.text)).help(remedy).into(),
+                None => self.making(&order, |_| {}),
+            }
+        });
+        Ok(StepKind::Make(self.bind(name, Some(Type::Entity))?, making?))
     }
 
     fn join(&mut self, c: &mut Cursor<'a>, span: Span, encounter: Option<EncounterId>) -> Res<StepKind> {

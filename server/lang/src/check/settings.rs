@@ -62,7 +62,11 @@ impl<'a> Checker<'a> {
     pub(super) fn read_settings(&mut self, settings: &[Cursor<'a>]) {
         for &line in settings {
             self.scope = Scope::formula("this setting");
+            let spent = self.defines.spent();
             self.line(line, Self::setting);
+            if matches!(line.word(), "waits" | "pace") {
+                self.time_rules_size += line.size() + self.defines.spent() - spent;
+            }
         }
     }
 

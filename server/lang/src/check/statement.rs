@@ -6,6 +6,7 @@ use super::outline::HEADERS;
 use super::scope::{Hearing, Own};
 use super::types::Type;
 use super::{Checker, ability, effect};
+use crate::Span;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
@@ -41,6 +42,11 @@ impl<'a> Order<'a> {
         let archetype = c.name("an archetype")?;
         let (at, links) = at_and_with(c)?;
         Ok(Self { archetype, links, at })
+    }
+
+    /// Where a link is given `name` as its whole value.
+    pub fn link_to(&self, name: &str) -> Option<Span> {
+        self.links.iter().filter_map(|(_, node)| node.name()).find(|to| to.text == name).map(|to| to.span)
     }
 }
 
@@ -125,13 +131,18 @@ impl<'a> Checker<'a> {
     ) -> Res<Statement> {
         let span = c.span();
         let when = c.split_off("when");
-        let source = c.split_off("as").map(|mut c| self.entity(&c.only(Cursor::expr)?)).transpose()?;
+        let written_source = c.split_off("as").map(|mut c| c.only(Cursor::expr)).transpose()?;
+        let source = self.with_it(true, |this| this.optional(written_source.as_ref(), Self::entity))?;
         let outer = self.scope.holder.clone();
         self.scope.holder = outer.clone().or_else(|| source.clone().filter(is_fixed));
         let when = when.map(|mut c| self.truth(&c.only(Cursor::expr)?)).transpose();
         let action = c.only(|c| read(self, c));
         self.scope.holder = outer;
         let (action, when) = both(action, when)?;
+        // Only now is it known whether there is an `it` for the source to read.
+        if !matches!(action, Action::To(Who::Selected(_), _)) {
+            self.optional(written_source.as_ref(), Self::entity)?;
+        }
         if source.is_some() && matches!(action, Action::Call(_)) {
             return Problem::new(span, "a define takes no `as`").help("pass the source as an argument").into();
         }

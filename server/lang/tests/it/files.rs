@@ -1,0 +1,90 @@
+//! Files as people save them, and includes.
+
+use ledger_lang::{Disk, Memory, Sources, compile};
+
+use crate::{catalog, check, only_error, passed};
+
+const CLEAN: &str = "stat Élan\nability 火球\n  requires Élan > -1 else \"trop tôt\"\n";
+
+/// All but the sources and the spans, which count bytes.
+fn meaning(bytes: impl Into<Vec<u8>>) -> String {
+    let catalog = passed(check(bytes));
+    let (test, message) = &catalog.abilities[catalog.ability_named("火球").unwrap()].requires[0];
+    format!("{:?} {} {:?} {message}", catalog.stat_named("Élan"), test.span.line, test.value)
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_catalog() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let marked = format!("\u{FEFF}{CLEAN}");
+    let texts = [
+        marked.clone(),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "  \n"),
+        CLEAN.replace("  ", "\t"),
+        CLEAN.replace(' ', "\u{A0}"),
+        CLEAN.replacen('"', "“", 1).replace('"', "”"),
+        CLEAN.replace('-', "−"),
+        CLEAN.replacen('É', "E\u{301}", 1),
+        CLEAN.trim_end().into(),
+    ];
+    let wide = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), utf16(CLEAN, u16::to_le_bytes)];
+    for bytes in texts.into_iter().map(String::into_bytes).chain(wide) {
+        assert_eq!(meaning(bytes), meaning(CLEAN));
+    }
+}
+
+#[test]
+fn other_encodings_are_named() {
+    let error = only_error(check(&b"stat A\nstat \xC9lan\nstat B = \xC9lan"[..]));
+    assert!(error.contains("Windows-1252") && error.contains("game.ledger:2:6"), "{error}");
+    assert!(only_error(check(&b"PK\x03\x04\0\0"[..])).contains("not plain text"));
+}
+
+#[test]
+fn an_include_is_read_once_in_place_and_the_sources_compile_alone() {
+    let files = Memory::new([
+        ("game/main.ledger", "stat A\ninclude \"parts\\b.ledger\"\nstat D\ninclude \"./c.ledger\""),
+        ("game/parts/b.ledger", "stat B\ninclude \"../c.ledger\"\ninclude \"../main.ledger\""),
+        ("game/c.ledger", "stat C\r\n"),
+    ]);
+    let first = passed(compile("./game/main.ledger", &files));
+    assert_eq!(first.stats.values().map(|stat| stat.name.as_str()).collect::<String>(), "ABCD");
+    let paths: Vec<_> = first.sources.files.iter().map(|file| file.path.as_str()).collect();
+    assert_eq!(paths, ["./game/main.ledger", "game/parts/b.ledger", "game/c.ledger"]);
+    assert_eq!(format!("{:?}", passed(compile(paths[0], &first.sources))), format!("{first:?}"));
+}
+
+#[test]
+fn a_missing_include_is_the_only_error() {
+    let error = only_error(check("include \"stats.ledger\"\npool Life max Vitality"));
+    assert!(error.contains("cannot read stats.ledger: there is no such file"), "{error}");
+}
+
+#[test]
+fn an_empty_file_is_an_empty_catalog() {
+    assert_eq!(catalog("").rate, 60);
+}
+
+#[test]
+fn the_disk_refuses_what_is_not_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().to_str().unwrap();
+    assert!(only_error(compile(path, &Disk)).contains("it is a folder"));
+    assert!(only_error(compile(&format!("{path}/gone.ledger"), &Disk)).contains("there is no such file"));
+    #[cfg(unix)]
+    assert!(only_error(compile("/dev/null", &Disk)).contains("not an ordinary file"));
+}
+
+#[cfg(unix)]
+#[test]
+fn two_paths_to_one_file_read_it_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    std::fs::write(path("main.ledger"), "include \"a.ledger\"\ninclude \"alias.ledger\"").unwrap();
+    std::fs::write(path("a.ledger"), "stat A").unwrap();
+    std::os::unix::fs::symlink(path("a.ledger"), path("alias.ledger")).unwrap();
+    let sources: Sources = passed(compile(path("main.ledger").to_str().unwrap(), &Disk)).sources;
+    assert_eq!(passed(compile(&sources.files[0].path, &sources)).stats.len(), 1);
+}
