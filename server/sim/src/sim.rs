@@ -87,6 +87,14 @@ impl Sim {
         }
     }
 
+    /// The same as [`Self::step`], but with everyone woken for everything first. It is slow, and is what tests hold
+    /// the agenda against.
+    #[doc(hidden)]
+    pub fn step_without_skipping(&mut self) {
+        self.with_rules(|rules| rules.wake_everyone());
+        self.step();
+    }
+
     /// What one step adds to [`Room::owed`].
     fn earning(&self, tempo: Tempo) -> u64 {
         tempo.pace as u64 * u64::from(self.catalog.rate)

@@ -181,7 +181,6 @@ impl Rules<'_, '_> {
 
     /// After a restore.
     pub fn rebuild_indexes(&mut self) {
-        use Duty::*;
         let mut entities: Vec<_> = self.roster.entities.iter().map(|(&id, &entity)| Handle { id, entity }).collect();
         entities.sort_unstable();
         entities.retain(|&who| !self.is_gone(who));
@@ -194,6 +193,13 @@ impl Rules<'_, '_> {
             if let Some(ability) = self.cast(who).running.as_ref().map(|cast| cast.ability) {
                 self.start_watching(who, ability);
             }
+        }
+        self.wake_everyone();
+    }
+
+    pub fn wake_everyone(&mut self) {
+        use Duty::*;
+        for who in self.everyone() {
             for duty in [Queue, Timeline, Think, Arrive, Bounds, Cast, Beat, Expire, Timeout, Lifetime] {
                 self.wake(duty, who, 0);
             }

@@ -1,0 +1,5 @@
+mod brawl;
+mod plays;
+mod properties;
+mod seats;
+mod snapshots;

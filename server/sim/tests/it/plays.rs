@@ -1,0 +1,19 @@
+//! The rules are tested as designers test them: by the plays in `tests/plays`.
+
+use std::path::Path;
+
+use ledger_lang::Disk;
+use ledger_play::{Options, run_file};
+
+macro_rules! play_files {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/plays/", stringify!($name), ".play");
+            let report = run_file(Path::new(path), &Disk, &Options::default());
+            assert!(report.passed(), "{report}");
+        }
+    )*};
+}
+
+play_files!(cards, casts, effects, encounters, numbers, space);
