@@ -1,7 +1,5 @@
 //! The rules are tested as designers test them: by the plays in `tests/plays`.
 
-use std::path::Path;
-
 use ledger_lang::Disk;
 use ledger_play::{Options, run_file};
 
@@ -10,7 +8,7 @@ macro_rules! play_files {
         #[test]
         fn $name() {
             let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/plays/", stringify!($name), ".play");
-            let report = run_file(Path::new(path), &Disk, &Options::default());
+            let report = run_file(path, &Disk, &Options::default());
             assert!(report.passed(), "{report}");
         }
     )*};
