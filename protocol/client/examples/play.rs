@@ -44,9 +44,6 @@ fn choose(view: View) -> Option<Intent> {
     let me = view.me().filter(|me| !me.is_dead() && me.cast().is_none())?;
     let enemy = view.entities().find(|other| other.is_enemy_of(me) && !other.is_dead())?;
     let is_attack = |&id: &_| view.summary().ability(id).is_some_and(|info| info.targeting == Targeting::Enemy);
-    match me.grants().into_iter().filter(is_attack).find(|&ability| me.can_use_at(ability, enemy.id()).is_ok()) {
-        Some(ability) => Some(Intent::act(ability, enemy.id())),
-        None if !me.is_moving() && me.distance_to(enemy.position()) > 3.0 => Some(Intent::WalkTo(enemy.position())),
-        None => None,
-    }
+    let ability = me.grants().into_iter().filter(is_attack).find(|&id| me.can_use_at(id, enemy.id()).is_ok())?;
+    Some(Intent::act(ability, enemy.id()))
 }
