@@ -1,2 +1,3 @@
+mod bots;
 mod designer_tools;
 mod serving;
