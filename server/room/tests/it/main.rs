@@ -1,0 +1,9 @@
+//! A room and its clients' replicas, in memory and on virtual time.
+
+mod casts;
+mod frames;
+mod replication;
+mod seats;
+mod secrets;
+mod stage;
+mod truth;

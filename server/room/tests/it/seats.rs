@@ -1,0 +1,122 @@
+//! Joining, dropping, resuming and being refused.
+
+use ledger_room::limits::MAX_COMMANDS_PER_STEP;
+use ledger_room::{Entrant, Room};
+use ledger_sim::{Input, Sim};
+use ledger_wire::*;
+
+use crate::stage::{EVERYTHING, Stage};
+use crate::truth::assert_mirrors;
+
+#[test]
+fn a_join_that_cannot_be_met_is_refused_with_its_reason() {
+    let mut stage = Stage::new(&format!("{EVERYTHING}encounter Duel\n  seats 1 Hero Duellist\n"), 1);
+    let mut join = |player: &str, wishes| {
+        let joined = stage.room.join(Entrant { player: player.into(), wishes, ..Entrant::default() });
+        joined.err().map(|close| close.code)
+    };
+    for name in ["", "two\nlines", &"é".repeat(33)] {
+        assert_eq!(join(name, Wishes::default()), Some(CloseCode::BadName));
+    }
+    assert_eq!(join("a", build!(Wishes { role: Some("Bard".into()) })), Some(CloseCode::NoSuchSeat));
+    assert_eq!(join("a", build!(Wishes { seat: Some(SeatId(7)) })), Some(CloseCode::NoSuchSeat));
+    assert_eq!(join(&"é".repeat(32), build!(Wishes { role: Some("Hero".into()) })), None);
+    assert_eq!(join("b", Wishes::default()), Some(CloseCode::RoomFull));
+    let watcher = stage.watch();
+    stage.run(1);
+    assert_eq!(stage.peers[watcher].replica.view().player(SeatId(0)).unwrap().name, "é".repeat(32));
+    let refusal = ledger_room::mode(stage.room.sim().catalog(), Some("Joust")).unwrap_err();
+    assert_eq!(refusal.text, "there is no such encounter: the catalog has Duel");
+}
+
+#[test]
+fn a_dropped_player_resumes_and_no_command_is_run_twice() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0, 1]);
+    let jab = Intent::Act(stage.order("Jab", Some(1)));
+    stage.send(0, jab.clone());
+    stage.room.disconnect(stage.peers[0].id);
+    stage.run(30);
+    assert!(!stage.peers[1].replica.view().player(SeatId(0)).unwrap().connected);
+
+    let (id, replaced) = stage.room.resume(SeatId(0), Secret("ticket".into())).unwrap();
+    stage.peers[0].id = id;
+    stage.room.submit(id, 1, jab).unwrap();
+    stage.run(1);
+    let welcome = stage.peers[0].replica.welcome().unwrap();
+    assert_eq!((replaced, welcome.last_number, &*welcome.ticket.0), (None, 1, "ticket"));
+    assert_eq!((stage.peers[0].verdicts(), stage.peers[1].hits().len()), (vec![(1, Verdict::Done)], 1));
+    assert_mirrors(stage.room.sim(), &stage.peers[0].replica);
+    assert_eq!(stage.room.resume(SeatId(0), Secret::default()).unwrap().1, Some(id));
+    assert_eq!(stage.room.clients(), 2);
+}
+
+#[test]
+fn a_held_seat_is_given_up_when_its_grace_ends() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0]);
+    stage.room.set_grace(100);
+    stage.room.disconnect(stage.peers[0].id);
+    assert_eq!(stage.room.idle_steps(), Some(99));
+    stage.run(99);
+    assert!(!stage.room.is_deserted());
+    stage.run(1);
+    assert!(stage.room.is_deserted());
+    assert_eq!(stage.room.inputs(), [(101, Input::Leave(ledger_sim::SeatId(0)))]);
+    assert_eq!(stage.room.resume(SeatId(0), Secret::default()).unwrap_err().code, CloseCode::CannotResume);
+}
+
+#[test]
+fn a_restored_room_holds_its_players_seats() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0, 1]);
+    stage.act(0, "Jab", Some(1));
+    stage.run(10);
+    let sim = stage.room.sim();
+    stage.room = Room::new("test", Sim::restore(sim.catalog().clone(), &sim.save()).unwrap());
+    stage.peers.truncate(1);
+    stage.peers[0].id = stage.room.resume(SeatId(0), Secret::default()).unwrap().0;
+    stage.run(120);
+    assert_mirrors(stage.room.sim(), &stage.peers[0].replica);
+    assert_eq!((stage.peers[0].replica.hash_checks(), stage.peers[0].replica.desyncs()), (2, 0));
+}
+
+#[test]
+fn a_client_put_out_of_its_seat_watches_and_commands_nothing() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0, 0]);
+    stage.room.apply(Input::Leave(ledger_sim::SeatId(0)));
+    stage.join(Some(0));
+    stage.act(0, "Hurry", None);
+    stage.run(1);
+    assert_eq!(stage.peers[0].verdicts(), [(1, Verdict::Refused(Refusal::NotSeated.into()))]);
+    assert!(stage.peers[0].replica.facts().all(|(scope, ..)| scope == fact::Scope::Everyone));
+}
+
+#[test]
+fn a_flood_of_commands_is_cut_off() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0]);
+    (0..MAX_COMMANDS_PER_STEP).for_each(|_| stage.send(0, Intent::Halt));
+    assert_eq!(stage.room.submit(stage.peers[0].id, 999, Intent::Halt).unwrap_err().code, CloseCode::TooFast);
+}
+
+#[test]
+fn commands_with_extreme_numbers_get_verdicts() {
+    let mut stage = Stage::with_sides(EVERYTHING, 1, &[0, 1]);
+    for far in [i64::MIN, i64::MAX, -1, 0] {
+        let mut order = Order::new(stage.ability("Jab"), EntityId(far as u64));
+        order.choices = vec![Some(far); 100];
+        let intents = [
+            Intent::WalkTo([far; 3]),
+            Intent::WalkToward([far; 2]),
+            Intent::act(stage.ability("Call"), [far; 3]),
+            Intent::act(AbilityId(far as u32), Aim::Nothing),
+            Intent::Act(order),
+            Intent::Plan(stage.order("Wait", None), Some(far)),
+            Intent::Unplan(far),
+            Intent::Answer { question: Some(QuestionId(far as u32)), value: far },
+        ];
+        for intent in intents {
+            stage.send(0, intent);
+            stage.run(30);
+            assert_mirrors(stage.room.sim(), &stage.peers[0].replica);
+        }
+    }
+    assert_eq!(stage.peers[0].verdicts().len(), 32);
+}
