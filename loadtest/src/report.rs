@@ -84,7 +84,11 @@ fn failures(tally: &Tally) -> Vec<String> {
         (tally.stray_verdicts, "verdicts that answered no command"),
     ];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}"));
-    counts.chain(tally.problems.iter().map(|(problem, bots)| format!("{problem} (×{bots})"))).collect()
+    let problems = tally.problems.iter().map(|(problem, &bots)| match bots {
+        1 => problem.clone(),
+        _ => format!("{problem} ({bots} bots)"),
+    });
+    counts.chain(problems).collect()
 }
 
 impl fmt::Display for Report {
