@@ -1,6 +1,7 @@
 //! The host and the client together: over QUIC on loopback, or in memory on virtual time.
 
 mod bad_input;
+mod card_game;
 mod certificates;
 mod desync;
 mod joining;
