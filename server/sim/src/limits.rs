@@ -25,7 +25,7 @@ pub const MAX_SPAWNS_AT_ONCE: usize = 128;
 pub const MAX_PACE: f64 = 3_600.0;
 /// Time holds here, short of where millionths of a tick would overflow: 4,000 years at 60 a second.
 pub const LAST_TICK: Tick = 8_000_000_000_000;
-/// Events beyond this many, untaken, are dropped and counted.
+/// Events beyond this many, untaken, are dropped and counted, but for a reserve of faults, fates and outcomes.
 pub const MAX_EVENTS: usize = 1 << 16;
 /// How many verdicts a seat remembers, to answer a command that is sent again.
 pub const REMEMBERED_VERDICTS: usize = 64;

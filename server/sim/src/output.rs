@@ -13,6 +13,9 @@ use crate::units::*;
 /// Changes are listed with repeats, which are squeezed out when the list first grows past this.
 const CHANGES_BEFORE_SQUEEZING: usize = 1 << 14;
 
+/// Room beyond [`MAX_EVENTS`] for faults, fates and outcomes.
+const VITAL_RESERVE: usize = 4_096;
+
 /// Gathers until [`crate::Sim::clear_output`].
 #[derive(Resource, Debug, Default)]
 pub struct Output {
@@ -28,7 +31,9 @@ pub struct Output {
 
 impl Output {
     pub(crate) fn push_event(&mut self, tick: Tick, event: Event) {
-        if self.events.len() < MAX_EVENTS {
+        // A runaway cascade fills the list before it faults, and the fault is what explains it.
+        let is_vital = matches!(event, Event::Fault(_) | Event::Standing(_) | Event::Fate { .. });
+        if self.events.len() < MAX_EVENTS + if is_vital { VITAL_RESERVE } else { 0 } {
             self.events.push((tick, event));
         } else {
             self.dropped_events += 1;

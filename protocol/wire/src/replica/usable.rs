@@ -26,7 +26,9 @@ impl<'a> Entity<'a> {
         let (info, aim) = (self.view.summary().ability(ability).ok_or(Refusal::NotGranted)?, aim.into());
         let target = aim.entity().and_then(|id| self.view.entity(id));
         let fits = match (info.targeting, target) {
-            (Targeting::Own, _) => return Ok(()),
+            (Targeting::Own, _) => {
+                return check(aim == Aim::Nothing || aim.entity() == Some(self.id()), Refusal::BadTarget);
+            }
             (Targeting::Point, _) => self.view.locate(aim).is_some(),
             (Targeting::Enemy, Some(target)) => !target.is_dead() && self.is_enemy_of(target),
             (Targeting::Ally, Some(target)) => !target.is_dead() && self.is_ally_of(target),

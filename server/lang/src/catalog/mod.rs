@@ -120,15 +120,19 @@ pub struct Pool {
     pub seen_by: SeenBy,
     pub max: Property<Num>,
     pub regen: Option<Property<Num>>,
+    /// Its position in [`Catalog::derivations`].
+    pub rank: u32,
 }
 
 /// One thing that is worked out from an entity's stats.
 #[derive(Clone, Debug)]
 pub struct Derivation {
     pub what: Derived,
-    /// The later positions that read this one: through a formula, a bound, any effect's modifier, a `max` or a
+    /// The later positions that read this one, ascending: through a formula, a bound, any effect's modifier, a `max` or a
     /// `regen`. A stat's value reads its base, and both read its bounds.
     pub readers: Vec<u32>,
+    /// Those of them that read it in every entity, whatever effects and pools that holds.
+    pub standing_readers: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -37,8 +37,10 @@ impl Checker<'_> {
         let nodes: Vec<_> = stats.chain(self.catalog.pools.iter().map(|(id, _)| Derived::Pool(id))).collect();
         let reads = self.reads(nodes.len());
         let (order, ranks) = self.sort(&nodes, &reads);
-        let mut derivations: Vec<_> =
-            order.iter().map(|&node| Derivation { what: nodes[node], readers: Vec::new() }).collect();
+        let mut derivations: Vec<_> = order
+            .iter()
+            .map(|&node| Derivation { what: nodes[node], readers: Vec::new(), standing_readers: Vec::new() })
+            .collect();
         for &node in &order {
             for &(read, _) in &reads[node] {
                 let readers = &mut derivations[ranks[read] as usize].readers;
@@ -49,8 +51,21 @@ impl Checker<'_> {
             match nodes[node] {
                 Derived::Base(stat) => self.catalog.stats[stat].base_rank = ranks[node],
                 Derived::Value(stat) => self.catalog.stats[stat].value_rank = ranks[node],
-                Derived::Pool(_) => {}
+                Derived::Pool(pool) => self.catalog.pools[pool].rank = ranks[node],
             }
+        }
+        for rank in 0..derivations.len() {
+            let readers = &derivations[rank].readers;
+            // A value reads its base, and the bounds that its base reads. All else that it reads is a modifier's.
+            let stands = |reader: &u32| match derivations[*reader as usize].what {
+                Derived::Base(_) => true,
+                Derived::Value(stat) => {
+                    let base = self.catalog.stats[stat].base_rank;
+                    base as usize == rank || readers.binary_search(&base).is_ok()
+                }
+                Derived::Pool(_) => false,
+            };
+            derivations[rank].standing_readers = readers.iter().copied().filter(stands).collect();
         }
         self.catalog.derivations = derivations;
     }

@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
         });
         let ((max, regen), seen_by) =
             read.unwrap_or(((Property { value: Num::Const(0.0), span: name.span }, None), SeenBy::All));
-        Pool { name: name.text.into(), span: name.span, seen_by, max, regen }
+        Pool { name: name.text.into(), span: name.span, seen_by, max, regen, rank: 0 }
     }
 
     fn derived(&mut self, node: &Node<'a>, readers: &[Derived], place: &'static str) -> Res<Property<Num>> {

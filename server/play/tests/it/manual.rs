@@ -1,13 +1,17 @@
-//! The examples of docs/plays.md.
+//! The examples of the manuals and the README.
 
-use ledger_lang::Memory;
-use ledger_play::{Options, Report, run_file};
+use ledger_lang::{Memory, compile};
+use ledger_play::{Options, Report, run_file, run_text};
 
 const MANUAL: &str = include_str!("../../../../docs/plays.md");
 
-/// The text of each fenced block of this kind.
 fn blocks(kind: &str) -> Vec<&'static str> {
-    let fenced = MANUAL.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    blocks_of(MANUAL, kind)
+}
+
+/// The text of each fenced block of this kind.
+fn blocks_of(page: &'static str, kind: &str) -> Vec<&'static str> {
+    let fenced = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
     let found: Vec<_> = fenced.filter(|(label, _)| *label == kind).map(|(_, text)| text).collect();
     assert!(!found.is_empty(), "the manual has no {kind} block");
     found
@@ -36,4 +40,19 @@ fn its_outputs_are_what_is_printed() {
     let trace = printed(first, true);
     let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     assert!(unindented(&trace).contains(&unindented(blocks("text trace")[0])), "{trace}");
+}
+
+#[test]
+fn the_language_manuals_examples_compile_together() {
+    let catalog = blocks_of(include_str!("../../../../docs/language.md"), "ledger").join("\n");
+    let checked = compile("manual.ledger", &Memory::new([("manual.ledger", catalog)]));
+    assert!(checked.value.is_some(), "{}", checked.diagnostics);
+}
+
+#[test]
+fn the_readmes_play_passes() {
+    let [catalog, plays] =
+        ["ledger", "play"].map(|kind| blocks_of(include_str!("../../../../README.md"), kind).concat());
+    let report = run_text(&catalog, &plays);
+    assert!(report.passed(), "{report}");
 }

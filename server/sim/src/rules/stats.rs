@@ -100,12 +100,25 @@ impl Rules<'_, '_> {
             };
             if changed {
                 any_changed = true;
-                self.scratch.stale.extend(derivation.readers.iter().copied().map(Reverse));
+                self.mark_readers(who, derivation);
             }
         }
         if any_changed && pass == Pass::Real {
             self.derive_foresight(who);
         }
+    }
+
+    /// Modifiers and pools are looked for among those held, so that the rest of the catalog costs nothing.
+    fn mark_readers(&mut self, who: Handle, changed: &Derivation) {
+        let (catalog, mut stale) = (self.catalog(), std::mem::take(&mut self.scratch.stale));
+        stale.extend(changed.standing_readers.iter().copied().map(Reverse));
+        if changed.readers.len() > changed.standing_readers.len() {
+            let modifiers = self.held_effects(who).flat_map(|effect| &effect.modifiers);
+            let modified = modifiers.map(|modifier| catalog.stats[modifier.stat].value_rank);
+            let held = modified.chain(self.pools(who).0.iter().map(|state| catalog.pools[state.pool].rank));
+            stale.extend(held.filter(|rank| changed.readers.binary_search(rank).is_ok()).map(Reverse));
+        }
+        self.scratch.stale = stale;
     }
 
     fn derive_foresight(&mut self, who: Handle) {
