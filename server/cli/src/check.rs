@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use ledger_lang::{Disk, compile, compile_plays};
+use ledger_lang::{Diagnostics, Disk, Review};
 use ledger_play::{counted, is_play_file};
 
 use crate::console::{self, BAD_INPUT, Exit};
@@ -15,21 +15,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    let (mut errors, mut warnings) = (0, 0);
+    let mut review = Review::new(&Disk);
+    let mut errors = 0;
     for path in &args.files {
-        let found = if is_play_file(path.as_ref()) {
-            compile_plays(path, &Disk).diagnostics
-        } else {
-            compile(path, &Disk).diagnostics
-        };
-        errors += found.errors();
-        warnings += found.warnings();
-        if !found.is_empty() {
-            console::warn(found.render(console::colour()));
-        }
+        errors += show(if is_play_file(path.as_ref()) { review.plays(path) } else { review.catalog(path) }).errors();
     }
+    let warnings = show(review.warnings()).warnings();
     let mark = if errors == 0 { '✓' } else { '✗' };
     let files = counted(args.files.len(), "file");
     console::print(format_args!("{mark} {files}, {}, {}", counted(errors, "error"), counted(warnings, "warning")))?;
     Ok(if errors == 0 { ExitCode::SUCCESS } else { BAD_INPUT.into() })
+}
+
+fn show(found: Diagnostics) -> Diagnostics {
+    if !found.is_empty() {
+        console::warn(found.render(console::colour()));
+    }
+    found
 }

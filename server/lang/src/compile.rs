@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::check::Checker;
 use crate::files::beside;
 use crate::load::{Loader, lines_of, unreadable};
-use crate::problem::{Problem, Reports, Res};
+use crate::problem::{Problem, Res};
+use crate::review::Remarks;
+use crate::script::Play;
 use crate::syntax::Line;
 use crate::{Catalog, Diagnostics, Files, Script, Sources, Span};
 
@@ -19,67 +21,83 @@ pub struct Checked<T> {
 }
 
 impl<T> Checked<T> {
-    /// For callers that have no use for warnings.
     pub fn into_result(self) -> Result<T, Diagnostics> {
         self.value.ok_or(self.diagnostics)
     }
 
-    fn failed(diagnostics: Diagnostics) -> Self {
-        Self { value: None, diagnostics }
-    }
-
-    fn new(reports: Reports, sources: Sources, value: impl FnOnce(Sources) -> T) -> Self {
-        let diagnostics = reports.finish(&sources);
-        Self { value: (diagnostics.errors() == 0).then(|| value(sources)), diagnostics }
+    fn new(diagnostics: Diagnostics, value: impl FnOnce() -> T) -> Self {
+        Self { value: diagnostics.is_empty().then(value), diagnostics }
     }
 }
 
-/// Compiles the catalog at `path`, with all that it includes.
+/// All that one compilation learns. With errors, only the sources are whole.
+#[derive(Default)]
+pub(crate) struct Compiled {
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+    /// Without its sources.
+    pub catalog: Catalog,
+    pub plays: Vec<Play>,
+    pub remarks: Remarks,
+}
+
+impl Compiled {
+    fn failed(diagnostics: Diagnostics) -> Self {
+        Self { diagnostics, ..Self::default() }
+    }
+}
+
+/// Compiles the catalog at `path`, with all that it includes. Warnings come from a [`Review`](crate::Review).
 pub fn compile(path: &str, files: &dyn Files) -> Checked<Catalog> {
-    let mut loader = Loader::new(files);
-    let lines = match loader.catalog(path) {
-        Ok(lines) => lines,
-        Err(why) => return Checked::failed(Diagnostics::unreadable(path, &why)),
-    };
-    let Loader { sources, reports, incomplete, .. } = loader;
-    let lines = lex(&sources, &lines);
-    let mut checker = Checker::new(&sources, reports, incomplete);
-    checker.read_catalog(&lines);
-    let (catalog, reports) = checker.finish();
-    Checked::new(reports, sources, |sources| Catalog { sources, ..catalog })
+    let Compiled { sources, diagnostics, catalog, .. } = compile_catalog(path, files);
+    Checked::new(diagnostics, || Catalog { sources, ..catalog })
 }
 
 /// Compiles the play file at `path`, and the catalog that it names.
 pub fn compile_plays(path: &str, files: &dyn Files) -> Checked<Script> {
+    let Compiled { sources, diagnostics, mut catalog, plays, .. } = compile_script(path, files);
+    Checked::new(diagnostics, || {
+        catalog.sources.files = sources.files[..sources.files.len() - 1].to_vec();
+        Script { catalog: Arc::new(catalog), sources, plays }
+    })
+}
+
+pub(crate) fn compile_catalog(path: &str, files: &dyn Files) -> Compiled {
+    let mut loader = Loader::new(files);
+    match loader.catalog(path) {
+        Ok(lines) => check(loader, &lines, &[]),
+        Err(why) => Compiled::failed(Diagnostics::unreadable(path, &why)),
+    }
+}
+
+pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
     let mut loader = Loader::new(files);
     let decoded = match loader.read(path) {
         Ok(decoded) => decoded,
-        Err(why) => return Checked::failed(Diagnostics::unreadable(path, &why)),
+        Err(why) => return Compiled::failed(Diagnostics::unreadable(path, &why)),
     };
     // Whenever this fails no file has been numbered, so the play file will be number 0.
     let catalog_lines = catalog_path(&decoded.text).and_then(|(written, span)| {
         let catalog = beside(path, &written);
         loader.catalog(&catalog).map_err(|why| unreadable(span, &catalog, &why))
     });
-    let catalog_files = loader.sources.files.len();
     let play_lines = loader.add(path, decoded);
-    let Loader { sources, mut reports, incomplete, .. } = loader;
-    let catalog_lines = match catalog_lines {
-        Ok(lines) => lex(&sources, &lines),
+    match catalog_lines {
+        Ok(lines) => check(loader, &lines, &play_lines),
         Err(problem) => {
-            reports.error(problem);
-            return Checked::failed(reports.finish(&sources));
+            loader.reports.error(problem);
+            Compiled::failed(loader.reports.finish(&loader.sources))
         }
-    };
-    let play_lines = lex(&sources, &play_lines);
+    }
+}
+
+fn check(Loader { sources, reports, incomplete, .. }: Loader, catalog_lines: &[Span], play_lines: &[Span]) -> Compiled {
+    let (catalog_lines, play_lines) = (lex(&sources, catalog_lines), lex(&sources, play_lines));
     let mut checker = Checker::new(&sources, reports, incomplete);
     checker.read_catalog(&catalog_lines);
     let plays = checker.read_plays(&play_lines);
-    let (mut catalog, reports) = checker.finish();
-    Checked::new(reports, sources, |sources| {
-        catalog.sources.files = sources.files[..catalog_files].to_vec();
-        Script { catalog: Arc::new(catalog), sources, plays }
-    })
+    let (catalog, reports, remarks) = checker.finish();
+    Compiled { diagnostics: reports.finish(&sources), sources, catalog, plays, remarks }
 }
 
 fn lex<'a>(sources: &'a Sources, lines: &[Span]) -> Vec<Line<'a>> {

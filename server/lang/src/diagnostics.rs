@@ -92,6 +92,10 @@ impl Diagnostics {
         Self::new(vec![item], false)
     }
 
+    pub(crate) fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+        self.items.retain(keep);
+    }
+
     pub fn errors(&self) -> usize {
         self.iter().filter(|item| item.severity == Severity::Error).count()
     }
@@ -113,7 +117,8 @@ impl Diagnostics {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut parts: Vec<_> = self.iter().map(|item| item.render(&renderer) + "\n").collect();
         if self.truncated {
-            parts.push(format!("only the first {MAX_ERRORS} errors are shown\n"));
+            let what = if self.warnings() > 0 { "warnings" } else { "errors" };
+            parts.push(format!("only the first {MAX_ERRORS} {what} are shown\n"));
         }
         parts.join("\n")
     }

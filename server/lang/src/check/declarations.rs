@@ -64,11 +64,17 @@ impl<'a> Checker<'a> {
         self.catalog.pools = pools.iter().enumerate().map(|(index, pool)| self.pool(index, pool)).collect();
         self.infer_keeps();
         self.read_settings(&pending.settings);
-        for outline in &effects {
+        for (index, outline) in effects.iter().enumerate() {
+            self.names.reading = Some((Kind::Effect, index));
             let effect = self.effect(outline);
             self.catalog.effects.push(effect);
         }
-        self.catalog.abilities = abilities.iter().map(|outline| self.ability(outline)).collect();
+        let ability = |(index, outline)| {
+            self.names.reading = Some((Kind::Ability, index));
+            self.ability(outline)
+        };
+        self.catalog.abilities = abilities.iter().enumerate().map(ability).collect();
+        self.names.reading = None;
         self.scope = Scope::default();
         self.catalog.archetypes = self.archetypes(&archetypes);
         self.catalog.encounters = encounters.iter().map(|encounter| self.encounter(encounter)).collect();

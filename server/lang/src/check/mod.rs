@@ -33,8 +33,11 @@ use std::collections::HashSet;
 
 use crate::catalog::*;
 use crate::problem::{Problem, Reports, Res};
+use crate::review::Remarks;
 use crate::syntax::{Cursor, Name};
 use crate::{Sources, Span};
+
+pub(crate) use names::{Declaration, Kind};
 
 pub(crate) struct Checker<'a> {
     sources: &'a Sources,
@@ -59,6 +62,7 @@ pub(crate) struct Checker<'a> {
     raised: HashSet<(names::Kind, &'a str)>,
     /// A line that was dropped with no error of its own, which is sound only if another line has one.
     dropped: Option<Span>,
+    remarks: Remarks,
 }
 
 impl<'a> Checker<'a> {
@@ -80,16 +84,17 @@ impl<'a> Checker<'a> {
             mentioned: Vec::new(),
             raised: HashSet::new(),
             dropped: None,
+            remarks: Remarks::default(),
         }
     }
 
-    pub fn finish(mut self) -> (Catalog, Reports) {
+    pub fn finish(mut self) -> (Catalog, Reports, Remarks) {
         self.check_unused_defines();
         self.check_mentions();
         if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
             self.reports.error(Problem::new(span, "this line cannot be compiled"));
         }
-        (self.catalog, self.reports)
+        (self.catalog, self.reports, Remarks { unnamed: self.names.unnamed(), ..self.remarks })
     }
 
     /// Reads a whole line by `rule`, and reports what is wrong with it.

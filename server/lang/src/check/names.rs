@@ -23,7 +23,7 @@ pub(super) trait Declared: Id {
 macro_rules! kinds {
     ($($kind:ident $noun:literal $($id:ident)?),* $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(super) enum Kind { $($kind),* }
+        pub(crate) enum Kind { $($kind),* }
 
         impl Kind {
             pub const ALL: &[Self] = &[$(Self::$kind),*];
@@ -56,14 +56,17 @@ impl Kind {
 }
 
 #[derive(Clone, Copy)]
-struct Declaration {
-    kind: Kind,
-    index: usize,
-    span: Span,
+pub(crate) struct Declaration {
+    pub kind: Kind,
+    pub index: usize,
+    pub span: Span,
 }
 
 pub(super) struct Names<'a> {
-    declared: HashMap<(Kind, &'a str), Declaration>,
+    /// Each with whether any line but its own has named it.
+    declared: HashMap<(Kind, &'a str), (Declaration, Cell<bool>)>,
+    /// The effect or ability being read, which does not use itself by naming itself.
+    pub reading: Option<(Kind, usize)>,
     counts: HashMap<Kind, usize>,
     /// Names whose declaration could not be read, so that their uses are no further error.
     pub broken: HashSet<&'a str>,
@@ -75,11 +78,24 @@ pub(super) struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn new(incomplete: bool) -> Self {
         let (declared, counts, broken, suggestions) = Default::default();
-        Self { declared, counts, broken, incomplete, suggestions }
+        Self { declared, reading: None, counts, broken, incomplete, suggestions }
     }
 
+    /// Looks a name up, which counts as a use of it.
     pub fn index(&self, kind: Kind, name: &'a str) -> Option<usize> {
-        self.declared.get(&(kind.namespace(), name)).filter(|found| found.kind == kind).map(|found| found.index)
+        let (found, named) = self.entry(kind, name)?;
+        named.set(named.get() || self.reading != Some((kind, found.index)));
+        Some(found.index)
+    }
+
+    fn entry(&self, kind: Kind, name: &'a str) -> Option<&(Declaration, Cell<bool>)> {
+        self.declared.get(&(kind.namespace(), name)).filter(|(found, _)| found.kind == kind)
+    }
+
+    /// In no order, and without what is built in.
+    pub fn unnamed(&self) -> Vec<Declaration> {
+        let unnamed = self.declared.values().filter(|(found, named)| !named.get() && found.span.line > 0);
+        unnamed.map(|(found, _)| *found).collect()
     }
 
     pub fn find<I: Declared>(&self, name: &'a str) -> Option<I> {
@@ -87,17 +103,18 @@ impl<'a> Names<'a> {
     }
 
     pub fn kind_of(&self, name: &'a str) -> Option<Kind> {
-        Kind::ALL.iter().copied().find(|&kind| self.index(kind, name).is_some())
+        Kind::ALL.iter().copied().find(|&kind| self.entry(kind, name).is_some())
     }
 
     /// The index of a name, and whether this call declared it.
     pub fn intern(&mut self, kind: Kind, name: Name<'a>) -> (usize, bool) {
         match self.declared.entry((kind.namespace(), name.text)) {
-            Entry::Occupied(found) => (found.get().index, false),
+            Entry::Occupied(found) => (found.get().0.index, false),
             Entry::Vacant(place) => {
                 let count = self.counts.entry(kind).or_default();
                 *count += 1;
-                (place.insert(Declaration { kind, index: *count - 1, span: name.span }).index, true)
+                place.insert((Declaration { kind, index: *count - 1, span: name.span }, Cell::new(false)));
+                (*count - 1, true)
             }
         }
     }
@@ -120,7 +137,7 @@ impl<'a> Names<'a> {
         if self.suggestions.replace(self.suggestions.get() + 1) >= MAX_SUGGESTIONS {
             return problem;
         }
-        let declared = self.declared.iter().filter(|(_, found)| kinds.contains(&found.kind));
+        let declared = self.declared.iter().filter(|(_, (found, _))| kinds.contains(&found.kind));
         problem.suggest(name.text, others.into_iter().chain(declared.map(|((_, name), _)| -> &'k str { name })))
     }
 }
@@ -136,7 +153,7 @@ pub(super) fn unreserved(name: Name) -> Res<Name> {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, kind: Kind, name: Name<'a>) -> Res<usize> {
-        if let Some(first) = self.names.declared.get(&(kind.namespace(), unreserved(name)?.text)).copied() {
+        if let Some(&(first, _)) = self.names.declared.get(&(kind.namespace(), unreserved(name)?.text)) {
             let problem = Problem::new(name.span, format!("`{}` is already {}", name.text, first.kind.a_noun()));
             self.names.broken.insert(name.text);
             if first.span.line == 0 {

@@ -1,6 +1,6 @@
 //! Selectors, and whom a statement is done to.
 
-use super::Checker;
+use super::{Checker, Kind};
 use crate::Span;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
@@ -47,6 +47,12 @@ impl<'a> Checker<'a> {
             Some(node) => self.entity(node),
             None => self.holder(span, "say who is looking, as in `all enemies of someone`"),
         };
+        if let Some((Kind::Effect, index)) = self.names.reading
+            && selection.relation == Relation::Enemies
+            && clause(selection, Clause::Of).is_none()
+        {
+            self.remarks.bare_enemies.push((EffectId::from_index(index), span, self.defines.outermost()));
+        }
         let area = self.area(selection);
         let filter = self.with_it(true, |this| this.optional(clause(selection, Clause::Where), Self::truth));
         let ((viewer, area), (filter, pick)) = both(both(viewer, area), both(filter, self.pick(selection, span)))?;

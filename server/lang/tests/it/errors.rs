@@ -5,7 +5,7 @@ use ledger_lang::{Diagnostics, Severity};
 use crate::{check, check_plays, only_error};
 
 #[track_caller]
-fn assert_marked(text: &str, diagnostics: &Diagnostics) {
+pub fn assert_marked(text: &str, diagnostics: &Diagnostics) {
     let mut faults = Vec::new();
     for (line, number) in text.lines().zip(1..) {
         let expected: Vec<_> = line.split("#!").skip(1).map(str::trim).collect();

@@ -5,6 +5,7 @@ mod limits;
 mod never_panics;
 mod pipeline;
 mod plays;
+mod warnings;
 
 use ledger_lang::{Catalog, Checked, Memory, Script};
 

@@ -1,0 +1,16 @@
+//! Effects on enemies that look for `enemies`, and so find the side that applied them.
+
+use super::survey::Survey;
+use super::{Remarks, warning};
+use crate::Catalog;
+use crate::problem::Report;
+
+pub(super) fn selectors(catalog: &Catalog, remarks: &Remarks, survey: &Survey) -> impl Iterator<Item = Report> {
+    let in_debuffs = remarks.bare_enemies.iter().filter(|(effect, ..)| survey.is_debuff(*effect));
+    in_debuffs.map(|&(effect, span, define)| {
+        let name = &catalog.effects[effect].name;
+        let message = format!("`{name}` is applied to enemies, so these are the enemies of its victim");
+        let help = "write `enemies of source` for the victim's side, or `enemies of holder` if this is meant";
+        Report { origin: define.map(|span| (span, "the define is used".into())), ..warning(span, message, help) }
+    })
+}

@@ -1,0 +1,117 @@
+//! Checks several files together, and warns of what is legal but surely wrong.
+
+mod debuffs;
+mod survey;
+mod unheard;
+mod unused;
+
+use std::collections::{HashMap, HashSet};
+
+use crate::catalog::EffectId;
+use crate::check::Declaration;
+use crate::compile::{Compiled, compile_catalog, compile_script};
+use crate::limits::MAX_ERRORS;
+use crate::problem::Report;
+use crate::script::Play;
+use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources, Span};
+use survey::Survey;
+
+/// What the text says and the compiled form forgets.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    /// What no other declaration names, nor any play.
+    pub unnamed: Vec<Declaration>,
+    /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
+    pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
+}
+
+/// A place that is the same in every compilation: the number of a file's identity, and a byte of that file.
+type Spot = (usize, u32);
+
+struct Suspicion {
+    report: Report,
+    /// The compilation whose sources the report points into.
+    compilation: usize,
+    /// How many compilations share it. `None` if no other could clear it.
+    votes: Option<usize>,
+}
+
+/// One run over catalogs and play files. What any of them uses or raises is not warned of.
+pub struct Review<'f> {
+    files: &'f dyn Files,
+    identities: HashMap<String, usize>,
+    /// How many compilations read each file.
+    readers: HashMap<usize, usize>,
+    sources: Vec<Sources>,
+    suspicions: HashMap<Spot, Suspicion>,
+    errors_told: HashSet<(String, u32, u32, String)>,
+}
+
+impl<'f> Review<'f> {
+    pub fn new(files: &'f dyn Files) -> Self {
+        let (identities, readers, sources, suspicions, errors_told) = Default::default();
+        Self { files, identities, readers, sources, suspicions, errors_told }
+    }
+
+    /// Checks a catalog, and gives the errors that no earlier file had.
+    pub fn catalog(&mut self, path: &str) -> Diagnostics {
+        self.add(compile_catalog(path, self.files))
+    }
+
+    /// Checks a play file with its catalog, and gives the errors that no earlier file had.
+    pub fn plays(&mut self, path: &str) -> Diagnostics {
+        self.add(compile_script(path, self.files))
+    }
+
+    /// The warnings of all the files, by file and line. There are none of a catalog that had an error.
+    pub fn warnings(self) -> Diagnostics {
+        let stands = |((file, _), found): &(Spot, Suspicion)| found.votes.is_none_or(|n| n == self.readers[file]);
+        let mut standing: Vec<_> = self.suspicions.into_iter().filter(stands).collect();
+        standing.sort_unstable_by_key(|(spot, _)| *spot);
+        let truncated = standing.len() > MAX_ERRORS;
+        let locate = |(_, found): (_, Suspicion)| {
+            Diagnostic::locate(Severity::Warning, found.report, &self.sources[found.compilation])
+        };
+        Diagnostics::new(standing.into_iter().take(MAX_ERRORS).map(locate).collect(), truncated)
+    }
+
+    fn add(&mut self, Compiled { sources, mut diagnostics, catalog, plays, remarks, .. }: Compiled) -> Diagnostics {
+        let numbers: Vec<_> = sources.files.iter().map(|file| self.number(&file.path)).collect();
+        for &number in numbers.iter().collect::<HashSet<_>>() {
+            *self.readers.entry(number).or_default() += 1;
+        }
+        if diagnostics.is_empty() {
+            self.suspect(&catalog, &plays, &remarks, &sources, &numbers);
+            self.sources.push(sources);
+        }
+        diagnostics.retain(|error| {
+            self.errors_told.insert((self.files.identity(&error.path), error.line, error.column, error.message.clone()))
+        });
+        diagnostics
+    }
+
+    fn number(&mut self, path: &str) -> usize {
+        let next = self.identities.len();
+        *self.identities.entry(self.files.identity(path)).or_insert(next)
+    }
+
+    fn suspect(&mut self, catalog: &Catalog, plays: &[Play], remarks: &Remarks, sources: &Sources, numbers: &[usize]) {
+        let survey = Survey::of(catalog, plays);
+        let clearable = unused::declarations(catalog, remarks, sources).chain(unheard::rules(catalog, &survey));
+        let certain = debuffs::selectors(catalog, remarks, &survey);
+        let compilation = self.sources.len();
+        // An inherited line is met once for each heir.
+        let mut met = HashSet::new();
+        for (report, votes) in clearable.map(|report| (report, Some(0))).chain(certain.map(|report| (report, None))) {
+            let spot = (numbers[report.span.file as usize], report.span.start);
+            if met.insert(spot) {
+                let found = self.suspicions.entry(spot).or_insert(Suspicion { report, compilation, votes });
+                found.votes = found.votes.map(|votes| votes + 1);
+            }
+        }
+    }
+}
+
+fn warning(span: Span, message: String, help: impl Into<String>) -> Report {
+    Report { span, message, help: Some(help.into()), origin: None }
+}

@@ -1,0 +1,206 @@
+//! One pass over every statement, to learn what can happen. In doubt, a thing can.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::catalog::*;
+use crate::script::{Play, StepKind};
+
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Each event that can be raised, with and without its name and each of its tags.
+    events: HashSet<(EventKind, Option<EventName>, Option<TagId>)>,
+    /// The tags that `before` rules give.
+    given: HashSet<(EventKind, TagId)>,
+    /// The carried tags of whatever applies an effect, which may ride on any effect's hits.
+    handed_down: HashSet<TagId>,
+    appliers: HashSet<EventName>,
+    /// The tags of any hit, and the carried tags of anything.
+    pub blamed: HashSet<TagId>,
+    /// Each effect that a catalog's statement applies, and whether always to an enemy.
+    only_on_enemies: HashMap<EffectId, bool>,
+    /// The archetypes that `has` each effect.
+    pub holders: HashMap<EffectId, Vec<ArchetypeId>>,
+    pub held_pools: HashSet<PoolId>,
+    usable: HashSet<AbilityId>,
+    /// A `card` statement works out which ability it adds.
+    any_card: bool,
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy, Default)]
+struct Site<'c> {
+    /// The ability or effect, with its carried tags.
+    owner: Option<(EventName, &'c TagSet)>,
+    aims_at_enemy: bool,
+    pattern: Option<&'c Pattern>,
+    /// The name of the innermost loop over enemies.
+    enemy: Option<Slot>,
+    in_play: bool,
+}
+
+impl Survey {
+    pub fn of(catalog: &Catalog, plays: &[Play]) -> Self {
+        let mut survey = Self::default();
+        catalog.effects.iter().for_each(|(id, effect)| survey.effect(catalog, id, effect));
+        catalog.abilities.iter().for_each(|(id, ability)| survey.ability(id, ability));
+        catalog.archetypes.iter().for_each(|(id, archetype)| survey.archetype(id, archetype));
+        for encounter in catalog.encounters.values() {
+            survey
+                .blocks(encounter.on_start.iter().chain(&encounter.on_win).chain(&encounter.on_loss), Site::default());
+        }
+        for step in plays.iter().flat_map(|play| &play.steps) {
+            if let StepKind::Run(statement) = &step.kind {
+                survey.statement(statement, Site { in_play: true, ..Site::default() });
+            }
+        }
+        survey.raise_lifecycles(catalog);
+        survey
+    }
+
+    pub fn can_raise(&self, kind: EventKind, name: Option<EventName>, tag: Option<TagId>) -> bool {
+        if let Some(EventName::Either(ability, effect)) = name {
+            let names = [EventName::Ability(ability), EventName::Effect(effect)];
+            return names.into_iter().any(|name| self.can_raise(kind, Some(name), tag));
+        }
+        let may_inherit =
+            matches!(kind, EventKind::Damage | EventKind::Heal) && !matches!(name, Some(EventName::Ability(_)));
+        let is_added = |tag| self.given.contains(&(kind, tag)) || may_inherit && self.handed_down.contains(&tag);
+        self.events.contains(&(kind, name, tag.filter(|&tag| !is_added(tag))))
+    }
+
+    pub fn is_debuff(&self, effect: EffectId) -> bool {
+        self.only_on_enemies.get(&effect) == Some(&true) && !self.holders.contains_key(&effect)
+    }
+
+    pub fn is_applied(&self, effect: EffectId) -> bool {
+        self.can_raise(EventKind::Applied, Some(EventName::Effect(effect)), None)
+    }
+
+    fn effect(&mut self, catalog: &Catalog, id: EffectId, effect: &Effect) {
+        let site = Site { owner: Some((EventName::Effect(id), &effect.carried)), ..Site::default() };
+        self.usable.extend(&effect.grants);
+        self.blamed.extend(effect.carried.iter());
+        self.blocks(effect.on_apply.iter().chain(&effect.on_expire).chain(&effect.on_remove), site);
+        self.blocks(beats_and_replies(&effect.beats, &effect.questions), site);
+        for rule in effect.rules.iter().map(|&rule| &catalog.rules[rule]) {
+            self.blocks([&rule.body], Site { pattern: Some(&rule.pattern), ..site });
+        }
+    }
+
+    fn ability(&mut self, id: AbilityId, ability: &Ability) {
+        let owner = Some((EventName::Ability(id), &ability.carried));
+        let site = Site { owner, aims_at_enemy: ability.target == Targeting::Enemy, ..Site::default() };
+        let sections = [&ability.on_start, &ability.on_finish, &ability.on_stop, &ability.on_hit];
+        self.blamed.extend(ability.carried.iter());
+        self.blocks(sections.into_iter().flatten().chain([&ability.body]), site);
+        self.blocks(beats_and_replies(&ability.beats, &ability.questions), site);
+    }
+
+    fn archetype(&mut self, id: ArchetypeId, archetype: &Archetype) {
+        archetype.has.iter().for_each(|&effect| self.holders.entry(effect).or_default().push(id));
+        self.held_pools.extend(archetype.pools.iter().map(|(pool, _)| pool));
+        self.usable.extend(archetype.grants.iter().chain(archetype.cards.iter().map(|(_, card)| card)));
+        self.blocks(beats_and_replies(&archetype.thinks, &[]), Site::default());
+    }
+
+    /// The events of effects and abilities, once it is known which are held.
+    fn raise_lifecycles(&mut self, catalog: &Catalog) {
+        for (id, effect) in catalog.effects.iter() {
+            let name = Some(EventName::Effect(id));
+            if self.is_applied(id) {
+                self.raise(EventKind::Applied, name, &effect.tags);
+            }
+            if self.is_applied(id) || self.holders.contains_key(&id) {
+                self.raise(EventKind::Removed, name, &effect.tags);
+            }
+        }
+        for (id, ability) in catalog.abilities.iter() {
+            if self.any_card || self.usable.contains(&id) {
+                for kind in [EventKind::Started, EventKind::Finished, EventKind::Stopped] {
+                    self.raise(kind, Some(EventName::Ability(id)), &ability.tags);
+                }
+            }
+        }
+    }
+
+    fn raise(&mut self, kind: EventKind, name: Option<EventName>, tags: &TagSet) {
+        for tag in tags.iter().map(Some).chain([None]) {
+            self.events.extend([(kind, name, tag), (kind, None, tag)]);
+        }
+    }
+
+    fn blocks<'b>(&mut self, blocks: impl IntoIterator<Item = &'b Block>, site: Site) {
+        blocks.into_iter().flatten().for_each(|statement| self.statement(statement, site));
+    }
+
+    fn statement(&mut self, statement: &Statement, site: Site) {
+        match &statement.action {
+            Action::If(_, yes, no) => self.blocks([yes, no], site),
+            Action::For(slot, selector, body) => {
+                let enemy = picks_enemies(selector).then_some(*slot).or(site.enemy);
+                self.blocks([body], Site { enemy, ..site });
+            }
+            Action::Repeat(_, body) | Action::Call(body) => self.blocks([body], site),
+            Action::Adjust(Adjustment::Tag(tag)) => {
+                self.given.extend(site.pattern.map(|pattern| (pattern.kind, *tag)));
+                self.blamed.insert(*tag);
+            }
+            Action::To(_, Deed::Hit { heal, tags, .. }) => self.hit(*heal, tags, site),
+            Action::To(who, Deed::Apply(effect, _)) => self.apply(*effect, who, site),
+            Action::To(_, Deed::Card(AbilityExpr::Const(card), _)) => self.usable.extend(card),
+            Action::To(_, Deed::Card(AbilityExpr::Generic(_), _)) => self.any_card = true,
+            _ => {}
+        }
+    }
+
+    fn hit(&mut self, heal: bool, tags: &TagSet, site: Site) {
+        let kind = if heal { EventKind::Heal } else { EventKind::Damage };
+        if let Some((name, carried)) = site.owner
+            && !self.can_raise(kind, Some(name), None)
+        {
+            self.raise(kind, Some(name), carried);
+        }
+        self.raise(kind, site.owner.map(|(name, _)| name), tags);
+        self.blamed.extend(tags.iter());
+    }
+
+    fn apply(&mut self, effect: EffectId, who: &Who, site: Site) {
+        self.raise(EventKind::Applied, Some(EventName::Effect(effect)), &TagSet::default());
+        if let Some((name, carried)) = site.owner
+            && self.appliers.insert(name)
+        {
+            self.handed_down.extend(carried.iter());
+        }
+        // An effect that spreads itself is what its first applying made it.
+        let spreads = site.owner.is_some_and(|(name, _)| name == EventName::Effect(effect));
+        if !site.in_play && !spreads {
+            *self.only_on_enemies.entry(effect).or_insert(true) &= site.is_enemy(who);
+        }
+    }
+}
+
+impl Site<'_> {
+    fn is_enemy(&self, who: &Who) -> bool {
+        let fights = |party| {
+            self.pattern
+                .is_some_and(|it| (it.kind, it.party, it.subject) == (EventKind::Damage, party, Subject::Holder))
+        };
+        match who {
+            Who::Selected(selector) | Who::One(Ent::Pick(selector)) => picks_enemies(selector),
+            Who::One(Ent::Target) => self.aims_at_enemy,
+            Who::One(Ent::EventTarget) => fights(Party::By),
+            Who::One(Ent::EventSource) => fights(Party::Of),
+            Who::One(Ent::Generic(form)) => matches!(**form, Generic::Local(slot) if Some(slot) == self.enemy),
+            Who::One(_) => false,
+        }
+    }
+}
+
+fn picks_enemies(selector: &Selector) -> bool {
+    selector.relation == Relation::Enemies && matches!(selector.viewer, Ent::Holder | Ent::Source)
+}
+
+fn beats_and_replies<'c>(beats: &'c [Beat], questions: &'c [Question]) -> impl Iterator<Item = &'c Block> {
+    let replies = questions.iter().flat_map(|question| question.on_answer.iter().chain(&question.on_timeout));
+    beats.iter().map(|beat| &beat.body).chain(replies)
+}

@@ -1,0 +1,33 @@
+//! Declarations that nothing names.
+
+use super::{Remarks, warning};
+use crate::Sources;
+use crate::catalog::*;
+use crate::check::{Declaration, Kind};
+use crate::problem::Report;
+
+pub(super) fn declarations(catalog: &Catalog, remarks: &Remarks, sources: &Sources) -> impl Iterator<Item = Report> {
+    remarks.unnamed.iter().filter_map(|&Declaration { kind, index, span }| {
+        let remedy = match kind {
+            Kind::Stat if informs_clients(&catalog.stats[StatId::from_index(index)]) => return None,
+            Kind::Stat => "read it, or give an archetype a `base` for it",
+            Kind::Pool => "give it to an archetype with `full` or `pools`",
+            Kind::Effect => "`apply` it, or give it to an archetype with `has`",
+            Kind::Ability => "give it to an archetype with `grants` or `deck`",
+            Kind::Tag => "put it on a hit or a `tagged` line",
+            Kind::Stage => "put a `before` rule `at` it",
+            Kind::Pile => "`stock` it, or move cards to it",
+            Kind::Link | Kind::Table => "`set` it",
+            Kind::Define => "use it",
+            // The ways into a catalog, and what its first use declares.
+            Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role => return None,
+        };
+        let message = format!("the {} `{}` is never used", kind.noun(), sources.text(span));
+        Some(warning(span, message, format!("{remedy}, or delete it")))
+    })
+}
+
+/// A stat with a value of its own may be there only to be shown.
+fn informs_clients(stat: &Stat) -> bool {
+    stat.seen_by != SeenBy::None && (stat.formula.is_some() || stat.min.is_some() || stat.default != 0.0)
+}

@@ -1,0 +1,88 @@
+//! What is legal but surely wrong.
+
+use ledger_lang::limits::MAX_ERRORS;
+use ledger_lang::{Diagnostics, Memory, Review};
+
+use crate::check;
+use crate::errors::assert_marked;
+
+const SUSPECT: &str = include_str!("texts/suspect.ledger");
+const WARD: &str = "\
+pool Life max 10
+damage Life
+effect Ward
+  after Heal of holder
+effect Spare
+archetype Dummy
+  full Life
+";
+
+fn warnings(text: &str) -> Diagnostics {
+    let files = Memory::new([("game.ledger", text)]);
+    let mut review = Review::new(&files);
+    let errors = review.catalog("game.ledger");
+    assert!(errors.is_empty(), "{errors}");
+    review.warnings()
+}
+
+/// The count of errors, and the lines that are warned of.
+fn together(paths: &[&str]) -> (usize, Vec<u32>) {
+    let play = |step: &str| format!("catalog ./ward.ledger\nplay \"p\"\n  make d Dummy\n  {step}\n");
+    let files = Memory::new([
+        ("ward.ledger", WARD.into()),
+        ("game.ledger", "include \"ward.ledger\"\narchetype Monk\n  has Spare".into()),
+        ("applies.play", play("apply Ward to d")),
+        ("heals.play", play("heal 1 to d")),
+        ("wrong.play", play("apply Wart to d")),
+    ]);
+    let mut review = Review::new(&files);
+    let check = |path: &&str| if path.ends_with(".play") { review.plays(path) } else { review.catalog(path) };
+    let errors = paths.iter().map(check).map(|found| found.errors()).sum();
+    (errors, review.warnings().iter().map(|warning| warning.line).collect())
+}
+
+#[test]
+fn each_suspect_line_is_warned_of_and_no_other() {
+    assert_marked(SUSPECT, &warnings(SUSPECT));
+}
+
+#[test]
+fn compiling_alone_warns_of_nothing() {
+    let checked = check(SUSPECT);
+    assert!(checked.value.is_some() && checked.diagnostics.is_empty());
+}
+
+#[test]
+fn a_warning_shows_its_place_its_line_a_caret_and_a_remedy() {
+    let expected = "\
+warning: the effect `Haste` is never used
+ --> game.ledger:1:8
+  |
+1 | effect Haste
+  |        ^^^^^
+  |
+  = help: `apply` it, or give it to an archetype with `has`, or delete it
+";
+    assert_eq!(warnings("effect Haste").to_string(), expected);
+}
+
+#[test]
+fn what_any_of_the_files_uses_is_used() {
+    assert_eq!(together(&["ward.ledger"]), (0, vec![3, 4, 5]));
+    assert_eq!(together(&["applies.play"]), (0, vec![4, 5]));
+    assert_eq!(together(&["ward.ledger", "heals.play"]), (0, vec![3, 5]));
+    assert_eq!(together(&["applies.play", "ward.ledger", "heals.play"]), (0, vec![5]));
+    assert_eq!(together(&["ward.ledger", "game.ledger"]), (0, vec![3, 4]));
+}
+
+#[test]
+fn an_error_holds_back_warnings_and_is_told_once() {
+    assert_eq!(together(&["ward.ledger", "wrong.play", "./wrong.play"]), (1, vec![]));
+}
+
+#[test]
+fn warnings_are_bounded() {
+    let found = warnings(&(0..=MAX_ERRORS).map(|n| format!("effect E{n}\n")).collect::<String>());
+    assert_eq!(found.warnings(), MAX_ERRORS);
+    assert!(found.to_string().ends_with("only the first 100 warnings are shown\n"));
+}
