@@ -10,6 +10,11 @@ pub const MAX_DEPTH: u32 = 128;
 pub const MAX_STATEMENTS: u32 = 100_000;
 /// More candidates than this looked at by the selectors of one cause are a fault, since selectors nest.
 pub const MAX_CANDIDATES: u32 = 10_000_000;
+/// More steps of work than this from one cause are a fault, since one statement may do a great many: an operator, a
+/// die and an instance looked at are a step each.
+pub const MAX_EFFORT: usize = 200_000_000;
+/// The steps that it takes to put an event to one rule.
+pub const RULE_EFFORT: usize = 20;
 pub const MAX_MAGNITUDE: f64 = 1e12;
 pub const MAX_POOL: f64 = 1e10;
 /// No coordinate is further than this from the origin.

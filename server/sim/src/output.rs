@@ -242,6 +242,8 @@ pub enum FaultKind {
     TooDeep,
     #[error("more than 100,000 statements, or 10,000,000 candidates of selectors, from one cause")]
     TooLong,
+    #[error("more than 200,000,000 steps of work (operators, dice, effects and rules looked at) from one cause")]
+    TooMuchWork,
     #[error("the room holds as many entities or missiles as it may, or too many were spawned at once")]
     TooManyEntities,
     #[error("the room holds as many effects as it may")]

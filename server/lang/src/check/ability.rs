@@ -188,7 +188,7 @@ impl<'a> Checker<'a> {
             (find("off", ""), windup || channel, "only an instant can be `off cast`"),
             (find("cancellable", ""), channel, "an ability with a channel cannot be `cancellable`"),
             (find("cancellable", ""), whole && !windup && !channel, "`cancellable` needs a `windup`"),
-            (find("pushed", ""), whole && !windup, "`pushed back` needs a `windup`"),
+            (find("pushed", ""), whole && !windup && !channel, "`pushed back` needs a `windup`"),
             (find("interrupted", ""), whole && !windup && !channel, "`interrupted by` needs a `windup` or a `channel`"),
             (find("releasable", ""), whole && !channel, "`releasable` needs a `channel`"),
             (find("every", ""), whole && !channel, "an ability's `every` needs a `channel`"),
@@ -205,7 +205,8 @@ impl<'a> Checker<'a> {
 
 fn property_scope<'a>(shape: usize, word: &str) -> Scope<'a> {
     match word {
-        "takes" | "range" | "requires" | "costs" => Scope::part(shape, Own::Nothing, "an ability's checks").steady(),
+        "takes" => Scope::part(shape, Own::Nothing, "an ability's checks").steady(),
+        "range" | "requires" | "costs" => Scope::part(shape, Own::Nothing, "an ability's checks"),
         "cancellable" => Scope::part(shape, Own::Nothing, "`down to`").steady(),
         "pushed" | "interrupted" => Scope::part(shape, Own::Running, "this property"),
         _ => Scope::part(shape, Own::Keeps, "this property"),

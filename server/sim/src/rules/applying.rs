@@ -167,7 +167,7 @@ impl Rules<'_, '_> {
             (None, _) => length,
             (_, Stacking::Strongest(_)) if old.is_some_and(|old| old.strength < instance.strength) => length,
             (Some(left), Stacking::Extend(_)) => {
-                left.zip(length).map(|(left, new)| left.saturating_add(new).min(longest.unwrap_or(Micros::MAX)))
+                left.zip(length).map(|(left, new)| left.saturating_add(new)).into_iter().chain(longest).min()
             }
             (Some(left), _) => left.zip(length).map(|(left, new)| left.max(new)),
         };

@@ -205,9 +205,9 @@ impl<'w> Rules<'w, '_> {
         if let Err(Exit::Fault(kind)) = self.spend_statement() {
             self.unless_faulted::<()>(Err(kind), beat.interval.span);
         }
-        self.run_section(&beat.body, &Frame { beats: timer.beats, ..frame });
+        self.run_section(&beat.body, &Frame { beats: Some(timer.beats), ..frame });
         self.going(who, serial)?;
-        let interval = to_micros(self.property(&beat.interval, &Frame { beats: timer.beats + 1, ..frame }));
+        let interval = to_micros(self.property(&beat.interval, &Frame { beats: Some(timer.beats + 1), ..frame }));
         let cast = self.casting_mut(who, serial)?;
         cast.timers[at].beats += 1;
         cast.timers[at].wind(timer.next, interval, cast.length);
@@ -229,7 +229,6 @@ impl<'w> Rules<'w, '_> {
     pub(super) fn end_cast(&mut self, who: Handle, serial: Serial, stop: Option<Stop>) -> Option<()> {
         let cast = self.going(who, serial)?;
         let (id, target, from_hand, gone_off) = (cast.ability, cast.target, cast.from_hand, cast.gone_off);
-        let beats = cast.timers.first().map_or(0, |timer| timer.beats);
         let (ability, message) = (&self.catalog().abilities[id], stop.and_then(|stop| stop.message).map(String::from));
         if self.running(who, serial).is_some() {
             self.free_slot(who);
@@ -256,7 +255,7 @@ impl<'w> Rules<'w, '_> {
             &ability.on_finish
         };
         self.during(happening, |rules, event| {
-            let frame = Frame { owner: Owner::Cast(id, serial), target, beats, event: Some(event), ..Frame::of(who) };
+            let frame = Frame { owner: Owner::Cast(id, serial), target, event: Some(event), ..Frame::of(who) };
             rules.run_sections(sections, &frame);
             if from_hand {
                 rules.put_card(who, PileId::DISCARDS, id);

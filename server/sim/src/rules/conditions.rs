@@ -24,8 +24,11 @@ impl Rules<'_, '_> {
             Cond::Const(value) => *value,
             Cond::Generic(generic) => self.generic(generic, frame)?.truth(),
             Cond::Not(operand) => !self.truth(operand, frame)?,
-            Cond::And(left, right) => self.truth(left, frame)? && self.truth(right, frame)?,
-            Cond::Or(left, right) => self.truth(left, frame)? || self.truth(right, frame)?,
+            Cond::And(left, right) | Cond::Or(left, right) => {
+                self.scratch.effort += 1;
+                let decisive = matches!(expr, Cond::Or(..));
+                if self.truth(left, frame)? == decisive { decisive } else { self.truth(right, frame)? }
+            }
             Cond::Compare(comparison, left, right) => holds(*comparison, self.compare(left, right, frame)?),
             Cond::Dead(of) => self.read(of, frame, |rules, who| !rules.is_alive(who))?,
             Cond::Has(which) => {

@@ -57,6 +57,7 @@ impl Rules<'_, '_> {
         frame: &mut Frame,
     ) -> Evaluated<Value> {
         let source = blame.source;
+        self.scratch.effort += self.effects(who).held.len();
         match deed {
             Deed::Hit { heal, amount, tags } => {
                 let amount = self.micros(amount, frame)?;

@@ -62,8 +62,7 @@ impl<'w> Rules<'w, '_> {
     /// The frame of an instance's `every` and `on` sections, whose doer is its source.
     pub(super) fn effect_frame(&self, who: Handle, serial: Serial) -> Option<Frame> {
         let instance = self.instance(who, serial)?;
-        let beats = instance.timers.first().map_or(0, |timer| timer.beats);
-        Some(Frame { doer: self.find(instance.source), beats, ..Frame::of_effect(who, instance.effect, serial) })
+        Some(Frame { doer: self.find(instance.source), ..Frame::of_effect(who, instance.effect, serial) })
     }
 
     pub(super) fn run_effect_sections(
@@ -83,7 +82,7 @@ impl<'w> Rules<'w, '_> {
         let instance = self.effects(who).get(serial)?;
         let (timer, beat) = (*instance.timers.get(at)?, &self.catalog().effects[instance.effect].beats[at]);
         let frame = Frame::of_effect(who, instance.effect, serial);
-        Some((timer, beat, Frame { doer: self.find(instance.source), beats: timer.beats, ..frame }))
+        Some((timer, beat, Frame { doer: self.find(instance.source), beats: Some(timer.beats), ..frame }))
     }
 
     /// Reads the interval, and times the next beat from `from`.

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::casting::Stop;
 use super::roster::Listener;
 use super::{Frame, Handle, Rules};
+use crate::limits::RULE_EFFORT;
 use crate::units::*;
 
 /// Each kind of event, before and after.
@@ -158,6 +159,7 @@ impl Rules<'_, '_> {
             let Some(holder) = happening.party(party) else { continue };
             let effects = self.effects.get(holder.entity).ok();
             let effects = effects.filter(|effects| effects.listens & bit(channel, party) != 0);
+            scratch.effort += effects.map_or(0, |effects| effects.held.len());
             for instance in effects.iter().flat_map(|effects| &effects.held) {
                 for &id in &catalog.effects[instance.effect].rules {
                     let rule = &catalog.rules[id];
@@ -168,6 +170,7 @@ impl Rules<'_, '_> {
             }
         }
         listeners.extend(self.roster.watchers[channel].iter().filter(|watcher| hears(&catalog.rules[watcher.rule])));
+        scratch.effort += self.roster.watchers[channel].len() + RULE_EFFORT * (listeners.len() - start);
         listeners[start..].sort_unstable_by_key(|listener| {
             let rule = &catalog.rules[listener.rule];
             (rule.stage, rule.pattern.party, listener.rule, listener.serial)
@@ -177,6 +180,8 @@ impl Rules<'_, '_> {
 
     fn run_rule(&mut self, Listener { holder, serial, rule: id }: Listener, event: usize) {
         let (rule, now) = (&self.catalog().rules[id], self.now());
+        let effort = self.check_effort();
+        self.unless_faulted(effort, rule.span);
         let Some(instance) = self.effects(holder).get(serial).filter(|_| !self.scratch.halted) else { return };
         let last_ran = instance.ran.iter().find(|ran| ran.0 == id).map(|ran| ran.1);
         let answers_when_dead = matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived)

@@ -1,5 +1,7 @@
 //! Evaluates numbers and durations.
 
+use std::sync::Arc;
+
 use ledger_lang::catalog::*;
 
 use super::{Evaluated, Frame, Rules, space};
@@ -54,11 +56,12 @@ impl Rules<'_, '_> {
             Num::Generic(generic) => self.generic(generic, frame)?.number(),
             Num::Unary(operator, operand) => unary(*operator, self.number(operand, frame)?)?,
             Num::Binary(operator, left, right) => {
+                self.scratch.effort += 1;
                 binary(*operator, self.number(left, frame)?, self.number(right, frame)?)?
             }
             Num::Stat(of, stat) => from_micros(self.read(of, frame, |rules, who| rules.stat(who, *stat))?),
             Num::Pool(of, pool) => from_micros(self.read(of, frame, |rules, who| rules.pool(who, *pool))?),
-            Num::Beats => frame.beats as f64,
+            Num::Beats => frame.beats.unwrap_or_else(|| self.first_beats(frame)) as f64,
             Num::Share | Num::Answer => frame.given,
             Num::Random(low, high) => {
                 let (low, high) = (self.number(low, frame)?, self.number(high, frame)?);
@@ -79,7 +82,7 @@ impl Rules<'_, '_> {
             },
             Num::Event(number) => from_micros(self.happening(frame).map_or(0, |event| event.number(*number))),
             Num::Elapsed | Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed => {
-                from_micros(self.time(expr, frame)?)
+                in_range(from_micros(self.time(expr, frame)?))?
             }
             Num::OwnStacks
             | Num::Active(_)
@@ -92,7 +95,7 @@ impl Rules<'_, '_> {
             | Num::AtMost(..)
             | Num::Cards(..)
             | Num::Players
-            | Num::Seats => self.tally(expr, frame)? as f64,
+            | Num::Seats => in_range(self.tally(expr, frame)? as f64)?,
         })
     }
 
@@ -113,6 +116,11 @@ impl Rules<'_, '_> {
     /// A property that is a length of time: never negative, and whole if it is all but whole.
     pub(super) fn length(&mut self, property: &Property<Num>, frame: &Frame) -> Micros {
         snap(to_micros(self.property(property, frame)).max(0))
+    }
+
+    fn first_beats(&self, frame: &Frame) -> u64 {
+        let of_instance = self.own_instance(frame).and_then(|instance| instance.timers.first());
+        of_instance.or_else(|| self.own_cast(frame)?.timers.first()).map_or(0, |timer| timer.beats)
     }
 
     fn time(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<Micros> {
@@ -137,6 +145,10 @@ impl Rules<'_, '_> {
         })
     }
 
+    fn read_dice(&mut self, expr: &Dice, frame: &mut Frame) -> Evaluated<Arc<[u32]>> {
+        self.dice(expr, frame).inspect(|dice| self.scratch.effort += dice.len())
+    }
+
     fn tally(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<usize> {
         let stacks = |instance: &Instance| instance.stacks as usize;
         Ok(match expr {
@@ -155,9 +167,9 @@ impl Rules<'_, '_> {
                 _ => 0,
             },
             Num::Count(selector) => self.with_selection(selector, frame, |_, _, found| Ok(found.len()))?,
-            Num::Sum(dice) => self.dice(dice, frame)?.iter().map(|&die| die as usize).sum(),
+            Num::Sum(dice) => self.read_dice(dice, frame)?.iter().map(|&die| die as usize).sum(),
             Num::AtLeast(dice, face) | Num::AtMost(dice, face) => {
-                let (dice, face) = (self.dice(dice, frame)?, self.micros(face, frame)?);
+                let (dice, face) = (self.read_dice(dice, frame)?, self.micros(face, frame)?);
                 let shown = dice.iter().map(|&die| Micros::from(die) * MILLION);
                 shown.filter(|&die| if matches!(expr, Num::AtLeast(..)) { die >= face } else { die <= face }).count()
             }

@@ -88,10 +88,7 @@ impl<'w> Rules<'w, '_> {
         let Prompt { question, asker: (holder, serial), .. } = self.prompts_mut(who).0.remove(at);
         self.touch(who, Part::Prompts);
         let holder = self.present(holder)?;
-        let of_cast = self.running(holder, serial).map(|cast| Frame {
-            beats: cast.timers.first().map_or(0, |timer| timer.beats),
-            ..Frame::of_cast(holder, cast)
-        });
+        let of_cast = self.running(holder, serial).map(|cast| Frame::of_cast(holder, cast));
         let frame = of_cast.or_else(|| self.effect_frame(holder, serial))?;
         let question = self.questions(frame.owner).iter().find(|asked| asked.id == question)?;
         self.run_sections(sections(question), &Frame { given: answer as f64, ..frame });

@@ -39,6 +39,8 @@ pub struct Scratch {
     pub(super) depth: u32,
     pub(super) statements: u32,
     pub(super) candidates: u32,
+    /// See [`crate::limits::MAX_EFFORT`].
+    pub(super) effort: usize,
     /// This cause has run too deep or too long, so no more of its sections run.
     pub(super) halted: bool,
     pub(super) spawned: usize,
@@ -76,7 +78,8 @@ pub struct Frame {
     pub rule: Option<RuleId>,
     /// Where its part of [`Scratch::locals`] starts.
     pub base: usize,
-    pub beats: u64,
+    /// In an `every` section, its own count. Elsewhere `self.beats` is that of the first.
+    pub beats: Option<u64>,
     /// `self.share` in a beat, and `answer` in `on answer`.
     pub given: f64,
 }
@@ -109,6 +112,7 @@ impl Rules<'_, '_> {
         let scratch = &mut *self.scratch;
         scratch.statements = 0;
         scratch.candidates = 0;
+        scratch.effort = 0;
         scratch.halted = false;
         scratch.retired.clear();
         scratch.loose.clear();

@@ -7,7 +7,7 @@ use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
 use super::{Frame, Handle, Rules};
-use crate::limits::{MAX_DEPTH, MAX_STATEMENTS};
+use crate::limits::{MAX_DEPTH, MAX_EFFORT, MAX_STATEMENTS};
 use crate::output::{Event, FaultKind, Removal};
 use crate::units::*;
 use crate::value::Value;
@@ -73,7 +73,16 @@ impl Rules<'_, '_> {
         }
         scratch.statements += 1;
         scratch.halted = scratch.statements > MAX_STATEMENTS;
-        if scratch.halted { Err(FaultKind::TooLong.into()) } else { Ok(()) }
+        if scratch.halted { Err(FaultKind::TooLong.into()) } else { Ok(self.check_effort()?) }
+    }
+
+    /// Halts the cause if it has worked too hard. It is asked only where work may be abandoned, so stats stay right.
+    pub(super) fn check_effort(&mut self) -> Result<(), FaultKind> {
+        if self.scratch.halted || self.scratch.effort <= MAX_EFFORT {
+            return Ok(());
+        }
+        self.scratch.halted = true;
+        Err(FaultKind::TooMuchWork)
     }
 
     fn run_statement(&mut self, statement: &Statement, frame: &mut Frame) -> Result<(), Exit> {
@@ -171,6 +180,7 @@ impl Rules<'_, '_> {
                     if rules.scratch.halted {
                         return Err(Exit::Section);
                     }
+                    rules.check_effort()?;
                     frame.it = Some(rules.scratch.selected[at].1);
                     total = match rules.do_deed(statement, frame.it, deed, frame)? {
                         Value::Number(landed) => Value::Number(total.number() + landed),

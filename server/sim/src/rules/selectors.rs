@@ -97,6 +97,7 @@ impl Rules<'_, '_> {
                 && self.stands(selector.relation, viewer, (who.id, member.side))
                 && shape.is_none_or(|shape| shape.reaches(self.whereabouts(who), self.radius(who)));
             frame.it = Some(who);
+            self.check_effort()?;
             if !eligible || !selector.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter, frame))? {
                 continue;
             }

@@ -172,6 +172,7 @@ impl Rules<'_, '_> {
     fn modified(&mut self, who: Handle, stat: StatId, left_out: Option<Serial>) -> Micros {
         let catalog = self.catalog();
         let (mut sum, mut factor, mut replacement) = (from_micros(self.stats(who).each[stat.index()].base), 1.0, None);
+        self.scratch.effort += self.effects(who).held.len();
         for at in 0..self.effects(who).held.len() {
             let instance = &self.effects(who).held[at];
             let (effect, serial) = (instance.effect, instance.serial);

@@ -157,6 +157,7 @@ impl Rules<'_, '_> {
     pub(super) fn which(&mut self, instances: &Instances, frame: &mut Frame) -> Evaluated<Which> {
         let holder = self.entity(&instances.holder, frame)?;
         let source = instances.source.as_ref().map(|source| self.entity(source, frame)).transpose()?;
+        self.scratch.effort += holder.map_or(0, |holder| self.effects(holder).held.len());
         Ok(Which { holder, what: instances.what, source })
     }
 

@@ -78,8 +78,7 @@ impl Layout {
         };
         self.stretches.iter().enumerate().flat_map(move |(at, stretch)| {
             let inside = stretch.leeway.map(|leeway| between(stretch.start, stretch.end, leeway));
-            let next = self.stretches[at + 1..].iter().find(|next| next.end > next.start);
-            let next = next.filter(|next| next.leeway.is_none());
+            let next = self.stretches.get(at + 1).filter(|next| next.leeway.is_none());
             let hidden = stretch.leeway.zip(next).map(|(leeway, next)| between(next.start, next.end, leeway));
             inside.into_iter().chain(hidden).map(move |ticks| (at, ticks))
         })

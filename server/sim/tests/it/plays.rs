@@ -14,4 +14,4 @@ macro_rules! play_files {
     )*};
 }
 
-play_files!(cards, casts, effects, encounters, numbers, space);
+play_files!(cards, casts, edges, effects, encounters, numbers, order, space);
