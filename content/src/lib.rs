@@ -10,7 +10,20 @@ macro_rules! embedded {
 pub const RAID: &str = "raid/raid.ledger";
 
 /// The raid's catalog and all that it includes, as path and text.
-pub const FILES: &[(&str, &str)] = embedded!["raid/raid.ledger"];
+pub const FILES: &[(&str, &str)] = embedded![
+    "raid/classes/blade.ledger",
+    "raid/classes/grovekeeper.ledger",
+    "raid/classes/mender.ledger",
+    "raid/classes/pyromancer.ledger",
+    "raid/classes/ranger.ledger",
+    "raid/classes/warden.ledger",
+    "raid/combat.ledger",
+    "raid/kiln.ledger",
+    "raid/monster.ledger",
+    "raid/raid.ledger",
+    "raid/raider.ledger",
+    "raid/sump.ledger"
+];
 
 /// How the load tester's bots play each of the raid's roles, as TOML.
 pub const TACTICS: &str = include_str!("../raid/bots.toml");
