@@ -1,6 +1,6 @@
 BIN = $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build run test
+.PHONY: bench build run test
 
 # With the examples, dependencies get the same features as in the tests, so that the two share one build.
 build:
@@ -12,3 +12,7 @@ run: build
 
 test:
 	cargo test --release --locked --workspace
+
+# Timings, which depend on the machine and so stay out of the tests.
+bench:
+	cargo run --release --locked -p ledger-lang --example scaling

@@ -17,7 +17,9 @@ pub struct Args {
 pub fn run(args: Args) -> Exit {
     let mut review = Review::new(&Disk);
     let mut errors = 0;
-    for path in &args.files {
+    let paths = || args.files.iter().map(String::as_str);
+    let parts = review.parts(&paths().filter(|path| !is_play_file(path.as_ref())).collect::<Vec<_>>());
+    for path in paths().filter(|path| !parts.contains(path)) {
         errors += show(if is_play_file(path.as_ref()) { review.plays(path) } else { review.catalog(path) }).errors();
     }
     let warnings = show(review.warnings()).warnings();

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Sources;
 use crate::limits::MAX_FILE_BYTES;
 
@@ -24,6 +26,7 @@ pub struct Disk;
 impl Files for Disk {
     /// Stops one byte past [`MAX_FILE_BYTES`], which is enough for the compiler to refuse the file.
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let path = &as_stored(path);
         // Asked before opening, since opening a FIFO waits for a writer.
         let kind = fs::metadata(path)?.file_type();
         if kind.is_dir() {
@@ -38,8 +41,19 @@ impl Files for Disk {
     }
 
     fn identity(&self, path: &str) -> String {
-        fs::canonicalize(path).map_or_else(|_| tidy(path), |real| real.to_string_lossy().into_owned())
+        fs::canonicalize(as_stored(path)).map_or_else(|_| tidy(path), |real| real.to_string_lossy().into_owned())
     }
+}
+
+/// Text is read with its accents composed, but a file that came from a Mac may have them apart in its name.
+fn as_stored(path: &str) -> String {
+    let exists = |path: &str| fs::exists(path).unwrap_or(false);
+    let apart = |(at, _)| path[..at].chars().chain(path[at..].nfd()).collect::<String>();
+    if path.is_ascii() || exists(path) {
+        return path.into();
+    }
+    let mut spellings = [(0, "")].into_iter().chain(path.rmatch_indices('/').take(1)).map(apart);
+    spellings.find(|spelling| exists(spelling)).unwrap_or_else(|| path.into())
 }
 
 /// Files held in memory, by path.

@@ -56,16 +56,37 @@ impl Problem {
 
     /// Adds "did you mean", if any of `known` is near to `word`.
     pub fn suggest<'k>(self, word: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
-        let lower = word.to_lowercase();
-        let length = word.chars().count();
-        let reach = (length / LETTERS_PER_EDIT).max(usize::from(length > 1));
-        let near = known.into_iter().filter(|name| *name != word && name.chars().count().abs_diff(length) <= reach);
-        match near.map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name)).min() {
+        match nearest(word, known) {
             Some((0, name)) => self.help(format!("upper and lower case differ: did you mean `{name}`?")),
-            Some((edits, name)) if edits <= reach => self.help(format!("did you mean `{name}`?")),
+            Some((_, name)) => self.help(format!("did you mean `{name}`?")),
             _ => self,
         }
     }
+}
+
+/// The fewest edits, case apart, that turn `word` into one of `known`, if they are few enough.
+fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(usize, &'k str)> {
+    let (lower, length, own) = (word.to_lowercase(), word.chars().count(), letters(word));
+    let mut reach = (length / LETTERS_PER_EDIT).max(usize::from(length > 1));
+    let mut best = None;
+    for name in known.into_iter().filter(|name| *name != word) {
+        // Each letter that only one of them has costs an edit, which rules out most names cheaply.
+        let other = letters(name);
+        let at_least = (own & !other).count_ones().max((other & !own).count_ones()) as usize;
+        if at_least.max(name.chars().count().abs_diff(length)) > reach {
+            continue;
+        }
+        let edits = strsim::osa_distance(&lower, &name.to_lowercase());
+        if edits <= reach && best.is_none_or(|best| (edits, name) < best) {
+            (best, reach) = (Some((edits, name)), edits);
+        }
+    }
+    best
+}
+
+/// A bit for each ASCII character in a word, case apart.
+fn letters(word: &str) -> u128 {
+    word.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << byte.to_ascii_lowercase())
 }
 
 impl<T> From<Problem> for Res<T> {

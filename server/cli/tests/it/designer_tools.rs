@@ -134,7 +134,7 @@ fn what_cannot_be_done_gets_one_clear_line() {
 
 #[test]
 fn a_closed_pipe_gets_one_clear_line() {
-    for args in ["play good", "check wood.ledger", "pipeline wood.ledger Life"] {
+    for args in ["play good", "check wood.ledger good/a.play", "pipeline wood.ledger Life"] {
         let (_, writer) = std::io::pipe().unwrap();
         let (_, err) = texts(ledger(&folder(), args).stdout(writer).stderr(Stdio::piped()).output().unwrap(), 2);
         assert!(err.starts_with("error: cannot write the output") && err.lines().count() == 1, "{args}: {err}");

@@ -144,6 +144,7 @@ impl<'a> Checker<'a> {
                     lines.insert(0, c);
                     c.skip_rest();
                 }
+                lines.shrink_to_fit();
                 let size = lines.iter().map(Cursor::size).sum();
                 pending.named.entry(kind).or_default().push(Declaration { name, lines, size });
             }

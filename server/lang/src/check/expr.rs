@@ -161,6 +161,18 @@ impl<'a> Checker<'a> {
 
     /// One to three numbers.
     pub(super) fn coordinates(&mut self, nodes: &[Node<'a>]) -> Res<Point> {
+        // `1,5, 2` would pass for three coordinates, but whoever wrote one comma with a space meant two.
+        let tight = |pair: &&[Node]| {
+            let digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+            let (left, right) = (pair[0].span, pair[1].span);
+            let ends_in_digit = self.sources.text(left).ends_with(|c: char| c.is_ascii_digit());
+            right.start == left.end + 1 && ends_in_digit && digit(self.sources.text(right))
+        };
+        if let Some(pair) = nodes.windows(2).find(tight)
+            && nodes.windows(2).any(|pair| pair[1].span.start > pair[0].span.end + 1)
+        {
+            return Err(Node::decimal_comma(Span { end: pair[1].span.end, ..pair[0].span }));
+        }
         if let Some(extra) = nodes.get(3) {
             return Problem::new(extra.span, "a point has at most three coordinates").into();
         }

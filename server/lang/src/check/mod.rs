@@ -114,7 +114,7 @@ impl<'a> Checker<'a> {
             self.dropped.get_or_insert(span);
         }
         let problem = self.defines.with_origin(problem);
-        self.reports.error(match self.scope.shape.map(|shape| &self.shapes[shape]) {
+        self.report(match self.scope.shape.map(|shape| &self.shapes[shape]) {
             Some(shape) if !shape.holds(span) => {
                 problem.origin(shape.name.span, || format!("inherited by `{}`", shape.name.text))
             }
@@ -125,5 +125,8 @@ impl<'a> Checker<'a> {
 
     fn report(&mut self, problem: Problem) {
         self.reports.error(problem);
+        if self.reports.is_full() {
+            self.names.stop_suggesting();
+        }
     }
 }

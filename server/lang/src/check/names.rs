@@ -119,6 +119,11 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// For when no further error will be shown.
+    pub fn stop_suggesting(&self) {
+        self.suggestions.set(MAX_SUGGESTIONS);
+    }
+
     /// The error for a name that is none of `kinds`, nor any of the `others` that would do.
     pub fn unknown<'k>(
         &'k self,

@@ -11,6 +11,7 @@ use crate::catalog::EffectId;
 use crate::check::Declaration;
 use crate::compile::{Compiled, compile_catalog, compile_script};
 use crate::limits::MAX_ERRORS;
+use crate::load::Loader;
 use crate::problem::Report;
 use crate::script::Play;
 use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources, Span};
@@ -51,6 +52,25 @@ impl<'f> Review<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
         let (identities, readers, sources, suspicions, errors_told) = Default::default();
         Self { files, identities, readers, sources, suspicions, errors_told }
+    }
+
+    /// Those of `catalogs` that another of them includes. They need no check of their own, and may not pass one.
+    pub fn parts<'p>(&self, catalogs: &[&'p str]) -> HashSet<&'p str> {
+        let mut read = HashMap::<String, HashSet<String>>::new();
+        for path in catalogs {
+            let mut loader = Loader::new(self.files);
+            if loader.catalog(path).is_ok() {
+                let identities = loader.sources.files.iter().map(|file| self.files.identity(&file.path));
+                read.insert(self.files.identity(path), identities.collect());
+            }
+        }
+        // Of two files that include each other, neither is a part.
+        let is_part = |path: &&str| {
+            let identity = self.files.identity(path);
+            let Some(own) = read.get(&identity) else { return false };
+            read.iter().any(|(other, files)| files.contains(&identity) && !own.contains(other))
+        };
+        catalogs.iter().copied().filter(is_part).collect()
     }
 
     /// Checks a catalog, and gives the errors that no earlier file had.

@@ -211,7 +211,8 @@ impl<'a> Cursor<'a> {
         };
         token.flaw().unwrap_or_else(|| {
             let problem = Problem::new(token.span, format!("expected {expected}, found {}", token.quoted()));
-            let others = ["and", "or", "as", "when"].into_iter().filter(|word| word.eq_ignore_ascii_case(token.text));
+            let others =
+                ["and", "or", "as", "when", "from"].into_iter().filter(|word| word.eq_ignore_ascii_case(token.text));
             problem.suggest(self.suggestible(), self.tried.into_iter().filter(|word| !word.is_empty()).chain(others))
         })
     }

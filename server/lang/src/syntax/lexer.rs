@@ -65,7 +65,7 @@ const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/"
 const CURLY_QUOTES: [char; 3] = ['“', '”', '„'];
 
 /// What people write from habit, and what the language has for it.
-const HABITS: [(&str, &str); 17] = [
+const HABITS: [(&str, &str); 20] = [
     ("==", "write `=`"),
     ("&&", "write `and`"),
     ("||", "write `or`"),
@@ -82,20 +82,25 @@ const HABITS: [(&str, &str); 17] = [
     ("≠", "write `!=`"),
     ("'", "text goes in double quotes"),
     ("‘", "text goes in double quotes"),
+    ("«", "text goes in double quotes"),
+    ("「", "text goes in double quotes"),
+    ("＂", "text goes in plain double quotes: `\"`"),
     (";", "each statement has a line of its own, and needs no mark at its end"),
 ];
 
 impl<'a> Line<'a> {
     pub fn lex(text: &'a str, span: Span) -> Self {
         let mut tokens = Vec::new();
-        let mut rest = text.trim_start();
+        let mut rest = text.trim_start_matches(is_gap);
         while let Some(first) = rest.chars().next().filter(|&first| first != '#') {
             let (kind, length) = token(rest, first);
             let start = span.start + (text.len() - rest.len()) as u32;
             let written = if is_dash(first) { "-" } else { &rest[..length] };
             tokens.push(Token { kind, text: written, span: Span { start, end: start + length as u32, ..span } });
-            rest = rest[length..].trim_start();
+            rest = rest[length..].trim_start_matches(is_gap);
         }
+        // Every line's tokens live to the end, and a large catalog's must fit the processor's cache.
+        tokens.shrink_to_fit();
         Self { indented: text.starts_with(' '), tokens, span }
     }
 
@@ -106,6 +111,12 @@ impl<'a> Line<'a> {
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.tokens, self.span)
     }
+}
+
+/// A space, or one of the unseen marks that editors put around right-to-left writing.
+fn is_gap(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The minus signs that word processors put in.

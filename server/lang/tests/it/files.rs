@@ -2,7 +2,7 @@
 
 use ledger_lang::{Disk, Memory, Sources, compile};
 
-use crate::{catalog, check, only_error, passed};
+use crate::{catalog, check, check_plays, only_error, passed};
 
 const CLEAN: &str = "stat Élan\nability 火球\n  requires Élan > -1 else \"trop tôt\"\n";
 
@@ -27,12 +27,40 @@ fn every_way_of_saving_gives_the_same_catalog() {
         CLEAN.replacen('"', "“", 1).replace('"', "”"),
         CLEAN.replace('-', "−"),
         CLEAN.replacen('É', "E\u{301}", 1),
+        CLEAN.replace("Élan", "\u{200F}Élan\u{200E}"),
         CLEAN.trim_end().into(),
     ];
     let wide = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), utf16(CLEAN, u16::to_le_bytes)];
     for bytes in texts.into_iter().map(String::into_bytes).chain(wide) {
         assert_eq!(meaning(bytes), meaning(CLEAN));
     }
+}
+
+#[test]
+fn a_decimal_comma_does_not_pass_for_another_coordinate() {
+    let at = |place: &str| check(format!("ability Blink\n  move holder to {place}"));
+    for place in ["1,5, 2", "2, -1,5", "1,5, 2,5", "point(1,5, 2)"] {
+        assert!(only_error(at(place)).contains("decimal comma"), "{place}");
+    }
+    for place in ["1, 5, 2", "1,5,2", "1.5, 2"] {
+        passed(at(place));
+    }
+}
+
+#[test]
+fn foreign_quotes_and_a_capital_from_are_named() {
+    assert!(only_error(check("include «a.ledger»")).contains("double quotes"));
+    let error = only_error(check_plays("catalog tour.ledger\nplay \"p\"\n  expect 1 = 1 From A: b"));
+    assert!(error.contains("upper and lower case differ: did you mean `from`?"), "{error}");
+}
+
+#[test]
+fn an_include_finds_a_file_whose_accents_are_stored_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let main = folder.path().join("main.ledger");
+    std::fs::write(&main, "include \"e\u{301}te\u{301}.ledger\"").unwrap();
+    std::fs::write(folder.path().join("e\u{301}te\u{301}.ledger"), "stat A").unwrap();
+    assert_eq!(passed(compile(main.to_str().unwrap(), &Disk)).stats.len(), 1);
 }
 
 #[test]

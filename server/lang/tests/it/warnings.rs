@@ -86,3 +86,10 @@ fn warnings_are_bounded() {
     assert_eq!(found.warnings(), MAX_ERRORS);
     assert!(found.to_string().ends_with("only the first 100 warnings are shown\n"));
 }
+
+#[test]
+fn a_file_that_another_includes_is_a_part_unless_it_includes_that_one() {
+    let include = |path| format!("include \"{path}\"");
+    let files = Memory::new([("main", include("part")), ("part", "".into()), ("a", include("b")), ("b", include("a"))]);
+    assert_eq!(Review::new(&files).parts(&["./part", "main", "a", "b", "gone"]), ["./part"].into());
+}
