@@ -5,6 +5,7 @@ mod console;
 mod pipeline;
 mod play;
 mod serve;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,8 @@ enum Command {
     Play(play::Args),
     /// List the rules that a change to a pool meets, in running order
     Pipeline(pipeline::Args),
+    /// Play an encounter many times with a brain in every seat, and report on its balance
+    Sim(sim::Args),
     /// Serve rooms to players over QUIC
     Serve(serve::Args),
 }
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Play(args) => play::run(args),
         Command::Pipeline(args) => pipeline::run(args),
+        Command::Sim(args) => sim::run(args),
         Command::Serve(args) => serve::run(args),
     })
 }

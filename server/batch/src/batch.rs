@@ -1,0 +1,104 @@
+//! Plays the runs, on as many threads as are asked for.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+use ledger_lang::Catalog;
+use ledger_lang::catalog::EncounterId;
+use ledger_lang::reason::Standing;
+use ledger_sim::limits::{LAST_TICK, STACK_BYTES};
+use ledger_sim::{Input, Setup, Sim, Tick};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::plan::{MAX_RUNS, Plan, PlanError};
+use crate::recorder::Recorder;
+use crate::report::Report;
+use crate::summarize::summarize;
+use crate::tally::Tally;
+
+/// A plan that fits its catalog.
+pub struct Batch {
+    pub(crate) catalog: Arc<Catalog>,
+    pub(crate) encounter: EncounterId,
+    pub(crate) setup: Setup,
+    pub(crate) limit: Tick,
+    runs: u32,
+}
+
+impl Batch {
+    pub fn new(catalog: Arc<Catalog>, plan: &Plan) -> Result<Self, PlanError> {
+        let encounter = plan.find_encounter(&catalog)?;
+        let setup = plan.setup(&catalog, encounter)?;
+        let limit = (plan.limit.as_nanos() * u128::from(catalog.rate) / 1_000_000_000).min(LAST_TICK.into()) as Tick;
+        match plan.runs {
+            _ if limit == 0 => Err(PlanError::Limit),
+            runs @ 1..=MAX_RUNS => Ok(Self { catalog, encounter, setup, limit, runs }),
+            _ => Err(PlanError::Runs),
+        }
+    }
+
+    /// Calls `finished` after each run. It fails only if a thread cannot be started.
+    pub fn run(&self, threads: NonZeroUsize, finished: impl Fn() + Sync) -> io::Result<Report> {
+        let taken = AtomicU32::new(0);
+        let work = || {
+            let mut tally = Tally::default();
+            while let run = taken.fetch_add(1, Ordering::Relaxed) + 1
+                && run <= self.runs
+            {
+                self.record(run, &mut tally);
+                finished();
+            }
+            tally
+        };
+        thread::scope(|scope| {
+            let workers: io::Result<Vec<_>> =
+                (0..threads.get().min(self.runs as usize)).map(|_| spawn(scope, work)).collect();
+            let workers = workers.inspect_err(|_| taken.store(self.runs, Ordering::Relaxed))?;
+            let mut tally = Tally::default();
+            workers.into_iter().for_each(|worker| tally.merge(join(worker)));
+            Ok(summarize(self, &tally))
+        })
+    }
+
+    fn record(&self, run: u32, tally: &mut Tally) {
+        let sim = self.set_up(run);
+        let mut recorder = Recorder::new(&sim, tally);
+        let sim = self.play(sim, |sim| recorder.observe(sim));
+        recorder.finish(run, &sim);
+    }
+
+    /// Runs are numbered from 1.
+    pub(crate) fn set_up(&self, run: u32) -> Sim {
+        let seed = xxh3_64_with_seed(&run.to_le_bytes(), self.setup.seed);
+        Sim::new(self.catalog.clone(), Setup { seed, ..self.setup.clone() })
+    }
+
+    /// Shows the room to `observe` at the start and after each tick, with the events since the last time.
+    pub(crate) fn play(&self, mut sim: Sim, mut observe: impl FnMut(&Sim)) -> Sim {
+        // It is denied only if `starts when` has started the fight already.
+        sim.apply(&Input::Start);
+        loop {
+            observe(&sim);
+            sim.clear_output();
+            let is_running = sim.fight().is_some_and(|fight| fight.standing == Standing::Running);
+            if !is_running || sim.now() >= self.limit || sim.idle_steps().is_none() {
+                return sim;
+            }
+            sim.advance(1);
+        }
+    }
+}
+
+pub(crate) fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> io::Result<ScopedJoinHandle<'scope, T>> {
+    thread::Builder::new().name("batch".into()).stack_size(STACK_BYTES).spawn_scoped(scope, work)
+}
+
+pub(crate) fn join<T>(worker: ScopedJoinHandle<T>) -> T {
+    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

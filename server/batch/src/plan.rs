@@ -1,0 +1,97 @@
+//! What to play, and why it cannot be played.
+
+use std::time::Duration;
+
+use ledger_lang::Catalog;
+use ledger_lang::catalog::EncounterId;
+use ledger_sim::{Mode, Setup};
+
+/// The most runs in a batch, since each one's ending is kept.
+pub const MAX_RUNS: u32 = 1_000_000;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The catalog's first, if absent.
+    pub encounter: Option<String>,
+    /// Roles whose seats are left out.
+    pub without: Vec<String>,
+    pub seed: u64,
+    pub runs: u32,
+    /// In game time. A fight that outlasts it is undecided.
+    pub limit: Duration,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self { encounter: None, without: Vec::new(), seed: 1, runs: 100, limit: Duration::from_secs(30 * 60) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlanError {
+    #[error("the catalog has no encounter to play")]
+    NoEncounter,
+    #[error("the catalog has no encounter named {name}; it has {known}")]
+    UnknownEncounter { name: String, known: String },
+    #[error("{encounter} has no role named {name}; it has {known}")]
+    UnknownRole { encounter: String, name: String, known: String },
+    #[error(
+        "{place}: nobody would play the {role} seats, as {archetype} has no `think`; add one, or leave the role out"
+    )]
+    NoBrain { place: String, role: String, archetype: String },
+    #[error("the number of runs must be from 1 to {MAX_RUNS}")]
+    Runs,
+    #[error("the limit must be at least one tick")]
+    Limit,
+}
+
+impl Plan {
+    pub(crate) fn find_encounter(&self, catalog: &Catalog) -> Result<EncounterId, PlanError> {
+        let (first, _) = catalog.encounters.iter().next().ok_or(PlanError::NoEncounter)?;
+        let Some(name) = &self.encounter else { return Ok(first) };
+        catalog.encounter_named(name).ok_or_else(|| PlanError::UnknownEncounter {
+            name: name.clone(),
+            known: listed(catalog.encounters.values().map(|encounter| &encounter.name)),
+        })
+    }
+
+    /// What every run starts from, but for its seed.
+    pub(crate) fn setup(&self, catalog: &Catalog, id: EncounterId) -> Result<Setup, PlanError> {
+        let encounter = &catalog.encounters[id];
+        let mut setup = Setup::new(Mode::Encounter(id), self.seed);
+        for name in &self.without {
+            let role = catalog.role_named(name).filter(|&role| encounter.seats.iter().any(|seats| seats.role == role));
+            setup.without.push(role.ok_or_else(|| PlanError::UnknownRole {
+                encounter: encounter.name.clone(),
+                name: name.clone(),
+                known: listed(encounter.seats.iter().map(|seats| &catalog.roles[seats.role].name)),
+            })?);
+        }
+        // The setup is hashed, and the order of the flags should not be.
+        setup.without.sort_unstable();
+        setup.without.dedup();
+        for seats in encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role)) {
+            let archetype = &catalog.archetypes[seats.making.value.archetype];
+            if archetype.thinks.is_empty() {
+                return Err(PlanError::NoBrain {
+                    place: catalog.sources.locate(seats.making.span).to_string(),
+                    role: catalog.roles[seats.role].name.clone(),
+                    archetype: archetype.name.clone(),
+                });
+            }
+        }
+        Ok(setup)
+    }
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    let mut distinct = Vec::new();
+    for name in names.map(String::as_str) {
+        if !distinct.contains(&name) {
+            distinct.push(name);
+        }
+    }
+    if distinct.is_empty() { "none".into() } else { distinct.join(", ") }
+}

@@ -1,0 +1,152 @@
+//! What a batch found. It serializes to the JSON report, and displays as the text one. Shares are from 0 to 1.
+
+use serde::Serialize;
+
+use crate::counts::Counts;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub encounter: String,
+    pub without: Vec<String>,
+    pub seats: u32,
+    pub seed: u64,
+    pub runs: u32,
+    pub wins: u32,
+    pub losses: u32,
+    pub undecided: u32,
+    pub win_rate: f64,
+    /// Wilson's, at 95%.
+    pub win_rate_interval: [f64; 2],
+    /// The fights' lengths, summed.
+    pub ticks: u64,
+    /// Of every run's last state, in hexadecimal.
+    pub state_hash: String,
+    pub length: Lengths,
+    pub counts: Counts,
+    pub damage: Vec<Class>,
+    pub healing: Vec<Class>,
+    /// By all seated actors together.
+    pub damage_taken: Vec<Flow>,
+    /// By those who belong to no seat.
+    pub other_healing: Vec<Flow>,
+    pub uptimes: Vec<Uptime>,
+    pub deaths: Vec<Death>,
+    pub faults: Vec<Fault>,
+    /// Events that a tick had no room for, and that the figures therefore miss.
+    pub dropped_events: u64,
+    pub timeline: Vec<Moment>,
+    pub results: Vec<Run>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Lengths {
+    pub all: Option<Spread>,
+    pub wins: Option<Spread>,
+    pub losses: Option<Spread>,
+}
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Spread {
+    pub mean: f64,
+    /// The sample's standard deviation.
+    pub deviation: f64,
+    pub min: f64,
+    pub median: f64,
+    pub max: f64,
+}
+
+/// The seats of one archetype, with their summons. Its rates are for one member.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Class {
+    pub class: String,
+    pub members: u32,
+    #[serde(flatten)]
+    pub rates: Rates,
+    pub abilities: Vec<Flow>,
+}
+
+/// The hits of one ability or effect, from one archetype.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Flow {
+    pub cause: Option<String>,
+    pub source: Option<String>,
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Rates {
+    /// What landed.
+    pub per_second: f64,
+    /// Overhealing, or damage beyond a death.
+    pub excess_per_second: f64,
+    pub absorbed_per_second: f64,
+    pub hits_per_second: f64,
+    /// Of all that landed in its table.
+    pub share: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Uptime {
+    pub effect: String,
+    pub holder: String,
+    /// Of the time that such holders were in the room.
+    pub uptime: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Death {
+    pub victim: Option<String>,
+    pub seated: bool,
+    pub killer: Option<String>,
+    pub cause: Option<String>,
+    /// In all runs.
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// `file:line`
+    pub place: String,
+    pub message: String,
+    pub count: u64,
+}
+
+/// Means over the runs that were still going.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Moment {
+    pub second: u64,
+    pub runs: u64,
+    pub focus_health: Option<f64>,
+    pub living_seats: f64,
+}
+
+/// How one run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Run {
+    pub run: u32,
+    pub outcome: Outcome,
+    pub seconds: f64,
+    pub focus_health: Option<f64>,
+    pub living_seats: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Won,
+    Lost,
+    Undecided,
+}

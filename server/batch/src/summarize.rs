@@ -1,0 +1,205 @@
+//! Turns sums into rates, and ids into names.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use ledger_lang::Catalog;
+use ledger_lang::catalog::ArchetypeId;
+use ledger_lang::reason::Standing;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::batch::Batch;
+use crate::names;
+use crate::report::*;
+use crate::tally::{Amounts, Origin, Tally, add};
+
+/// 95% of a normal distribution lies within this many deviations.
+const Z: f64 = 1.959_963_984_540_054;
+
+pub fn summarize(batch: &Batch, tally: &Tally) -> Report {
+    let catalog = &*batch.catalog;
+    let results = results(catalog, tally);
+    let ended = |outcome| results.iter().filter(move |run| run.outcome == outcome);
+    let (runs, wins) = (results.len() as u32, ended(Outcome::Won).count() as u32);
+    let ticks = tally.endings.values().map(|ending| ending.ticks).sum();
+    let hashes: Vec<_> = tally.endings.values().flat_map(|ending| ending.state_hash.to_le_bytes()).collect();
+    let meter = Meter { catalog, seconds: ticks as f64 / f64::from(catalog.rate), members: members(batch) };
+    Report {
+        encounter: catalog.encounters[batch.encounter].name.clone(),
+        without: batch.setup.without.iter().map(|&role| catalog.roles[role].name.clone()).collect(),
+        seats: meter.members.values().sum(),
+        seed: batch.setup.seed,
+        runs,
+        wins,
+        losses: ended(Outcome::Lost).count() as u32,
+        undecided: ended(Outcome::Undecided).count() as u32,
+        win_rate: ratio(wins.into(), runs.into()),
+        win_rate_interval: [wilson_floor(wins, runs), 1.0 - wilson_floor(runs - wins, runs)],
+        ticks,
+        state_hash: format!("{:016x}", xxh3_64(&hashes)),
+        length: Lengths {
+            all: spread(results.iter()),
+            wins: spread(ended(Outcome::Won)),
+            losses: spread(ended(Outcome::Lost)),
+        },
+        counts: tally.totals.counts(catalog.rate),
+        damage: meter.classes(&tally.damage),
+        healing: meter.classes(&tally.healing),
+        damage_taken: meter.flows(&tally.taken, 1, landed(&tally.taken)),
+        other_healing: meter.flows(&tally.other_healing, 1, landed(&tally.other_healing)),
+        uptimes: uptimes(catalog, tally),
+        deaths: deaths(catalog, tally),
+        faults: faults(catalog, tally),
+        dropped_events: tally.dropped_events,
+        timeline: timeline(tally),
+        results,
+    }
+}
+
+pub fn ratio(part: f64, whole: f64) -> f64 {
+    if whole == 0.0 { 0.0 } else { part / whole }
+}
+
+/// The low end of Wilson's score interval.
+fn wilson_floor(successes: u32, trials: u32) -> f64 {
+    let (successes, trials) = (f64::from(successes), f64::from(trials));
+    let reach = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
+    if successes == 0.0 { 0.0 } else { (successes + Z * Z / 2.0 - reach) / (trials + Z * Z) }
+}
+
+fn spread<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<Spread> {
+    let mut seconds: Vec<_> = runs.map(|run| run.seconds).collect();
+    seconds.sort_by(f64::total_cmp);
+    let (&min, &max, count) = (seconds.first()?, seconds.last()?, seconds.len());
+    let mean = seconds.iter().sum::<f64>() / count as f64;
+    let squares = seconds.iter().map(|each| (each - mean) * (each - mean)).sum();
+    let median = seconds[(count - 1) / 2].midpoint(seconds[count / 2]);
+    Some(Spread { mean, deviation: ratio(squares, (count - 1) as f64).sqrt(), min, median, max })
+}
+
+fn results(catalog: &Catalog, tally: &Tally) -> Vec<Run> {
+    let runs = tally.endings.iter().map(|(&run, ending)| Run {
+        run,
+        outcome: match ending.standing {
+            Standing::Won => Outcome::Won,
+            Standing::Lost => Outcome::Lost,
+            Standing::Waiting | Standing::Running => Outcome::Undecided,
+        },
+        seconds: ending.ticks as f64 / f64::from(catalog.rate),
+        focus_health: ending.focus_health.map(|share| share as f64 / 1e6),
+        living_seats: ending.living_seats,
+    });
+    runs.collect()
+}
+
+fn members(batch: &Batch) -> BTreeMap<ArchetypeId, u32> {
+    let mut members = BTreeMap::new();
+    for seats in &batch.catalog.encounters[batch.encounter].seats {
+        if !batch.setup.without.contains(&seats.role) {
+            add(&mut members, seats.making.value.archetype, seats.count);
+        }
+    }
+    members
+}
+
+struct Meter<'c> {
+    catalog: &'c Catalog,
+    seconds: f64,
+    members: BTreeMap<ArchetypeId, u32>,
+}
+
+impl Meter<'_> {
+    fn classes(&self, sums: &BTreeMap<(ArchetypeId, Origin), Amounts>) -> Vec<Class> {
+        let whole = landed(sums);
+        let classes = self.members.iter().filter_map(|(&class, &members)| {
+            let own = sums.iter().filter(|((of, _), _)| *of == class);
+            let own: BTreeMap<_, _> = own.map(|(&(_, origin), &amounts)| (origin, amounts)).collect();
+            let mut total = Amounts::default();
+            own.values().for_each(|&amounts| total += amounts);
+            (total.hits > 0).then(|| Class {
+                class: self.catalog.archetypes[class].name.clone(),
+                members,
+                rates: self.rates(total, members, whole),
+                abilities: self.flows(&own, members, whole),
+            })
+        });
+        let mut classes: Vec<_> = classes.collect();
+        classes.sort_by(|a, b| b.rates.per_second.total_cmp(&a.rates.per_second));
+        classes
+    }
+
+    fn flows(&self, sums: &BTreeMap<Origin, Amounts>, members: u32, whole: i128) -> Vec<Flow> {
+        let mut sums: Vec<_> = sums.iter().collect();
+        sums.sort_by_key(|(_, amounts)| Reverse(amounts.landed));
+        let flows = sums.into_iter().map(|(origin, &amounts)| Flow {
+            cause: names::cause(self.catalog, origin.cause),
+            source: names::archetype(self.catalog, origin.by),
+            rates: self.rates(amounts, members, whole),
+        });
+        flows.collect()
+    }
+
+    fn rates(&self, amounts: Amounts, members: u32, whole: i128) -> Rates {
+        let seconds = self.seconds * f64::from(members);
+        let rate = |micros: i128| ratio(micros as f64 / 1e6, seconds);
+        Rates {
+            per_second: rate(amounts.landed),
+            excess_per_second: rate(amounts.excess),
+            absorbed_per_second: rate(amounts.absorbed),
+            hits_per_second: ratio(amounts.hits as f64, seconds),
+            share: ratio(amounts.landed as f64, whole as f64),
+        }
+    }
+}
+
+fn landed<Key>(sums: &BTreeMap<Key, Amounts>) -> i128 {
+    sums.values().map(|amounts| amounts.landed).sum()
+}
+
+/// An archetype's own `has` effects are left out unless they were ever lost.
+fn uptimes(catalog: &Catalog, tally: &Tally) -> Vec<Uptime> {
+    let uptimes = tally.held.iter().filter_map(|(&(holder, effect), &ticks)| {
+        let (presence, holder) = (*tally.presence.get(&holder)?, &catalog.archetypes[holder]);
+        (ticks < presence || !holder.has.contains(&effect)).then(|| Uptime {
+            effect: catalog.effects[effect].name.clone(),
+            holder: holder.name.clone(),
+            uptime: ratio(ticks as f64, presence as f64),
+        })
+    });
+    let mut uptimes: Vec<_> = uptimes.collect();
+    uptimes.sort_by(|a, b| a.effect.cmp(&b.effect).then(b.uptime.total_cmp(&a.uptime)));
+    uptimes
+}
+
+fn deaths(catalog: &Catalog, tally: &Tally) -> Vec<Death> {
+    let deaths = tally.deaths.iter().map(|(&(seated, victim, origin), &count)| Death {
+        victim: names::archetype(catalog, victim),
+        seated,
+        killer: names::archetype(catalog, origin.by),
+        cause: names::cause(catalog, origin.cause),
+        count,
+    });
+    let mut deaths: Vec<_> = deaths.collect();
+    deaths.sort_by_key(|death| Reverse((death.seated, death.count)));
+    deaths
+}
+
+fn faults(catalog: &Catalog, tally: &Tally) -> Vec<Fault> {
+    let faults = tally.faults.iter().map(|((span, message), &count)| Fault {
+        place: catalog.sources.locate(*span).to_string(),
+        message: message.clone(),
+        count,
+    });
+    faults.collect()
+}
+
+fn timeline(tally: &Tally) -> Vec<Moment> {
+    let has_focus = tally.timeline.values().any(|sample| sample.focus_health > 0);
+    let moments = tally.timeline.iter().map(|(&second, sample)| Moment {
+        second,
+        runs: sample.runs,
+        focus_health: has_focus.then(|| sample.focus_health as f64 / 1e6 / sample.runs as f64),
+        living_seats: sample.living_seats as f64 / sample.runs as f64,
+    });
+    moments.collect()
+}

@@ -1,0 +1,118 @@
+//! What runs add up to. Every sum is of integers, so the order of adding cannot show.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use ledger_lang::Span;
+use ledger_lang::catalog::{ArchetypeId, EffectId};
+use ledger_lang::reason::Standing;
+use ledger_sim::{Cause, Hit, Tick};
+
+use crate::counts::Totals;
+
+/// The kind of entity that did something, and what with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub by: Option<ArchetypeId>,
+    pub cause: Cause,
+}
+
+/// In millionths.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Amounts {
+    pub hits: u64,
+    pub landed: i128,
+    /// Overhealing, or damage beyond a death.
+    pub excess: i128,
+    pub absorbed: i128,
+}
+
+impl From<&Hit> for Amounts {
+    fn from(hit: &Hit) -> Self {
+        let excess = (hit.amount - hit.landed).max(0).into();
+        Self { hits: 1, landed: hit.landed.into(), excess, absorbed: hit.absorbed.into() }
+    }
+}
+
+impl AddAssign for Amounts {
+    fn add_assign(&mut self, other: Self) {
+        self.hits += other.hits;
+        self.landed += other.landed;
+        self.excess += other.excess;
+        self.absorbed += other.absorbed;
+    }
+}
+
+/// One second, summed over the runs that were still going.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sample {
+    pub runs: u64,
+    /// In millionths of the whole.
+    pub focus_health: u64,
+    pub living_seats: u64,
+}
+
+impl AddAssign for Sample {
+    fn add_assign(&mut self, other: Self) {
+        self.runs += other.runs;
+        self.focus_health += other.focus_health;
+        self.living_seats += other.living_seats;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ending {
+    pub standing: Standing,
+    pub ticks: Tick,
+    pub state_hash: u64,
+    /// In millionths of the whole. None if nothing in focus has health.
+    pub focus_health: Option<u64>,
+    pub living_seats: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// By run.
+    pub endings: BTreeMap<u32, Ending>,
+    /// By the class of the seat that is credited.
+    pub damage: BTreeMap<(ArchetypeId, Origin), Amounts>,
+    pub healing: BTreeMap<(ArchetypeId, Origin), Amounts>,
+    pub taken: BTreeMap<Origin, Amounts>,
+    pub other_healing: BTreeMap<Origin, Amounts>,
+    /// Ticks in the room, summed over the entities of a kind.
+    pub presence: BTreeMap<ArchetypeId, u64>,
+    /// Those of them with at least one instance of the effect.
+    pub held: BTreeMap<(ArchetypeId, EffectId), u64>,
+    /// By whether the victim had a seat, and what it was.
+    pub deaths: BTreeMap<(bool, Option<ArchetypeId>, Origin), u64>,
+    pub faults: BTreeMap<(Span, String), u64>,
+    /// By second.
+    pub timeline: BTreeMap<u64, Sample>,
+    pub totals: Totals,
+    pub dropped_events: u64,
+}
+
+impl Tally {
+    pub fn merge(&mut self, other: Self) {
+        self.endings.extend(other.endings);
+        add_all(&mut self.damage, other.damage);
+        add_all(&mut self.healing, other.healing);
+        add_all(&mut self.taken, other.taken);
+        add_all(&mut self.other_healing, other.other_healing);
+        add_all(&mut self.presence, other.presence);
+        add_all(&mut self.held, other.held);
+        add_all(&mut self.deaths, other.deaths);
+        add_all(&mut self.faults, other.faults);
+        add_all(&mut self.timeline, other.timeline);
+        self.totals += other.totals;
+        self.dropped_events += other.dropped_events;
+    }
+}
+
+pub fn add<Key: Ord, Sum: AddAssign + Default>(sums: &mut BTreeMap<Key, Sum>, key: Key, more: Sum) {
+    *sums.entry(key).or_default() += more;
+}
+
+fn add_all<Key: Ord, Sum: AddAssign + Default>(sums: &mut BTreeMap<Key, Sum>, more: BTreeMap<Key, Sum>) {
+    more.into_iter().for_each(|(key, more)| add(sums, key, more));
+}
