@@ -6,17 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ledger_client::{Client, Error};
-use ledger_wire::{AbilityId, Event, Intent, Standing, Update, Verdict};
+use ledger_wire::{Event, Standing, Update, Verdict};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::fight::{FightRecord, Glimpse};
+use crate::fight::{FightRecord, Glimpse, cue_line};
 use crate::mind::Mind;
 use crate::swarm::Swarm;
 
-/// The time between thoughts varies about this, so that commands fall evenly across the server's step.
-const THOUGHT_MS: usize = 100;
-/// No bot presses buttons faster than this.
-const COMMAND_GAP: Duration = Duration::from_millis(250);
 /// How long the last verdict, and then the server's goodbye, is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -37,7 +33,6 @@ pub struct Bot {
 struct Pending {
     number: u64,
     sent: Instant,
-    ability: Option<AbilityId>,
 }
 
 impl Bot {
@@ -69,9 +64,8 @@ impl Bot {
             tokio::select! {
                 biased;
                 () = &mut thought => {
-                    let pause = Duration::from_millis((THOUGHT_MS / 2 + self.mind.below(THOUGHT_MS)) as u64);
-                    let gap = if self.think()? { COMMAND_GAP } else { Duration::ZERO };
-                    thought.as_mut().reset(Instant::now() + pause + gap);
+                    let has_sent = self.think()?;
+                    thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
                 }
                 update = self.client.next() => self.note(update?),
             }
@@ -87,6 +81,11 @@ impl Bot {
         Ok(())
     }
 
+    /// Its replica is the one that progress and the raid's counts are read from.
+    fn is_witness(&self) -> bool {
+        self.is_scribe && self.raid == 0
+    }
+
     /// Tells whether it sent a command.
     fn think(&mut self) -> Result<bool, Error> {
         if !self.swarm.playing.load(Relaxed) {
@@ -94,21 +93,28 @@ impl Bot {
         }
         self.bytes_before_play.get_or_insert_with(|| self.client.stats().bytes_received);
         let view = self.client.view();
-        if self.is_scribe && self.raid == 0 {
-            self.swarm.tally().glimpse = Glimpse::of(view);
+        if self.is_witness() {
+            let mut tally = self.swarm.tally();
+            tally.glimpse = Glimpse::of(view);
+            tally.census.sample(view);
         }
         if self.pending.is_some() {
             return Ok(false);
         }
-        let step = self.client.replica().step();
-        let Some(intent) = self.mind.decide(view, step, &self.swarm.tactics) else { return Ok(false) };
-        let ability = if let Intent::Act(order) = &intent { Some(order.ability) } else { None };
-        self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)?, ability });
-        self.swarm.tally().commands += 1;
+        let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), &self.swarm.tactics) else {
+            return Ok(false);
+        };
+        self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });
+        let mut tally = self.swarm.tally();
+        tally.commands += 1;
+        if self.raid == 0 {
+            tally.census.count_command();
+        }
         Ok(true)
     }
 
     fn note(&mut self, update: Update) {
+        self.mind.note(&update, self.client.replica());
         match update {
             Update::Verdict { number, verdict } => self.note_verdict(number, verdict),
             Update::HashChecked { matched, .. } => {
@@ -125,6 +131,10 @@ impl Bot {
                     tally.first_fight = FightRecord::of(self.client.view());
                 }
             }
+            Update::Event { event: Event::Hit(_), .. } if self.is_witness() => self.swarm.tally().census.count_hit(),
+            Update::Event { event: Event::Cue { cue, entity, .. }, tick } if self.is_witness() => {
+                self.swarm.tally().note_cue(cue_line(self.client.view(), tick, cue, entity));
+            }
             _ => {}
         }
     }
@@ -135,8 +145,5 @@ impl Bot {
             return;
         };
         self.swarm.tally().count_verdict(verdict, pending.sent.elapsed());
-        if let Some(ability) = pending.ability {
-            self.mind.learn(ability, verdict.is_accepted(), self.client.replica().step());
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ledger_wire::{Entity, Seat, Standing, View, from_micros, moment};
+use ledger_wire::{CueId, Entity, EntityId, Seat, Standing, Tick, View, from_micros, moment};
 use serde::Serialize;
 
 /// The rows that a printed meter has at most.
@@ -123,6 +123,13 @@ impl MeterRow {
             deaths: meter.deaths,
         }
     }
+}
+
+/// When in the fight a cue came, its name, and whom it is about.
+pub(crate) fn cue_line(view: View, tick: Tick, cue: CueId, entity: Option<EntityId>) -> String {
+    let started = view.fight().and_then(|fight| fight.started).unwrap_or(tick);
+    let whom = entity.and_then(|id| view.entity(id)).map(|it| format!(" ({})", it.name())).unwrap_or_default();
+    plain(&format!("{}  {}{whom}", clock(seconds_between(view, started, tick)), view.summary().cue_name(cue)))
 }
 
 fn seconds_between(view: View, from: u64, to: u64) -> f64 {

@@ -1,24 +1,34 @@
 //! What a bot does next. It sees only its replica, and sends only what the replica says would be accepted.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use ledger_wire::*;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
-use crate::tactics::{Pick, Rule, Tactics, Whom};
+use crate::feet::Feet;
+use crate::scene::{Body, Scene, holds};
+use crate::tactics::{Pick, Rule, Tactics};
 
+/// The time between thoughts varies about this, so that commands fall evenly across the server's step.
+const THOUGHT_MS: usize = 100;
+/// No bot presses buttons faster than this.
+const COMMAND_GAP: Duration = Duration::from_millis(250);
 /// A refused ability rests for half a second of real time, doubling with each refusal in a row up to this often.
 const MAX_DOUBLINGS: u32 = 6;
-/// A bot with nothing in range walks until its target is at this part of the range.
-const APPROACH: f64 = 0.8;
 /// The chance that an improvising bot releases an open channel is one in this, at each thought.
 const RELEASE_ODDS: usize = 20;
 
+/// A bot with no connection: give it a replica and its updates, and send what it decides.
 pub struct Mind {
     chance: Pcg32,
     /// Abilities that were refused for reasons that a replica cannot foresee.
     resting: BTreeMap<AbilityId, Rest>,
+    /// The ability of the last command, if that was an act.
+    tried: Option<AbilityId>,
+    /// The server holds an act, at most until this tick. Another that had to wait would replace it.
+    queued_until: Option<Tick>,
 }
 
 #[derive(Default)]
@@ -27,25 +37,40 @@ struct Rest {
     until_step: u64,
 }
 
-/// One thought's view of the room.
-#[derive(Clone, Copy)]
-struct Scene<'a> {
-    view: View<'a>,
-    me: Entity<'a>,
-}
+type Ready<'a> = (AbilityId, &'a AbilityInfo);
 
 impl Mind {
     pub fn new(seed: u64) -> Self {
-        Self { chance: Pcg32::seed_from_u64(seed), resting: BTreeMap::new() }
+        Self { chance: Pcg32::seed_from_u64(seed), resting: BTreeMap::new(), tried: None, queued_until: None }
     }
 
-    /// From 0 up to, but not including, `bound`.
-    pub fn below(&mut self, bound: usize) -> usize {
-        ((u64::from(self.chance.next_u32()) * bound as u64) >> 32) as usize
+    /// How long to wait before the next thought.
+    pub fn pause(&mut self, has_sent: bool) -> Duration {
+        let pause = Duration::from_millis((THOUGHT_MS / 2 + self.below(THOUGHT_MS)) as u64);
+        if has_sent { COMMAND_GAP + pause / 2 } else { pause }
     }
 
-    /// Takes note of how an act turned out.
-    pub fn learn(&mut self, ability: AbilityId, accepted: bool, step: u64) {
+    /// Takes note of how its commands turn out.
+    pub fn note(&mut self, update: &Update, replica: &Replica) {
+        match update {
+            Update::Verdict { verdict, .. } => {
+                let Some(ability) = self.tried.take() else { return };
+                match verdict {
+                    Verdict::Queued => self.queued_until = Some(replica.tick().saturating_add(replica.summary().queue)),
+                    _ => self.learn(ability, verdict.is_accepted(), replica.step()),
+                }
+            }
+            Update::Event { event: Event::Fate { entity, ability, result, .. }, .. }
+                if replica.view().me().is_some_and(|me| me.id() == *entity) =>
+            {
+                self.queued_until = None;
+                self.learn(*ability, result.is_ok(), replica.step());
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn learn(&mut self, ability: AbilityId, accepted: bool, step: u64) {
         if accepted {
             self.resting.remove(&ability);
             return;
@@ -55,34 +80,65 @@ impl Mind {
         rest.refusals += 1;
     }
 
-    pub fn decide(&mut self, view: View, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
-        let me = view.me().filter(|me| !me.is_dead())?;
+    /// What to send at a tick no earlier than the replica's. Its verdict must be noted before the next call.
+    pub fn decide(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
+        let intent = self.choose(replica, now, tactics)?;
+        self.tried = if let Intent::Act(order) = &intent { Some(order.ability) } else { None };
+        Some(intent)
+    }
+
+    fn choose(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
+        let view = replica.at(now);
+        let is_over = view.fight().is_some_and(|fight| matches!(fight.standing, Standing::Won | Standing::Lost));
+        let me = view.me().filter(|me| !me.is_dead() && !is_over)?;
         if let Some(prompt) = me.prompts().next() {
             let span = prompt.high.abs_diff(prompt.low).min(u32::MAX.into()) as usize;
             return Some(Intent::Answer { question: None, value: prompt.low + self.below(span + 1) as i64 });
         }
-        let (scene, rules) = (Scene { view, me }, tactics.rules_for(me, view.summary()));
-        let mut ready = me.grants();
-        ready.extend(me.pile(PileId::HAND).map(|cards| cards.card));
-        ready.retain(|ability| self.resting.get(ability).is_none_or(|rest| rest.until_step <= step));
-        ready.retain(|&ability| me.can_use(ability).is_ok());
-        let ready = ready.into_iter().filter_map(|ability| Some((ability, view.summary().ability(ability)?)));
-        match rules {
-            Some(rules) => self.follow(scene, rules, &ready.collect::<Vec<_>>()),
-            None => self.improvise(scene, ready.collect()),
+        let scene = Scene::new(view, me, tactics);
+        let feet = Feet::new(&scene);
+        if let Some(intent) = feet.urgent() {
+            return Some(intent);
         }
+        let mut ready = self.ready(replica, &scene);
+        ready.retain(|(_, info)| !info.interrupted_by_moving || feet.may_stand());
+        let act = match tactics.rules_for(me, view.summary()) {
+            Some(rules) => self.follow(&scene, &feet, rules, &ready),
+            None => self.improvise(&scene, &feet, ready),
+        };
+        act.or_else(|| feet.roam([self.fraction(), self.fraction()]))
     }
 
-    fn follow(&mut self, scene: Scene, rules: &[Rule], ready: &[(AbilityId, &AbilityInfo)]) -> Option<Intent> {
+    /// What it could use now or, with the server's queue, shortly. It may have to halt first.
+    fn ready<'a>(&self, replica: &Replica, scene: &Scene<'a>) -> Vec<Ready<'a>> {
+        let Scene { view, me, .. } = *scene;
+        let is_queued = self.queued_until.is_some_and(|until| view.tick() <= until);
+        // Part of the queue is left unused, in case the bot's clock runs ahead of the room's.
+        let lead = if is_queued { 0 } else { view.summary().queue - view.summary().queue / 8 };
+        let soon = view.tick().saturating_add(lead);
+        let Some(later) = replica.at(soon).me() else { return Vec::new() };
+        let is_ending = |cast: Cast| lead > 0 && cast.length.is_some() && cast.total_remaining_at(soon) == 0;
+        let is_free = !is_queued && me.cast().is_none_or(is_ending);
+        let is_ready = |&(ability, info): &Ready| match later.can_use(ability) {
+            // An act during a cast must not start a shared cooldown, which would put off the next cast.
+            Ok(()) => is_free || (info.instant && info.shares.is_empty()) || info.off_cast,
+            Err(Refusal::Busy | Refusal::Moving) => is_free && later.cooldown(ability) == 0 && can_pay(me, info),
+            Err(_) => false,
+        };
+        let held = me.grants().into_iter().chain(me.pile(PileId::HAND).map(|cards| cards.card));
+        let rested = held.filter(|ability| self.resting.get(ability).is_none_or(|it| it.until_step <= replica.step()));
+        rested.filter_map(|ability| Some((ability, view.summary().ability(ability)?))).filter(is_ready).collect()
+    }
+
+    fn follow(&mut self, scene: &Scene, feet: &Feet, rules: &[Rule], ready: &[Ready]) -> Option<Intent> {
         let options = rules.iter().flat_map(|rule| {
-            let tagged = ready.iter().filter(|(_, info)| info.tags.contains(&rule.ability));
-            tagged.map(move |&(ability, info)| (ability, info, Want::from(rule)))
+            ready.iter().filter(|(_, info)| info.tags.contains(&rule.ability)).map(move |&ready| (ready, rule))
         });
-        self.first_possible(scene, options)
+        self.first_possible(scene, feet, options)
     }
 
     /// Tries what is ready in a random order, aimed by what the catalog says that each ability does.
-    fn improvise(&mut self, scene: Scene, mut ready: Vec<(AbilityId, &AbilityInfo)>) -> Option<Intent> {
+    fn improvise(&mut self, scene: &Scene, feet: &Feet, mut ready: Vec<Ready>) -> Option<Intent> {
         let channel = scene.me.cast().filter(|cast| cast.channelling && cast.length.is_none());
         let channel = channel.and_then(|cast| scene.view.summary().ability(cast.ability));
         if channel.is_some_and(|info| info.releasable) && self.below(RELEASE_ODDS) == 0 {
@@ -91,108 +147,69 @@ impl Mind {
         for last in (1..ready.len()).rev() {
             ready.swap(last, self.below(last + 1));
         }
-        self.first_possible(scene, ready.into_iter().map(|(ability, info)| (ability, info, Want::guess(info))))
+        let rules: Vec<_> = ready.iter().map(|(_, info)| Rule::guess(info)).collect();
+        self.first_possible(scene, feet, ready.into_iter().zip(&rules))
     }
 
     /// The first option that has a target in range, or else a walk toward the first that has one out of range.
-    fn first_possible<'i>(
+    fn first_possible<'r>(
         &mut self,
-        scene: Scene,
-        options: impl Iterator<Item = (AbilityId, &'i AbilityInfo, Want)>,
+        scene: &Scene,
+        feet: &Feet,
+        options: impl Iterator<Item = (Ready<'r>, &'r Rule)>,
     ) -> Option<Intent> {
         let mut walk = None;
-        for (ability, info, want) in options {
+        for ((ability, info), rule) in options {
+            if rule.shared && self.below(scene.peers().count()) > 0 {
+                continue;
+            }
             let (mut near, mut far) = (Vec::new(), Vec::new());
-            for other in scene.view.entities().filter(|&other| want.fits(scene, other)) {
-                match scene.me.can_aim(ability, aim_at(info, other)) {
-                    Ok(()) => near.push(other),
-                    Err(Refusal::OutOfRange) => far.push(other),
+            for body in rule.targets(scene) {
+                match scene.me.can_aim(ability, aim_at(info, body.entity)) {
+                    Ok(()) => near.push(body),
+                    Err(Refusal::OutOfRange) => far.push(body),
                     Err(_) => {}
                 }
             }
-            match (self.pick(scene, want.pick, &near), self.pick(scene, want.pick, &far)) {
-                (Some(target), _) => return Some(Intent::act(ability, aim_at(info, target))),
-                (None, Some(target)) => walk = walk.or_else(|| approach(scene, target, info)),
-                (None, None) => {}
+            if let Some(target) = self.pick(scene, rule, &near) {
+                let must_halt = info.interrupted_by_moving && scene.me.is_moving();
+                return Some(if must_halt { Intent::Halt } else { Intent::act(ability, aim_at(info, target)) });
             }
+            walk = walk.or_else(|| feet.approach(self.pick(scene, rule, &far)?, info));
         }
         walk
     }
 
-    fn pick<'a>(&mut self, scene: Scene<'a>, pick: Pick, among: &[Entity<'a>]) -> Option<Entity<'a>> {
+    fn pick<'a>(&mut self, scene: &Scene<'a>, rule: &Rule, among: &[Body<'a>]) -> Option<Entity<'a>> {
         if among.len() < 2 {
-            return among.first().copied();
+            return among.first().map(|body| body.entity);
         }
-        let lowest = |by: &dyn Fn(Entity) -> f64| {
-            among.iter().map(|&other| (by(other), other)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other)
-        };
-        let nearest = || lowest(&|other| scene.me.distance_to(other.position()));
-        match pick {
-            Pick::MostHurt => lowest(&fullness),
+        let preferred = among.iter().filter(|body| rule.prefer.is_some_and(|tag| holds(body.entity, tag)));
+        let nearest = || lowest(among.iter(), |body| scene.me.distance_to(body.entity.position()));
+        lowest(preferred, |body| body.fullness).or_else(|| match rule.picking() {
+            Pick::MostHurt => lowest(among.iter(), |body| body.fullness),
             Pick::Nearest => nearest(),
-            Pick::Random => Some(among[self.below(among.len())]),
-            Pick::Focus => {
-                scene.view.focus().find(|focus| among.iter().any(|other| other.id() == focus.id())).or_else(nearest)
-            }
-        }
+            Pick::Random => Some(among[self.below(among.len())].entity),
+            Pick::Focus => among.iter().map(|body| body.entity).find(|&it| scene.is_focus(it)).or_else(nearest),
+        })
+    }
+
+    /// From 0 up to, but not including, `bound`.
+    fn below(&mut self, bound: usize) -> usize {
+        ((u64::from(self.chance.next_u32()) * bound as u64) >> 32) as usize
+    }
+
+    fn fraction(&mut self) -> f64 {
+        f64::from(self.chance.next_u32()) / f64::from(u32::MAX)
     }
 }
 
-/// Whom an ability is worth using on.
-struct Want {
-    on: Whom,
-    below: Option<f64>,
-    /// With the tag that the cast must have, if any.
-    casting: Option<Option<TagId>>,
-    holding: Option<TagId>,
-    lacking: Option<TagId>,
-    pick: Pick,
+fn lowest<'b, 'a: 'b>(among: impl Iterator<Item = &'b Body<'a>>, by: impl Fn(&Body) -> f64) -> Option<Entity<'a>> {
+    among.map(|body| (by(body), body.entity)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entity)| entity)
 }
 
-impl From<&Rule> for Want {
-    fn from(rule: &Rule) -> Self {
-        let pick = rule.pick.unwrap_or(if rule.on == Whom::Enemy { Pick::Focus } else { Pick::MostHurt });
-        let Rule { on, below, holding, lacking, .. } = *rule;
-        Self { on, below, casting: rule.casting.map(Some), holding, lacking, pick }
-    }
-}
-
-impl Want {
-    fn guess(info: &AbilityInfo) -> Self {
-        let on = match info.targeting {
-            Targeting::Own => Whom::Own,
-            Targeting::DeadAlly => Whom::DeadAlly,
-            Targeting::Ally => Whom::Ally,
-            Targeting::Any | Targeting::Point if info.hints.heals && !info.hints.damages => Whom::Ally,
-            _ => Whom::Enemy,
-        };
-        let pick = if on == Whom::Ally && info.hints.heals { Pick::MostHurt } else { Pick::Random };
-        let casting = (on == Whom::Enemy && info.hints.interrupts && !info.hints.damages).then_some(None);
-        Self { on, below: None, casting, holding: None, lacking: None, pick }
-    }
-
-    fn fits(&self, Scene { view, me }: Scene, other: Entity) -> bool {
-        let is_related = match self.on {
-            Whom::Own => other.id() == me.id(),
-            Whom::Ally | Whom::DeadAlly => me.is_ally_of(other),
-            Whom::Enemy => me.is_enemy_of(other) && other.archetype().is_some(),
-        };
-        let is_casting = |tag: Option<TagId>| {
-            let info = other.cast().and_then(|cast| view.summary().ability(cast.ability));
-            info.is_some_and(|info| tag.is_none_or(|tag| info.tags.contains(&tag)))
-        };
-        is_related
-            && other.is_dead() == (self.on == Whom::DeadAlly)
-            && self.below.is_none_or(|percent| fullness(other) * 100.0 < percent)
-            && self.casting.is_none_or(is_casting)
-            && self.holding.is_none_or(|tag| other.effects_tagged(tag).next().is_some())
-            && self.lacking.is_none_or(|tag| other.effects_tagged(tag).all(|held| held.source != Some(me.id())))
-    }
-}
-
-/// Of its damage pool. One that cannot be seen counts as full.
-fn fullness(entity: Entity) -> f64 {
-    entity.damage_pool().map_or(1.0, |pool| pool.fraction())
+fn can_pay(me: Entity, info: &AbilityInfo) -> bool {
+    info.costs.iter().all(|cost| me.pool(cost.pool).zip(cost.amount).is_none_or(|(pool, due)| due <= pool.value))
 }
 
 fn aim_at(info: &AbilityInfo, target: Entity) -> Aim {
@@ -201,18 +218,4 @@ fn aim_at(info: &AbilityInfo, target: Entity) -> Aim {
         Targeting::Point => target.position().into(),
         _ => target.id().into(),
     }
-}
-
-/// A walk that brings a target into an ability's range, if the bot can walk and is not busy.
-fn approach(Scene { view, me }: Scene, target: Entity, info: &AbilityInfo) -> Option<Intent> {
-    let summary = view.summary();
-    let mut held = me.effects().filter_map(|held| summary.effect(held.effect));
-    let is_rooted = held.any(|info| info.roots || info.stuns_except.is_some());
-    if me.stat(summary.movement?) == Some(0) || is_rooted || me.is_moving() || me.cast().is_some() {
-        return None;
-    }
-    let (here, there) = (me.position(), target.position());
-    let share = from_micros(info.range?.saturating_add(target.radius())) * APPROACH / me.distance_to(there);
-    let along = |axis: usize| (there[axis] as f64 * (1.0 - share) + here[axis] as f64 * share) as Micros;
-    Some(Intent::WalkTo([along(0), along(1), here[2]]))
 }

@@ -26,6 +26,15 @@ impl Progress {
         Self::Bar(ProgressBar::new(BAR_STEPS).with_style(style))
     }
 
+    /// A line that stays on the screen.
+    pub fn announce(&self, text: &str) {
+        match self {
+            Self::Bar(bar) => bar.println(text),
+            Self::Lines { .. } => drop(writeln!(std::io::stderr(), "{text}")),
+            Self::Quiet => {}
+        }
+    }
+
     /// `filled` is from 0 to 1.
     pub fn show(&mut self, filled: f64, text: String) {
         match self {

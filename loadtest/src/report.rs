@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::census::RaidCounts;
 use crate::fight::FightRecord;
 use crate::tally::Tally;
 
@@ -27,6 +28,8 @@ pub struct Report {
     pub bytes_per_client_per_s: f64,
     pub fights_won: u64,
     pub fights_lost: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raid: Option<RaidCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fight: Option<FightRecord>,
     /// Why the run failed. Empty if it did not.
@@ -65,6 +68,7 @@ impl Report {
             },
             fights_won: tally.won,
             fights_lost: tally.lost,
+            raid: tally.census.counts(),
             fight: None,
             failures: failures(tally),
         }
@@ -115,6 +119,13 @@ impl fmt::Display for Report {
         )?;
         writeln!(f, "hashes    {} checked, {} desyncs", self.hash_checks, self.desyncs)?;
         writeln!(f, "received  {} bytes a client a second", self.bytes_per_client_per_s)?;
+        if let Some(RaidCounts { entities, hits_per_s, effects_held, entities_moving, commands_per_s }) = self.raid {
+            write!(
+                f,
+                "raid      {entities:.0} entities, {entities_moving:.0} moving, {effects_held:.0} effects held, "
+            )?;
+            writeln!(f, "{hits_per_s:.0} hits and {commands_per_s:.0} commands a second")?;
+        }
         if self.fights_won + self.fights_lost > 0 {
             writeln!(f, "fights    {} won, {} lost", self.fights_won, self.fights_lost)?;
         }

@@ -134,6 +134,8 @@ async fn oversee(plan: &Plan, swarm: &Swarm, interrupted: impl Future<Output = (
     let (mut progress, mut interrupted) = (Progress::new(plan.quiet), pin!(interrupted));
     let mut began: Option<Instant> = None;
     while tokio::time::timeout(PROGRESS_INTERVAL, &mut interrupted).await.is_err() {
+        let cues = std::mem::take(&mut swarm.tally().cues);
+        cues.iter().filter(|_| plan.one_fight).for_each(|cue| progress.announce(cue));
         let tally = swarm.tally();
         if tally.connected + tally.unconnected < tally.clients {
             let text = format!("joining: {} of {}", tally.connected, tally.clients);

@@ -5,42 +5,114 @@ use std::collections::BTreeMap;
 use ledger_wire::{Entity, Summary, TagId};
 use serde::Deserialize;
 
-/// Rules by the name of a role or an archetype. `Tag` is a name as read, and an id once fitted.
+/// How bots play. `Tag` is a name as read, and an id once fitted.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, bound = "Tag: Deserialize<'de> + Default")]
+pub struct Tactics<Tag = String> {
+    /// The link that says whom an enemy is fighting.
+    pub(crate) victim: Option<String>,
+    #[serde(default)]
+    pub(crate) footwork: Footwork<Tag>,
+    /// By the name of a role or an archetype.
+    roles: BTreeMap<String, Vec<Rule<Tag>>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Footwork<Tag> {
+    pub avoid: Option<Tag>,
+    pub dodge: Option<Dodge<Tag>>,
+    pub gather: Option<Gather<Tag>>,
+    /// By the name of a role or an archetype.
+    #[serde(default)]
+    roam: BTreeMap<String, Roam>,
+}
+
+/// A cast's cone, which a client is not told.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Tactics<Tag = String> {
-    roles: BTreeMap<String, Vec<Rule<Tag>>>,
+pub(crate) struct Dodge<Tag> {
+    pub tag: Tag,
+    pub length: f64,
+    pub degrees: f64,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Rule<Tag = TagId> {
+pub(crate) struct Gather<Tag> {
+    pub tag: Tag,
+    pub within: f64,
+}
+
+/// An arc behind the focus.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Roam {
+    pub from: f64,
+    pub to: f64,
+    pub degrees: f64,
+}
+
+/// `docs/loadtest.md` says what each field means.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Rule<Tag = TagId> {
     /// The tag of the abilities to try.
     #[serde(rename = "use")]
     pub ability: Tag,
     pub on: Whom,
-    /// Percent of the damage pool.
     pub below: Option<f64>,
+    pub within: Option<f64>,
+    pub crowd: Option<Crowd>,
     pub casting: Option<Tag>,
+    /// Only those who are casting, whatever it is.
+    #[serde(skip)]
+    pub any_cast: bool,
     pub holding: Option<Tag>,
-    /// No effect so tagged that this bot applied.
+    pub without: Option<Tag>,
     pub lacking: Option<Tag>,
+    pub refresh: Option<f64>,
+    #[serde(default)]
+    pub loose: bool,
+    pub victim_has: Option<Stacks<Tag>>,
+    pub unless: Option<Tag>,
+    #[serde(default)]
+    pub alone: bool,
+    #[serde(default)]
+    pub shared: bool,
+    pub prefer: Option<Tag>,
     pub pick: Option<Pick>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Crowd {
+    pub count: usize,
+    pub within: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Stacks<Tag> {
+    pub tag: Tag,
+    pub stacks: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Whom {
+pub(crate) enum Whom {
+    #[default]
     #[serde(rename = "self")]
     Own,
     Ally,
     DeadAlly,
     Enemy,
+    Focus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Pick {
+pub(crate) enum Pick {
     MostHurt,
     Nearest,
     Random,
@@ -56,50 +128,123 @@ impl Tactics {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end().replace('\n', "; "))
         })?;
-        let is_percent = |rule: &Rule<String>| rule.below.is_none_or(|below| (1.0..=100.0).contains(&below));
-        match tactics.roles.iter().find(|(_, rules)| !rules.iter().all(is_percent)) {
-            Some((role, _)) => Err(format!("{role}: `below` is a percentage from 1 to 100")),
-            None => Ok(tactics),
+        for (role, rules) in &tactics.roles {
+            let mistake = rules.iter().find_map(|rule| rule.mistake(tactics.victim.is_some()));
+            mistake.map_or(Ok(()), |mistake| Err(format!("{role}: {mistake}")))?;
         }
+        tactics.footwork.mistake().map_or(Ok(()), |mistake| Err(format!("footwork: {mistake}")))?;
+        Ok(tactics)
     }
 
-    /// An error names the first role or tag that the catalog does not have.
+    /// An error names the first role, link or tag that the catalog does not have.
     pub fn fit(&self, summary: &Summary) -> Result<Tactics<TagId>, String> {
-        let roles = self.roles.iter().map(|(name, rules)| {
-            if summary.find_role(name).is_none() && summary.find_archetype(name).is_none() {
-                return Err(format!("the catalog has no role or archetype named {name}"));
-            }
-            Ok((name.clone(), rules.iter().map(|rule| rule.fit(summary)).collect::<Result<_, _>>()?))
-        });
-        Ok(Tactics { roles: roles.collect::<Result<_, _>>()? })
+        let is_unknown = |name: &&String| summary.find_role(name).is_none() && summary.find_archetype(name).is_none();
+        if let Some(name) = self.roles.keys().chain(self.footwork.roam.keys()).find(is_unknown) {
+            return Err(format!("the catalog has no role or archetype named {name}"));
+        }
+        if let Some(name) = self.victim.as_ref().filter(|name| summary.find_link(name).is_none()) {
+            return Err(format!("the catalog has no link named {name}"));
+        }
+        let tag = |name: &String| summary.find_tag(name).ok_or_else(|| format!("the catalog has no tag named {name}"));
+        let roles = self
+            .roles
+            .iter()
+            .map(|(name, rules)| Ok((name.clone(), rules.iter().map(|rule| rule.fit(&tag)).collect::<Fitted<_>>()?)));
+        let roles = roles.collect::<Fitted<_>>()?;
+        Ok(Tactics { victim: self.victim.clone(), footwork: self.footwork.fit(&tag)?, roles })
+    }
+}
+
+type Fitted<T> = Result<T, String>;
+
+const BAD_DISTANCE: &str = "a distance is a number above 0";
+
+fn is_distance(length: f64) -> bool {
+    length.is_finite() && length > 0.0
+}
+
+impl Footwork<String> {
+    fn mistake(&self) -> Option<&'static str> {
+        let (dodge, roams) = (self.dodge.iter(), self.roam.values());
+        let mut angles = dodge.clone().map(|it| it.degrees).chain(roams.clone().map(|it| it.degrees));
+        let distances = dodge.map(|it| it.length).chain(roams.flat_map(|it| [it.from, it.to]));
+        if !angles.all(|degrees| (1.0..=360.0).contains(&degrees)) {
+            return Some("`degrees` is from 1 to 360");
+        }
+        (!distances.chain(self.gather.iter().map(|it| it.within)).all(is_distance)).then_some(BAD_DISTANCE)
+    }
+
+    fn fit(&self, tag: &impl Fn(&String) -> Fitted<TagId>) -> Fitted<Footwork<TagId>> {
+        let dodge = |it: &Dodge<_>| tag(&it.tag).map(|tag| Dodge { tag, length: it.length, degrees: it.degrees });
+        let gather = |it: &Gather<_>| tag(&it.tag).map(|tag| Gather { tag, within: it.within });
+        Ok(Footwork {
+            avoid: self.avoid.as_ref().map(tag).transpose()?,
+            dodge: self.dodge.as_ref().map(dodge).transpose()?,
+            gather: self.gather.as_ref().map(gather).transpose()?,
+            roam: self.roam.clone(),
+        })
     }
 }
 
 impl Rule<String> {
-    fn fit(&self, summary: &Summary) -> Result<Rule, String> {
-        let tag = |name: &String| summary.find_tag(name).ok_or_else(|| format!("the catalog has no tag named {name}"));
+    fn mistake(&self, knows_victims: bool) -> Option<&'static str> {
+        let is_percent = |share: f64| (1.0..=100.0).contains(&share);
+        let checks = [
+            (self.below.is_none_or(is_percent), "`below` is a percentage from 1 to 100"),
+            (self.refresh.is_none_or(is_percent), "`refresh` is a percentage from 1 to 100"),
+            (self.refresh.is_none() || self.lacking.is_some(), "`refresh` needs `lacking`"),
+            (self.within.into_iter().chain(self.crowd.map(|it| it.within)).all(is_distance), BAD_DISTANCE),
+            (knows_victims || !(self.loose || self.victim_has.is_some()), "`loose` and `victim-has` need `victim`"),
+        ];
+        checks.into_iter().find(|(holds, _)| !holds).map(|(_, mistake)| mistake)
+    }
+
+    fn fit(&self, tag: &impl Fn(&String) -> Fitted<TagId>) -> Fitted<Rule> {
+        let Self { on, below, within, crowd, any_cast, refresh, loose, alone, shared, pick, .. } = *self;
+        let optional = |name: &Option<String>| name.as_ref().map(tag).transpose();
+        let stacks = |it: &Stacks<_>| tag(&it.tag).map(|tag| Stacks { tag, stacks: it.stacks });
         Ok(Rule {
             ability: tag(&self.ability)?,
-            on: self.on,
-            below: self.below,
-            casting: self.casting.as_ref().map(tag).transpose()?,
-            holding: self.holding.as_ref().map(tag).transpose()?,
-            lacking: self.lacking.as_ref().map(tag).transpose()?,
-            pick: self.pick,
+            casting: optional(&self.casting)?,
+            holding: optional(&self.holding)?,
+            without: optional(&self.without)?,
+            lacking: optional(&self.lacking)?,
+            unless: optional(&self.unless)?,
+            prefer: optional(&self.prefer)?,
+            victim_has: self.victim_has.as_ref().map(stacks).transpose()?,
+            on,
+            below,
+            within,
+            crowd,
+            any_cast,
+            refresh,
+            loose,
+            alone,
+            shared,
+            pick,
         })
     }
 }
 
 impl Tactics<TagId> {
+    /// With these, every bot improvises.
     pub fn none() -> Self {
-        Self { roles: BTreeMap::new() }
+        Self::default()
     }
 
-    /// Those of its archetype, or else of its seat's role.
-    pub fn rules_for(&self, me: Entity, summary: &Summary) -> Option<&[Rule]> {
-        let own = me.archetype().and_then(|id| self.roles.get(summary.archetype_name(id)));
-        own.or_else(|| self.roles.get(summary.role_name(me.seat()?.role?))).map(Vec::as_slice)
+    pub(crate) fn rules_for(&self, me: Entity, summary: &Summary) -> Option<&[Rule]> {
+        entry_for(&self.roles, me, summary).map(Vec::as_slice)
     }
+
+    pub(crate) fn roaming_for(&self, me: Entity, summary: &Summary) -> Option<Roam> {
+        entry_for(&self.footwork.roam, me, summary).copied()
+    }
+}
+
+/// That of its archetype, or else of its seat's role.
+fn entry_for<'t, T>(table: &'t BTreeMap<String, T>, me: Entity, summary: &Summary) -> Option<&'t T> {
+    let own = me.archetype().and_then(|id| table.get(summary.archetype_name(id)));
+    own.or_else(|| table.get(summary.role_name(me.seat()?.role?)))
 }
 
 #[cfg(test)]
@@ -119,6 +264,9 @@ mod tests {
             (r#"use = "Aid", on = "ally", under = 5"#, "line 2: unknown field `under`"),
             (r#"on = "ally""#, "line 2: missing field `use`"),
             (r#"use = "Aid", on = "ally", below = 0.7"#, "percentage"),
+            (r#"use = "Aid", on = "ally", refresh = 30"#, "needs `lacking`"),
+            (r#"use = "Aid", on = "ally", within = nan"#, "above 0"),
+            (r#"use = "Aid", on = "focus", loose = true"#, "need `victim`"),
         ] {
             let error = rule(fields).unwrap_err();
             assert!(error.contains(says), "{error}");

@@ -7,10 +7,13 @@ use hdrhistogram::Histogram;
 use ledger_client::Error;
 use ledger_wire::Verdict;
 
+use crate::census::Census;
 use crate::fight::{FightRecord, Glimpse, plain};
 
 /// Different messages that are kept. Later ones are only counted.
 const MAX_PROBLEMS: usize = 16;
+/// Cues that wait to be shown. Later ones are dropped.
+const MAX_CUES: usize = 32;
 
 pub struct Tally {
     pub clients: u64,
@@ -34,6 +37,9 @@ pub struct Tally {
     pub problems: BTreeMap<String, u64>,
     /// The first raid's fight as it stands.
     pub glimpse: Option<Glimpse>,
+    /// Its cues that are yet to be shown.
+    pub cues: Vec<String>,
+    pub census: Census,
     /// The first fight that ended.
     pub first_fight: Option<FightRecord>,
 }
@@ -58,6 +64,8 @@ impl Default for Tally {
             lost: 0,
             problems: BTreeMap::new(),
             glimpse: None,
+            cues: Vec::new(),
+            census: Census::default(),
             first_fight: None,
         }
     }
@@ -70,6 +78,12 @@ impl Tally {
         self.latency_us.saturating_record(latency.as_micros().try_into().unwrap_or(u64::MAX));
         if let Verdict::Refused(refused) = verdict {
             *self.refusals.entry(refused.reason.name()).or_default() += 1;
+        }
+    }
+
+    pub fn note_cue(&mut self, line: String) {
+        if self.cues.len() < MAX_CUES {
+            self.cues.push(line);
         }
     }
 

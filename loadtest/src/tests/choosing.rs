@@ -18,7 +18,12 @@ impl Sketch {
     fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
         let mut replica = Replica::new();
         replica.apply(&self.message(), &mut Vec::new()).unwrap();
-        mind.decide(replica.view(), step, tactics)
+        let mut clock = Vec::new();
+        frame::put_clock(&mut clock, step, 0);
+        if step > 0 {
+            replica.apply(&clock, &mut Vec::new()).unwrap();
+        }
+        mind.decide(&replica, 0, tactics)
     }
 
     fn choice(&self) -> Option<Intent> {

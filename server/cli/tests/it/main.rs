@@ -1,3 +1,4 @@
 mod bots;
 mod designer_tools;
+mod minds;
 mod serving;

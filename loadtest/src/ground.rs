@@ -1,0 +1,135 @@
+//! Where it is safe to stand and to walk, on the plane and in whole units.
+
+use std::f64::consts::TAU;
+
+use ledger_wire::*;
+
+use crate::scene::{Scene, holds};
+
+pub type Spot = [f64; 2];
+
+/// A bot stops this far clear of a danger, so that rounding or a step by another does not put it back in.
+const CLEARANCE: f64 = 1.0;
+/// The places that are tried about a centre: this many directions, at each of these distances.
+const DIRECTIONS: u32 = 16;
+const STRIDES: [f64; 5] = [2.0, 4.0, 6.5, 10.0, 15.0];
+
+#[derive(Default)]
+pub struct Ground {
+    /// Each with its centre and radius.
+    hazards: Vec<(Spot, f64)>,
+    cones: Vec<Cone>,
+    arena: Option<[Spot; 2]>,
+}
+
+struct Cone {
+    apex: Spot,
+    heading: f64,
+    length: f64,
+    half_angle: f64,
+}
+
+impl Ground {
+    pub fn of(scene: &Scene) -> Self {
+        let Scene { view, me, tactics, .. } = *scene;
+        let arena = view.summary().arena.map(|corners| corners.map(|corner| corner.map(from_micros)));
+        let mut ground = Self { arena, ..Self::default() };
+        for &other in &scene.others {
+            if tactics.footwork.avoid.is_some_and(|tag| holds(other, tag)) {
+                let (radius, motion) = (from_micros(other.radius().saturating_add(me.radius())), other.motion());
+                ground.hazards.push((flat(motion.at(view.tick())), radius));
+                // One that moves is also avoided where it will be in a second.
+                let soon = motion.at(view.tick().saturating_add(view.summary().rate.into()));
+                ground.hazards.extend(other.is_moving().then(|| (flat(soon), radius)));
+            }
+            let Some(dodge) = &tactics.footwork.dodge else { continue };
+            let Some(cast) = scene.cast_tagged(other, dodge.tag).filter(|it| it.aim != me.id().into()) else {
+                continue;
+            };
+            let (apex, half_angle) = (flat(other.position()), dodge.degrees.to_radians() / 2.0);
+            let heading = view.locate(cast.aim).map_or_else(|| facing(other), |aim| bearing(apex, flat(aim)));
+            ground.cones.push(Cone { apex, heading, length: dodge.length, half_angle });
+        }
+        ground
+    }
+
+    pub fn is_harmful(&self, spot: Spot) -> bool {
+        self.is_within(0.0, spot)
+    }
+
+    /// Fit to stop at.
+    pub fn is_safe(&self, spot: Spot) -> bool {
+        let is_inside = |[least, most]: [Spot; 2]| (0..2).all(|axis| (least[axis]..=most[axis]).contains(&spot[axis]));
+        self.arena.is_none_or(is_inside) && !self.is_within(CLEARANCE, spot)
+    }
+
+    fn is_within(&self, margin: f64, spot: Spot) -> bool {
+        let in_cone = |cone: &Cone| {
+            let turn = (bearing(cone.apex, spot) - cone.heading + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
+            let out = distance(cone.apex, spot);
+            out <= cone.length + margin && (turn.abs() - cone.half_angle) * out <= margin
+        };
+        self.hazards.iter().any(|&(centre, radius)| distance(centre, spot) <= radius + margin)
+            || self.cones.iter().any(in_cone)
+    }
+
+    /// Whether a straight walk enters no hazard that it does not start in.
+    pub fn is_clear(&self, from: Spot, to: Spot) -> bool {
+        let (way, length) = ([to[0] - from[0], to[1] - from[1]], distance(from, to).max(f64::EPSILON));
+        self.hazards.iter().all(|&(centre, radius)| {
+            let along = ((centre[0] - from[0]) * way[0] + (centre[1] - from[1]) * way[1]) / (length * length);
+            let nearest = [0, 1].map(|axis| from[axis] + way[axis] * along.clamp(0.0, 1.0));
+            distance(centre, from) <= radius || distance(centre, nearest) > radius
+        })
+    }
+
+    /// The nearest safe place, through no other hazard if that can be.
+    pub fn escape(&self, from: Spot) -> Option<Spot> {
+        let safe = || surroundings(from).filter(|&spot| self.is_safe(spot));
+        safe().find(|&spot| self.is_clear(from, spot)).or_else(|| safe().next())
+    }
+
+    /// Where to walk next to come to a safe place so far from a centre, going round what is in the way.
+    pub fn approach(&self, from: Spot, centre: Spot, reach: f64) -> Option<Spot> {
+        let goals = ring(centre, reach, bearing(centre, from)).filter(|&spot| self.is_safe(spot));
+        let goal = shortest(goals, |spot| distance(from, spot))?;
+        if self.is_clear(from, goal) {
+            return Some(goal);
+        }
+        let turns = surroundings(from).filter(|&it| self.is_safe(it) && self.is_clear(from, it));
+        shortest(turns.filter(|&it| self.is_clear(it, goal)), |turn| distance(from, turn) + distance(turn, goal))
+    }
+}
+
+/// Nearest first.
+fn surroundings(centre: Spot) -> impl Iterator<Item = Spot> {
+    STRIDES.into_iter().flat_map(move |stride| ring(centre, stride, 0.0))
+}
+
+fn ring(centre: Spot, radius: f64, first: f64) -> impl Iterator<Item = Spot> {
+    (0..DIRECTIONS).map(move |turn| around(centre, radius, first + TAU * f64::from(turn) / f64::from(DIRECTIONS)))
+}
+
+fn shortest(spots: impl Iterator<Item = Spot>, length: impl Fn(Spot) -> f64) -> Option<Spot> {
+    spots.min_by(|&a, &b| length(a).total_cmp(&length(b)))
+}
+
+pub fn around(centre: Spot, radius: f64, angle: f64) -> Spot {
+    [centre[0] + radius * angle.cos(), centre[1] + radius * angle.sin()]
+}
+
+pub fn flat(point: Point) -> Spot {
+    [from_micros(point[0]), from_micros(point[1])]
+}
+
+pub fn distance(a: Spot, b: Spot) -> f64 {
+    ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
+}
+
+pub fn facing(entity: Entity) -> f64 {
+    bearing([0.0; 2], entity.motion().facing.map(from_micros))
+}
+
+fn bearing(from: Spot, to: Spot) -> f64 {
+    (to[1] - from[1]).atan2(to[0] - from[0])
+}
