@@ -38,6 +38,13 @@ encounter Chore
   resets after 1s
 ";
 
+/// The built-in raid, with its catalog first.
+pub fn raid_files() -> Vec<(&'static str, &'static str)> {
+    let mut files = ledger_content::FILES.to_vec();
+    files.sort_by_key(|(path, _)| *path != ledger_content::RAID);
+    files
+}
+
 /// Serves the first file, and plays it with these flags.
 async fn play(files: &[(&str, &str)], flags: &[&str]) -> Result<Report, String> {
     let checked = compile(files[0].0, &Memory::new(files.iter().copied()));
@@ -62,7 +69,7 @@ async fn one_fight_ends_with_its_outcome_and_meter() {
 #[tokio::test]
 async fn the_built_in_tactics_fit_the_built_in_raid() {
     let tactics = concat!("--tactics=", env!("CARGO_MANIFEST_DIR"), "/../../content/raid/bots.toml");
-    let report = play(ledger_content::FILES, &[tactics, "--raids=2", "--players=3", "--duration=1s"]).await.unwrap();
+    let report = play(&raid_files(), &[tactics, "--raids=2", "--players=3", "--duration=1s"]).await.unwrap();
     assert!(report.passed() && report.connected == 6, "{report}");
     let error = play(&[("yard.ledger", YARD)], &[tactics]).await.unwrap_err();
     assert!(error.contains("bots.toml: the catalog has no role"), "{error}");

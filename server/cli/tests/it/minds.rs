@@ -9,6 +9,8 @@ use ledger_room::{ClientId, Entrant, Room};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
 
+use crate::bots::raid_files;
+
 struct Bot {
     id: ClientId,
     mind: Mind,
@@ -25,6 +27,7 @@ struct Record {
     summary: Summary,
     /// As the first bot saw them.
     events: Vec<Event>,
+    players: Vec<EntityId>,
     commands: u64,
     accepted: u64,
 }
@@ -41,12 +44,7 @@ impl Record {
 
     fn hits_by(&self, effect: &str) -> usize {
         let cause = Cause::Effect(self.summary.find_effect(effect).unwrap());
-        self.count(|event| matches!(event, Event::Hit(hit) if hit.cause == cause && self.is_player(hit.target)))
-    }
-
-    /// Only summons and monsters are made once the fight is on.
-    fn is_player(&self, id: EntityId) -> bool {
-        !self.events.iter().any(|event| matches!(event, Event::Made { entity, .. } if *entity == id))
+        self.count(|event| matches!(event, Event::Hit(hit) if hit.cause == cause && self.players.contains(&hit.target)))
     }
 
     /// Each holder of an effect, with its stacks, as it was applied.
@@ -115,7 +113,8 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
                 }
             }
             let now = room.sim().now().saturating_sub(lag);
-            bot.up.extend(bot.think(step, now, &tactics).map(|intent| (step + lag, intent)));
+            let intent = bot.think(step, now, &tactics);
+            bot.up.extend(intent.map(|intent| (step + lag, intent)));
         }
         for bot in &mut bots {
             if let Some((_, intent)) = bot.up.pop_front_if(|(due, _)| *due <= step) {
@@ -128,13 +127,14 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
         }
     }
     assert!(bots.iter().all(|bot| bot.replica.desyncs() == 0));
+    record.players = bots.iter().filter_map(|bot| bot.replica.view().me().map(Entity::id)).collect();
     record
 }
 
 #[test]
 fn in_the_raid_bots_leave_fire_interrupt_dispel_and_swap() {
     const SECONDS: u64 = 26;
-    let raid = play(ledger_content::FILES, "Kiln", ledger_content::TACTICS, SECONDS, 3);
+    let raid = play(&raid_files(), "Kiln", ledger_content::TACTICS, SECONDS, 3);
     assert!(
         raid.commands >= 40 * SECONDS && raid.accepted * 10 > raid.commands * 9,
         "{}/{}",
@@ -144,9 +144,10 @@ fn in_the_raid_bots_leave_fire_interrupt_dispel_and_swap() {
 
     // Each patch is lit under someone, and would burn one who stayed 24 times.
     let (patches, burns) = (3 * raid.finished("Kindle"), raid.hits_by("Burning"));
-    assert!(patches >= 9 && burns < 6 * patches, "{burns} burns from {patches} patches");
+    assert!(patches >= 9 && (1..6 * patches).contains(&burns), "{burns} burns from {patches} patches");
     let breath = Cause::Ability(raid.summary.find_ability("CinderBreath").unwrap());
-    let scorched = raid.count(|it| matches!(it, Event::Hit(hit) if hit.cause == breath && raid.is_player(hit.target)));
+    let scorched =
+        raid.count(|it| matches!(it, Event::Hit(hit) if hit.cause == breath && raid.players.contains(&hit.target)));
     assert_eq!((raid.finished("CinderBreath"), scorched), (1, 1));
 
     let mending = raid.summary.find_ability("DarkMending").unwrap();
@@ -162,7 +163,7 @@ fn in_the_raid_bots_leave_fire_interrupt_dispel_and_swap() {
 
 #[test]
 fn bots_win_the_small_encounter() {
-    let party = play(ledger_content::FILES, "Sump", ledger_content::TACTICS, 180, 3);
+    let party = play(&raid_files(), "Sump", ledger_content::TACTICS, 180, 3);
     assert!(party.events.contains(&Event::Standing(Standing::Won)));
 }
 
