@@ -16,3 +16,5 @@ test:
 # Timings, which depend on the machine and so stay out of the tests.
 bench:
 	cargo run --release --locked -p ledger-lang --example scaling
+	cargo run --release --locked -p ledger-sim --example unheld_cost
+	cargo run --release --locked -p ledger-sim --example query_cost

@@ -1,6 +1,6 @@
 use ledger_content::{FILES, RAID};
 use ledger_lang::catalog::SeenBy;
-use ledger_lang::{Disk, Memory, compile, compile_plays};
+use ledger_lang::{Disk, Memory, Review, compile};
 use ledger_play::{Options, find_play_files, run_file};
 
 #[test]
@@ -12,17 +12,19 @@ fn every_play_passes() {
 }
 
 #[test]
-fn the_embedded_raid_is_whole_and_has_no_warnings() {
+fn the_embedded_raid_is_whole() {
     let checked = compile(RAID, &Memory::new(FILES.iter().copied()));
     assert_eq!(checked.diagnostics.render(false), "");
     assert!(!checked.value.unwrap().encounters.is_empty());
 }
 
 #[test]
-fn every_catalog_with_plays_has_no_warnings() {
+fn no_content_has_warnings() {
+    let mut review = Review::new(&Disk);
     for path in find_play_files(&[env!("CARGO_MANIFEST_DIR").into()]).unwrap() {
-        assert_eq!(compile_plays(path.to_str().unwrap(), &Disk).diagnostics.render(false), "");
+        assert_eq!(review.plays(path.to_str().unwrap()).render(false), "");
     }
+    assert_eq!(review.warnings().render(false), "");
 }
 
 #[test]

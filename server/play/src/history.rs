@@ -20,8 +20,6 @@ pub(crate) struct History {
     last: VecDeque<(Tick, Event)>,
     /// Of the step that is being judged.
     pub faults: Vec<Fault>,
-    /// The room had more events than it can hold, so a fault or a cue may have gone unseen.
-    pub lost_events: bool,
     /// Since the last step that is not an `expect` began.
     pub cues: BTreeSet<CueId>,
     /// Each actor's last planned or queued act that came to nothing.

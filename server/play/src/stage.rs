@@ -88,10 +88,6 @@ impl<'a> Stage<'a> {
         }
         let result = self.run(&step.kind);
         self.take_events();
-        if std::mem::take(&mut self.history.lost_events) && self.history.faults.is_empty() {
-            let most = limits::MAX_EVENTS;
-            return Err(vec![format!("more than {most} events at once, too many to tell whether it faulted")]);
-        }
         match (result, &step.kind, self.verdict) {
             (Err(Trouble::Wrong(problems)), ..) => Err(problems),
             _ if looks_back => Ok(()),
@@ -211,7 +207,6 @@ impl<'a> Stage<'a> {
         for (tick, event) in &self.sim.output().events {
             self.history.record(*tick, event, &mut self.wording);
         }
-        self.history.lost_events |= self.sim.output().dropped_events > 0;
         self.sim.clear_output();
     }
 

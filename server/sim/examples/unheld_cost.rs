@@ -1,15 +1,13 @@
 //! Times a busy tick with and without 10,000 declarations that nobody holds, and fails if they cost anything much.
 
+mod common;
+
 use std::fmt::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Instant;
 
-use ledger_lang::{Memory, compile};
-use ledger_sim::{Input, Mode, Setup, Sim};
+use ledger_sim::Sim;
 
-const RUNS: usize = 15;
-const TICKS: u64 = 3_000;
+const TICKS: u32 = 3_000;
 /// Above what repeats of one catalog differ by.
 const MOST_RATIO: f64 = 1.2;
 
@@ -47,33 +45,11 @@ fn room(unheld: usize) -> Sim {
              effect E{n}\n  S{n} + Might\n  after Damage of anyone\n    gain P{n} 1\n"
         );
     }
-    let checked = compile("melee.ledger", &Memory::new([("melee.ledger", text)]));
-    let catalog = Arc::new(checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics)));
-    let mode = Mode::Encounter(catalog.encounter_named("Melee").expect("it is declared above"));
-    let mut sim = Sim::new(catalog, Setup::new(mode, 1));
-    sim.apply(&Input::Start);
-    sim
-}
-
-fn microseconds_a_tick(sim: &mut Sim) -> f64 {
-    let began = Instant::now();
-    for _ in 0..TICKS {
-        sim.step();
-        sim.clear_output();
-    }
-    began.elapsed().as_secs_f64() * 1e6 / TICKS as f64
+    common::room(text)
 }
 
 fn main() -> ExitCode {
-    let mut rooms = [room(0), room(10_000)];
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..RUNS {
-        rooms.iter_mut().zip(&mut times).for_each(|(sim, times)| times.push(microseconds_a_tick(sim)));
-    }
-    let [bare, laden] = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[RUNS / 2]
-    });
+    let [bare, laden] = common::microseconds_a_tick([room(0), room(10_000)], TICKS);
     println!("a tick: {bare:.2} µs, and {laden:.2} µs with 10,000 unheld declarations ({:.2}×)", laden / bare);
     if laden / bare <= MOST_RATIO { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

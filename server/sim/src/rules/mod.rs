@@ -14,6 +14,7 @@ mod death;
 mod deeds;
 mod effects;
 mod encounter;
+mod extent;
 mod hearing;
 mod hits;
 mod making;

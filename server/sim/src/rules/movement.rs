@@ -106,6 +106,7 @@ impl Rules<'_, '_> {
         edit(motion);
         if *motion != was {
             self.touch(who, Part::Motion);
+            self.update_extent(who);
         }
     }
 

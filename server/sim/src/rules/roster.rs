@@ -9,6 +9,7 @@ use bevy_ecs::prelude::*;
 use ledger_lang::catalog::RuleId;
 use rustc_hash::FxHashMap;
 
+use super::extent::Extent;
 use super::hearing::CHANNELS;
 use super::{Content, Rules};
 use crate::agenda::Duty;
@@ -58,6 +59,8 @@ pub struct Roster {
     entities: FxHashMap<ActorId, Entity>,
     /// In the order of making.
     pub present: Vec<Member>,
+    /// For each of `present`: all the ground that its body covers until its motion next changes.
+    pub extents: Vec<Extent>,
     spare: Vec<Entity>,
     ghosts_kept: usize,
     /// The rules that listen for events of others than their holder.
@@ -172,10 +175,27 @@ impl Rules<'_, '_> {
         let holds_damage_pool = self.catalog().damage.is_some_and(|pool| self.pools(who).get(pool).is_some());
         let member = Member { who, side: self.side(who), alive: self.is_alive(who), holds_damage_pool };
         match (self.roster.position(who), self.is_gone(who)) {
-            (Ok(at), true) => drop(self.roster.present.remove(at)),
+            (Ok(at), true) => {
+                self.roster.present.remove(at);
+                self.roster.extents.remove(at);
+            }
             (Ok(at), false) => self.roster.present[at] = member,
-            (Err(at), false) => self.roster.present.insert(at, member),
+            (Err(at), false) => {
+                self.roster.present.insert(at, member);
+                self.roster.extents.insert(at, Extent::EVERYWHERE);
+                self.update_extent(who);
+            }
             (Err(_), true) => {}
+        }
+    }
+
+    /// To be called when an entity's motion changes.
+    pub(super) fn update_extent(&mut self, who: Handle) {
+        let Motion { from, to, .. } = self.position(who).motion;
+        // The corner of a line reaches a body from its radius away on both axes at once.
+        let extent = Extent::along(from_spot(from), from_spot(to), self.radius(who) * std::f64::consts::SQRT_2);
+        if let Ok(at) = self.roster.position(who) {
+            self.roster.extents[at] = extent;
         }
     }
 

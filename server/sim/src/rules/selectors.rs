@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use ledger_lang::catalog::*;
 
+use super::extent::Extent;
 use super::numbers::whole_count;
+use super::space::Shape;
 use super::{Evaluated, Frame, Handle, Rules};
 use crate::limits::MAX_CANDIDATES;
 use crate::output::FaultKind;
@@ -12,6 +14,19 @@ use crate::units::*;
 
 /// An entity with its side.
 type Partisan = (ActorId, Option<ActorId>);
+
+/// The fixed place that a selector ranks by distance from, if passing over the far cannot change what it does.
+fn nearest_to(selector: &Selector) -> Option<&Point> {
+    let (Pick::Lowest { by: Num::Distance(one, other), .. }, None) = (&selector.pick, &selector.filter) else {
+        return None;
+    };
+    match (&**one, &**other) {
+        (Point::Of(Ent::It), centre) | (centre, Point::Of(Ent::It)) => {
+            matches!(centre, Point::Target | Point::Of(Ent::Holder | Ent::Target | Ent::Source)).then_some(centre)
+        }
+        _ => None,
+    }
+}
 
 impl Rules<'_, '_> {
     pub(super) fn side(&self, who: Handle) -> Option<ActorId> {
@@ -58,7 +73,7 @@ impl Rules<'_, '_> {
                 whole_count(self.number(count, frame)?)
             }
         };
-        self.gather(selector, frame)?;
+        self.gather(selector, count, frame)?;
         let found = &mut self.scratch.selected[start..];
         let count = count.min(found.len());
         match selector.pick {
@@ -80,7 +95,7 @@ impl Rules<'_, '_> {
     }
 
     /// Pushes all who qualify in the order of making, each with a rank: the lower, the sooner it is picked.
-    fn gather(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
+    fn gather(&mut self, selector: &Selector, count: usize, frame: &mut Frame) -> Evaluated<()> {
         let Some(viewer) = self.entity(&selector.viewer, frame)? else { return Ok(()) };
         let viewer = (viewer.id, self.side(viewer));
         let shape = selector.area.as_ref().map(|area| self.shape(area, frame)).transpose()?;
@@ -89,8 +104,14 @@ impl Rules<'_, '_> {
             self.scratch.halted = true;
             return Err(FaultKind::TooLong);
         }
-        for at in 0..self.roster.present.len() {
-            let member = self.roster.present[at];
+        let nearest_to = match nearest_to(selector).filter(|_| count == 1) {
+            Some(centre) => self.place(centre, frame)?,
+            None => None,
+        };
+        let (mut window, mut least, mut next) = (shape.map_or(Extent::EVERYWHERE, Shape::extent), Micros::MAX, 0);
+        while let Some(skipped) = self.roster.extents[next..].iter().position(|extent| extent.meets(&window)) {
+            let member = self.roster.present[next + skipped];
+            next += skipped + 1;
             let who = member.who;
             let eligible = member.holds_damage_pool
                 && member.alive != selector.dead
@@ -107,6 +128,9 @@ impl Rules<'_, '_> {
                 Pick::Highest { by, .. } => -self.micros(by, frame)?,
             };
             self.scratch.selected.push((rank, who));
+            if let Some(centre) = nearest_to.filter(|_| rank < least) {
+                (least, window) = (rank, Extent::about(centre, from_micros(rank)));
+            }
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use ledger_lang::catalog::*;
 
+use super::extent::Extent;
 use super::numbers::in_range;
 use super::{Evaluated, Frame, Handle, Rules};
 use crate::input::Target;
@@ -39,6 +40,17 @@ pub enum Shape {
 }
 
 impl Shape {
+    pub fn extent(self) -> Extent {
+        match self {
+            Self::Nowhere => Extent::EVERYWHERE,
+            Self::Circle { centre, radius } => Extent::about(centre, radius),
+            Self::Cone { tip, length, .. } => Extent::about(tip, length),
+            Self::Line { start, facing, length, half_width } => {
+                Extent::along(start, offset(start, facing, length), half_width)
+            }
+        }
+    }
+
     /// Whether it reaches a body. A cone's angle takes no account of the body's size.
     pub fn reaches(self, at: Place, body: f64) -> bool {
         let along = |from: Place, [x, y]: [f64; 2]| (at[0] - from[0]) * x + (at[1] - from[1]) * y;

@@ -1,5 +1,6 @@
 mod brawl;
 mod plays;
 mod properties;
+mod queries;
 mod seats;
 mod snapshots;
