@@ -5,6 +5,8 @@
 
 mod batch;
 mod counts;
+mod html;
+mod log;
 mod names;
 mod plan;
 mod recorder;

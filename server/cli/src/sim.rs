@@ -1,13 +1,16 @@
 //! `ledger sim`
 
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use ledger_batch::{Batch, Plan, Report};
-use ledger_lang::{Disk, Memory, compile};
+use ledger_lang::{Catalog, Disk, Memory, compile};
 
 use crate::console::{self, BAD_INPUT, Exit};
 
@@ -38,6 +41,15 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Also write the report as one page, with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write one run's combat log, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// The run that the log is of [default: 1]
+    #[arg(long, value_name = "N")]
+    run: Option<u32>,
 }
 
 impl Args {
@@ -55,6 +67,29 @@ impl Args {
         let threads = NonZeroUsize::new(threads).filter(|threads| threads.get() <= MAX_THREADS);
         threads.ok_or_else(|| format!("the number of threads must be from 1 to {MAX_THREADS}"))
     }
+
+    fn logged_run(&self) -> Result<u32, String> {
+        match self.run {
+            None => Ok(1),
+            Some(_) if self.log.is_none() => Err("--run chooses the run that is logged, so it needs --log".into()),
+            Some(run) if (1..=self.runs).contains(&run) => Ok(run),
+            Some(run) => Err(format!("there is no run {run}: they are numbered from 1 to {}", self.runs)),
+        }
+    }
+
+    /// Finds out before the runs what could not be written after them, and changes no file.
+    fn check_outputs(&self, catalog: &Catalog) -> Result<(), String> {
+        let sources = catalog.sources.files.iter().filter(|_| self.catalog.is_some());
+        let mut taken: Vec<_> = sources.filter_map(|file| fs::canonicalize(&file.path).ok()).collect();
+        for path in [&self.html, &self.log].into_iter().flatten() {
+            let Some(file) = probe(path).map_err(|error| unwritable(path, error))? else { continue };
+            if taken.contains(&file) {
+                return Err(unwritable(path, "it is part of the catalog, or is named twice"));
+            }
+            taken.push(file);
+        }
+        Ok(())
+    }
 }
 
 pub fn run(args: Args) -> Exit {
@@ -67,15 +102,25 @@ pub fn run(args: Args) -> Exit {
         console::warn(checked.diagnostics.render(console::colour()));
     }
     let Some(catalog) = checked.value else { return Ok(BAD_INPUT.into()) };
-    let batch = Batch::new(Arc::new(catalog), &args.plan()).map_err(|error| error.to_string())?;
+    let catalog = Arc::new(catalog);
+    let batch = Batch::new(catalog.clone(), &args.plan()).map_err(|error| error.to_string())?;
+    let logged_run = args.logged_run()?;
+    args.check_outputs(&catalog)?;
 
     let report = play(&batch, args.runs, threads)?;
-    if args.json {
-        console::print(serde_json::to_string_pretty(&report).map_err(|error| error.to_string())?)?;
+    // Each is tried, so that one that fails does not lose the others.
+    let page = write(&args.html, |path| fs::write(path, report.html().to_string()));
+    let printed = print(&report, args.json);
+    let log = write(&args.log, |path| batch.log(logged_run, BufWriter::new(File::create(path)?)));
+    page.and(printed).and(log).map(|()| ExitCode::SUCCESS)
+}
+
+fn print(report: &Report, as_json: bool) -> Result<(), String> {
+    if as_json {
+        console::print(serde_json::to_string_pretty(report).map_err(|error| error.to_string())?)
     } else {
-        console::print(report)?;
+        console::print(report)
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 /// The bar is drawn only if standard error is a terminal.
@@ -86,4 +131,26 @@ fn play(batch: &Batch, runs: u32, threads: NonZeroUsize) -> Result<Report, Strin
     let report = batch.run(threads, || bar.inc(1));
     bar.finish_and_clear();
     report.map_err(|error| format!("cannot start {threads} threads: {error}"))
+}
+
+/// The full path of a file that can be written. None for a pipe or a device, which opening would disturb.
+fn probe(path: &Path) -> io::Result<Option<PathBuf>> {
+    let found = fs::metadata(path).ok();
+    if found.as_ref().is_some_and(|found| !found.is_file() && !found.is_dir()) {
+        return Ok(None);
+    }
+    File::options().append(true).create(true).open(path)?;
+    let file = fs::canonicalize(path)?;
+    if found.is_none() {
+        fs::remove_file(&file)?;
+    }
+    Ok(Some(file))
+}
+
+fn write(path: &Option<PathBuf>, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), String> {
+    path.as_ref().map_or(Ok(()), |path| write(path).map_err(|error| unwritable(path, error)))
+}
+
+fn unwritable(path: &Path, why: impl std::fmt::Display) -> String {
+    format!("cannot write {}: {why}", path.display())
 }

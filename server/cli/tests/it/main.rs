@@ -2,3 +2,4 @@ mod bots;
 mod designer_tools;
 mod minds;
 mod serving;
+mod simulating;

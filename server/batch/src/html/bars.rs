@@ -1,0 +1,108 @@
+//! The charts that are tables: a name, a bar and a figure on each row.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Formatter};
+
+use super::{card, escaped, key};
+use crate::names::{figure, percent};
+use crate::report::{Class, Flow, Rates, Report};
+use crate::summarize::ratio;
+
+/// How many colours the style sheet has for classes.
+const COLOURS: usize = 8;
+
+/// `roster` gives each class the same colour in every chart.
+pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], roster: &[&str]) -> fmt::Result {
+    if classes.is_empty() {
+        return Ok(());
+    }
+    let longest = classes.iter().map(|class| class.rates.gross()).fold(0.0, f64::max);
+    card(f, title, &format!("A second, for one member, with summons.{}", legend(excess)), |f| {
+        writeln!(f, "<table class='bars'>")?;
+        for class in classes {
+            let colour = roster.iter().position(|&name| name == class.class).unwrap_or(0) % COLOURS;
+            writeln!(f, "<tbody class='class c{colour}'>")?;
+            rates_row(f, &format!("{} ×{}", class.class, class.members), &class.rates, longest)?;
+            for flow in &class.abilities {
+                rates_row(f, &flow.label(Some(&class.class)), &flow.rates, longest)?;
+            }
+            writeln!(f, "</tbody>")?;
+        }
+        writeln!(f, "</table>")
+    })
+}
+
+pub fn flows(f: &mut Formatter, title: &str, note: &str, excess: &str, flows: &[Flow]) -> fmt::Result {
+    if flows.is_empty() {
+        return Ok(());
+    }
+    let longest = flows.iter().map(|flow| flow.rates.gross()).fold(0.0, f64::max);
+    card(f, title, &format!("{note}{}", legend(excess)), |f| {
+        writeln!(f, "<table class='bars lost'>")?;
+        flows.iter().try_for_each(|flow| rates_row(f, &flow.label(None), &flow.rates, longest))?;
+        writeln!(f, "</table>")
+    })
+}
+
+fn legend(excess: &str) -> String {
+    [key("landed", "landed"), key("absorbed", "absorbed"), key("excess", excess)].concat()
+}
+
+fn rates_row(f: &mut Formatter, label: &str, rates: &Rates, longest: f64) -> fmt::Result {
+    let parts =
+        [("landed", rates.per_second), ("absorbed", rates.absorbed_per_second), ("excess", rates.excess_per_second)];
+    row(f, label, &parts, longest)?;
+    writeln!(f, "<td class='share'>{}</td></tr>", percent(rates.share))
+}
+
+/// It shows the first part's figure, and is left open for a last cell.
+fn row(f: &mut Formatter, label: &str, parts: &[(&str, f64)], longest: f64) -> fmt::Result {
+    write!(f, "<tr><th>{}</th><td><div class='bar'>", escaped(label))?;
+    for &(class, value) in parts.iter().filter(|(_, value)| *value > 0.0) {
+        write!(
+            f,
+            "<i class='{class}' style='width:{}' title='{}'></i>",
+            percent(ratio(value, longest)),
+            figure(value)
+        )?;
+    }
+    write!(f, "</div></td><td class='figure'>{}</td>", figure(parts[0].1))
+}
+
+pub fn deaths(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let tolls = report.tolls(true);
+    let Some(deadliest) = tolls.first() else {
+        return card(f, "What killed whom", "No seated actor died in any run.", |_| Ok(()));
+    };
+    card(f, "What killed whom", "Deaths in seats, a run, by the killing blow.", |f| {
+        writeln!(f, "<table class='bars lost'>")?;
+        for toll in &tolls {
+            row(f, &toll.origin, &[("landed", toll.a_run)], deadliest.a_run)?;
+            writeln!(f, "<td class='victims'>{}</td></tr>", escaped(&toll.victims))?;
+        }
+        writeln!(f, "</table>")
+    })
+}
+
+pub fn uptimes(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let holders: BTreeSet<_> = report.uptimes.iter().map(|uptime| &uptime.holder).collect();
+    if holders.is_empty() {
+        return Ok(());
+    }
+    card(f, "Effect uptimes", "The share of its time in the room for which each kind of entity held the effect.", |f| {
+        write!(f, "<table class='uptimes'><thead><tr><td></td>")?;
+        holders.iter().try_for_each(|holder| write!(f, "<th>{}</th>", escaped(holder)))?;
+        writeln!(f, "</tr></thead>")?;
+        for held in report.uptimes.chunk_by(|a, b| a.effect == b.effect) {
+            write!(f, "<tr><th>{}</th>", escaped(&held[0].effect))?;
+            for &holder in &holders {
+                match held.iter().find(|uptime| uptime.holder == *holder) {
+                    Some(found) => write!(f, "<td style='--up:{0}'>{0}</td>", percent(found.uptime))?,
+                    None => write!(f, "<td></td>")?,
+                }
+            }
+            writeln!(f, "</tr>")?;
+        }
+        writeln!(f, "</table>")
+    })
+}

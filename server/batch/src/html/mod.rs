@@ -1,0 +1,93 @@
+//! The report as one page that needs nothing else: no script, and no link.
+
+mod bars;
+mod plots;
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::names::{clock, figure, percent};
+use crate::report::Report;
+
+impl Report {
+    pub fn html(&self) -> impl Display {
+        fmt::from_fn(|f| page(f, self))
+    }
+}
+
+fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let (title, conditions) = (escaped(&report.encounter), escaped(&report.conditions()));
+    writeln!(f, "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>")?;
+    writeln!(f, "<meta name='viewport' content='width=device-width, initial-scale=1'>")?;
+    writeln!(f, "<title>{title} · ledger sim</title><style>\n{}</style></head><body>", include_str!("page.css"))?;
+    writeln!(
+        f,
+        "<header><h1>{title}</h1><p>{conditions} · state hash <code>{}</code></p></header>",
+        report.state_hash
+    )?;
+    headlines(f, report)?;
+    problems(f, report)?;
+    writeln!(f, "<div class='row'>")?;
+    plots::lengths(f, report)?;
+    plots::over_time(f, report)?;
+    writeln!(f, "</div><div class='row wide'>")?;
+    let roster: Vec<_> = report.damage.iter().chain(&report.healing).map(|class| class.class.as_str()).collect();
+    bars::classes(f, "Damage", "overkill", &report.damage, &roster)?;
+    writeln!(f, "<div class='stack'>")?;
+    bars::classes(f, "Healing", "overhealing", &report.healing, &roster)?;
+    bars::flows(f, "Damage taken", "A second, by all seats together.", "overkill", &report.damage_taken)?;
+    bars::flows(f, "Healing by others", "A second, by those of no seat.", "overhealing", &report.other_healing)?;
+    writeln!(f, "</div></div>")?;
+    bars::deaths(f, report)?;
+    bars::uptimes(f, report)?;
+    writeln!(f, "</body></html>")
+}
+
+fn headlines(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let tile = |f: &mut Formatter, label: &str, value: String, note: String| {
+        writeln!(f, "<section><h2>{label}</h2><strong>{value}</strong><p>{note}</p></section>")
+    };
+    writeln!(f, "<div class='tiles'>")?;
+    tile(f, "Win rate", percent(report.win_rate), format!("{}<br>{}", report.interval(), report.outcomes()))?;
+    let left = report.focus_left_at_a_loss().map(|left| format!("<br>The focus had {} left", percent(left)));
+    for (label, spread, more) in
+        [("A win takes", report.length.wins, None), ("A loss takes", report.length.losses, left)]
+    {
+        if let Some(spread) = spread {
+            let (min, max, more) = (clock(spread.min), clock(spread.max), more.unwrap_or_default());
+            tile(f, label, clock(spread.mean), format!("± {:.1}s, from {min} to {max}{more}", spread.deviation))?;
+        }
+    }
+    let counts = report.counts;
+    let note = format!(
+        "{:.1} entities, {:.1} of them moving<br>{:.1} effects held, {:.1} commands/s",
+        counts.entities, counts.entities_moving, counts.effects_held, counts.commands_per_second
+    );
+    tile(f, "Hits a second", figure(counts.hits_per_second), note)?;
+    writeln!(f, "</div>")
+}
+
+fn problems(f: &mut Formatter, report: &Report) -> fmt::Result {
+    let problems = report.problems();
+    if problems.is_empty() {
+        return Ok(());
+    }
+    card(f, "Faults", "The figures may be wrong until these are fixed.", |f| {
+        problems.iter().try_for_each(|problem| writeln!(f, "<div class='fault'>{}</div>", escaped(problem)))
+    })
+}
+
+/// `note` is markup.
+fn card(f: &mut Formatter, title: &str, note: &str, body: impl FnOnce(&mut Formatter) -> fmt::Result) -> fmt::Result {
+    writeln!(f, "<section><h2>{title}</h2><p>{note}</p>")?;
+    body(f)?;
+    writeln!(f, "</section>")
+}
+
+/// One entry of a legend.
+fn key(class: &str, label: &str) -> String {
+    format!("<span class='key'><i class='{class}'></i>{label}</span>")
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+}
