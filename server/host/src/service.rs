@@ -1,11 +1,9 @@
 //! The way in: a connection is admitted, says hello, and is handed to its room.
 
-use std::collections::HashMap;
 use std::future::poll_fn;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ledger_lang::Catalog;
-use ledger_sim::Setup;
 use ledger_wire::{ClientMessage, Close, CloseCode, Hello, is_valid_name};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
@@ -13,30 +11,24 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{self, Instant};
 
 use crate::Limits;
-use crate::clock::StepClock;
+use crate::directory::Directory;
 use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
 use crate::metrics::Metrics;
-use crate::room::{self, Door, Guest};
+use crate::room::Guest;
 
 /// Rooms, made on demand and freed when left, with no socket. Clones share them.
 #[derive(Clone)]
-pub struct Service(Arc<Shared>);
+pub struct Service(pub(crate) Arc<Shared>);
 
-struct Shared {
-    catalog: Arc<Catalog>,
-    limits: Limits,
-    metrics: Metrics,
-    runtime: Handle,
-    epoch: Instant,
+pub(crate) struct Shared {
+    pub catalog: Arc<Catalog>,
+    pub limits: Limits,
+    pub metrics: Metrics,
+    pub runtime: Handle,
+    pub epoch: Instant,
     connections: Arc<Semaphore>,
-    directory: Mutex<Directory>,
+    pub directory: Mutex<Directory>,
     stopping: watch::Sender<bool>,
-}
-
-#[derive(Default)]
-struct Directory {
-    doors: HashMap<String, Door>,
-    rooms_made: u64,
 }
 
 /// One of the connections that the limit allows, until it is dropped.
@@ -87,7 +79,7 @@ impl Service {
     /// Admits nobody more, closes every client with a reason, and waits a bounded time for them to go.
     pub async fn shutdown(&self) {
         self.0.stopping.send_replace(true);
-        self.directory().doors.values().for_each(Door::ring);
+        self.ring_all_rooms();
         let all_gone = self.0.connections.acquire_many(self.0.limits.connections.into());
         time::timeout(2 * FAREWELL_TIMEOUT, all_gone).await.ok();
     }
@@ -118,51 +110,6 @@ impl Service {
         }
     }
 
-    /// Under the directory's lock, so that a room cannot close between being found and being entered.
-    fn usher(&self, guest: Guest) {
-        let mut directory = self.directory();
-        let refused = match directory.doors.get(&guest.hello.room) {
-            Some(door) => door.enter(guest),
-            None => match self.open_room(&guest.hello, &mut directory) {
-                Ok(door) => door.enter(guest),
-                Err(close) => return self.dismiss(guest.link, close.into()),
-            },
-        };
-        if let Some(guest) = refused {
-            self.dismiss(guest.link, Close::new(CloseCode::RoomFull, "too many are joining the room at once").into());
-        }
-    }
-
-    fn open_room<'a>(&self, hello: &Hello, directory: &'a mut Directory) -> Result<&'a Door, Close> {
-        if self.is_stopping() {
-            return Err(CloseCode::ShuttingDown.into());
-        }
-        if hello.resume.is_some() {
-            return Err(CloseCode::CannotResume.into());
-        }
-        if directory.doors.len() >= self.0.limits.rooms {
-            return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
-        }
-        let mode = ledger_room::mode(&self.0.catalog, hello.encounter.as_deref())?;
-        let setup = Setup { limits: self.0.limits.room, ..Setup::new(mode, u64::from_le_bytes(random()?)) };
-        let clock = StepClock::staggered(self.0.epoch, directory.rooms_made, Instant::now());
-        directory.rooms_made += 1;
-        self.0.metrics.rooms.inc();
-        let door = room::open(self.clone(), hello.room.clone(), self.0.catalog.clone(), setup, clock);
-        Ok(directory.doors.entry(hello.room.clone()).or_insert(door))
-    }
-
-    /// Frees a room's name if it agrees, at a moment when nobody can be entering it.
-    pub(crate) fn close_room_if(&self, name: &str, agrees: impl FnOnce() -> bool) -> bool {
-        let mut directory = self.directory();
-        let closes = agrees();
-        if closes {
-            directory.doors.remove(name);
-            self.0.metrics.rooms.dec();
-        }
-        closes
-    }
-
     /// Ends a connection in the background.
     pub(crate) fn dismiss(&self, link: Link, ending: Ending) {
         let Ending::Closed(close) = ending else { return self.count_disconnect("Lost") };
@@ -185,10 +132,6 @@ impl Service {
 
     pub(crate) fn is_stopping(&self) -> bool {
         *self.0.stopping.borrow()
-    }
-
-    fn directory(&self) -> MutexGuard<'_, Directory> {
-        self.0.directory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
