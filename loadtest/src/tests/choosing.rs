@@ -15,7 +15,7 @@ Medic = [
 ]"#;
 
 impl Sketch {
-    fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
+    pub fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
         let mut replica = Replica::new();
         replica.apply(&self.message(), &mut Vec::new()).unwrap();
         let mut clock = Vec::new();
@@ -26,11 +26,11 @@ impl Sketch {
         mind.decide(&replica, 0, tactics)
     }
 
-    fn choice(&self) -> Option<Intent> {
+    pub fn choice(&self) -> Option<Intent> {
         self.choice_of(&mut Mind::new(0), 0, &rules())
     }
 
-    fn hex(&mut self, holder: u64, source: u64) {
+    pub fn hex(&mut self, holder: u64, source: u64) {
         self.set(kind::EFFECT, holder, source, build!(Effect { source: Some(EntityId(source)), stacks: 1 }));
     }
 }
@@ -59,6 +59,16 @@ fn the_first_rule_that_fits_is_followed() {
     assert_eq!(room.choice(), act(AID, OTHER_FRIEND));
     room.set(kind::CAST, OTHER_FOE, 0, build!(Cast { ability: AID, length: Some(MILLION) }));
     assert_eq!(room.choice(), act(HUSH, OTHER_FOE));
+}
+
+#[test]
+fn an_effect_is_refreshed_as_it_fades() {
+    let text = "roles.Medic = [{ use = 'Aid', on = 'self', lacking = 'Hex', refresh = 30 }]";
+    let (tactics, mut room) = (Tactics::parse(text).unwrap().fit(&Sketch::summary()).unwrap(), Sketch::new());
+    room.set(kind::EFFECT, ME, 0, build!(Effect { source: Some(EntityId(ME)), stacks: 1, ends: Some(100 * MILLION) }));
+    let mut replica = Replica::new();
+    replica.apply(&room.message(), &mut Vec::new()).unwrap();
+    assert_eq!([70, 71].map(|tick| Mind::new(0).decide(&replica, tick, &tactics)), [None, act(AID, ME)]);
 }
 
 #[test]

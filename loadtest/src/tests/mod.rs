@@ -2,6 +2,7 @@
 
 mod accounting;
 mod choosing;
+mod walking;
 
 use ledger_wire::fact::{Key, Layout, Scope, kind};
 use ledger_wire::*;
@@ -50,6 +51,7 @@ impl Sketch {
                 tags: vec![TagId(id.0)],
                 targeting: targeting,
                 range: Some(10 * MILLION),
+                interrupted_by_moving: id == AID,
                 hints: hints
             })
         };
@@ -60,6 +62,7 @@ impl Sketch {
             movement: Some(StatId(0)),
             roles: vec!["Medic".into()],
             tags: ["Strike", "Aid", "Hush", "Hex"].map(String::from).into(),
+            archetypes: vec![ArchetypeInfo::default(), build!(ArchetypeInfo { radius: 3 * MILLION })],
             effects: vec![build!(EffectInfo { tags: vec![TagId(3)] })],
             abilities: vec![
                 ability(STRIKE, Targeting::Enemy, build!(Hints { damages: true })),
