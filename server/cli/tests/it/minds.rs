@@ -158,7 +158,8 @@ fn in_the_raid_bots_leave_fire_interrupt_dispel_and_swap() {
     assert!(curses >= 4 && raid.finished("Absolve") == curses, "{} of {curses}", raid.finished("Absolve"));
 
     let brands = raid.applied("Branded");
-    assert!(brands[2].1 == 3 && brands[3].0 != brands[2].0, "{brands:?}");
+    let swaps: Vec<_> = brands.windows(2).filter(|pair| pair[0].1 >= 3).map(|pair| pair[0].0 != pair[1].0).collect();
+    assert_eq!(swaps, [true], "{brands:?}");
 }
 
 #[test]

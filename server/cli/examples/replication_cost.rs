@@ -1,45 +1,35 @@
-//! What replicating the built-in raid costs: `cargo run --release -p ledger-room --example replication_cost`.
+//! What replicating the built-in raid costs: `cargo run --release -p ledger-server --example replication_cost`.
 //!
-//! Every seat's client uses whatever it can. A second simulation takes the same inputs with no room around it, and
-//! the difference in time is the cost of building and encoding the frames.
+//! The load tester's bots play every seat. A second simulation takes the same inputs with no room around it, and the
+//! difference in time is the cost of building and encoding the frames.
 
 use std::error::Error;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ledger_lang::Memory;
+use ledger_loadtest::{Mind, Tactics};
 use ledger_room::{Entrant, Room};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
 
 const STEPS: u32 = 3_600;
 
-fn choose(view: View, turn: usize) -> Option<Intent> {
-    let me = view.me()?;
-    let hurt = view.entities().filter(|other| me.is_ally_of(*other) && !other.is_dead());
-    let hurt = hurt.min_by_key(|ally| ally.damage_pool().map_or(Micros::MAX, |pool| pool.value - pool.max))?;
-    let aims = [Aim::from(view.focus().next()?.id()), hurt.id().into()];
-    let grants = me.grants();
-    let mut uses = grants.iter().cycle().skip(turn).take(grants.len()).flat_map(|&used| aims.map(|aim| (used, aim)));
-    let (ability, aim) = uses.find(|&(ability, aim)| me.can_use_at(ability, aim).is_ok())?;
-    let own = view.summary().ability(ability)?.targeting == Targeting::Own;
-    Some(Intent::act(ability, if own { Aim::Nothing } else { aim }))
-}
-
 fn main() -> Result<(), Box<dyn Error>> {
     let compiled = ledger_lang::compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied()));
     let catalog = Arc::new(compiled.value.ok_or("the raid does not compile")?);
     let setup = Setup::new(ledger_room::mode(&catalog, None)?, 1);
     let (mut room, mut bare) = (Room::new("raid", Sim::new(catalog.clone(), setup.clone())), Sim::new(catalog, setup));
+    let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?;
     let mut clients = Vec::new();
     while let Ok(id) = room.join(Entrant { player: format!("bot {}", clients.len()), ..Entrant::default() }) {
-        clients.push((id, Replica::new()));
+        clients.push((id, Replica::new(), Mind::new(clients.len() as u64)));
     }
     let (mut whole, mut rules, mut bytes, mut hits, mut commands) = (Duration::ZERO, Duration::ZERO, 0, 0, 0);
     let (mut message, mut splitter, mut updates) = (Vec::new(), Splitter::for_server_messages(), Vec::new());
     for step in 0..STEPS as usize {
-        for (id, replica) in clients.iter().skip(step % 10).step_by(10) {
-            if let Some(intent) = choose(replica.at(room.sim().now()), step / 10 % 7) {
+        for (id, replica, mind) in clients.iter_mut().skip(step % 10).step_by(10) {
+            if let Some(intent) = mind.decide(replica, room.sim().now(), &tactics) {
                 commands += 1;
                 room.submit(*id, commands, intent)?;
             }
@@ -55,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         rules += start.elapsed();
         hits += bare.output().events.iter().filter(|(_, event)| matches!(event, ledger_sim::Event::Hit(_))).count();
         bare.clear_output();
-        for (id, replica) in &mut clients {
+        for (id, replica, mind) in &mut clients {
             let Some(outgoing) = room.outgoing_to(*id) else { continue };
             bytes += if outgoing.snapshot { 0 } else { outgoing.len() };
             message.clear();
@@ -63,6 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             outgoing.write_to(&mut message);
             splitter.push(&message);
             replica.apply(splitter.next_message()?.ok_or("a message is cut short")?, &mut updates)?;
+            updates.iter().for_each(|update| mind.note(update, replica));
         }
     }
     let (seconds, desyncs) = (u64::from(STEPS) / STEPS_PER_SECOND, clients.iter().map(|each| each.1.desyncs()));
