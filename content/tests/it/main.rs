@@ -1,3 +1,5 @@
+mod names;
+
 use ledger_content::{FILES, RAID};
 use ledger_lang::catalog::SeenBy;
 use ledger_lang::{Disk, Memory, Review, compile};
