@@ -1,0 +1,108 @@
+//! What a token says.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A token's payload. A backend may add claims of its own, which are ignored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claims {
+    /// The servers that it is for.
+    #[serde(rename = "aud", serialize_with = "write_audiences", deserialize_with = "read_audiences")]
+    pub audiences: Vec<String>,
+    #[serde(rename = "sub")]
+    pub player: String,
+    /// In seconds since 1970.
+    #[serde(rename = "exp", deserialize_with = "read_seconds")]
+    pub expires: u64,
+    pub room: String,
+    /// What the room runs, if this player is the one to open it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encounter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seat: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    /// In an open arena.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub side: Option<u32>,
+    /// It may only watch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spectator: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub character: Option<Character>,
+}
+
+impl Claims {
+    /// For any free seat in the room.
+    pub fn new(
+        audience: impl Into<String>,
+        player: impl Into<String>,
+        room: impl Into<String>,
+        valid_for: Duration,
+    ) -> Self {
+        Self {
+            audiences: vec![audience.into()],
+            player: player.into(),
+            expires: jsonwebtoken::get_current_timestamp().saturating_add(valid_for.as_secs()),
+            room: room.into(),
+            encounter: None,
+            seat: None,
+            role: None,
+            side: None,
+            spectator: false,
+            character: None,
+        }
+    }
+}
+
+/// What a player brings, such as gear and talents, by the catalog's names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// A misspelt field would otherwise send a player into a fight without its gear.
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Character {
+    pub archetype: String,
+    /// Stats' base values, in place of the archetype's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bases: BTreeMap<String, f64>,
+    /// Held as an archetype's `has` effects are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
+    /// Abilities beyond the archetype's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grants: Vec<String>,
+}
+
+impl Character {
+    pub fn new(archetype: impl Into<String>) -> Self {
+        Self { archetype: archetype.into(), bases: BTreeMap::new(), effects: Vec::new(), grants: Vec::new() }
+    }
+}
+
+fn write_audiences<S: Serializer>(audiences: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    match audiences {
+        [only] => only.serialize(serializer),
+        _ => audiences.serialize(serializer),
+    }
+}
+
+fn read_audiences<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Audiences {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Audiences::deserialize(deserializer)? {
+        Audiences::One(only) => vec![only],
+        Audiences::Many(all) => all,
+    })
+}
+
+/// The standard allows a fraction.
+fn read_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    f64::deserialize(deserializer).map(|seconds| seconds as u64)
+}

@@ -1,0 +1,24 @@
+//! The tokens that let players in: standard JWTs, signed by a backend and verified by a server that holds only
+//! public keys. `docs/security.md` is the manual.
+//!
+//! ```
+//! use std::time::Duration;
+//! use ledger_token::{Claims, SigningKey, Verifier};
+//!
+//! let key = SigningKey::generate();
+//! let token = key.mint(&Claims::new("ledger", "Ada", "keep", Duration::from_secs(60)));
+//! let verifier = Verifier::new("ledger", [key.public_key()]);
+//! assert_eq!(verifier.verify(&token).unwrap().player, "Ada");
+//! ```
+
+mod claims;
+mod keys;
+mod provider;
+mod verifier;
+
+pub use claims::{Character, Claims};
+pub use keys::{KeyError, PublicKey, SigningKey};
+pub use verifier::{LEEWAY, Rejection, Verifier};
+
+/// The `aud` that a server answers to unless it is given a name.
+pub const DEFAULT_AUDIENCE: &str = "ledger";
