@@ -1,30 +1,25 @@
 //! Finding a server and making connections to it.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_wire::Hello;
 use quinn::{ClientConfig, Connection, Endpoint, TransportConfig};
-use tokio::runtime::{self, Handle, Runtime};
 use tokio::task::JoinSet;
 
+use crate::dialler::{Dialler, RECONNECT_FOR};
 use crate::link::Link;
 use crate::{Client, Error, Trust};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// A restarted server answers any packet with a reset, so this is how soon a quiet client learns of it.
+const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// What waits for a game that is not taking updates. Past it, the server holds back.
 const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 4;
-
-/// Runs the connections of programs that have no tokio runtime.
-static OWN_RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let mut builder = runtime::Builder::new_multi_thread();
-    builder.worker_threads(1).thread_name("ledger-client").enable_all().build().expect("a thread can be started")
-});
 
 /// A server and how to reach it. One connector makes any number of clients, each with a socket of its own.
 #[derive(Clone, Debug)]
@@ -33,6 +28,7 @@ pub struct Connector {
     port: u16,
     server_name: String,
     timeout: Duration,
+    reconnect_for: Duration,
     config: ClientConfig,
 }
 
@@ -55,7 +51,14 @@ impl Connector {
             .keep_alive_interval(Some(KEEP_ALIVE));
         let mut config = ClientConfig::new(Arc::new(trust.crypto()));
         config.transport_config(Arc::new(transport));
-        Ok(Self { server_name: host.clone(), host, port, timeout: CONNECT_TIMEOUT, config })
+        Ok(Self {
+            server_name: host.clone(),
+            host,
+            port,
+            timeout: CONNECT_TIMEOUT,
+            reconnect_for: RECONNECT_FOR,
+            config,
+        })
     }
 
     /// The name that the certificate must bear, when it is not the host that is dialled.
@@ -68,6 +71,11 @@ impl Connector {
         Self { timeout, ..self }
     }
 
+    /// How long its clients keep trying after a loss. A minute, unless set; zero turns reconnection off.
+    pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
+        Self { reconnect_for, ..self }
+    }
+
     /// Connects, and waits until the replica holds the room.
     pub async fn connect(&self, hello: Hello) -> Result<Client, Error> {
         let mut client = self.start(hello);
@@ -78,13 +86,15 @@ impl Connector {
     /// Returns at once, and connects in the background: on the caller's tokio runtime, or else on a thread that
     /// all such clients share.
     pub fn start(&self, hello: Hello) -> Client {
-        let runtime = Handle::try_current().unwrap_or_else(|_| OWN_RUNTIME.handle().clone());
         let connector = self.clone();
-        let dialling = runtime.spawn(async move {
-            let silence = || Error::Unreachable(format!("no answer from {}:{}", connector.host, connector.port));
-            tokio::time::timeout(connector.timeout, connector.dial()).await.unwrap_or_else(|_| Err(silence()))
-        });
-        Client::dialling(dialling, hello)
+        let mut client = Client::dialling(Dialler::new(move || connector.clone().dial_in_time()), hello);
+        client.reconnect_for(self.reconnect_for);
+        client
+    }
+
+    async fn dial_in_time(self) -> Result<Link, Error> {
+        let silence = || Error::Unreachable(format!("no answer from {}:{}", self.host, self.port));
+        tokio::time::timeout(self.timeout, self.dial()).await.unwrap_or_else(|_| Err(silence()))
     }
 
     /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.

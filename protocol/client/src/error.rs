@@ -21,7 +21,7 @@ pub enum Error {
     #[error("the server cannot be understood: {0}")]
     Protocol(#[from] WireError),
     /// Nothing was sent, as the client is not in its room at the moment. It can be tried again.
-    #[error("the client is still connecting")]
+    #[error("the client is connecting")]
     Connecting,
     /// Nothing was sent, as the intent is longer than a server takes. The connection goes on.
     #[error("the intent is too large to send")]

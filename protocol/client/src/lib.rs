@@ -16,6 +16,7 @@
 
 mod client;
 mod connector;
+mod dialler;
 mod error;
 mod frame_clock;
 mod link;

@@ -80,6 +80,11 @@ impl Link {
         }
     }
 
+    /// Itself, unless it is QUIC.
+    pub fn into_plain(self) -> Option<Self> {
+        self.quic.is_none().then_some(self)
+    }
+
     pub fn close(&self, close: &Close) {
         if let Some(connection) = &self.quic {
             connection.close(close.code.code().into(), close.text.as_bytes());

@@ -93,6 +93,7 @@ codes! {
         Internal = 19 "the room failed",
         Kicked = 20 "an operator removed the client",
         BadCharacter = 21 "the character does not fit the catalog",
+        Away = 22 "the client has gone, and means to come back",
     }
 }
 

@@ -39,6 +39,12 @@ pub enum Update {
         matched: bool,
     },
     Closed(Close),
+    /// From a client and never a replica: the connection was lost, and another is being made.
+    Reconnecting {
+        reason: String,
+    },
+    /// From a client and never a replica: it is back. `Welcomed` and `Snapshot` follow.
+    Reconnected,
 }
 
 /// It may be kept across connections: a new one starts with a snapshot.

@@ -33,7 +33,7 @@ async fn it_serves_the_raid_from_any_folder_until_a_signal() {
         let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (address, ca) = line.strip_prefix("ledger ready listen=").unwrap().split_once(" http=- ca=").unwrap();
         let connector = Connector::new(address, &Trust::from_pem_file(ca).unwrap()).unwrap();
-        let connector = connector.timeout(Duration::from_secs(120));
+        let connector = connector.timeout(Duration::from_secs(120)).reconnect_for(Duration::ZERO);
         let mut client = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
         assert!(client.view().fight().is_some());
 

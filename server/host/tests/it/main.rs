@@ -7,6 +7,7 @@ mod desync;
 mod joining;
 mod limits;
 mod playing;
+mod reconnecting;
 mod rooms;
 mod starting;
 mod support;

@@ -58,8 +58,12 @@ impl Server {
     }
 }
 
+/// Its clients end with their connection, so that a test sees why.
 pub fn connector(host: &Host, ca: &Path) -> Connector {
-    Connector::new(host.address(), &Trust::from_pem_file(ca).unwrap()).unwrap().timeout(PATIENCE)
+    Connector::new(host.address(), &Trust::from_pem_file(ca).unwrap())
+        .unwrap()
+        .timeout(PATIENCE)
+        .reconnect_for(Duration::ZERO)
 }
 
 /// Joins over a pipe that holds so many bytes.

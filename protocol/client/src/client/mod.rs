@@ -1,16 +1,18 @@
 //! A place in a room: its replica, its updates and its commands.
 
+mod connection;
+
 use std::collections::VecDeque;
 use std::future::poll_fn;
-use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 use std::time::{Duration, Instant};
 
 use ledger_wire::{ClientMessage, CloseCode, Hello, Intent, Replica, Update, Verdict, View};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::task::JoinHandle;
 
+use self::connection::{Outage, Phase};
 use crate::Error;
+use crate::dialler::{Dialler, RECONNECT_FOR};
 use crate::frame_clock::FrameClock;
 use crate::link::Link;
 
@@ -24,6 +26,11 @@ pub const MAX_QUEUED_UPDATES: usize = 1 << 16;
 /// Every async method may be cancelled, as in `select!`, and loses no update.
 pub struct Client {
     phase: Phase,
+    /// None where there is only the one stream.
+    dialler: Option<Dialler>,
+    reconnect_for: Duration,
+    outage: Option<Outage>,
+    /// What the next connection will say.
     hello: Hello,
     replica: Replica,
     clock: FrameClock,
@@ -31,15 +38,9 @@ pub struct Client {
     /// One message's updates, kept for its capacity.
     fresh: Vec<Update>,
     last_number: u64,
-    unanswered: VecDeque<u64>,
+    unanswered: VecDeque<(u64, Intent)>,
     awaits_snapshot: bool,
     stats: Stats,
-}
-
-enum Phase {
-    Dialling(JoinHandle<Result<Link, Error>>),
-    Linked { link: Link, welcomed: bool },
-    Ended(Error),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,8 @@ pub enum Status {
     Connecting,
     /// The replica follows the room, and commands can be sent.
     Live,
+    /// The connection was lost, and another is being made. The replica stands as it was.
+    Reconnecting,
     /// For good. Once the last updates are taken, every call gives the reason.
     Ended,
 }
@@ -64,23 +67,39 @@ pub struct Stats {
     /// Of UDP payloads, so with QUIC's own bytes.
     pub packet_bytes_received: u64,
     pub frames: u64,
-    /// One on joining, and one for each resync.
+    /// One on joining, and one for each resync or reconnection.
     pub snapshots: u64,
     pub commands: u64,
     pub verdicts: u64,
     pub hash_checks: u64,
     /// Hashes that did not match, even if a resync followed.
     pub desyncs: u64,
+    /// Lost connections that were replaced.
+    pub reconnects: u64,
     /// QUIC's present estimate.
     pub round_trip: Duration,
 }
 
 impl Client {
-    pub(crate) fn dialling(dialling: JoinHandle<Result<Link, Error>>, hello: Hello) -> Self {
-        Self::new(Phase::Dialling(dialling), hello)
+    pub(crate) fn dialling(dialler: Dialler, hello: Hello) -> Self {
+        let first = Self::new(Phase::Dialling(dialler.dial()), hello);
+        Self { dialler: Some(dialler), ..first }
     }
 
-    /// A client on any reliable, unbuffered byte stream in place of QUIC, such as one in memory.
+    /// As [`Client::over`], but it calls `open` for its first stream and for each that replaces a lost one.
+    pub fn over_streams<F, S>(open: impl Fn() -> F + Send + Sync + 'static, hello: Hello) -> Self
+    where
+        F: Future<Output = std::io::Result<S>> + Send + 'static,
+        S: AsyncRead + AsyncWrite + Send + Sync + 'static,
+    {
+        let dial = move || {
+            let opening = open();
+            async move { opening.await.map(Link::over).map_err(|error| Error::Unreachable(error.to_string())) }
+        };
+        Self::dialling(Dialler::new(dial), hello)
+    }
+
+    /// A client on any reliable, unbuffered byte stream in place of QUIC, such as one in memory. It cannot reconnect.
     pub fn over(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static, hello: Hello) -> Self {
         Self::new(Phase::greet(Link::over(stream), &hello), hello)
     }
@@ -88,6 +107,9 @@ impl Client {
     fn new(phase: Phase, hello: Hello) -> Self {
         Self {
             phase,
+            dialler: None,
+            reconnect_for: RECONNECT_FOR,
+            outage: None,
             hello,
             replica: Replica::new(),
             clock: FrameClock::default(),
@@ -144,9 +166,9 @@ impl Client {
             return Err(Error::Backlog);
         }
         let number = self.last_number.wrapping_add(1);
-        self.write(&ClientMessage::Command { number, intent })?;
+        self.write(&ClientMessage::Command { number, intent: intent.clone() })?;
         self.last_number = number;
-        self.unanswered.push_back(number);
+        self.unanswered.push_back((number, intent));
         self.stats.commands += 1;
         Ok(number)
     }
@@ -172,6 +194,7 @@ impl Client {
 
     /// Gives up the seat, and waits until the server has let go or the connection is lost.
     pub async fn leave(&mut self) {
+        self.reconnect_for = Duration::ZERO;
         match self.write(&ClientMessage::Leave) {
             Ok(()) => while self.next_frame().await.is_ok() {},
             Err(Error::Connecting) => self.end(Error::Closed(CloseCode::Left.into())),
@@ -191,6 +214,7 @@ impl Client {
 
     pub fn status(&self) -> Status {
         match self.phase {
+            _ if self.outage.is_some() => Status::Reconnecting,
             Phase::Dialling(_) | Phase::Linked { welcomed: false, .. } => Status::Connecting,
             Phase::Linked { .. } => Status::Live,
             Phase::Ended(_) => Status::Ended,
@@ -224,85 +248,6 @@ impl Client {
             }
             Phase::Ended(error) => Err(error.clone()),
             _ => Err(Error::Connecting),
-        }
-    }
-
-    /// Applies one message.
-    fn poll_frame(&mut self, cx: &mut Context) -> Poll<Result<(), Error>> {
-        loop {
-            match &mut self.phase {
-                Phase::Ended(error) => return Poll::Ready(Err(error.clone())),
-                Phase::Dialling(dialling) => {
-                    self.phase = match ready!(Pin::new(dialling).poll(cx)) {
-                        Ok(Ok(link)) => Phase::greet(link, &self.hello),
-                        Ok(Err(error)) => Phase::Ended(error),
-                        Err(_) => Phase::Ended(Error::Lost("its runtime has stopped".into())),
-                    };
-                }
-                Phase::Linked { link, .. } => {
-                    link.flush(cx, &mut self.stats);
-                    let progress = match link.splitter.next_message() {
-                        Ok(Some(message)) => match self.replica.apply(message, &mut self.fresh) {
-                            Ok(()) => break,
-                            Err(error) => Err(error.into()),
-                        },
-                        Ok(None) => ready!(link.poll_fill(cx, &mut self.stats)),
-                        Err(error) => Err(error.into()),
-                    };
-                    progress.unwrap_or_else(|error| self.end(error));
-                }
-            }
-        }
-        self.stats.frames += 1;
-        self.clock.observe(self.replica.step(), Instant::now());
-        let mut fresh = std::mem::take(&mut self.fresh);
-        fresh.drain(..).for_each(|update| self.note(update));
-        self.fresh = fresh;
-        Poll::Ready(Ok(()))
-    }
-
-    fn note(&mut self, update: Update) {
-        match update {
-            Update::Closed(close) => return self.end(Error::Closed(close)),
-            Update::Welcomed => {
-                self.last_number = self.last_number.max(self.replica.welcome().map_or(0, |it| it.last_number));
-                if let Phase::Linked { welcomed, .. } = &mut self.phase {
-                    *welcomed = true;
-                }
-            }
-            Update::Snapshot => {
-                self.stats.snapshots += 1;
-                self.awaits_snapshot = false;
-            }
-            Update::Verdict { number, .. } => {
-                self.stats.verdicts += 1;
-                self.unanswered.retain(|&waiting| waiting != number);
-            }
-            Update::HashChecked { matched: false, .. } if !self.awaits_snapshot => {
-                self.awaits_snapshot = self.write(&ClientMessage::Resync).is_ok();
-            }
-            _ => {}
-        }
-        self.updates.push_back(update);
-    }
-
-    /// The one way that a connection ends.
-    fn end(&mut self, error: Error) {
-        if let Phase::Linked { link, .. } = &self.phase {
-            link.measure(&mut self.stats);
-            if let Error::Protocol(fault) = &error {
-                link.close(&fault.clone().into());
-            }
-        }
-        self.phase = Phase::Ended(error);
-    }
-}
-
-impl Phase {
-    fn greet(mut link: Link, hello: &Hello) -> Self {
-        match link.queue(&hello.clone().into()) {
-            Ok(()) => Self::Linked { link, welcomed: false },
-            Err(_) => Self::Ended(Error::Setup("the hello is too large to send".into())),
         }
     }
 }

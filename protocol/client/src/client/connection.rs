@@ -1,0 +1,177 @@
+//! Following a connection: reading its frames, and replacing it when it is lost.
+
+use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
+
+use ledger_wire::{ClientMessage, CloseCode, Hello, Secret, Update, Welcome};
+
+use super::{Client, Status};
+use crate::Error;
+use crate::dialler::{Task, may_pass};
+use crate::link::Link;
+
+pub(super) enum Phase {
+    Dialling(Task<Link>),
+    Linked { link: Link, welcomed: bool },
+    Ended(Error),
+}
+
+/// The time from a loss to the next welcome.
+pub(super) struct Outage {
+    cause: Error,
+    last_failure: Option<Error>,
+    failures: u32,
+    deadline: Task<()>,
+    /// A plain stream whose end the server would take for leaving, kept until it has been replaced.
+    _abandoned: Option<Link>,
+}
+
+impl Client {
+    /// How long to keep trying after a loss. A minute, unless set; zero turns reconnection off.
+    pub fn reconnect_for(&mut self, patience: Duration) {
+        self.reconnect_for = patience;
+    }
+
+    /// The token to show from now on. A reconnection needs one that has not expired.
+    pub fn set_token(&mut self, token: impl Into<String>) {
+        self.hello.token = Some(Secret(token.into()));
+    }
+
+    /// Loses the connection on purpose, with whatever was on its way, and keeps the seat. Does nothing unless live.
+    pub fn drop_connection(&mut self) {
+        if let Phase::Linked { link, welcomed: true } = &self.phase {
+            link.close(&CloseCode::Away.into());
+            self.lose(Error::Lost("it was dropped on purpose".into()));
+        }
+    }
+
+    /// Applies one message, or notes one loss.
+    pub(super) fn poll_frame(&mut self, cx: &mut Context) -> Poll<Result<(), Error>> {
+        loop {
+            let was_live = self.status() == Status::Live;
+            self.give_up_if_late(cx);
+            let failure = match &mut self.phase {
+                Phase::Ended(error) => return Poll::Ready(Err(error.clone())),
+                Phase::Dialling(dialling) => {
+                    ready!(dialling.poll(cx)).map(|link| self.phase = Phase::greet(link, &self.hello)).err()
+                }
+                Phase::Linked { link, .. } => {
+                    link.flush(cx, &mut self.stats);
+                    match link.splitter.next_message() {
+                        Ok(Some(message)) => match self.replica.apply(message, &mut self.fresh) {
+                            Ok(()) => break,
+                            Err(error) => Some(error.into()),
+                        },
+                        Ok(None) => ready!(link.poll_fill(cx, &mut self.stats)).err(),
+                        Err(error) => Some(error.into()),
+                    }
+                }
+            };
+            if let Some(error) = failure {
+                self.lose(error);
+                if was_live && self.status() == Status::Reconnecting {
+                    return Poll::Ready(Ok(()));
+                }
+            }
+        }
+        self.stats.frames += 1;
+        self.clock.observe(self.replica.step(), Instant::now());
+        let mut fresh = std::mem::take(&mut self.fresh);
+        fresh.drain(..).for_each(|update| self.note(update));
+        self.fresh = fresh;
+        Poll::Ready(Ok(()))
+    }
+
+    fn note(&mut self, update: Update) {
+        match update {
+            Update::Closed(close) => return self.lose(Error::Closed(close)),
+            Update::Welcomed => self.note_welcome(),
+            Update::Snapshot => {
+                self.stats.snapshots += 1;
+                self.awaits_snapshot = false;
+            }
+            Update::Verdict { number, .. } => {
+                self.stats.verdicts += 1;
+                self.unanswered.retain(|&(waiting, _)| waiting != number);
+            }
+            Update::HashChecked { matched: false, .. } if !self.awaits_snapshot => {
+                self.awaits_snapshot = self.write(&ClientMessage::Resync).is_ok();
+            }
+            _ => {}
+        }
+        self.updates.push_back(update);
+    }
+
+    fn note_welcome(&mut self) {
+        let welcome = self.replica.welcome();
+        self.last_number = self.last_number.max(welcome.map_or(0, |it| it.last_number));
+        // The next hello must never take a new seat, where the unanswered commands would run a second time.
+        self.hello.resume = welcome.and_then(Welcome::resume);
+        self.hello.watch = self.hello.resume.is_none();
+        if let Phase::Linked { welcomed, .. } = &mut self.phase {
+            *welcomed = true;
+        }
+        if self.outage.take().is_some() {
+            self.stats.reconnects += 1;
+            self.updates.push_back(Update::Reconnected);
+            for (number, intent) in self.unanswered.clone() {
+                // It was sent once, so it is not too large.
+                self.write(&ClientMessage::Command { number, intent }).ok();
+            }
+        }
+    }
+
+    /// A connection, or a try at one, has failed: dials again, or ends.
+    fn lose(&mut self, error: Error) {
+        let was_live = self.status() == Status::Live;
+        let may_return = (was_live || self.outage.is_some()) && may_pass(&error) && !self.reconnect_for.is_zero();
+        let Some(dialler) = self.dialler.as_ref().filter(|_| may_return) else { return self.end(error) };
+        if let Phase::Linked { link, .. } = &self.phase {
+            link.measure(&mut self.stats);
+            link.close(&CloseCode::Away.into());
+        }
+        let failures = self.outage.as_ref().map_or(0, |outage| outage.failures.saturating_add(1));
+        let lost = std::mem::replace(&mut self.phase, Phase::Dialling(dialler.redial(failures, self.stats.round_trip)));
+        if let Some(outage) = &mut self.outage {
+            (outage.failures, outage.last_failure) = (failures, Some(error));
+            return;
+        }
+        self.updates.push_back(Update::Reconnecting { reason: error.to_string() });
+        self.outage = Some(Outage {
+            cause: error,
+            last_failure: None,
+            failures,
+            deadline: dialler.alarm(self.reconnect_for),
+            _abandoned: if let Phase::Linked { link, .. } = lost { link.into_plain() } else { None },
+        });
+    }
+
+    fn give_up_if_late(&mut self, cx: &mut Context) {
+        let Some(outage) = &mut self.outage else { return };
+        let Poll::Ready(alarm) = outage.deadline.poll(cx) else { return };
+        let cause = if let Error::Lost(problem) = &outage.cause { problem.clone() } else { outage.cause.to_string() };
+        let last = outage.last_failure.as_ref().map_or_else(String::new, |failure| format!(" ({failure})"));
+        let late = Error::Lost(format!("{cause}, and {:?} of reconnecting failed{last}", self.reconnect_for));
+        self.end(alarm.err().unwrap_or(late));
+    }
+
+    /// The one way that a client ends.
+    pub(super) fn end(&mut self, error: Error) {
+        if let Phase::Linked { link, .. } = &self.phase {
+            link.measure(&mut self.stats);
+            if let Error::Protocol(fault) = &error {
+                link.close(&fault.clone().into());
+            }
+        }
+        (self.phase, self.outage) = (Phase::Ended(error), None);
+    }
+}
+
+impl Phase {
+    pub fn greet(mut link: Link, hello: &Hello) -> Self {
+        match link.queue(&hello.clone().into()) {
+            Ok(()) => Self::Linked { link, welcomed: false },
+            Err(_) => Self::Ended(Error::Setup("the hello is too large to send".into())),
+        }
+    }
+}
