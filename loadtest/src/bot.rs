@@ -1,16 +1,18 @@
 //! One bot's connection: it follows the room, acts when it can, and accounts for every command.
 
+use std::mem::replace;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use ledger_client::{Client, Error};
+use ledger_client::{Client, Error, Status};
 use ledger_wire::{Event, Standing, Update, Verdict};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::fight::{FightRecord, Glimpse, cue_line};
 use crate::mind::Mind;
+use crate::staleness::Staleness;
 use crate::swarm::Swarm;
 
 /// How long the last verdict, and then the server's goodbye, is waited for.
@@ -18,16 +20,25 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Bot {
     swarm: Arc<Swarm>,
-    client: Client,
+    pub client: Client,
     mind: Mind,
     raid: u32,
     /// It keeps the score for its raid.
     is_scribe: bool,
     /// A bot has one command out at a time.
     pending: Option<Pending>,
-    bytes_before_play: Option<u64>,
-    /// Those that it has added to the tally.
+    counted: Counted,
+    staleness: Staleness,
+}
+
+/// How much of its present client's totals is not to be added to the tally again.
+#[derive(Default)]
+struct Counted {
+    /// None before play begins.
+    bytes: Option<u64>,
     desyncs: u64,
+    welcomes: u64,
+    resyncs: u64,
 }
 
 struct Pending {
@@ -39,46 +50,95 @@ impl Bot {
     pub fn new(swarm: Arc<Swarm>, client: Client, raid: u32, place: u32) -> Self {
         swarm.tally().connected += 1;
         let mind = Mind::new(u64::from(raid) << 32 | u64::from(place));
-        Self { swarm, client, mind, raid, is_scribe: place == 0, pending: None, bytes_before_play: None, desyncs: 0 }
+        let (counted, staleness) = Default::default();
+        Self { swarm, client, mind, raid, is_scribe: place == 0, pending: None, counted, staleness }
     }
 
     pub async fn play(mut self) {
-        let mut result = self.play_until_stopped().await;
-        let bytes = self.client.stats().bytes_received;
-        self.swarm.tally().bytes += bytes - self.bytes_before_play.unwrap_or(bytes);
+        if self.stay(None).await {
+            self.leave().await;
+        }
+    }
+
+    /// Plays for so long or until the run stops, and waits for its last verdict. Tells whether it is still connected.
+    pub async fn stay(&mut self, length: Option<Duration>) -> bool {
+        let mut result = self.play_for(length).await;
+        let (bytes, now) = (self.client.stats().bytes_received, self.seconds());
+        self.swarm.tally().bytes += bytes - self.counted.bytes.take().unwrap_or(bytes);
+        self.staleness.end(now, |sample| self.swarm.tally().count_staleness(sample));
         if result.is_ok() {
             // A verdict that does not come in time stays uncounted, which fails the run.
             result = timeout(PATIENCE, self.await_verdict()).await.unwrap_or(Ok(()));
         }
-        match result {
-            Ok(()) => drop(timeout(PATIENCE, self.client.leave()).await),
-            Err(error) => self.swarm.tally().count_disconnect(&error),
+        if result.is_ok() && self.client.status() != Status::Live {
+            result = Err(Error::Lost("it had not come back by the end".into()));
         }
-        // The client's own count includes what came while leaving.
-        self.swarm.tally().desyncs += self.client.stats().desyncs - self.desyncs;
+        self.count_totals();
+        result.inspect_err(|error| self.swarm.tally().count_disconnect(error)).is_ok()
     }
 
-    async fn play_until_stopped(&mut self) -> Result<(), Error> {
-        let mut thought = pin!(sleep(Duration::ZERO));
-        while !self.swarm.stopping.load(Relaxed) {
+    pub async fn leave(&mut self) {
+        drop(timeout(PATIENCE, self.client.leave()).await);
+        self.count_totals();
+    }
+
+    pub fn move_to(&mut self, client: Client, seed: u64) {
+        (self.client, self.pending, self.counted) = (client, None, Counted::default());
+        self.mind = Mind::new(seed);
+    }
+
+    /// The client's own counts include what came while no update was being noted.
+    fn count_totals(&mut self) {
+        let (stats, mut tally) = (self.client.stats(), self.swarm.tally());
+        tally.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
+        let resyncs = stats.snapshots.saturating_sub(self.counted.welcomes.max(1));
+        tally.resyncs += resyncs.saturating_sub(replace(&mut self.counted.resyncs, resyncs));
+    }
+
+    async fn play_for(&mut self, length: Option<Duration>) -> Result<(), Error> {
+        let (mut thought, began) = (pin!(sleep(Duration::ZERO)), Instant::now());
+        while !self.swarm.stopping.load(Relaxed) && length.is_none_or(|length| began.elapsed() < length) {
             tokio::select! {
                 biased;
                 () = &mut thought => {
                     let has_sent = self.think()?;
                     thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
                 }
-                update = self.client.next() => self.note(update?),
+                updates = self.client.next_frame() => {
+                    let updates = updates?;
+                    self.time_frame(updates.iter().any(|update| matches!(update, Update::Welcomed)));
+                    updates.into_iter().for_each(|update| self.note(update));
+                }
             }
         }
         Ok(())
     }
 
     async fn await_verdict(&mut self) -> Result<(), Error> {
-        while self.pending.is_some() {
+        while self.pending.is_some() || self.client.status() != Status::Live {
             let update = self.client.next().await?;
             self.note(update);
         }
         Ok(())
+    }
+
+    fn seconds(&self) -> f64 {
+        self.swarm.began.elapsed().as_secs_f64()
+    }
+
+    fn time_frame(&mut self, is_first_of_connection: bool) {
+        if self.counted.bytes.is_none() || self.client.status() != Status::Live {
+            return;
+        }
+        let now = self.seconds();
+        let mut record = |sample| self.swarm.tally().count_staleness(sample);
+        if is_first_of_connection {
+            self.staleness.interrupt(now, &mut record);
+        }
+        if self.staleness.is_fresh() {
+            self.staleness.note_round_trip(self.client.stats().round_trip);
+        }
+        self.staleness.frame(self.client.replica().step(), now, record);
     }
 
     /// Its replica is the one that progress and the raid's counts are read from.
@@ -88,10 +148,12 @@ impl Bot {
 
     /// Tells whether it sent a command.
     fn think(&mut self) -> Result<bool, Error> {
-        if !self.swarm.playing.load(Relaxed) {
+        if !self.swarm.playing.load(Relaxed) || self.client.status() != Status::Live {
             return Ok(false);
         }
-        self.bytes_before_play.get_or_insert_with(|| self.client.stats().bytes_received);
+        let stats = self.client.stats();
+        self.counted.bytes.get_or_insert(stats.bytes_received);
+        self.staleness.note_round_trip(stats.round_trip);
         let view = self.client.view();
         if self.is_witness() {
             let mut tally = self.swarm.tally();
@@ -117,11 +179,15 @@ impl Bot {
         self.mind.note(&update, self.client.replica());
         match update {
             Update::Verdict { number, verdict } => self.note_verdict(number, verdict),
+            Update::Welcomed => {
+                self.swarm.tally().reconnects += u64::from(self.counted.welcomes > 0);
+                self.counted.welcomes += 1;
+            }
             Update::HashChecked { matched, .. } => {
                 let mut tally = self.swarm.tally();
                 tally.hash_checks += 1;
                 tally.desyncs += u64::from(!matched);
-                self.desyncs += u64::from(!matched);
+                self.counted.desyncs += u64::from(!matched);
             }
             Update::Event { event: Event::Standing(standing), .. } if self.is_scribe => {
                 let mut tally = self.swarm.tally();

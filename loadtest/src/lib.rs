@@ -2,25 +2,32 @@
 
 mod bot;
 mod census;
+mod churn;
 mod feet;
 mod fight;
 mod ground;
 mod mind;
 mod plan;
 mod progress;
+mod relay;
 mod report;
+mod rogue;
+mod route;
 mod scene;
+mod staleness;
 mod swarm;
 mod tactics;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod want;
+mod weather;
 
 pub use census::RaidCounts;
+pub use churn::ChurnCounts;
 pub use fight::{FightRecord, MeterRow};
 pub use mind::Mind;
 pub use plan::Plan;
-pub use report::{Latency, Report};
+pub use report::{Latency, Misbehaviour, Relayed, Report};
 pub use swarm::run;
 pub use tactics::Tactics;

@@ -5,10 +5,15 @@ use std::time::Duration;
 
 use clap::value_parser;
 
+use crate::weather::Weather;
+
 /// Players in a room that has no seats to count.
 pub(crate) const ARENA_PLAYERS: u32 = 40;
 const DURATION: Duration = Duration::from_secs(30);
 const LONGEST_FIGHT: Duration = Duration::from_secs(30 * 60);
+const LONGEST_DELAY: Duration = Duration::from_secs(10);
+/// Some must be left to measure.
+const MOST_MISBEHAVING: f64 = 0.9;
 
 /// Bots that play raids against a Ledger server, and check all that it tells them.
 #[derive(Clone, Debug, clap::Parser)]
@@ -42,6 +47,33 @@ pub struct Plan {
     /// Show one fight as it goes, and end with its outcome and meter
     #[arg(long, conflicts_with = "raids")]
     pub one_fight: bool,
+    /// Lose this share of the packets each way, such as 5%
+    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = share)]
+    pub loss: f64,
+    /// Delay each packet by this much each way, such as 75ms
+    #[arg(long, value_name = "DURATION", default_value = "0ms", value_parser = delay)]
+    pub delay: Duration,
+    /// Vary each packet's delay by up to this much, more or less
+    #[arg(long, value_name = "DURATION", default_value = "0ms", value_parser = delay)]
+    pub jitter: Duration,
+    /// Decides the losses, the jitter, the churn and the junk
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// Keep leaving, dropping, resuming and joining, in ever new rooms
+    #[arg(long, conflicts_with = "one_fight")]
+    pub churn: bool,
+    /// This share of the bots never read, flood, send junk or never finish their handshake
+    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = share)]
+    pub misbehaving: f64,
+    /// Do not fail when a bot loses its connection and gets its seat back
+    #[arg(long)]
+    pub allow_reconnects: bool,
+    /// The private key with which to mint each bot's token
+    #[arg(long, value_name = "FILE")]
+    pub token_key: Option<PathBuf>,
+    /// The server's name in those tokens
+    #[arg(long, value_name = "NAME", default_value = "ledger", requires = "token_key")]
+    pub audience: String,
     /// Print the report as JSON
     #[arg(long)]
     pub json: bool,
@@ -54,6 +86,36 @@ impl Plan {
     pub(crate) fn longest(&self) -> Duration {
         self.duration.unwrap_or(if self.one_fight { LONGEST_FIGHT } else { DURATION })
     }
+
+    pub(crate) fn weather(&self) -> Weather {
+        Weather { loss: self.loss, delay: self.delay, jitter: self.jitter }
+    }
+
+    /// Churn needs one too, to drop a connection without a word.
+    pub(crate) fn needs_relay(&self) -> bool {
+        self.churn || self.weather() != Weather::default()
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        if self.jitter > self.delay {
+            return Err("--jitter cannot be more than --delay".into());
+        }
+        if self.misbehaving > MOST_MISBEHAVING {
+            return Err(format!("--misbehaving can be at most {}%", MOST_MISBEHAVING * 100.0));
+        }
+        Ok(())
+    }
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
+    Ok(percent.ok_or("it must be a percentage from 0% to 100%, such as 5%")? / 100.0)
+}
+
+fn delay(text: &str) -> Result<Duration, String> {
+    let delay = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    if delay > LONGEST_DELAY { Err(format!("it can be at most {LONGEST_DELAY:?}")) } else { Ok(delay) }
 }
 
 fn positive_duration(text: &str) -> Result<Duration, String> {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use hdrhistogram::Histogram;
 use serde::Serialize;
 
 use crate::census::RaidCounts;
+use crate::churn::ChurnCounts;
 use crate::fight::FightRecord;
 use crate::tally::Tally;
 
@@ -24,7 +26,10 @@ pub struct Report {
     pub hash_checks: u64,
     pub desyncs: u64,
     pub disconnects: u64,
+    pub reconnects: u64,
+    pub resyncs: u64,
     pub latency_ms: Latency,
+    pub staleness_ms: Latency,
     pub bytes_per_client_per_s: f64,
     pub fights_won: u64,
     pub fights_lost: u64,
@@ -32,11 +37,17 @@ pub struct Report {
     pub raid: Option<RaidCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fight: Option<FightRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relay: Option<Relayed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub churn: Option<ChurnCounts>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
     /// Why the run failed. Empty if it did not.
     pub failures: Vec<String>,
 }
 
-/// From sending a command to receiving its verdict.
+/// The spread of a delay, in milliseconds.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Latency {
@@ -45,9 +56,37 @@ pub struct Latency {
     pub max: f64,
 }
 
+impl Latency {
+    fn of(micros: &Histogram<u64>) -> Self {
+        let quantile = |quantile| micros.value_at_quantile(quantile) as f64 / 1e3;
+        Self { p50: quantile(0.5), p99: quantile(0.99), max: quantile(1.0) }
+    }
+}
+
+impl fmt::Display for Latency {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "p50 {:.1} ms, p99 {:.1} ms, max {:.1} ms", self.p50, self.p99, self.max)
+    }
+}
+
+/// Packets that entered the relays, both ways, and those of them that were dropped.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Relayed {
+    pub packets: u64,
+    pub dropped: u64,
+}
+
+/// The bots that misbehaved in one way, and how many of their connections met each fate.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Misbehaviour {
+    pub bots: u64,
+    pub fates: BTreeMap<&'static str, u64>,
+}
+
 impl Report {
     pub(crate) fn new(tally: &Tally, played: Duration) -> Self {
-        let quantile = |quantile| tally.latency_us.value_at_quantile(quantile) as f64 / 1e3;
         let client_seconds = tally.connected as f64 * played.as_secs_f64();
         Self {
             clients: tally.clients,
@@ -60,7 +99,10 @@ impl Report {
             hash_checks: tally.hash_checks,
             desyncs: tally.desyncs,
             disconnects: tally.disconnects,
-            latency_ms: Latency { p50: quantile(0.5), p99: quantile(0.99), max: quantile(1.0) },
+            reconnects: tally.reconnects,
+            resyncs: tally.resyncs,
+            latency_ms: Latency::of(&tally.latency_us),
+            staleness_ms: Latency::of(&tally.staleness_us),
             bytes_per_client_per_s: if client_seconds > 0.0 {
                 (tally.bytes as f64 / client_seconds).round()
             } else {
@@ -70,6 +112,9 @@ impl Report {
             fights_lost: tally.lost,
             raid: tally.census.counts(),
             fight: None,
+            relay: None,
+            churn: None,
+            misbehaving: tally.misbehaving.clone(),
             failures: failures(tally),
         }
     }
@@ -77,12 +122,32 @@ impl Report {
     pub fn passed(&self) -> bool {
         self.failures.is_empty()
     }
+
+    fn write_hardships(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(Relayed { packets, dropped }) = self.relay {
+            writeln!(f, "relay     {packets} packets, {dropped} dropped")?;
+        }
+        if let Some(ChurnCounts { leaves, drops, resumes, joins, rooms }) = self.churn {
+            writeln!(
+                f,
+                "churn     {leaves} leaves, {drops} drops, {resumes} resumes, {joins} joins, {rooms} new rooms"
+            )?;
+        }
+        self.misbehaving.iter().try_for_each(|(vice, Misbehaviour { bots, fates })| {
+            writeln!(f, "misbehave {bots} × {}: {}", vice.replace('_', " "), listed(fates))
+        })
+    }
+}
+
+fn listed(counts: &BTreeMap<&str, u64>) -> String {
+    counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 
 fn failures(tally: &Tally) -> Vec<String> {
     let counts = [
         (tally.clients - tally.connected, "bots that did not connect"),
-        (tally.disconnects, "unexpected disconnects"),
+        (tally.disconnects + if tally.allows_reconnects { 0 } else { tally.reconnects }, "unexpected disconnects"),
+        (tally.wrong_seats, "resumes that got another seat"),
         (tally.desyncs, "desyncs"),
         (tally.commands - tally.verdicts, "commands with no verdict"),
         (tally.stray_verdicts, "verdicts that answered no command"),
@@ -104,20 +169,16 @@ impl fmt::Display for Report {
         let share = 100.0 * *accepted as f64 / (*commands).max(1) as f64;
         writeln!(
             f,
-            "clients   {connected} of {clients} connected for {duration_s:.1} s, {} dropped",
-            self.disconnects
+            "clients   {connected} of {clients} connected for {duration_s:.1} s, {} dropped, {} reconnects",
+            self.disconnects, self.reconnects
         )?;
         writeln!(f, "commands  {commands} sent, {verdicts} answered, {accepted} accepted ({share:.0}%)")?;
         if !self.refusals.is_empty() {
-            let refusals: Vec<_> = self.refusals.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
-            writeln!(f, "refused   {}", refusals.join(", "))?;
+            writeln!(f, "refused   {}", listed(&self.refusals))?;
         }
-        writeln!(
-            f,
-            "latency   p50 {:.1} ms, p99 {:.1} ms, max {:.1} ms",
-            latency_ms.p50, latency_ms.p99, latency_ms.max
-        )?;
-        writeln!(f, "hashes    {} checked, {} desyncs", self.hash_checks, self.desyncs)?;
+        writeln!(f, "latency   {latency_ms}")?;
+        writeln!(f, "staleness {}", self.staleness_ms)?;
+        writeln!(f, "hashes    {} checked, {} desyncs, {} resyncs", self.hash_checks, self.desyncs, self.resyncs)?;
         writeln!(f, "received  {} bytes a client a second", self.bytes_per_client_per_s)?;
         if let Some(RaidCounts { entities, hits_per_s, effects_held, entities_moving, commands_per_s }) = self.raid {
             write!(
@@ -129,6 +190,7 @@ impl fmt::Display for Report {
         if self.fights_won + self.fights_lost > 0 {
             writeln!(f, "fights    {} won, {} lost", self.fights_won, self.fights_lost)?;
         }
+        self.write_hardships(f)?;
         if self.passed() {
             writeln!(f, "✓ every command answered, every hash matched")?;
         }
@@ -144,9 +206,13 @@ mod tests {
     fn each_kind_of_harm_fails_a_run() {
         let clean = || Tally { clients: 2, connected: 2, commands: 9, verdicts: 9, ..Tally::default() };
         assert!(Report::new(&clean(), Duration::ZERO).passed());
+        assert!(Report::new(&Tally { reconnects: 2, allows_reconnects: true, ..clean() }, Duration::ZERO).passed());
         for (tally, failure) in [
             (Tally { connected: 1, ..clean() }, "bots that did not connect: 1"),
             (Tally { disconnects: 1, ..clean() }, "unexpected disconnects: 1"),
+            (Tally { reconnects: 2, ..clean() }, "unexpected disconnects: 2"),
+            (Tally { disconnects: 1, allows_reconnects: true, ..clean() }, "unexpected disconnects: 1"),
+            (Tally { wrong_seats: 1, ..clean() }, "resumes that got another seat: 1"),
             (Tally { desyncs: 3, ..clean() }, "desyncs: 3"),
             (Tally { verdicts: 7, ..clean() }, "commands with no verdict: 2"),
             (Tally { stray_verdicts: 1, ..clean() }, "verdicts that answered no command: 1"),

@@ -1,20 +1,22 @@
 //! A whole run: fill the rooms, play, wait for the last verdicts, and report.
 
-use std::hash::{BuildHasher, RandomState};
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use ledger_client::{Client, Connector, Trust};
-use ledger_wire::{Hello, Summary, TagId};
+use ledger_client::Client;
+use ledger_wire::{Summary, TagId};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use crate::bot::Bot;
+use crate::churn;
 use crate::plan::{ARENA_PLAYERS, Plan};
 use crate::progress::Progress;
-use crate::report::Report;
+use crate::report::{Relayed, Report};
+use crate::rogue::{Rogue, Vice, quic_config};
+use crate::route::{Roads, Route};
 use crate::tactics::Tactics;
 use crate::tally::Tally;
 
@@ -25,6 +27,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// What the bots of a run have in common.
 pub(crate) struct Swarm {
     connecting: Semaphore,
+    pub began: tokio::time::Instant,
     pub tactics: Tactics<TagId>,
     /// Every bot has joined, or has failed to.
     pub playing: AtomicBool,
@@ -36,6 +39,7 @@ impl Swarm {
     pub fn new(clients: u64, tactics: Tactics<TagId>) -> Arc<Self> {
         Arc::new(Self {
             connecting: Semaphore::new(MAX_CONNECTING),
+            began: tokio::time::Instant::now(),
             tactics,
             playing: false.into(),
             stopping: false.into(),
@@ -47,21 +51,21 @@ impl Swarm {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn connect(&self, connector: &Connector, hello: Hello) -> Option<Client> {
+    async fn connect(&self, route: &mut Route) -> Option<Client> {
         let _turn = self.connecting.acquire().await.ok().filter(|_| !self.stopping.load(Relaxed))?;
-        connector.connect(hello).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
+        route.connect(route.hello(0)).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
     }
 }
 
 /// Plays until the plan's time is up, or `interrupted` ends. An error is a mistake in the plan or in its files.
 pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<Report, String> {
-    let trust = Trust::from_pem_file(&plan.ca).map_err(|error| error.to_string())?;
-    let connector = Connector::new(&plan.server, &trust).map_err(|error| error.to_string())?;
-    let tactics = read_tactics(plan)?;
-    let room = plan.room.clone().unwrap_or_else(|| format!("bots-{:08x}", RandomState::new().hash_one(()) as u32));
+    plan.check()?;
+    let (roads, tactics) = (Roads::new(plan)?, read_tactics(plan)?);
+    let rogue_config = quic_config(&plan.ca)?;
 
     // The first bot learns the catalog and counts the seats for the rest.
-    let mut scout = match connector.connect(hello(plan, &room, 0, 0, None)).await {
+    let mut first_route = Route::new(roads.clone(), 0, 0, None);
+    let mut scout = match first_route.connect(first_route.hello(0)).await {
         Ok(scout) => scout,
         Err(error) => {
             let clients = u64::from(plan.raids * plan.players.unwrap_or(ARENA_PLAYERS));
@@ -80,23 +84,36 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     };
     let seats = summary.encounter.as_ref().map(|_| scout.view().seats().count() as u32);
     let players = plan.players.or(seats).unwrap_or(ARENA_PLAYERS);
-    let swarm = Swarm::new(u64::from(plan.raids) * u64::from(players), tactics);
+    let places = (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place)));
+    // A room's first bot keeps its score, so it behaves.
+    let vice = |(raid, place)| Vice::of(u64::from(raid * players + place), plan.misbehaving).filter(|_| place > 0);
+    let swarm = Swarm::new(places.clone().filter(|&at| vice(at).is_none()).count() as u64, tactics);
+    swarm.tally().allows_reconnects = plan.allow_reconnects;
 
     let mut bots = JoinSet::new();
-    bots.spawn(Bot::new(swarm.clone(), scout, 0, 0).play());
-    for (raid, place) in (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place))).skip(1) {
-        let (swarm, connector) = (swarm.clone(), connector.clone());
-        let hello = hello(plan, &room, raid, place, Some(&summary));
-        bots.spawn(async move {
-            if let Some(client) = swarm.connect(&connector, hello).await {
-                Bot::new(swarm, client, raid, place).play().await;
-            }
-        });
+    bots.spawn(behave(swarm.clone(), scout, first_route));
+    for (raid, place) in places.skip(1) {
+        let (swarm, mut route) = (swarm.clone(), Route::new(roads.clone(), raid, place, Some(&summary)));
+        match vice((raid, place)) {
+            Some(vice) => bots.spawn(Rogue::new(vice, route, rogue_config.clone()).play(swarm)),
+            None => bots.spawn(async move {
+                if let Some(client) = swarm.connect(&mut route).await {
+                    behave(swarm, client, route).await;
+                }
+            }),
+        };
     }
     let played = oversee(plan, &swarm, interrupted).await;
     swarm.stopping.store(true, Relaxed);
     bots.join_all().await;
-    Ok(report(plan, &swarm.tally(), played))
+    Ok(report(&roads, &swarm.tally(), played))
+}
+
+async fn behave(swarm: Arc<Swarm>, client: Client, route: Route) {
+    match route.roads.plan.churn {
+        true => churn::play(swarm, client, route).await,
+        false => Bot::new(swarm, client, route.raid, route.place).play().await,
+    }
 }
 
 fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
@@ -114,19 +131,6 @@ fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<Tactics<TagI
         Some(path) => Err(format!("{}: {error}", path.display())),
         None => Ok(Tactics::none()),
     })
-}
-
-fn hello(plan: &Plan, room: &str, raid: u32, place: u32, summary: Option<&Summary>) -> Hello {
-    let room = if raid == 0 { room.to_owned() } else { format!("{room}-{}", raid + 1) };
-    let mut hello = Hello::join(room, format!("bot-{}", place + 1));
-    hello.encounter = plan.encounter.clone();
-    if let Some(arena) = summary.filter(|summary| summary.encounter.is_none()) {
-        // Each archetype goes to both sides in turn, so that they are even.
-        let mut playable = arena.archetypes.iter().filter(|archetype| archetype.playable).cycle();
-        hello.wishes.archetype = playable.nth(place as usize / 2).map(|archetype| archetype.name.clone());
-        hello.wishes.side = Some(place % 2);
-    }
-    hello
 }
 
 /// Starts play when all have joined, and shows progress until it should stop. Tells how long they played.
@@ -168,8 +172,11 @@ fn status(plan: &Plan, tally: &Tally, played: Duration) -> (f64, String) {
     }
 }
 
-fn report(plan: &Plan, tally: &Tally, played: Duration) -> Report {
+fn report(Roads { plan, packets, .. }: &Roads, tally: &Tally, played: Duration) -> Report {
     let mut report = Report::new(tally, played);
+    report.churn = plan.churn.then_some(tally.churn);
+    let (packets, dropped) = (packets.packets.load(Relaxed), packets.dropped.load(Relaxed));
+    report.relay = plan.needs_relay().then_some(Relayed { packets, dropped });
     if plan.one_fight {
         report.fight = tally.first_fight.clone();
         report.failures.extend(report.fight.is_none().then(|| "the fight did not end".to_owned()));

@@ -8,7 +8,9 @@ use ledger_client::Error;
 use ledger_wire::Verdict;
 
 use crate::census::Census;
+use crate::churn::ChurnCounts;
 use crate::fight::{FightRecord, Glimpse, plain};
+use crate::report::Misbehaviour;
 
 /// Different messages that are kept. Later ones are only counted.
 const MAX_PROBLEMS: usize = 16;
@@ -20,6 +22,15 @@ pub struct Tally {
     pub connected: u64,
     pub unconnected: u64,
     pub disconnects: u64,
+    pub reconnects: u64,
+    pub allows_reconnects: bool,
+    pub resyncs: u64,
+    /// Resumes that were given a seat other than their own.
+    pub wrong_seats: u64,
+    pub churn: ChurnCounts,
+    /// The latest era in which each raid has had a room.
+    pub eras: BTreeMap<u32, u64>,
+    pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
     pub commands: u64,
     pub verdicts: u64,
     /// For a command that was never sent, or that had been answered.
@@ -31,6 +42,7 @@ pub struct Tally {
     /// Received while the bots played.
     pub bytes: u64,
     pub latency_us: Histogram<u64>,
+    pub staleness_us: Histogram<u64>,
     pub won: u64,
     pub lost: u64,
     /// Each message, with how many bots had it.
@@ -51,6 +63,13 @@ impl Default for Tally {
             connected: 0,
             unconnected: 0,
             disconnects: 0,
+            reconnects: 0,
+            allows_reconnects: false,
+            resyncs: 0,
+            wrong_seats: 0,
+            churn: ChurnCounts::default(),
+            eras: BTreeMap::new(),
+            misbehaving: BTreeMap::new(),
             commands: 0,
             verdicts: 0,
             stray_verdicts: 0,
@@ -59,7 +78,8 @@ impl Default for Tally {
             hash_checks: 0,
             desyncs: 0,
             bytes: 0,
-            latency_us: Histogram::new_with_max(3_600_000_000, 3).expect("the bounds are valid"),
+            latency_us: histogram(),
+            staleness_us: histogram(),
             won: 0,
             lost: 0,
             problems: BTreeMap::new(),
@@ -71,11 +91,29 @@ impl Default for Tally {
     }
 }
 
+fn histogram() -> Histogram<u64> {
+    Histogram::new_with_max(3_600_000_000, 3).expect("the bounds are valid")
+}
+
+fn micros(duration: Duration) -> u64 {
+    duration.as_micros().try_into().unwrap_or(u64::MAX)
+}
+
 impl Tally {
+    pub fn count_staleness(&mut self, staleness: Duration) {
+        self.staleness_us.saturating_record(micros(staleness));
+    }
+
+    pub fn count_room(&mut self, raid: u32, era: u64) {
+        let latest = self.eras.entry(raid).or_default();
+        self.churn.rooms += u64::from(era > *latest);
+        *latest = era.max(*latest);
+    }
+
     pub fn count_verdict(&mut self, verdict: Verdict, latency: Duration) {
         self.verdicts += 1;
         self.accepted += u64::from(verdict.is_accepted());
-        self.latency_us.saturating_record(latency.as_micros().try_into().unwrap_or(u64::MAX));
+        self.latency_us.saturating_record(micros(latency));
         if let Verdict::Refused(refused) = verdict {
             *self.refusals.entry(refused.reason.name()).or_default() += 1;
         }

@@ -2,6 +2,7 @@
 
 mod accounting;
 mod choosing;
+mod network;
 mod walking;
 
 use ledger_wire::fact::{Key, Layout, Scope, kind};

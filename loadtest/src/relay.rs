@@ -1,0 +1,164 @@
+//! One bot's bad network: a UDP relay on loopback, with a lane each way.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::task::{Context, Poll};
+
+use tokio::io::ReadBuf;
+use tokio::net::UdpSocket;
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
+
+use crate::weather::{Dice, Lane, Weather};
+
+/// A bot's present connection, and earlier ones that may have last words. The oldest makes way.
+const MAX_FLOWS: usize = 4;
+/// Above what QUIC sends on any path.
+pub(crate) const MAX_PACKET_BYTES: usize = 2_048;
+
+/// Of all the relays of a run, both ways.
+#[derive(Default)]
+pub(crate) struct PacketCounts {
+    pub packets: AtomicU64,
+    pub dropped: AtomicU64,
+}
+
+/// It stops when it is dropped.
+pub(crate) struct Relay {
+    pub address: SocketAddr,
+    cut: Arc<Notify>,
+    task: JoinHandle<()>,
+}
+
+impl Relay {
+    pub fn start(server: SocketAddr, weather: Weather, mut dice: Dice, counts: Arc<PacketCounts>) -> io::Result<Self> {
+        let front = socket_toward((Ipv4Addr::LOCALHOST, 0).into())?;
+        let (address, cut) = (front.local_addr()?, Arc::new(Notify::new()));
+        let (up, down) = (Lane::new(weather, dice.fork()), Lane::new(weather, dice.fork()));
+        let pump = Pump { server, front, flows: VecDeque::new(), up, down, counts };
+        Ok(Self { address, task: tokio::spawn(pump.run(cut.clone())), cut })
+    }
+
+    /// Carries nothing more for the connections that it has seen, as if their cable were pulled.
+    pub fn cut(&self) {
+        self.cut.notify_one();
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+/// A free port that can reach the address, and is on loopback if that is.
+pub(crate) fn port_toward(address: SocketAddr) -> SocketAddr {
+    let local: IpAddr = match address.ip() {
+        IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    (local, 0).into()
+}
+
+pub(crate) fn socket_toward(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = std::net::UdpSocket::bind(port_toward(address))?;
+    socket.set_nonblocking(true)?;
+    UdpSocket::from_std(socket)
+}
+
+/// Each client has its own socket toward the server, which so sees as many addresses as there are clients.
+struct Flow {
+    client: SocketAddr,
+    /// None once it is cut.
+    back: Option<UdpSocket>,
+}
+
+struct Packet {
+    client: SocketAddr,
+    bytes: Vec<u8>,
+}
+
+struct Pump {
+    server: SocketAddr,
+    front: UdpSocket,
+    flows: VecDeque<Flow>,
+    up: Lane<Packet>,
+    down: Lane<Packet>,
+    counts: Arc<PacketCounts>,
+}
+
+impl Pump {
+    async fn run(mut self, cut: Arc<Notify>) {
+        let mut space = [0; MAX_PACKET_BYTES];
+        loop {
+            let due = self.up.next_due().into_iter().chain(self.down.next_due()).min();
+            tokio::select! {
+                biased;
+                () = cut.notified() => self.flows.iter_mut().for_each(|flow| flow.back = None),
+                () = poll_fn(|cx| self.poll_receive(cx, &mut space)) => {}
+                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {}
+            }
+            self.deliver().await;
+        }
+    }
+
+    /// Takes a packet from each socket that has one. An error is a packet that did not come.
+    fn poll_receive(&mut self, cx: &mut Context, space: &mut [u8]) -> Poll<()> {
+        let (now, mut progress) = (Instant::now(), Poll::Pending);
+        let mut receive = |socket: &UdpSocket| {
+            let mut buffer = ReadBuf::new(space);
+            let Poll::Ready(from) = socket.poll_recv_from(cx, &mut buffer) else { return None };
+            progress = Poll::Ready(());
+            Some((from.ok()?, buffer.filled().to_vec()))
+        };
+        for Flow { client, back } in &self.flows {
+            if let Some((_, bytes)) = back.as_ref().and_then(&mut receive).filter(|(from, _)| *from == self.server) {
+                self.counts.count(self.down.enter(Packet { client: *client, bytes }, now));
+            }
+        }
+        if let Some((client, bytes)) = receive(&self.front) {
+            self.open_flow(client);
+            self.counts.count(self.up.enter(Packet { client, bytes }, now));
+        }
+        progress
+    }
+
+    fn open_flow(&mut self, client: SocketAddr) {
+        if self.flows.iter().all(|flow| flow.client != client) {
+            self.flows.truncate(MAX_FLOWS - 1);
+            self.flows.push_front(Flow { client, back: socket_toward(self.server).ok() });
+        }
+    }
+
+    fn back(&self, client: SocketAddr) -> Option<&UdpSocket> {
+        self.flows.iter().find(|flow| flow.client == client)?.back.as_ref()
+    }
+
+    async fn deliver(&mut self) {
+        let now = Instant::now();
+        while let Some(Packet { client, bytes }) = self.up.take_due(now) {
+            if let Some(back) = self.back(client) {
+                back.send_to(&bytes, self.server).await.ok();
+            }
+        }
+        while let Some(Packet { client, bytes }) = self.down.take_due(now) {
+            if self.back(client).is_some() {
+                self.front.send_to(&bytes, client).await.ok();
+            }
+        }
+    }
+}
+
+impl PacketCounts {
+    fn count(&self, is_carried: bool) {
+        self.packets.fetch_add(1, Relaxed);
+        self.dropped.fetch_add(u64::from(!is_carried), Relaxed);
+    }
+}

@@ -1,0 +1,113 @@
+//! How a bot gets to its room: straight or through a relay, and with a token if the run has a key.
+
+use std::hash::{BuildHasher, RandomState};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ledger_client::{Client, Connector, Error, Trust};
+use ledger_token::{Claims, SigningKey};
+use ledger_wire::{Hello, Secret, Summary};
+
+use crate::plan::Plan;
+use crate::relay::{PacketCounts, Relay};
+use crate::weather::Dice;
+
+/// How long a token outlasts the run's duration, which starts only when all have joined.
+const TOKEN_MARGIN: Duration = Duration::from_secs(3_600);
+
+/// What all the routes of a run share.
+pub(crate) struct Roads {
+    pub plan: Plan,
+    pub packets: Arc<PacketCounts>,
+    trust: Trust,
+    direct: Connector,
+    room: String,
+    key: Option<SigningKey>,
+}
+
+impl Roads {
+    pub fn new(plan: &Plan) -> Result<Arc<Self>, String> {
+        let trust = Trust::from_pem_file(&plan.ca).map_err(|error| error.to_string())?;
+        let direct = Connector::new(&plan.server, &trust).map_err(|error| error.to_string())?;
+        let room = plan.room.clone().unwrap_or_else(|| format!("bots-{:08x}", RandomState::new().hash_one(()) as u32));
+        let key = plan.token_key.as_ref().map(|path| {
+            let pem = std::fs::read_to_string(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
+            SigningKey::from_pem(&pem).map_err(|error| format!("cannot use {}: {error}", path.display()))
+        });
+        Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), trust, direct, room, key: key.transpose()? }))
+    }
+
+    /// The name that the server's certificate must bear.
+    pub fn host(&self) -> &str {
+        self.plan.server.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']))
+    }
+
+    /// One address of the server: IPv4 if it has both kinds, since that is where a server listens by default.
+    pub async fn address(&self) -> Result<SocketAddr, Error> {
+        let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", self.host()));
+        let found = tokio::net::lookup_host(&self.plan.server).await.map_err(|e| unreachable(e.to_string()))?;
+        found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unreachable("it has no address".into()))
+    }
+}
+
+pub(crate) struct Route {
+    pub roads: Arc<Roads>,
+    pub raid: u32,
+    pub place: u32,
+    pub dice: Dice,
+    relay: Option<Relay>,
+    /// Without its room or token.
+    hello: Hello,
+}
+
+impl Route {
+    pub fn new(roads: Arc<Roads>, raid: u32, place: u32, summary: Option<&Summary>) -> Self {
+        let mut hello = Hello::join("", format!("bot-{}", place + 1));
+        hello.encounter = roads.plan.encounter.clone();
+        if let Some(arena) = summary.filter(|summary| summary.encounter.is_none()) {
+            // Each archetype goes to both sides in turn, so that they are even.
+            let mut playable = arena.archetypes.iter().filter(|archetype| archetype.playable).cycle();
+            hello.wishes.archetype = playable.nth(place as usize / 2).map(|archetype| archetype.name.clone());
+            hello.wishes.side = Some(place % 2);
+        }
+        let dice = Dice::new(roads.plan.seed, u64::from(raid) << 32 | u64::from(place));
+        Self { roads, raid, place, dice, relay: None, hello }
+    }
+
+    /// Under churn a raid moves to a new room in each era. Otherwise the era is 0.
+    pub fn hello(&self, era: u64) -> Hello {
+        let Roads { plan, room, key, .. } = &*self.roads;
+        let mut hello = self.hello.clone();
+        hello.room = if self.raid == 0 { room.clone() } else { format!("{room}-{}", self.raid + 1) };
+        if era > 0 {
+            hello.room += &format!(".{era}");
+        }
+        hello.token = key.as_ref().map(|key| {
+            let valid_for = plan.longest().saturating_add(TOKEN_MARGIN);
+            Secret(key.mint(&Claims::new(&plan.audience, &hello.player, &hello.room, valid_for)))
+        });
+        hello
+    }
+
+    pub async fn connect(&mut self, hello: Hello) -> Result<Client, Error> {
+        let Roads { plan, packets, trust, direct, .. } = &*self.roads;
+        if !plan.needs_relay() {
+            return direct.connect(hello).await;
+        }
+        let relay = match &mut self.relay {
+            Some(relay) => relay,
+            none => {
+                let relay =
+                    Relay::start(self.roads.address().await?, plan.weather(), self.dice.fork(), packets.clone());
+                none.insert(relay.map_err(|error| Error::Setup(format!("cannot start a relay: {error}")))?)
+            }
+        };
+        Connector::new(relay.address, trust)?.server_name(self.roads.host()).connect(hello).await
+    }
+
+    /// The server hears no more from the present connection, not even that it has closed.
+    pub fn cut(&self) {
+        self.relay.iter().for_each(Relay::cut);
+    }
+}

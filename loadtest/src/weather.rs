@@ -1,0 +1,83 @@
+//! What a bad network does to the packets that go one way. It has no socket and reads no clock.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::Rng;
+use tokio::time::Instant;
+
+/// Packets on their way. More are dropped, as a router would.
+pub(crate) const MAX_IN_FLIGHT: usize = 1_024;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Weather {
+    /// From 0 to 1.
+    pub loss: f64,
+    pub delay: Duration,
+    /// At most the delay.
+    pub jitter: Duration,
+}
+
+/// Random numbers that depend only on the run's seed and on who draws them.
+pub(crate) struct Dice(Pcg32);
+
+impl Dice {
+    pub fn new(seed: u64, stream: u64) -> Self {
+        // Streams that start from one state are alike, so each gets a state of its own.
+        Self(Pcg32::new(seed ^ stream.wrapping_mul(0x9e37_79b9_7f4a_7c15), stream))
+    }
+
+    pub fn fork(&mut self) -> Self {
+        Self::new(self.0.next_u64(), self.0.next_u64())
+    }
+
+    /// At least 0, and less than 1.
+    pub fn roll(&mut self) -> f64 {
+        f64::from(self.0.next_u32()) / (1u64 << 32) as f64
+    }
+
+    pub fn between(&mut self, least: Duration, most: Duration) -> Duration {
+        least + (most - least).mul_f64(self.roll())
+    }
+
+    pub fn bytes(&mut self, length: usize) -> Vec<u8> {
+        let mut bytes = vec![0; length];
+        self.0.fill_bytes(&mut bytes);
+        bytes
+    }
+}
+
+pub(crate) struct Lane<P> {
+    weather: Weather,
+    dice: Dice,
+    /// By when each is due, and then by the order in which they came.
+    in_flight: BTreeMap<(Instant, u64), P>,
+    entered: u64,
+}
+
+impl<P> Lane<P> {
+    pub fn new(weather: Weather, dice: Dice) -> Self {
+        Self { weather, dice, in_flight: BTreeMap::new(), entered: 0 }
+    }
+
+    /// Tells whether the packet will come out.
+    pub fn enter(&mut self, packet: P, now: Instant) -> bool {
+        let Weather { loss, delay, jitter } = self.weather;
+        let (is_lost, delay) = (self.dice.roll() < loss, self.dice.between(delay - jitter, delay + jitter));
+        let is_carried = !is_lost && self.in_flight.len() < MAX_IN_FLIGHT;
+        if is_carried {
+            self.entered += 1;
+            self.in_flight.insert((now + delay, self.entered), packet);
+        }
+        is_carried
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.in_flight.first_key_value().map(|(&(due, _), _)| due)
+    }
+
+    pub fn take_due(&mut self, now: Instant) -> Option<P> {
+        Some(self.in_flight.first_entry().filter(|first| first.key().0 <= now)?.remove())
+    }
+}
