@@ -18,3 +18,8 @@ bench:
 	cargo run --release --locked -p ledger-lang --example scaling
 	cargo run --release --locked -p ledger-sim --example unheld_cost
 	cargo run --release --locked -p ledger-sim --example query_cost
+
+# Kills the server under a raid, KILLS times (20), and checks that nothing that a bot saw is lost.
+.PHONY: soak-kill
+soak-kill: build
+	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
