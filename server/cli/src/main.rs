@@ -6,6 +6,7 @@ mod pipeline;
 mod play;
 mod serve;
 mod sim;
+mod storage;
 
 use std::process::ExitCode;
 

@@ -35,11 +35,14 @@ pub struct Args {
     /// More host names and IP addresses for the local authority to certify
     #[arg(long, env = "LEDGER_SAN", value_name = "NAME", value_delimiter = ',', conflicts_with = "cert")]
     san: Vec<String>,
+    #[command(flatten)]
+    storage: crate::storage::Args,
 }
 
 impl Args {
     fn config(self) -> Config {
         let mut config = Config::new(self.data);
+        self.storage.apply(&mut config.storage);
         (config.listen, config.http) = (self.listen, self.http);
         config.identity = match self.cert.zip(self.key) {
             Some((cert, key)) => Identity::Files { cert, key },

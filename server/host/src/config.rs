@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Identity;
+use crate::{Identity, Storage};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -15,6 +15,7 @@ pub struct Config {
     pub http: Option<SocketAddr>,
     /// Made if it is not there.
     pub data: PathBuf,
+    pub storage: Storage,
     pub identity: Identity,
     pub limits: Limits,
 }
@@ -26,6 +27,7 @@ impl Config {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             http: None,
             data: data.into(),
+            storage: Storage::default(),
             identity: Identity::Local { names: Vec::new() },
             limits: Limits::default(),
         }

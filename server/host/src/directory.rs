@@ -1,24 +1,45 @@
 //! The open rooms, by name.
 
 use std::collections::HashMap;
-use std::sync::{MutexGuard, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, MutexGuard, PoisonError};
 
 use ledger_sim::Setup;
 use ledger_wire::{Close, CloseCode, Hello};
+use tokio::sync::watch;
 use tokio::time::Instant;
 
-use crate::Service;
 use crate::clock::StepClock;
-use crate::room::{self, Door, Guest};
+use crate::room::{self, Door, Guest, Origin};
 use crate::service::random;
+use crate::storage::{Journal, Keeper, Recovered, Store};
+use crate::{Error, Service, Storage};
 
 #[derive(Default)]
 pub(crate) struct Directory {
     doors: HashMap<String, Door>,
     rooms_made: u64,
+    store: Option<Arc<Store>>,
+    /// Each room's task holds a receiver until it ends.
+    running: watch::Sender<()>,
 }
 
 impl Service {
+    /// Brings back the rooms that the folder holds, and journals every room from now on.
+    pub(crate) fn keep_rooms_in(&self, data: &Path, storage: Storage) -> Result<Option<Keeper>, Error> {
+        if !storage.journals {
+            return Ok(None);
+        }
+        let keeper = Keeper::start(data, storage, self.0.metrics.storage.clone())?;
+        let recovered = keeper.store.recover_all()?;
+        let mut directory = self.directory();
+        directory.store = Some(keeper.store.clone());
+        for Recovered { name, sim, journal } in recovered {
+            self.add_room(&mut directory, name, Origin::Recovered(Box::new(sim)), Some(journal));
+        }
+        Ok(Some(keeper))
+    }
+
     /// Under the directory's lock, so that a room cannot close between being found and being entered.
     pub(crate) fn usher(&self, guest: Guest) {
         let mut directory = self.directory();
@@ -46,11 +67,22 @@ impl Service {
         }
         let mode = ledger_room::mode(&self.0.catalog, hello.encounter.as_deref())?;
         let setup = Setup { limits: self.0.limits.room, ..Setup::new(mode, u64::from_le_bytes(random()?)) };
+        let journal = directory.store.clone().map(|store| Journal::new(store, &hello.room));
+        Ok(self.add_room(directory, hello.room.clone(), Origin::New(setup), journal))
+    }
+
+    fn add_room<'a>(
+        &self,
+        directory: &'a mut Directory,
+        name: String,
+        origin: Origin,
+        journal: Option<Journal>,
+    ) -> &'a Door {
         let clock = StepClock::staggered(self.0.epoch, directory.rooms_made, Instant::now());
         directory.rooms_made += 1;
         self.0.metrics.rooms.inc();
-        let door = room::open(self.clone(), hello.room.clone(), self.0.catalog.clone(), setup, clock);
-        Ok(directory.doors.entry(hello.room.clone()).or_insert(door))
+        let door = room::open(self.clone(), name.clone(), origin, journal, clock, directory.running.subscribe());
+        directory.doors.entry(name).or_insert(door)
     }
 
     /// Frees a room's name if it agrees, at a moment when nobody can be entering it.
@@ -62,6 +94,12 @@ impl Service {
             self.0.metrics.rooms.dec();
         }
         closes
+    }
+
+    /// Waits, in a server that is stopping, until every room has ended its journal.
+    pub(crate) async fn rooms_closed(&self) {
+        let running = self.directory().running.clone();
+        running.closed().await;
     }
 
     pub(crate) fn ring_all_rooms(&self) {

@@ -14,6 +14,8 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write in the data folder {}: {cause}", path.display())]
     DataFolder { path: PathBuf, cause: io::Error },
+    #[error("cannot use the data folder {}: another server is using it", .0.display())]
+    FolderInUse(PathBuf),
     #[error("cannot use {}: {problem}", path.display())]
     Certificate { path: PathBuf, problem: String },
     #[error("cannot certify {0:?}: it is neither a host name nor an IP address")]

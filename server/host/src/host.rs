@@ -12,6 +12,7 @@ use ledger_wire::{Close, CloseCode};
 use quinn::Endpoint;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::storage::{Keeper, Lock};
 use crate::tls::Certificates;
 use crate::{Config, Error, Identity, Service, http, quic};
 
@@ -25,7 +26,10 @@ pub struct Host {
     address: SocketAddr,
     http_address: Option<SocketAddr>,
     certificates: Arc<Certificates>,
+    // Dropped in this order: rooms stop writing, their files are synced, and the folder is let go.
     threads: Threads,
+    _keeper: Option<Keeper>,
+    _lock: Lock,
 }
 
 impl Host {
@@ -40,15 +44,17 @@ impl Host {
         let address = socket.local_addr().map_err(udp)?;
         let (listener, http_address) = config.http.map(http::bind).transpose()?.unzip();
         prepare_data_folder(&config.data)?;
+        let _lock = Lock::take(&config.data)?;
         let certificates = Arc::new(Certificates::load(&naming(config.identity, address), &config.data)?);
         let endpoint = quic::endpoint(socket, certificates.clone()).map_err(udp)?;
 
         let service = Service::new(catalog, config.limits);
+        let _keeper = service.keep_rooms_in(&config.data, config.storage)?;
         tokio::spawn(quic::accept(endpoint.clone(), service.clone()));
         if let Some(listener) = listener {
             tokio::spawn(http::serve(listener, service.clone()));
         }
-        Ok(Self { service, endpoint, address, http_address, certificates, threads })
+        Ok(Self { service, endpoint, address, http_address, certificates, threads, _keeper, _lock })
     }
 
     /// Where players connect.
@@ -74,6 +80,7 @@ impl Host {
         let (service, endpoint) = (self.service.clone(), self.endpoint.clone());
         let stopping = self.threads.runtime().spawn(async move {
             service.shutdown().await;
+            service.rooms_closed().await;
             let close = Close::from(CloseCode::ShuttingDown);
             endpoint.close(close.code.code().into(), close.text.as_bytes());
             tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
@@ -100,7 +107,8 @@ impl Threads {
 impl Drop for Threads {
     fn drop(&mut self) {
         if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
+            // Waiting is not allowed on a thread that runs async code, as the caller's may.
+            std::thread::scope(|scope| _ = scope.spawn(|| drop(runtime)));
         }
     }
 }

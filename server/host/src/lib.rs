@@ -15,10 +15,12 @@ mod metrics;
 mod quic;
 mod room;
 mod service;
+mod storage;
 mod tls;
 
 pub use config::{Config, Limits};
 pub use error::Error;
 pub use host::Host;
 pub use service::Service;
+pub use storage::{Storage, Writer};
 pub use tls::Identity;

@@ -5,8 +5,11 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::{Metric, Registry};
 
+use crate::storage::StorageMetrics;
+
 pub(crate) struct Metrics {
     registry: Registry,
+    pub storage: StorageMetrics,
     pub rooms: Gauge,
     pub clients: Gauge,
     pub steps: Counter,
@@ -32,8 +35,9 @@ impl Metrics {
             sent_bytes: add(all, "sent_bytes", "Bytes written to clients, without QUIC's own"),
             snapshots: add(all, "snapshots", "Snapshots sent, to clients that entered or asked for one"),
             content_faults: add(all, "content_faults", "Faults that content's rules ran into"),
-            room_panics: add(all, "room_panics", "Rooms closed by a fault in the server"),
+            room_panics: add(all, "room_panics", "Times that a room met a fault in the server"),
             disconnects: add(all, "disconnects", "Connections that ended, by reason"),
+            storage: StorageMetrics::new(all),
             registry,
         }
     }
@@ -46,7 +50,7 @@ impl Metrics {
     }
 }
 
-fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+pub(crate) fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
     let metric = M::default();
     registry.register(name, help, metric.clone());
     metric

@@ -15,6 +15,7 @@ mod mirror;
 mod publish;
 mod room;
 mod seating;
+mod stillness;
 mod summary;
 
 pub use client::{ClientId, Outgoing};

@@ -52,9 +52,13 @@ impl Publisher {
         self.regroup = true;
     }
 
+    pub fn has_news(&self) -> bool {
+        !self.dirty.is_empty()
+    }
+
     /// How many steps are sure to need no frame, if the World only ages.
     pub fn quiet_steps(&self, sim: &Sim) -> u64 {
-        if !self.dirty.is_empty() || (!self.planners.is_empty() && self.pace != 0) {
+        if self.has_news() || (!self.planners.is_empty() && self.pace != 0) {
             return 0;
         }
         (self.hashed_step + HASH_LATEST_STEPS - 1).saturating_sub(sim.steps())

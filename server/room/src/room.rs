@@ -10,6 +10,7 @@ use crate::facts::Truth;
 use crate::limits::DEFAULT_GRACE_STEPS;
 use crate::publish::Publisher;
 use crate::seating::Presence;
+use crate::stillness::Stillness;
 use crate::summary::summarise;
 
 /// A simulation and the clients who play or watch it. Its thread needs [`ledger_sim::limits::STACK_BYTES`] of stack.
@@ -22,6 +23,7 @@ pub struct Room {
     /// By seat.
     pub(crate) presences: Vec<Presence>,
     pub(crate) grace_steps: u64,
+    pub(crate) stillness: Stillness,
     pub(crate) publisher: Publisher,
     /// The inputs since the last frame, and those that it reflects.
     unpublished: Vec<(u64, Input)>,
@@ -45,6 +47,7 @@ impl Room {
             clients: BTreeMap::new(),
             last_client: 0,
             grace_steps: DEFAULT_GRACE_STEPS,
+            stillness: Stillness::default(),
             unpublished: Vec::new(),
             published: Vec::new(),
             faults: Vec::new(),
@@ -58,7 +61,7 @@ impl Room {
         let reply = self.sim.apply(&input);
         match (&input, reply) {
             (_, Reply::Denied(_) | Reply::Repeated(_)) => return reply,
-            (_, Reply::Seated(seat)) => self.set_presence(seat, Presence::Held { since: self.sim.steps() }),
+            (_, Reply::Seated(seat)) => self.set_presence(seat, Presence::Held { since: self.age() }),
             (&Input::Leave(seat), _) => self.vacate(seat),
             _ => {}
         }
@@ -75,7 +78,8 @@ impl Room {
     pub fn run_steps(&mut self, steps: u64) {
         self.catch_up(steps);
         self.release_overdue_seats();
-        let pace = self.sim.pace();
+        self.go_on_if_ready();
+        let pace = if self.is_still() { 0 } else { self.sim.pace() };
         self.publisher.publish(&Truth { sim: &self.sim, pace, presences: &self.presences }, &mut self.clients);
         let output = self.sim.output();
         self.faults.clear();
@@ -92,7 +96,9 @@ impl Room {
     /// Passes the steps that a room slept through, before it is given an input. It makes no message: whatever
     /// happened in them goes with the next.
     pub fn catch_up(&mut self, steps: u64) {
-        self.sim.run_steps(steps);
+        if !self.stand_through(steps) {
+            self.sim.run_steps(steps);
+        }
     }
 
     /// How many steps are sure to have nothing to do or to send, if no input comes. None if that is all of them.
@@ -102,8 +108,11 @@ impl Room {
         if unsent || self.clients.values().any(Client::is_waiting) {
             return Some(0);
         }
+        let held = self.first_release_step().map(|step| step.saturating_sub(self.age() + 1));
+        if self.is_still() {
+            return if self.publisher.has_news() { Some(0) } else { held.or(Some(0)) };
+        }
         let quiet = (!self.clients.is_empty()).then(|| self.publisher.quiet_steps(&self.sim));
-        let held = self.first_release_step().map(|step| step.saturating_sub(self.sim.steps() + 1));
         [self.sim.idle_steps(), quiet, held].into_iter().flatten().min()
     }
 

@@ -124,7 +124,7 @@ impl Room {
     /// The connection is gone. Its seat is held for the grace period, and then given up.
     pub fn disconnect(&mut self, client: ClientId) {
         if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
-            self.set_presence(seat, Presence::Held { since: self.sim.steps() });
+            self.set_presence(seat, Presence::Held { since: self.age() });
         }
     }
 
@@ -190,7 +190,7 @@ impl Room {
 
     pub(crate) fn release_overdue_seats(&mut self) {
         for at in 0..self.presences.len() {
-            if self.release_step(self.presences[at]).is_some_and(|step| step <= self.sim.steps()) {
+            if self.release_step(self.presences[at]).is_some_and(|step| step <= self.age()) {
                 self.apply(Input::Leave(SeatId(at as u32)));
             }
         }

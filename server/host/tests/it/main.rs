@@ -3,11 +3,14 @@
 mod bad_input;
 mod card_game;
 mod certificates;
+mod damage;
 mod desync;
 mod joining;
 mod limits;
 mod playing;
 mod reconnecting;
+mod recovery;
+mod restart;
 mod rooms;
 mod starting;
 mod support;

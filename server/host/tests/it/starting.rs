@@ -16,7 +16,8 @@ fn with_http() -> Server {
 fn what_stops_a_start_is_one_line_that_names_it() {
     let server = with_http();
     let complaint = |adjust: &dyn Fn(&mut Config), wanted: String| {
-        let mut config = Config::new(server.data.path());
+        let data = tempfile::tempdir().unwrap();
+        let mut config = Config::new(data.path());
         adjust(&mut config);
         let line = Host::start(duel(), config).err().unwrap().to_string();
         assert!(line.starts_with(&wanted) && !line.contains('\n'), "{line}");

@@ -6,4 +6,5 @@ mod replication;
 mod seats;
 mod secrets;
 mod stage;
+mod stillness;
 mod truth;

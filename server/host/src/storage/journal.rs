@@ -1,0 +1,192 @@
+//! One room's journal, as its task keeps it. No failure here stops the room.
+
+use std::io;
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+
+use ledger_journal::Recorder;
+use ledger_room::Room;
+use ledger_sim::Sim;
+use tokio::time::Instant;
+
+use super::Store;
+use super::file::{Paths, RoomFile};
+use super::folder::{private, remove};
+
+/// A replay needs its whole fight in one journal, so a fight may take a journal this many times past its bound.
+const MID_FIGHT_ALLOWANCE: u64 = 16;
+const RETRY_TIME: Duration = Duration::from_secs(1);
+const REMINDER_TIME: Duration = Duration::from_secs(30);
+/// More than this is given back after a write, so that a room does not keep a snapshot's worth.
+const SPARE_BYTES: usize = 4 << 10;
+
+pub(crate) struct Journal {
+    pub(super) store: Arc<Store>,
+    pub(super) file: Arc<RoomFile>,
+    /// Some while the file holds all that has happened, and may be appended to.
+    recorder: Option<Recorder>,
+    /// The files with this room's name are this room's.
+    owns_files: bool,
+    has_panicked: bool,
+    grown_bytes: u64,
+    outage: Option<Outage>,
+    bytes: Vec<u8>,
+}
+
+struct Outage {
+    tried: Instant,
+    logged: Instant,
+}
+
+impl Journal {
+    /// Nothing is written until [`Self::start`].
+    pub fn new(store: Arc<Store>, room: &str) -> Self {
+        let file = Arc::new(RoomFile::new(Paths::of(&store.folder, room)));
+        store.files.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
+        let (recorder, outage, bytes) = (None, None, Vec::new());
+        Self { store, file, recorder, owns_files: false, has_panicked: false, grown_bytes: 0, outage, bytes }
+    }
+
+    /// Goes on with the file that `sim` was recovered from, without its torn tail.
+    pub(super) fn resume(&mut self, sim: &Sim, good_bytes: u64) {
+        (self.owns_files, self.grown_bytes) = (true, good_bytes);
+        self.has_panicked |= self.file.paths.panicked.exists();
+        self.bytes.clear();
+        self.recorder = Some(Recorder::resume(sim, &mut self.bytes));
+        let resumed = self.file.reopen(good_bytes).and_then(|()| self.append());
+        self.note(resumed);
+    }
+
+    /// Begins with a snapshot, unless it is under way. The room must have no input that it has yet to publish.
+    pub fn start(&mut self, room: &Room) {
+        if self.recorder.is_none() && self.outage.as_ref().is_none_or(|it| it.tried.elapsed() >= RETRY_TIME) {
+            let begun = self.begin(room);
+            self.note(begun);
+        }
+    }
+
+    /// Writes down the step that has just been run. Call it before any of that step's bytes leave.
+    pub fn record(&mut self, room: &Room) {
+        let Some(recorder) = &mut self.recorder else { return self.start(room) };
+        let finished = recorder.record(room.sim(), room.inputs(), &mut self.bytes);
+        let allowance = if recorder.is_mid_fight() { MID_FIGHT_ALLOWANCE } else { 1 };
+        // Before the write, so that no crash can come between a fight's end and the claim to its replay.
+        let claims: Vec<_> = finished.iter().filter_map(|&it| self.store.claim_replay(&self.file, room, it)).collect();
+        let mut written = self.append();
+        claims.into_iter().for_each(|claim| self.store.order_replay(claim));
+        if written.is_ok() && self.grown_bytes > self.store.bounds.journal_bytes.saturating_mul(allowance) {
+            written = self.begin(room);
+        }
+        self.note(written);
+    }
+
+    /// Ends in a snapshot, so that the next start runs nothing again.
+    pub fn finish(&mut self, room: &Room) {
+        if self.recorder.is_some() {
+            self.record(room);
+        }
+        let written = match &mut self.recorder {
+            Some(recorder) => {
+                recorder.snapshot(room.sim(), &mut self.bytes);
+                self.append()
+            }
+            None => self.begin(room),
+        };
+        self.note(written);
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.outage.is_some()
+    }
+
+    /// The room is over, and is not to come back.
+    pub fn remove(&mut self) {
+        self.close();
+        if std::mem::take(&mut self.owns_files) {
+            let Paths { journal, next, panicked, .. } = &self.file.paths;
+            if let Err(error) = [journal, next, panicked].into_iter().try_for_each(|path| remove(path)) {
+                self.store.metrics.journal_errors.inc();
+                tracing::error!(%error, "cannot remove the journal of a room that is over");
+            }
+        }
+    }
+
+    /// Notes a panic, and brings the room back if that was its first. It blocks, and needs a room's stack.
+    pub fn recover_from_panic(&mut self) -> Option<Sim> {
+        self.close();
+        if !std::mem::take(&mut self.owns_files) {
+            return None;
+        }
+        if std::mem::replace(&mut self.has_panicked, true) {
+            self.store.set_room_aside(&self.file.paths, "the room has panicked twice");
+            return None;
+        }
+        if let Err(error) = private().create(true).open(&self.file.paths.panicked) {
+            tracing::error!(%error, "cannot note the panic for the next start");
+        }
+        let recovered = self.store.load(&self.file.paths)?;
+        self.resume(&recovered.sim, recovered.good_bytes as u64);
+        self.store.metrics.recovered_rooms.inc();
+        Some(recovered.sim)
+    }
+
+    fn close(&mut self) {
+        self.recorder = None;
+        self.file.close();
+    }
+
+    fn begin(&mut self, room: &Room) -> io::Result<()> {
+        if !self.owns_files && !self.store.set_room_aside(&self.file.paths, "a new room has its name") {
+            return Err(io::Error::other("an earlier room's journal is in the way"));
+        }
+        let mut bytes = Vec::new();
+        let recorder = Recorder::begin(room.name(), room.sim(), &mut bytes);
+        self.file.begin(&self.store.folder, &bytes)?;
+        self.store.metrics.journal_bytes.inc_by(bytes.len() as u64);
+        (self.recorder, self.owns_files, self.grown_bytes) = (Some(recorder), true, 0);
+        Ok(())
+    }
+
+    fn append(&mut self) -> io::Result<()> {
+        if !self.bytes.is_empty() {
+            self.file.append(&self.store.folder, &self.bytes)?;
+            self.grown_bytes += self.bytes.len() as u64;
+            self.store.metrics.journal_bytes.inc_by(self.bytes.len() as u64);
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, outcome: io::Result<()>) {
+        self.bytes.clear();
+        self.bytes.shrink_to(SPARE_BYTES);
+        match outcome {
+            Ok(()) if self.end_outage() => tracing::warn!("the journal is being written again"),
+            Ok(()) => {}
+            Err(error) => self.fail(&error),
+        }
+    }
+
+    /// The file keeps a true, earlier state of the room, and gets nothing more: a new one will replace it.
+    fn fail(&mut self, error: &io::Error) {
+        self.recorder = None;
+        self.store.metrics.journal_errors.inc();
+        let now = Instant::now();
+        let recently = self.outage.as_ref().map(|it| it.logged).filter(|logged| now - *logged < REMINDER_TIME);
+        if recently.is_none() {
+            tracing::error!(%error, "cannot write the journal: the room goes on, but a crash would lose what follows");
+        }
+        if self.outage.replace(Outage { tried: now, logged: recently.unwrap_or(now) }).is_none() {
+            self.store.metrics.unjournalled_rooms.inc();
+        }
+    }
+
+    fn end_outage(&mut self) -> bool {
+        self.outage.take().inspect(|_| _ = self.store.metrics.unjournalled_rooms.dec()).is_some()
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.end_outage();
+    }
+}
