@@ -37,7 +37,7 @@ struct Counted {
     /// None before play begins.
     bytes: Option<u64>,
     desyncs: u64,
-    welcomes: u64,
+    reconnects: u64,
     resyncs: u64,
 }
 
@@ -91,7 +91,8 @@ impl Bot {
     fn count_totals(&mut self) {
         let (stats, mut tally) = (self.client.stats(), self.swarm.tally());
         tally.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
-        let resyncs = stats.snapshots.saturating_sub(self.counted.welcomes.max(1));
+        tally.reconnects += stats.reconnects - replace(&mut self.counted.reconnects, stats.reconnects);
+        let resyncs = stats.snapshots.saturating_sub(1 + stats.reconnects);
         tally.resyncs += resyncs.saturating_sub(replace(&mut self.counted.resyncs, resyncs));
     }
 
@@ -106,7 +107,7 @@ impl Bot {
                 }
                 updates = self.client.next_frame() => {
                     let updates = updates?;
-                    self.time_frame(updates.iter().any(|update| matches!(update, Update::Welcomed)));
+                    self.time_frame(updates.iter().any(|update| matches!(update, Update::Reconnected)));
                     updates.into_iter().for_each(|update| self.note(update));
                 }
             }
@@ -179,10 +180,6 @@ impl Bot {
         self.mind.note(&update, self.client.replica());
         match update {
             Update::Verdict { number, verdict } => self.note_verdict(number, verdict),
-            Update::Welcomed => {
-                self.swarm.tally().reconnects += u64::from(self.counted.welcomes > 0);
-                self.counted.welcomes += 1;
-            }
             Update::HashChecked { matched, .. } => {
                 let mut tally = self.swarm.tally();
                 tally.hash_checks += 1;

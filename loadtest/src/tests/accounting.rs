@@ -1,6 +1,6 @@
 //! A bot notices each way in which a server can wrong it.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use ledger_client::Client;
@@ -35,11 +35,20 @@ async fn serve(mut stream: DuplexStream, answer: Answer) -> Option<()> {
     }
 }
 
-async fn play_against(answer: Answer) -> Report {
-    const LENGTH: Duration = Duration::from_secs(10);
+fn stream_to(answer: Answer) -> DuplexStream {
     let (near, far) = tokio::io::duplex(1 << 16);
     tokio::spawn(serve(far, answer));
-    let (swarm, mut client) = (Swarm::new(1, Tactics::none()), Client::over(near, Hello::join("room", "bot")));
+    near
+}
+
+async fn play_against(answer: Answer) -> Report {
+    play(Client::over(stream_to(answer), Hello::join("room", "bot")), false).await
+}
+
+async fn play(mut client: Client, allows_reconnects: bool) -> Report {
+    const LENGTH: Duration = Duration::from_secs(10);
+    let swarm = Swarm::new(1, Tactics::none());
+    swarm.tally().allows_reconnects = allows_reconnects;
     client.ready().await.unwrap();
     swarm.playing.store(true, Relaxed);
     let bot = tokio::spawn(Bot::new(swarm.clone(), client, 0, 0).play());
@@ -92,4 +101,32 @@ async fn a_wrong_hash_fails() {
 async fn hanging_up_fails() {
     let report = play_against(|number| (number < 3).then(|| done(&[number]))).await;
     assert_eq!(report.failures[..2], ["unexpected disconnects: 1", "commands with no verdict: 1"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn coming_back_fails_unless_it_is_allowed() {
+    for (is_allowed, failures) in [(false, &["unexpected disconnects: 1"][..]), (true, &[])] {
+        let is_first = AtomicBool::new(true);
+        let open = move || {
+            std::future::ready(Ok(match is_first.swap(false, Relaxed) {
+                true => stream_to(|number| (number < 3).then(|| done(&[number]))),
+                false => stream_to(|number| Some(done(&[number]))),
+            }))
+        };
+        let report = play(Client::over_streams(open, Hello::join("room", "bot")), is_allowed).await;
+        assert_eq!((report.reconnects, report.resyncs, report.disconnects), (1, 0, 0));
+        assert_eq!(report.failures, failures);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_snapshot_is_a_resync() {
+    let report = play_against(|number| {
+        let mut message = done(&[number]);
+        if number == 3 {
+            frame::put_snapshot(&mut message, 3, 3);
+        }
+        Some(message)
+    });
+    assert_eq!(report.await.resyncs, 1);
 }
