@@ -6,6 +6,7 @@
 
 mod clock;
 mod config;
+mod congestion;
 mod directory;
 mod error;
 mod host;

@@ -11,6 +11,7 @@ use quinn::{Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, Tran
 use socket2::{Domain, Socket, Type};
 
 use crate::Service;
+use crate::congestion::FlooredCubic;
 use crate::link::{Carrier, Link};
 use crate::service::Admission;
 use crate::tls::Certificates;
@@ -45,6 +46,7 @@ pub(crate) fn endpoint(socket: UdpSocket, certificates: Arc<Certificates>) -> io
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .receive_window(RECEIVE_WINDOW_BYTES.into())
         .send_window(SEND_WINDOW_BYTES)
+        .congestion_controller_factory(Arc::new(FlooredCubic))
         .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
         .keep_alive_interval(Some(KEEP_ALIVE));
     let tls = QuicServerConfig::try_from(certificates.server_config(vec![ALPN.to_vec()])).map_err(io::Error::other)?;
