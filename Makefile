@@ -1,6 +1,6 @@
 BIN = $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: bench build run test
+.PHONY: bench build run soak test
 
 # With the examples, dependencies get the same features as in the tests, so that the two share one build.
 build:
@@ -23,3 +23,13 @@ bench:
 .PHONY: soak-kill
 soak-kill: build
 	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
+
+# Long runs on loopback, which also stay out of the tests. docs/loadtest.md says what each shows.
+SOAKS = soak-loss soak-misbehaving soak-churn
+.PHONY: $(SOAKS)
+# They time things, so they must not share the machine with each other.
+.NOTPARALLEL:
+soak: $(SOAKS) soak-kill
+
+$(SOAKS): soak-%: build
+	sh loadtest/soak/$*.sh "$(BIN)"

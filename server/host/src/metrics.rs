@@ -12,6 +12,7 @@ pub(crate) struct Metrics {
     pub storage: StorageMetrics,
     pub rooms: Gauge,
     pub clients: Gauge,
+    tasks: Gauge,
     pub steps: Counter,
     pub overruns: Counter,
     pub skipped_steps: Counter,
@@ -29,6 +30,7 @@ impl Metrics {
         Self {
             rooms: add(all, "rooms", "Rooms that are open"),
             clients: add(all, "clients", "Players and spectators in rooms"),
+            tasks: add(all, "tasks", "Tasks that are alive: of rooms, connections and the server itself"),
             steps: add(all, "steps", "Steps that rooms woke to run"),
             overruns: add(all, "tick_overruns", "Times that a room fell a whole step behind the clock"),
             skipped_steps: add(all, "skipped_steps", "Steps given up after a stall too long to catch up on"),
@@ -44,6 +46,9 @@ impl Metrics {
 
     /// In the OpenMetrics text format.
     pub fn render(&self) -> String {
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            self.tasks.set(runtime.metrics().num_alive_tasks() as i64);
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a String takes any text");
         text
