@@ -1,20 +1,6 @@
 //! Names and figures as a reader sees them.
 
-use ledger_lang::Catalog;
-use ledger_lang::catalog::ArchetypeId;
-use ledger_sim::Cause;
-
-pub fn archetype(catalog: &Catalog, id: Option<ArchetypeId>) -> Option<String> {
-    id.map(|id| catalog.archetypes[id].name.clone())
-}
-
-pub fn cause(catalog: &Catalog, cause: Cause) -> Option<String> {
-    match cause {
-        Cause::Ability(id) => Some(catalog.abilities[id].name.clone()),
-        Cause::Effect(id) => Some(catalog.effects[id].name.clone()),
-        Cause::Other => None,
-    }
-}
+pub use ledger_log::{archetype_name as archetype, cause_name as cause};
 
 /// `Cause (Source)`, leaving out a source that is `implied`.
 pub fn origin(cause: Option<&str>, source: Option<&str>, implied: Option<&str>) -> String {

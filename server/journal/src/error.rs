@@ -20,6 +20,10 @@ pub enum Error {
     Snapshot(#[from] RestoreError),
     #[error("the state differs at step {step}: its hash is {found:016x}, and {recorded:016x} was recorded")]
     Diverged { step: u64, recorded: u64, found: u64 },
+    #[error("its {part} is not what its inputs give, at line {line}")]
+    Retold { part: &'static str, line: usize },
+    #[error("its inputs are not those of one fight: {0}")]
+    BadProof(&'static str),
     #[error("it was made under rules version {0}, and this build has version {RULES_VERSION}")]
     OtherRules(u32),
     #[error("the room panicked when it was run again")]

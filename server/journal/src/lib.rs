@@ -1,23 +1,22 @@
 //! A room's journal and its fights' replays. Bytes go in and bytes come out: there is no I/O here, and no clock.
 //!
-//! A [`Recorder`] makes a journal, and [`recover`] makes the room again from one. Whatever runs a room again needs
-//! [`ledger_sim::limits::STACK_BYTES`] of stack. `docs/replays.md` gives the layouts.
+//! A [`Recorder`] makes a journal, and [`recover`] makes the room again from one. A [`Replay`] is cut from a journal.
+//! Whatever runs a room again needs [`ledger_sim::limits::STACK_BYTES`] of stack.
+//! `docs/replays.md` gives the layouts.
 //!
 //! To bound a journal, [`Recorder::begin`] a new one while [`Recorder::is_mid_fight`] is false, and keep the old
 //! one's bytes until its fights' replays are made. One that begins in mid-fight gives a replay of the rest of it.
-
-// The replay API, which lands next:
-//   let replay = Replay::from_journal(&journal_bytes, attempt)?;   // Result<Replay, Error>
-//   replay.to_bytes() -> Vec<u8>;  replay.summary().{room, encounter, attempt, outcome, seed}
 
 mod error;
 mod frame;
 mod record;
 mod recorder;
 mod recover;
+mod replay;
 mod rerun;
 mod stage;
 
 pub use error::Error;
 pub use recorder::Recorder;
 pub use recover::{Recovered, recover};
+pub use replay::{Blow, Death, Outcome, Replay, SeatSummary, Summary};

@@ -25,15 +25,15 @@ pub fn restore(catalog: &Arc<Catalog>, snapshot: &Snapshot) -> Result<Sim, Error
     if sim.steps() == snapshot.label.step { Ok(sim) } else { Err(ledger_sim::RestoreError::Damaged.into()) }
 }
 
-/// Runs one record and checks its hash. `watch` sees the room after each input and each run of steps.
+/// Runs one record and checks its hash. `watch` sees the room after each input and each step.
 pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&Sim)) -> Result<(), Error> {
     let mut settle = |sim: &mut Sim| {
         watch(sim);
         sim.clear_output();
     };
     for (step, input) in record.inputs.iter().map(|(step, input)| (*step, Some(input))).chain([(record.step, None)]) {
-        if step > sim.steps() {
-            sim.run_steps(step - sim.steps());
+        while sim.steps() < step {
+            sim.step();
             settle(sim);
         }
         if let Some(input) = input {

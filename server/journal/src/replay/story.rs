@@ -1,0 +1,173 @@
+//! Runs a fight, and tells it in JSON that needs neither the rules nor the compiler to be read.
+
+use std::collections::BTreeMap;
+
+use ledger_lang::reason::Standing;
+use ledger_log::Log;
+use ledger_sim::{ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
+use serde_json::{Value, json};
+
+use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary};
+use crate::record::Step;
+use crate::stage::Stage;
+use crate::{Error, rerun};
+
+const STEPS_PER_KEYFRAME: u64 = 5 * STEPS_PER_SECOND;
+/// The names that a summary keeps for one seat.
+const MAX_PLAYERS: usize = 16;
+const IN_MEMORY: &str = "JSON values can be written to memory";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Story {
+    pub summary: String,
+    pub log: String,
+    pub keyframes: String,
+}
+
+impl Story {
+    pub fn compare(&self, other: &Self) -> Result<(), Error> {
+        let parts = [
+            ("log", &self.log, &other.log),
+            ("list of keyframes", &self.keyframes, &other.keyframes),
+            ("summary", &self.summary, &other.summary),
+        ];
+        parts.into_iter().find(|(_, ours, theirs)| ours != theirs).map_or(Ok(()), |(part, ours, theirs)| {
+            let line = 1 + ours.lines().zip(theirs.lines()).take_while(|(ours, theirs)| ours == theirs).count();
+            Err(Error::Retold { part, line })
+        })
+    }
+}
+
+pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(Summary, Story), Error> {
+    let Mode::Encounter(encounter) = sim.setup().mode else { return Err(Error::NoSuchFight(attempt)) };
+    let (catalog, seed) = (sim.catalog().clone(), sim.setup().seed);
+    let (encounter, rate) = (catalog.encounters[encounter].name.clone(), catalog.rate);
+    let (logged_from, last_step) = (sim.now(), sim.steps().saturating_add(MAX_FIGHT_STEPS));
+
+    let mut log = Log::new(&catalog, Vec::new());
+    let begin = json!({"encounter": encounter, "seed": seed, "attempt": attempt, "rate": rate});
+    log.line(logged_from, "begin", begin).expect(IN_MEMORY);
+    sim.clear_output();
+    let mut teller = Teller::new(log, attempt, &sim);
+    for step in steps {
+        if !step.follows(sim.steps()) {
+            return Err(Error::BadProof("a step is out of order"));
+        }
+        if step.step > last_step || teller.is_full() {
+            return Err(Error::TooLong);
+        }
+        rerun::run(&mut sim, step, |sim| teller.watch(sim))?;
+    }
+    teller.keyframe(&sim);
+    let Teller { mut log, keyframes, seats, started, end, .. } = teller;
+    let (started, (ended, outcome)) = started.zip(end).ok_or(Error::NoSuchFight(attempt))?;
+    log.line(sim.now(), "end", json!({"state_hash": format!("{:016x}", sim.state_hash())})).expect(IN_MEMORY);
+
+    let (rules_version, room) = (RULES_VERSION, room.to_owned());
+    let summary =
+        Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
+    let log = String::from_utf8(log.into_inner()).expect(IN_MEMORY);
+    let story = Story { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes };
+    Ok((summary, story))
+}
+
+struct Teller<'c> {
+    log: Log<'c, Vec<u8>>,
+    keyframes: String,
+    keyframe_step: u64,
+    attempt: u64,
+    /// The attempt that the events so far are of, since one step may end an attempt and begin the next.
+    attempt_heard: u64,
+    started: Option<Tick>,
+    end: Option<(Tick, Outcome)>,
+    seats: Vec<SeatSummary>,
+}
+
+impl<'c> Teller<'c> {
+    fn new(mut log: Log<'c, Vec<u8>>, attempt: u64, sim: &Sim) -> Self {
+        log.meet(sim);
+        let started = sim.fight().filter(|fight| fight.attempt == attempt).and_then(|fight| fight.started);
+        let (keyframes, keyframe_step, end, seats) = Default::default();
+        let attempt_heard = Stage::of(sim).attempt;
+        let mut teller = Self { log, keyframes, keyframe_step, attempt, attempt_heard, started, end, seats };
+        teller.read_seats(sim);
+        teller.keyframe(sim);
+        teller
+    }
+
+    fn is_full(&self) -> bool {
+        self.log.get_ref().len().max(self.keyframes.len()) > MAX_PART_BYTES
+    }
+
+    fn watch(&mut self, sim: &Sim) {
+        if self.is_full() {
+            return;
+        }
+        self.log.observe(sim).expect(IN_MEMORY);
+        for (tick, event) in &sim.output().events {
+            if let Event::Standing(standing) = event {
+                self.hear(*tick, *standing);
+            }
+        }
+        self.read_seats(sim);
+        if sim.steps() - self.keyframe_step >= STEPS_PER_KEYFRAME {
+            self.keyframe(sim);
+        }
+    }
+
+    fn hear(&mut self, tick: Tick, standing: Standing) {
+        if self.attempt_heard == self.attempt && self.end.is_none() {
+            match standing {
+                Standing::Running => self.started = Some(tick),
+                Standing::Won => self.end = Some((tick, Outcome::Won)),
+                Standing::Lost => self.end = Some((tick, Outcome::Lost)),
+                Standing::Waiting => self.end = Some((tick, Outcome::Reset)),
+            }
+        }
+        self.attempt_heard += u64::from(standing == Standing::Waiting);
+    }
+
+    /// At every step, since a reset clears the meters.
+    fn read_seats(&mut self, sim: &Sim) {
+        if Stage::of(sim).attempt != self.attempt {
+            return;
+        }
+        self.seats.resize_with(sim.seats().len(), SeatSummary::default);
+        for (told, seat) in self.seats.iter_mut().zip(sim.seats()) {
+            if self.end.is_none() || told.actor.is_none() {
+                told.role = seat.role.map(|role| sim.catalog().roles[role].name.clone());
+                told.actor = self.log.who(seat.actor).or(told.actor.take());
+            }
+            let is_new = |player: &&String| told.players.len() < MAX_PLAYERS && !told.players.contains(player);
+            told.players.extend(seat.player.as_ref().filter(is_new).cloned());
+            let meter = seat.meter;
+            [told.damage, told.healing, told.taken] = [meter.damage, meter.healing, meter.taken].map(from_micros);
+            told.deaths = meter.deaths;
+        }
+    }
+
+    fn keyframe(&mut self, sim: &Sim) {
+        let entities: Vec<_> = sim.actors().map(|actor| self.portray(sim, actor)).collect();
+        self.keyframes += &json!({"tick": sim.now(), "step": sim.steps(), "entities": entities}).to_string();
+        self.keyframes.push('\n');
+        self.keyframe_step = sim.steps();
+    }
+
+    fn portray(&self, sim: &Sim, actor: ActorView) -> Value {
+        let (catalog, now) = (sim.catalog(), sim.now());
+        let pools = actor.pools().iter().map(|pool| {
+            (&catalog.pools[pool.pool].name, [pool.value_at(now, catalog.rate), pool.max].map(from_micros))
+        });
+        let effects = actor.effects().iter().map(|held| (&catalog.effects[held.effect].name, held.stacks));
+        json!({
+            "name": self.log.who(actor.id()),
+            "seat": actor.owner(),
+            "side": self.log.who(actor.side()),
+            "dead": actor.is_dead(),
+            "at": actor.motion().at(now).map(from_micros),
+            "pools": pools.collect::<BTreeMap<_, _>>(),
+            "effects": effects.collect::<Vec<_>>(),
+            "cast": actor.cast().map(|cast| &catalog.abilities[cast.ability].name),
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! A journal gives its room back.
+
+use ledger_journal::{Error, Recorder, recover};
+use ledger_sim::{Input, Join, Mode, RULES_VERSION, Setup, Sim};
+
+use crate::{Taped, forge};
+
+fn arena() -> Taped {
+    Taped::new(Sim::new(Taped::spar().sim.catalog().clone(), Setup::new(Mode::Arena, 1)))
+}
+
+#[test]
+fn every_turn_can_be_recovered() {
+    let mut room = Taped::won();
+    room.wait_until(|room| room.finished.len() == 2);
+    for &(length, hash) in &room.states {
+        let recovered = recover(&room.journal[..length]).unwrap();
+        assert_eq!((recovered.sim.state_hash(), recovered.good_bytes), (hash, length));
+    }
+    let recovered = recover(&room.journal).unwrap();
+    assert_eq!((&*recovered.name, recovered.finished), ("yard", vec![1, 2]));
+    assert_eq!(recovered.sim.catalog().sources, room.sim.catalog().sources);
+}
+
+#[test]
+fn a_quiet_step_is_cheap_and_no_step_is_free() {
+    let mut room = Taped::spar();
+    let begun = room.journal.len();
+    room.turn(0);
+    assert_eq!(room.journal.len(), begun);
+    room.turn(1);
+    assert_eq!(room.journal.len() - begun, 16);
+    assert_eq!(recover(&room.journal).unwrap().sim.steps(), 1);
+}
+
+#[test]
+fn an_open_arena_is_recovered_and_has_no_fights() {
+    let mut room = arena();
+    room.join("Ada");
+    (0..3).for_each(|_| room.turn(2_000));
+    let recovered = recover(&room.journal).unwrap();
+    assert_eq!(recovered.sim.state_hash(), room.sim.state_hash());
+    assert!(!room.recorder.is_mid_fight() && recovered.finished.is_empty());
+    assert_eq!(forge::records(&room.journal).iter().filter(|record| record.0 == b'S').count(), 2);
+}
+
+#[test]
+fn a_sleep_of_any_length_is_recovered() {
+    let mut room = Taped::spar();
+    room.turn(1 << 40);
+    room.join("Ada");
+    assert_eq!(recover(&room.journal).unwrap().sim.state_hash(), room.sim.state_hash());
+}
+
+#[test]
+fn recovery_stops_at_the_first_wrong_hash() {
+    let mut room = arena();
+    room.turn(70);
+    room.sim.apply(&Input::Join(Join::default()));
+    (0..6).for_each(|_| room.turn(30));
+    assert!(matches!(recover(&room.journal), Err(Error::Diverged { step: 130, .. })));
+}
+
+#[test]
+fn a_journal_that_ends_in_a_snapshot_runs_nothing_whatever_its_rules() {
+    let mut room = Taped::spar();
+    // An input that is not recorded stands for rules that gave another result.
+    room.sim.apply(&Input::Join(Join::default()));
+    room.turn(70);
+    room.recorder.snapshot(&room.sim, &mut room.journal);
+    let journal = forge::edit(&room.journal, |records| records.last_mut().unwrap().1[0] += 1);
+    let recovered = recover(&journal).unwrap();
+    assert_eq!((recovered.sim.state_hash(), recovered.rules_version), (room.sim.state_hash(), RULES_VERSION + 1));
+}
+
+#[test]
+fn a_torn_journal_goes_on_once_it_is_cut() {
+    let mut room = Taped::spar();
+    room.join("Ada");
+    room.jab();
+    let recovered = recover(&room.journal[..room.journal.len() - 1]).unwrap();
+    room.journal.truncate(recovered.good_bytes);
+    room.recorder = Recorder::resume(&recovered.sim, &mut room.journal);
+    room.sim = recovered.sim;
+    room.jab();
+    assert_eq!(recover(&room.journal).unwrap().sim.state_hash(), room.sim.state_hash());
+}
