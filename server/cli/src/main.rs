@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod pipeline;
 mod play;
+mod replay;
 mod serve;
 mod sim;
 mod storage;
@@ -32,6 +33,8 @@ enum Command {
     Sim(sim::Args),
     /// Serve rooms to players over QUIC
     Serve(serve::Args),
+    /// Show a finished fight, or run it again to verify it
+    Replay(replay::Args),
 }
 
 fn main() -> ExitCode {
@@ -41,5 +44,6 @@ fn main() -> ExitCode {
         Command::Pipeline(args) => pipeline::run(args),
         Command::Sim(args) => sim::run(args),
         Command::Serve(args) => serve::run(args),
+        Command::Replay(args) => replay::run(args),
     })
 }

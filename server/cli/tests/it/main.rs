@@ -1,5 +1,6 @@
 mod bots;
 mod designer_tools;
 mod minds;
+mod replaying;
 mod serving;
 mod simulating;
