@@ -17,6 +17,12 @@ seed_wire() {
         END { open $all, ">", "$to/stream"; print $all pack "H*", $stream }' "$1" ../../protocol/wire/golden/v1.json
 }
 
+# The golden files, and a step with one command for the target to seal.
+seed_journal() {
+    find ../../server/journal -name '*.journal' -exec cp {} "$1" \;
+    printf '\0T\14\5\1\2\2\0\1\0\1\1\2\0\0' >"$1/command"
+}
+
 for target in "$@"; do
     mkdir -p "corpus/$target"
     "seed_$target" "corpus/$target"
