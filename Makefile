@@ -29,7 +29,12 @@ SOAKS = soak-loss soak-misbehaving soak-churn
 .PHONY: $(SOAKS)
 # They time things, so they must not share the machine with each other.
 .NOTPARALLEL:
-soak: $(SOAKS) soak-kill
+soak: $(SOAKS) soak-kill fuzz
 
 $(SOAKS): soak-%: build
 	sh loadtest/soak/$*.sh "$(BIN)"
+
+# Each target for FUZZ_SECONDS (300). It needs cargo-fuzz.
+.PHONY: fuzz
+fuzz:
+	sh loadtest/fuzz/run.sh content wire journal
