@@ -2,12 +2,14 @@
 
 mod check;
 mod console;
+mod limits;
 mod pipeline;
 mod play;
 mod replay;
 mod serve;
 mod sim;
 mod storage;
+mod token;
 
 use std::process::ExitCode;
 
@@ -32,9 +34,12 @@ enum Command {
     /// Play an encounter many times with a brain in every seat, and report on its balance
     Sim(sim::Args),
     /// Serve rooms to players over QUIC
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Show a finished fight, or run it again to verify it
     Replay(replay::Args),
+    /// Make keys, and mint the tokens that let players in
+    #[command(subcommand)]
+    Token(token::Command),
 }
 
 fn main() -> ExitCode {
@@ -43,7 +48,8 @@ fn main() -> ExitCode {
         Command::Play(args) => play::run(args),
         Command::Pipeline(args) => pipeline::run(args),
         Command::Sim(args) => sim::run(args),
-        Command::Serve(args) => serve::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Serve(args) => serve::run(*args),
+        Command::Token(command) => token::run(command),
     })
 }

@@ -37,6 +37,17 @@ pub struct Args {
     san: Vec<String>,
     #[command(flatten)]
     storage: crate::storage::Args,
+    /// A public key (PEM) that verifies players' tokens; give several during a rotation
+    #[arg(long, env = "LEDGER_TOKEN_KEY", value_name = "FILE", value_delimiter = ',', hide_env_values = true)]
+    token_key: Vec<PathBuf>,
+    /// This server's name, which a token must have as its `aud`
+    #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME", default_value = ledger_token::DEFAULT_AUDIENCE)]
+    audience: String,
+    /// Admit anyone, with no token, even beyond loopback
+    #[arg(long, env = "LEDGER_OPEN", value_parser = clap::builder::BoolishValueParser::new())]
+    open: bool,
+    #[command(flatten)]
+    limits: crate::limits::Args,
 }
 
 impl Args {
@@ -44,6 +55,8 @@ impl Args {
         let mut config = Config::new(self.data);
         self.storage.apply(&mut config.storage);
         (config.listen, config.http) = (self.listen, self.http);
+        (config.token_keys, config.audience, config.open) = (self.token_key, self.audience, self.open);
+        self.limits.apply(&mut config.limits);
         config.identity = match self.cert.zip(self.key) {
             Some((cert, key)) => Identity::Files { cert, key },
             None => Identity::Local { names: self.san },
@@ -67,8 +80,9 @@ pub fn run(args: Args) -> Exit {
     runtime.map_err(|error| format!("cannot start: {error}"))?.block_on(async {
         // Before the ready line, since a script may signal as soon as it has read that.
         let stop = stop_signal().map_err(|error| format!("cannot listen for signals: {error}"))?;
+        let is_open = args.open;
         let host = Host::start(Arc::new(catalog), args.config()).map_err(|error| error.to_string())?;
-        if !host.address().ip().is_loopback() {
+        if is_open {
             tracing::warn!("anyone who can reach {} may join", host.address());
         }
         console::print(ready_line(&host))?;

@@ -17,6 +17,12 @@ pub struct Config {
     pub data: PathBuf,
     pub storage: Storage,
     pub identity: Identity,
+    /// Public keys in PEM. With any, a join needs a token that one of them verifies.
+    pub token_keys: Vec<PathBuf>,
+    /// The `aud` that a token must name.
+    pub audience: String,
+    /// Admits anyone, even beyond loopback.
+    pub open: bool,
     pub limits: Limits,
 }
 
@@ -29,6 +35,9 @@ impl Config {
             data: data.into(),
             storage: Storage::default(),
             identity: Identity::Local { names: Vec::new() },
+            token_keys: Vec::new(),
+            audience: ledger_token::DEFAULT_AUDIENCE.into(),
+            open: false,
             limits: Limits::default(),
         }
     }
@@ -38,7 +47,16 @@ impl Config {
 #[non_exhaustive]
 pub struct Limits {
     /// Those in their handshake or their farewell included.
-    pub connections: u16,
+    pub connections: u32,
+    /// From one IPv4 address or IPv6 /64. If absent, [`Self::DEFAULT_CONNECTIONS_PER_ADDRESS`], and any number from
+    /// loopback.
+    pub connections_per_address: Option<u32>,
+    /// Handshakes with addresses that may be forged, which count as nobody's connections. Past it, QUIC Retry.
+    pub unproven_handshakes: u16,
+    /// The longest message from a client. It cannot be raised above the protocol's own limit, which is the default.
+    pub message_bytes: usize,
+    /// From one client, which may send a second's worth at once.
+    pub commands_per_second: u32,
     pub rooms: usize,
     /// From a connection's first packet to the end of its hello.
     pub hello_timeout: Duration,
@@ -49,10 +67,19 @@ pub struct Limits {
     pub room: ledger_sim::Limits,
 }
 
+impl Limits {
+    /// Enough for several raids behind one router.
+    pub const DEFAULT_CONNECTIONS_PER_ADDRESS: u32 = 256;
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
             connections: 4_096,
+            connections_per_address: None,
+            unproven_handshakes: 64,
+            message_bytes: ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES,
+            commands_per_second: 120,
             rooms: 1_024,
             hello_timeout: Duration::from_secs(10),
             backlog_bytes: 256 << 10,

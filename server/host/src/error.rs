@@ -18,6 +18,14 @@ pub enum Error {
     FolderInUse(PathBuf),
     #[error("cannot use {}: {problem}", path.display())]
     Certificate { path: PathBuf, problem: String },
+    #[error("cannot use {}: {problem}", path.display())]
+    Key { path: PathBuf, problem: String },
+    #[error("--token-key takes the name of a file, and not the key itself")]
+    KeyAsPath,
+    #[error("anyone who can reach {0} could join: give --token-key FILE to ask for tokens, or --open to allow it")]
+    Unguarded(SocketAddr),
+    #[error("--open admits anyone and --token-key asks for tokens: give only one of them")]
+    OpenWithKeys,
     #[error("cannot certify {0:?}: it is neither a host name nor an IP address")]
     Name(String),
     #[error("cannot start threads: {0}")]

@@ -12,6 +12,8 @@ use ledger_wire::{Close, CloseCode};
 use quinn::Endpoint;
 use tokio::runtime::{Builder, Runtime};
 
+use crate::gate::{self, Gate};
+use crate::secrets::Secrets;
 use crate::storage::{Keeper, Lock};
 use crate::tls::Certificates;
 use crate::{Config, Error, Identity, Service, http, quic};
@@ -35,6 +37,7 @@ pub struct Host {
 impl Host {
     /// Returns once it listens. It runs on threads of its own, one a core, so the caller needs no runtime.
     pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
+        let verifier = gate::verifier(&config)?;
         let threads = Threads::start()?;
         let handle = threads.runtime().handle().clone();
         let _entered = handle.enter();
@@ -46,9 +49,10 @@ impl Host {
         prepare_data_folder(&config.data)?;
         let _lock = Lock::take(&config.data)?;
         let certificates = Arc::new(Certificates::load(&naming(config.identity, address), &config.data)?);
-        let endpoint = quic::endpoint(socket, certificates.clone()).map_err(udp)?;
+        let secrets = Secrets::open(&config.data)?;
+        let endpoint = quic::endpoint(socket, certificates.clone(), &secrets).map_err(udp)?;
 
-        let service = Service::new(catalog, config.limits);
+        let service = Service::behind(Gate { verifier, secrets }, catalog, config.limits);
         let _keeper = service.keep_rooms_in(&config.data, config.storage)?;
         tokio::spawn(quic::accept(endpoint.clone(), service.clone()));
         if let Some(listener) = listener {

@@ -4,17 +4,21 @@
 //! A connection has a task of its own only until its hello, and again for its last words. In between, its room's
 //! task reads and writes it.
 
+mod addresses;
+mod budget;
 mod clock;
 mod config;
 mod congestion;
 mod directory;
 mod error;
+mod gate;
 mod host;
 mod http;
 mod link;
 mod metrics;
 mod quic;
 mod room;
+mod secrets;
 mod service;
 mod storage;
 mod tls;

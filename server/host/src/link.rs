@@ -5,10 +5,12 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
 use ledger_wire::{ClientMessage, Close, CloseCode, Splitter};
 use quinn::{Connection, ConnectionError};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 
+use crate::gate::Pass;
 use crate::service::Admission;
 
 const READ_BYTES: usize = 4 << 10;
@@ -69,12 +71,14 @@ pub(crate) struct Link {
     /// Whole messages that the stream has yet to take.
     pub backlog: Vec<u8>,
     pub admission: Admission,
+    /// What its token proved, until it is seated.
+    pub pass: Option<Pass>,
 }
 
 impl Link {
     pub fn new(stream: impl AsyncRead + AsyncWrite + Send + 'static, carrier: Carrier, admission: Admission) -> Self {
-        let splitter = Splitter::for_client_messages();
-        Self { stream: Box::pin(stream), carrier, splitter, backlog: Vec::new(), admission }
+        let splitter = Splitter::with_limit(admission.message_bytes.min(MAX_CLIENT_MESSAGE_BYTES));
+        Self { stream: Box::pin(stream), carrier, splitter, backlog: Vec::new(), admission, pass: None }
     }
 
     pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<ClientMessage, Ending>> {

@@ -20,6 +20,8 @@ pub(crate) struct Metrics {
     pub snapshots: Counter,
     pub content_faults: Counter,
     pub room_panics: Counter,
+    pub retries: Counter,
+    pub limited_commands: Counter,
     pub disconnects: Family<[(&'static str, &'static str); 1], Counter>,
 }
 
@@ -38,6 +40,8 @@ impl Metrics {
             snapshots: add(all, "snapshots", "Snapshots sent, to clients that entered or asked for one"),
             content_faults: add(all, "content_faults", "Faults that content's rules ran into"),
             room_panics: add(all, "room_panics", "Times that a room met a fault in the server"),
+            retries: add(all, "quic_retries", "Handshakes that were asked to prove their address first"),
+            limited_commands: add(all, "limited_commands", "Commands refused for coming too fast"),
             disconnects: add(all, "disconnects", "Connections that ended, by reason"),
             storage: StorageMetrics::new(all),
             registry,

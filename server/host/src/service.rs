@@ -1,20 +1,24 @@
 //! The way in: a connection is admitted, says hello, and is handed to its room.
 
 use std::future::poll_fn;
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
 use ledger_lang::Catalog;
-use ledger_wire::{ClientMessage, Close, CloseCode, Hello, is_valid_name};
+use ledger_wire::{Close, CloseCode};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::{self, Instant};
 
 use crate::Limits;
+use crate::addresses::{Addresses, Share};
 use crate::directory::Directory;
+use crate::gate::Gate;
 use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
 use crate::metrics::Metrics;
 use crate::room::Guest;
+use crate::secrets::Secrets;
 
 /// Rooms, made on demand and freed when left, with no socket. Clones share them.
 #[derive(Clone)]
@@ -26,7 +30,9 @@ pub(crate) struct Shared {
     pub metrics: Metrics,
     pub runtime: Handle,
     pub epoch: Instant,
+    pub gate: Gate,
     connections: Arc<Semaphore>,
+    addresses: Addresses,
     pub directory: Mutex<Directory>,
     stopping: watch::Sender<bool>,
 }
@@ -34,22 +40,30 @@ pub(crate) struct Shared {
 /// One of the connections that the limit allows, until it is dropped.
 pub(crate) struct Admission {
     pub hello_deadline: Instant,
+    pub message_bytes: usize,
     _place: OwnedSemaphorePermit,
+    _share: Option<Share>,
 }
 
 impl Service {
-    /// Rooms will run on the current tokio runtime, and by its clock. To run any content, its threads need
+    /// It admits anyone. Rooms will run on the current tokio runtime, and by its clock. To run any content, its threads need
     /// [`ledger_sim::limits::STACK_BYTES`] of stack, as a [`crate::Host`]'s have.
     ///
     /// # Panics
     /// Outside a runtime.
     pub fn new(catalog: Arc<Catalog>, limits: Limits) -> Self {
+        Self::behind(Gate { verifier: None, secrets: Secrets::ephemeral() }, catalog, limits)
+    }
+
+    pub(crate) fn behind(gate: Gate, catalog: Arc<Catalog>, limits: Limits) -> Self {
         Self(Arc::new(Shared {
             catalog,
             metrics: Metrics::new(),
             runtime: Handle::current(),
             epoch: Instant::now(),
-            connections: Arc::new(Semaphore::new(limits.connections.into())),
+            gate,
+            connections: Arc::new(Semaphore::new(limits.connections as usize)),
+            addresses: Addresses::default(),
             directory: Mutex::default(),
             stopping: watch::Sender::new(false),
             limits,
@@ -60,7 +74,7 @@ impl Service {
     pub fn serve(&self, stream: impl AsyncRead + AsyncWrite + Send + 'static) {
         let service = self.clone();
         self.0.runtime.spawn(async move {
-            match service.admit() {
+            match service.admit(None, service.hello_deadline()) {
                 Ok(admission) => service.greet(Link::new(stream, Carrier::Plain, admission)).await,
                 Err(close) => {
                     let mut refusal = Vec::new();
@@ -80,17 +94,30 @@ impl Service {
     pub async fn shutdown(&self) {
         self.0.stopping.send_replace(true);
         self.ring_all_rooms();
-        let all_gone = self.0.connections.acquire_many(self.0.limits.connections.into());
+        let all_gone = self.0.connections.acquire_many(self.0.limits.connections);
         time::timeout(2 * FAREWELL_TIMEOUT, all_gone).await.ok();
     }
 
-    pub(crate) fn admit(&self) -> Result<Admission, Close> {
-        let place = match self.0.connections.clone().try_acquire_owned() {
-            _ if self.is_stopping() => Err(CloseCode::ShuttingDown),
-            place => place.map_err(|_| CloseCode::ServerFull),
+    /// For a connection that begins now.
+    pub(crate) fn hello_deadline(&self) -> Instant {
+        Instant::now() + self.0.limits.hello_timeout
+    }
+
+    /// Takes a place for a connection, whose address (if it has one) is proven.
+    pub(crate) fn admit(&self, address: Option<IpAddr>, hello_deadline: Instant) -> Result<Admission, Close> {
+        let Shared { limits, addresses, connections, .. } = &*self.0;
+        let refusal = |close: Close| {
+            self.count_disconnect(close.code.name());
+            close
         };
-        let place = place.inspect_err(|code| self.count_disconnect(code.name()))?;
-        Ok(Admission { hello_deadline: Instant::now() + self.0.limits.hello_timeout, _place: place })
+        if self.is_stopping() {
+            return Err(refusal(CloseCode::ShuttingDown.into()));
+        }
+        let crowded = || refusal(Close::new(CloseCode::ServerFull, "this address has as many connections as it may"));
+        let share = address.map(|address| addresses.take(address, limits.connections_per_address).ok_or_else(crowded));
+        let share = share.transpose()?;
+        let place = connections.clone().try_acquire_owned().map_err(|_| refusal(CloseCode::ServerFull.into()))?;
+        Ok(Admission { hello_deadline, message_bytes: limits.message_bytes, _place: place, _share: share })
     }
 
     /// Runs a part of the way in, for as long as the hello is not overdue and the server is not stopping.
@@ -104,8 +131,11 @@ impl Service {
 
     pub(crate) async fn greet(&self, mut link: Link) {
         let first = self.before_hello(link.admission.hello_deadline, poll_fn(|cx| link.poll_message(cx))).await;
-        match first.unwrap_or_else(|close| Err(close.into())).and_then(|message| Ok(check_hello(message)?)) {
-            Ok(hello) => self.usher(Guest { hello, link }),
+        match first.unwrap_or_else(|close| Err(close.into())).and_then(|message| Ok(self.0.gate.check(message)?)) {
+            Ok((hello, pass)) => {
+                link.pass = pass;
+                self.usher(Guest { hello, link });
+            }
             Err(ending) => self.dismiss(link, ending),
         }
     }
@@ -133,16 +163,6 @@ impl Service {
     pub(crate) fn is_stopping(&self) -> bool {
         *self.0.stopping.borrow()
     }
-}
-
-fn check_hello(message: ClientMessage) -> Result<Hello, Close> {
-    let ClientMessage::Hello(hello) = message else {
-        return Err(Close::new(CloseCode::Unexpected, "the first message must be a hello"));
-    };
-    if !is_valid_name(&hello.room) || !(hello.watch || is_valid_name(&hello.player)) {
-        return Err(Close::new(CloseCode::BadName, "a name is 1 to 64 bytes, with no control characters"));
-    }
-    Ok(*hello)
 }
 
 /// From the operating system.

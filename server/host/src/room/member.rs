@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use ledger_room::{ClientId, Outgoing, Room};
-use ledger_wire::{ClientMessage, Close, CloseCode};
+use ledger_wire::{ClientMessage, Close, CloseCode, Refusal};
 use tokio::sync::Notify;
 
+use crate::budget::Budget;
 use crate::link::{Ending, Link};
+use crate::metrics::Metrics;
 
 /// More than this waits in the stream for the next step, where flow control bounds it.
 const MAX_MESSAGES_PER_STEP: usize = 64;
@@ -17,6 +19,7 @@ pub(super) struct Member {
     pub link: Link,
     signal: Arc<Signal>,
     waker: Waker,
+    budget: Budget,
     /// The length of a snapshot that is in the backlog, and is not held against the client.
     snapshot_bytes: usize,
 }
@@ -34,16 +37,16 @@ impl Wake for Signal {
 }
 
 impl Member {
-    pub fn new(link: Link, bell: Arc<Notify>) -> Self {
+    pub fn new(link: Link, bell: Arc<Notify>, commands_per_second: u32) -> Self {
         let signal = Arc::new(Signal { ready: AtomicBool::new(false), bell });
         let waker = Waker::from(signal.clone());
         // The stream has yet to be given this waker, and commands may have come with the hello.
         waker.wake_by_ref();
-        Self { link, signal, waker, snapshot_bytes: 0 }
+        Self { link, signal, waker, budget: Budget::new(commands_per_second), snapshot_bytes: 0 }
     }
 
     /// Gives the room what the client has sent.
-    pub fn read(&mut self, id: ClientId, room: &mut Room) -> Result<(), Ending> {
+    pub fn read(&mut self, id: ClientId, room: &mut Room, counters: &Metrics) -> Result<(), Ending> {
         if !self.signal.ready.swap(false, Ordering::Acquire) {
             return Ok(());
         }
@@ -51,7 +54,13 @@ impl Member {
             let Poll::Ready(message) = self.link.poll_message(&mut Context::from_waker(&self.waker)) else {
                 return Ok(());
             };
-            match message? {
+            let (message, is_within_rate) = (message?, self.budget.spend()?);
+            match message {
+                // One that has already been run keeps its true verdict, which costs the room nothing.
+                ClientMessage::Command { number, .. } if !is_within_rate && !has_run(room, id, number) => {
+                    counters.limited_commands.inc();
+                    room.refuse(id, number, Refusal::TooFast)?;
+                }
                 ClientMessage::Command { number, intent } => room.submit(id, number, intent)?,
                 ClientMessage::Resync => room.resync(id),
                 ClientMessage::Leave => return Err(CloseCode::Left.into()),
@@ -77,4 +86,9 @@ impl Member {
         }
         Ok(sent)
     }
+}
+
+fn has_run(room: &Room, id: ClientId, number: u64) -> bool {
+    let seat = room.seat_of(id).and_then(|seat| room.sim().seats().get(seat.index()));
+    seat.is_some_and(|seat| number <= seat.last_number)
 }

@@ -5,61 +5,72 @@ use std::sync::Arc;
 
 use ledger_room::{ClientId, Entrant, Room};
 use ledger_wire::{Close, CloseCode, Hello, Resume, SeatId, Secret};
-use subtle::ConstantTimeEq;
 use tokio::sync::Notify;
 
 use super::Guest;
 use super::faults::FaultLog;
 use super::member::Member;
 use crate::Service;
+use crate::gate::Pass;
 use crate::link::Ending;
-use crate::service::random;
+use crate::secrets::are_equal;
 
 pub(super) struct Table {
     service: Service,
     bell: Arc<Notify>,
     members: BTreeMap<ClientId, Member>,
-    /// What each seat's latest player was given, to take it back with.
-    tickets: BTreeMap<SeatId, Secret>,
     faults: FaultLog,
 }
 
 impl Table {
     pub fn new(service: Service, bell: Arc<Notify>) -> Self {
-        Self { service, bell, members: BTreeMap::new(), tickets: BTreeMap::new(), faults: FaultLog::default() }
+        Self { service, bell, members: BTreeMap::new(), faults: FaultLog::default() }
     }
 
-    pub fn seat(&mut self, room: &mut Room, Guest { hello, link }: Guest) {
+    pub fn seat(&mut self, room: &mut Room, Guest { hello, mut link }: Guest) {
         let player = hello.player.clone();
         let entered = match hello.resume {
             _ if hello.watch => room.watch(),
             Some(resume) => self.resume(room, resume),
-            None => self.join(room, hello),
+            None => self.join(room, hello, link.pass.take()),
         };
         match entered {
             Ok(id) => {
                 tracing::debug!(client = ?id, ?player, "entered");
-                self.members.insert(id, Member::new(link, self.bell.clone()));
+                self.members
+                    .insert(id, Member::new(link, self.bell.clone(), self.service.limits().commands_per_second));
                 self.service.counters().clients.inc();
             }
             Err(close) => self.service.dismiss(link, close.into()),
         }
     }
 
-    fn join(&mut self, room: &mut Room, hello: Hello) -> Result<ClientId, Close> {
-        let ticket = Secret(format!("{:032x}", u128::from_le_bytes(random()?)));
-        let entrant = Entrant { player: hello.player, wishes: hello.wishes, ticket: ticket.clone(), character: None };
-        let id = room.join(entrant)?;
-        self.tickets.extend(room.seat_of(id).map(|seat| (seat, ticket)));
-        Ok(id)
+    fn join(&mut self, room: &mut Room, hello: Hello, pass: Option<Pass>) -> Result<ClientId, Close> {
+        // Only a token proves that a player is the one who already sits under that name.
+        if let Some(seat) = pass.as_ref().and_then(|_| room.seat_named(&hello.player)) {
+            return self.take(room, seat);
+        }
+        let character = pass.map_or(Ok(None), |pass| pass.character(room.sim().catalog()))?;
+        let id = room.join(Entrant { player: hello.player, wishes: hello.wishes, character, ..Entrant::default() })?;
+        // A ticket names its seat, which is known only now.
+        self.take(room, room.seat_of(id).ok_or(CloseCode::Internal)?)
     }
 
     fn resume(&mut self, room: &mut Room, resume: Resume) -> Result<ClientId, Close> {
-        let proves = |given: &Secret| given.0.as_bytes().ct_eq(resume.ticket.0.as_bytes()).into();
-        if !self.tickets.get(&resume.seat).is_some_and(proves) {
+        if !are_equal(&self.ticket(room, resume.seat)?, &resume.ticket) {
             return Err(CloseCode::CannotResume.into());
         }
-        let (id, replaced) = room.resume(resume.seat, resume.ticket)?;
+        self.take(room, resume.seat)
+    }
+
+    fn ticket(&self, room: &Room, seat: SeatId) -> Result<Secret, Close> {
+        let player = room.sim().seats().get(seat.index()).and_then(|seat| seat.player.as_deref());
+        Ok(self.service.0.gate.secrets.ticket(room.sim().setup().seed, seat, player.ok_or(CloseCode::CannotResume)?))
+    }
+
+    /// Gives a player's seat and its ticket to a new client, in place of any that has them.
+    fn take(&mut self, room: &mut Room, seat: SeatId) -> Result<ClientId, Close> {
+        let (id, replaced) = room.resume(seat, self.ticket(room, seat)?)?;
         if let Some(replaced) = replaced {
             self.dismiss(replaced, CloseCode::Replaced.into());
         }
@@ -69,7 +80,7 @@ impl Table {
     pub fn read(&mut self, room: &mut Room) {
         let mut ended = Vec::new();
         for (&id, member) in &mut self.members {
-            ended.extend(member.read(id, room).err().map(|ending| (id, ending)));
+            ended.extend(member.read(id, room, self.service.counters()).err().map(|ending| (id, ending)));
         }
         self.see_out(room, ended);
     }

@@ -49,13 +49,13 @@ impl Authority {
         // A certificate that has lost its key is not replaced unasked: clients trust it.
         if !path.exists() && !key_path.exists() {
             let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(|e| Error::certificate(&key_path, e))?;
-            create(folder, &key_path, &key.serialize_pem(), 0o600).map_err(unwritable)?;
+            create(folder, &key_path, key.serialize_pem().as_bytes(), 0o600).map_err(unwritable)?;
         }
         let key = KeyPair::from_pem(&String::from_utf8_lossy(&read(&key_path)?))
             .map_err(|_| Error::certificate(&key_path, "it holds no PKCS #8 private key in PEM form"))?;
         if !path.exists() {
             let made = authority_params().self_signed(&key).map_err(|e| Error::certificate(&path, e))?;
-            create(folder, &path, &made.pem(), 0o644).map_err(unwritable)?;
+            create(folder, &path, made.pem().as_bytes(), 0o644).map_err(unwritable)?;
         }
         let certificate = CertificateDer::from_pem_slice(&read(&path)?)
             .map_err(|_| Error::certificate(&path, "it holds no certificate in PEM form"))?;
@@ -108,11 +108,16 @@ fn authority_params() -> CertificateParams {
 }
 
 /// Makes a file whole or not at all. If another process has made it first, that one stands.
-fn create(folder: &Path, path: &Path, text: &str, #[cfg_attr(not(unix), expect(unused))] mode: u32) -> io::Result<()> {
+pub(crate) fn create(
+    folder: &Path,
+    path: &Path,
+    bytes: &[u8],
+    #[cfg_attr(not(unix), expect(unused))] mode: u32,
+) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     #[cfg(unix)]
     fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(mode))?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(bytes)?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
         Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),

@@ -14,6 +14,7 @@ use quinn::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use quinn::rustls::server::{ClientHello, ResolvesServerCert};
 use quinn::rustls::sign::CertifiedKey;
 
+pub(crate) use self::authority::create;
 use self::authority::{Authority, LEAF_LIFE};
 use crate::Error;
 
@@ -104,7 +105,7 @@ fn load_files(cert: &Path, key: &Path) -> Result<CertifiedKey, Error> {
         .map_err(|e| Error::certificate(key, format!("it is not a usable key for {} ({e})", cert.display())))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use ledger_client::Error;
 use ledger_host::{Limits, Service};
 use ledger_wire::*;
 use tokio::io::AsyncReadExt;
@@ -22,8 +21,7 @@ async fn rooms_are_limited() {
 async fn connections_are_limited() {
     let server = Server::with(duel(), |config| config.limits.connections = 1);
     let mut ada = server.join("keep", "Ada").await;
-    let error = server.enter(Hello::join("keep", "Bo")).await.unwrap_err();
-    assert!(matches!(&error, Error::Unreachable(why) if why.contains("refused")), "{error}");
+    assert_eq!(server.refusal(Hello::join("keep", "Bo")).await, Some(CloseCode::ServerFull));
     assert_in_sync(&mut ada).await;
 }
 
