@@ -4,3 +4,4 @@ mod minds;
 mod replaying;
 mod serving;
 mod simulating;
+mod tokens;

@@ -8,14 +8,14 @@ use std::time::Duration;
 use ledger_client::wire::{CloseCode, Hello};
 use ledger_client::{Connector, Trust};
 
-fn serve(folder: &Path) -> Command {
+pub fn serve(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ledger"));
     command.arg("serve").current_dir(folder).env_clear().env("LEDGER_LISTEN", "127.0.0.1:0");
     command
 }
 
 /// Ends the server even if the test fails.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {

@@ -1,5 +1,6 @@
 //! The host and the client together: over QUIC on loopback, or in memory on virtual time.
 
+mod admission;
 mod bad_input;
 mod card_game;
 mod certificates;
@@ -15,3 +16,4 @@ mod rooms;
 mod starting;
 mod support;
 mod time;
+mod tokens;
