@@ -67,6 +67,7 @@ impl Args {
 
 pub fn run(args: Args) -> Exit {
     start_logging()?;
+    crate::storage::allow_many_open_files();
     let checked = match &args.content {
         Some(path) => compile(path, &Disk),
         None => compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied())),

@@ -31,6 +31,13 @@ impl Args {
     }
 }
 
+/// Each room keeps its journal open, and a common default allows fewer files than there may be rooms.
+pub fn allow_many_open_files() {
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+}
+
 fn size(text: &str) -> Result<u64, String> {
     text.parse::<bytesize::ByteSize>().map(|size| size.0).map_err(|_| "expected a size such as 500MB or 2GiB".into())
 }
