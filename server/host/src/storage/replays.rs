@@ -4,11 +4,12 @@
 //! bytes when the room starts anew or ends, and through a crash.
 
 use std::error::Error;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use ledger_journal::Replay;
 use ledger_room::Room;
 
 use super::Store;
@@ -82,7 +83,7 @@ fn make(store: &Store, shelf: &mut Shelf, pending: &Path) -> Result<Option<PathB
         return Ok(None);
     }
     let attempt = attempt_of(pending).ok_or("its name holds no attempt")?;
-    let bytes: Vec<u8> = Err(format!("this build cannot make one of attempt {attempt}"))?;
+    let bytes = Replay::from_journal(&fs::read(pending)?, attempt)?.to_bytes();
     if bytes.len() as u64 > store.bounds.replay_bytes {
         return Err("it is larger than all the space for replays".into());
     }

@@ -11,6 +11,7 @@ mod limits;
 mod playing;
 mod reconnecting;
 mod recovery;
+mod replays;
 mod restart;
 mod rooms;
 mod starting;
