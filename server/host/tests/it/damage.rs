@@ -197,7 +197,6 @@ fn cause_a_panic(host: &Host, room: &str) {
 }
 
 #[tokio::test]
-#[ignore = "tickets do not yet outlast a restart"]
 async fn a_room_that_panics_is_recovered_once_even_across_a_restart() {
     for restarts in [false, true] {
         let folder = Folder::new();

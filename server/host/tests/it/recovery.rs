@@ -10,7 +10,6 @@ use crate::restart::*;
 use crate::support::*;
 
 #[tokio::test]
-#[ignore = "tickets do not yet outlast a restart"]
 async fn a_kill_loses_nothing_that_was_shown_and_the_room_waits_for_its_players() {
     let folder = Folder::new();
     let host = folder.start();
