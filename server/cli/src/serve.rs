@@ -35,8 +35,6 @@ pub struct Args {
     /// More host names and IP addresses for the local authority to certify
     #[arg(long, env = "LEDGER_SAN", value_name = "NAME", value_delimiter = ',', conflicts_with = "cert")]
     san: Vec<String>,
-    #[command(flatten)]
-    storage: crate::storage::Args,
     /// A public key (PEM) that verifies players' tokens; give several during a rotation
     #[arg(long, env = "LEDGER_TOKEN_KEY", value_name = "FILE", value_delimiter = ',', hide_env_values = true)]
     token_key: Vec<PathBuf>,
@@ -48,6 +46,8 @@ pub struct Args {
     open: bool,
     #[command(flatten)]
     limits: crate::limits::Args,
+    #[command(flatten)]
+    storage: crate::storage::Args,
 }
 
 impl Args {
