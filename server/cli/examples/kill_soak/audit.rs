@@ -1,0 +1,129 @@
+//! Holds what the bots saw against a copy of the journal as the kill left it, with no help from the server.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use ledger_journal::recover;
+use ledger_room::{ClientId, Room};
+use ledger_sim::Sim;
+use ledger_sim::limits::REMEMBERED_VERDICTS;
+use ledger_wire::{Intent, Replica, SeatId, Secret, Splitter, Update};
+
+use crate::bot::{Moment, Print, Testimony};
+use crate::{Outcome, ROOM};
+
+pub struct Evidence {
+    pub kill: u32,
+    pub journal: Vec<u8>,
+    pub testimonies: Vec<Testimony>,
+    /// From the kill until the last bot was back.
+    pub away: Duration,
+}
+
+/// Prints the kill's line, and tells whether nothing was lost.
+pub fn report(evidence: &Evidence) -> bool {
+    match audit(evidence) {
+        Ok(found) => println!("kill {:2}: {found}", evidence.kill),
+        Err(loss) => {
+            println!("kill {:2}: LOST: {loss}", evidence.kill);
+            return false;
+        }
+    }
+    true
+}
+
+fn audit(Evidence { journal, testimonies, away, .. }: &Evidence) -> Outcome<String> {
+    let sim = recover(journal)?.sim;
+    let (reached, sights) = (sim.steps(), || testimonies.iter().flat_map(|it| &it.sights));
+    let seen = sights().map(|sight| sight.moment.step).max().ok_or("the bots saw nothing")?;
+    if seen > reached {
+        return Err(format!("a bot saw step {seen}, and the journal ends at {reached}").into());
+    }
+    let mut room = Room::new(ROOM, sim);
+    let verdicts = testimonies.iter().map(|it| check_seat(&mut room, it)).sum::<Outcome<usize>>()?;
+    check_views(journal, testimonies)?;
+    let hashes = sights().filter(|sight| matches!(sight.print, Print::Hash(_))).count();
+    let resent = testimonies.iter().filter(|it| it.was_waiting).count();
+    Ok(format!(
+        "{} bots back in {away:.2?} with {resent} commands to resend; seen to step {seen}, recovered to {reached}; \
+         {verdicts} verdicts, {hashes} hashes and {} last frames match",
+        testimonies.len(),
+        sights().count() - hashes,
+    ))
+}
+
+/// The restarted server agrees with the copy, which gives again each verdict that the bot had. Tells how many.
+fn check_seat(room: &mut Room, testimony: &Testimony) -> Outcome<usize> {
+    let Testimony { seat, verdicts, welcome_step, welcome_number, .. } = testimony;
+    let last_number = room.sim().seats().get(seat.index()).ok_or("a seat is gone")?.last_number;
+    let (welcomed, recovered) = ((*welcome_step, *welcome_number), (room.sim().steps(), last_number));
+    if welcomed != recovered {
+        return Err(format!("{seat:?} came back to step and command {welcomed:?}, and not {recovered:?}").into());
+    }
+    if let Some((number, _)) = verdicts.last().filter(|(number, _)| *number > last_number) {
+        return Err(format!("{seat:?} had a verdict on {number}, and the journal ends at {last_number}").into());
+    }
+    let client = enter(room, *seat)?;
+    let remembered = || verdicts.iter().filter(|(number, _)| last_number - number < REMEMBERED_VERDICTS as u64);
+    for &(number, _) in remembered() {
+        room.submit(client, number, Intent::Halt).map_err(|close| close.to_string())?;
+    }
+    room.run_steps(0);
+    let (_, updates) = first_frame(room, client)?;
+    match remembered().find(|&&(number, verdict)| !updates.contains(&Update::Verdict { number, verdict })) {
+        Some(lost) => Err(format!("{seat:?} had the verdict {lost:?}, and the recovered room has not").into()),
+        None => Ok(remembered().count()),
+    }
+}
+
+/// Takes the room back to each moment, seats the bots in it, and compares what they are sent with what they saw.
+fn check_views(journal: &[u8], testimonies: &[Testimony]) -> Outcome {
+    let mut moments = BTreeMap::<&Moment, Vec<_>>::new();
+    for Testimony { seat, sights, .. } in testimonies {
+        sights.iter().for_each(|sight| moments.entry(&sight.moment).or_default().push((*seat, sight.print)));
+    }
+    for (Moment { step, connected, is_still }, prints) in moments {
+        let mut room = Room::new(ROOM, recover_to(journal, *step)?);
+        let clients = enter_all(&mut room, connected)?;
+        if *is_still {
+            room.hold_still();
+        }
+        room.run_steps(0);
+        for (seat, seen) in prints {
+            let (replica, _) = first_frame(&room, *clients.get(&seat).ok_or("a bot saw itself as away")?)?;
+            let found = if let Print::Hash(_) = seen { Print::Hash(replica.hash()) } else { Print::of_frame(&replica) };
+            if found != seen {
+                return Err(format!("at step {step} {seat:?} saw {seen:x?}, and the journal gives {found:x?}").into());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Recovers the shortest part of the journal that reaches the step.
+fn recover_to(journal: &[u8], step: u64) -> Outcome<Sim> {
+    let (mut too_short, mut best) = (0, recover(journal)?);
+    while best.good_bytes - too_short > 1 {
+        let middle = too_short.midpoint(best.good_bytes);
+        match recover(&journal[..middle]) {
+            Ok(recovered) if recovered.sim.steps() >= step => best = recovered,
+            _ => too_short = middle,
+        }
+    }
+    if best.sim.steps() == step { Ok(best.sim) } else { Err(format!("step {step} has no record").into()) }
+}
+
+fn enter_all(room: &mut Room, seats: &BTreeSet<SeatId>) -> Outcome<BTreeMap<SeatId, ClientId>> {
+    seats.iter().map(|&seat| Ok((seat, enter(room, seat)?))).collect()
+}
+
+fn enter(room: &mut Room, seat: SeatId) -> Outcome<ClientId> {
+    Ok(room.resume(seat, Secret::default()).map_err(|_| format!("the recovered room has nobody in {seat:?}"))?.0)
+}
+
+fn first_frame(room: &Room, client: ClientId) -> Outcome<(Replica, Vec<Update>)> {
+    let (mut splitter, mut replica, mut updates) = (Splitter::for_server_messages(), Replica::new(), Vec::new());
+    room.outgoing_to(client).ok_or("no frame was made")?.pieces.iter().for_each(|piece| splitter.push(piece));
+    replica.apply(splitter.next_message()?.ok_or("a frame is cut short")?, &mut updates)?;
+    Ok((replica, updates))
+}

@@ -1,0 +1,131 @@
+//! Kills a server under a full raid of bots, again and again, and checks that nothing that a bot saw is lost.
+//!
+//! `cargo run --release -p ledger-server --example kill_soak -- target/release/ledger`
+
+mod audit;
+mod bot;
+mod server;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+use ledger_client::{Connector, Trust};
+use ledger_loadtest::Tactics;
+use ledger_wire::Hello;
+
+use self::audit::Evidence;
+use self::bot::{Bot, Witness};
+use self::server::Server;
+
+const ROOM: &str = "raid";
+/// For whatever must happen by itself.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Parser)]
+struct Args {
+    /// The `ledger` program
+    ledger: PathBuf,
+    #[arg(long, env = "KILLS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=1_000))]
+    kills: u32,
+    /// Chooses the moments of the kills, and how long the server stays down
+    #[arg(long, env = "SEED", default_value_t = 1)]
+    seed: u64,
+    /// Cuts so many bytes off the journal at each kill, to show that the soak can fail
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    cut_journal: u64,
+}
+
+fn main() -> ExitCode {
+    let (args, folder) = (Args::parse(), tempfile::tempdir().expect("a temporary folder"));
+    let Err(problem) = soak(&args, folder.path()) else { return ExitCode::SUCCESS };
+    eprintln!("FAILED: {problem}\nThe server's data and log are in {}", folder.keep().display());
+    ExitCode::FAILURE
+}
+
+fn soak(args: &Args, folder: &Path) -> Outcome {
+    let mut server = Server::start(&args.ledger, folder, "127.0.0.1:0")?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let raid = Raid(runtime.block_on(join(&server, args.seed))?);
+    raid.await_hashes()?;
+
+    // Audits run beside the raid, so that their time does not decide when the next kill comes.
+    let (to_audit, evidence) = mpsc::channel::<Evidence>();
+    let auditor = thread::Builder::new().stack_size(ledger_sim::limits::STACK_BYTES);
+    let auditor = auditor.spawn(|| evidence.into_iter().filter(|evidence| !audit::report(evidence)).count())?;
+    let mut chance = fastrand::Rng::with_seed(args.seed);
+    let played = (1..=args.kills).try_for_each(|kill| -> Outcome {
+        thread::sleep(Duration::from_micros(chance.u64(..3_000_000)));
+        let returns = raid.each(|witness| witness.returns);
+        server.kill()?;
+        let (killed, journal) = (Instant::now(), server.journal(args.cut_journal)?);
+        thread::sleep(Duration::from_millis(chance.u64(..500)));
+        server = Server::start(&args.ledger, folder, &server.address)?;
+        raid.wait_for("come back", |bot, witness| witness.returns > returns[bot])?;
+        let testimonies = raid.each(|witness| std::mem::take(&mut witness.testimonies)).into_iter().flatten().collect();
+        to_audit.send(Evidence { kill, journal, testimonies, away: killed.elapsed() })?;
+        raid.await_hashes()
+    });
+    drop(to_audit);
+    let failed = auditor.join().map_err(|_| "an audit panicked")?;
+    played?;
+    raid.each(|witness| witness.is_resting = true);
+    raid.wait_for("have every command answered", |_, witness| witness.unanswered.is_none())?;
+    if failed > 0 {
+        return Err(format!("something was lost at {failed} of {} kills", args.kills).into());
+    }
+    let commands: u64 = raid.each(|witness| witness.commands).iter().sum();
+    println!("{} kills: nothing lost, no desync, and one verdict for each of {commands} commands", args.kills);
+    Ok(())
+}
+
+/// Puts a bot in every seat.
+async fn join(server: &Server, seed: u64) -> Outcome<Vec<Arc<Mutex<Witness>>>> {
+    let connector = Connector::new(&server.address, &Trust::from_pem_file(&server.ca)?)?.reconnect_for(PATIENCE);
+    let (tactics, mut witnesses) = (Tactics::parse(ledger_content::TACTICS)?, Vec::new());
+    loop {
+        let place = witnesses.len();
+        let client = connector.connect(Hello::join(ROOM, format!("bot-{}", place + 1))).await?;
+        let (seats, tactics) = (client.view().seats().count(), tactics.fit(client.replica().summary())?);
+        let bot = Bot::new(client, tactics, seed << 16 | place as u64);
+        witnesses.push(bot.witness.clone());
+        tokio::spawn(bot.play());
+        if witnesses.len() >= seats {
+            return Ok(witnesses);
+        }
+    }
+}
+
+struct Raid(Vec<Arc<Mutex<Witness>>>);
+
+impl Raid {
+    fn each<T>(&self, mut read: impl FnMut(&mut Witness) -> T) -> Vec<T> {
+        self.0.iter().map(|witness| read(&mut bot::lock(witness))).collect()
+    }
+
+    /// Waits until something holds of every bot. Any bot's failure ends the wait.
+    fn wait_for(&self, what: &str, holds: impl Fn(usize, &Witness) -> bool) -> Outcome {
+        let start = Instant::now();
+        loop {
+            if let Some(failure) = self.each(|witness| witness.failure.clone()).into_iter().flatten().next() {
+                return Err(failure.into());
+            }
+            match self.0.iter().enumerate().filter(|(bot, witness)| !holds(*bot, &bot::lock(witness))).count() {
+                0 => return Ok(()),
+                late if start.elapsed() > PATIENCE => return Err(format!("{late} bots did not {what}").into()),
+                _ => thread::sleep(Duration::from_millis(5)),
+            }
+        }
+    }
+
+    /// The room has gone on, and every replica has been found true.
+    fn await_hashes(&self) -> Outcome {
+        let reached = self.each(|witness| witness.step).into_iter().max().unwrap_or(0);
+        self.wait_for("check a hash", |_, witness| witness.hashed_step > reached)
+    }
+}
