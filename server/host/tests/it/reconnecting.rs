@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ledger_client::{Client, Connector, Error, Status};
-use ledger_host::{Limits, Service};
+use ledger_host::{Host, Limits, Service};
 use ledger_wire::*;
 use tokio::io::duplex;
 use tokio::time::{Instant, sleep};
 
+use crate::restart::Folder;
 use crate::support::*;
 
 /// A way to a service in memory, which can be cut or led elsewhere.
@@ -174,6 +175,40 @@ async fn one_that_was_replaced_or_has_left_stays_away() {
     assert_eq!(end_of(&mut second).await.close_code(), Some(CloseCode::Left));
     sleep(Duration::from_secs(10)).await;
     assert_eq!(route.dials.load(Relaxed), 2);
+}
+
+#[tokio::test]
+async fn it_returns_to_a_server_that_was_killed_or_stopped() {
+    let mut folder = Folder::new();
+    let mut host = folder.start();
+    folder.config.listen = host.address();
+    let connector = connector(&host, host.ca_path().unwrap()).reconnect_for(Duration::from_secs(120));
+    let mut ada = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
+    let mut bo = connector.connect(Hello::join("keep", "Bo")).await.unwrap();
+    let target = me(&bo);
+    for restarts in 1..=2 {
+        let number = poke(&mut ada, target);
+        if restarts == 1 {
+            drop(host);
+        } else {
+            host.shutdown().await;
+        }
+        host = patiently(async {
+            loop {
+                // The port is free once the last of the old server's tasks has gone.
+                match Host::start(folder.catalog.clone(), folder.config.clone()) {
+                    Ok(host) => break host,
+                    Err(_) => sleep(Duration::from_millis(20)).await,
+                }
+            }
+        })
+        .await;
+        let is_back = |client: &Client| client.stats().reconnects == restarts;
+        assert_eq!(verdicts(&mut ada).await, [(number, Verdict::Done)]);
+        tokio::join!(until(&mut ada, is_back), until(&mut bo, is_back));
+        tokio::join!(assert_in_sync(&mut ada), assert_in_sync(&mut bo));
+        assert_eq!(health(&ada, target), 1000 - restarts as i64);
+    }
 }
 
 #[test]
