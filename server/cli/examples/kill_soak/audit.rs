@@ -16,8 +16,9 @@ pub struct Evidence {
     pub kill: u32,
     pub journal: Vec<u8>,
     pub testimonies: Vec<Testimony>,
-    /// From the kill until the last bot was back.
-    pub away: Duration,
+    /// From the kill until the next server was ready, and from then until the last bot was back.
+    pub down: Duration,
+    pub returned: Duration,
 }
 
 /// Prints the kill's line, and tells whether nothing was lost.
@@ -32,7 +33,7 @@ pub fn report(evidence: &Evidence) -> bool {
     true
 }
 
-fn audit(Evidence { journal, testimonies, away, .. }: &Evidence) -> Outcome<String> {
+fn audit(Evidence { journal, testimonies, down, returned, .. }: &Evidence) -> Outcome<String> {
     let sim = recover(journal)?.sim;
     let (reached, sights) = (sim.steps(), || testimonies.iter().flat_map(|it| &it.sights));
     let seen = sights().map(|sight| sight.moment.step).max().ok_or("the bots saw nothing")?;
@@ -45,8 +46,8 @@ fn audit(Evidence { journal, testimonies, away, .. }: &Evidence) -> Outcome<Stri
     let hashes = sights().filter(|sight| matches!(sight.print, Print::Hash(_))).count();
     let resent = testimonies.iter().filter(|it| it.was_waiting).count();
     Ok(format!(
-        "{} bots back in {away:.2?} with {resent} commands to resend; seen to step {seen}, recovered to {reached}; \
-         {verdicts} verdicts, {hashes} hashes and {} last frames match",
+        "down {down:.2?}, {} bots back {returned:.2?} later with {resent} commands to resend; seen to step {seen}, \
+         recovered to {reached}; {verdicts} verdicts, {hashes} hashes and {} last frames match",
         testimonies.len(),
         sights().count() - hashes,
     ))
@@ -82,8 +83,9 @@ fn check_views(journal: &[u8], testimonies: &[Testimony]) -> Outcome {
     for Testimony { seat, sights, .. } in testimonies {
         sights.iter().for_each(|sight| moments.entry(&sight.moment).or_default().push((*seat, sight.print)));
     }
+    let mut reaches = BTreeMap::new();
     for (Moment { step, connected, is_still }, prints) in moments {
-        let mut room = Room::new(ROOM, recover_to(journal, *step)?);
+        let mut room = Room::new(ROOM, recover_to(journal, *step, &mut reaches)?);
         let clients = enter_all(&mut room, connected)?;
         if *is_still {
             room.hold_still();
@@ -100,17 +102,22 @@ fn check_views(journal: &[u8], testimonies: &[Testimony]) -> Outcome {
     Ok(())
 }
 
-/// Recovers the shortest part of the journal that reaches the step.
-fn recover_to(journal: &[u8], step: u64) -> Outcome<Sim> {
-    let (mut too_short, mut best) = (0, recover(journal)?);
-    while best.good_bytes - too_short > 1 {
-        let middle = too_short.midpoint(best.good_bytes);
-        match recover(&journal[..middle]) {
-            Ok(recovered) if recovered.sim.steps() >= step => best = recovered,
-            _ => too_short = middle,
+/// Recovers the shortest part of the journal that reaches the step. `reaches` keeps how far each length has gone.
+fn recover_to(journal: &[u8], step: u64, reaches: &mut BTreeMap<usize, u64>) -> Outcome<Sim> {
+    loop {
+        let too_short = reaches.iter().rfind(|(_, reach)| **reach < step).map_or(0, |(&length, _)| length);
+        let enough = reaches.iter().find(|(_, reach)| **reach >= step);
+        let length = enough.map_or(journal.len(), |(&length, _)| length);
+        if length - too_short <= 1 {
+            let sim = recover(&journal[..length])?.sim;
+            return if sim.steps() == step { Ok(sim) } else { Err(format!("step {step} has no record").into()) };
         }
+        // Just short of a record that is at the step, since it is nearly always the first such.
+        let cut = if enough.is_some_and(|(_, &reach)| reach == step) { length - 1 } else { too_short.midpoint(length) };
+        // A part that ends before the first snapshot reaches nothing.
+        let (whole, reach) = recover(&journal[..cut]).map_or((cut, 0), |it| (it.good_bytes, it.sim.steps()));
+        reaches.extend([(whole, reach), (cut, reach)]);
     }
-    if best.sim.steps() == step { Ok(best.sim) } else { Err(format!("step {step} has no record").into()) }
 }
 
 fn enter_all(room: &mut Room, seats: &BTreeSet<SeatId>) -> Outcome<BTreeMap<SeatId, ClientId>> {

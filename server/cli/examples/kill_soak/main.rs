@@ -66,16 +66,17 @@ fn soak(args: &Args, folder: &Path) -> Outcome {
         let (killed, journal) = (Instant::now(), server.journal(args.cut_journal)?);
         thread::sleep(Duration::from_millis(chance.u64(..500)));
         server = Server::start(&args.ledger, folder, &server.address)?;
+        let ready = Instant::now();
         raid.wait_for("come back", |bot, witness| witness.returns > returns[bot])?;
         let testimonies = raid.each(|witness| std::mem::take(&mut witness.testimonies)).into_iter().flatten().collect();
-        to_audit.send(Evidence { kill, journal, testimonies, away: killed.elapsed() })?;
+        to_audit.send(Evidence { kill, journal, testimonies, down: ready - killed, returned: ready.elapsed() })?;
         raid.await_hashes()
     });
-    drop(to_audit);
+    raid.each(|witness| witness.is_resting = true);
+    let played = played.and_then(|()| raid.wait_for("get a last verdict", |_, witness| witness.unanswered.is_none()));
+    drop((runtime, server, to_audit));
     let failed = auditor.join().map_err(|_| "an audit panicked")?;
     played?;
-    raid.each(|witness| witness.is_resting = true);
-    raid.wait_for("have every command answered", |_, witness| witness.unanswered.is_none())?;
     if failed > 0 {
         return Err(format!("something was lost at {failed} of {} kills", args.kills).into());
     }
