@@ -16,8 +16,9 @@ pub struct Evidence {
     pub kill: u32,
     pub journal: Vec<u8>,
     pub testimonies: Vec<Testimony>,
-    /// From the kill until the next server was ready, and from then until the last bot was back.
+    /// From the kill until the next server was ready, and from then until the last bot knew, and was back.
     pub down: Duration,
+    pub noticed: Duration,
     pub returned: Duration,
 }
 
@@ -33,7 +34,7 @@ pub fn report(evidence: &Evidence) -> bool {
     true
 }
 
-fn audit(Evidence { journal, testimonies, down, returned, .. }: &Evidence) -> Outcome<String> {
+fn audit(Evidence { journal, testimonies, down, noticed, returned, .. }: &Evidence) -> Outcome<String> {
     let sim = recover(journal)?.sim;
     let (reached, sights) = (sim.steps(), || testimonies.iter().flat_map(|it| &it.sights));
     let seen = sights().map(|sight| sight.moment.step).max().ok_or("the bots saw nothing")?;
@@ -46,8 +47,8 @@ fn audit(Evidence { journal, testimonies, down, returned, .. }: &Evidence) -> Ou
     let hashes = sights().filter(|sight| matches!(sight.print, Print::Hash(_))).count();
     let resent = testimonies.iter().filter(|it| it.was_waiting).count();
     Ok(format!(
-        "down {down:.2?}, {} bots back {returned:.2?} later with {resent} commands to resend; seen to step {seen}, \
-         recovered to {reached}; {verdicts} verdicts, {hashes} hashes and {} last frames match",
+        "down {down:.2?}, noticed in {noticed:.2?}, {} bots back in {returned:.2?} with {resent} commands to resend; \
+         seen to step {seen}, recovered to {reached}; {verdicts} verdicts, {hashes} hashes and {} last frames match",
         testimonies.len(),
         sights().count() - hashes,
     ))

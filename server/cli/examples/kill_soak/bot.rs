@@ -21,6 +21,7 @@ pub struct Witness {
     pub hashed_step: u64,
     pub commands: u64,
     pub unanswered: Option<u64>,
+    pub losses: u64,
     pub returns: u64,
     pub testimonies: Vec<Testimony>,
     pub failure: Option<String>,
@@ -147,6 +148,7 @@ impl Bot {
             }
             Update::Reconnecting { .. } => {
                 self.seen.sights.push(Sight::new(replica, Print::of_frame(replica)));
+                witness.losses += 1;
                 self.seen.was_waiting = witness.unanswered.is_some();
             }
             Update::Reconnected => {

@@ -67,9 +67,18 @@ fn soak(args: &Args, folder: &Path) -> Outcome {
         thread::sleep(Duration::from_millis(chance.u64(..500)));
         server = Server::start(&args.ledger, folder, &server.address)?;
         let ready = Instant::now();
+        raid.wait_for("notice", |bot, witness| witness.losses > returns[bot])?;
+        let noticed = ready.elapsed();
         raid.wait_for("come back", |bot, witness| witness.returns > returns[bot])?;
         let testimonies = raid.each(|witness| std::mem::take(&mut witness.testimonies)).into_iter().flatten().collect();
-        to_audit.send(Evidence { kill, journal, testimonies, down: ready - killed, returned: ready.elapsed() })?;
+        to_audit.send(Evidence {
+            kill,
+            journal,
+            testimonies,
+            down: ready - killed,
+            noticed,
+            returned: ready.elapsed(),
+        })?;
         raid.await_hashes()
     });
     raid.each(|witness| witness.is_resting = true);
