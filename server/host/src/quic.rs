@@ -32,7 +32,8 @@ const MAX_INCOMING: usize = 4_096;
 const INCOMING_BYTES: u64 = 16 << 10;
 const ALL_INCOMING_BYTES: u64 = 16 << 20;
 /// After a restart, every old connection needs a reset at once. Each is smaller than the packet that it answers.
-const RESET_INTERVAL: Duration = Duration::from_micros(10);
+/// Packets that are read together bear one time, so any interval at all would answer only the first of them.
+const RESET_INTERVAL: Duration = Duration::ZERO;
 
 pub(crate) fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
