@@ -85,7 +85,9 @@ impl Route {
         }
         hello.token = key.as_ref().map(|key| {
             let valid_for = plan.longest().saturating_add(TOKEN_MARGIN);
-            Secret(key.mint(&Claims::new(&plan.audience, &hello.player, &hello.room, valid_for)))
+            let mut claims = Claims::new(&plan.audience, &hello.player, &hello.room, valid_for);
+            claims.encounter = hello.encounter.clone();
+            Secret(key.mint(&claims))
         });
         hello
     }

@@ -41,8 +41,7 @@ pub(crate) fn spots(cast: Option<&Cast>, plans: impl Iterator<Item = Plan>, now:
         spots.push(stretch.end);
         let Some(leeway) = stretch.leeway else { continue };
         spots.extend(ticks_inside(stretch, leeway));
-        let next = stretches[at + 1..].iter().find(|next| next.end > next.start);
-        if let Some(next) = next.filter(|next| next.leeway.is_none()) {
+        if let Some(next) = stretches.get(at + 1).filter(|next| next.leeway.is_none()) {
             spots.extend(ticks_inside(next, leeway));
         }
     }

@@ -20,7 +20,7 @@ impl Batch {
         log.line(
             0,
             "begin",
-            json!({"encounter": encounter, "seed": self.setup.seed, "run": run, "rate": catalog.rate}),
+            json!({"encounter": encounter, "seed": self.setup.seed.to_string(), "run": run, "rate": catalog.rate}),
         )?;
         let mut written = Ok(());
         let sim = self.play(self.set_up(run), |sim| {

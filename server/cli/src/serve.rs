@@ -40,6 +40,7 @@ pub struct Args {
     token_key: Vec<PathBuf>,
     /// This server's name, which a token must have as its `aud`
     #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME", default_value = ledger_token::DEFAULT_AUDIENCE)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     audience: String,
     /// Admit anyone, with no token, even beyond loopback
     #[arg(long, env = "LEDGER_OPEN", value_parser = clap::builder::BoolishValueParser::new())]

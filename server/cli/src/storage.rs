@@ -9,7 +9,7 @@ use ledger_host::Storage;
 #[group(id = "storage")]
 pub struct Args {
     /// Keep no journals: rooms end with the process, and leave no replays
-    #[arg(long, env = "LEDGER_NO_JOURNAL")]
+    #[arg(long, env = "LEDGER_NO_JOURNAL", value_parser = clap::builder::BoolishValueParser::new())]
     no_journal: bool,
     /// How much a room's journal may grow before it starts anew from a snapshot [default: 4MiB]
     #[arg(long, env = "LEDGER_JOURNAL_SIZE", value_name = "SIZE", value_parser = size)]

@@ -42,6 +42,7 @@ pub struct Mint {
     room: String,
     /// The server's --audience
     #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME", default_value = DEFAULT_AUDIENCE)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     audience: String,
     /// How long it can be used to join
     #[arg(long, value_name = "TIME", default_value = "10m")]

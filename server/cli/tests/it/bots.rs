@@ -47,10 +47,16 @@ pub fn raid_files() -> Vec<(&'static str, &'static str)> {
 
 /// Serves the first file, and plays it with these flags.
 async fn play(files: &[(&str, &str)], flags: &[&str]) -> Result<Report, String> {
+    play_with(files, flags, |_| {}).await
+}
+
+async fn play_with(files: &[(&str, &str)], flags: &[&str], set: impl FnOnce(&mut Config)) -> Result<Report, String> {
     let checked = compile(files[0].0, &Memory::new(files.iter().copied()));
     let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
     let data = TempDir::new().unwrap();
-    let host = Host::start(Arc::new(catalog), Config::new(data.path())).unwrap();
+    let mut config = Config::new(data.path());
+    set(&mut config);
+    let host = Host::start(Arc::new(catalog), config).unwrap();
     let (server, ca) = (host.address().to_string(), data.path().join("cert.pem"));
     let common = ["ledger-loadtest", "--quiet", "--server", &server, "--ca", ca.to_str().unwrap()];
     let report = ledger_loadtest::run(&Plan::parse_from(common.iter().chain(flags)), std::future::pending()).await;
@@ -86,4 +92,15 @@ async fn an_open_arena_takes_bots_but_has_no_fight_to_show() {
 async fn a_bot_that_gets_no_seat_fails_the_run() {
     let report = play(&[("yard.ledger", &format!("{YARD}{CHORE}"))], &["--players=3", "--duration=1s"]).await.unwrap();
     assert_eq!((report.connected, report.failures[0].as_str()), (2, "bots that did not connect: 1"));
+}
+
+#[tokio::test]
+async fn minted_tokens_admit_the_bots_to_the_encounter_asked_for() {
+    let (keys, key) = (TempDir::new().unwrap(), ledger_token::SigningKey::generate());
+    let (private, public) = (keys.path().join("key.pem"), keys.path().join("key.pub"));
+    std::fs::write(&private, key.to_pem()).unwrap();
+    std::fs::write(&public, key.public_pem()).unwrap();
+    let flags = ["--token-key", private.to_str().unwrap(), "--encounter=Sump", "--duration=1s"];
+    let report = play_with(&raid_files(), &flags, |config| config.token_keys.push(public)).await.unwrap();
+    assert!(report.passed() && report.connected == 5, "{report}");
 }

@@ -45,7 +45,7 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     let (logged_from, last_step) = (sim.now(), sim.steps().saturating_add(MAX_FIGHT_STEPS));
 
     let mut log = Log::new(&catalog, Vec::new());
-    let begin = json!({"encounter": encounter, "seed": seed, "attempt": attempt, "rate": rate});
+    let begin = json!({"encounter": encounter, "seed": seed.to_string(), "attempt": attempt, "rate": rate});
     log.line(logged_from, "begin", begin).expect(IN_MEMORY);
     sim.clear_output();
     let mut teller = Teller::new(log, attempt, &sim);
