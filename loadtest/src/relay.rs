@@ -73,6 +73,11 @@ pub(crate) fn socket_toward(address: SocketAddr) -> io::Result<UdpSocket> {
     UdpSocket::from_std(socket)
 }
 
+/// Whether it is a QUIC Initial packet: a long header, of type 0.
+fn begins_a_connection(packet: &[u8]) -> bool {
+    packet.first().is_some_and(|first| first & 0xb0 == 0x80)
+}
+
 /// Each client has its own socket toward the server, which so sees as many addresses as there are clients.
 struct Flow {
     client: SocketAddr,
@@ -124,6 +129,8 @@ impl Pump {
             }
         }
         if let Some((client, bytes)) = receive(&self.front) {
+            // The system may give a new connection the port of one that was cut.
+            self.flows.retain(|flow| flow.client != client || flow.back.is_some() || !begins_a_connection(&bytes));
             self.open_flow(client);
             self.counts.count(self.up.enter(Packet { client, bytes }, now));
         }

@@ -73,6 +73,11 @@ async fn a_relay_carries_both_ways_until_it_is_cut() {
         new.send_to(&[4], relay.address).await.unwrap();
         server.recv(&mut buffer).await.unwrap();
         assert_eq!(buffer[0], 4);
+
+        // A new connection that is given the old one's port.
+        old.send_to(&[0xc0], relay.address).await.unwrap();
+        server.recv(&mut buffer).await.unwrap();
+        assert_eq!(buffer[0], 0xc0);
     };
     tokio::time::timeout(Duration::from_secs(60), exchange).await.unwrap();
 }
