@@ -2,13 +2,12 @@
 
 mod check;
 mod console;
-mod limits;
+mod health;
 mod pipeline;
 mod play;
 mod replay;
 mod serve;
 mod sim;
-mod storage;
 mod token;
 
 use std::process::ExitCode;
@@ -35,6 +34,8 @@ enum Command {
     Sim(sim::Args),
     /// Serve rooms to players over QUIC
     Serve(Box<serve::Args>),
+    /// Ask a running server whether it is well, for a container's health check
+    Health(health::Args),
     /// Show a finished fight, or run it again to verify it
     Replay(replay::Args),
     /// Make keys, and mint the tokens that let players in
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         Command::Sim(args) => sim::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Serve(args) => serve::run(*args),
+        Command::Health(args) => health::run(args),
         Command::Token(command) => token::run(command),
     })
 }

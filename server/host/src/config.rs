@@ -1,18 +1,30 @@
 //! What an operator chooses.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Identity, Storage};
+use crate::{Agones, Identity, Results, Storage};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
     /// UDP, for players.
     pub listen: SocketAddr,
-    /// TCP, for health and metrics.
+    /// TCP, for health, metrics and the admin API.
     pub http: Option<SocketAddr>,
+    /// A file that holds the admin API's secret. Without one there is no admin API.
+    pub admin_secret: Option<PathBuf>,
+    /// The file that the catalog came from, which a reload compiles again.
+    pub content: Option<String>,
+    /// Reloads the catalog whenever one of its files is saved.
+    pub watch: bool,
+    /// How many threads run rooms. If absent, as many as the process has cores to use.
+    pub threads: Option<NonZeroUsize>,
+    pub results: Results,
+    /// Present when an Agones sidecar is.
+    pub agones: Option<Agones>,
     /// Made if it is not there.
     pub data: PathBuf,
     pub storage: Storage,
@@ -32,6 +44,12 @@ impl Config {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             http: None,
+            admin_secret: None,
+            content: None,
+            watch: false,
+            threads: None,
+            results: Results::default(),
+            agones: None,
             data: data.into(),
             storage: Storage::default(),
             identity: Identity::Local { names: Vec::new() },
@@ -64,12 +82,17 @@ pub struct Limits {
     pub backlog_bytes: usize,
     /// How long a seat is held for a player whose connection was lost.
     pub grace: Duration,
+    /// How long a drain waits for running fights. If absent, [`Self::DEFAULT_DRAIN_GRACE`] where the next start will
+    /// take them up, and otherwise until they end.
+    pub drain_grace: Option<Duration>,
     pub room: ledger_sim::Limits,
 }
 
 impl Limits {
     /// Enough for several raids behind one router.
     pub const DEFAULT_CONNECTIONS_PER_ADDRESS: u32 = 256;
+    /// With the time to save, it fits in the 30 s that Kubernetes allows by default.
+    pub const DEFAULT_DRAIN_GRACE: Duration = Duration::from_secs(20);
 }
 
 impl Default for Limits {
@@ -84,6 +107,7 @@ impl Default for Limits {
             hello_timeout: Duration::from_secs(10),
             backlog_bytes: 256 << 10,
             grace: Duration::from_secs(30),
+            drain_grace: None,
             room: ledger_sim::Limits::default(),
         }
     }

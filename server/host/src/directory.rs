@@ -1,27 +1,42 @@
 //! The open rooms, by name.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use ledger_sim::Setup;
-use ledger_wire::{Close, CloseCode, Hello};
+use ledger_wire::{Close, CloseCode};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
 use crate::clock::StepClock;
-use crate::room::{self, Door, Guest, Origin};
+use crate::lifecycle::Phase;
+use crate::room::{self, Door, Guest, Opening, Origin};
 use crate::service::random;
 use crate::storage::{Journal, Keeper, Recovered, Store};
 use crate::{Error, Service, Storage};
 
 #[derive(Default)]
 pub(crate) struct Directory {
-    doors: HashMap<String, Door>,
-    rooms_made: u64,
+    doors: BTreeMap<String, Arc<Door>>,
+    counts: RoomCounts,
     store: Option<Arc<Store>>,
     /// Each room's task holds a receiver until it ends.
     running: watch::Sender<()>,
+}
+
+/// Since the server started. Recovered rooms count as opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct RoomCounts {
+    pub opened: u64,
+    pub closed: u64,
+}
+
+impl RoomCounts {
+    pub fn open(self) -> u64 {
+        self.opened - self.closed
+    }
 }
 
 impl Service {
@@ -35,7 +50,7 @@ impl Service {
         let mut directory = self.directory();
         directory.store = Some(keeper.store.clone());
         for Recovered { name, sim, journal } in recovered {
-            self.add_room(&mut directory, name, Origin::Recovered(Box::new(sim)), Some(journal));
+            self.add_room(&mut directory, name, Origin::Recovered(Box::new(sim)), Some(journal), Duration::ZERO);
         }
         Ok(Some(keeper))
     }
@@ -43,46 +58,71 @@ impl Service {
     /// Under the directory's lock, so that a room cannot close between being found and being entered.
     pub(crate) fn usher(&self, guest: Guest) {
         let mut directory = self.directory();
-        let refused = match directory.doors.get(&guest.hello.room) {
-            Some(door) => door.enter(guest),
-            None => match self.open_room(&guest.hello, &mut directory) {
-                Ok(door) => door.enter(guest),
-                Err(close) => return self.dismiss(guest.link, close.into()),
-            },
+        let door = match directory.doors.get(&guest.hello.room) {
+            Some(door) => Ok(door.clone()),
+            None if guest.hello.resume.is_some() && !self.is_stopping() => Err(CloseCode::CannotResume.into()),
+            None => self.open_room(&mut directory, &guest.hello.room, guest.hello.encounter.as_deref(), Duration::ZERO),
         };
-        if let Some(guest) = refused {
-            self.dismiss(guest.link, Close::new(CloseCode::RoomFull, "too many are joining the room at once").into());
+        match door {
+            Ok(door) => {
+                if let Some(guest) = door.enter(guest) {
+                    let close = Close::new(CloseCode::RoomFull, "too many are joining the room at once");
+                    self.dismiss(guest.link, close.into());
+                }
+            }
+            Err(close) => self.dismiss(guest.link, close.into()),
         }
     }
 
-    fn open_room<'a>(&self, hello: &Hello, directory: &'a mut Directory) -> Result<&'a Door, Close> {
-        if self.is_stopping() {
-            return Err(CloseCode::ShuttingDown.into());
+    /// Opens a room that waits so long for its first player. None if the name is taken.
+    pub(crate) fn reserve_room(
+        &self,
+        name: &str,
+        encounter: Option<&str>,
+        wait: Duration,
+    ) -> Result<Option<Arc<Door>>, Close> {
+        let mut directory = self.directory();
+        if directory.doors.contains_key(name) {
+            return Ok(None);
         }
-        if hello.resume.is_some() {
-            return Err(CloseCode::CannotResume.into());
+        self.open_room(&mut directory, name, encounter, wait).map(Some)
+    }
+
+    fn open_room(
+        &self,
+        directory: &mut Directory,
+        name: &str,
+        encounter: Option<&str>,
+        wait: Duration,
+    ) -> Result<Arc<Door>, Close> {
+        if self.phase() != Phase::Serving {
+            return Err(CloseCode::ShuttingDown.into());
         }
         if directory.doors.len() >= self.0.limits.rooms {
             return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
         }
-        let mode = ledger_room::mode(&self.0.catalog, hello.encounter.as_deref())?;
+        let catalog = self.catalog();
+        let mode = ledger_room::mode(&catalog, encounter)?;
         let setup = Setup { limits: self.0.limits.room, ..Setup::new(mode, u64::from_le_bytes(random()?)) };
-        let journal = directory.store.clone().map(|store| Journal::new(store, &hello.room));
-        Ok(self.add_room(directory, hello.room.clone(), Origin::New(setup), journal))
+        let journal = directory.store.clone().map(|store| Journal::new(store, name));
+        Ok(self.add_room(directory, name.to_owned(), Origin::New(catalog, setup), journal, wait))
     }
 
-    fn add_room<'a>(
+    fn add_room(
         &self,
-        directory: &'a mut Directory,
+        directory: &mut Directory,
         name: String,
         origin: Origin,
         journal: Option<Journal>,
-    ) -> &'a Door {
-        let clock = StepClock::staggered(self.0.epoch, directory.rooms_made, Instant::now());
-        directory.rooms_made += 1;
+        wait: Duration,
+    ) -> Arc<Door> {
+        let clock = StepClock::staggered(self.0.epoch, directory.counts.opened, Instant::now());
+        directory.counts.opened += 1;
         self.0.metrics.rooms.inc();
-        let door = room::open(self.clone(), name.clone(), origin, journal, clock, directory.running.subscribe());
-        directory.doors.entry(name).or_insert(door)
+        let running = directory.running.subscribe();
+        let door = room::open(self.clone(), Opening { name: name.clone(), origin, journal, clock, wait, running });
+        directory.doors.insert(name, door.clone());
+        door
     }
 
     /// Frees a room's name if it agrees, at a moment when nobody can be entering it.
@@ -91,6 +131,7 @@ impl Service {
         let closes = agrees();
         if closes {
             directory.doors.remove(name);
+            directory.counts.closed += 1;
             self.0.metrics.rooms.dec();
         }
         closes
@@ -102,8 +143,26 @@ impl Service {
         running.closed().await;
     }
 
+    pub(crate) fn door(&self, name: &str) -> Option<Arc<Door>> {
+        self.directory().doors.get(name).cloned()
+    }
+
+    /// In the order of their names.
+    pub(crate) fn doors(&self) -> Vec<Arc<Door>> {
+        self.directory().doors.values().cloned().collect()
+    }
+
+    pub(crate) fn room_counts(&self) -> RoomCounts {
+        self.directory().counts
+    }
+
     pub(crate) fn ring_all_rooms(&self) {
-        self.directory().doors.values().for_each(Door::ring);
+        self.directory().doors.values().for_each(|door| door.ring());
+    }
+
+    /// Whether a room that is open when this server stops will be there when it starts again.
+    pub(crate) fn rooms_outlast_it(&self) -> bool {
+        self.0.has_lasting_rooms
     }
 
     fn directory(&self) -> MutexGuard<'_, Directory> {

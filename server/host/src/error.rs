@@ -28,6 +28,10 @@ pub enum Error {
     OpenWithKeys,
     #[error("cannot certify {0:?}: it is neither a host name nor an IP address")]
     Name(String),
+    #[error("cannot watch {}: {problem}", path.display())]
+    Watch { path: PathBuf, problem: String },
+    #[error("{flag} needs {needs}")]
+    Needs { flag: &'static str, needs: &'static str },
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
 }

@@ -1,5 +1,7 @@
 //! Who gets in: a hello is checked against its token, and becomes what the token allows.
 
+use std::sync::{PoisonError, RwLock};
+
 use ledger_lang::Catalog;
 use ledger_sim::{Character, to_micros};
 use ledger_token::{Claims, PublicKey, Rejection, Verifier};
@@ -10,7 +12,7 @@ use crate::{Config, Error, tls};
 
 pub(crate) struct Gate {
     /// Without one, anyone gets in.
-    pub verifier: Option<Verifier>,
+    verifier: RwLock<Option<Verifier>>,
     pub secrets: Secrets,
 }
 
@@ -40,6 +42,14 @@ pub(crate) fn verifier(config: &Config) -> Result<Option<Verifier>, Error> {
 }
 
 impl Gate {
+    pub fn new(verifier: Option<Verifier>, secrets: Secrets) -> Self {
+        Self { verifier: RwLock::new(verifier), secrets }
+    }
+
+    pub fn set_verifier(&self, verifier: Option<Verifier>) {
+        *self.verifier.write().unwrap_or_else(PoisonError::into_inner) = verifier;
+    }
+
     /// The token goes no further than this.
     pub fn check(&self, message: ClientMessage) -> Result<(Hello, Option<Pass>), Close> {
         let ClientMessage::Hello(mut hello) = message else {
@@ -50,7 +60,8 @@ impl Gate {
             hello.resume = None;
         }
         // A ticket is proof enough, and outlasts the token that earned it. Its room checks it.
-        let pass = match self.verifier.as_ref().filter(|_| hello.resume.is_none()) {
+        let verifier = self.verifier.read().unwrap_or_else(PoisonError::into_inner);
+        let pass = match verifier.as_ref().filter(|_| hello.resume.is_none()) {
             Some(verifier) => {
                 let token = token.ok_or_else(|| Close::new(CloseCode::Unauthorized, "the server needs a token"))?;
                 Some(narrow(&mut hello, verifier.verify(token.0.trim()).map_err(refusal)?)?)

@@ -7,16 +7,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_lang::Catalog;
-use ledger_sim::limits::STACK_BYTES;
 use ledger_wire::{Close, CloseCode};
 use quinn::Endpoint;
-use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinHandle;
 
 use crate::gate::{self, Gate};
+use crate::lifecycle::Phase;
+use crate::reload::Reloader;
 use crate::secrets::Secrets;
 use crate::storage::{Keeper, Lock};
+use crate::threads::Threads;
 use crate::tls::Certificates;
-use crate::{Config, Error, Identity, Service, http, quic};
+use crate::{Config, Error, Identity, Service, agones, content, http, quic};
 
 /// How long the last packets are given to leave.
 const LINGER: Duration = Duration::from_millis(500);
@@ -28,37 +30,63 @@ pub struct Host {
     address: SocketAddr,
     http_address: Option<SocketAddr>,
     certificates: Arc<Certificates>,
-    // Dropped in this order: rooms stop writing, their files are synced, and the folder is let go.
-    threads: Threads,
-    _keeper: Option<Keeper>,
+    reloader: Arc<Reloader>,
+    /// It ends once it has told Agones that the server is over.
+    agones: Option<JoinHandle<()>>,
+    // Dropped in this order: nothing asks rooms anything, they stop writing, their files are synced, and the folder
+    // is let go.
+    control: Threads,
+    _workers: Threads,
+    keeper: Option<Keeper>,
     _lock: Lock,
 }
 
 impl Host {
-    /// Returns once it listens. It runs on threads of its own, one a core, so the caller needs no runtime.
+    /// Returns once it listens. It runs on threads of its own, so the caller needs no runtime.
     pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
         let verifier = gate::verifier(&config)?;
-        let threads = Threads::start()?;
-        let handle = threads.runtime().handle().clone();
+        let admin_secret = http::AdminSecret::load(&config)?;
+        let (_workers, control) = (Threads::for_rooms(config.threads)?, Threads::for_control()?);
+        let handle = _workers.handle().clone();
         let _entered = handle.enter();
 
         let udp = |cause| Error::Listen { protocol: "UDP", address: config.listen, cause };
         let socket = quic::bind(config.listen).map_err(udp)?;
         let address = socket.local_addr().map_err(udp)?;
-        let (listener, http_address) = config.http.map(http::bind).transpose()?.unzip();
+        let (listener, http_address) = config.http.map(|it| http::bind(it, control.handle())).transpose()?.unzip();
         prepare_data_folder(&config.data)?;
         let _lock = Lock::take(&config.data)?;
-        let certificates = Arc::new(Certificates::load(&naming(config.identity, address), &config.data)?);
+        let certificates = Arc::new(Certificates::load(&naming(config.identity.clone(), address), &config.data)?);
         let secrets = Secrets::open(&config.data)?;
         let endpoint = quic::endpoint(socket, certificates.clone(), &secrets).map_err(udp)?;
 
-        let service = Service::behind(Gate { verifier, secrets }, catalog, config.limits);
-        let _keeper = service.keep_rooms_in(&config.data, config.storage)?;
+        // A pod's folder and address end with it.
+        let has_lasting_rooms = config.storage.journals && config.agones.is_none();
+        let service = Service::behind(Gate::new(verifier, secrets), catalog, config.limits.clone(), has_lasting_rooms);
+        let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
+        if config.watch {
+            control.handle().spawn(content::watch(service.clone(), config.content)?);
+        }
+        let keeper = service.keep_rooms_in(&config.data, config.storage)?;
         tokio::spawn(quic::accept(endpoint.clone(), service.clone()));
         if let Some(listener) = listener {
-            tokio::spawn(http::serve(listener, service.clone()));
+            control.handle().spawn(http::serve(listener, service.clone(), reloader.clone()));
         }
-        Ok(Self { service, endpoint, address, http_address, certificates, threads, _keeper, _lock })
+        let agones =
+            config.agones.map(|sidecar| agones::start(sidecar, service.clone(), control.handle())).transpose()?;
+        Ok(Self {
+            service,
+            endpoint,
+            address,
+            http_address,
+            certificates,
+            reloader,
+            agones,
+            control,
+            _workers,
+            keeper,
+            _lock,
+        })
     }
 
     /// Where players connect.
@@ -79,40 +107,31 @@ impl Host {
         &self.service
     }
 
-    /// Closes every client with a reason, and stops.
-    pub async fn shutdown(self) {
-        let (service, endpoint) = (self.service.clone(), self.endpoint.clone());
-        let stopping = self.threads.runtime().spawn(async move {
+    /// Reads the catalog, the certificate, the token keys and the admin secret again. One that cannot be used stays as
+    /// it was, and the log says why. Tells whether all could be.
+    pub async fn reload(&self) -> bool {
+        let reloader = self.reloader.clone();
+        let reloading = self.control.handle().spawn_blocking(move || reloader.reload());
+        reloading.await.is_ok_and(|problems| problems.is_empty())
+    }
+
+    /// Saves every room, closes every client with a reason, and stops.
+    pub async fn shutdown(mut self) {
+        let (service, endpoint, agones) = (self.service.clone(), self.endpoint.clone(), self.agones.take());
+        let stopping = self.control.handle().spawn(async move {
             service.shutdown().await;
             service.rooms_closed().await;
             let close = Close::from(CloseCode::ShuttingDown);
             endpoint.close(close.code.code().into(), close.text.as_bytes());
             tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
+            service.0.lifecycle.ended.send_replace(true);
+            if let Some(agones) = agones {
+                agones.await.ok();
+            }
         });
         stopping.await.ok();
-    }
-}
-
-/// A runtime that may be dropped from async code.
-struct Threads(Option<Runtime>);
-
-impl Threads {
-    fn start() -> Result<Self, Error> {
-        let mut builder = Builder::new_multi_thread();
-        builder.thread_name("ledger").thread_stack_size(STACK_BYTES).enable_all();
-        Ok(Self(Some(builder.build().map_err(Error::Threads)?)))
-    }
-
-    fn runtime(&self) -> &Runtime {
-        self.0.as_ref().expect("only a drop takes the runtime")
-    }
-}
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            // Waiting is not allowed on a thread that runs async code, as the caller's may.
-            std::thread::scope(|scope| _ = scope.spawn(|| drop(runtime)));
+        if let Some(keeper) = self.keeper.as_ref().filter(|_| self.service.phase() == Phase::Hurrying) {
+            keeper.hurry();
         }
     }
 }

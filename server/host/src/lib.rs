@@ -5,27 +5,37 @@
 //! task reads and writes it.
 
 mod addresses;
+mod agones;
 mod budget;
 mod clock;
 mod config;
 mod congestion;
+mod content;
 mod directory;
 mod error;
 mod gate;
+mod health;
 mod host;
 mod http;
+mod lifecycle;
 mod link;
 mod metrics;
 mod quic;
+mod reload;
+mod results;
 mod room;
 mod secrets;
 mod service;
 mod storage;
+mod threads;
 mod tls;
+mod web_client;
 
+pub use agones::Agones;
 pub use config::{Config, Limits};
 pub use error::Error;
 pub use host::Host;
+pub use results::Results;
 pub use service::Service;
 pub use storage::{Storage, Writer};
 pub use tls::Identity;

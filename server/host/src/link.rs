@@ -81,6 +81,11 @@ impl Link {
         Self { stream: Box::pin(stream), carrier, splitter, backlog: Vec::new(), admission, pass: None }
     }
 
+    /// None for a stream that QUIC does not carry.
+    pub fn connection(&self) -> Option<&Connection> {
+        if let Carrier::Quic(connection) = &self.carrier { Some(connection) } else { None }
+    }
+
     pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<ClientMessage, Ending>> {
         let mut space = [MaybeUninit::uninit(); READ_BYTES];
         loop {

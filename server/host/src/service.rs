@@ -8,13 +8,15 @@ use ledger_lang::Catalog;
 use ledger_wire::{Close, CloseCode};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{self, Instant};
 
 use crate::Limits;
 use crate::addresses::{Addresses, Share};
+use crate::content::Content;
 use crate::directory::Directory;
 use crate::gate::Gate;
+use crate::lifecycle::{Lifecycle, Phase};
 use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
 use crate::metrics::Metrics;
 use crate::room::Guest;
@@ -25,16 +27,17 @@ use crate::secrets::Secrets;
 pub struct Service(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub catalog: Arc<Catalog>,
+    pub content: Content,
     pub limits: Limits,
     pub metrics: Metrics,
     pub runtime: Handle,
     pub epoch: Instant,
     pub gate: Gate,
-    connections: Arc<Semaphore>,
+    pub connections: Arc<Semaphore>,
     addresses: Addresses,
     pub directory: Mutex<Directory>,
-    stopping: watch::Sender<bool>,
+    pub lifecycle: Lifecycle,
+    pub has_lasting_rooms: bool,
 }
 
 /// One of the connections that the limit allows, until it is dropped.
@@ -52,12 +55,12 @@ impl Service {
     /// # Panics
     /// Outside a runtime.
     pub fn new(catalog: Arc<Catalog>, limits: Limits) -> Self {
-        Self::behind(Gate { verifier: None, secrets: Secrets::ephemeral() }, catalog, limits)
+        Self::behind(Gate::new(None, Secrets::ephemeral()), catalog, limits, false)
     }
 
-    pub(crate) fn behind(gate: Gate, catalog: Arc<Catalog>, limits: Limits) -> Self {
+    pub(crate) fn behind(gate: Gate, catalog: Arc<Catalog>, limits: Limits, has_lasting_rooms: bool) -> Self {
         Self(Arc::new(Shared {
-            catalog,
+            content: Content::new(catalog),
             metrics: Metrics::new(),
             runtime: Handle::current(),
             epoch: Instant::now(),
@@ -65,7 +68,8 @@ impl Service {
             connections: Arc::new(Semaphore::new(limits.connections as usize)),
             addresses: Addresses::default(),
             directory: Mutex::default(),
-            stopping: watch::Sender::new(false),
+            lifecycle: Lifecycle::default(),
+            has_lasting_rooms,
             limits,
         }))
     }
@@ -87,15 +91,7 @@ impl Service {
 
     /// Every metric, in the OpenMetrics text format.
     pub fn metrics(&self) -> String {
-        self.0.metrics.render()
-    }
-
-    /// Admits nobody more, closes every client with a reason, and waits a bounded time for them to go.
-    pub async fn shutdown(&self) {
-        self.0.stopping.send_replace(true);
-        self.ring_all_rooms();
-        let all_gone = self.0.connections.acquire_many(self.0.limits.connections);
-        time::timeout(2 * FAREWELL_TIMEOUT, all_gone).await.ok();
+        self.0.metrics.render(&self.0.runtime)
     }
 
     /// For a connection that begins now.
@@ -122,10 +118,9 @@ impl Service {
 
     /// Runs a part of the way in, for as long as the hello is not overdue and the server is not stopping.
     pub(crate) async fn before_hello<F: Future>(&self, deadline: Instant, part: F) -> Result<F::Output, Close> {
-        let mut stopping = self.0.stopping.subscribe();
         tokio::select! {
             done = time::timeout_at(deadline, part) => done.map_err(|_| CloseCode::HelloTimeout.into()),
-            _ = stopping.wait_for(|&stopping| stopping) => Err(CloseCode::ShuttingDown.into()),
+            () = self.reached(Phase::Stopping) => Err(CloseCode::ShuttingDown.into()),
         }
     }
 
@@ -158,10 +153,6 @@ impl Service {
 
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.limits
-    }
-
-    pub(crate) fn is_stopping(&self) -> bool {
-        *self.0.stopping.borrow()
     }
 }
 

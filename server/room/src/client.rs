@@ -13,6 +13,13 @@ use crate::mirror::Mirror;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub(crate) u64);
 
+impl ClientId {
+    /// For logs and operators.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
 /// One whole message, length included. Each builds on the last, so none may be left out.
 #[derive(Clone, Copy, Debug)]
 pub struct Outgoing<'a> {

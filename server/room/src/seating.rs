@@ -84,7 +84,7 @@ impl Room {
     }
 
     pub fn watch(&mut self) -> Result<ClientId, Close> {
-        if self.clients.values().filter(|client| client.seat.is_none()).count() >= MAX_WATCHERS {
+        if self.spectators() >= MAX_WATCHERS {
             return Err(Close::new(CloseCode::RoomFull, format!("the room has {MAX_WATCHERS} spectators")));
         }
         Ok(self.admit(None, Secret::default()))
@@ -154,6 +154,15 @@ impl Room {
     /// How many are connected, spectators included.
     pub fn clients(&self) -> usize {
         self.clients.len()
+    }
+
+    pub fn spectators(&self) -> usize {
+        self.clients.values().filter(|client| client.seat.is_none()).count()
+    }
+
+    /// Those whose seats are held for them included.
+    pub fn players(&self) -> usize {
+        self.presences.iter().filter(|&&presence| presence != Presence::Free).count()
     }
 
     /// It has no client, and holds no seat for one.

@@ -1,28 +1,38 @@
 //! A room's task: it sleeps until a step is due, runs it, and closes the room when that is over.
 
+mod card;
+mod door;
 mod faults;
 mod member;
+mod orders;
+mod settling;
 mod table;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
+use ledger_lang::Catalog;
 use ledger_room::Room;
 use ledger_sim::{Setup, Sim};
 use ledger_wire::{CloseCode, Hello, STEPS_PER_SECOND};
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
 
+pub(crate) use self::card::Card;
+pub(crate) use self::door::Door;
+use self::door::Hall;
+pub(crate) use self::orders::{Order, Whom};
+use self::settling::Settling;
 use self::table::Table;
 use crate::Service;
 use crate::clock::StepClock;
+use crate::lifecycle::Phase;
 use crate::link::Link;
 use crate::storage::Journal;
 
-/// How many may wait at a room's door for its next step.
-const MAX_ARRIVALS: usize = 1_024;
 const MAX_SLEEP_STEPS: u64 = 60 * STEPS_PER_SECOND;
 
 /// A client that has said hello, on its way to a room.
@@ -32,58 +42,55 @@ pub(crate) struct Guest {
 }
 
 pub(crate) enum Origin {
-    New(Setup),
+    New(Arc<Catalog>, Setup),
     /// With the catalog that it began with.
     Recovered(Box<Sim>),
 }
 
-/// How the rest of the server reaches a room.
-pub(crate) struct Door {
-    arrivals: mpsc::Sender<Box<Guest>>,
-    bell: Arc<Notify>,
+pub(crate) struct Opening {
+    pub name: String,
+    pub origin: Origin,
+    pub journal: Option<Journal>,
+    pub clock: StepClock,
+    /// How long it stays open for its first player.
+    pub wait: Duration,
+    pub running: watch::Receiver<()>,
 }
 
-impl Door {
-    /// Gives the guest back if too many are waiting.
-    pub fn enter(&self, guest: Guest) -> Option<Box<Guest>> {
-        let refused = self.arrivals.try_send(Box::new(guest)).err();
-        self.ring();
-        refused.map(mpsc::error::TrySendError::into_inner)
-    }
-
-    /// Makes a sleeping room run its next step.
-    pub fn ring(&self) {
-        self.bell.notify_one();
-    }
-}
-
-pub(crate) fn open(
-    service: Service,
-    name: String,
-    origin: Origin,
-    journal: Option<Journal>,
-    clock: StepClock,
-    running: watch::Receiver<()>,
-) -> Door {
-    let (sender, arrivals) = mpsc::channel(MAX_ARRIVALS);
-    let bell = Arc::new(Notify::new());
+pub(crate) fn open(service: Service, Opening { name, origin, journal, clock, wait, running }: Opening) -> Arc<Door> {
+    let (door, hall) = Door::new(&name, &origin);
     // At the error level, so that every line that is logged names its room.
-    let span = tracing::error_span!(parent: None, "room", name = ?name);
-    let table = Table::new(service.clone(), bell.clone());
-    let task = RoomTask { service, name, clock, bell: bell.clone(), arrivals, table, journal, _running: running };
-    tokio::spawn(task.run(origin).instrument(span));
-    Door { arrivals: sender, bell }
+    let span = tracing::error_span!(parent: None, "room", room = name);
+    let runtime = service.0.runtime.clone();
+    let task = RoomTask {
+        table: Table::new(service.clone(), door.bell.clone()),
+        settling: Settling::new(service.0.lifecycle.unsettled.subscribe()),
+        reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
+        door: door.clone(),
+        is_told_to_close: false,
+        _running: running,
+        service,
+        name,
+        clock,
+        hall,
+        journal,
+    };
+    runtime.spawn(task.run(origin).instrument(span));
+    door
 }
 
 struct RoomTask {
     service: Service,
     name: String,
     clock: StepClock,
-    bell: Arc<Notify>,
-    arrivals: mpsc::Receiver<Box<Guest>>,
+    door: Arc<Door>,
+    hall: Hall,
     /// Apart from the room, so that after a panic there its clients can still be told.
     table: Table,
     journal: Option<Journal>,
+    reserved_until: Option<Instant>,
+    settling: Settling,
+    is_told_to_close: bool,
     _running: watch::Receiver<()>,
 }
 
@@ -105,7 +112,7 @@ impl RoomTask {
             self.service.close_room_if(&self.name, || true);
         }
         self.table.dismiss_all(code);
-        while let Ok(guest) = self.arrivals.try_recv() {
+        while let Ok(guest) = self.hall.arrivals.try_recv() {
             self.service.dismiss(guest.link, code.into());
         }
         tracing::info!(reason = code.name(), "closed");
@@ -120,15 +127,14 @@ impl RoomTask {
     }
 
     fn set_up(&mut self, origin: Origin) -> Room {
-        let catalog = self.service.0.catalog.clone();
         let sim = match origin {
-            Origin::New(setup) => {
+            Origin::New(catalog, setup) => {
                 tracing::info!("opened");
                 Sim::new(catalog, setup)
             }
             Origin::Recovered(sim) => {
                 // Rooms share the server's catalog unless theirs is another.
-                let shared = Sim::restore(catalog, &sim.save());
+                let shared = Sim::restore(self.service.catalog(), &sim.save());
                 tracing::info!(step = sim.steps(), earlier_content = shared.is_err(), "recovered");
                 shared.unwrap_or(*sim)
             }
@@ -152,10 +158,10 @@ impl RoomTask {
 
     /// Removes the journal before it gives up the name, which a new room's journal may then take.
     fn close_if_nobody_is_coming(&mut self) -> bool {
-        if let Some(journal) = self.journal.as_mut().filter(|_| self.arrivals.is_empty()) {
+        if let Some(journal) = self.journal.as_mut().filter(|_| self.hall.arrivals.is_empty()) {
             journal.remove();
         }
-        self.service.close_room_if(&self.name, || self.arrivals.is_empty())
+        self.service.close_room_if(&self.name, || self.hall.arrivals.is_empty())
     }
 
     /// Runs the room until it is left and has given up its name, the server stops, or it panics.
@@ -171,7 +177,11 @@ impl RoomTask {
                 return Ok(CloseCode::ShuttingDown);
             }
             idle_steps = catch_unwind(AssertUnwindSafe(|| self.turn(&mut room, idle_steps)))?;
-            if room.is_deserted() && self.close_if_nobody_is_coming() {
+            if self.is_told_to_close {
+                self.journal.iter_mut().for_each(Journal::remove);
+                return Ok(CloseCode::RoomClosed);
+            }
+            if room.is_deserted() && self.reserved_until.is_none() && self.close_if_nobody_is_coming() {
                 return Ok(CloseCode::Left);
             }
         }
@@ -179,14 +189,16 @@ impl RoomTask {
 
     /// Sleeps through idle steps, or until the first step after the bell. Tells how many it slept through.
     async fn sleep(&mut self, mut idle_steps: u64) -> u64 {
+        self.door.notice().due = self.clock.deadline(idle_steps);
         if idle_steps > 0 {
             tokio::select! {
                 biased;
                 () = sleep_until(self.clock.deadline(idle_steps)) => return idle_steps,
-                () = self.bell.notified() => idle_steps = idle_steps.min(self.clock.behind(Instant::now())),
+                () = self.door.bell.notified() => idle_steps = idle_steps.min(self.clock.behind(Instant::now())),
             }
         }
         let deadline = self.clock.deadline(idle_steps);
+        self.door.notice().due = deadline;
         if deadline <= Instant::now() {
             // A room that is always late must still let its thread send its packets, and run other rooms.
             tokio::task::yield_now().await;
@@ -198,8 +210,10 @@ impl RoomTask {
     /// Takes what has come, runs what is due and sends what came of it. Tells how many idle steps follow.
     fn turn(&mut self, room: &mut Room, idle_steps: u64) -> u64 {
         // Whatever has rung so far is seen to now.
-        pin!(self.bell.notified()).enable();
-        let due = self.clock.advance(Instant::now(), idle_steps);
+        pin!(self.door.bell.notified()).enable();
+        let began = Instant::now();
+        let lateness = began.saturating_duration_since(self.clock.deadline(idle_steps));
+        let due = self.clock.advance(began, idle_steps);
         let counters = self.service.counters();
         counters.steps.inc_by(due.run);
         if due.run > 1 {
@@ -211,8 +225,8 @@ impl RoomTask {
             room.catch_up(due.idle);
         }
         self.table.read(room);
-        for _ in 0..self.arrivals.len() {
-            if let Ok(guest) = self.arrivals.try_recv() {
+        for _ in 0..self.hall.arrivals.len() {
+            if let Ok(guest) = self.hall.arrivals.try_recv() {
                 self.table.seat(room, *guest);
             }
         }
@@ -221,7 +235,26 @@ impl RoomTask {
             journal.record(room);
         }
         self.table.write(room);
-        let is_failing = self.journal.as_ref().is_some_and(Journal::is_failing);
-        room.idle_steps().unwrap_or(u64::MAX).min(if is_failing { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS })
+        self.see_to_the_door(room, began);
+        self.service.counters().observe_step(lateness, began.elapsed());
+        let is_watchful = self.reserved_until.is_some() || self.journal.as_ref().is_some_and(Journal::is_failing);
+        room.idle_steps().unwrap_or(u64::MAX).min(if is_watchful { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS })
+    }
+
+    /// Tells the server how the room stands, and does what the server asks.
+    fn see_to_the_door(&mut self, room: &mut Room, now: Instant) {
+        self.door.notice().card.update(room);
+        self.reserved_until.take_if(|until| *until <= now || room.players() > 0);
+        if self.service.phase() == Phase::Draining {
+            self.is_told_to_close |= self.settling.follow(room, self.service.rooms_outlast_it());
+        }
+        for _ in 0..self.hall.orders.len() {
+            match self.hall.orders.try_recv() {
+                Ok(Order::Inspect(reply)) => _ = reply.send(orders::inspect(self.door.card(), room, &self.table)),
+                Ok(Order::Kick(whom, reply)) => _ = reply.send(orders::kick(&whom, room, &mut self.table)),
+                Ok(Order::Close) => self.is_told_to_close = true,
+                Err(_) => break,
+            }
+        }
     }
 }

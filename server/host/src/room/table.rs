@@ -12,7 +12,7 @@ use super::faults::FaultLog;
 use super::member::Member;
 use crate::Service;
 use crate::gate::Pass;
-use crate::link::Ending;
+use crate::link::{Ending, Link};
 use crate::secrets::are_equal;
 
 pub(super) struct Table {
@@ -120,7 +120,11 @@ impl Table {
         }
     }
 
-    fn dismiss(&mut self, id: ClientId, ending: Ending) {
+    pub fn links(&self) -> impl Iterator<Item = (ClientId, &Link)> {
+        self.members.iter().map(|(&id, member)| (id, &member.link))
+    }
+
+    pub fn dismiss(&mut self, id: ClientId, ending: Ending) {
         if let Some(member) = self.members.remove(&id) {
             let _span = tracing::debug_span!("client", ?id).entered();
             self.service.counters().clients.dec();

@@ -92,6 +92,11 @@ impl Keeper {
         Ok(keeper)
     }
 
+    /// Leaves the replays that have yet to be begun to the next start.
+    pub fn hurry(&self) {
+        self.store.stop_by.get_or_init(Instant::now);
+    }
+
     fn spawn(&mut self, name: &str, work: impl FnOnce(&Store) + Send + 'static) -> Result<(), Error> {
         let (store, builder) = (self.store.clone(), thread::Builder::new().name(name.into()).stack_size(STACK_BYTES));
         self.threads.push(builder.spawn(move || work(&store)).map_err(Error::Threads)?);

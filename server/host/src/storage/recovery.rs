@@ -53,7 +53,7 @@ impl Store {
     }
 
     fn adopt(self: &Arc<Self>, found: &Paths, room: ledger_journal::Recovered) -> Option<Recovered> {
-        let _span = tracing::error_span!("room", name = ?room.name).entered();
+        let _span = tracing::error_span!("room", room = room.name).entered();
         let mut journal = Journal::new(self.clone(), &room.name);
         // An operator may have put the file back under another name.
         let own = &journal.file.paths.journal;

@@ -32,6 +32,8 @@ pub enum Identity {
 
 pub(crate) struct Certificates {
     authority: Option<Authority>,
+    /// The operator's chain and key.
+    files: Option<(PathBuf, PathBuf)>,
     current: Mutex<Leaf>,
 }
 
@@ -50,7 +52,17 @@ impl Certificates {
             }
             Identity::Files { cert, key } => (load_files(cert, key)?, None),
         };
-        Ok(Self { authority, current: Mutex::new(Leaf { key: Arc::new(key), issued }) })
+        let files = if let Identity::Files { cert, key } = identity { Some((cert.clone(), key.clone())) } else { None };
+        Ok(Self { authority, files, current: Mutex::new(Leaf { key: Arc::new(key), issued }) })
+    }
+
+    /// Reads the operator's files again, for new connections. If they cannot be used, nothing changes.
+    pub fn reload(&self) -> Result<(), Error> {
+        if let Some((cert, key)) = &self.files {
+            let key = Arc::new(load_files(cert, key)?);
+            self.current.lock().unwrap_or_else(PoisonError::into_inner).key = key;
+        }
+        Ok(())
     }
 
     pub fn authority_path(&self) -> Option<&Path> {
@@ -110,7 +122,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 #[allow(deprecated, reason = "it lacks post-quantum key exchange, but quinn is built on ring alone")]
-fn provider() -> Arc<CryptoProvider> {
+pub(crate) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

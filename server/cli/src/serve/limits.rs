@@ -62,6 +62,9 @@ pub struct Args {
     #[arg(long, env = "LEDGER_GRACE", value_name = "TIME", value_parser = wait)]
     #[arg(default_value_t = Limits::default().grace.into())]
     grace: humantime::Duration,
+    /// How long a drain waits for running fights [default: 20s, or until they end where nothing would save them]
+    #[arg(long, env = "LEDGER_DRAIN_GRACE", value_name = "TIME", value_parser = wait)]
+    drain_grace: Option<humantime::Duration>,
 }
 
 impl Args {
@@ -79,6 +82,7 @@ impl Args {
         limits.room.timeline = self.max_timeline;
         limits.room.arena_seats = self.max_arena_seats;
         limits.grace = self.grace.into();
+        limits.drain_grace = self.drain_grace.map(Into::into);
     }
 }
 

@@ -1,0 +1,156 @@
+//! `ledger serve`
+
+mod agones;
+mod identity;
+mod limits;
+mod logging;
+mod results;
+mod signals;
+mod storage;
+
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use ledger_host::{Config, Host};
+use ledger_lang::{Disk, Memory, compile};
+
+use self::signals::{Request, Signals};
+use crate::console::{self, BAD_INPUT, Exit};
+
+/// Each reserves a large stack.
+const MAX_THREADS: i64 = 1_024;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The catalog to serve [default: the built-in raid]
+    #[arg(long, env = "LEDGER_CONTENT", value_name = "FILE")]
+    content: Option<String>,
+    /// Reload the catalog whenever one of its files is saved
+    #[arg(long, env = "LEDGER_WATCH", value_parser = clap::builder::BoolishValueParser::new())]
+    watch: bool,
+    /// Where players connect (UDP); port 0 takes a free one
+    #[arg(long, env = "LEDGER_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:4433")]
+    listen: SocketAddr,
+    /// Where to serve health, metrics and the admin API (TCP) [default: nowhere]
+    #[arg(long, env = "LEDGER_HTTP", value_name = "ADDR")]
+    http: Option<SocketAddr>,
+    /// A file that holds the admin API's secret [default: no admin API]
+    #[arg(long, env = "LEDGER_ADMIN_SECRET_FILE", value_name = "FILE")]
+    admin_secret_file: Option<PathBuf>,
+    /// The server's folder, where cert.pem is made for clients to trust
+    #[arg(long, env = "LEDGER_DATA", value_name = "DIR", default_value = "ledger-data")]
+    data: PathBuf,
+    /// A public key (PEM) that verifies players' tokens; give several during a rotation
+    #[arg(long, env = "LEDGER_TOKEN_KEY", value_name = "FILE", value_delimiter = ',', hide_env_values = true)]
+    token_key: Vec<PathBuf>,
+    /// This server's name, which a token must have as its `aud`
+    #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME", default_value = ledger_token::DEFAULT_AUDIENCE)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    audience: String,
+    /// Admit anyone, with no token, even beyond loopback
+    #[arg(long, env = "LEDGER_OPEN", value_parser = clap::builder::BoolishValueParser::new())]
+    open: bool,
+    /// How many threads run rooms [default: the cores that the process or its container may use]
+    #[arg(long, env = "LEDGER_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    logging: logging::Args,
+    #[command(flatten)]
+    identity: identity::Args,
+    #[command(flatten)]
+    limits: limits::Args,
+    #[command(flatten)]
+    storage: storage::Args,
+    #[command(flatten)]
+    results: results::Args,
+    #[command(flatten)]
+    agones: agones::Args,
+}
+
+impl Args {
+    fn config(self) -> Config {
+        let mut config = Config::new(self.data);
+        (config.content, config.watch) = (self.content, self.watch);
+        (config.listen, config.http, config.admin_secret) = (self.listen, self.http, self.admin_secret_file);
+        (config.token_keys, config.audience, config.open) = (self.token_key, self.audience, self.open);
+        config.threads = self.threads.and_then(|count| NonZeroUsize::new(count.into()));
+        config.identity = self.identity.identity();
+        self.limits.apply(&mut config.limits);
+        self.storage.apply(&mut config.storage);
+        self.results.apply(&mut config);
+        self.agones.apply(&mut config);
+        config
+    }
+}
+
+pub fn run(args: Args) -> Exit {
+    args.logging.start()?;
+    storage::allow_many_open_files();
+    let checked = match &args.content {
+        Some(path) => compile(path, &Disk),
+        None => compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied())),
+    };
+    if checked.diagnostics.errors() + checked.diagnostics.warnings() > 0 {
+        console::warn(checked.diagnostics.render(console::colour()));
+    }
+    let Some(catalog) = checked.value else { return Ok(BAD_INPUT.into()) };
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| format!("cannot start: {error}"))?.block_on(async {
+        // Before the ready line, since a script may signal as soon as it has read that.
+        let mut signals = Signals::listen().map_err(|error| format!("cannot listen for signals: {error}"))?;
+        let is_open = args.open;
+        let host = Host::start(Arc::new(catalog), args.config()).map_err(|error| error.to_string())?;
+        if is_open {
+            tracing::warn!("anyone who can reach {} may join", host.address());
+        }
+        console::print(ready_line(&host))?;
+        serve_until_stopped(&host, &mut signals).await;
+        shut_down(host, &mut signals).await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+async fn serve_until_stopped(host: &Host, signals: &mut Signals) {
+    let (service, mut is_signalled) = (host.service(), false);
+    loop {
+        let request = tokio::select! {
+            request = signals.next() => request,
+            () = service.drained() => return,
+        };
+        match request {
+            Request::Reload => _ = host.reload().await,
+            _ if is_signalled => return service.hurry(),
+            Request::Stop => return,
+            Request::Drain => {
+                is_signalled = true;
+                service.drain();
+            }
+        }
+    }
+}
+
+async fn shut_down(host: Host, signals: &mut Signals) {
+    tracing::info!("shutting down");
+    let service = host.service().clone();
+    let mut stopping = pin!(host.shutdown());
+    loop {
+        tokio::select! {
+            () = &mut stopping => return,
+            request = signals.next() => if request != Request::Reload {
+                service.hurry();
+            },
+        }
+    }
+}
+
+/// Scripts wait for this line. The path stays last, as it may hold spaces.
+fn ready_line(host: &Host) -> String {
+    let http = host.http_address().map_or("-".into(), |address| address.to_string());
+    let ca = host.ca_path().map_or("-".into(), |path| std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    format!("ledger ready listen={} http={http} ca={}", host.address(), ca.display())
+}
