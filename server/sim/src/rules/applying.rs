@@ -28,9 +28,25 @@ pub struct Application {
 struct Draft {
     instance: Instance,
     again: Option<Serial>,
+    /// What it was worked out from, of the instance that is held.
+    basis: Option<Basis>,
     length: Option<Micros>,
     /// The `up to` of `extend`.
     longest: Option<Micros>,
+}
+
+#[derive(PartialEq)]
+struct Basis {
+    serial: Serial,
+    stacks: u32,
+    strength: Micros,
+    keeps: SmallVec<[Value; 1]>,
+}
+
+impl Basis {
+    fn of(held: &Instance) -> Self {
+        Self { serial: held.serial, stacks: held.stacks, strength: held.strength, keeps: held.keeps.clone() }
+    }
 }
 
 /// An instance that has just been applied.
@@ -78,7 +94,7 @@ impl Rules<'_, '_> {
         &mut self,
         who: Handle,
         application: &Application,
-        draft: Draft,
+        mut draft: Draft,
         happening: Happening,
     ) -> Option<Draft> {
         let (version, amount) = (self.roster.instances_version, draft.length.unwrap_or(0));
@@ -88,17 +104,24 @@ impl Rules<'_, '_> {
         })?;
         let length = draft.length.map(|_| snap(amount));
         let undisturbed = version == self.roster.instances_version && statements == self.scratch.statements;
-        let draft = if undisturbed || self.still_fits(who, application, &draft) {
-            draft
-        } else {
-            self.draft(who, application)?
-        };
+        if !undisturbed && !self.refit(who, application, &mut draft) {
+            draft = self.draft(who, application)?;
+        }
         length.is_none_or(|length| length > 0).then_some(Draft { length, ..draft })
     }
 
-    /// Whether a draft that rules have run beside is still the first instance, of an effect that can still be applied.
-    fn still_fits(&self, who: Handle, application: &Application, draft: &Draft) -> bool {
-        draft.again.is_none() && self.can_hold(who, application.effect) && self.held_already(who, application).is_none()
+    /// Brings up to date a draft that rules have run beside, without reading its `keep`s a second time. It fails if
+    /// they changed what those were read from, or the effect can no longer be applied.
+    fn refit(&self, who: Handle, application: &Application, draft: &mut Draft) -> bool {
+        let held = self.held_already(who, application);
+        if !self.can_hold(who, application.effect) || held.map(Basis::of) != draft.basis {
+            return false;
+        }
+        if let Some(held) = held {
+            let Instance { timers, ran, asked, .. } = &mut draft.instance;
+            (*timers, *ran, *asked) = (held.timers.clone(), held.ran.clone(), held.asked);
+        }
+        true
     }
 
     fn can_hold(&self, who: Handle, effect: EffectId) -> bool {
@@ -120,7 +143,7 @@ impl Rules<'_, '_> {
         if !self.can_hold(who, id) || (held.is_some() && matches!(effect.stacking, Stacking::Ignore)) {
             return None;
         }
-        let (again, to_beat) = (held.map(|held| held.serial), held.map(|held| held.strength));
+        let (again, basis) = (held.map(|held| held.serial), held.map(Basis::of));
         let mut instance = held.cloned().unwrap_or_else(|| blank_instance(id, effect, now));
         instance.source = application.source.map(|source| source.id);
         instance.carried = application.carried.clone();
@@ -153,12 +176,13 @@ impl Rules<'_, '_> {
         lift_modifiers(self, None);
 
         let instance = Instance { strength, ..self.scratch.draft.take()? };
-        let takes = length.is_none_or(|length| length > 0) && to_beat.is_none_or(|held| strength >= held);
-        takes.then_some(Draft { instance, again, length, longest })
+        let takes =
+            length.is_none_or(|length| length > 0) && basis.as_ref().is_none_or(|held| strength >= held.strength);
+        takes.then_some(Draft { instance, again, basis, length, longest })
     }
 
     /// Makes a draft real, and records the crossings for the caller to raise.
-    fn hold(&mut self, who: Handle, Draft { mut instance, again, length, longest }: Draft) -> Evaluated<Held> {
+    fn hold(&mut self, who: Handle, Draft { mut instance, again, length, longest, .. }: Draft) -> Evaluated<Held> {
         let (id, now) = (instance.effect, self.now());
         let effect = &self.catalog().effects[id];
         let old = again.and_then(|serial| self.effects(who).get(serial));
