@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use ledger_client::wire::{CloseCode, Hello};
+use ledger_client::wire::Hello;
 use ledger_client::{Connector, Trust};
 
 pub fn serve(folder: &Path) -> Command {
@@ -24,25 +24,38 @@ impl Drop for Running {
     }
 }
 
-#[cfg(unix)]
-#[tokio::test]
-async fn it_serves_the_raid_from_any_folder_until_a_signal() {
-    for signal in ["TERM", "INT"] {
-        let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
-        let mut server = Running(serve(folder.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let (address, ca) = line.strip_prefix("ledger ready listen=").unwrap().split_once(" http=- ca=").unwrap();
-        let connector = Connector::new(address, &Trust::from_pem_file(ca).unwrap()).unwrap();
-        let connector = connector.timeout(Duration::from_secs(120)).reconnect_for(Duration::ZERO);
-        let mut client = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
-        assert!(client.view().fight().is_some());
+/// A server that has said that it is ready.
+pub struct Started {
+    pub process: Running,
+    /// Its clients end with their connection, so that a test sees why.
+    pub connector: Connector,
+    pub http: String,
+}
 
-        let kill = format!("kill -{signal} {}", server.0.id());
+impl Started {
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        while client.next().await.is_ok() {}
-        assert_eq!(client.next().await.unwrap_err().close_code(), Some(CloseCode::ShuttingDown));
-        assert_eq!(server.0.wait().unwrap().code(), Some(0));
     }
+}
+
+pub fn start(command: &mut Command) -> Started {
+    let mut process = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+    let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let (addresses, ca) = line.strip_prefix("ledger ready ").unwrap().split_once(" ca=").unwrap();
+    let address = |name| addresses.split(' ').find_map(|field| field.strip_prefix(name)).unwrap();
+    let connector = Connector::new(address("listen="), &Trust::from_pem_file(ca).unwrap()).unwrap();
+    let connector = connector.timeout(Duration::from_secs(120)).reconnect_for(Duration::ZERO);
+    Started { process, connector, http: address("http=").to_owned() }
+}
+
+#[tokio::test]
+async fn it_serves_the_raid_from_any_folder() {
+    let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
+    let server = start(&mut serve(folder.path()));
+    let client = server.connector.connect(Hello::join("keep", "Ada")).await.unwrap();
+    assert_eq!((client.view().seats().count(), &*server.http), (40, "-"));
 }
 
 #[test]

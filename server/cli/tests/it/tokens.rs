@@ -1,15 +1,12 @@
 //! `ledger token`, and a server that is given its key and its limits.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use ledger_client::wire::{CloseCode, Hello, SeatId, Secret};
-use ledger_client::{Connector, Trust};
 
-use crate::serving::{Running, serve};
+use crate::serving::{Started, serve, start};
 
 /// What it prints, or else its complaint.
 fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
@@ -17,13 +14,6 @@ fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
     let output = command.arg("token").args(args).current_dir(folder).env_clear().output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap().trim().to_owned();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
-}
-
-fn start(command: &mut Command) -> (Running, Connector) {
-    let mut server = Running(command.stdout(Stdio::piped()).spawn().unwrap());
-    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let (address, ca) = line.strip_prefix("ledger ready listen=").unwrap().split_once(" http=- ca=").unwrap();
-    (server, Connector::new(address, &Trust::from_pem_file(ca).unwrap()).unwrap().timeout(Duration::from_secs(120)))
 }
 
 #[cfg(unix)]
@@ -53,7 +43,7 @@ async fn a_minted_token_gets_in_and_no_secret_reaches_the_log() {
     token(folder, &["keys"]).unwrap();
     let mut command = serve(folder);
     command.args(["--token-key", "token-key.pub", "--audience", "eu-1"]).env("LEDGER_LOG", "trace");
-    let (server, connector) = start(command.stderr(File::create(&log).unwrap()));
+    let Started { process: server, connector, .. } = start(command.stderr(File::create(&log).unwrap()));
     let hello = |audience| {
         let args = ["mint", "--player", NAME, "--room", NAME, "--seat", "3", "--audience", audience];
         let mut hello = Hello::join(NAME, "");
@@ -83,7 +73,7 @@ async fn limits_come_from_flags_and_variables() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = serve(folder.path());
     command.env("LEDGER_MAX_ROOMS", "1").env("LEDGER_OPEN", "1").args(["--max-entities", "1", "--retry-above", "0"]);
-    let (_server, connector) = start(command.stderr(Stdio::null()));
+    let Started { process: _server, connector, .. } = start(command.stderr(Stdio::null()));
     let ada = connector.connect(Hello::watch("keep")).await.unwrap();
     assert_eq!(ada.view().entities().count(), 1);
     let refusal = connector.connect(Hello::watch("tower")).await.unwrap_err();
