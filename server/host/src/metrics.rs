@@ -9,11 +9,13 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use tokio::runtime::Handle;
 
+use crate::results::ResultsMetrics;
 use crate::storage::StorageMetrics;
 
 pub(crate) struct Metrics {
     registry: Registry,
     pub storage: StorageMetrics,
+    pub results: ResultsMetrics,
     pub rooms: Gauge,
     pub clients: Gauge,
     tasks: Gauge,
@@ -58,6 +60,7 @@ impl Metrics {
             limited_commands: add(all, "limited_commands", "Commands refused for coming too fast"),
             disconnects: add(all, "disconnects", "Connections that ended, by reason"),
             storage: StorageMetrics::new(all),
+            results: ResultsMetrics::new(all),
             registry,
         }
     }

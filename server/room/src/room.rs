@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ledger_sim::{Event, Fault, Input, Reply, Sim};
+use ledger_sim::{Ending, Event, Fault, Input, Reply, Sim};
 use ledger_wire::Summary;
 
 use crate::client::{Client, ClientId, Outgoing};
@@ -29,6 +29,7 @@ pub struct Room {
     unpublished: Vec<(u64, Input)>,
     published: Vec<(u64, Input)>,
     faults: Vec<Fault>,
+    endings: Vec<Ending>,
     dropped_events: u64,
 }
 
@@ -51,6 +52,7 @@ impl Room {
             unpublished: Vec::new(),
             published: Vec::new(),
             faults: Vec::new(),
+            endings: Vec::new(),
             dropped_events: 0,
         }
     }
@@ -87,6 +89,7 @@ impl Room {
             Event::Fault(fault) => Some(*fault),
             _ => None,
         }));
+        self.endings.clone_from(&output.endings);
         self.dropped_events += output.dropped_events;
         self.sim.clear_output();
         std::mem::swap(&mut self.unpublished, &mut self.published);
@@ -142,6 +145,11 @@ impl Room {
     /// The content's faults in the last step, and in the inputs before it.
     pub fn faults(&self) -> &[Fault] {
         &self.faults
+    }
+
+    /// The fights that ended in the last step, and in the inputs before it.
+    pub fn endings(&self) -> &[Ending] {
+        &self.endings
     }
 
     /// How many events there have been, in all, beyond what one message may hold.

@@ -4,6 +4,7 @@
 
 mod agenda;
 mod director;
+mod ending;
 mod input;
 pub mod limits;
 mod output;
@@ -17,6 +18,7 @@ mod value;
 mod view;
 
 pub use director::Director;
+pub use ending::{Ending, SeatEnding};
 pub use input::*;
 pub use limits::Limits;
 pub use output::*;

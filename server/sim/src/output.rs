@@ -5,6 +5,7 @@ use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Standing, StopReason};
 
+use crate::ending::Ending;
 use crate::input::{Refused, Target};
 use crate::limits::MAX_EVENTS;
 use crate::state::CooldownKey;
@@ -16,12 +17,17 @@ const CHANGES_BEFORE_SQUEEZING: usize = 1 << 14;
 /// Room beyond [`MAX_EVENTS`] for faults, fates and outcomes.
 const VITAL_RESERVE: usize = 4_096;
 
+/// Any more count as dropped events.
+const MAX_ENDINGS: usize = 1_024;
+
 /// Gathers until [`crate::Sim::clear_output`].
 #[derive(Resource, Debug, Default)]
 pub struct Output {
     /// In the order in which they happened.
     pub events: Vec<(Tick, Event)>,
     pub dropped_events: u64,
+    /// The fights that were won, lost, or reset while they ran, in order.
+    pub endings: Vec<Ending>,
     /// What may have changed, in no order and with repeats. Empty unless `track_changes` is on.
     pub changes: Vec<Change>,
     pub(crate) track_changes: bool,
@@ -35,6 +41,14 @@ impl Output {
         let is_vital = matches!(event, Event::Fault(_) | Event::Standing(_) | Event::Fate { .. });
         if self.events.len() < MAX_EVENTS + if is_vital { VITAL_RESERVE } else { 0 } {
             self.events.push((tick, event));
+        } else {
+            self.dropped_events += 1;
+        }
+    }
+
+    pub(crate) fn push_ending(&mut self, ending: Ending) {
+        if self.endings.len() < MAX_ENDINGS {
+            self.endings.push(ending);
         } else {
             self.dropped_events += 1;
         }
@@ -54,6 +68,7 @@ impl Output {
 
     pub(crate) fn clear(&mut self) {
         self.events.clear();
+        self.endings.clear();
         self.changes.clear();
         self.dropped_events = 0;
         self.squeezed_len = 0;

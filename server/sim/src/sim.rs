@@ -9,6 +9,7 @@ use ledger_lang::Catalog;
 
 use crate::agenda::Agenda;
 use crate::director::Director;
+use crate::ending::Ending;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_EVENTS};
 use crate::output::Output;
@@ -245,6 +246,11 @@ impl Sim {
     /// None without an encounter.
     pub fn fight(&self) -> Option<&Fight> {
         self.room().fight.as_ref()
+    }
+
+    /// How the running fight would end if it were cut short now. None if none is running.
+    pub fn ending_if_cut_short(&self) -> Option<Ending> {
+        Ending::cut_short(self.room())
     }
 
     pub fn missiles(&self) -> &[Missile] {

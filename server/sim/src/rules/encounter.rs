@@ -5,6 +5,7 @@ use ledger_lang::reason::{Refusal, Standing};
 
 use super::{Frame, Rules};
 use crate::agenda::Duty;
+use crate::ending::Ending;
 use crate::input::{Denial, Mode};
 use crate::output::{Change, Event};
 use crate::state::Fight;
@@ -78,6 +79,9 @@ impl<'w> Rules<'w, '_> {
         }
         self.run_sections(sections, &Frame::default());
         self.end_cause();
+        if let Some(ending) = Ending::of(&self.room) {
+            self.output.push_ending(ending);
+        }
     }
 
     fn come_to(&mut self, standing: Standing) {
@@ -92,6 +96,9 @@ impl<'w> Rules<'w, '_> {
 
     pub(super) fn reset_encounter(&mut self) -> Result<(), Denial> {
         let attempt = self.room.fight.as_ref().ok_or(Denial::NoEncounter)?.attempt;
+        if let Some(ending) = Ending::cut_short(&self.room) {
+            self.output.push_ending(ending);
+        }
         self.everyone().into_iter().rev().for_each(|who| self.vanish(who));
         for missile in std::mem::take(&mut self.room.missiles) {
             self.note(Change::Missile(missile.cast.serial));
