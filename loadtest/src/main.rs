@@ -8,6 +8,8 @@ use ledger_loadtest::{Plan, Report, run};
 
 /// One core is enough for these, and a thread more costs the server's machine in wake-ups.
 const RAIDS_PER_THREAD: usize = 8;
+/// What a shell reports of a command that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
 
 fn main() -> ExitCode {
     let plan = Plan::parse();
@@ -28,8 +30,11 @@ fn play(plan: &Plan) -> Result<Report, String> {
     let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
     // Ctrl-C cuts a load test short and still reports. Half a fight has nothing to report, so there it just exits.
     let interrupted = async {
-        if plan.one_fight || tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
+        match tokio::signal::ctrl_c().await {
+            // A container's first process is not ended by a signal that it leaves alone.
+            Ok(()) if plan.one_fight => std::process::exit(INTERRUPTED),
+            Ok(()) => {}
+            Err(_) => std::future::pending().await,
         }
     };
     runtime.block_on(run(plan, interrupted))
