@@ -8,7 +8,8 @@ bin=${1:?usage: with-server.sh FOLDER_OF_THE_BINARIES [FLAGS...]}
 shift
 
 scratch=$(mktemp -d)
-server= bots=
+server='' bots=''
+# shellcheck disable=SC2317 # The trap calls it.
 clean_up() {
     for process in $bots $server; do
         kill "$process" 2>/dev/null || true

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Under churn the server's memory, tasks and open files are flat, and afterwards it gives back every room, task and file.
+# shellcheck source=loadtest/soak/common.sh
 . "$(dirname "$0")/common.sh"
 
 start_server

@@ -1,16 +1,17 @@
+# shellcheck shell=sh
 # What the soaks share: a server of their own on free loopback ports, its figures, and checks. They need Linux and curl.
 set -eu
 bin=${1:?usage: $0 FOLDER_OF_THE_BINARIES}
 raids=${SOAK_RAIDS:-1}
 scratch=$(mktemp -d)
-server= bots= misses=0
+server='' bots='' misses=0
 
 stop_all() {
     for process in $bots $server; do
         kill "$process" 2>/dev/null || true
         wait "$process" 2>/dev/null || true
     done
-    server= bots=
+    server='' bots=''
 }
 trap 'stop_all; rm -rf "$scratch"' EXIT
 trap 'exit 129' HUP
@@ -32,7 +33,7 @@ start_server() {
 
 metric() { curl -fsS --noproxy '*' --max-time 10 "http://$http/metrics" | awk -v name="$1" '$1 == name { print $2 }'; }
 memory_kb() { awk '$1 == "VmRSS:" { print $2 }' "/proc/$server/status"; }
-open_files() { ls "/proc/$server/fd" | wc -l; }
+open_files() { find "/proc/$server/fd" -mindepth 1 | wc -l; }
 
 # play SECONDS FLAGS...: runs the bots into $scratch/report, and each second adds the server's memory, tasks and open
 # files to $scratch/samples. The load tester's own failures are misses.

@@ -1,5 +1,6 @@
 #!/bin/sh
 # 5% loss each way on a 150 ms round trip: no desync, no resync, every command answered, and replicas that stay fresh.
+# shellcheck source=loadtest/soak/common.sh
 . "$(dirname "$0")/common.sh"
 
 start_server

@@ -1,5 +1,6 @@
 #!/bin/sh
 # A tenth of the clients misbehave: the rest keep their p99 within twice a clean run's, and memory stays bounded.
+# shellcheck source=loadtest/soak/common.sh
 . "$(dirname "$0")/common.sh"
 
 echo "A clean run"
