@@ -1,4 +1,5 @@
-BIN = $(or $(CARGO_TARGET_DIR),target)/release
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+BIN = $(TARGET)/release
 
 .PHONY: bench build run soak test
 
@@ -12,6 +13,24 @@ run: build
 
 test:
 	cargo test --release --locked --workspace
+
+# docs/containers.md has the settings of these.
+.PHONY: image up down dist test-containers
+image:
+	sh docker/image.sh
+
+up: image
+	sh docker/up.sh
+
+down:
+	sh docker/compose.sh --profile monitoring down
+
+dist:
+	sh docker/static.sh "$(TARGET)/static"
+	@sh docker/dist.sh "$(TARGET)/static" "$(TARGET)/dist"
+
+test-containers:
+	bash docker/tests/run.sh $(CASES)
 
 # Timings, which depend on the machine and so stay out of the tests.
 bench:

@@ -1,0 +1,77 @@
+# A server under load, and with the profile `monitoring`, Prometheus and Grafana. `make up` makes the images and the
+# secrets that this needs. docs/containers.md is the manual.
+
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "3" }
+
+services:
+  server:
+    <<: *confined
+    image: ${IMAGE:-ledger}:${TAG:-latest}
+    environment:
+      LEDGER_SAN: server,${SAN:-localhost}
+      LEDGER_TOKEN_KEY: /run/secrets/token-key.pub
+      LEDGER_ADMIN_SECRET_FILE: /run/secrets/admin-secret
+      LEDGER_DRAIN_GRACE: 5s
+      # All the bots have one address.
+      LEDGER_MAX_CONNECTIONS_PER_ADDRESS: "1024"
+    stop_grace_period: 30s
+    ports:
+      - ${GAME_ADDRESS:-127.0.0.1:4433}:4433/udp
+      - ${HTTP_ADDRESS:-127.0.0.1:9090}:9090
+    secrets: [token-key.pub, admin-secret]
+    volumes: ["data:/data"]
+
+  bots:
+    <<: *confined
+    image: ${IMAGE:-ledger}-loadtest:${TAG:-latest}
+    command:
+      - --server=server:4433
+      - --ca=/run/secrets/cert.pem
+      - --token-key=/run/secrets/token-key.pem
+      - --raids=${RAIDS:-1}
+      - --duration=1h
+      - --allow-reconnects
+    secrets: [cert.pem, token-key.pem]
+    depends_on:
+      server: { condition: service_healthy }
+
+  prometheus:
+    <<: *confined
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9091:9090"]
+    volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  grafana:
+    <<: *confined
+    profiles: [monitoring]
+    image: grafana/grafana:12.1.0
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /run/secrets/grafana-password
+    ports: ["127.0.0.1:3000:3000"]
+    secrets: [grafana-password]
+    tmpfs: [/tmp]
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/dashboards:/var/lib/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+
+secrets:
+  admin-secret: { file: "${SECRETS:-./secrets}/admin-secret" }
+  cert.pem: { file: "${SECRETS:-./secrets}/cert.pem" }
+  grafana-password: { file: "${SECRETS:-./secrets}/grafana-password" }
+  token-key.pem: { file: "${SECRETS:-./secrets}/token-key.pem" }
+  token-key.pub: { file: "${SECRETS:-./secrets}/token-key.pub" }
+
+volumes:
+  data:
+  grafana:
+  prometheus:

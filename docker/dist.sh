@@ -1,0 +1,24 @@
+#!/bin/sh
+# Packs the static binaries, the content and the docs, writes a checksum beside them, and prints the archive's path.
+#
+# usage: dist.sh FOLDER_OF_THE_BINARIES FOLDER_FOR_THE_ARCHIVE
+set -eu
+bin=$(realpath "${1:?usage: dist.sh FOLDER_OF_THE_BINARIES FOLDER_FOR_THE_ARCHIVE}")
+out=$(realpath -m "${2:?usage: dist.sh FOLDER_OF_THE_BINARIES FOLDER_FOR_THE_ARCHIVE}")
+cd "$(dirname "$0")/.."
+version=$("$bin/ledger" --version)
+name=ledger-${version##* }-$(uname -m)-linux
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir -p "$out" "$scratch/$name/bin" "$scratch/$name/content"
+cp "$bin/ledger" "$bin/ledger-loadtest" "$scratch/$name/bin"
+cp -R content/raid content/cookbook "$scratch/$name/content"
+cp -R README.md docs "$scratch/$name"
+cp loadtest/with-server.sh "$scratch/$name"
+
+tar --create --gzip --file "$out/$name.tar.gz" --directory "$scratch" --sort=name --owner=0 --group=0 --numeric-owner \
+    --mode=go-w,a+rX "$name"
+cd "$out"
+sha256sum "$name.tar.gz" >"$name.tar.gz.sha256"
+echo "$out/$name.tar.gz"

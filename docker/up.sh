@@ -1,0 +1,49 @@
+#!/bin/sh
+# Makes the secrets that compose.yml lacks, and starts it. The images must have been built.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+compose() { sh "$here/compose.sh" "$@"; }
+
+# The containers' users must be able to read the files, so it is the folder that keeps others out.
+mkdir -p "${SECRETS:=$here/secrets}"
+SECRETS=$(cd "$SECRETS" && pwd)
+export SECRETS
+chmod 700 "$SECRETS"
+
+for name in admin-secret grafana-password; do
+    [ -s "$SECRETS/$name" ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$SECRETS/$name"
+    chmod 644 "$SECRETS/$name"
+done
+
+# Copied out of a container, since no user id could write to a mounted folder under every kind of engine.
+if [ ! -e "$SECRETS/token-key.pem" ] && [ ! -e "$SECRETS/token-key.pub" ]; then
+    maker=$(docker create --network none "${IMAGE:-ledger}:${TAG:-latest}" token keys)
+    trap 'docker rm --force --volumes "$maker" >/dev/null' EXIT
+    docker start --attach "$maker" >/dev/null
+    for name in token-key.pem token-key.pub; do
+        docker cp "$maker:/data/$name" "$SECRETS/$name"
+    done
+fi
+chmod 644 "$SECRETS/token-key.pem" "$SECRETS/token-key.pub"
+
+# The bots get the certificate alone, as the volume also holds its key.
+compose up --detach server
+server=$(compose ps --quiet server)
+tries=0
+until docker exec "$server" /ledger health >/dev/null 2>&1; do
+    if [ $((tries += 1)) -gt 120 ] || [ "$(docker inspect --format '{{.State.Restarting}}' "$server")" = true ]; then
+        docker logs --tail 20 "$server" >&2
+        echo "error: the server did not start" >&2
+        exit 1
+    fi
+    sleep 1
+done
+docker cp "$server:/data/cert.pem" "$SECRETS/cert.pem"
+chmod 644 "$SECRETS/cert.pem"
+
+compose ${MONITORING:+--profile monitoring} up --detach
+
+echo "players  $(docker port "$server" 4433/udp | head -n 1), trusting $SECRETS/cert.pem"
+echo "metrics  http://$(docker port "$server" 9090/tcp | head -n 1)/metrics"
+[ -z "${MONITORING:-}" ] || echo "grafana  http://127.0.0.1:3000"
+echo "logs     sh docker/compose.sh logs --follow"
