@@ -19,9 +19,13 @@ case $compile in
 host)
     sh docker/static.sh "$static" "$profile"
     # The classic builder runs every earlier stage, used or not, so the first has to be replaced.
+    label=ledger.binaries-for=$image:$tag
+    trap 'docker image prune --force --filter "label=$label" >/dev/null' EXIT
     build() {
-        { printf 'FROM scratch AS builder\nCOPY . /out\n' && sed -n '/^FROM scratch AS base$/,$p' docker/Dockerfile; } |
-            docker build --file - "$@" "$static"
+        {
+            printf 'FROM scratch AS builder\nLABEL %s\nCOPY . /out\n' "$label"
+            sed -n '/^FROM scratch AS base$/,$p' docker/Dockerfile
+        } | docker build --file - "$@" "$static"
     }
     ;;
 container)

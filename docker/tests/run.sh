@@ -17,7 +17,8 @@ clean_up() {
 trap clean_up EXIT
 trap 'exit 130' HUP INT TERM
 
-COMPILE=host sh docker/image.sh >"$logs/build" || { cat "$logs/build" && exit 1; }
+echo "building the images"
+COMPILE=host sh docker/image.sh >"$logs/build" 2>&1 || { cat "$logs/build" && exit 1; }
 
 cases=("$@")
 [ $# -gt 0 ] || mapfile -t cases < <(basename --suffix .sh docker/tests/cases/*.sh)

@@ -7,8 +7,6 @@ own=$IMAGE-$TAG-$(basename "$0" .sh)
 server=$own-server bots=$own-bots
 scratch=$(mktemp -d)
 confined=(--label "$own" --read-only --cap-drop ALL --security-opt no-new-privileges)
-# Names that the network does not know are asked of nobody.
-networked=(--network "$own" --dns 127.0.0.1)
 seats=40
 # The longest wait, in seconds: several times what a whole fight takes.
 patience=900
@@ -53,6 +51,12 @@ await() {
     done
 }
 
+# launch NAME ARGUMENTS...: names that the network does not know are asked of nobody, of which Docker warns.
+launch() {
+    docker run --detach "${confined[@]}" --network "$own" --dns 127.0.0.1 --name "$@" >"$scratch/launch" 2>&1 ||
+        fail "cannot start $1: $(cat "$scratch/launch")"
+}
+
 # The first call of start_server makes these.
 prepare() {
     docker network create --internal --label "$own" "$own" >/dev/null
@@ -66,9 +70,9 @@ prepare() {
 # A new container on this case's volume.
 start_server() {
     [ -e "$scratch/secret" ] || prepare
-    docker run --detach --name "$server" "${confined[@]}" "${networked[@]}" --network-alias server \
+    launch "$server" --network-alias server \
         --volume "$own-data:/data" --volume "$own-keys:/keys:ro" --volume "$scratch/secret:/secret:ro" "$IMAGE:$TAG" \
-        serve --san server --token-key /keys/token-key.pub --admin-secret-file /secret --grace 10m >/dev/null
+        serve --san server --token-key /keys/token-key.pub --admin-secret-file /secret --grace 10m
     await_server
 }
 
@@ -79,10 +83,9 @@ await_server() {
 
 # start_bots [FLAGS...]: a bot in every seat of the raid, which finds the server by its name.
 start_bots() {
-    docker run --detach --name "$bots" "${confined[@]}" "${networked[@]}" \
-        --volume "$own-data:/server:ro" --volume "$own-keys:/keys:ro" "$IMAGE-loadtest:$TAG" \
+    launch "$bots" --volume "$own-data:/server:ro" --volume "$own-keys:/keys:ro" "$IMAGE-loadtest:$TAG" \
         --server server:4433 --ca /server/cert.pem --token-key /keys/token-key.pem \
-        --encounter Kiln --room raid --duration 1h --json "$@" >/dev/null
+        --encounter Kiln --room raid --duration 1h --json "$@"
 }
 
 get() {
