@@ -97,7 +97,7 @@ room_is() { [ "$(room | jq "$1")" = true ]; }
 commands() { get /metrics | awk '/^ledger_commands_total/ { sum += $2 } END { print sum + 0 }'; }
 has_had_commands() { [ "$(commands)" -ge "$1" ]; }
 
-# Waits until every bot is there, and they have sent five commands each from now.
+# Waits until every bot is there, and the server has had as many more commands as five from each.
 await_play() {
     await "every bot is in the room" "$bots" room_is "(.clients | length) == $seats"
     await "the bots act" "$bots" has_had_commands $(($(commands) + 5 * seats))
@@ -106,7 +106,7 @@ await_play() {
 # Sets `before` to the room, well into its fight.
 await_mid_fight() {
     await_play
-    await "the fight is under way" "$bots" room_is '.fight.standing == "running" and ([.roster[].damage] | add) > 0'
+    await "the fight is under way" "$bots" room_is '.fight.standing == "running" and .step >= 900'
     before=$(room)
 }
 
