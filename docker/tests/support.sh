@@ -139,7 +139,7 @@ stop_bots() {
 # The bots saw their fight end, and its replay gives the same results when it is run again.
 expect_finished_fight() {
     expect_clean_report
-    expect "the fight was $(jq -r '.fight | "\(if .won then "won" else "lost" end) in \(.seconds) s"' <<<"$report")" \
+    expect "the fight was $(jq -r '.fight | "\(if .won then "won" else "lost" end) in \(.seconds | round) s"' <<<"$report")" \
         "$report" '.fights_won + .fights_lost == 1 and .fight.seconds > 0'
     await "the replay is written" "$server" replay_name
     docker exec "$server" /ledger replay "$(replay_name)" --verify >"$scratch/verified" 2>&1 ||
