@@ -17,7 +17,7 @@ use crate::reload::Reloader;
 use crate::secrets::Secrets;
 use crate::storage::{Keeper, Lock};
 use crate::threads::Threads;
-use crate::tls::Certificates;
+use crate::tls::{self, Certificates};
 use crate::{Config, Error, Identity, Service, agones, content, http, quic};
 
 /// How long the last packets are given to leave.
@@ -64,6 +64,7 @@ impl Host {
         let has_lasting_rooms = config.storage.journals && config.agones.is_none();
         let service = Service::behind(Gate::new(verifier, secrets), catalog, config.limits.clone(), has_lasting_rooms);
         let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
+        control.handle().spawn(tls::watch(certificates.clone(), service.clone()));
         if config.watch {
             control.handle().spawn(content::watch(service.clone(), config.content)?);
         }
@@ -141,9 +142,9 @@ fn prepare_data_folder(path: &Path) -> Result<(), Error> {
     probe.map(drop).map_err(|cause| Error::DataFolder { path: path.to_owned(), cause })
 }
 
-/// Clients will dial the address that is listened on, so the local authority certifies it unasked.
+/// Clients will dial the address that is listened on, so an authority certifies it unasked.
 fn naming(mut identity: Identity, address: SocketAddr) -> Identity {
-    if let Identity::Local { names } = &mut identity
+    if let Identity::Local { names } | Identity::Authority { names, .. } = &mut identity
         && !address.ip().is_unspecified()
     {
         names.push(address.ip().to_string());

@@ -10,7 +10,9 @@ use ledger_wire::{ClientMessage, Close, CloseCode, Splitter};
 use quinn::{Connection, ConnectionError};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 
+use crate::Service;
 use crate::gate::Pass;
+use crate::metrics::Usage;
 use crate::service::Admission;
 
 const READ_BYTES: usize = 4 << 10;
@@ -23,28 +25,55 @@ trait Stream: AsyncRead + AsyncWrite + Send {}
 
 impl<S: AsyncRead + AsyncWrite + Send> Stream for S {}
 
+/// A connection whose traffic is counted: when it is sampled, and what remains when it is dropped.
+pub(crate) struct Metered {
+    pub connection: Connection,
+    counted: Usage,
+    service: Service,
+}
+
+impl Metered {
+    pub fn new(connection: Connection, service: Service) -> Self {
+        Self { connection, counted: Usage::default(), service }
+    }
+
+    /// Its traffic since the last sample, which is the caller's to count, and its round trip.
+    fn sample(&mut self) -> (Usage, Duration) {
+        let stats = self.connection.stats();
+        let total = Usage::from(&stats);
+        (total - std::mem::replace(&mut self.counted, total), stats.path.rtt)
+    }
+}
+
+impl Drop for Metered {
+    fn drop(&mut self) {
+        let (usage, _) = self.sample();
+        self.service.counters().traffic.count(usage);
+    }
+}
+
 /// What carries a stream, where that has a way of its own to say why it ends.
 pub(crate) enum Carrier {
     Plain,
-    Quic(Connection),
+    Quic(Metered),
 }
 
 impl Carrier {
     pub fn close(&self, close: &Close) {
-        if let Self::Quic(connection) = self {
+        if let Self::Quic(Metered { connection, .. }) = self {
             connection.close(close.code.code().into(), close.text.as_bytes());
         }
     }
 
     /// Closing discards what has not arrived, so the client is given the time to do it first.
     async fn closed(&self) {
-        if let Self::Quic(connection) = self {
+        if let Self::Quic(Metered { connection, .. }) = self {
             connection.closed().await;
         }
     }
 
     fn was_left(&self) -> bool {
-        let Self::Quic(connection) = self else { return false };
+        let Self::Quic(Metered { connection, .. }) = self else { return false };
         let left = CloseCode::Left.code().into();
         matches!(connection.close_reason(), Some(ConnectionError::ApplicationClosed(it)) if it.error_code == left)
     }
@@ -56,6 +85,16 @@ pub(crate) enum Ending {
     Closed(Close),
     /// Without a word from either side.
     Lost,
+}
+
+impl Ending {
+    /// For metrics and logs.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Closed(close) => close.code.name(),
+            Self::Lost => "Lost",
+        }
+    }
 }
 
 impl<C: Into<Close>> From<C> for Ending {
@@ -83,7 +122,12 @@ impl Link {
 
     /// None for a stream that QUIC does not carry.
     pub fn connection(&self) -> Option<&Connection> {
-        if let Carrier::Quic(connection) = &self.carrier { Some(connection) } else { None }
+        if let Carrier::Quic(Metered { connection, .. }) = &self.carrier { Some(connection) } else { None }
+    }
+
+    /// See [`Metered::sample`]. It takes the connection's lock, so it is not for every step.
+    pub fn sample(&mut self) -> Option<(Usage, Duration)> {
+        if let Carrier::Quic(metered) = &mut self.carrier { Some(metered.sample()) } else { None }
     }
 
     pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<ClientMessage, Ending>> {

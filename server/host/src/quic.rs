@@ -14,7 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Service;
 use crate::congestion::FlooredCubic;
-use crate::link::{Carrier, Link};
+use crate::link::{Carrier, Link, Metered};
 use crate::secrets::Secrets;
 use crate::service::Admission;
 use crate::tls::Certificates;
@@ -105,9 +105,9 @@ pub(crate) async fn accept(endpoint: Endpoint, service: Service) {
 
 async fn connect(incoming: Incoming, place: Place, service: Service) {
     let (peer, deadline) = (incoming.remote_address(), service.hello_deadline());
-    let connection = match service.before_hello(deadline, incoming.into_future()).await {
-        Ok(Ok(connection)) => connection,
-        Ok(Err(error)) => return tracing::debug!(%peer, %error, "a handshake failed"),
+    let metered = match service.before_hello(deadline, incoming.into_future()).await {
+        Ok(Ok(connection)) => Metered::new(connection, service.clone()),
+        Ok(Err(error)) => return tracing::debug!(%peer, error = error.to_string(), "a handshake failed"),
         Err(close) => {
             service.count_disconnect(close.code.name());
             return tracing::debug!(%peer, %close, "a handshake was given up");
@@ -119,18 +119,20 @@ async fn connect(incoming: Incoming, place: Place, service: Service) {
             drop(permit);
             match service.admit(Some(peer.ip()), deadline) {
                 Ok(admission) => admission,
-                Err(close) => return Carrier::Quic(connection).close(&close),
+                Err(close) => return Carrier::Quic(metered).close(&close),
             }
         }
     };
-    match service.before_hello(admission.hello_deadline, connection.accept_bi()).await {
+    match service.before_hello(admission.hello_deadline, metered.connection.accept_bi()).await {
         Ok(Ok((send, receive))) => {
-            service.greet(Link::new(tokio::io::join(receive, send), Carrier::Quic(connection), admission)).await;
+            service.greet(Link::new(tokio::io::join(receive, send), Carrier::Quic(metered), admission)).await;
         }
-        Ok(Err(error)) => tracing::debug!(%peer, %error, "a connection ended before its stream began"),
+        Ok(Err(error)) => {
+            tracing::debug!(%peer, error = error.to_string(), "a connection ended before its stream began")
+        }
         Err(close) => {
             service.count_disconnect(close.code.name());
-            Carrier::Quic(connection).close(&close);
+            Carrier::Quic(metered).close(&close);
         }
     }
 }

@@ -91,7 +91,7 @@ impl Service {
 
     /// Every metric, in the OpenMetrics text format.
     pub fn metrics(&self) -> String {
-        self.0.metrics.render(&self.0.runtime)
+        self.0.metrics.render(self)
     }
 
     /// For a connection that begins now.
@@ -137,7 +137,7 @@ impl Service {
 
     /// Ends a connection in the background.
     pub(crate) fn dismiss(&self, link: Link, ending: Ending) {
-        let Ending::Closed(close) = ending else { return self.count_disconnect("Lost") };
+        let Ending::Closed(close) = ending else { return self.count_disconnect(ending.reason()) };
         tracing::debug!(reason = close.code.name(), text = ?close.text, "closing a connection");
         self.count_disconnect(close.code.name());
         self.0.runtime.spawn(link.farewell(close));

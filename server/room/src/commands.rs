@@ -14,7 +14,7 @@ const NO_PROMPT: Serial = 0;
 
 impl Room {
     /// Runs a command now. Its verdict goes out with the next step. After an error, close the connection.
-    pub fn submit(&mut self, client: ClientId, number: u64, intent: wire::Intent) -> Result<(), Close> {
+    pub fn submit(&mut self, client: ClientId, number: u64, intent: wire::Intent) -> Result<wire::Verdict, Close> {
         let verdict = match self.count_command(client)? {
             Some(seat) => {
                 let intent = self.intent(seat, intent).ok_or(CloseCode::Malformed)?;
@@ -23,7 +23,7 @@ impl Room {
             None => wire::Verdict::Refused(wire::Refusal::NotSeated.into()),
         };
         self.answer(client, number, verdict);
-        Ok(())
+        Ok(verdict)
     }
 
     /// Answers a command without running it, as a host does past a client's rate.

@@ -88,14 +88,17 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    args.logging.start()?;
+    args.logging.around(|| serve(args))
+}
+
+fn serve(args: Args) -> Exit {
     storage::allow_many_open_files();
     let checked = match &args.content {
         Some(path) => compile(path, &Disk),
         None => compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied())),
     };
     if checked.diagnostics.errors() + checked.diagnostics.warnings() > 0 {
-        console::warn(checked.diagnostics.render(console::colour()));
+        args.logging.diagnostics(&checked.diagnostics);
     }
     let Some(catalog) = checked.value else { return Ok(BAD_INPUT.into()) };
 

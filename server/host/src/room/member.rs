@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
 use ledger_room::{ClientId, Outgoing, Room};
-use ledger_wire::{ClientMessage, Close, CloseCode, Refusal};
+use ledger_wire::{ClientMessage, Close, CloseCode, Refusal, Verdict};
 use tokio::sync::Notify;
 
 use crate::budget::Budget;
@@ -17,11 +17,15 @@ const MAX_MESSAGES_PER_STEP: usize = 64;
 
 pub(super) struct Member {
     pub link: Link,
+    /// For the log.
+    pub player: Option<String>,
     signal: Arc<Signal>,
     waker: Waker,
     budget: Budget,
     /// The length of a snapshot that is in the backlog, and is not held against the client.
     snapshot_bytes: usize,
+    /// Its part in the server's gauges.
+    counted_backlog: usize,
 }
 
 struct Signal {
@@ -37,12 +41,21 @@ impl Wake for Signal {
 }
 
 impl Member {
-    pub fn new(link: Link, bell: Arc<Notify>, commands_per_second: u32) -> Self {
+    pub fn new(link: Link, player: Option<String>, bell: Arc<Notify>, commands_per_second: u32) -> Self {
         let signal = Arc::new(Signal { ready: AtomicBool::new(false), bell });
         let waker = Waker::from(signal.clone());
         // The stream has yet to be given this waker, and commands may have come with the hello.
         waker.wake_by_ref();
-        Self { link, signal, waker, budget: Budget::new(commands_per_second), snapshot_bytes: 0 }
+        let budget = Budget::new(commands_per_second);
+        Self { link, player, signal, waker, budget, snapshot_bytes: 0, counted_backlog: 0 }
+    }
+
+    pub fn count_backlog(&mut self, bytes: usize, counters: &Metrics) {
+        let before = std::mem::replace(&mut self.counted_backlog, bytes);
+        if bytes != before {
+            counters.backlog_bytes.inc_by(bytes as i64 - before as i64);
+            counters.backlogged_clients.inc_by(i64::from(bytes > 0) - i64::from(before > 0));
+        }
     }
 
     /// Gives the room what the client has sent.
@@ -58,10 +71,10 @@ impl Member {
             match message {
                 // One that has already been run keeps its true verdict, which costs the room nothing.
                 ClientMessage::Command { number, .. } if !is_within_rate && !has_run(room, id, number) => {
-                    counters.limited_commands.inc();
                     room.refuse(id, number, Refusal::TooFast)?;
+                    counters.commands.count(Verdict::Refused(Refusal::TooFast.into()));
                 }
-                ClientMessage::Command { number, intent } => room.submit(id, number, intent)?,
+                ClientMessage::Command { number, intent } => counters.commands.count(room.submit(id, number, intent)?),
                 ClientMessage::Resync => room.resync(id),
                 ClientMessage::Leave => return Err(CloseCode::Left.into()),
                 _ => return Err(Close::new(CloseCode::Unexpected, "a hello came after the first message").into()),

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ledger_room::{ClientId, Entrant, Room};
-use ledger_wire::{Close, CloseCode, Hello, Resume, SeatId, Secret};
+use ledger_wire::{Close, CloseCode, Hello, Resume, SeatId, Secret, is_valid_name};
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use super::Guest;
 use super::faults::FaultLog;
@@ -13,22 +15,27 @@ use super::member::Member;
 use crate::Service;
 use crate::gate::Pass;
 use crate::link::{Ending, Link};
+use crate::metrics::Usage;
 use crate::secrets::are_equal;
+
+/// A little under the second that a quiet room sleeps for, so that each of its turns takes a sample.
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(950);
 
 pub(super) struct Table {
     service: Service,
     bell: Arc<Notify>,
     members: BTreeMap<ClientId, Member>,
     faults: FaultLog,
+    next_sample: Instant,
 }
 
 impl Table {
     pub fn new(service: Service, bell: Arc<Notify>) -> Self {
-        Self { service, bell, members: BTreeMap::new(), faults: FaultLog::default() }
+        Self { service, bell, members: BTreeMap::new(), faults: FaultLog::default(), next_sample: Instant::now() }
     }
 
     pub fn seat(&mut self, room: &mut Room, Guest { hello, mut link }: Guest) {
-        let player = hello.player.clone();
+        let (name, resumed) = (hello.player.clone(), hello.resume.is_some());
         let entered = match hello.resume {
             _ if hello.watch => room.watch(),
             Some(resume) => self.resume(room, resume),
@@ -36,9 +43,15 @@ impl Table {
         };
         match entered {
             Ok(id) => {
-                tracing::debug!(client = ?id, ?player, "entered");
-                self.members
-                    .insert(id, Member::new(link, self.bell.clone(), self.service.limits().commands_per_second));
+                let seat = room.seat_of(id);
+                // Nothing has checked the name in the hello of a spectator, or of a player with a ticket.
+                let player = match seat {
+                    Some(seat) => room.sim().seats().get(seat.index()).and_then(|seat| seat.player.clone()),
+                    None => Some(name).filter(|name| is_valid_name(name)),
+                };
+                tracing::info!(client = id.number(), player, seat = seat.map(|seat| seat.0), resumed, "joined");
+                let rate = self.service.limits().commands_per_second;
+                self.members.insert(id, Member::new(link, player, self.bell.clone(), rate));
                 self.service.counters().clients.inc();
             }
             Err(close) => self.service.dismiss(link, close.into()),
@@ -101,6 +114,25 @@ impl Table {
         self.service.counters().sent_bytes.inc_by(sent);
         self.faults.report(room, &self.service.counters().content_faults);
         self.see_out(room, ended);
+        self.sample_if_due();
+    }
+
+    /// It rides on the room's turns, and never wakes it.
+    fn sample_if_due(&mut self) {
+        let now = Instant::now();
+        if now < self.next_sample {
+            return;
+        }
+        self.next_sample = now + SAMPLE_INTERVAL;
+        let (counters, mut total) = (self.service.counters(), Usage::default());
+        for member in self.members.values_mut() {
+            member.count_backlog(member.link.backlog.len(), counters);
+            if let Some((usage, round_trip)) = member.link.sample() {
+                total += usage;
+                counters.round_trip_seconds.observe(round_trip.as_secs_f64());
+            }
+        }
+        counters.traffic.count(total);
     }
 
     /// A seat is held for a player whom the network failed, and for no other.
@@ -125,8 +157,10 @@ impl Table {
     }
 
     pub fn dismiss(&mut self, id: ClientId, ending: Ending) {
-        if let Some(member) = self.members.remove(&id) {
-            let _span = tracing::debug_span!("client", ?id).entered();
+        if let Some(mut member) = self.members.remove(&id) {
+            let _span = tracing::error_span!("client", client = id.number()).entered();
+            tracing::info!(player = member.player, reason = ending.reason(), "left");
+            member.count_backlog(0, self.service.counters());
             self.service.counters().clients.dec();
             self.service.dismiss(member.link, ending);
         }

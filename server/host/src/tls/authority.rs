@@ -1,4 +1,4 @@
-//! The local certificate authority. It lasts, so that clients are given it once, and it signs short-lived leaves.
+//! A certificate authority, the data folder's or a fleet's. It lasts, so that clients are given it once, and it signs short-lived leaves.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,7 +10,6 @@ use std::time::{Duration, SystemTime};
 use quinn::rustls::RootCertStore;
 use quinn::rustls::client::WebPkiServerVerifier;
 use quinn::rustls::client::danger::ServerCertVerifier;
-use quinn::rustls::pki_types::pem::PemObject;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
 use quinn::rustls::sign::CertifiedKey;
 use rcgen::{
@@ -18,6 +17,8 @@ use rcgen::{
     PKCS_ECDSA_P256_SHA256,
 };
 
+use super::pair::Paths;
+use super::signer::Signer;
 use super::{provider, read};
 use crate::Error;
 
@@ -32,44 +33,57 @@ const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 type Failure = Box<dyn std::error::Error>;
 
 pub(super) struct Authority {
-    pub path: PathBuf,
+    path: PathBuf,
     certificate: CertificateDer<'static>,
-    issuer: Issuer<'static, KeyPair>,
+    /// What leads from a leaf to the root, if this is not one.
+    intermediates: Vec<CertificateDer<'static>>,
+    issuer: Issuer<'static, Signer>,
     names: BTreeSet<String>,
 }
 
+/// The folder's `cert.pem` and `key.pem`, which are made if they are not there.
+pub(super) fn local(folder: &Path) -> Result<Paths, Error> {
+    let (cert, key) = (folder.join("cert.pem"), folder.join("key.pem"));
+    let unwritable = |cause| Error::DataFolder { path: folder.to_owned(), cause };
+    // A certificate that has lost its key is not replaced unasked: clients trust it.
+    if !cert.exists() {
+        if !key.exists() {
+            let made = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(|e| Error::certificate(&key, e))?;
+            create(folder, &key, made.serialize_pem().as_bytes(), 0o600).map_err(unwritable)?;
+        }
+        let private = KeyPair::from_pem(&String::from_utf8_lossy(&read(&key)?))
+            .map_err(|_| Error::certificate(&key, "it holds no PKCS #8 private key in PEM form"))?;
+        let made = authority_params().self_signed(&private).map_err(|e| Error::certificate(&cert, e))?;
+        create(folder, &cert, made.pem().as_bytes(), 0o644).map_err(unwritable)?;
+    }
+    Ok(Paths { cert, key })
+}
+
 impl Authority {
-    /// Loads `cert.pem` and `key.pem` from the folder, and makes them if they are not there.
-    pub fn open(folder: &Path, extra_names: &[String]) -> Result<Self, Error> {
+    /// Its leaves will name loopback too.
+    pub fn new(paths: &Paths, own: &CertifiedKey, extra_names: &[String]) -> Result<Self, Error> {
         if let Some(name) = extra_names.iter().find(|name| ServerName::try_from(name.as_str()).is_err()) {
             return Err(Error::Name(name.clone()));
         }
-        let (path, key_path) = (folder.join("cert.pem"), folder.join("key.pem"));
-        let unwritable = |cause| Error::DataFolder { path: folder.to_owned(), cause };
-        // A certificate that has lost its key is not replaced unasked: clients trust it.
-        if !path.exists() && !key_path.exists() {
-            let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(|e| Error::certificate(&key_path, e))?;
-            create(folder, &key_path, key.serialize_pem().as_bytes(), 0o600).map_err(unwritable)?;
+        let (path, certificate) = (paths.cert.clone(), own.cert[0].clone());
+        let parsed = paths.parse(&own.cert[0])?;
+        if !parsed.is_ca() {
+            return Err(Error::certificate(&path, "it is not an authority's certificate (it lacks CA:TRUE)"));
         }
-        let key = KeyPair::from_pem(&String::from_utf8_lossy(&read(&key_path)?))
-            .map_err(|_| Error::certificate(&key_path, "it holds no PKCS #8 private key in PEM form"))?;
-        if !path.exists() {
-            let made = authority_params().self_signed(&key).map_err(|e| Error::certificate(&path, e))?;
-            create(folder, &path, made.pem().as_bytes(), 0o644).map_err(unwritable)?;
-        }
-        let certificate = CertificateDer::from_pem_slice(&read(&path)?)
-            .map_err(|_| Error::certificate(&path, "it holds no certificate in PEM form"))?;
-        let issuer = Issuer::from_ca_cert_der(&certificate, key).map_err(|e| Error::certificate(&path, e))?;
+        let signer = Signer::new(&*own.key, &parsed.public_key().subject_public_key.data)
+            .ok_or_else(|| Error::certificate(&paths.key, "it is not an RSA, P-256, P-384 or Ed25519 key"))?;
+        let issuer = Issuer::from_ca_cert_der(&certificate, signer).map_err(|e| Error::certificate(&path, e))?;
+        let is_root = |link: &CertificateDer| paths.parse(link).is_ok_and(|it| it.subject() == it.issuer());
+        let intermediates = own.cert.iter().filter(|link| !is_root(link)).cloned().collect();
         let names = LOOPBACK_NAMES.map(String::from).into_iter().chain(extra_names.iter().cloned()).collect();
-        Ok(Self { path, certificate, issuer, names })
+        Ok(Self { path, certificate, intermediates, issuer, names })
     }
 
-    /// A new leaf, checked as a client would check it, so that a mismatched or expired authority is told here.
+    /// A new leaf, checked as a client would check it, so that an authority that cannot vouch for it is told here.
     pub fn issue(&self, now: SystemTime) -> Result<CertifiedKey, Error> {
         let leaf = self.sign_leaf(now).map_err(|e| Error::certificate(&self.path, e))?;
-        self.verify(&leaf.cert[0], "localhost", now).map_err(|e| {
-            Error::certificate(&self.path, format!("clients would refuse what key.pem signs for it ({e})"))
-        })?;
+        self.verify(&leaf.cert[0], "localhost", now)
+            .map_err(|e| Error::certificate(&self.path, format!("clients would refuse what it signs ({e})")))?;
         Ok(leaf)
     }
 
@@ -82,7 +96,8 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
-        let chain = vec![params.signed_by(&key, &self.issuer)?.into()];
+        let mut chain = vec![params.signed_by(&key, &self.issuer)?.into()];
+        chain.extend_from_slice(&self.intermediates);
         Ok(CertifiedKey::from_der(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into(), &provider())?)
     }
 

@@ -1,21 +1,24 @@
-//! The certificate that the server shows: the operator's own, or a leaf of the local authority.
+//! The certificate that the server shows: the operator's own, or a leaf of an authority.
 
 mod authority;
+mod pair;
+mod signer;
+mod watch;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 use std::{fmt, fs};
 
 use quinn::rustls;
 use quinn::rustls::crypto::CryptoProvider;
-use quinn::rustls::pki_types::pem::PemObject;
-use quinn::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use quinn::rustls::server::{ClientHello, ResolvesServerCert};
 use quinn::rustls::sign::CertifiedKey;
 
 pub(crate) use self::authority::create;
 use self::authority::{Authority, LEAF_LIFE};
+use self::pair::{Pair, Paths};
+pub(crate) use self::watch::watch;
 use crate::Error;
 
 const RENEW_AFTER: Duration = Duration::from_secs(LEAF_LIFE.as_secs() / 2);
@@ -26,61 +29,84 @@ const RENEW_AFTER: Duration = Duration::from_secs(LEAF_LIFE.as_secs() / 2);
 pub enum Identity {
     /// The authority in the data folder certifies loopback and these further host names and addresses.
     Local { names: Vec<String> },
+    /// As `Local`, with an authority from PEM files that are only read, which many servers can share.
+    Authority { cert: PathBuf, key: PathBuf, names: Vec<String> },
     /// PEM files: a chain with its leaf first, and the leaf's private key.
     Files { cert: PathBuf, key: PathBuf },
 }
 
 pub(crate) struct Certificates {
-    authority: Option<Authority>,
-    /// The operator's chain and key.
-    files: Option<(PathBuf, PathBuf)>,
-    current: Mutex<Leaf>,
+    paths: Paths,
+    /// What to certify, if the files are an authority's.
+    names: Option<Vec<String>>,
+    current: Mutex<Current>,
 }
 
-struct Leaf {
-    key: Arc<CertifiedKey>,
+struct Current {
+    pair: Pair,
+    /// Of the certificate in the files. An authority's leaves renew themselves.
+    expiry: SystemTime,
+    authority: Option<Authority>,
+    leaf: Arc<CertifiedKey>,
     issued: SystemTime,
+}
+
+impl Current {
+    fn new(paths: &Paths, pair: Pair, names: Option<&[String]>) -> Result<Self, Error> {
+        let issued = SystemTime::now();
+        let (own, expiry) = paths.open(&pair, issued)?;
+        let authority = names.map(|names| Authority::new(paths, &own, names)).transpose()?;
+        let leaf = Arc::new(authority.as_ref().map_or(Ok(own), |authority| authority.issue(issued))?);
+        Ok(Self { pair, expiry, authority, leaf, issued })
+    }
 }
 
 impl Certificates {
     pub fn load(identity: &Identity, data: &Path) -> Result<Self, Error> {
-        let issued = SystemTime::now();
-        let (key, authority) = match identity {
-            Identity::Local { names } => {
-                let authority = Authority::open(data, names)?;
-                (authority.issue(issued)?, Some(authority))
-            }
-            Identity::Files { cert, key } => (load_files(cert, key)?, None),
+        let (paths, names) = match identity.clone() {
+            Identity::Local { names } => (authority::local(data)?, Some(names)),
+            Identity::Authority { cert, key, names } => (Paths { cert, key }, Some(names)),
+            Identity::Files { cert, key } => (Paths { cert, key }, None),
         };
-        let files = if let Identity::Files { cert, key } = identity { Some((cert.clone(), key.clone())) } else { None };
-        Ok(Self { authority, files, current: Mutex::new(Leaf { key: Arc::new(key), issued }) })
+        let current = Mutex::new(Current::new(&paths, paths.read()?, names.as_deref())?);
+        Ok(Self { paths, names, current })
     }
 
-    /// Reads the operator's files again, for new connections. If they cannot be used, nothing changes.
+    /// Reads the files again, for new connections. If they cannot be used, nothing changes.
     pub fn reload(&self) -> Result<(), Error> {
-        if let Some((cert, key)) = &self.files {
-            let key = Arc::new(load_files(cert, key)?);
-            self.current.lock().unwrap_or_else(PoisonError::into_inner).key = key;
+        self.take(self.paths.read()?)
+    }
+
+    /// The same files keep their leaf, which a browser may have pinned.
+    fn take(&self, pair: Pair) -> Result<(), Error> {
+        if pair != self.current().pair {
+            let new = Current::new(&self.paths, pair, self.names.as_deref())?;
+            *self.current() = new;
+            tracing::info!(path = ?self.paths.cert, "new connections will get the new certificate");
         }
         Ok(())
     }
 
     pub fn authority_path(&self) -> Option<&Path> {
-        Some(&self.authority.as_ref()?.path)
+        self.names.is_some().then_some(&self.paths.cert)
+    }
+
+    fn current(&self) -> MutexGuard<'_, Current> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Renews on use rather than by a timer, which a suspended machine or a corrected clock would defeat.
     fn leaf(&self, now: SystemTime) -> Arc<CertifiedKey> {
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = self.current();
         let is_fresh = now.duration_since(current.issued).is_ok_and(|age| age < RENEW_AFTER);
-        if let (Some(authority), false) = (&self.authority, is_fresh) {
+        if let (Some(authority), false) = (&current.authority, is_fresh) {
             match authority.issue(now) {
-                Ok(key) => current.key = Arc::new(key),
+                Ok(leaf) => current.leaf = Arc::new(leaf),
                 Err(error) => tracing::error!(%error, "the certificate was not renewed"),
             }
             current.issued = now;
         }
-        current.key.clone()
+        current.leaf.clone()
     }
 
     pub fn server_config(self: Arc<Self>, protocols: Vec<Vec<u8>>) -> rustls::ServerConfig {
@@ -106,17 +132,6 @@ impl fmt::Debug for Certificates {
     }
 }
 
-fn load_files(cert: &Path, key: &Path) -> Result<CertifiedKey, Error> {
-    let chain: Vec<_> = CertificateDer::pem_slice_iter(&read(cert)?).collect::<Result<_, _>>().unwrap_or_default();
-    if chain.is_empty() {
-        return Err(Error::certificate(cert, "it holds no certificate in PEM form"));
-    }
-    let private = PrivateKeyDer::from_pem_slice(&read(key)?)
-        .map_err(|_| Error::certificate(key, "it holds no private key in PEM form"))?;
-    CertifiedKey::from_der(chain, private, &provider())
-        .map_err(|e| Error::certificate(key, format!("it is not a usable key for {} ({e})", cert.display())))
-}
-
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })
 }
@@ -136,20 +151,23 @@ mod tests {
         Certificates::load(&Identity::Local { names: vec!["raid.example".into(), "192.0.2.7".into()] }, folder)
     }
 
+    fn is_valid(certificates: &Certificates, leaf: &CertifiedKey, name: &str, now: SystemTime) -> bool {
+        certificates.current().authority.as_ref().unwrap().verify(&leaf.cert[0], name, now).is_ok()
+    }
+
     #[test]
     fn a_leaf_is_renewed_before_it_expires_and_never_valid_for_14_days() {
         let folder = tempfile::tempdir().unwrap();
         let certificates = local(folder.path()).unwrap();
-        let authority = certificates.authority.as_ref().unwrap();
         let start = SystemTime::now();
         let first = certificates.leaf(start);
-        let valid_on = |day: &u32| authority.verify(&first.cert[0], "localhost", start - DAY * 30 + DAY * *day).is_ok();
+        let valid_on = |day: &u32| is_valid(&certificates, &first, "localhost", start - DAY * 30 + DAY * *day);
         assert!((12..=14).contains(&(0..60).filter(valid_on).count()));
 
         assert_eq!(certificates.leaf(start + DAY).cert, first.cert);
         for day in 0..40 {
             let now = start + DAY * day;
-            authority.verify(&certificates.leaf(now).cert[0], "localhost", now + DAY).unwrap();
+            assert!(is_valid(&certificates, &certificates.leaf(now), "localhost", now + DAY));
         }
     }
 
@@ -159,7 +177,7 @@ mod tests {
         let certificates = local(folder.path()).unwrap();
         let now = SystemTime::now();
         let leaf = certificates.leaf(now);
-        let names = |name| certificates.authority.as_ref().unwrap().verify(&leaf.cert[0], name, now).is_ok();
+        let names = |name| is_valid(&certificates, &leaf, name, now);
         assert!(["localhost", "127.0.0.1", "::1", "raid.example", "192.0.2.7"].into_iter().all(names));
         assert!(!names("other.example"));
     }
@@ -172,7 +190,7 @@ mod tests {
         let before = fs::read(ours.path().join("cert.pem")).unwrap();
 
         fs::copy(theirs.path().join("key.pem"), ours.path().join("key.pem")).unwrap();
-        assert!(local(ours.path()).unwrap_err().to_string().contains("clients would refuse"));
+        assert!(local(ours.path()).unwrap_err().to_string().contains("not a usable key"));
         fs::remove_file(ours.path().join("key.pem")).unwrap();
         assert!(matches!(local(ours.path()), Err(Error::Read { .. })));
         assert_eq!(fs::read(ours.path().join("cert.pem")).unwrap(), before);

@@ -107,7 +107,7 @@ async fn commands_past_the_rate_are_refused_and_a_flood_is_closed() {
     let mut ada = join_in_memory(&service, "keep", "Ada", 1 << 16).await;
     let mut bo = join_in_memory(&service, "keep", "Bo", 1 << 16).await;
     assert_eq!((burst(&mut ada, 25).await, burst(&mut bo, 10).await), (15, 0));
-    assert_eq!(metric(&service, "limited_commands_total"), 15);
+    assert_eq!(metric(&service, r#"commands_total{verdict="TooFast"}"#), 15);
     tokio::time::sleep(Duration::from_secs(1)).await;
     assert_eq!(burst(&mut ada, 10).await, 0);
 

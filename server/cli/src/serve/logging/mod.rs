@@ -1,0 +1,77 @@
+//! What `ledger serve` logs, and in what form. `docs/monitoring.md` is the manual.
+
+mod json;
+mod text;
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::panic::PanicHookInfo;
+
+use ledger_lang::Diagnostics;
+use tracing::Level;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+
+use crate::console::{self, BAD_INPUT, Exit};
+
+#[derive(Clone, Copy, clap::Args)]
+#[group(id = "logging")]
+pub struct Args {
+    /// The form of what is logged to standard error; LEDGER_LOG says how much is
+    #[arg(long, env = "LEDGER_LOG_FORMAT", value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    /// Runs the server with its log, in whose form the error that ends it is told too.
+    pub fn around(self, serve: impl FnOnce() -> Exit) -> Exit {
+        match self.start().and_then(|()| serve()) {
+            Err(error) if self.log_format == Format::Json => {
+                json::say(Level::ERROR, &error);
+                Ok(BAD_INPUT.into())
+            }
+            exit => exit,
+        }
+    }
+
+    fn start(self) -> Result<(), String> {
+        let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LEDGER_LOG");
+        let filter = filter.from_env().map_err(|error| format!("cannot use LEDGER_LOG: {error}"))?;
+        let log = tracing_subscriber::registry().with(filter);
+        match self.log_format {
+            Format::Text => log.with(text::layer()).init(),
+            Format::Json => {
+                log.with(json::Lines).init();
+                std::panic::set_hook(Box::new(log_panic));
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of the first catalog, which no filter hides.
+    pub fn diagnostics(self, diagnostics: &Diagnostics) {
+        let level = if diagnostics.errors() > 0 { Level::ERROR } else { Level::WARN };
+        match self.log_format {
+            Format::Text => console::warn(diagnostics.render(console::colour())),
+            Format::Json => json::say(level, diagnostics.render(false).trim_end()),
+        }
+    }
+}
+
+fn log_panic(panic: &PanicHookInfo) {
+    let message = format!("panicked: {}", panic.payload_as_str().unwrap_or("(no message)"));
+    let backtrace = Backtrace::capture();
+    let backtrace = (backtrace.status() == BacktraceStatus::Captured).then(|| backtrace.to_string());
+    if tracing::event_enabled!(Level::ERROR) {
+        tracing::error!(at = panic.location().map(ToString::to_string), backtrace, "{message}");
+    } else {
+        json::say(Level::ERROR, &message);
+    }
+}

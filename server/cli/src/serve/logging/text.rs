@@ -1,0 +1,28 @@
+//! The log for a person. Only an entry begins at the margin, whatever text a peer has got into one.
+
+use std::fmt::{self, Debug};
+
+use tracing::Subscriber;
+use tracing::field::Field;
+use tracing_subscriber::Layer;
+use tracing_subscriber::field::MakeExt;
+use tracing_subscriber::fmt::format::{Writer, debug_fn};
+use tracing_subscriber::registry::LookupSpan;
+
+use crate::console;
+
+pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>() -> impl Layer<S> {
+    let layer = tracing_subscriber::fmt::layer().with_target(false).log_internal_errors(false);
+    layer.with_ansi(console::colour()).with_writer(std::io::stderr).fmt_fields(debug_fn(write_field).delimited(" "))
+}
+
+fn write_field(out: &mut Writer, field: &Field, value: &dyn Debug) -> fmt::Result {
+    if field.name() != "message" {
+        write!(out, "{field}=")?;
+    }
+    format!("{value:?}").chars().try_for_each(|letter| match letter {
+        '\n' => out.write_str("\n  | "),
+        _ if letter.is_control() => write!(out, "{}", letter.escape_default()),
+        _ => out.write_char(letter),
+    })
+}
