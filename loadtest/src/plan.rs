@@ -26,6 +26,9 @@ pub struct Plan {
     /// The certificate to trust: cert.pem in the server's data folder
     #[arg(long, value_name = "FILE")]
     pub ca: PathBuf,
+    /// The name that the server's certificate must bear [default: the host in --server]
+    #[arg(long, value_name = "NAME")]
+    pub server_name: Option<String>,
     /// How many rooms to fill
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1_000))]
     pub raids: u32,

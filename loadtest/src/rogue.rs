@@ -14,7 +14,7 @@ use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, Sen
 use tokio::time::{sleep, timeout};
 
 use crate::relay::{MAX_PACKET_BYTES, port_toward, socket_toward};
-use crate::route::Route;
+use crate::route::{Route, server_name};
 use crate::swarm::Swarm;
 
 /// Between one connection's end and the next.
@@ -144,7 +144,9 @@ impl Rogue {
 
     fn dial(&self, address: SocketAddr) -> Result<quinn::Connecting, Fate> {
         let endpoint = Endpoint::client(port_toward(address))?;
-        endpoint.connect_with(self.config.clone(), address, self.route.roads.host()).map_err(|_| Fate("Lost"))
+        endpoint
+            .connect_with(self.config.clone(), address, server_name(&self.route.roads.plan))
+            .map_err(|_| Fate("Lost"))
     }
 
     /// Returns when there is nothing left to do but wait for the server to close the connection.

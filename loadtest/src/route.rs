@@ -30,6 +30,7 @@ impl Roads {
     pub fn new(plan: &Plan) -> Result<Arc<Self>, String> {
         let trust = Trust::from_pem_file(&plan.ca).map_err(|error| error.to_string())?;
         let direct = Connector::new(&plan.server, &trust).map_err(|error| error.to_string())?;
+        let direct = direct.server_name(server_name(plan));
         let room = plan.room.clone().unwrap_or_else(|| format!("bots-{:08x}", RandomState::new().hash_one(()) as u32));
         let key = plan.token_key.as_ref().map(|path| {
             let pem = std::fs::read_to_string(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
@@ -38,17 +39,21 @@ impl Roads {
         Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), trust, direct, room, key: key.transpose()? }))
     }
 
-    /// The name that the server's certificate must bear.
-    pub fn host(&self) -> &str {
-        self.plan.server.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']))
-    }
-
     /// One address of the server: IPv4 if it has both kinds, since that is where a server listens by default.
     pub async fn address(&self) -> Result<SocketAddr, Error> {
-        let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", self.host()));
+        let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", host(&self.plan)));
         let found = tokio::net::lookup_host(&self.plan.server).await.map_err(|e| unreachable(e.to_string()))?;
         found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unreachable("it has no address".into()))
     }
+}
+
+fn host(plan: &Plan) -> &str {
+    plan.server.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']))
+}
+
+/// The name that the server's certificate must bear.
+pub(crate) fn server_name(plan: &Plan) -> &str {
+    plan.server_name.as_deref().unwrap_or(host(plan))
 }
 
 pub(crate) struct Route {
@@ -105,7 +110,7 @@ impl Route {
                 none.insert(relay.map_err(|error| Error::Setup(format!("cannot start a relay: {error}")))?)
             }
         };
-        Connector::new(relay.address, trust)?.server_name(self.roads.host()).connect(hello).await
+        Connector::new(relay.address, trust)?.server_name(server_name(plan)).connect(hello).await
     }
 
     /// The server hears no more from the present connection, not even that it has closed.

@@ -32,6 +32,8 @@ pub enum Error {
     Watch { path: PathBuf, problem: String },
     #[error("{flag} needs {needs}")]
     Needs { flag: &'static str, needs: &'static str },
+    #[error("cannot make a client for the Agones sidecar: {0}")]
+    Agones(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
 }

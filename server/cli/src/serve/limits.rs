@@ -91,6 +91,6 @@ fn wait(text: &str) -> Result<humantime::Duration, String> {
     if time <= LONGEST_WAIT { Ok(time.into()) } else { Err("it may be at most a day".into()) }
 }
 
-fn timeout(text: &str) -> Result<humantime::Duration, String> {
+pub(super) fn timeout(text: &str) -> Result<humantime::Duration, String> {
     wait(text).and_then(|time| if time.is_zero() { Err("it must be more than 0".into()) } else { Ok(time) })
 }

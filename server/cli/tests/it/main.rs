@@ -1,5 +1,6 @@
 mod bots;
 mod designer_tools;
+mod fleet;
 mod minds;
 mod replaying;
 mod serving;

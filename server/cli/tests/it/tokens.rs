@@ -9,7 +9,7 @@ use ledger_client::wire::{CloseCode, Hello, SeatId, Secret};
 use crate::serving::{Started, serve, start};
 
 /// What it prints, or else its complaint.
-fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
+pub fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ledger"));
     let output = command.arg("token").args(args).current_dir(folder).env_clear().output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap().trim().to_owned();

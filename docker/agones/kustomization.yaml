@@ -1,0 +1,11 @@
+# allocation.yaml is not here: it is a request, made once for each room.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - fleet.yaml
+  - autoscaler.yaml
+# Where your cluster pulls the image from.
+images:
+  - name: ledger
+    newName: registry.example.com/ledger
+    newTag: latest
