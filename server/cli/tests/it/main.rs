@@ -7,3 +7,4 @@ mod serving;
 mod signals;
 mod simulating;
 mod tokens;
+mod watching;

@@ -22,7 +22,7 @@ use crate::link::Ending;
 use crate::results::ResultsMetrics;
 use crate::storage::StorageMetrics;
 
-const ROUND_TRIPS: [f64; 12] = [0.001, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1.0];
+const ROUND_TRIPS: [f64; 14] = [0.001, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1.0, 2.5, 5.0];
 
 type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
 

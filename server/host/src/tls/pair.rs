@@ -28,7 +28,7 @@ impl Paths {
         if self.key.to_string_lossy().contains("-----BEGIN") {
             return Err(Error::certificate(&self.cert, "its key must be given as the name of a file"));
         }
-        Ok(Pair { key: read(&self.key)?, cert: read(&self.cert)? })
+        Ok(Pair { cert: read(&self.cert)?, key: read(&self.key)? })
     }
 
     /// Checks that the chain is whole and the key is its own. Also tells when the chain's first certificate expires.

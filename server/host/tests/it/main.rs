@@ -2,6 +2,7 @@
 
 mod admin;
 mod admission;
+mod authorities;
 mod bad_input;
 mod card_game;
 mod certificates;
@@ -12,6 +13,7 @@ mod fleet;
 mod health;
 mod joining;
 mod limits;
+mod metrics;
 mod operator;
 mod playing;
 mod reconnecting;

@@ -75,3 +75,18 @@ fn log_panic(panic: &PanicHookInfo) {
         json::say(Level::ERROR, &message);
     }
 }
+
+/// No input makes the server panic, so the test runs itself as a process that does.
+#[test]
+fn a_panic_is_a_line_of_json_with_its_room() {
+    if std::env::var_os("LEDGER_TEST_PANIC").is_some() {
+        Args { log_format: Format::Json }.start().unwrap();
+        tracing::error_span!("room", room = "keep").in_scope(|| panic!("two\nlines"));
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["a_panic_is_a_line", "--nocapture"]).env_clear().env("LEDGER_TEST_PANIC", "1");
+    let log = String::from_utf8(command.env("RUST_BACKTRACE", "1").output().unwrap().stderr).unwrap();
+    let entry: serde_json::Value = serde_json::from_str(&log).unwrap();
+    assert_eq!([&entry["message"], &entry["room"]], ["panicked: two\nlines", "keep"]);
+    assert!(log.lines().count() == 1 && entry["backtrace"].is_string());
+}

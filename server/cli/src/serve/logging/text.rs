@@ -20,9 +20,20 @@ fn write_field(out: &mut Writer, field: &Field, value: &dyn Debug) -> fmt::Resul
     if field.name() != "message" {
         write!(out, "{field}=")?;
     }
-    format!("{value:?}").chars().try_for_each(|letter| match letter {
+    write_escaped(out, &format!("{value:?}"))
+}
+
+fn write_escaped(out: &mut impl fmt::Write, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|letter| match letter {
         '\n' => out.write_str("\n  | "),
         _ if letter.is_control() => write!(out, "{}", letter.escape_default()),
         _ => out.write_char(letter),
     })
+}
+
+#[test]
+fn no_text_reaches_the_margin_or_the_terminal() {
+    let mut line = String::new();
+    write_escaped(&mut line, "é\nERROR\r\u{1b}[2J").unwrap();
+    assert_eq!(line, "é\n  | ERROR\\r\\u{1b}[2J");
 }
