@@ -42,11 +42,13 @@ impl RoomCounts {
 impl Service {
     /// Brings back the rooms that the folder holds, and journals every room from now on.
     pub(crate) fn keep_rooms_in(&self, data: &Path, storage: Storage) -> Result<Option<Keeper>, Error> {
+        let settle = |rooms: &[Recovered]| self.0.outbox.get().map_or(Ok(()), |outbox| outbox.settle_claims(rooms));
         if !storage.journals {
-            return Ok(None);
+            return settle(&[]).map(|()| None);
         }
         let keeper = Keeper::start(data, storage, self.0.metrics.storage.clone())?;
         let recovered = keeper.store.recover_all()?;
+        settle(&recovered)?;
         let mut directory = self.directory();
         directory.store = Some(keeper.store.clone());
         for Recovered { name, sim, journal } in recovered {

@@ -34,6 +34,8 @@ pub enum Error {
     Needs { flag: &'static str, needs: &'static str },
     #[error("cannot make a client for the Agones sidecar: {0}")]
     Agones(String),
+    #[error("cannot make requests to --results-url: {0}")]
+    ResultsClient(String),
     #[error("cannot start threads: {0}")]
     Threads(io::Error),
 }

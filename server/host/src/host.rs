@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 use crate::gate::{self, Gate};
 use crate::lifecycle::Phase;
 use crate::reload::Reloader;
+use crate::results::{Backend, Dispatch};
 use crate::secrets::Secrets;
 use crate::storage::{Keeper, Lock};
 use crate::threads::Threads;
@@ -31,6 +32,7 @@ pub struct Host {
     http_address: Option<SocketAddr>,
     certificates: Arc<Certificates>,
     reloader: Arc<Reloader>,
+    results: Dispatch,
     /// It ends once it has told Agones that the server is over.
     agones: Option<JoinHandle<()>>,
     // Dropped in this order: nothing asks rooms anything, they stop writing, their files are synced, and the folder
@@ -46,6 +48,7 @@ impl Host {
     pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
         let verifier = gate::verifier(&config)?;
         let admin_secret = http::AdminSecret::load(&config)?;
+        let backend = Backend::load(&config.results)?;
         let (_workers, control) = (Threads::for_rooms(config.threads)?, Threads::for_control()?);
         let handle = _workers.handle().clone();
         let _entered = handle.enter();
@@ -65,6 +68,7 @@ impl Host {
         let service = Service::behind(Gate::new(verifier, secrets), catalog, config.limits.clone(), has_lasting_rooms);
         let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
         control.handle().spawn(tls::watch(certificates.clone(), service.clone()));
+        let results = Dispatch::start(&service, &config, backend, control.handle())?;
         if config.watch {
             control.handle().spawn(content::watch(service.clone(), config.content)?);
         }
@@ -82,6 +86,7 @@ impl Host {
             http_address,
             certificates,
             reloader,
+            results,
             agones,
             control,
             _workers,
@@ -116,15 +121,17 @@ impl Host {
         reloading.await.is_ok_and(|problems| problems.is_empty())
     }
 
-    /// Saves every room, closes every client with a reason, and stops.
+    /// Saves every room, closes every client with a reason, gives results a bounded time to be delivered, and stops.
     pub async fn shutdown(mut self) {
         let (service, endpoint, agones) = (self.service.clone(), self.endpoint.clone(), self.agones.take());
+        let results = self.results.clone();
         let stopping = self.control.handle().spawn(async move {
             service.shutdown().await;
             service.rooms_closed().await;
             let close = Close::from(CloseCode::ShuttingDown);
             endpoint.close(close.code.code().into(), close.text.as_bytes());
             tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
+            results.finish().await;
             service.0.lifecycle.ended.send_replace(true);
             if let Some(agones) = agones {
                 agones.await.ok();

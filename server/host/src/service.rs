@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ledger_lang::Catalog;
 use ledger_wire::{Close, CloseCode};
@@ -21,6 +21,7 @@ use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
 use crate::metrics::Metrics;
 use crate::room::Guest;
 use crate::secrets::Secrets;
+use crate::storage::Outbox;
 
 /// Rooms, made on demand and freed when left, with no socket. Clones share them.
 #[derive(Clone)]
@@ -38,6 +39,8 @@ pub(crate) struct Shared {
     pub directory: Mutex<Directory>,
     pub lifecycle: Lifecycle,
     pub has_lasting_rooms: bool,
+    /// Empty without a data folder, and fights then leave no results.
+    pub outbox: OnceLock<Arc<Outbox>>,
 }
 
 /// One of the connections that the limit allows, until it is dropped.
@@ -70,6 +73,7 @@ impl Service {
             directory: Mutex::default(),
             lifecycle: Lifecycle::default(),
             has_lasting_rooms,
+            outbox: OnceLock::new(),
             limits,
         }))
     }

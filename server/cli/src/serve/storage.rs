@@ -38,6 +38,6 @@ pub fn allow_many_open_files() {
     }
 }
 
-fn size(text: &str) -> Result<u64, String> {
+pub fn size(text: &str) -> Result<u64, String> {
     text.parse::<bytesize::ByteSize>().map(|size| size.0).map_err(|_| "expected a size such as 500MB or 2GiB".into())
 }

@@ -36,6 +36,7 @@ pub(super) fn routes(reloader: Arc<Reloader>) -> Router<Service> {
         .route("/rooms/{room}/kick", post(kick))
         .route("/drain", post(drain))
         .route("/reload", post(reload).with_state(reloader.clone()))
+        .merge(crate::results::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route"))
         .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "it takes another method"))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))

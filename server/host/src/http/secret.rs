@@ -1,5 +1,6 @@
 //! The admin API's secret.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use ledger_wire::Secret;
@@ -19,12 +20,7 @@ impl AdminSecret {
         if config.http.is_none() {
             return Err(Error::Needs { flag: "--admin-secret-file", needs: "--http ADDR" });
         }
-        let text = String::from_utf8_lossy(&tls::read(path)?).trim_start_matches('\u{feff}').trim().to_owned();
-        if text.len() < MIN_CHARS || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
-            let problem = format!("a secret is at least {MIN_CHARS} ASCII characters, with no space among them");
-            return Err(Error::Key { path: path.clone(), problem });
-        }
-        Ok(Some(Self(Arc::new(Secret(text)))))
+        Ok(Some(Self(Arc::new(read_secret(path)?))))
     }
 
     /// Whether the value of an `Authorization` header proves it.
@@ -32,4 +28,13 @@ impl AdminSecret {
         let given = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         given.is_some_and(|(_, secret)| are_equal(&self.0, &Secret(secret.trim().to_owned())))
     }
+}
+
+pub(crate) fn read_secret(path: &Path) -> Result<Secret, Error> {
+    let text = String::from_utf8_lossy(&tls::read(path)?).trim_start_matches('\u{feff}').trim().to_owned();
+    if text.len() < MIN_CHARS || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let problem = format!("a secret is at least {MIN_CHARS} ASCII characters, with no space among them");
+        return Err(Error::Key { path: path.to_owned(), problem });
+    }
+    Ok(Secret(text))
 }

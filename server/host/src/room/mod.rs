@@ -21,17 +21,18 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
 
-pub(crate) use self::card::Card;
+pub(crate) use self::card::{Card, fight_id};
 pub(crate) use self::door::Door;
 use self::door::Hall;
-pub(crate) use self::orders::{Order, Whom};
+pub(crate) use self::orders::{MeterFigures, Order, Whom};
 use self::settling::Settling;
 use self::table::Table;
 use crate::Service;
 use crate::clock::StepClock;
 use crate::lifecycle::Phase;
 use crate::link::Link;
-use crate::storage::Journal;
+use crate::results::Report;
+use crate::storage::{Claim, Journal};
 
 const MAX_SLEEP_STEPS: u64 = 60 * STEPS_PER_SECOND;
 
@@ -68,6 +69,7 @@ pub(crate) fn open(service: Service, Opening { name, origin, journal, clock, wai
         reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
         door: door.clone(),
         is_told_to_close: false,
+        last_reports: Vec::new(),
         _running: running,
         service,
         name,
@@ -91,6 +93,8 @@ struct RoomTask {
     reserved_until: Option<Instant>,
     settling: Settling,
     is_told_to_close: bool,
+    /// The results to give if the room cannot be brought back from its last panic.
+    last_reports: Vec<Report>,
     _running: watch::Receiver<()>,
 }
 
@@ -102,9 +106,13 @@ impl RoomTask {
             }
             tracing::error!("the room panicked, which is a fault in Ledger; the other rooms go on");
             self.service.counters().room_panics.inc();
+            let last_reports = std::mem::take(&mut self.last_reports);
             match self.recover().await {
                 Some(sim) => origin = Origin::Recovered(Box::new(sim)),
-                None => break CloseCode::Internal,
+                None => {
+                    self.service.claim_results(last_reports).into_iter().for_each(Claim::confirm);
+                    break CloseCode::Internal;
+                }
             }
             self.table.dismiss_all(CloseCode::Internal);
         };
@@ -148,20 +156,48 @@ impl RoomTask {
         room
     }
 
+    /// Writes down the step that has just been run, and gives the results of the fights that it ended.
+    fn record(&mut self, room: &Room) {
+        self.journal.iter_mut().for_each(|journal| journal.prepare(room));
+        let reports = Report::of_step(room, |attempt| self.journal.as_ref()?.replay_name(attempt));
+        let claims = self.service.claim_results(reports);
+        self.journal.iter_mut().for_each(|journal| journal.write(room));
+        claims.into_iter().for_each(Claim::confirm);
+    }
+
     fn save(&mut self, room: &mut Room) {
-        if let Some(journal) = &mut self.journal {
-            // Publishes the last inputs, though nobody will be sent them.
-            room.run_steps(0);
-            journal.finish(room);
+        // Publishes the last inputs, though nobody will be sent them.
+        room.run_steps(0);
+        self.record(room);
+        if self.service.rooms_outlast_it() {
+            self.journal.iter_mut().for_each(|journal| journal.finish(room));
+        } else {
+            self.wind_up(room).into_iter().for_each(Claim::confirm);
         }
     }
 
+    /// Claims the results of a room that is not to come back, and removes its journal.
+    fn wind_up(&mut self, room: &Room) -> Vec<Claim> {
+        let claims = self.service.claim_results(Report::of_closing(room));
+        self.journal.iter_mut().for_each(Journal::remove);
+        claims
+    }
+
     /// Removes the journal before it gives up the name, which a new room's journal may then take.
-    fn close_if_nobody_is_coming(&mut self) -> bool {
-        if let Some(journal) = self.journal.as_mut().filter(|_| self.hall.arrivals.is_empty()) {
-            journal.remove();
+    fn close_if_nobody_is_coming(&mut self, room: &Room) -> bool {
+        if !self.hall.arrivals.is_empty() {
+            return false;
         }
-        self.service.close_room_if(&self.name, || self.hall.arrivals.is_empty())
+        let claims = self.wind_up(room);
+        let closes = self.service.close_room_if(&self.name, || self.hall.arrivals.is_empty());
+        claims.into_iter().filter(|_| closes).for_each(Claim::confirm);
+        closes
+    }
+
+    fn guarded<T>(&mut self, room: &mut Room, run: impl FnOnce(&mut Self, &mut Room) -> T) -> std::thread::Result<T> {
+        catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| {
+            self.last_reports = catch_unwind(AssertUnwindSafe(|| Report::of_closing(room))).unwrap_or_default();
+        })
     }
 
     /// Runs the room until it is left and has given up its name, the server stops, or it panics.
@@ -173,15 +209,15 @@ impl RoomTask {
         loop {
             idle_steps = self.sleep(idle_steps).await;
             if self.service.is_stopping() {
-                catch_unwind(AssertUnwindSafe(|| self.save(&mut room)))?;
+                self.guarded(&mut room, Self::save)?;
                 return Ok(CloseCode::ShuttingDown);
             }
-            idle_steps = catch_unwind(AssertUnwindSafe(|| self.turn(&mut room, idle_steps)))?;
+            idle_steps = self.guarded(&mut room, |task, room| task.turn(room, idle_steps))?;
             if self.is_told_to_close {
-                self.journal.iter_mut().for_each(Journal::remove);
+                self.wind_up(&room).into_iter().for_each(Claim::confirm);
                 return Ok(CloseCode::RoomClosed);
             }
-            if room.is_deserted() && self.reserved_until.is_none() && self.close_if_nobody_is_coming() {
+            if room.is_deserted() && self.reserved_until.is_none() && self.close_if_nobody_is_coming(&room) {
                 return Ok(CloseCode::Left);
             }
         }
@@ -231,9 +267,7 @@ impl RoomTask {
             }
         }
         room.run_steps(due.run);
-        if let Some(journal) = &mut self.journal {
-            journal.record(room);
-        }
+        self.record(room);
         self.table.write(room);
         self.see_to_the_door(room, began);
         self.service.counters().observe_step(lateness, began.elapsed());

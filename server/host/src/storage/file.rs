@@ -56,7 +56,8 @@ impl RoomFile {
     pub fn begin(&self, folder: &Folder, bytes: &[u8]) -> io::Result<()> {
         let mut open = self.open();
         let is_next = self.paths.journal.exists() || self.paths.next.exists();
-        let file = folder.put(if is_next { &self.paths.next } else { &self.paths.journal }, bytes, |_| Ok(()))?;
+        let file =
+            folder.writer.put(if is_next { &self.paths.next } else { &self.paths.journal }, bytes, |_| Ok(()))?;
         *open = Some(Open { file: Arc::new(file), is_next });
         self.sync_failed.store(false, Ordering::Release);
         self.unsynced.store(true, Ordering::Release);

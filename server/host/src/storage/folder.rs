@@ -10,12 +10,31 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::Error;
 
-/// Stands in for [`Write::write_all`] on every journal and replay, so that a test can fill the disk.
+/// Stands in for [`Write::write_all`] on every journal, replay and result, so that a test can fill the disk.
 #[doc(hidden)]
 #[derive(Clone)]
 pub struct Writer(pub Arc<WriteAll>);
 
 type WriteAll = dyn Fn(&File, &[u8]) -> io::Result<()> + Send + Sync;
+
+impl Writer {
+    /// Makes a file beside `path`, and renames it into place once it is whole and `finish` agrees.
+    pub(super) fn put(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        finish: impl FnOnce(&File) -> io::Result<()>,
+    ) -> io::Result<File> {
+        let draft = path.with_extension("draft");
+        let made = private().create(true).truncate(true).open(&draft).and_then(|file| {
+            (self.0)(&file, bytes)?;
+            finish(&file)?;
+            fs::rename(&draft, path)?;
+            Ok(file)
+        });
+        made.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+}
 
 impl Default for Writer {
     fn default() -> Self {
@@ -56,19 +75,14 @@ pub(super) struct Folder {
     pub rooms: PathBuf,
     pub replays: PathBuf,
     aside: PathBuf,
-    writer: Writer,
+    pub writer: Writer,
 }
 
 impl Folder {
     pub fn open(data: &Path, writer: Writer) -> Result<Self, Error> {
         let [rooms, replays, aside] = ["rooms", "replays", "set-aside"].map(|name| data.join(name));
         for path in [&rooms, &replays, &aside] {
-            let failed = |cause| Error::DataFolder { path: path.clone(), cause };
-            make_folder(path).map_err(failed)?;
-            // These were never whole, so nothing rests on them.
-            for draft in list(path, "draft").map_err(failed)? {
-                fs::remove_file(draft).map_err(failed)?;
-            }
+            prepare(path).map_err(|cause| Error::DataFolder { path: path.clone(), cause })?;
         }
         sync_folder(data).map_err(|cause| Error::DataFolder { path: data.to_owned(), cause })?;
         Ok(Self { rooms, replays, aside, writer })
@@ -76,18 +90,6 @@ impl Folder {
 
     pub fn append(&self, file: &File, bytes: &[u8]) -> io::Result<()> {
         (self.writer.0)(file, bytes)
-    }
-
-    /// Makes a file beside `path`, and renames it into place once it is whole and `finish` agrees.
-    pub fn put(&self, path: &Path, bytes: &[u8], finish: impl FnOnce(&File) -> io::Result<()>) -> io::Result<File> {
-        let draft = path.with_extension("draft");
-        let made = private().create(true).truncate(true).open(&draft).and_then(|file| {
-            self.append(&file, bytes)?;
-            finish(&file)?;
-            fs::rename(&draft, path)?;
-            Ok(file)
-        });
-        made.inspect_err(|_| drop(fs::remove_file(&draft)))
     }
 
     /// Moves a file to where nothing reads, replaces or deletes it.
@@ -146,6 +148,12 @@ pub(super) fn private() -> OpenOptions {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true);
     options
+}
+
+/// Makes a folder, and removes its drafts: they were never whole, so nothing rests on them.
+pub(super) fn prepare(path: &Path) -> io::Result<()> {
+    make_folder(path)?;
+    list(path, "draft")?.into_iter().try_for_each(fs::remove_file)
 }
 
 fn make_folder(path: &Path) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! One room's journal, as its task keeps it. No failure here stops the room.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ pub(crate) struct Journal {
     grown_bytes: u64,
     outage: Option<Outage>,
     bytes: Vec<u8>,
+    /// The attempts that the prepared step ends, and the claims to their replays.
+    replays: Vec<(u64, PathBuf)>,
 }
 
 struct Outage {
@@ -43,8 +46,8 @@ impl Journal {
     pub fn new(store: Arc<Store>, room: &str) -> Self {
         let file = Arc::new(RoomFile::new(Paths::of(&store.folder, room)));
         store.files.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
-        let (recorder, outage, bytes) = (None, None, Vec::new());
-        Self { store, file, recorder, owns_files: false, has_panicked: false, grown_bytes: 0, outage, bytes }
+        let (recorder, outage, bytes, replays) = (None, None, Vec::new(), Vec::new());
+        Self { store, file, recorder, owns_files: false, has_panicked: false, grown_bytes: 0, outage, bytes, replays }
     }
 
     /// Goes on with the file that `sim` was recovered from, without its torn tail.
@@ -65,26 +68,34 @@ impl Journal {
         }
     }
 
-    /// Writes down the step that has just been run. Call it before any of that step's bytes leave.
-    pub fn record(&mut self, room: &Room) {
-        let Some(recorder) = &mut self.recorder else { return self.start(room) };
-        let finished = recorder.record(room.sim(), room.inputs(), &mut self.bytes);
-        let allowance = if recorder.is_mid_fight() { MID_FIGHT_ALLOWANCE } else { 1 };
+    /// Makes ready the record of the step that has just been run. [`Self::write`] must follow.
+    pub fn prepare(&mut self, room: &Room) {
+        let Some(recorder) = &mut self.recorder else { return };
+        let finished = recorder.record(room.sim(), room.inputs(), &mut self.bytes).into_iter();
         // Before the write, so that no crash can come between a fight's end and the claim to its replay.
-        let claims: Vec<_> = finished.iter().filter_map(|&it| self.store.claim_replay(&self.file, room, it)).collect();
+        self.replays = finished.filter_map(|it| Some((it, self.store.claim_replay(&self.file, room, it)?))).collect();
+    }
+
+    /// The name that a replay will have, if the prepared step ends its fight.
+    pub fn replay_name(&self, attempt: u64) -> Option<String> {
+        let (_, pending) = self.replays.iter().find(|(claimed, _)| *claimed == attempt)?;
+        Some(pending.with_extension("replay").file_name()?.to_str()?.to_owned())
+    }
+
+    /// Writes down the prepared step. Call it before any of that step's bytes leave.
+    pub fn write(&mut self, room: &Room) {
+        let Some(recorder) = &self.recorder else { return self.start(room) };
+        let allowance = if recorder.is_mid_fight() { MID_FIGHT_ALLOWANCE } else { 1 };
         let mut written = self.append();
-        claims.into_iter().for_each(|claim| self.store.order_replay(claim));
+        self.replays.drain(..).for_each(|(_, claim)| self.store.order_replay(claim));
         if written.is_ok() && self.grown_bytes > self.store.bounds.journal_bytes.saturating_mul(allowance) {
             written = self.begin(room);
         }
         self.note(written);
     }
 
-    /// Ends in a snapshot, so that the next start runs nothing again.
+    /// Ends in a snapshot, so that the next start runs nothing again. The last step must have been written.
     pub fn finish(&mut self, room: &Room) {
-        if self.recorder.is_some() {
-            self.record(room);
-        }
         let written = match &mut self.recorder {
             Some(recorder) => {
                 recorder.snapshot(room.sim(), &mut self.bytes);

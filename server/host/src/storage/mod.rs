@@ -1,9 +1,10 @@
-//! What outlasts the process: rooms' journals, and replays. `docs/recovery.md` is the manual.
+//! What outlasts the process: rooms' journals, replays and results. `docs/recovery.md` is the manual.
 
 mod file;
 mod folder;
 mod journal;
 mod metrics;
+mod outbox;
 mod recovery;
 mod replays;
 mod retention;
@@ -23,6 +24,7 @@ pub(crate) use self::folder::Lock;
 pub use self::folder::Writer;
 pub(crate) use self::journal::Journal;
 pub(crate) use self::metrics::StorageMetrics;
+pub(crate) use self::outbox::{Claim, Outbox, ResultName};
 pub(crate) use self::recovery::Recovered;
 use self::replays::Job;
 use self::retention::Shelf;

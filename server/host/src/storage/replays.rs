@@ -88,7 +88,7 @@ fn make(store: &Store, shelf: &mut Shelf, pending: &Path) -> Result<Option<PathB
         return Err("it is larger than all the space for replays".into());
     }
     shelf.trim(&store.bounds, bytes.len() as u64);
-    store.folder.put(&path, &bytes, File::sync_data)?;
+    store.folder.writer.put(&path, &bytes, File::sync_data)?;
     shelf.add(path.clone(), bytes.len() as u64);
     sync_folder(&store.folder.replays)?;
     Ok(Some(path))
