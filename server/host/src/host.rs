@@ -124,14 +124,14 @@ impl Host {
     /// Saves every room, closes every client with a reason, gives results a bounded time to be delivered, and stops.
     pub async fn shutdown(mut self) {
         let (service, endpoint, agones) = (self.service.clone(), self.endpoint.clone(), self.agones.take());
-        let results = self.results.clone();
+        let results = self.control.handle().spawn(self.results.clone().finish());
         let stopping = self.control.handle().spawn(async move {
             service.shutdown().await;
             service.rooms_closed().await;
             let close = Close::from(CloseCode::ShuttingDown);
             endpoint.close(close.code.code().into(), close.text.as_bytes());
             tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
-            results.finish().await;
+            results.await.ok();
             service.0.lifecycle.ended.send_replace(true);
             if let Some(agones) = agones {
                 agones.await.ok();

@@ -40,7 +40,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// With the clients' farewells, it fits in the 10 s that Docker allows by default.
+    /// With a short drain, it fits in the 10 s that Docker allows by default.
     pub const DEFAULT_WAIT: Duration = Duration::from_secs(3);
     /// A pod has no next start to send what is left.
     pub const DEFAULT_AGONES_WAIT: Duration = Duration::from_mins(10);
@@ -57,8 +57,8 @@ impl Default for Results {
 pub(crate) struct Dispatch {
     service: Service,
     outbox: Arc<Outbox>,
-    /// None if there is no backend to wait for.
-    wait: Option<Duration>,
+    /// Zero if there is no backend to wait for.
+    wait: Duration,
     has_next_start: bool,
 }
 
@@ -70,7 +70,7 @@ impl Dispatch {
         on.spawn(outbox.clone().keep());
         let has_next_start = config.agones.is_none();
         let usual_wait = if has_next_start { Results::DEFAULT_WAIT } else { Results::DEFAULT_AGONES_WAIT };
-        let wait = backend.is_some().then(|| config.results.wait.unwrap_or(usual_wait));
+        let wait = backend.as_ref().map_or(Duration::ZERO, |_| config.results.wait.unwrap_or(usual_wait));
         match backend {
             Some(backend) => _ = on.spawn(courier::run(service.clone(), outbox.clone(), backend)),
             None if outbox.pending().is_empty() => {}
@@ -79,24 +79,32 @@ impl Dispatch {
         Ok(Self { service: service.clone(), outbox, wait, has_next_start })
     }
 
-    /// Waits a bounded time for delivery, and leaves the rest on the disk. Call it once the rooms have closed.
+    /// In a server that is stopping, waits a bounded time for delivery, and leaves the rest on the disk.
     pub async fn finish(self) {
-        if let Some(wait) = self.wait {
-            tokio::select! {
-                _ = tokio::time::timeout(wait, self.outbox.all_delivered()) => {}
-                () = self.service.reached(Phase::Hurrying) => {}
-            }
+        self.service.reached(Phase::Stopping).await;
+        self.service.rooms_closed().await;
+        let first_part = self.wait.min(Results::DEFAULT_WAIT);
+        self.deliver_for(first_part).await;
+        // Now, since a supervisor may not sit out a long wait.
+        for name in self.outbox.pending().iter().filter(|name| !self.has_next_start || !self.outbox.is_stored(name)) {
+            let body = self.outbox.read(name).await.unwrap_or_default();
+            let (fight, result) = (name.fight(), String::from_utf8_lossy(&body));
+            tracing::error!(fight, %result, "this result is undelivered, and may be lost when the server ends");
+        }
+        self.deliver_for(self.wait - first_part).await;
+        let count = self.outbox.pending().len();
+        if count > 0 {
+            let fate = if self.has_next_start { "the next start sends them" } else { "they end with this pod" };
+            tracing::error!(count, "results are undelivered: {fate}");
+        }
+    }
+
+    async fn deliver_for(&self, time: Duration) {
+        tokio::select! {
+            _ = tokio::time::timeout(time, self.outbox.all_delivered()) => {}
+            () = self.service.reached(Phase::Hurrying) => {}
         }
         self.outbox.tidy().await;
-        let left = self.outbox.pending();
-        if !left.is_empty() {
-            let fate = if self.has_next_start { "the next start sends them" } else { "they end with this pod" };
-            tracing::error!(count = left.len(), "results are undelivered: {fate}");
-        }
-        for name in left.iter().filter(|name| !self.has_next_start || !self.outbox.is_stored(name)) {
-            let body = self.outbox.read(name).await.unwrap_or_default();
-            tracing::error!(fight = name.fight(), result = %String::from_utf8_lossy(&body), "a result is lost");
-        }
     }
 }
 

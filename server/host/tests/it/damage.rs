@@ -190,7 +190,7 @@ impl AsyncRead for Faulty {
     }
 }
 
-fn cause_a_panic(host: &Host, room: &str) {
+pub fn cause_a_panic(host: &Host, room: &str) {
     let mut hello = Vec::new();
     ClientMessage::from(Hello::watch(room)).encode(&mut hello);
     host.service().serve(tokio::io::join(io::Cursor::new(hello).chain(Faulty), tokio::io::sink()));

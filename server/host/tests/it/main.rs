@@ -3,6 +3,7 @@
 mod admin;
 mod admission;
 mod authorities;
+mod backend;
 mod bad_input;
 mod card_game;
 mod certificates;
@@ -21,6 +22,9 @@ mod recovery;
 mod reloading;
 mod replays;
 mod restart;
+mod result_delivery;
+mod result_storage;
+mod results;
 mod rooms;
 mod sidecar;
 mod starting;

@@ -1,4 +1,5 @@
 mod brawl;
+mod endings;
 mod plays;
 mod properties;
 mod queries;
