@@ -80,7 +80,10 @@ async fn a_room_that_nothing_would_save_is_closed_when_its_fight_ends() {
     let mut ada = fighting(&host).await;
     host.service().drain();
     assert_waits(&host, &mut ada).await;
-    win(&mut ada).await;
+    // The close may come together with the winning frame.
+    let straw = ada.view().focus().next().unwrap().id();
+    assert_eq!(act(&mut ada, "Poke", straw).await, Verdict::Done);
     assert_eq!(end_of(&mut ada).await.close_code(), Some(CloseCode::RoomClosed));
+    assert_eq!(ada.view().fight().unwrap().standing, Standing::Won);
     patiently(host.service().drained()).await;
 }

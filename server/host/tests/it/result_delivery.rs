@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ledger_host::{Config, Host};
+use ledger_host::{Agones, Config, Host};
 use ledger_wire::*;
 use quinn::rustls;
 use ring::hmac;
@@ -13,6 +13,7 @@ use ring::hmac;
 use crate::backend::*;
 use crate::operator::*;
 use crate::restart::*;
+use crate::sidecar::Sidecar;
 use crate::support::*;
 
 const FOR_EVER: Option<Duration> = Some(Duration::from_secs(3_600));
@@ -66,6 +67,22 @@ async fn a_shutdown_waits_for_delivery() {
     drop(enter(&host, Hello::join("keep", "Ada")).await);
     patiently(host.shutdown()).await;
     assert_eq!(each(&backend.taken(), "outcome"), ["abandoned"]);
+}
+
+#[tokio::test]
+async fn under_agones_a_backend_is_waited_for_longer_and_before_the_pod_is_given_up() {
+    let (mut folder, sidecar) = (bout_folder(), Sidecar::start(|_| {}));
+    folder.config.agones = Some(Agones::new(sidecar.port));
+    // So many tries take longer than the wait elsewhere.
+    let backend = Backend::start(&mut folder.config, |_, earlier| if earlier < 5 { 500 } else { 200 }).await;
+    let host = folder.start();
+    drop(enter(&host, Hello::join("keep", "Ada")).await);
+    let when_given_up = async {
+        sidecar.until(|it| it.state == "Shutdown").await;
+        backend.taken()
+    };
+    let ((), taken) = tokio::join!(patiently(host.shutdown()), when_given_up);
+    assert_eq!((each(&taken, "outcome"), folder.files("rooms").len()), (vec!["abandoned"], 0));
 }
 
 #[tokio::test]
