@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 promtool check config --lint-fatal prometheus.yml
 promtool test rules alerts.test.yml
 
-for alert in $(sed -n 's/.*- alert: //p' alerts.yml); do
+sed -n 's/.*- alert: //p' alerts.yml | while read -r alert; do
     grep -q "alertname=\"$alert\"" alerts.test.yml || { echo "no test makes $alert fire" >&2; exit 1; }
 done
 
