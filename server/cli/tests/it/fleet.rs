@@ -16,10 +16,14 @@ async fn it_goes_from_an_allocation_to_a_seat_to_its_end() {
     let (folder, sidecar) = (tempfile::tempdir().unwrap(), Sidecar::start(|_| {}));
     let folder = folder.path();
     token(folder, &["keys"]).unwrap();
+    // Any server makes an authority that will do for a fleet's.
+    drop(start(serve(folder).args(["--data", "authority"]).stderr(Stdio::null())));
     let mut command = serve(folder);
     command.env("AGONES_SDK_HTTP_PORT", sidecar.port.to_string()).envs([
         ("LEDGER_TOKEN_KEY", "token-key.pub"),
         ("LEDGER_AUDIENCE", "ledger-a"),
+        ("LEDGER_CA_CERT", "authority/cert.pem"),
+        ("LEDGER_CA_KEY", "authority/key.pem"),
         ("LEDGER_SAN", "fleet.ledger.internal"),
     ]);
     // Nothing answers on it, so the sidecar is reached only by going round it.
