@@ -73,6 +73,17 @@ async fn one_fight_ends_with_its_outcome_and_meter() {
 }
 
 #[tokio::test]
+async fn bots_expect_the_server_name_that_they_are_given() {
+    let text = format!("{YARD}{CHORE}");
+    for road in ["--delay=0s", "--delay=1ms"] {
+        for (name, connected) in [("--server-name=localhost", 2), ("--server-name=other.internal", 0)] {
+            let report = play(&[("yard.ledger", &text)], &[name, road, "--one-fight", "--duration=2m"]).await.unwrap();
+            assert_eq!(report.connected, connected, "{report}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_built_in_tactics_fit_the_built_in_raid() {
     let tactics = concat!("--tactics=", env!("CARGO_MANIFEST_DIR"), "/../../content/raid/bots.toml");
     let report = play(&raid_files(), &[tactics, "--raids=2", "--players=3", "--duration=1s"]).await.unwrap();
