@@ -4,6 +4,9 @@ set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 compose() { sh "$here/compose.sh" "$@"; }
 
+# Docker would look for a missing image in a registry, where the name is not ours.
+docker image inspect "${IMAGE:-ledger}:${TAG:-latest}" "${IMAGE:-ledger}-loadtest:${TAG:-latest}" >/dev/null
+
 # The containers' users must be able to read the files, so it is the folder that keeps others out.
 mkdir -p "${SECRETS:=$here/secrets}"
 SECRETS=$(cd "$SECRETS" && pwd)

@@ -6,7 +6,7 @@ shopt -s inherit_errexit
 own=$IMAGE-$TAG-$(basename "$0" .sh)
 server=$own-server bots=$own-bots
 scratch=$(mktemp -d)
-confined=(--label "$own" --read-only --cap-drop ALL --security-opt no-new-privileges)
+confined=(--pull never --label "$own" --read-only --cap-drop ALL --security-opt no-new-privileges)
 seats=40
 # The longest wait, in seconds: several times what a whole fight takes.
 patience=900
