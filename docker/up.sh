@@ -29,7 +29,8 @@ if [ ! -e "$SECRETS/token-key.pem" ] && [ ! -e "$SECRETS/token-key.pub" ]; then
 fi
 chmod 644 "$SECRETS/token-key.pem" "$SECRETS/token-key.pub"
 
-# The bots get the certificate alone, as the volume also holds its key.
+# The bots get the certificate alone, as the volume also holds its key. Compose warns if the file is not there yet.
+touch "$SECRETS/cert.pem"
 compose up --detach server
 server=$(compose ps --quiet server)
 tries=0
