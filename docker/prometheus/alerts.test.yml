@@ -141,11 +141,12 @@ tests:
   - interval: 1m
     input_series:
       - { series: 'ledger_results_dropped_total{instance="ill"}', values: 0x15 1x20 }
+      - { series: 'ledger_results_dropped_total{instance="just started"}', values: _x15 1x20 }
       - { series: 'ledger_results_dropped_total{instance="well"}', values: 0x35 }
     promql_expr_test:
       - expr: count by (instance) (ALERTS{alertname="LedgerResultsDropped", alertstate="firing"})
         eval_time: 19m
-        exp_samples: [{ labels: '{instance="ill"}', value: 1 }]
+        exp_samples: [{ labels: '{instance="ill"}', value: 1 }, { labels: '{instance="just started"}', value: 1 }]
   - interval: 1m
     input_series:
       - { series: 'ledger_certificate_expiry_timestamp_seconds{instance="ill"}', values: 518400x35 }

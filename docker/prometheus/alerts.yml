@@ -82,7 +82,9 @@ groups:
         annotations:
           summary: A journal could not be used, and its room is lost
       - alert: LedgerReplayLost
-        expr: increase(ledger_replays_lost_total[10m]) > 0
+        expr: >-
+          ledger_replays_lost_total > 0
+          unless ledger_replays_lost_total == ledger_replays_lost_total offset 10m
         labels: { severity: warning }
         annotations:
           summary: A replay could not be written
@@ -93,7 +95,9 @@ groups:
         annotations:
           summary: Results wait, and the backend takes none
       - alert: LedgerResultsDropped
-        expr: increase(ledger_results_dropped_total[10m]) > 0
+        expr: >-
+          ledger_results_dropped_total > 0
+          unless ledger_results_dropped_total == ledger_results_dropped_total offset 10m
         labels: { severity: critical }
         annotations:
           summary: A result was given up undelivered

@@ -17,6 +17,9 @@ use crate::service::random;
 use crate::storage::{Journal, Keeper, Recovered, Store};
 use crate::{Error, Service, Storage};
 
+/// How long a room that has no player stays open, if it was opened for some or has been recovered.
+pub(crate) const DEFAULT_WAIT: Duration = Duration::from_secs(300);
+
 #[derive(Default)]
 pub(crate) struct Directory {
     doors: BTreeMap<String, Arc<Door>>,
@@ -52,7 +55,7 @@ impl Service {
         let mut directory = self.directory();
         directory.store = Some(keeper.store.clone());
         for Recovered { name, sim, journal } in recovered {
-            self.add_room(&mut directory, name, Origin::Recovered(Box::new(sim)), Some(journal), Duration::ZERO);
+            self.add_room(&mut directory, name, Origin::Recovered(Box::new(sim)), Some(journal), DEFAULT_WAIT);
         }
         Ok(Some(keeper))
     }

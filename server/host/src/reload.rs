@@ -40,6 +40,7 @@ impl Reloader {
             tracing::error!("not reloaded: {problem}");
         }
         problems.extend(self.config.content.as_ref().and_then(|path| self.service.reload_content(path).problem));
+        tracing::info!(failures = problems.len(), "reloaded");
         problems
     }
 }

@@ -58,7 +58,11 @@ impl Service {
     pub(crate) fn reload_content(&self, path: &str) -> Reloaded {
         let _alone = self.0.content.reloading.lock();
         let files = Noting::default();
-        let compiled = compile(path, &files).into_result().map(|catalog| (catalog_hash(&catalog), catalog));
+        let checked = compile(path, &files);
+        if checked.value.is_some() && checked.diagnostics.warnings() > 0 {
+            tracing::warn!("the catalog has warnings:\n{}", checked.diagnostics.render(false).trim_end());
+        }
+        let compiled = checked.into_result().map(|catalog| (catalog_hash(&catalog), catalog));
         let problem = compiled.as_ref().err().map(|diagnostics| diagnostics.render(false).trim_end().to_owned());
         let mut current = self.0.content.current();
         current.problem.clone_from(&problem);

@@ -83,8 +83,10 @@ impl Watch {
     }
 }
 
-/// The nearest folder that exists, of the path as it is written and of what it links to.
+/// The nearest folder that exists: of the path as it is written, of what it links to, and of each link on the way.
 fn folders_of(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let places = [std::path::absolute(path), path.canonicalize()].into_iter().flatten();
+    let written = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let links: Vec<_> = written.ancestors().filter(|part| part.is_symlink()).map(Path::to_owned).collect();
+    let places = links.into_iter().chain(path.canonicalize()).chain([written]);
     places.filter_map(|place| place.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok()))
 }

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Service;
+use crate::directory::DEFAULT_WAIT;
 use crate::lifecycle::Phase;
 use crate::reload::Reloader;
 use crate::room::{Card, Door, Order, Whom};
@@ -25,7 +26,6 @@ use crate::room::{Card, Door, Order, Whom};
 const MAX_BODY_BYTES: usize = 16 << 10;
 /// How long a room has to answer, which it does after its next step.
 const ROOM_TIMEOUT: Duration = Duration::from_secs(10);
-const DEFAULT_WAIT_SECONDS: u64 = 300;
 const MAX_WAIT_SECONDS: u64 = 24 * 60 * 60;
 
 pub(super) fn routes(reloader: Arc<Reloader>) -> Router<Service> {
@@ -105,7 +105,7 @@ struct NewRoom {
 
 async fn create(State(service): State<Service>, body: Body) -> Answer<impl IntoResponse> {
     let NewRoom { name, encounter, wait_seconds } = parse(body)?;
-    let wait_seconds = wait_seconds.unwrap_or(DEFAULT_WAIT_SECONDS);
+    let wait_seconds = wait_seconds.unwrap_or(DEFAULT_WAIT.as_secs());
     if !is_valid_name(&name) {
         return Err(Refusal::new(StatusCode::BAD_REQUEST, "a name is 1 to 64 bytes, with no control characters"));
     }

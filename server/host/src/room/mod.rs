@@ -280,7 +280,9 @@ impl RoomTask {
         self.door.notice().card.update(room);
         self.reserved_until.take_if(|until| *until <= now || room.players() > 0);
         if self.service.phase() == Phase::Draining {
-            self.is_told_to_close |= self.settling.follow(room, self.service.rooms_outlast_it());
+            let will_be_saved = self.service.rooms_outlast_it();
+            self.reserved_until.take_if(|_| !will_be_saved);
+            self.is_told_to_close |= self.settling.follow(room, will_be_saved);
         }
         for _ in 0..self.hall.orders.len() {
             match self.hall.orders.try_recv() {

@@ -95,9 +95,11 @@ impl Store {
         match &moved {
             Ok(to) => {
                 self.metrics.set_aside.inc();
-                tracing::error!(?path, ?to, "a journal is set aside: {why}");
+                tracing::error!(path = %path.display(), to = %to.display(), "a journal is set aside: {why}");
             }
-            Err(error) => tracing::error!(?path, %error, "a journal can be neither used nor moved: {why}"),
+            Err(error) => {
+                tracing::error!(path = %path.display(), %error, "a journal can be neither used nor moved: {why}")
+            }
         }
         moved.is_ok()
     }
@@ -107,7 +109,7 @@ fn read(path: &Path, paths: &Paths) -> Result<ledger_journal::Recovered, Box<dyn
     let bytes = fs::read(path)?;
     let room = ledger_journal::recover(&bytes)?;
     if room.good_bytes < bytes.len() {
-        tracing::warn!(?path, bytes = bytes.len() - room.good_bytes, "cutting off a journal's torn tail");
+        tracing::warn!(path = %path.display(), bytes = bytes.len() - room.good_bytes, "cutting off a journal's torn tail");
     }
     if path == paths.next {
         private().open(path)?.sync_data()?;

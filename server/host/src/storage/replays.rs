@@ -46,7 +46,7 @@ impl Store {
 
     fn lose_replay(&self, pending: &Path, why: impl std::fmt::Display) {
         self.metrics.lost_replays.inc();
-        tracing::error!(path = ?pending.with_extension("replay"), "cannot write a replay: {why}");
+        tracing::error!(path = %pending.with_extension("replay").display(), "cannot write a replay: {why}");
     }
 }
 
@@ -64,7 +64,7 @@ pub(super) fn run(store: &Store, mut shelf: Shelf, unmade: Vec<PathBuf>, jobs: &
         remove(&pending).ok();
         match made {
             Ok(Some(path)) => {
-                tracing::info!(?path, "wrote a replay");
+                tracing::info!(path = %path.display(), "wrote a replay");
                 store.metrics.replays.inc();
             }
             Ok(None) => {}

@@ -39,7 +39,7 @@ impl Shelf {
                 return;
             }
             if let Err(error) = remove(path) {
-                tracing::error!(%error, ?path, "cannot delete an old replay");
+                tracing::error!(%error, path = %path.display(), "cannot delete an old replay");
             }
             self.bytes -= bytes;
             self.replays.pop_front();

@@ -68,7 +68,7 @@ fn sync(store: &Store, files: &[Arc<RoomFile>]) {
     for file in files {
         if let Err(error) = file.sync() {
             store.metrics.journal_errors.inc();
-            tracing::error!(%error, path = ?file.paths.journal, "cannot sync a journal");
+            tracing::error!(%error, path = %file.paths.journal.display(), "cannot sync a journal");
         }
     }
 }

@@ -82,7 +82,7 @@ impl Certificates {
         if pair != self.current().pair {
             let new = Current::new(&self.paths, pair, self.names.as_deref())?;
             *self.current() = new;
-            tracing::info!(path = ?self.paths.cert, "new connections will get the new certificate");
+            tracing::info!(path = %self.paths.cert.display(), "new connections will get the new certificate");
         }
         Ok(())
     }

@@ -86,6 +86,19 @@ async fn a_created_room_that_nobody_joins_is_freed() {
 }
 
 #[tokio::test]
+async fn a_created_room_still_waits_after_a_restart() {
+    let folder = bout_folder();
+    let host = folder.start();
+    let (_, made) = admin(&host, "POST /admin/rooms", r#"{"name": "keep"}"#).await;
+    host.shutdown().await;
+    let host = folder.start();
+    // A room that was not waiting would close after the first answer.
+    for _ in 0..2 {
+        assert_eq!(admin(&host, "GET /admin/rooms/keep", "").await.1["fight"], made["fight"]);
+    }
+}
+
+#[tokio::test]
 async fn a_kick_frees_the_seat_of_a_player_who_is_here_or_away() {
     let mut folder = bout_folder();
     folder.catalog = duel();

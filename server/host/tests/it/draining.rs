@@ -87,3 +87,13 @@ async fn a_room_that_nothing_would_save_is_closed_when_its_fight_ends() {
     assert_eq!(ada.view().fight().unwrap().standing, Standing::Won);
     patiently(host.service().drained()).await;
 }
+
+#[tokio::test]
+async fn an_empty_room_that_nothing_would_save_is_not_waited_for() {
+    let mut folder = bout_folder();
+    folder.config.storage.journals = false;
+    let host = folder.start();
+    assert_eq!(admin(&host, "POST /admin/rooms", r#"{"name": "keep", "wait_seconds": 86400}"#).await.0, 201);
+    host.service().drain();
+    patiently(host.service().drained()).await;
+}

@@ -92,4 +92,17 @@ async fn a_watch_follows_saves_renames_and_files_that_are_yet_to_be_made() {
     fs::write(folder.path("later/duel.ledger"), duel_with_health("3")).unwrap();
     patiently(until_health(3)).await;
     assert!(status(&host).await["catalog_error"].is_null());
+
+    #[cfg(unix)]
+    for release in [4, 5] {
+        let path = folder.path(&format!("releases/{release}"));
+        fs::create_dir_all(&path).unwrap();
+        fs::write(path.join("duel.ledger"), duel_with_health(&release.to_string())).unwrap();
+        std::os::unix::fs::symlink(path, folder.path("releases/next")).unwrap();
+        fs::rename(folder.path("releases/next"), folder.path("releases/current")).unwrap();
+        if release == 4 {
+            fs::write(folder.path("main.ledger"), "include \"releases/current/duel.ledger\"\n").unwrap();
+        }
+        patiently(until_health(release)).await;
+    }
 }

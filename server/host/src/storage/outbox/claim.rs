@@ -67,7 +67,7 @@ impl Outbox {
                 claim.confirm();
             } else if self.find(claim.name.fight()).is_none() {
                 self.metrics.dropped.inc();
-                tracing::error!(?path, "a result is lost: its file is damaged");
+                tracing::error!(path = %path.display(), "a result is lost: its file is damaged");
             }
         }
         Ok(())
