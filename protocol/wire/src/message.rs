@@ -58,6 +58,8 @@ pub struct Hello {
     pub wishes: Wishes,
     pub token: Option<Secret>,
     pub resume: Option<Resume>,
+    /// Gives up its seat to a joiner who is not a stand-in, and for whom no free seat fits.
+    pub stand_in: bool,
 }
 
 impl Hello {
@@ -71,6 +73,7 @@ impl Hello {
             wishes: Wishes::default(),
             token: None,
             resume: None,
+            stand_in: false,
         }
     }
 

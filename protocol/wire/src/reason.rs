@@ -94,6 +94,8 @@ codes! {
         Kicked = 20 "an operator removed the client",
         BadCharacter = 21 "the character does not fit the catalog",
         Away = 22 "the client has gone, and means to come back",
+        Displaced = 23 "a player took the seat from its stand-in",
+        Restarted = 24 "the room was restarted",
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads the World as facts, each with its audience. Nothing here remembers what was sent.
 
+use std::collections::BTreeSet;
+
 use ledger_lang::Catalog;
 use ledger_lang::catalog::{Id, SeenBy, Stacking};
 use ledger_sim::{ActorId, ActorView, CooldownKey, Micros, Phase, SeatId, Sim};
@@ -61,6 +63,7 @@ pub(crate) struct Truth<'a> {
     pub sim: &'a Sim,
     pub pace: Micros,
     pub presences: &'a [Presence],
+    pub stand_ins: &'a BTreeSet<SeatId>,
 }
 
 struct Sink<'a>(&'a mut Vec<Fact>);
@@ -153,7 +156,8 @@ impl Truth<'_> {
             }
             (kind::PLAYER, Some(name)) => {
                 let connected = matches!(self.presences.get(at), Some(Presence::Connected(_)));
-                sink.put(Some(Audience::Everyone), 0u64, || wire::Player::fields(name, connected));
+                let stand_in = connected && self.stand_ins.contains(&SeatId(at as u32));
+                sink.put(Some(Audience::Everyone), 0u64, || wire::Player::fields(name, connected, stand_in));
             }
             (kind::METER, _) => {
                 let mut meter = build!(wire::Meter { deaths: seat.meter.deaths });

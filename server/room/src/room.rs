@@ -1,8 +1,8 @@
 //! The room itself: its one way in, and its steps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ledger_sim::{Ending, Event, Fault, Input, Reply, Sim};
+use ledger_sim::{Ending, Event, Fault, Input, Reply, SeatId, Sim};
 use ledger_wire::Summary;
 
 use crate::client::{Client, ClientId, Outgoing};
@@ -22,6 +22,8 @@ pub struct Room {
     pub(crate) last_client: u64,
     /// By seat.
     pub(crate) presences: Vec<Presence>,
+    /// The seats, connected or held, whose players will give them up.
+    pub(crate) stand_ins: BTreeSet<SeatId>,
     pub(crate) grace_steps: u64,
     pub(crate) stillness: Stillness,
     pub(crate) publisher: Publisher,
@@ -47,6 +49,7 @@ impl Room {
             summary,
             clients: BTreeMap::new(),
             last_client: 0,
+            stand_ins: BTreeSet::new(),
             grace_steps: DEFAULT_GRACE_STEPS,
             stillness: Stillness::default(),
             unpublished: Vec::new(),
@@ -82,7 +85,8 @@ impl Room {
         self.release_overdue_seats();
         self.go_on_if_ready();
         let pace = if self.is_still() { 0 } else { self.sim.pace() };
-        self.publisher.publish(&Truth { sim: &self.sim, pace, presences: &self.presences }, &mut self.clients);
+        let truth = Truth { sim: &self.sim, pace, presences: &self.presences, stand_ins: &self.stand_ins };
+        self.publisher.publish(&truth, &mut self.clients);
         let output = self.sim.output();
         self.faults.clear();
         self.faults.extend(output.events.iter().filter_map(|(_, event)| match event {

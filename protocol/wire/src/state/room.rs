@@ -55,6 +55,8 @@ pub struct Player {
     pub name: String,
     /// False while the seat is only held for them.
     pub connected: bool,
+    /// Connected, and will give up the seat to a player who wants it.
+    pub stand_in: bool,
 }
 
 impl Layout for RoomState {
@@ -108,10 +110,13 @@ impl Layout for Meter {
     }
 }
 
+const STAND_IN_FIELD: usize = 1 + MAX_NAME_BYTES / 8;
+
 impl Player {
     /// The name goes eight bytes to a field, lowest first, so that it is changed and hashed as all else is.
-    pub fn fields(name: &str, connected: bool) -> Fields {
+    pub fn fields(name: &str, connected: bool, stand_in: bool) -> Fields {
         let mut fields = padded(&[connected.into()]);
+        fields[STAND_IN_FIELD] = stand_in.into();
         for (at, byte) in name.bytes().take(MAX_NAME_BYTES).enumerate() {
             fields[1 + at / 8] |= i64::from(byte) << (at % 8 * 8);
         }
@@ -121,12 +126,16 @@ impl Player {
 
 impl Layout for Player {
     fn to_fields(&self) -> Fields {
-        Self::fields(&self.name, self.connected)
+        Self::fields(&self.name, self.connected, self.stand_in)
     }
 
     fn from_fields(_: &Key, f: &Fields) -> Self {
         let bytes = f[1..=MAX_NAME_BYTES / 8].iter().flat_map(|field| field.to_le_bytes());
         let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        Self { name: String::from_utf8_lossy(&bytes).into_owned(), connected: f[0] != 0 }
+        Self {
+            name: String::from_utf8_lossy(&bytes).into_owned(),
+            connected: f[0] != 0,
+            stand_in: f[STAND_IN_FIELD] != 0,
+        }
     }
 }

@@ -6,8 +6,8 @@ use ledger_wire::*;
 
 pub const STEP: u64 = 5_000;
 pub const TICK: Tick = 4_000;
-const HERO: EntityId = EntityId(3);
-const FOE: EntityId = EntityId(300);
+pub const HERO: EntityId = EntityId(3);
+pub const FOE: EntityId = EntityId(300);
 
 pub fn client_messages() -> Vec<ClientMessage> {
     let mut hello = Hello::join("hall", "Zoë");
@@ -15,6 +15,7 @@ pub fn client_messages() -> Vec<ClientMessage> {
     hello.wishes = build!(Wishes { seat: Some(SeatId(2)), role: Some("Hero".into()), side: Some(300) });
     hello.token = Some(Secret("a.b.c".into()));
     hello.resume = Some(build!(Resume { seat: SeatId(2), ticket: Secret("t".into()) }));
+    hello.stand_in = true;
     let chosen = build!(Order { ability: AbilityId(1), aim: [MILLION, -2, 0].into(), choices: vec![None, Some(-3)] });
     let intents = [
         Intent::act(AbilityId(4), FOE),
@@ -104,7 +105,7 @@ pub fn summary() -> Summary {
 
 pub type Fact = (Scope, Key, Fields);
 
-fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout) -> Fact {
+pub fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout) -> Fact {
     (scope, Key { kind, subject, item, slot: 0 }, value.to_fields())
 }
 
@@ -125,7 +126,13 @@ pub fn facts() -> Vec<Fact> {
         fact(public, kind::NAMED, 0, 1, build!(Named { entity: HERO, focus: Some(0) })),
         fact(public, kind::MISSILE, 0, 3, build!(Missile { aim: HERO.into(), launched: TICK, lands: TICK + 9 })),
         fact(public, kind::SEAT, 2, 0, build!(Seat { role: Some(RoleId(0)), entity: Some(HERO) })),
-        fact(public, kind::PLAYER, 2, 0, build!(Player { name: "Zoë of the Café".into(), connected: true })),
+        fact(
+            public,
+            kind::PLAYER,
+            2,
+            0,
+            build!(Player { name: "Zoë of the Café".into(), connected: true, stand_in: true }),
+        ),
         fact(public, kind::METER, 2, 0, build!(Meter { damage: 12_345 * MILLION, deaths: 1 })),
         fact(public, kind::ENTITY, 3, 0, build!(Identity { archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)) })),
         fact(public, kind::STAT, 3, 0, -999_999_999_999_999_999),
