@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Agones, Identity, Results, Storage};
+use crate::{Agones, Identity, Results, Storage, Web};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -14,6 +14,7 @@ pub struct Config {
     pub listen: SocketAddr,
     /// TCP, for health, metrics and the admin API.
     pub http: Option<SocketAddr>,
+    pub web: Web,
     /// A file that holds the admin API's secret. Without one there is no admin API.
     pub admin_secret: Option<PathBuf>,
     /// The file that the catalog came from, which a reload compiles again.
@@ -44,6 +45,7 @@ impl Config {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             http: None,
+            web: Web::default(),
             admin_secret: None,
             content: None,
             watch: false,

@@ -20,6 +20,9 @@ use crate::{Error, Service, Storage};
 /// How long a room that has no player stays open, if it was opened for some or has been recovered.
 pub(crate) const DEFAULT_WAIT: Duration = Duration::from_secs(300);
 
+/// How long a restarted room waits for a player to come back.
+const RESTART_WAIT: Duration = Duration::from_secs(60);
+
 #[derive(Default)]
 pub(crate) struct Directory {
     doors: BTreeMap<String, Arc<Door>>,
@@ -93,6 +96,20 @@ impl Service {
         self.open_room(&mut directory, name, encounter, wait).map(Some)
     }
 
+    /// Gives a room's name to a new one, with no moment between them. If that fails, the old one still has it.
+    pub(crate) fn replace_room(&self, name: &str, encounter: Option<&str>) -> Result<(), Close> {
+        let mut directory = self.directory();
+        match self.open_room(&mut directory, name, encounter, RESTART_WAIT) {
+            Err(close) if close.code == CloseCode::NoSuchEncounter => {
+                self.open_room(&mut directory, name, None, RESTART_WAIT)
+            }
+            opened => opened,
+        }?;
+        directory.counts.closed += 1;
+        self.0.metrics.rooms.dec();
+        Ok(())
+    }
+
     fn open_room(
         &self,
         directory: &mut Directory,
@@ -103,7 +120,7 @@ impl Service {
         if self.phase() != Phase::Serving {
             return Err(CloseCode::ShuttingDown.into());
         }
-        if directory.doors.len() >= self.0.limits.rooms {
+        if directory.doors.len() >= self.0.limits.rooms && !directory.doors.contains_key(name) {
             return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
         }
         let catalog = self.catalog();

@@ -28,6 +28,10 @@ pub enum Error {
     OpenWithKeys,
     #[error("cannot certify {0:?}: it is neither a host name nor an IP address")]
     Name(String),
+    #[error("--web-origin takes `*`, or a scheme, a host and perhaps a port (https://game.example), and not {0:?}")]
+    Origin(String),
+    #[error("--web-dial takes a host and a port (raid.example:4433), and not {0:?}")]
+    Dial(String),
     #[error("cannot watch {}: {problem}", path.display())]
     Watch { path: PathBuf, problem: String },
     #[error("{flag} needs {needs}")]

@@ -19,6 +19,7 @@ use crate::secrets::Secrets;
 use crate::storage::{Keeper, Lock};
 use crate::threads::Threads;
 use crate::tls::{self, Certificates};
+use crate::web::{Api, Origins, Site};
 use crate::{Config, Error, Identity, Service, agones, content, http, quic};
 
 /// How long the last packets are given to leave.
@@ -37,6 +38,7 @@ pub struct Host {
     agones: Option<JoinHandle<()>>,
     // Dropped in this order: nothing asks rooms anything, they stop writing, their files are synced, and the folder
     // is let go.
+    site: Option<Site>,
     control: Threads,
     _workers: Threads,
     keeper: Option<Keeper>,
@@ -57,6 +59,8 @@ impl Host {
         let socket = quic::bind(config.listen).map_err(udp)?;
         let address = socket.local_addr().map_err(udp)?;
         let (listener, http_address) = config.http.map(|it| http::bind(it, control.handle())).transpose()?.unzip();
+        let mut site = Site::of_server(&config, address)?;
+        let origins = Arc::new(Origins::new(&config, site.as_ref().map(|site| site.address))?);
         prepare_data_folder(&config.data)?;
         let _lock = Lock::take(&config.data)?;
         let certificates = Arc::new(Certificates::load(&naming(config.identity.clone(), address), &config.data)?);
@@ -67,13 +71,23 @@ impl Host {
         let has_lasting_rooms = config.storage.journals && config.agones.is_none();
         let service = Service::behind(Gate::new(verifier, secrets), catalog, config.limits.clone(), has_lasting_rooms);
         let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
+        let api = site.as_ref().map(|site| {
+            let (service, certificates, origins) = (service.clone(), certificates.clone(), origins.clone());
+            Api { service, certificates, origins, config: config.clone(), players: address, page: site.address }
+                .routes()
+        });
+        let api = api.transpose()?;
         control.handle().spawn(tls::watch(certificates.clone(), service.clone()));
         let results = Dispatch::start(&service, &config, backend, control.handle())?;
         if config.watch {
             control.handle().spawn(content::watch(service.clone(), config.content)?);
         }
         let keeper = service.keep_rooms_in(&config.data, config.storage)?;
-        tokio::spawn(quic::accept(endpoint.clone(), service.clone()));
+        tokio::spawn(quic::accept(endpoint.clone(), service.clone(), origins));
+        if let Some((site, api)) = site.as_mut().zip(api) {
+            site.open(api);
+            tracing::info!("the page is at {}", site.link());
+        }
         if let Some(listener) = listener {
             control.handle().spawn(http::serve(listener, service.clone(), reloader.clone()));
         }
@@ -88,6 +102,7 @@ impl Host {
             reloader,
             results,
             agones,
+            site,
             control,
             _workers,
             keeper,
@@ -102,6 +117,11 @@ impl Host {
 
     pub fn http_address(&self) -> Option<SocketAddr> {
         self.http_address
+    }
+
+    /// Where the page is served.
+    pub fn web_address(&self) -> Option<SocketAddr> {
+        self.site.as_ref().map(|site| site.address)
     }
 
     /// The file that clients must trust. None with an operator's own certificate.

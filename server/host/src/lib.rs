@@ -1,4 +1,4 @@
-//! Serves rooms over QUIC. `docs/server.md` is the manual.
+//! Serves rooms over QUIC and WebTransport. `docs/server.md` is the manual.
 //!
 //! A [`Host`] is threads, listeners and a certificate around a [`Service`], which serves rooms on any byte stream.
 //! A connection has a task of its own only until its hello, and again for its last words. In between, its room's
@@ -29,7 +29,9 @@ mod service;
 mod storage;
 mod threads;
 mod tls;
+mod web;
 mod web_client;
+mod webtransport;
 
 pub use agones::Agones;
 pub use config::{Config, Limits};
@@ -39,3 +41,4 @@ pub use results::Results;
 pub use service::Service;
 pub use storage::{Storage, Writer};
 pub use tls::Identity;
+pub use web::{ReplayPage, Web};

@@ -14,6 +14,7 @@ use crate::Service;
 use crate::gate::Pass;
 use crate::metrics::Usage;
 use crate::service::Admission;
+use crate::webtransport::Session;
 
 const READ_BYTES: usize = 4 << 10;
 /// An empty backlog keeps no more than this, so that a snapshot's worth is given back.
@@ -56,24 +57,35 @@ impl Drop for Metered {
 pub(crate) enum Carrier {
     Plain,
     Quic(Metered),
+    WebTransport(Metered, Session),
 }
 
 impl Carrier {
-    pub fn close(&self, close: &Close) {
-        if let Self::Quic(Metered { connection, .. }) = self {
-            connection.close(close.code.code().into(), close.text.as_bytes());
+    /// It takes a bounded time.
+    pub async fn close(&self, close: &Close) {
+        match self {
+            Self::Plain => {}
+            Self::Quic(metered) => metered.connection.close(close.code.code().into(), close.text.as_bytes()),
+            Self::WebTransport(_, session) => session.close(close).await,
         }
+    }
+
+    fn connection(&self) -> Option<&Connection> {
+        if let Self::Quic(metered) | Self::WebTransport(metered, _) = self { Some(&metered.connection) } else { None }
     }
 
     /// Closing discards what has not arrived, so the client is given the time to do it first.
     async fn closed(&self) {
-        if let Self::Quic(Metered { connection, .. }) = self {
+        if let Some(connection) = self.connection() {
             connection.closed().await;
         }
     }
 
     fn was_left(&self) -> bool {
-        let Self::Quic(Metered { connection, .. }) = self else { return false };
+        if let Self::WebTransport(_, session) = self {
+            return session.was_left();
+        }
+        let Some(connection) = self.connection() else { return false };
         let left = CloseCode::Left.code().into();
         matches!(connection.close_reason(), Some(ConnectionError::ApplicationClosed(it)) if it.error_code == left)
     }
@@ -122,12 +134,13 @@ impl Link {
 
     /// None for a stream that QUIC does not carry.
     pub fn connection(&self) -> Option<&Connection> {
-        if let Carrier::Quic(Metered { connection, .. }) = &self.carrier { Some(connection) } else { None }
+        self.carrier.connection()
     }
 
     /// See [`Metered::sample`]. It takes the connection's lock, so it is not for every step.
     pub fn sample(&mut self) -> Option<(Usage, Duration)> {
-        if let Carrier::Quic(metered) = &mut self.carrier { Some(metered.sample()) } else { None }
+        let (Carrier::Quic(metered) | Carrier::WebTransport(metered, _)) = &mut self.carrier else { return None };
+        Some(metered.sample())
     }
 
     pub fn poll_message(&mut self, cx: &mut Context) -> Poll<Result<ClientMessage, Ending>> {
@@ -175,6 +188,6 @@ impl Link {
             std::io::Result::Ok(())
         };
         tokio::time::timeout(FAREWELL_TIMEOUT, last_words).await.ok();
-        self.carrier.close(&close);
+        self.carrier.close(&close).await;
     }
 }

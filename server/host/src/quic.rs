@@ -1,4 +1,4 @@
-//! The players' port: a QUIC endpoint whose connections each carry one stream.
+//! The players' port: a QUIC endpoint whose connections each carry one stream, bare or in a WebTransport session.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_wire::ALPN;
-use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
+use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
+use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
 use quinn_proto::HashedConnectionIdGenerator;
 use socket2::{Domain, Socket, Type};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -18,6 +18,8 @@ use crate::link::{Carrier, Link, Metered};
 use crate::secrets::Secrets;
 use crate::service::Admission;
 use crate::tls::Certificates;
+use crate::web::Origins;
+use crate::webtransport::{self, Failure, Session};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
@@ -25,6 +27,11 @@ const KEEP_ALIVE: Duration = Duration::from_secs(4);
 const RECEIVE_WINDOW_BYTES: u32 = 64 << 10;
 /// What a client may have been sent and not have acknowledged.
 const SEND_WINDOW_BYTES: u64 = 256 << 10;
+/// What HTTP/3 needs. These are offered before the protocol is known, and all streams share the one window.
+const TWO_WAY_STREAMS: u8 = 2;
+const ONE_WAY_STREAMS: u8 = 3;
+/// WebTransport requires that datagrams be offered. None is read, and each that is kept holds on to its whole packet.
+const DATAGRAM_BYTES: usize = 64;
 /// A room's clients all answer a step at once. The kernel may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// First packets that wait to be accepted, and what may follow each of them and all of them meanwhile.
@@ -50,16 +57,17 @@ pub(crate) fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
 pub(crate) fn endpoint(socket: UdpSocket, certificates: Arc<Certificates>, secrets: &Secrets) -> io::Result<Endpoint> {
     let mut transport = TransportConfig::default();
     transport
-        .max_concurrent_bidi_streams(1u8.into())
-        .max_concurrent_uni_streams(0u8.into())
-        .datagram_receive_buffer_size(None)
+        .max_concurrent_bidi_streams(TWO_WAY_STREAMS.into())
+        .max_concurrent_uni_streams(ONE_WAY_STREAMS.into())
+        .datagram_receive_buffer_size(Some(DATAGRAM_BYTES))
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .receive_window(RECEIVE_WINDOW_BYTES.into())
         .send_window(SEND_WINDOW_BYTES)
         .congestion_controller_factory(Arc::new(FlooredCubic))
         .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
         .keep_alive_interval(Some(KEEP_ALIVE));
-    let tls = QuicServerConfig::try_from(certificates.server_config(vec![ALPN.to_vec()])).map_err(io::Error::other)?;
+    let protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
+    let tls = QuicServerConfig::try_from(certificates.server_config(protocols)).map_err(io::Error::other)?;
     let mut config = ServerConfig::with_crypto(Arc::new(tls));
     config.transport_config(Arc::new(transport));
     config
@@ -84,7 +92,7 @@ enum Place {
     Unproven(OwnedSemaphorePermit),
 }
 
-pub(crate) async fn accept(endpoint: Endpoint, service: Service) {
+pub(crate) async fn accept(endpoint: Endpoint, service: Service, origins: Arc<Origins>) {
     let unproven = Arc::new(Semaphore::new(service.limits().unproven_handshakes.into()));
     while let Some(incoming) = endpoint.accept().await {
         let place = if service.is_stopping() || incoming.remote_address_validated() {
@@ -97,13 +105,13 @@ pub(crate) async fn accept(endpoint: Endpoint, service: Service) {
             continue;
         };
         match place {
-            Ok(place) => drop(tokio::spawn(connect(incoming, place, service.clone()))),
+            Ok(place) => drop(tokio::spawn(connect(incoming, place, service.clone(), origins.clone()))),
             Err(_) => incoming.refuse(),
         }
     }
 }
 
-async fn connect(incoming: Incoming, place: Place, service: Service) {
+async fn connect(incoming: Incoming, place: Place, service: Service, origins: Arc<Origins>) {
     let (peer, deadline) = (incoming.remote_address(), service.hello_deadline());
     let metered = match service.before_hello(deadline, incoming.into_future()).await {
         Ok(Ok(connection)) => Metered::new(connection, service.clone()),
@@ -114,25 +122,72 @@ async fn connect(incoming: Incoming, place: Place, service: Service) {
         }
     };
     let admission = match place {
-        Place::Admitted(admission) => admission,
+        Place::Admitted(admission) => Ok(admission),
         Place::Unproven(permit) => {
             drop(permit);
-            match service.admit(Some(peer.ip()), deadline) {
-                Ok(admission) => admission,
-                Err(close) => return Carrier::Quic(metered).close(&close),
-            }
+            service.admit(Some(peer.ip()), deadline)
         }
     };
+    let link = match (admission, is_webtransport(&metered.connection)) {
+        (Ok(admission), false) => open_raw(metered, admission, &service).await,
+        // Boxed, so that a raw client's task is no larger for it.
+        (Ok(admission), true) => Box::pin(open_webtransport(metered, admission, &service, &origins)).await,
+        (Err(close), false) => return Carrier::Quic(metered).close(&close).await,
+        (Err(close), true) => return webtransport::abort(&metered.connection, &close.text),
+    };
+    match link {
+        Ok(link) => service.greet(link).await,
+        Err(error) => tracing::debug!(%peer, error, "a connection ended before its stream began"),
+    }
+}
+
+fn is_webtransport(connection: &Connection) -> bool {
+    let handshake = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
+    handshake.is_some_and(|handshake| handshake.protocol.as_deref() == Some(webtransport::ALPN))
+}
+
+async fn open_raw(metered: Metered, admission: Admission, service: &Service) -> Result<Link, String> {
     match service.before_hello(admission.hello_deadline, metered.connection.accept_bi()).await {
-        Ok(Ok((send, receive))) => {
-            service.greet(Link::new(tokio::io::join(receive, send), Carrier::Quic(metered), admission)).await;
-        }
-        Ok(Err(error)) => {
-            tracing::debug!(%peer, error = error.to_string(), "a connection ended before its stream began")
-        }
+        Ok(Ok((send, receive))) => Ok(Link::new(tokio::io::join(receive, send), Carrier::Quic(metered), admission)),
+        Ok(Err(error)) => Err(error.to_string()),
         Err(close) => {
             service.count_disconnect(close.code.name());
-            Carrier::Quic(metered).close(&close);
+            Carrier::Quic(metered).close(&close).await;
+            Err(close.text)
         }
     }
+}
+
+async fn open_webtransport(
+    metered: Metered,
+    admission: Admission,
+    service: &Service,
+    origins: &Origins,
+) -> Result<Link, String> {
+    let (connection, deadline) = (metered.connection.clone(), admission.hello_deadline);
+    let mut session = None;
+    let opening = async {
+        let session = session.insert(Session::accept(&connection, origins).await?);
+        session.accept_stream(&connection).await
+    };
+    let why = match (service.before_hello(deadline, opening).await, session) {
+        (Ok(Ok(stream)), Some(session)) => {
+            return Ok(Link::new(stream, Carrier::WebTransport(metered, session), admission));
+        }
+        (Ok(Ok(_)), None) => unreachable!("a stream comes of a session"),
+        (Ok(Err(Failure::Other(why))), _) => why,
+        (Ok(Err(Failure::Origin)), _) => {
+            service.count_disconnect("Origin");
+            "the page's origin is not allowed".into()
+        }
+        (Err(close), session) => {
+            service.count_disconnect(close.code.name());
+            if let Some(session) = session {
+                session.close(&close).await;
+            }
+            close.text
+        }
+    };
+    webtransport::abort(&connection, &why);
+    Err(why)
 }

@@ -22,6 +22,10 @@ impl Threads {
         Self::start("ledger-control", 1)
     }
 
+    pub fn for_web() -> Result<Self, Error> {
+        Self::start("ledger-web", 1)
+    }
+
     fn start(name: &str, count: usize) -> Result<Self, Error> {
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads(count).thread_name(name).thread_stack_size(STACK_BYTES).enable_all();

@@ -7,6 +7,7 @@ mod logging;
 mod results;
 mod signals;
 mod storage;
+mod web;
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -60,6 +61,8 @@ pub struct Args {
     #[command(flatten)]
     logging: logging::Args,
     #[command(flatten)]
+    web: web::Args,
+    #[command(flatten)]
     identity: identity::Args,
     #[command(flatten)]
     limits: limits::Args,
@@ -79,6 +82,7 @@ impl Args {
         (config.token_keys, config.audience, config.open) = (self.token_key, self.audience, self.open);
         config.threads = self.threads.and_then(|count| NonZeroUsize::new(count.into()));
         config.identity = self.identity.identity();
+        self.web.apply(&mut config.web);
         self.limits.apply(&mut config.limits);
         self.storage.apply(&mut config.storage);
         self.results.apply(&mut config);
@@ -155,5 +159,6 @@ async fn shut_down(host: Host, signals: &mut Signals) {
 fn ready_line(host: &Host) -> String {
     let http = host.http_address().map_or("-".into(), |address| address.to_string());
     let ca = host.ca_path().map_or("-".into(), |path| std::path::absolute(path).unwrap_or_else(|_| path.into()));
-    format!("ledger ready listen={} http={http} ca={}", host.address(), ca.display())
+    let web = host.web_address().map(|address| format!(" web={address}")).unwrap_or_default();
+    format!("ledger ready listen={} http={http}{web} ca={}", host.address(), ca.display())
 }

@@ -34,6 +34,7 @@ pub(super) fn routes(reloader: Arc<Reloader>) -> Router<Service> {
         .route("/rooms", get(list).post(create))
         .route("/rooms/{room}", get(inspect).delete(close))
         .route("/rooms/{room}/kick", post(kick))
+        .route("/rooms/{room}/restart", post(restart))
         .route("/drain", post(drain))
         .route("/reload", post(reload).with_state(reloader.clone()))
         .merge(crate::results::routes())
@@ -63,7 +64,7 @@ impl IntoResponse for Refusal {
 }
 
 type Answer<T> = Result<T, Refusal>;
-type Named = Result<Path<String>, PathRejection>;
+pub(crate) type Named = Result<Path<String>, PathRejection>;
 type Body = Result<Bytes, BytesRejection>;
 
 async fn guard(State(reloader): State<Arc<Reloader>>, request: Request, next: Next) -> Response {
@@ -132,6 +133,11 @@ async fn close(State(service): State<Service>, room: Named) -> Answer<StatusCode
         Some(StatusCode::NO_CONTENT)
     })
     .await
+}
+
+pub(crate) async fn restart(State(service): State<Service>, room: Named) -> Answer<StatusCode> {
+    let restarted = in_time(find(&service, room)?.ask(Order::Restart)).await?;
+    restarted.map(|()| StatusCode::NO_CONTENT).map_err(|close| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, close))
 }
 
 async fn kick(State(service): State<Service>, room: Named, body: Body) -> Answer<Json<Value>> {

@@ -16,7 +16,7 @@ use axum::routing::get;
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 
-pub(crate) use self::admin::Refusal;
+pub(crate) use self::admin::{Named, Refusal, restart};
 pub(crate) use self::secret::{AdminSecret, read_secret};
 use crate::reload::Reloader;
 use crate::{Error, Service};

@@ -24,6 +24,7 @@ use tracing::Instrument;
 pub(crate) use self::card::{Card, fight_id};
 pub(crate) use self::door::Door;
 use self::door::Hall;
+use self::orders::Restarted;
 pub(crate) use self::orders::{MeterFigures, Order, Whom};
 use self::settling::Settling;
 use self::table::Table;
@@ -69,6 +70,7 @@ pub(crate) fn open(service: Service, Opening { name, origin, journal, clock, wai
         reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
         door: door.clone(),
         is_told_to_close: false,
+        restart: None,
         last_reports: Vec::new(),
         _running: running,
         service,
@@ -93,6 +95,7 @@ struct RoomTask {
     reserved_until: Option<Instant>,
     settling: Settling,
     is_told_to_close: bool,
+    restart: Option<Restarted>,
     /// The results to give if the room cannot be brought back from its last panic.
     last_reports: Vec<Report>,
     _running: watch::Receiver<()>,
@@ -116,12 +119,16 @@ impl RoomTask {
             }
             self.table.dismiss_all(CloseCode::Internal);
         };
-        if code != CloseCode::Left {
+        if !matches!(code, CloseCode::Left | CloseCode::Restarted) {
             self.service.close_room_if(&self.name, || true);
         }
         self.table.dismiss_all(code);
         while let Ok(guest) = self.hall.arrivals.try_recv() {
-            self.service.dismiss(guest.link, code.into());
+            if code == CloseCode::Restarted && guest.hello.resume.is_none() {
+                self.service.usher(*guest);
+            } else {
+                self.service.dismiss(guest.link, code.into());
+            }
         }
         tracing::info!(reason = code.name(), "closed");
     }
@@ -194,6 +201,15 @@ impl RoomTask {
         closes
     }
 
+    /// Hands the name to a new room before any client is told, so that whoever comes back finds that one.
+    fn make_way(&mut self, room: &Room, reply: Restarted) -> CloseCode {
+        self.wind_up(room).into_iter().for_each(Claim::confirm);
+        let replaced = self.service.replace_room(&self.name, self.door.card().encounter.as_deref());
+        let code = if replaced.is_ok() { CloseCode::Restarted } else { CloseCode::RoomClosed };
+        reply.send(replaced).ok();
+        code
+    }
+
     fn guarded<T>(&mut self, room: &mut Room, run: impl FnOnce(&mut Self, &mut Room) -> T) -> std::thread::Result<T> {
         catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| {
             self.last_reports = catch_unwind(AssertUnwindSafe(|| Report::of_closing(room))).unwrap_or_default();
@@ -216,6 +232,9 @@ impl RoomTask {
             if self.is_told_to_close {
                 self.wind_up(&room).into_iter().for_each(Claim::confirm);
                 return Ok(CloseCode::RoomClosed);
+            }
+            if let Some(reply) = self.restart.take() {
+                return Ok(self.make_way(&room, reply));
             }
             if room.is_deserted() && self.reserved_until.is_none() && self.close_if_nobody_is_coming(&room) {
                 return Ok(CloseCode::Left);
@@ -288,6 +307,10 @@ impl RoomTask {
             match self.hall.orders.try_recv() {
                 Ok(Order::Inspect(reply)) => _ = reply.send(orders::inspect(self.door.card(), room, &self.table)),
                 Ok(Order::Kick(whom, reply)) => _ = reply.send(orders::kick(&whom, room, &mut self.table)),
+                Ok(Order::Restart(reply)) if self.service.phase() != Phase::Serving => {
+                    reply.send(Err(CloseCode::ShuttingDown.into())).ok();
+                }
+                Ok(Order::Restart(reply)) => return self.restart = Some(reply),
                 Ok(Order::Close) => self.is_told_to_close = true,
                 Err(_) => break,
             }

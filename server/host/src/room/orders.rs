@@ -2,7 +2,7 @@
 
 use ledger_room::Room;
 use ledger_sim::{Input, Meter, SeatId, from_micros};
-use ledger_wire::CloseCode;
+use ledger_wire::{Close, CloseCode};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot::Sender;
 
@@ -13,8 +13,12 @@ pub(crate) enum Order {
     Inspect(Sender<Details>),
     /// Tells how many it removed.
     Kick(Whom, Sender<usize>),
+    Restart(Restarted),
     Close,
 }
+
+/// Told once a new room has the name, or why none could.
+pub(crate) type Restarted = Sender<Result<(), Close>>;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -2,6 +2,7 @@
 
 mod authority;
 mod pair;
+mod pin;
 mod signer;
 mod watch;
 
@@ -22,6 +23,9 @@ pub(crate) use self::watch::watch;
 use crate::Error;
 
 const RENEW_AFTER: Duration = Duration::from_secs(LEAF_LIFE.as_secs() / 2);
+
+/// A browser that asks for hashes so shortly before a renewal is also given the next leaf's.
+const NOTICE: Duration = Duration::from_secs(60 * 60);
 
 /// Where the server's certificate comes from.
 #[derive(Clone, Debug)]
@@ -49,6 +53,8 @@ struct Current {
     authority: Option<Authority>,
     leaf: Arc<CertifiedKey>,
     issued: SystemTime,
+    /// The next leaf and when it was issued, once a browser has been told of it.
+    next: Option<(CertifiedKey, SystemTime)>,
 }
 
 impl Current {
@@ -57,7 +63,7 @@ impl Current {
         let (own, expiry) = paths.open(&pair, issued)?;
         let authority = names.map(|names| Authority::new(paths, &own, names)).transpose()?;
         let leaf = Arc::new(authority.as_ref().map_or(Ok(own), |authority| authority.issue(issued))?);
-        Ok(Self { pair, expiry, authority, leaf, issued })
+        Ok(Self { pair, expiry, authority, leaf, issued, next: None })
     }
 }
 
@@ -98,8 +104,12 @@ impl Certificates {
     /// Renews on use rather than by a timer, which a suspended machine or a corrected clock would defeat.
     fn leaf(&self, now: SystemTime) -> Arc<CertifiedKey> {
         let mut current = self.current();
-        let is_fresh = now.duration_since(current.issued).is_ok_and(|age| age < RENEW_AFTER);
-        if let (Some(authority), false) = (&current.authority, is_fresh) {
+        if !is_fresh(current.issued, now)
+            && let Some((leaf, issued)) = current.next.take()
+        {
+            (current.leaf, current.issued) = (Arc::new(leaf), issued);
+        }
+        if let (Some(authority), false) = (&current.authority, is_fresh(current.issued, now)) {
             match authority.issue(now) {
                 Ok(leaf) => current.leaf = Arc::new(leaf),
                 Err(error) => tracing::error!(%error, "the certificate was not renewed"),
@@ -107,6 +117,17 @@ impl Certificates {
             current.issued = now;
         }
         current.leaf.clone()
+    }
+
+    /// The hashes by which a browser that connects now, or soon, may know the leaf.
+    pub fn pins(&self, now: SystemTime) -> Vec<String> {
+        let leaf = self.leaf(now);
+        let mut current = self.current();
+        if current.next.is_none() && !is_fresh(current.issued, now + NOTICE) {
+            current.next = current.authority.as_ref().and_then(|it| it.issue(now).ok()).map(|next| (next, now));
+        }
+        let next = current.next.as_ref().map(|(next, _)| next);
+        [&*leaf].into_iter().chain(next).filter_map(|leaf| pin::hash(&leaf.cert[0])).collect()
     }
 
     pub fn server_config(self: Arc<Self>, protocols: Vec<Vec<u8>>) -> rustls::ServerConfig {
@@ -130,6 +151,10 @@ impl fmt::Debug for Certificates {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Certificates").field("authority", &self.authority_path()).finish_non_exhaustive()
     }
+}
+
+fn is_fresh(issued: SystemTime, now: SystemTime) -> bool {
+    now.duration_since(issued).is_ok_and(|age| age < RENEW_AFTER)
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
@@ -169,6 +194,27 @@ mod tests {
             let now = start + DAY * day;
             assert!(is_valid(&certificates, &certificates.leaf(now), "localhost", now + DAY));
         }
+    }
+
+    #[test]
+    fn hashes_that_are_fetched_just_before_a_renewal_hold_just_after_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let certificates = local(folder.path()).unwrap();
+        let served = |now| pin::hash(&certificates.leaf(now).cert[0]).unwrap();
+        let (start, second) = (certificates.current().issued, Duration::from_secs(1));
+        let first = served(start);
+        assert_eq!(certificates.pins(start + DAY), std::slice::from_ref(&first));
+
+        let fetched = certificates.pins(start + RENEW_AFTER - second);
+        assert_eq!(fetched, [first, served(start + RENEW_AFTER + second)]);
+        assert_ne!(fetched[0], fetched[1]);
+        assert_eq!(certificates.pins(start + RENEW_AFTER + second), fetched[1..]);
+
+        // One that was announced and then slept through is not served when it is stale.
+        let (announced, later) = (certificates.pins(start + 2 * RENEW_AFTER - NOTICE / 2), start + DAY * 40);
+        assert_eq!(announced.len(), 2);
+        assert_eq!(certificates.pins(later), [served(later)]);
+        assert!(is_valid(&certificates, &certificates.leaf(later), "localhost", later));
     }
 
     #[test]
