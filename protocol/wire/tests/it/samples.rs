@@ -63,6 +63,14 @@ pub fn events() -> Vec<Event> {
         Event::Cue { cue: CueId(1), entity: None, at: Some([0, 7, 0]) },
         Event::Fate { entity: HERO, number: 250, ability, result: Err(refused) },
         Event::Standing(Standing::Won),
+        Event::Applied { effect, holder: HERO, source: None, stacks: 1, fresh: true },
+        Event::Started { ability, caster: HERO, aim: Aim::Nothing },
+        Event::Stopped { ability, caster: HERO, reason: StopReason::Moved, by: None, message: None },
+        Event::Died { entity: HERO, by: None, cause: Cause::Unknown },
+        Event::Made { entity: EntityId(1 << 53 | 1), archetype: None, owner: None },
+        Event::Cue { cue: CueId(0), entity: Some(FOE), at: None },
+        Event::Fate { entity: HERO, number: 0, ability, result: Ok(()) },
+        Event::Hit(build!(Hit { target: FOE, raw: i64::MAX, amount: i64::MIN, landed: i64::MAX })),
     ]
 }
 

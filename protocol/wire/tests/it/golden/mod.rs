@@ -1,19 +1,18 @@
 //! The vectors in `golden/`, which clients in other languages check too. `UPDATE_GOLDEN=1` writes them again.
 
+mod edges;
+mod meaning;
+mod time;
+
 use ledger_wire::frame::{self, tag};
 use ledger_wire::*;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use self::meaning::hex;
 use crate::samples::*;
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// As strings, since JSON's numbers do not hold 64 bits everywhere.
-fn wide(numbers: &[i64]) -> Vec<String> {
-    numbers.iter().map(i64::to_string).collect()
-}
+const ABOUT: &str = "Vectors for version 1 of Ledger's protocol, which docs/protocol.md explains. \
+    An integer of magnitude 2^53 or more is a decimal string, as is every hash.";
 
 fn client_vector(message: &ClientMessage) -> Value {
     let mut bytes = Vec::new();
@@ -28,34 +27,39 @@ fn event_vector((age, event): (u64, Event)) -> Value {
     frame::put_snapshot(&mut message, STEP, TICK);
     frame::put_list(&mut message, tag::EVENTS, &body);
     assert_eq!(replay(&[&message]).1[1], Update::Event { tick: TICK - age, event: event.clone() });
-    json!({ "hex": hex(&body), "frame_tick": TICK, "tick": TICK - age, "meaning": format!("{event:?}") })
+    json!({ "hex": hex(&body), "frame_tick": TICK, "tick": TICK - age, "event": meaning::event(&event) })
 }
 
 fn server_vector(messages: &[&[u8]]) -> Value {
     let (replica, updates) = replay(messages);
     assert_eq!(updates.last(), Some(&Update::HashChecked { step: replica.step(), matched: true }));
-    let facts = replica.facts().map(|(scope, key, fields)| {
-        format!("{} {} {} {} {}: {}", scope as u8, key.kind, key.subject, key.item, key.slot, wide(fields).join(" "))
+    let mut vector = meaning::state(&replica);
+    vector["hex"] = hex(messages[messages.len() - 1]).into();
+    vector["updates"] = updates.iter().map(meaning::update).collect();
+    vector["welcome"] = json!(replica.welcome());
+    vector["room"] = meaning::room(replica.view());
+    vector["own_entity"] = json!([0, 1, 4, 30].map(|ahead| meaning::reading(replica.at(replica.tick() + ahead))));
+    vector
+}
+
+fn codes() -> Value {
+    macro_rules! lists {
+        ($($list:ident)*) => {
+            json!({ $(stringify!($list): Map::from_iter($list::ALL.iter().map(|it| (it.name().into(), json!(it))))),* })
+        };
+    }
+    lists!(CloseCode Refusal StopReason Removal Standing Targeting SeenBy)
+}
+
+/// A line for each vector.
+fn lay_out(vectors: &Value) -> String {
+    let sections = vectors.as_object().unwrap().iter().map(|(name, section)| match section.as_array() {
+        Some(list) => {
+            format!("  {name:?}: [\n    {}\n  ]", Vec::from_iter(list.iter().map(Value::to_string)).join(",\n    "))
+        }
+        None => format!("  {name:?}: {section}"),
     });
-    let reads = [0, 1, 4, 30].map(|ahead| {
-        let (tick, me) = (replica.tick() + ahead, replica.at(replica.tick() + ahead).me().unwrap());
-        json!({
-            "tick": tick,
-            "pool": me.damage_pool().unwrap().value,
-            "cast_elapsed": me.cast().map(|cast| cast.elapsed_at(tick)),
-            "cooldown": me.cooldown(AbilityId(0)),
-            "position": me.position(),
-            "spots": me.spots(),
-        })
-    });
-    json!({
-        "hex": hex(messages[messages.len() - 1]),
-        "step": replica.step(),
-        "tick": replica.tick(),
-        "hash": replica.hash().to_string(),
-        "facts": Vec::from_iter(facts),
-        "own_entity": reads,
-    })
+    format!("{{\n{}\n}}\n", Vec::from_iter(sections).join(",\n"))
 }
 
 #[test]
@@ -63,16 +67,27 @@ fn the_bytes_are_those_of_the_golden_file() {
     let mut close = Vec::new();
     Close::new(CloseCode::RoomFull, "full").encode(&mut close);
     assert_eq!(replay(&[&close[1..]]).1, [Update::Closed(Close::new(CloseCode::RoomFull, "full"))]);
-    let vectors = json!({
-        "client_messages": Vec::from_iter(client_messages().iter().map(client_vector)),
+    let sent = client_messages().into_iter().chain(edges::wide_commands());
+    let mut vectors = json!({
+        "about": ABOUT,
+        "client_messages": Vec::from_iter(sent.map(|message| client_vector(&message))),
+        "codes": codes(),
+        "exchanges": edges::exchanges(),
+        "extrapolation": time::extrapolation(),
+        "numbers": edges::numbers(),
+        "rejected_client_messages": edges::rejected_client_messages(),
+        "rejected_lengths": edges::rejected_lengths(),
+        "rejected_server_messages": edges::rejected_server_messages(),
+        "spots": time::spots(),
         "close": { "hex": hex(&close), "code": 11, "text": "full" },
         "events": Vec::from_iter((0..).zip(events()).map(event_vector)),
         "server_messages": [server_vector(&[&opening()]), server_vector(&[&opening(), &sequel()])],
         "summary": summary(),
     });
+    meaning::widen(&mut vectors);
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/v1.json");
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
-        std::fs::write(path, format!("{vectors:#}\n")).unwrap();
+        std::fs::write(path, lay_out(&vectors)).unwrap();
     }
     let golden: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     for (section, made) in vectors.as_object().unwrap() {
