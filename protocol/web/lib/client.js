@@ -1,0 +1,306 @@
+// A player's or a spectator's place in a room, kept through lost connections and restarts.
+
+import { ProtocolError } from "./bytes.js";
+import { FrameClock } from "./clock.js";
+import { Commands, unsent } from "./commands.js";
+import { Connection } from "./connection.js";
+import { Correction, predict } from "./prediction.js";
+import { Replica } from "./replica.js";
+import { encodeHello, RESYNC } from "./requests.js";
+import { announce, emit, Source } from "./source.js";
+import { dial } from "./transport.js";
+import { View } from "./view.js";
+
+/** @import { Verdict } from "./commands.js" */
+/** @import { Aim } from "./fields.js" */
+/** @import { Hello, Intent } from "./requests.js" */
+/** @import { Address, Link } from "./transport.js" */
+
+/**
+ * @typedef {object} Habits
+ * @property {string | null | (() => string | Promise<string>)} [token] A function is asked at every connect.
+ * @property {number} [reconnectFor] How many milliseconds to keep trying for: 60,000 unless given.
+ * @property {(signal: AbortSignal) => Promise<Link>} [dial] In place of WebTransport.
+ */
+/** @typedef {Omit<Hello, "token"> & Address & Habits} ClientOptions */
+/** @typedef {"connecting" | "live" | "reconnecting" | "closed"} Status */
+/**
+ * @typedef {object} Ending
+ * @property {string} code The server's, such as "RoomFull"; or "Lost", "Protocol" or "Unsupported".
+ * @property {string} text For a person.
+ */
+
+const WORTH_RETRYING = ["Lost", "ShuttingDown", "TooSlow", "Internal", "ServerFull", "HelloTimeout", "Restarted"];
+/** What a restarted room may say to a wish for the old seat, if its catalog has changed or another came first. */
+const OLD_SEAT_GONE = ["NoSuchSeat", "RoomFull", "NoSuchEncounter"];
+const FIRST_CONNECT_MS = 10_000;
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 1000];
+/** Beyond this, a prediction is wrong more than it helps. */
+const MAX_LEAD_MS = 300;
+
+export class Client extends Source {
+  #options;
+  /** @type {Status} */
+  #status = "connecting";
+  /** @type {Ending | null} */
+  #ending = null;
+  #replica = new Replica();
+  #clock = new FrameClock();
+  #commands = new Commands();
+  #correction = new Correction();
+  /** @type {Connection | null} */
+  #connection = null;
+  #resume;
+  /** @type {Partial<Hello> | null} What to wish for in a room that has been restarted. */
+  #oldSeat = null;
+  #helloSent = 0;
+  #awaitsSnapshot = false;
+  #endPause = () => {};
+
+  /**
+   * Starts to connect, and returns at once.
+   * @param {ClientOptions} options
+   */
+  constructor(options) {
+    super();
+    // So that options which cannot be sent throw here, and are not taken for a lost connection.
+    encodeHello({ ...options, token: typeof options.token === "function" ? null : options.token });
+    this.#options = { ...options };
+    this.#resume = options.resume ?? null;
+    this.#stayConnected();
+  }
+
+  get status() {
+    return this.#status;
+  }
+
+  /** Why it is closed, or why it is reconnecting. */
+  get ending() {
+    return this.#ending;
+  }
+
+  /** What another client needs in order to take this seat back, as after a page is reloaded. */
+  get resume() {
+    return this.#resume;
+  }
+
+  /**
+   * Waits until it is live. If it closes instead, this rejects with an error whose `cause` is the ending.
+   * @returns {Promise<void>}
+   */
+  ready() {
+    return new Promise((resolve, reject) => {
+      const check = () => {
+        if (this.#status === "live") resolve();
+        else if (this.#status === "closed") reject(new Error(this.#ending?.text, { cause: this.#ending }));
+        else return;
+        stop();
+      };
+      const stop = this.on("status", check);
+      check();
+    });
+  }
+
+  /** @override */
+  view() {
+    if (!this.#replica.welcome) return null;
+    const now = performance.now();
+    const pose = this.#predict(now);
+    return new View(this.#replica, this.#tick(now), pose && this.#correction.applyTo(pose, now));
+  }
+
+  /**
+   * @param {number} ability
+   * @param {Aim} [aim]
+   * @param {(number | null)[]} [choices] For each of the ability's `takes`, a whole number or a card's ability.
+   */
+  act(ability, aim = null, choices = []) {
+    return this.#send({ type: "Act", order: { ability, aim, choices } });
+  }
+
+  /** Stops the cast, and drops a queued act. */
+  cancel() {
+    return this.#send({ type: "Cancel" });
+  }
+
+  /** Finishes a releasable channel. */
+  release() {
+    return this.#send({ type: "Release" });
+  }
+
+  /**
+   * @param {number} ability
+   * @param {Aim} [aim]
+   * @param {(number | null)[]} [choices]
+   * @param {number | null} [spot] One of `view.me.spots`. Without one it goes last.
+   */
+  plan(ability, aim = null, choices = [], spot = null) {
+    return this.#send({ type: "Plan", order: { ability, aim, choices }, spot });
+  }
+
+  /** @param {number} start The plan's. */
+  unplan(start) {
+    return this.#send({ type: "Unplan", start });
+  }
+
+  /**
+   * @param {number} value
+   * @param {number | null} [question] Without one, the oldest prompt.
+   */
+  answer(value, question = null) {
+    return this.#send({ type: "Answer", question, value });
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
+  walkTo(x, y) {
+    return this.#send({ type: "WalkTo", point: [x, y, 0] });
+  }
+
+  /**
+   * Walks in a direction until told otherwise.
+   * @param {number} x
+   * @param {number} y
+   */
+  walkToward(x, y) {
+    return this.#send({ type: "WalkToward", direction: [x, y] });
+  }
+
+  halt() {
+    return this.#send({ type: "Halt" });
+  }
+
+  /**
+   * Ends the client for good. Its last view can still be read.
+   * @param {{keepSeat?: boolean}} [options] With `keepSeat` the server holds the seat a while, for `resume`.
+   */
+  close({ keepSeat = false } = {}) {
+    if (this.#status === "closed") return;
+    const ending = { code: keepSeat ? "Away" : "Left", text: "You left" };
+    this.#connection?.end(ending);
+    this.#endPause();
+    this.#setStatus("closed", ending);
+  }
+
+  /**
+   * @param {Intent} intent
+   * @returns {Promise<Verdict>}
+   */
+  #send(intent) {
+    if (this.#status !== "live") return unsent("Offline", "Not connected");
+    return this.#commands.send(intent, this.#arrivalTick(performance.now()), this.#write);
+  }
+
+  #write = (/** @type {Uint8Array} */ bytes) => this.#connection?.write(bytes);
+
+  /** @param {number} now */
+  #tick(now) {
+    return this.#replica.tickAfter(this.#clock.secondsSinceFrame(now));
+  }
+
+  /** @param {number} now */
+  #arrivalTick(now) {
+    return this.#tick(now) + Math.min(this.stats.latency, MAX_LEAD_MS) / 1000 * this.#replica.speed;
+  }
+
+  /** @param {number} now */
+  #predict(now) {
+    return predict(this.#replica, this.#arrivalTick(now), this.#commands.walks);
+  }
+
+  /**
+   * @param {Status} status
+   * @param {Ending | null} ending
+   */
+  #setStatus(status, ending) {
+    if (this.#closed) return;
+    const changed = status !== this.#status;
+    [this.#status, this.#ending] = [status, ending];
+    if (status === "closed") this.#commands.forget();
+    if (changed) emit(this, "status", status);
+  }
+
+  get #closed() {
+    return this.#status === "closed";
+  }
+
+  async #stayConnected() {
+    const patience = this.#options.reconnectFor ?? 60_000;
+    let deadline = performance.now() + Math.min(patience, FIRST_CONNECT_MS);
+    for (let pause = FIRST_PAUSE_MS; !this.#closed; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+      this.#connection = new Connection(
+        this.#options.dial ?? ((signal) => dial(this.#options, signal)),
+        () => this.#hello(),
+        (message) => this.#receive(message),
+        // No plan starts in the past, so this is always refused, and changes nothing.
+        () => this.unplan(-1),
+      );
+      const ending = await this.#connection.ended;
+      if (this.#status === "live") [deadline, pause] = [performance.now() + patience, FIRST_PAUSE_MS];
+      if (!this.#prepareRetry(ending) || performance.now() >= deadline) return this.#setStatus("closed", ending);
+      this.#setStatus(this.#replica.welcome ? "reconnecting" : "connecting", ending);
+      if (this.#closed) return;
+      await new Promise((resolve) => {
+        const timer = setTimeout(resolve, pause * (1 - Math.random() / 2));
+        this.#endPause = () => resolve(clearTimeout(timer));
+      });
+    }
+  }
+
+  /**
+   * Tells whether another try is worth making.
+   * @param {Ending} ending
+   */
+  #prepareRetry({ code }) {
+    if (code === "Restarted") {
+      const encounter = this.#replica.summary?.encounter;
+      // An open arena's seats are made as players come, so there is no old one to wish for.
+      this.#oldSeat = encounter ? { encounter, seat: this.#replica.welcome?.seat } : null;
+      this.#resume = null;
+      this.#commands.forget();
+    } else if (this.#oldSeat && OLD_SEAT_GONE.includes(code)) {
+      this.#oldSeat = null;
+      return true;
+    }
+    return WORTH_RETRYING.includes(code);
+  }
+
+  async #hello() {
+    const { token } = this.#options;
+    const fresh = typeof token === "function" ? await token() : token;
+    this.#helloSent = performance.now();
+    return encodeHello({ ...this.#options, ...this.#oldSeat, token: fresh, resume: this.#resume });
+  }
+
+  /** @param {Uint8Array} message */
+  #receive(message) {
+    const now = performance.now();
+    const shown = this.#predict(now);
+    const news = this.#replica.apply(message);
+    if (news.welcome) {
+      const { seat, ticket, lastNumber } = news.welcome;
+      [this.#resume, this.#oldSeat] = [seat === null ? null : { seat, ticket }, null];
+      this.stats.latency = now - this.#helloSent;
+      if (this.#status === "reconnecting") this.stats.reconnects++;
+      this.#commands.resend(lastNumber, this.#replica.tickAfter(0), this.#write);
+    } else if (this.#status !== "live" && !news.close) {
+      throw new ProtocolError("the server's first message is no welcome");
+    }
+    if (!news.close) this.#clock.observe(Number(this.#replica.step), now);
+    for (const verdict of news.verdicts) {
+      const sent = this.#commands.settle(verdict);
+      if (sent !== null) this.stats.latency += (now - sent - this.stats.latency) / 4;
+    }
+    this.#correction.absorb(shown, this.#predict(now), now);
+    if (news.snapshot) this.#awaitsSnapshot = false;
+    if (news.hashMatched === false && !this.#awaitsSnapshot) {
+      this.#awaitsSnapshot = true;
+      this.#write(RESYNC);
+    }
+    if (news.welcome) this.#setStatus("live", null);
+    announce(this, message, news);
+    if (news.close) this.#connection?.end(news.close);
+  }
+}

@@ -1,0 +1,84 @@
+// The commands that await their verdicts.
+
+import { isWalk } from "./prediction.js";
+import { encodeCommand } from "./requests.js";
+
+/** @import { Refusal } from "./codes.js" */
+/** @import { Intent } from "./requests.js" */
+
+/**
+ * @typedef {object} Verdict
+ * @property {number} number The command's, which the Fate event of a queued act bears. 0 if it was not sent.
+ * @property {string} outcome "Done", "Queued" or "Refused"; or "Forgotten" if nobody can say whether it ran.
+ * @property {Refusal | null} refusal Beside the server's codes there are "Offline" and "Backlog": it was not sent.
+ */
+
+/**
+ * @typedef {object} Pending
+ * @property {Intent} intent
+ * @property {Uint8Array} bytes
+ * @property {number} tick On which it should arrive.
+ * @property {number | null} sent In milliseconds. Null once it has been sent twice, when its answer times nothing.
+ * @property {(verdict: Verdict) => void} resolve
+ */
+
+/** As many as a seat remembers, so that each can be sent again safely. */
+const MAX_PENDING = 64;
+
+/**
+ * @param {string} code
+ * @param {string} text
+ * @returns {Promise<Verdict>}
+ */
+export const unsent = (code, text) => Promise.resolve({ number: 0, outcome: "Refused", refusal: { code, text } });
+
+export class Commands {
+  /** @type {Map<number, Pending>} */
+  #pending = new Map();
+  #last = 0;
+
+  get walks() {
+    return [...this.#pending.values()].filter(({ intent }) => isWalk(intent));
+  }
+
+  /**
+   * @param {Intent} intent
+   * @param {number} tick
+   * @param {(bytes: Uint8Array) => void} write
+   * @returns {Promise<Verdict>}
+   */
+  send(intent, tick, write) {
+    if (this.#pending.size >= MAX_PENDING) return unsent("Backlog", "The server has not answered yet");
+    const bytes = encodeCommand(this.#last + 1, intent);
+    return new Promise((resolve) => {
+      this.#pending.set(++this.#last, { intent, bytes, tick, sent: performance.now(), resolve });
+      write(bytes);
+    });
+  }
+
+  /**
+   * @param {Verdict} verdict
+   * @returns {number | null} When its command was sent.
+   */
+  settle(verdict) {
+    const pending = this.#pending.get(verdict.number);
+    this.#pending.delete(verdict.number);
+    pending?.resolve(verdict);
+    return pending?.sent ?? null;
+  }
+
+  /**
+   * After a welcome.
+   * @param {number} lastNumber
+   * @param {number} tick
+   * @param {(bytes: Uint8Array) => void} write
+   */
+  resend(lastNumber, tick, write) {
+    this.#last = Math.max(this.#last, lastNumber);
+    for (const pending of this.#pending.values()) write(Object.assign(pending, { tick, sent: null }).bytes);
+  }
+
+  forget() {
+    for (const number of this.#pending.keys()) this.settle({ number, outcome: "Forgotten", refusal: null });
+  }
+}

@@ -1,0 +1,134 @@
+// Every fact that a client holds: exactly, for the hash, and by subject in ordinary numbers, for reading.
+
+import { ProtocolError } from "./bytes.js";
+import { readFields } from "./fields.js";
+import { share } from "./hash.js";
+
+/** @import { Reader } from "./bytes.js" */
+
+/**
+ * A change makes a new one, so that copies of the store can share them.
+ * @typedef {object} Fact
+ * @property {bigint[]} key Scope, kind, subject, item and slot.
+ * @property {bigint[]} fields
+ * @property {number} item
+ * @property {number} slot
+ * @property {number[]} values The fields, as the nearest numbers.
+ * @property {bigint | null} share Worked out at the first hash check that it lives to see.
+ */
+
+export const Kind = Object.freeze({
+  Room: 1,
+  Named: 2,
+  Missile: 3,
+  Seat: 4,
+  Player: 5,
+  Meter: 6,
+  Entity: 7,
+  Stat: 8,
+  Pool: 9,
+  Link: 10,
+  Effect: 11,
+  Grant: 12,
+  Cast: 13,
+  Cooldown: 14,
+  Plan: 15,
+  Cards: 16,
+  Prompt: 17,
+  Motion: 18,
+  Row: 19,
+});
+
+const MAX_FACTS = 1 << 22;
+/** @type {readonly Fact[]} */
+const NONE = [];
+
+export class Facts {
+  /** @type {Map<string, Fact>} */
+  #byKey = new Map();
+  /** @type {Map<number, Map<number, Fact[]>>} */
+  #byKindAndSubject = new Map();
+
+  /** @param {Iterable<Fact>} facts */
+  constructor(facts = []) {
+    for (const fact of facts) this.#replace(fact.key.join(), fact.key, fact);
+  }
+
+  all() {
+    return this.#byKey.values();
+  }
+
+  /**
+   * Across all scopes, by item and then slot.
+   * @param {number} kind
+   * @param {number} subject
+   */
+  list(kind, subject) {
+    return this.#byKindAndSubject.get(kind)?.get(subject) ?? NONE;
+  }
+
+  /**
+   * @param {number} kind
+   * @param {number} subject
+   */
+  values(kind, subject, item = 0) {
+    return this.list(kind, subject).find((fact) => fact.item === item)?.values;
+  }
+
+  /** @param {number} kind */
+  subjects(kind) {
+    return [...this.#byKindAndSubject.get(kind)?.keys() ?? []].sort((a, b) => a - b);
+  }
+
+  sumOfShares() {
+    let sum = 0n;
+    for (const fact of this.all()) sum += fact.share ??= share(fact.key, fact.fields);
+    return sum;
+  }
+
+  /**
+   * Applies one fact from the wire.
+   * @param {Reader} reader
+   * @param {bigint} scope
+   * @param {bigint} tick
+   */
+  read(reader, scope, tick) {
+    const head = reader.bigVarint();
+    const key = [scope, head >> 2n, reader.bigVarint(), reader.bigVarint(), head & 2n ? reader.bigVarint() : 0n];
+    const name = key.join();
+    if (head & 1n) return this.#replace(name, key, null);
+    const fields = readFields(reader, tick, this.#byKey.get(name)?.fields);
+    const [item, slot] = [Number(key[3]), Number(key[4])];
+    this.#replace(name, key, { key, fields, item, slot, values: fields.map(Number), share: null });
+    if (this.#byKey.size > MAX_FACTS) throw new ProtocolError("there are too many facts");
+  }
+
+  /** @param {bigint} scope */
+  forget(scope) {
+    for (const [name, { key }] of this.#byKey) if (key[0] === scope) this.#replace(name, key, null);
+  }
+
+  /**
+   * @param {string} name
+   * @param {bigint[]} key
+   * @param {Fact | null} fact
+   */
+  #replace(name, key, fact) {
+    const [kind, subject] = [Number(key[1]), Number(key[2])];
+    const old = this.#byKey.get(name);
+    if (!old && !fact) return;
+    /** @type {Map<number, Fact[]>} */
+    const subjects = this.#byKindAndSubject.get(kind) ?? new Map();
+    const list = subjects.get(subject) ?? [];
+    if (old) list.splice(list.indexOf(old), 1);
+    if (fact) {
+      list.splice(list.findLastIndex((other) => (other.item - fact.item || other.slot - fact.slot) < 0) + 1, 0, fact);
+      this.#byKey.set(name, fact);
+    } else {
+      this.#byKey.delete(name);
+    }
+    if (list.length > 0) subjects.set(subject, list);
+    else subjects.delete(subject);
+    this.#byKindAndSubject.set(kind, subjects);
+  }
+}

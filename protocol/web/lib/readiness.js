@@ -1,0 +1,71 @@
+// Guesses whether the server would accept an act, to grey a button.
+
+import { refusal } from "./codes.js";
+
+/** @import { Refusal } from "./codes.js" */
+/** @import { Entity } from "./entity.js" */
+/** @import { Aim } from "./fields.js" */
+/** @import { AbilityInfo } from "./summary.js" */
+/** @import { View } from "./view.js" */
+
+const [HAND, DISCARDS] = [0, 2];
+
+/** @param {View} view */
+export const isOver = (view) => ["Won", "Lost"].includes(view.fight?.standing ?? "");
+
+/**
+ * @param {View} view
+ * @param {Entity} actor
+ * @param {number} ability
+ * @param {Aim | undefined} aim
+ * @returns {Refusal | null}
+ */
+export function obstacle(view, actor, ability, aim) {
+  const info = view.summary.abilities[ability];
+  if (isOver(view)) return refusal("Over");
+  if (actor.dead) return refusal("Dead");
+  if (!info) return refusal("NotGranted");
+  if (!actor.grants.includes(ability)) {
+    const pile = actor.cards.find((cards) => cards.ability === ability)?.pile ?? Infinity;
+    if (pile !== HAND) return refusal(pile <= DISCARDS ? "NotInHand" : "NotGranted");
+  }
+  const tagged = (/** @type {number[]} */ tags) => tags.some((tag) => info.tags.includes(tag));
+  for (const { effect } of actor.effects) {
+    const held = view.summary.effects[effect];
+    if (held && (tagged(held.blocks) || (held.stunsExcept && !tagged(held.stunsExcept)))) return refusal("Blocked");
+  }
+  if (!info.offCast && (view.summary.slotAll || !info.instant) && actor.cast) return refusal("Busy");
+  if (actor.cooldown(ability).remaining > 0) return refusal("Cooldown");
+  if (info.interruptedByMoving && actor.moving) return refusal("Moving");
+  const misaimed = aim === undefined ? null : aimObstacle(view, actor, info, aim);
+  if (misaimed) return misaimed;
+  const cost = (/** @type {number} */ pool) =>
+    info.costs.reduce((sum, cost) => sum + (cost.pool === pool ? cost.amount ?? 0 : 0), 0);
+  return actor.pools.some(({ pool, value }) => cost(pool) > value) ? refusal("Unaffordable") : null;
+}
+
+/**
+ * @param {View} view
+ * @param {Entity} actor
+ * @param {AbilityInfo} info
+ * @param {Aim} aim
+ */
+function aimObstacle(view, actor, { targeting, range }, aim) {
+  if (targeting === "Own") return aim === null || aim === actor.id ? null : refusal("BadTarget");
+  const target = typeof aim === "number" ? view.entity(aim) : null;
+  const there = view.locate(aim);
+  if (!there || (targeting !== "Point" && !(target && suits(targeting, actor, target)))) return refusal("BadTarget");
+  const distance = Math.hypot(...there.map((part, axis) => part - actor.position[axis]));
+  return range !== null && distance > range + (target?.radius ?? 0) ? refusal("OutOfRange") : null;
+}
+
+/**
+ * @param {string} targeting
+ * @param {Entity} actor
+ * @param {Entity} target
+ */
+function suits(targeting, actor, target) {
+  if (target.dead !== (targeting === "DeadAlly")) return false;
+  if (targeting === "Enemy") return actor.isEnemyOf(target);
+  return targeting === "Ally" || targeting === "DeadAlly" ? actor.isAllyOf(target) : true;
+}

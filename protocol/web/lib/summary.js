@@ -1,0 +1,178 @@
+// What a server says of its catalog. A figure that the rules work out at each use is null.
+
+import { ProtocolError } from "./bytes.js";
+import { seenByName, targetingName } from "./codes.js";
+import { MILLION } from "./fields.js";
+
+/** @import { Reader } from "./bytes.js" */
+
+/**
+ * @typedef {object} Summary
+ * @property {number} rate Ticks in a second of game time.
+ * @property {string | null} encounter Null in an open arena.
+ * @property {{min: [number, number], max: [number, number]} | null} arena
+ * @property {number | null} damage The pool that hits change.
+ * @property {number | null} allegiance The link whose value is an entity's side.
+ * @property {number | null} movement The stat that is walking speed. Null if nothing walks.
+ * @property {boolean} slotAll A running cast holds off instants too.
+ * @property {number} queue How many ticks early an act may be sent, and be queued.
+ * @property {boolean} plans The game is played on timelines.
+ * @property {Guarded[]} stats
+ * @property {Guarded[]} pools
+ * @property {Guarded[]} tables
+ * @property {Guarded[]} piles The hand, the draw pile, the discards, and then the catalog's own.
+ * @property {string[]} links
+ * @property {string[]} tags
+ * @property {string[]} groups Shared cooldowns.
+ * @property {string[]} cues
+ * @property {string[]} roles
+ * @property {{name: string, text: string}[]} questions
+ * @property {EffectInfo[]} effects
+ * @property {AbilityInfo[]} abilities
+ * @property {ArchetypeInfo[]} archetypes
+ */
+
+/** @typedef {{name: string, seenBy: string}} Guarded Seen by "None", "Owner", "Allies" or "All". */
+
+/**
+ * @typedef {object} EffectInfo
+ * @property {string} name
+ * @property {string} seenBy
+ * @property {number[]} tags
+ * @property {number[]} blocks It refuses abilities with these tags.
+ * @property {number[] | null} stunsExcept It stops walking, and all abilities but those with these tags.
+ * @property {boolean} roots
+ * @property {Hints} hints
+ */
+
+/**
+ * @typedef {object} AbilityInfo
+ * @property {string} name
+ * @property {number[]} tags
+ * @property {string} targeting "Own", "Enemy", "Ally", "Any", "DeadAlly" or "Point".
+ * @property {number | null} range
+ * @property {{name: string, pile: number | null, low: number | null, high: number | null}[]} takes
+ *   The choices that an order makes: a card from a pile, or else a whole number.
+ * @property {{pool: number, amount: number | null}[]} costs
+ * @property {string[]} requires
+ * @property {number | null} cooldown
+ * @property {number} charges 0 if it has no cooldown of its own.
+ * @property {number[]} shares Groups.
+ * @property {number | null} windup
+ * @property {number | null} channel
+ * @property {boolean} instant
+ * @property {boolean} open It channels until it is released or stopped.
+ * @property {boolean} offCast It may be used during a cast.
+ * @property {boolean} interruptedByMoving
+ * @property {boolean} uninterruptible
+ * @property {boolean} releasable
+ * @property {boolean} cancellable
+ * @property {boolean} flies
+ * @property {Hints} hints
+ */
+
+/**
+ * @typedef {object} Hints What the rules of an ability or an effect may do.
+ * @property {boolean} damages
+ * @property {boolean} heals
+ * @property {boolean} interrupts
+ * @property {boolean} revives
+ * @property {boolean} summons
+ * @property {boolean} area
+ * @property {number[]} applies
+ * @property {number[]} removes
+ * @property {number[]} removesTagged
+ */
+
+/** @typedef {{name: string, parent: number | null, radius: number, grants: number[], playable: boolean}} ArchetypeInfo */
+
+/**
+ * @param {Reader} reader
+ * @returns {Summary}
+ */
+export function readSummary(reader) {
+  const text = () => reader.text();
+  const id = () => reader.uint();
+  const ids = () => reader.list(id);
+  const whole = () => reader.int();
+  const amount = () => reader.int() / MILLION;
+  const guarded = () => ({ name: text(), seenBy: seenByName(id()) });
+  /**
+   * @template {string} Name
+   * @param {Name[]} names
+   */
+  const flags = (
+    ...names
+  ) => /** @type {Record<Name, boolean>} */ (Object.fromEntries(names.map((name) => [name, reader.bool()])));
+  const hints = () => ({
+    ...flags("damages", "heals", "interrupts", "revives", "summons", "area"),
+    applies: ids(),
+    removes: ids(),
+    removesTagged: ids(),
+  });
+  const effect = () => ({
+    ...guarded(),
+    tags: ids(),
+    blocks: ids(),
+    stunsExcept: reader.optional(ids),
+    roots: reader.bool(),
+    hints: hints(),
+  });
+  const ability = () => ({
+    name: text(),
+    tags: ids(),
+    targeting: targetingName(id()),
+    range: reader.optional(amount),
+    takes: reader.list(() => ({
+      name: text(),
+      pile: reader.optional(id),
+      low: reader.optional(whole),
+      high: reader.optional(whole),
+    })),
+    costs: reader.list(() => ({ pool: id(), amount: reader.optional(amount) })),
+    requires: reader.list(text),
+    cooldown: reader.optional(amount),
+    charges: reader.uint(),
+    shares: ids(),
+    windup: reader.optional(amount),
+    channel: reader.optional(amount),
+    ...flags("instant", "open", "offCast", "interruptedByMoving"),
+    ...flags("uninterruptible", "releasable", "cancellable", "flies"),
+    hints: hints(),
+  });
+  /** @returns {[number, number]} */
+  const corner = () => [amount(), amount()];
+
+  const rate = reader.uint();
+  if (rate === 0) throw new ProtocolError("the summary's rate is 0");
+  return reader.whole({
+    rate,
+    encounter: reader.optional(text),
+    arena: reader.optional(() => ({ min: corner(), max: corner() })),
+    damage: reader.optional(id),
+    allegiance: reader.optional(id),
+    movement: reader.optional(id),
+    slotAll: reader.bool(),
+    queue: reader.uint(),
+    plans: reader.bool(),
+    stats: reader.list(guarded),
+    pools: reader.list(guarded),
+    tables: reader.list(guarded),
+    piles: reader.list(guarded),
+    links: reader.list(text),
+    tags: reader.list(text),
+    groups: reader.list(text),
+    cues: reader.list(text),
+    roles: reader.list(text),
+    questions: reader.list(() => ({ name: text(), text: text() })),
+    effects: reader.list(effect),
+    abilities: reader.list(ability),
+    archetypes: reader.list(() => ({
+      name: text(),
+      parent: reader.optional(id),
+      radius: amount(),
+      grants: ids(),
+      playable: reader.bool(),
+    })),
+  });
+}
