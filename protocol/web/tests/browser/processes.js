@@ -1,0 +1,55 @@
+// Child processes that always end, and waiting for conditions.
+
+const PATIENCE_MS = 60_000;
+const KEPT_OUTPUT = 1 << 16;
+
+/**
+ * Asks until the answer is truthy, and gives it.
+ * @template T
+ * @param {string} what
+ * @param {() => T} ask
+ * @returns {Promise<NonNullable<Awaited<T>>>}
+ */
+export async function until(what, ask) {
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline;) {
+    const answer = await ask();
+    if (answer) return answer;
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  throw new Error(`gave up waiting until ${what}`);
+}
+
+/**
+ * Use it with `await using`.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {Deno.Signal} [stopSignal] What ends it.
+ */
+export function launch(program, args, stopSignal = "SIGTERM") {
+  const child = new Deno.Command(program, { args, stdin: "null", stdout: "piped", stderr: "piped" }).spawn();
+  let [output, running] = ["", true];
+  const ended = child.status.then(() => void (running = false));
+  for (const stream of [child.stdout, child.stderr]) {
+    (async () => {
+      for await (const text of stream.pipeThrough(new TextDecoderStream())) {
+        output = (output + text).slice(-KEPT_OUTPUT);
+      }
+    })();
+  }
+  const stop = (signal = stopSignal) => {
+    if (running) child.kill(signal);
+    return ended;
+  };
+  return {
+    /** Waits until its output matches. */
+    says: (/** @type {RegExp} */ pattern) =>
+      until(`${program} says ${pattern}`, () => {
+        const match = output.match(pattern);
+        if (!match && !running) throw new Error(`${program} has ended:\n${output}`);
+        return match;
+      }),
+    ended,
+    stop,
+    [Symbol.asyncDispose]: () => stop(),
+  };
+}
