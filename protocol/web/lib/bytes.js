@@ -7,6 +7,7 @@ export class ProtocolError extends Error {
 }
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+const strictDecoder = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 const encoder = new TextEncoder();
 
 /** @param {Uint8Array} bytes */
@@ -84,7 +85,12 @@ export class Reader {
   }
 
   text() {
-    return utf8(this.take(this.uint()));
+    const bytes = this.take(this.uint());
+    try {
+      return strictDecoder.decode(bytes);
+    } catch {
+      throw new ProtocolError("a text is not UTF-8");
+    }
   }
 
   /**
@@ -130,7 +136,7 @@ export class Writer {
     return this;
   }
 
-  /** @param {number} whole */
+  /** @param {number | bigint} whole */
   int(whole) {
     return this.uint(whole < 0 ? -2n * BigInt(whole) - 1n : 2n * BigInt(whole));
   }

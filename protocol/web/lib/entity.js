@@ -180,8 +180,8 @@ export class Entity {
       effect,
       source: source || null,
       stacks,
-      remaining: ends ? Math.max(0, dueTick(ends) - this.#view.tick) : null,
-      length: ends ? dueTick(ends) - applied : null,
+      remaining: ends ? Math.max(0, ends / MILLION - this.#view.tick) : null,
+      length: ends ? ends / MILLION - applied : null,
     }));
   }
 

@@ -38,19 +38,20 @@ import { aimAt, lessOne, MILLION, pointAt, readFields } from "./fields.js";
 export function readEvent(reader, tick, summary) {
   const head = reader.varint();
   const age = head & 2 ? reader.varint() : head & 1;
-  const values = readFields(reader, tick).map(Number);
-  const happening = interpret(Math.floor(head / 8), values, head & 4 ? reader.sized() : null, summary);
+  const fields = readFields(reader, tick);
+  const happening = interpret(Math.floor(head / 8), fields, head & 4 ? reader.sized() : null, summary);
   return happening && Object.assign(happening, { tick: Number(tick) - age });
 }
 
 /**
  * @param {number} kind
- * @param {number[]} f
+ * @param {bigint[]} fields
  * @param {Uint8Array | null} blob
  * @param {Summary | null} summary
  * @returns {Happening | null}
  */
-function interpret(kind, f, blob, summary) {
+function interpret(kind, fields, blob, summary) {
+  const f = fields.map(Number);
   switch (kind) {
     case 1:
     case 2:
@@ -60,8 +61,8 @@ function interpret(kind, f, blob, summary) {
         target: f[1],
         cause: cause(f[2]),
         raw: f[3] / MILLION,
-        amount: (f[3] + f[4]) / MILLION,
-        landed: (f[3] + f[4] - f[5]) / MILLION,
+        amount: wrappedAmount(fields[3] + fields[4]),
+        landed: wrappedAmount(fields[3] + fields[4] - fields[5]),
         absorbed: f[7] / MILLION,
         triggered: (f[6] & 1) !== 0,
         hidden: (f[6] & 2) !== 0,
@@ -98,6 +99,9 @@ function interpret(kind, f, blob, summary) {
       return null;
   }
 }
+
+/** @param {bigint} millionths */
+const wrappedAmount = (millionths) => Number(BigInt.asIntN(64, millionths)) / MILLION;
 
 /** @param {number} code */
 function cause(code) {

@@ -39,6 +39,7 @@ export const Kind = Object.freeze({
   Row: 19,
 });
 
+const MAX_KIND = 255n;
 const MAX_FACTS = 1 << 22;
 /** @type {readonly Fact[]} */
 const NONE = [];
@@ -94,6 +95,7 @@ export class Facts {
    */
   read(reader, scope, tick) {
     const head = reader.bigVarint();
+    if (head >> 2n > MAX_KIND) throw new ProtocolError(`a fact's kind is over ${MAX_KIND}`);
     const key = [scope, head >> 2n, reader.bigVarint(), reader.bigVarint(), head & 2n ? reader.bigVarint() : 0n];
     const name = key.join();
     if (head & 1n) return this.#replace(name, key, null);

@@ -35,7 +35,7 @@ export function readFields(reader, tick, old) {
  * @param {bigint} tick
  * @param {bigint} old
  */
-function readNumber(reader, tick, old) {
+export function readNumber(reader, tick, old) {
   const head = reader.byte();
   if (head < 128) return BigInt(head);
   const base = [0n, old, tick, tick * 1_000_000n][head >> 5 & 3];

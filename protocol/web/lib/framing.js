@@ -3,6 +3,7 @@
 import { ProtocolError, Reader } from "./bytes.js";
 
 const MAX_MESSAGE_BYTES = 64 << 20;
+const MAX_PREFIX_BYTES = 4;
 
 export class Splitter {
   /** @type {number[]} */
@@ -35,7 +36,9 @@ export class Splitter {
 
   /** @param {number} byte */
   #readPrefix(byte) {
-    if (this.#prefix.push(byte) < 10 && byte > 127) return;
+    this.#prefix.push(byte);
+    if (byte > 127 && this.#prefix.length === MAX_PREFIX_BYTES) throw new ProtocolError("a message is too long");
+    if (byte > 127) return;
     const length = new Reader(Uint8Array.from(this.#prefix.splice(0))).varint();
     if (length > MAX_MESSAGE_BYTES) throw new ProtocolError(`a message of ${length} bytes is too long`);
     this.#message = new Uint8Array(length);

@@ -98,10 +98,10 @@ export class Replica {
     let hash = null;
     const [step, foreseen, speed] = [this.step, this.tickAfter(0), this.speed];
     for (const { tag, body } of records(message)) {
-      if (tag === Tag.Hash) hash = body.littleEndian(8);
+      if (tag === Tag.Hash) hash = body.whole(body.littleEndian(8));
       else this.#applyRecord(tag, body, news, events);
     }
-    if (news.welcome && !(this.summary && news.snapshot)) throw new ProtocolError("a welcome came with no room");
+    if (news.welcome && !this.summary) throw new ProtocolError("a welcome came with no summary");
     if (hash !== null) news.hashMatched = hash === this.hash();
     const phase = foreseen + Number(this.step - step) / STEPS_PER_SECOND * speed - Number(this.tick);
     this.#phase = this.pace > 0 && phase > 0 && phase < 1 ? phase : 0;
@@ -160,8 +160,8 @@ export class Replica {
       case Tag.Amends:
         return repeat(() => {
           const at = body.varint();
-          if (at >= events.length) throw new ProtocolError("an amendment is to no event");
-          events[at] = readEvent(body, this.tick, this.summary);
+          const amended = readEvent(body, this.tick, this.summary);
+          if (at < events.length) events[at] = amended;
         });
     }
   }
