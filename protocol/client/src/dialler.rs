@@ -115,7 +115,10 @@ mod tests {
     #[test]
     fn a_refusal_of_the_player_is_final() {
         use CloseCode::*;
-        for code in [Left, Replaced, Kicked, Unauthorized, CannotResume, TooFast, RoomClosed, Malformed, Version] {
+        for code in [Left, Replaced, Kicked, Unauthorized, CannotResume, TooFast, RoomClosed, Malformed, Version]
+            .into_iter()
+            .chain([Displaced, Restarted])
+        {
             assert!(!may_pass(&Error::Closed(code.into())), "{code:?}");
         }
         assert!(!may_pass(&Error::Untrusted(String::new())));

@@ -15,6 +15,7 @@ mod mirror;
 mod publish;
 mod room;
 mod seating;
+mod stand_ins;
 mod stillness;
 mod summary;
 

@@ -54,7 +54,11 @@ fn unknown<'a>(code: CloseCode, what: &str, names: impl Iterator<Item = &'a str>
 impl Room {
     /// Seats a player. Its welcome and snapshot go out with the next step.
     pub fn join(&mut self, entrant: Entrant) -> Result<ClientId, Close> {
-        let Entrant { player, wishes, character, ticket } = entrant;
+        let ticket = entrant.ticket.clone();
+        self.seat(self.request(entrant)?, ticket)
+    }
+
+    pub(crate) fn request(&self, Entrant { player, wishes, character, .. }: Entrant) -> Result<Join, Close> {
         if !wire::is_valid_name(&player) {
             let rule = format!("a player's name is 1 to {MAX_NAME_BYTES} bytes, with no control characters");
             return Err(Close::new(CloseCode::BadName, rule));
@@ -62,7 +66,11 @@ impl Room {
         let role = wishes.role.map(|name| self.role_named(&name)).transpose()?;
         let archetype = wishes.archetype.map(|name| self.archetype_named(&name)).transpose()?;
         let seat = wishes.seat.map(|seat| SeatId(seat.0));
-        match self.apply(Input::Join(Join { player, seat, role, archetype, side: wishes.side, character })) {
+        Ok(Join { player, seat, role, archetype, side: wishes.side, character })
+    }
+
+    pub(crate) fn seat(&mut self, join: Join, ticket: Secret) -> Result<ClientId, Close> {
+        match self.apply(Input::Join(join)) {
             Reply::Seated(seat) => Ok(self.admit(Some(seat), ticket)),
             Reply::Denied(denial @ Denial::Full) => Err(Close::new(CloseCode::RoomFull, denial.to_string())),
             Reply::Denied(Denial::BadCharacter) => Err(CloseCode::BadCharacter.into()),
@@ -186,6 +194,7 @@ impl Room {
         {
             (client.seat, client.welcome) = (None, Some(welcome));
         }
+        self.stand_ins.remove(&seat);
         self.set_presence(seat, Presence::Free);
     }
 

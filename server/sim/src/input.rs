@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Limits;
+use crate::state::Seat;
 use crate::units::*;
 
 /// How a room begins.
@@ -64,6 +65,15 @@ pub struct Join {
     pub side: Option<u32>,
     /// Stands in for the seat's archetype. An actor already in a running fight is not made again.
     pub character: Option<Character>,
+}
+
+impl Join {
+    /// Whether an encounter's seat meets every wish, taken or not.
+    pub fn fits(&self, id: SeatId, seat: &Seat) -> bool {
+        self.seat.is_none_or(|wanted| wanted == id)
+            && self.role.is_none_or(|wanted| seat.role == Some(wanted))
+            && self.archetype.is_none_or(|wanted| seat.archetype == wanted)
+    }
 }
 
 /// What a player brings: gear and talents.

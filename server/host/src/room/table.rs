@@ -35,7 +35,7 @@ impl Table {
     }
 
     pub fn seat(&mut self, room: &mut Room, Guest { hello, mut link }: Guest) {
-        let (name, resumed) = (hello.player.clone(), hello.resume.is_some());
+        let (name, resumed, stand_in) = (hello.player.clone(), hello.resume.is_some(), hello.stand_in);
         let entered = match hello.resume {
             _ if hello.watch => room.watch(),
             Some(resume) => self.resume(room, resume),
@@ -43,6 +43,7 @@ impl Table {
         };
         match entered {
             Ok(id) => {
+                room.set_stand_in(id, stand_in);
                 let seat = room.seat_of(id);
                 // Nothing has checked the name in the hello of a spectator, or of a player with a ticket.
                 let player = match seat {
@@ -64,7 +65,12 @@ impl Table {
             return self.take(room, seat);
         }
         let character = pass.map_or(Ok(None), |pass| pass.character(room.sim().catalog()))?;
-        let id = room.join(Entrant { player: hello.player, wishes: hello.wishes, character, ..Entrant::default() })?;
+        let entrant = Entrant { player: hello.player, wishes: hello.wishes, character, ..Entrant::default() };
+        let (id, displaced) =
+            if hello.stand_in { (room.join(entrant)?, None) } else { room.join_or_displace(entrant)? };
+        if let Some(displaced) = displaced {
+            self.dismiss(displaced, CloseCode::Displaced.into());
+        }
         // A ticket names its seat, which is known only now.
         self.take(room, room.seat_of(id).ok_or(CloseCode::Internal)?)
     }

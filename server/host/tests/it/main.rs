@@ -27,6 +27,7 @@ mod result_storage;
 mod results;
 mod rooms;
 mod sidecar;
+mod stand_ins;
 mod starting;
 mod support;
 mod time;

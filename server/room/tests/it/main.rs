@@ -6,5 +6,6 @@ mod replication;
 mod seats;
 mod secrets;
 mod stage;
+mod stand_ins;
 mod stillness;
 mod truth;

@@ -115,11 +115,7 @@ impl Rules<'_, '_> {
         if self.room.is_arena() {
             return self.join_arena(join);
         }
-        let seats = (0..).map(SeatId).zip(&self.room.seats).filter(|(id, seat)| {
-            join.seat.is_none_or(|wanted| wanted == *id)
-                && join.role.is_none_or(|wanted| seat.role == Some(wanted))
-                && join.archetype.is_none_or(|wanted| seat.archetype == wanted)
-        });
+        let seats = (0..).map(SeatId).zip(&self.room.seats).filter(|&(id, seat)| join.fits(id, seat));
         let (id, seat) = seats.min_by_key(|(_, seat)| seat.player.is_some()).ok_or(Denial::NoSuchSeat)?;
         if seat.player.is_some() {
             return Err(Denial::Full);

@@ -1,0 +1,65 @@
+//! Stand-ins: clients that keep a seat only until a player wants it.
+//!
+//! The simulation knows nothing of them. To it, and so to a journal, one player leaves and another joins.
+
+use ledger_sim::{Input, Join, Mode, Reply, SeatId, Sim};
+use ledger_wire::{Close, CloseCode};
+
+use crate::seating::Presence;
+use crate::{ClientId, Entrant, Room};
+
+impl Room {
+    /// Each connection says so for itself. It holds while the seat is held, but a restored room has forgotten it.
+    pub fn set_stand_in(&mut self, client: ClientId, stand_in: bool) {
+        let Some(seat) = self.clients.get(&client).and_then(|client| client.seat) else { return };
+        if stand_in {
+            self.stand_ins.insert(seat);
+        } else {
+            self.stand_ins.remove(&seat);
+        }
+        self.publisher.touch_seat(seat);
+    }
+
+    /// As [`Room::join`], but takes a stand-in's seat if no free one fits. Tells the new client, and any that it
+    /// displaces, which is gone from the room and whose connection the host closes.
+    pub fn join_or_displace(&mut self, entrant: Entrant) -> Result<(ClientId, Option<ClientId>), Close> {
+        let (ticket, join) = (entrant.ticket.clone(), self.request(entrant)?);
+        let full = match self.seat(join.clone(), ticket.clone()) {
+            Err(close) if close.code == CloseCode::RoomFull => close,
+            other => return other.map(|id| (id, None)),
+        };
+        let seat = self.stand_in_for(&join).filter(|&seat| self.would_make_room(seat, &join)).ok_or(full)?;
+        let displaced = match self.presences[seat.0 as usize] {
+            Presence::Connected(client) => self.clients.remove_entry(&client).map(|(id, _)| id),
+            Presence::Held { .. } | Presence::Free => None,
+        };
+        self.apply(Input::Leave(seat));
+        Ok((self.seat(join, ticket)?, displaced))
+    }
+
+    /// Of those that fit: one whose entity lives, then one that has dropped, then the last.
+    fn stand_in_for(&self, join: &Join) -> Option<SeatId> {
+        let seats = self.stand_ins.iter().map(|&id| (id, &self.sim.seats()[id.0 as usize]));
+        // A ticket is for a seat and a name, so a namesake's seat would still answer to the old one.
+        let strangers = seats.filter(|(_, seat)| seat.player.as_ref() != Some(&join.player));
+        let fitting = strangers.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
+        let best = fitting.max_by_key(|&(id, seat)| {
+            let lives = seat.actor.and_then(|actor| self.sim.actor(actor)).is_some_and(|actor| !actor.is_dead());
+            (lives, matches!(self.presences[id.0 as usize], Presence::Held { .. }), id)
+        });
+        best.map(|(id, _)| id)
+    }
+
+    /// An arena may be full of entities and not of players, so the exchange is tried on a copy.
+    fn would_make_room(&self, seat: SeatId, join: &Join) -> bool {
+        !self.is_arena()
+            || Sim::restore(self.sim.catalog().clone(), &self.sim.save()).is_ok_and(|mut copy| {
+                copy.apply(&Input::Leave(seat));
+                matches!(copy.apply(&Input::Join(join.clone())), Reply::Seated(_))
+            })
+    }
+
+    fn is_arena(&self) -> bool {
+        self.sim.setup().mode == Mode::Arena
+    }
+}
