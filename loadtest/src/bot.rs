@@ -7,21 +7,36 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ledger_client::{Client, Error, Status};
-use ledger_wire::{Event, Standing, Update, Verdict};
+use ledger_wire::{CloseCode, Event, Standing, TagId, Update, Verdict};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::fight::{FightRecord, Glimpse, cue_line};
 use crate::mind::Mind;
+use crate::route::Route;
 use crate::staleness::Staleness;
 use crate::swarm::Swarm;
+use crate::tactics::Tactics;
 
 /// How long the last verdict, and then the server's goodbye, is waited for.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// How long one that has no seat watches, at least, before it asks again.
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
+
+/// How a stay ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stay {
+    Connected,
+    /// It was displaced, or its room was restarted.
+    Unseated,
+    Failed,
+}
 
 pub struct Bot {
     swarm: Arc<Swarm>,
     pub client: Client,
     mind: Mind,
+    /// In place of the swarm's, once it has moved: its new room may have another catalog.
+    tactics: Option<Tactics<TagId>>,
     raid: u32,
     /// It keeps the score for its raid.
     is_scribe: bool,
@@ -51,17 +66,11 @@ impl Bot {
         swarm.tally().connected += 1;
         let mind = Mind::new(u64::from(raid) << 32 | u64::from(place));
         let (counted, staleness) = Default::default();
-        Self { swarm, client, mind, raid, is_scribe: place == 0, pending: None, counted, staleness }
+        Self { swarm, client, mind, tactics: None, raid, is_scribe: place == 0, pending: None, counted, staleness }
     }
 
-    pub async fn play(mut self) {
-        if self.stay(None).await {
-            self.leave().await;
-        }
-    }
-
-    /// Plays for so long or until the run stops, and waits for its last verdict. Tells whether it is still connected.
-    pub async fn stay(&mut self, length: Option<Duration>) -> bool {
+    /// Plays for so long, until the run stops, or until it watches and a seat is free. Waits for its last verdict.
+    pub async fn stay(&mut self, length: Option<Duration>) -> Stay {
         let mut result = self.play_for(length).await;
         let (bytes, now) = (self.client.stats().bytes_received, self.seconds());
         self.swarm.tally().bytes += bytes - self.counted.bytes.take().unwrap_or(bytes);
@@ -74,7 +83,30 @@ impl Bot {
             result = Err(Error::Lost("it had not come back by the end".into()));
         }
         self.count_totals();
-        result.inspect_err(|error| self.swarm.tally().count_disconnect(error)).is_ok()
+        result.map_or_else(|error| self.count_end(&error), |()| Stay::Connected)
+    }
+
+    fn count_end(&mut self, error: &Error) -> Stay {
+        let mut tally = self.swarm.tally();
+        match error.close_code() {
+            Some(CloseCode::Restarted) => tally.unseated.restarted += 1,
+            // One that was displaced while its connection was down learns of it when it resumes.
+            Some(CloseCode::Displaced | CloseCode::CannotResume) if self.swarm.stands_in => {
+                tally.unseated.displaced += 1
+            }
+            _ => {
+                tally.count_disconnect(error);
+                return Stay::Failed;
+            }
+        }
+        tally.unseated.abandoned_commands += u64::from(self.pending.take().is_some());
+        Stay::Unseated
+    }
+
+    fn sees_a_seat_to_take(&self) -> bool {
+        let (replica, view) = (self.client.replica(), self.client.replica().view());
+        let is_watching = self.swarm.stands_in && replica.seat().is_none() && self.client.status() == Status::Live;
+        is_watching && view.seats().any(|seat| view.player(seat.id).is_none())
     }
 
     pub async fn leave(&mut self) {
@@ -82,9 +114,10 @@ impl Bot {
         self.count_totals();
     }
 
-    pub fn move_to(&mut self, client: Client, seed: u64) {
+    pub fn move_to(&mut self, client: Client, route: &mut Route) {
+        self.tactics = Some(route.roads.tactics.fit(client.replica().summary()).unwrap_or_else(|_| Tactics::none()));
         (self.client, self.pending, self.counted) = (client, None, Counted::default());
-        self.mind = Mind::new(seed);
+        self.mind = Mind::new(route.dice.roll().to_bits());
     }
 
     /// The client's own counts include what came while no update was being noted.
@@ -102,6 +135,9 @@ impl Bot {
             tokio::select! {
                 biased;
                 () = &mut thought => {
+                    if began.elapsed() >= SHORTEST_WATCH && self.sees_a_seat_to_take() {
+                        break;
+                    }
                     let has_sent = self.think()?;
                     thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
                 }
@@ -164,7 +200,8 @@ impl Bot {
         if self.pending.is_some() {
             return Ok(false);
         }
-        let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), &self.swarm.tactics) else {
+        let tactics = self.tactics.as_ref().unwrap_or(&self.swarm.tactics);
+        let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), tactics) else {
             return Ok(false);
         };
         self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });

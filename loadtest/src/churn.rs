@@ -9,7 +9,7 @@ use ledger_wire::Welcome;
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
 
-use crate::bot::Bot;
+use crate::bot::{Bot, Stay};
 use crate::route::Route;
 use crate::swarm::Swarm;
 
@@ -35,17 +35,19 @@ pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut route: Route) {
     let mut bot = Bot::new(swarm.clone(), client, route.raid, route.place);
     let mut era = 0;
     loop {
-        if !bot.stay(Some(route.dice.between(SHORTEST_STAY, LONGEST_STAY))).await {
+        let stay = bot.stay(Some(route.dice.between(SHORTEST_STAY, LONGEST_STAY))).await;
+        if stay == Stay::Failed {
             return;
         }
         if swarm.stopping.load(Relaxed) {
             return bot.leave().await;
         }
         let (drops, held) = (route.dice.roll() < 0.5, bot.client.replica().welcome().and_then(Welcome::resume));
+        let drops = drops && stay == Stay::Connected;
         if drops {
             route.cut();
             swarm.tally().churn.drops += 1;
-        } else {
+        } else if stay == Stay::Connected {
             bot.leave().await;
             swarm.tally().churn.leaves += 1;
         }
@@ -68,7 +70,7 @@ pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut route: Route) {
         }
         tally.count_room(route.raid, era);
         drop(tally);
-        bot.move_to(client, route.dice.roll().to_bits());
+        bot.move_to(client, &mut route);
     }
 }
 

@@ -65,6 +65,9 @@ pub struct Plan {
     /// Keep leaving, dropping, resuming and joining, in ever new rooms
     #[arg(long, conflicts_with = "one_fight")]
     pub churn: bool,
+    /// Give up a seat to a player who wants it, and watch until one is free
+    #[arg(long, conflicts_with = "churn")]
+    pub stand_in: bool,
     /// This share of the bots never read, flood, send junk or never finish their handshake
     #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = share)]
     pub misbehaving: f64,

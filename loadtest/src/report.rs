@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::census::RaidCounts;
 use crate::churn::ChurnCounts;
 use crate::fight::FightRecord;
+use crate::seating::Unseated;
 use crate::tally::Tally;
 
 /// `docs/loadtest.md` says what each field means.
@@ -41,6 +42,8 @@ pub struct Report {
     pub relay: Option<Relayed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub churn: Option<ChurnCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseated: Option<Unseated>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
     /// Why the run failed. Empty if it did not.
@@ -114,6 +117,7 @@ impl Report {
             fight: None,
             relay: None,
             churn: None,
+            unseated: Some(tally.unseated).filter(|counts| *counts != Unseated::default()),
             misbehaving: tally.misbehaving.clone(),
             failures: failures(tally),
         }
@@ -133,6 +137,10 @@ impl Report {
                 "churn     {leaves} leaves, {drops} drops, {resumes} resumes, {joins} joins, {rooms} new rooms"
             )?;
         }
+        if let Some(Unseated { displaced, restarted, reseated, abandoned_commands }) = self.unseated {
+            write!(f, "unseated  {displaced} displaced, {restarted} restarted, {reseated} seated again, ")?;
+            writeln!(f, "{abandoned_commands} commands abandoned")?;
+        }
         self.misbehaving.iter().try_for_each(|(vice, Misbehaviour { bots, fates })| {
             writeln!(f, "misbehave {bots} × {}: {}", vice.replace('_', " "), listed(fates))
         })
@@ -149,7 +157,7 @@ fn failures(tally: &Tally) -> Vec<String> {
         (tally.disconnects + if tally.allows_reconnects { 0 } else { tally.reconnects }, "unexpected disconnects"),
         (tally.wrong_seats, "resumes that got another seat"),
         (tally.desyncs, "desyncs"),
-        (tally.commands - tally.verdicts, "commands with no verdict"),
+        (tally.commands - tally.verdicts - tally.unseated.abandoned_commands, "commands with no verdict"),
         (tally.stray_verdicts, "verdicts that answered no command"),
     ];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}"));

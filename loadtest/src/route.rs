@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use ledger_client::{Client, Connector, Error, Trust};
 use ledger_token::{Claims, SigningKey};
-use ledger_wire::{Hello, Secret, Summary};
+use ledger_wire::{CloseCode, Hello, Secret, Summary};
 
 use crate::plan::Plan;
 use crate::relay::{PacketCounts, Relay};
+use crate::tactics::Tactics;
 use crate::weather::Dice;
 
 /// How long a token outlasts the run's duration, which starts only when all have joined.
@@ -20,6 +21,8 @@ const TOKEN_MARGIN: Duration = Duration::from_secs(3_600);
 pub(crate) struct Roads {
     pub plan: Plan,
     pub packets: Arc<PacketCounts>,
+    /// By names, to be fitted to a room's catalog.
+    pub tactics: Tactics,
     trust: Trust,
     direct: Connector,
     room: String,
@@ -36,7 +39,8 @@ impl Roads {
             let pem = std::fs::read_to_string(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
             SigningKey::from_pem(&pem).map_err(|error| format!("cannot use {}: {error}", path.display()))
         });
-        Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), trust, direct, room, key: key.transpose()? }))
+        let (key, tactics) = (key.transpose()?, read_tactics(plan)?);
+        Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), tactics, trust, direct, room, key }))
     }
 
     /// One address of the server: IPv4 if it has both kinds, since that is where a server listens by default.
@@ -45,6 +49,12 @@ impl Roads {
         let found = tokio::net::lookup_host(&self.plan.server).await.map_err(|e| unreachable(e.to_string()))?;
         found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unreachable("it has no address".into()))
     }
+}
+
+fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
+    let Some(path) = &plan.tactics else { return Tactics::parse(ledger_content::TACTICS) };
+    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Tactics::parse(&text).map_err(|error| format!("{}: {error}", path.display()))
 }
 
 fn host(plan: &Plan) -> &str {
@@ -70,6 +80,7 @@ impl Route {
     pub fn new(roads: Arc<Roads>, raid: u32, place: u32, summary: Option<&Summary>) -> Self {
         let mut hello = Hello::join("", format!("bot-{}", place + 1));
         hello.encounter = roads.plan.encounter.clone();
+        hello.stand_in = roads.plan.stand_in;
         if let Some(arena) = summary.filter(|summary| summary.encounter.is_none()) {
             // Each archetype goes to both sides in turn, so that they are even.
             let mut playable = arena.archetypes.iter().filter(|archetype| archetype.playable).cycle();
@@ -95,6 +106,18 @@ impl Route {
             Secret(key.mint(&claims))
         });
         hello
+    }
+
+    /// Joins afresh. A stand-in that finds no seat watches.
+    pub async fn enter(&mut self) -> Result<Client, Error> {
+        let mut hello = self.hello(0);
+        match self.connect(hello.clone()).await {
+            Err(error) if hello.stand_in && error.close_code() == Some(CloseCode::RoomFull) => {
+                hello.watch = true;
+                self.connect(hello).await
+            }
+            entered => entered,
+        }
     }
 
     pub async fn connect(&mut self, hello: Hello) -> Result<Client, Error> {

@@ -10,8 +10,6 @@ use ledger_wire::{Summary, TagId};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
-use crate::bot::Bot;
-use crate::churn;
 use crate::plan::{ARENA_PLAYERS, Plan};
 use crate::progress::Progress;
 use crate::report::{Relayed, Report};
@@ -19,6 +17,7 @@ use crate::rogue::{Rogue, Vice, quic_config};
 use crate::route::{Roads, Route};
 use crate::tactics::Tactics;
 use crate::tally::Tally;
+use crate::{churn, seating};
 
 /// Handshakes under way at once.
 const MAX_CONNECTING: usize = 16;
@@ -26,9 +25,10 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What the bots of a run have in common.
 pub(crate) struct Swarm {
-    connecting: Semaphore,
+    pub connecting: Semaphore,
     pub began: tokio::time::Instant,
     pub tactics: Tactics<TagId>,
+    pub stands_in: bool,
     /// Every bot has joined, or has failed to.
     pub playing: AtomicBool,
     pub stopping: AtomicBool,
@@ -36,11 +36,12 @@ pub(crate) struct Swarm {
 }
 
 impl Swarm {
-    pub fn new(clients: u64, tactics: Tactics<TagId>) -> Arc<Self> {
+    pub fn new(clients: u64, tactics: Tactics<TagId>, stands_in: bool) -> Arc<Self> {
         Arc::new(Self {
             connecting: Semaphore::new(MAX_CONNECTING),
             began: tokio::time::Instant::now(),
             tactics,
+            stands_in,
             playing: false.into(),
             stopping: false.into(),
             tally: Mutex::new(Tally { clients, ..Tally::default() }),
@@ -53,19 +54,19 @@ impl Swarm {
 
     async fn connect(&self, route: &mut Route) -> Option<Client> {
         let _turn = self.connecting.acquire().await.ok().filter(|_| !self.stopping.load(Relaxed))?;
-        route.connect(route.hello(0)).await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
+        route.enter().await.inspect_err(|error| self.tally().count_unconnected(error)).ok()
     }
 }
 
 /// Plays until the plan's time is up, or `interrupted` ends. An error is a mistake in the plan or in its files.
 pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<Report, String> {
     plan.check()?;
-    let (roads, tactics) = (Roads::new(plan)?, read_tactics(plan)?);
+    let roads = Roads::new(plan)?;
     let rogue_config = quic_config(&plan.ca)?;
 
     // The first bot learns the catalog and counts the seats for the rest.
     let mut first_route = Route::new(roads.clone(), 0, 0, None);
-    let mut scout = match first_route.connect(first_route.hello(0)).await {
+    let mut scout = match first_route.enter().await {
         Ok(scout) => scout,
         Err(error) => {
             let clients = u64::from(plan.raids * plan.players.unwrap_or(ARENA_PLAYERS));
@@ -75,7 +76,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
         }
     };
     let summary = scout.replica().summary().clone();
-    let tactics = match fit(plan, &tactics, &summary) {
+    let tactics = match fit(plan, &roads.tactics, &summary) {
         Ok(tactics) => tactics,
         Err(error) => {
             scout.leave().await;
@@ -87,7 +88,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     let places = (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place)));
     // A room's first bot keeps its score, so it behaves.
     let vice = |(raid, place)| Vice::of(u64::from(raid * players + place), plan.misbehaving).filter(|_| place > 0);
-    let swarm = Swarm::new(places.clone().filter(|&at| vice(at).is_none()).count() as u64, tactics);
+    let swarm = Swarm::new(places.clone().filter(|&at| vice(at).is_none()).count() as u64, tactics, plan.stand_in);
     swarm.tally().allows_reconnects = plan.allow_reconnects;
 
     let mut bots = JoinSet::new();
@@ -112,14 +113,8 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
 async fn behave(swarm: Arc<Swarm>, client: Client, route: Route) {
     match route.roads.plan.churn {
         true => churn::play(swarm, client, route).await,
-        false => Bot::new(swarm, client, route.raid, route.place).play().await,
+        false => seating::play(swarm, client, route).await,
     }
-}
-
-fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
-    let Some(path) = &plan.tactics else { return Tactics::parse(ledger_content::TACTICS) };
-    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    Tactics::parse(&text).map_err(|error| format!("{}: {error}", path.display()))
 }
 
 /// Tactics that were asked for must fit the catalog. The built-in ones are dropped if they do not.

@@ -11,6 +11,7 @@ use crate::census::Census;
 use crate::churn::ChurnCounts;
 use crate::fight::{FightRecord, Glimpse, plain};
 use crate::report::Misbehaviour;
+use crate::seating::Unseated;
 
 /// Different messages that are kept. Later ones are only counted.
 const MAX_PROBLEMS: usize = 16;
@@ -28,6 +29,7 @@ pub struct Tally {
     /// Resumes that were given a seat other than their own.
     pub wrong_seats: u64,
     pub churn: ChurnCounts,
+    pub unseated: Unseated,
     /// The latest era in which each raid has had a room.
     pub eras: BTreeMap<u32, u64>,
     pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
@@ -68,6 +70,7 @@ impl Default for Tally {
             resyncs: 0,
             wrong_seats: 0,
             churn: ChurnCounts::default(),
+            unseated: Unseated::default(),
             eras: BTreeMap::new(),
             misbehaving: BTreeMap::new(),
             commands: 0,

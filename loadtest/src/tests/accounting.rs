@@ -7,7 +7,7 @@ use ledger_client::Client;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::*;
-use crate::bot::Bot;
+use crate::bot::{Bot, Stay};
 use crate::report::Report;
 use crate::swarm::Swarm;
 use crate::tactics::Tactics;
@@ -45,13 +45,22 @@ async fn play_against(answer: Answer) -> Report {
     play(Client::over(stream_to(answer), Hello::join("room", "bot")), false).await
 }
 
-async fn play(mut client: Client, allows_reconnects: bool) -> Report {
-    const LENGTH: Duration = Duration::from_secs(10);
-    let swarm = Swarm::new(1, Tactics::none());
+async fn play(client: Client, allows_reconnects: bool) -> Report {
+    let swarm = Swarm::new(1, Tactics::none(), false);
     swarm.tally().allows_reconnects = allows_reconnects;
+    play_in(swarm, client).await
+}
+
+async fn play_in(swarm: std::sync::Arc<Swarm>, mut client: Client) -> Report {
+    const LENGTH: Duration = Duration::from_secs(10);
     client.ready().await.unwrap();
     swarm.playing.store(true, Relaxed);
-    let bot = tokio::spawn(Bot::new(swarm.clone(), client, 0, 0).play());
+    let mut bot = Bot::new(swarm.clone(), client, 0, 0);
+    let bot = tokio::spawn(async move {
+        if bot.stay(None).await == Stay::Connected {
+            bot.leave().await;
+        }
+    });
     tokio::time::sleep(LENGTH).await;
     swarm.stopping.store(true, Relaxed);
     bot.await.unwrap();
@@ -129,4 +138,22 @@ async fn a_second_snapshot_is_a_resync() {
         Some(message)
     });
     assert_eq!(report.await.resyncs, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn losing_a_seat_with_a_command_out_is_no_failure_if_it_was_to_be_expected() {
+    fn closing(code: CloseCode) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        Close::new(code, "").encode(&mut bytes);
+        Some(bytes.split_off(1))
+    }
+    let (displace, restart): (Answer, Answer) = (|_| closing(CloseCode::Displaced), |_| closing(CloseCode::Restarted));
+    for (answer, stands_in, counts) in
+        [(displace, true, Some([1, 0, 1])), (restart, false, Some([0, 1, 1])), (displace, false, None)]
+    {
+        let client = Client::over(stream_to(answer), Hello::join("room", "bot"));
+        let report = play_in(Swarm::new(1, Tactics::none(), stands_in), client).await;
+        let counted = report.unseated.map(|it| [it.displaced, it.restarted, it.abandoned_commands]);
+        assert_eq!((report.passed(), counted, report.commands), (counts.is_some(), counts, 1), "{report}");
+    }
 }

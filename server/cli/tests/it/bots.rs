@@ -8,7 +8,7 @@ use ledger_lang::{Memory, compile};
 use ledger_loadtest::{Plan, Report};
 use tempfile::TempDir;
 
-const YARD: &str = "\
+pub const YARD: &str = "\
 stat Vigour default 30
 pool Life max Vigour
 damage Life
@@ -26,7 +26,7 @@ archetype Woodcutter
   grants Chop
 ";
 
-const CHORE: &str = "\
+pub const CHORE: &str = "\
 encounter Chore
   make camp Side
   make wood Side

@@ -6,5 +6,6 @@ mod replaying;
 mod serving;
 mod signals;
 mod simulating;
+mod stand_ins;
 mod tokens;
 mod watching;
