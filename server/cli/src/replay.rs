@@ -2,13 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use ledger_host::ReplayPage;
 use ledger_journal::{Death, Error, Replay, Summary};
 use ledger_sim::limits::STACK_BYTES;
+use serde_json::json;
 
 use crate::console::{self, Exit, FAILED};
+use crate::serve::signals::Signals;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -31,6 +35,10 @@ pub struct Args {
     /// Print only every entity's state every five seconds, as JSON Lines
     #[arg(long, conflicts_with_all = ["verify", "meter", "deaths"])]
     keyframes: bool,
+    /// Show the fight in a browser, until Ctrl-C. Without an address: on loopback, at a free port
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "127.0.0.1:0")]
+    #[arg(conflicts_with_all = ["verify", "meter", "deaths", "log", "keyframes"])]
+    serve: Option<SocketAddr>,
 }
 
 pub fn run(args: Args) -> Exit {
@@ -41,6 +49,10 @@ pub fn run(args: Args) -> Exit {
         Err(error @ Error::Damaged { .. }) if args.verify => return conclude(Err(error)),
         Err(error) => return Err(format!("cannot read {path}: {error}")),
     };
+    drop(bytes);
+    if let Some(address) = args.serve {
+        return serve(address, replay, &args.file);
+    }
     match show(&args, &replay) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
         _ if args.verify => conclude(verify(&replay)?),
@@ -57,6 +69,23 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The page is given the spectator's stream and these few names, and so never the seed.
+fn serve(address: SocketAddr, replay: Replay, path: &Path) -> Exit {
+    let summary = replay.summary();
+    let Summary { room, encounter, outcome, .. } = summary;
+    let about = json!({"mode": "replay", "room": room, "encounter": encounter, "outcome": outcome, "exact": true});
+    let title = plain(&overview(summary)[0]);
+    let stream = replay.into_stream().map_err(|error| format!("cannot show {}: {error}", path.display()))?;
+    let page = ReplayPage::start(address, about, stream).map_err(|error| error.to_string())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| format!("cannot start a runtime: {error}"))?.block_on(async {
+        let mut signals = Signals::listen().map_err(|error| format!("cannot listen for signals: {error}"))?;
+        console::print(format_args!("{title}\nwatch it at {}", page.link()))?;
+        signals.next().await;
+        Ok(ExitCode::SUCCESS)
+    })
 }
 
 fn verify(replay: &Replay) -> Result<Result<usize, Error>, String> {

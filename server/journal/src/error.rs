@@ -24,6 +24,8 @@ pub enum Error {
     Retold { part: &'static str, line: usize },
     #[error("its inputs are not those of one fight: {0}")]
     BadProof(&'static str),
+    #[error("its spectator's stream is unsound: {0}")]
+    BadStream(&'static str),
     #[error("it was made under rules version {0}, and this build has version {RULES_VERSION}")]
     OtherRules(u32),
     #[error("the room panicked when it was run again")]

@@ -26,7 +26,7 @@ pub fn restore(catalog: &Arc<Catalog>, snapshot: &Snapshot) -> Result<Sim, Error
 }
 
 /// Runs one record and checks its hash. `watch` sees the room after each input and each step.
-pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&Sim)) -> Result<(), Error> {
+pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&mut Sim)) -> Result<(), Error> {
     let mut settle = |sim: &mut Sim| {
         watch(sim);
         sim.clear_output();

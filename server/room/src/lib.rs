@@ -4,6 +4,7 @@
 //! sends each client its [`Outgoing`] after every step.
 
 mod audience;
+mod camera;
 mod channel;
 mod client;
 mod commands;
@@ -19,6 +20,7 @@ mod stand_ins;
 mod stillness;
 mod summary;
 
+pub use camera::Camera;
 pub use client::{ClientId, Outgoing};
 pub use room::Room;
 pub use seating::{Entrant, mode};

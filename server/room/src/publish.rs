@@ -18,6 +18,8 @@ use crate::mirror::{Mirror, hash_world};
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
     pub channels: Channels,
+    /// The next message holds a hash, due or not.
+    pub owes_hash: bool,
     mirror: Mirror,
     /// The summary's record.
     summary: Vec<u8>,
@@ -143,7 +145,7 @@ impl Publisher {
     /// Meters change with every hit, so they go only with the hash. When it goes depends on nothing secret.
     fn hash_if_due(&mut self, truth: &Truth) -> bool {
         let wait = if self.channels.everyone.is_silent() { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
-        if truth.sim.steps() < self.hashed_step + wait {
+        if !std::mem::take(&mut self.owes_hash) && truth.sim.steps() < self.hashed_step + wait {
             return false;
         }
         self.hashed_step = truth.sim.steps();

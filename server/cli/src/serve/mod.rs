@@ -5,7 +5,7 @@ mod identity;
 mod limits;
 mod logging;
 mod results;
-mod signals;
+pub mod signals;
 mod storage;
 mod web;
 

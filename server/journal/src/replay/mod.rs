@@ -3,6 +3,7 @@
 mod cut;
 mod deaths;
 mod story;
+mod stream;
 mod summary;
 
 use ledger_lang::Sources;
@@ -23,6 +24,7 @@ const REPLAY: Format = Format { name: "replay", magic: b"LEDGERRP", version: 1 }
 const SUMMARY: u8 = b'M';
 const LOG: u8 = b'L';
 const KEYFRAMES: u8 = b'K';
+const STREAM: u8 = b'V';
 const PROOF: u8 = b'P';
 
 /// Of each record, before it is compressed.
@@ -69,9 +71,15 @@ impl Replay {
         })
     }
 
-    fn parts(&self) -> [(u8, &[u8]); 4] {
-        let Story { summary, log, keyframes } = &self.story;
-        [(SUMMARY, summary.as_bytes()), (LOG, log.as_bytes()), (KEYFRAMES, keyframes.as_bytes()), (PROOF, &self.proof)]
+    fn parts(&self) -> [(u8, &[u8]); 5] {
+        let Story { summary, log, keyframes, stream } = &self.story;
+        [
+            (SUMMARY, summary.as_bytes()),
+            (LOG, log.as_bytes()),
+            (KEYFRAMES, keyframes.as_bytes()),
+            (STREAM, stream),
+            (PROOF, &self.proof),
+        ]
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -94,17 +102,19 @@ impl Replay {
             let at = frames.at;
             frames.next().filter(|frame| frame.tag == tag).ok_or(broken(at))
         };
-        let (summary, log, keyframes, proof) = (next(SUMMARY)?, next(LOG)?, next(KEYFRAMES)?, next(PROOF)?);
+        let (summary, log, keyframes) = (next(SUMMARY)?, next(LOG)?, next(KEYFRAMES)?);
+        let (stream, proof) = (next(STREAM)?, next(PROOF)?);
         if frames.at != bytes.len() {
             return Err(Error::Damaged { at: frames.at, why: "it goes on after its last record" });
         }
-        let story = Story { summary: text(summary)?, log: text(log)?, keyframes: text(keyframes)? };
+        let story =
+            Story { summary: text(summary)?, log: text(log)?, keyframes: text(keyframes)?, stream: inflate(stream)? };
         let summary = serde_json::from_str(&story.summary).map_err(|_| summary.malformed())?;
         Ok(Self { summary, story, proof: inflate(proof)? })
     }
 
-    /// Runs the fight again, compares each recorded hash, and then the summary, the log and the keyframes. Tells how
-    /// many hashes there were.
+    /// Runs the fight again, compares each recorded hash, and then the summary, the log, the keyframes and the
+    /// stream's events. Tells how many hashes there were.
     pub fn verify(&self) -> Result<usize, Error> {
         if self.summary.rules_version != RULES_VERSION {
             return Err(Error::OtherRules(self.summary.rules_version));
@@ -127,6 +137,12 @@ impl Replay {
     /// Every entity's state at the start, every five seconds and at the end, as JSON Lines.
     pub fn keyframes(&self) -> &str {
         &self.story.keyframes
+    }
+
+    /// All that a spectator is sent of the fight: a server's messages, each with its length. They are first read
+    /// through, and their hashes checked.
+    pub fn into_stream(self) -> Result<Vec<u8>, Error> {
+        stream::check(&self.story.stream).map(|()| self.story.stream)
     }
 
     /// In the order in which they happened.

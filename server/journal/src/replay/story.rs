@@ -1,13 +1,14 @@
-//! Runs a fight, and tells it in JSON that needs neither the rules nor the compiler to be read.
+//! Runs a fight, and tells it in forms that need neither the rules nor the compiler to be read.
 
 use std::collections::BTreeMap;
 
 use ledger_lang::reason::Standing;
 use ledger_log::Log;
+use ledger_room::Camera;
 use ledger_sim::{ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
 use serde_json::{Value, json};
 
-use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary};
+use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary, stream};
 use crate::record::Step;
 use crate::stage::Stage;
 use crate::{Error, rerun};
@@ -22,6 +23,7 @@ pub struct Story {
     pub summary: String,
     pub log: String,
     pub keyframes: String,
+    pub stream: Vec<u8>,
 }
 
 impl Story {
@@ -34,7 +36,8 @@ impl Story {
         parts.into_iter().find(|(_, ours, theirs)| ours != theirs).map_or(Ok(()), |(part, ours, theirs)| {
             let line = 1 + ours.lines().zip(theirs.lines()).take_while(|(ours, theirs)| ours == theirs).count();
             Err(Error::Retold { part, line })
-        })
+        })?;
+        stream::compare(&self.stream, &other.stream)
     }
 }
 
@@ -48,15 +51,21 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     let begin = json!({"encounter": encounter, "seed": seed.to_string(), "attempt": attempt, "rate": rate});
     log.line(logged_from, "begin", begin).expect(IN_MEMORY);
     sim.clear_output();
+    let mut camera = Camera::new(room, &mut sim);
     let mut teller = Teller::new(log, attempt, &sim);
     for step in steps {
         if !step.follows(sim.steps()) {
             return Err(Error::BadProof("a step is out of order"));
         }
-        if step.step > last_step || teller.is_full() {
+        if step.step > last_step || teller.is_full() || camera.stream_bytes() > MAX_PART_BYTES {
             return Err(Error::TooLong);
         }
-        rerun::run(&mut sim, step, |sim| teller.watch(sim))?;
+        rerun::run(&mut sim, step, |sim| {
+            teller.watch(sim);
+            if camera.stream_bytes() <= MAX_PART_BYTES {
+                camera.film(sim);
+            }
+        })?;
     }
     teller.keyframe(&sim);
     let Teller { mut log, keyframes, seats, started, end, .. } = teller;
@@ -67,7 +76,8 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     let summary =
         Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
     let log = String::from_utf8(log.into_inner()).expect(IN_MEMORY);
-    let story = Story { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes };
+    let stream = camera.finish(&mut sim);
+    let story = Story { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes, stream };
     Ok((summary, story))
 }
 

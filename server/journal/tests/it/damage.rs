@@ -112,7 +112,7 @@ proptest! {
 
     #[test]
     fn a_mutated_replay_verifies_only_if_it_tells_the_same_fight(tag in any::<Index>(), splice in splice()) {
-        let file = forge::edit_part(&REPLAY, *tag.get(b"MLKP"), |part| mutate(part, splice));
+        let file = forge::edit_part(&REPLAY, *tag.get(b"MLKVP"), |part| mutate(part, splice));
         if let Ok(replay) = Replay::from_bytes(&file) {
             prop_assert!(replay.deaths().count() <= 1);
             let (verified, original) = (replay.verify(), Replay::from_bytes(&REPLAY).unwrap());

@@ -42,6 +42,7 @@ fn a_replay_of_format_1_opens() {
     assert_eq!(replay.deaths().map(|death| death.victim).collect::<Vec<_>>(), ["Ogre#3"]);
     let other_rules = (summary.rules_version != RULES_VERSION).then_some(Error::OtherRules(summary.rules_version));
     assert_eq!(replay.verify().err(), other_rules);
+    assert_eq!(replay.into_stream().err(), None);
 }
 
 #[test]

@@ -3,6 +3,7 @@ mod forge;
 mod golden;
 mod recovery;
 mod replays;
+mod streams;
 
 use std::sync::Arc;
 

@@ -1,0 +1,57 @@
+//! Records what a spectator is sent, of a simulation that something other than a [`crate::Room`] runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ledger_sim::Sim;
+use ledger_wire::{PROTOCOL_VERSION, Welcome, build};
+
+use crate::client::{Client, ClientId};
+use crate::facts::Truth;
+use crate::publish::Publisher;
+use crate::seating::Presence;
+use crate::summary::summarise;
+
+const SPECTATOR: ClientId = ClientId(0);
+
+/// Connections are no part of a simulation, so it shows every player as connected, and none as a stand-in.
+pub struct Camera {
+    publisher: Publisher,
+    clients: BTreeMap<ClientId, Client>,
+    presences: Vec<Presence>,
+    stream: Vec<u8>,
+}
+
+impl Camera {
+    /// Begins with a welcome, the summary and a snapshot.
+    pub fn new(room: &str, sim: &mut Sim) -> Self {
+        sim.track_changes(true);
+        let welcome = build!(Welcome { version: PROTOCOL_VERSION, room: room.to_owned() });
+        let clients = BTreeMap::from([(SPECTATOR, Client::new(None, welcome))]);
+        let publisher = Publisher::new(&summarise(sim));
+        let mut camera = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
+        camera.film(sim);
+        camera
+    }
+
+    /// Call it once each time that the simulation's output is about to be cleared.
+    pub fn film(&mut self, sim: &mut Sim) {
+        self.presences.resize(sim.seats().len(), Presence::Connected(SPECTATOR));
+        let pace = sim.pace();
+        let truth = Truth { sim, pace, presences: &self.presences, stand_ins: &BTreeSet::new() };
+        self.publisher.publish(&truth, &mut self.clients);
+        if let Some(message) = self.clients[&SPECTATOR].outgoing(&self.publisher.channels) {
+            message.write_to(&mut self.stream);
+        }
+    }
+
+    pub fn stream_bytes(&self) -> usize {
+        self.stream.len()
+    }
+
+    /// Ends with the meters and a hash, and gives the whole stream. The simulation's output must be clear.
+    pub fn finish(mut self, sim: &mut Sim) -> Vec<u8> {
+        self.publisher.owes_hash = true;
+        self.film(sim);
+        self.stream
+    }
+}
