@@ -14,6 +14,18 @@ run: build
 test:
 	cargo test --release --locked --workspace
 
+# These need deno, and the second needs chromium. docs/browser.md has their settings.
+.PHONY: test-web test-browser
+test-web:
+	git ls-files -z '*.js' | xargs -0 deno fmt --config protocol/web/deno.json --check
+	git ls-files -z '*.js' | xargs -0 deno lint --config protocol/web/deno.json
+	cd protocol/web && git ls-files -z 'lib/*.js' 'page/*.js' 'tests/browser/*.js' | xargs -0 deno check
+	cd protocol/web && deno test --no-check --allow-read=.. tests/*_test.js
+
+test-browser: $(if $(LEDGER_BIN),,build)
+	LEDGER_BIN="$(abspath $(or $(LEDGER_BIN),$(BIN)))" deno test --config protocol/web/deno.json --no-check --allow-all \
+		$(if $(CASE),--filter "$(CASE)") protocol/web/tests/browser/
+
 # docs/containers.md has the settings of these.
 .PHONY: image up down dist test-containers
 image:

@@ -54,6 +54,8 @@ export class Client extends Source {
   /** @type {Partial<Hello> | null} What to wish for in a room that has been restarted. */
   #oldSeat = null;
   #helloSent = 0;
+  /** A hello may have waited for its room to be made, so its round trip stands only until a command has one. */
+  #timedCommand = false;
   #awaitsSnapshot = false;
   #endPause = () => {};
 
@@ -282,7 +284,7 @@ export class Client extends Source {
     if (news.welcome) {
       const { seat, ticket, lastNumber } = news.welcome;
       [this.#resume, this.#oldSeat] = [seat === null ? null : { seat, ticket }, null];
-      this.stats.latency = now - this.#helloSent;
+      [this.stats.latency, this.#timedCommand] = [now - this.#helloSent, false];
       if (this.#status === "reconnecting") this.stats.reconnects++;
       this.#commands.resend(lastNumber, this.#replica.tickAfter(0), this.#write);
     } else if (this.#status !== "live" && !news.close) {
@@ -291,7 +293,9 @@ export class Client extends Source {
     if (!news.close) this.#clock.observe(Number(this.#replica.step), now);
     for (const verdict of news.verdicts) {
       const sent = this.#commands.settle(verdict);
-      if (sent !== null) this.stats.latency += (now - sent - this.stats.latency) / 4;
+      if (sent === null) continue;
+      this.stats.latency += (now - sent - this.stats.latency) / (this.#timedCommand ? 4 : 1);
+      this.#timedCommand = true;
     }
     this.#correction.absorb(shown, this.#predict(now), now);
     if (news.snapshot) this.#awaitsSnapshot = false;

@@ -36,7 +36,7 @@ export async function locate({ server, url, certificateHashes }, signal) {
   const { mode, address, port, certificate_hashes } = await response.json();
   if (mode !== "live") throw new Unsupported("This server has no live rooms");
   // A browser tries only the first address of a name, and for localhost that is ::1, where servers seldom listen.
-  const host = base.hostname === "localhost" ? "127.0.0.1" : base.hostname;
+  const host = base.hostname === "localhost" && certificate_hashes.length > 0 ? "127.0.0.1" : base.hostname;
   return { url: `https://${address ?? `${host}:${port}`}/ledger`, hashes: certificate_hashes };
 }
 

@@ -29,7 +29,11 @@ clientTest("a command gets its verdict in words, which times the round trip", as
     outcome: "Refused",
     refusal: { code: "Requires", text: "Only at night" },
   });
-  strictEqual(client.stats.latency, 20);
+  strictEqual(client.stats.latency, 80);
+  client.halt();
+  await time.pass(40);
+  await link.say(clock(2), verdict(9, 0));
+  strictEqual(client.stats.latency, 70);
 });
 
 clientTest("no more than 64 commands wait, and closing settles them", async ({ client, link }) => {
