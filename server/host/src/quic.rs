@@ -165,22 +165,22 @@ async fn open_webtransport(
     origins: &Origins,
 ) -> Result<Link, String> {
     let (connection, deadline) = (metered.connection.clone(), admission.hello_deadline);
-    let mut session = None;
-    let opening = async {
-        let session = session.insert(Session::accept(&connection, origins).await?);
-        session.accept_stream(&connection).await
+    let (failure, session) = match service.before_hello(deadline, Session::accept(&connection, origins)).await {
+        Ok(Ok(session)) => match service.before_hello(deadline, session.accept_stream(&connection)).await {
+            Ok(Ok(stream)) => return Ok(Link::new(stream, Carrier::WebTransport(metered, session), admission)),
+            Ok(Err(failure)) => (failure, Some(session)),
+            Err(close) => (Failure::Closed(close), Some(session)),
+        },
+        Ok(Err(failure)) => (failure, None),
+        Err(close) => (Failure::Closed(close), None),
     };
-    let why = match (service.before_hello(deadline, opening).await, session) {
-        (Ok(Ok(stream)), Some(session)) => {
-            return Ok(Link::new(stream, Carrier::WebTransport(metered, session), admission));
-        }
-        (Ok(Ok(_)), None) => unreachable!("a stream comes of a session"),
-        (Ok(Err(Failure::Other(why))), _) => why,
-        (Ok(Err(Failure::Origin)), _) => {
-            service.count_disconnect("Origin");
+    let why = match failure {
+        Failure::Other(why) => why,
+        Failure::Origin => {
+            service.count_disconnect(webtransport::WRONG_ORIGIN);
             "the page's origin is not allowed".into()
         }
-        (Err(close), session) => {
+        Failure::Closed(close) => {
             service.count_disconnect(close.code.name());
             if let Some(session) = session {
                 session.close(&close).await;

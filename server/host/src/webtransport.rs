@@ -25,6 +25,8 @@ use web_transport_proto::{
 use crate::web::Origins;
 
 pub(crate) const ALPN: &[u8] = b"h3";
+/// The reason under which a refused page is counted.
+pub(crate) const WRONG_ORIGIN: &str = "Origin";
 const PATH: &str = "/ledger";
 /// HTTP/3's own three, and room for those of unknown types, which a client may open to test that they are borne.
 const MAX_ONE_WAY_STREAMS: u8 = 8;
@@ -38,6 +40,8 @@ const MAX_REASON_BYTES: usize = 1_024;
 /// Why a connection did not become a session with a stream.
 pub(crate) enum Failure {
     Origin,
+    /// By the server, whose deadline has passed or which is stopping.
+    Closed(Close),
     Other(String),
 }
 

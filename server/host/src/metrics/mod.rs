@@ -68,7 +68,11 @@ impl Metrics {
         build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
         let disconnects: Labelled<Counter> = add(all, "disconnects", "Connections that ended, by reason");
         // A series that first appears at 1 shows no increase.
-        for reason in CloseCode::ALL.iter().map(|code| code.name()).chain([Ending::Lost.reason()]) {
+        for reason in CloseCode::ALL
+            .iter()
+            .map(|code| code.name())
+            .chain([Ending::Lost.reason(), crate::webtransport::WRONG_ORIGIN])
+        {
             disconnects.get_or_create(&[("reason", reason)]).inc_by(0);
         }
         Self {
