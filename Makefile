@@ -7,9 +7,9 @@ BIN = $(TARGET)/release
 build:
 	cargo build --release --locked --workspace --bins --examples
 
-# One fight of the built-in raid: a server, and a bot in every seat.
+# One fight of the built-in raid: a server, a bot in every seat, and a link by which to take one.
 run: build
-	@sh loadtest/with-server.sh "$(BIN)" --one-fight
+	@sh loadtest/with-server.sh "$(BIN)" --one-fight --stand-in --room raid
 
 test:
 	cargo test --release --locked --workspace

@@ -19,11 +19,16 @@ services:
       LEDGER_TOKEN_KEY: /run/secrets/token-key.pub
       LEDGER_ADMIN_SECRET_FILE: /run/secrets/admin-secret
       LEDGER_DRAIN_GRACE: 5s
+      LEDGER_WEB: 0.0.0.0:8080
+      # up.sh sets these, since the server cannot know the ports that it is published on.
+      LEDGER_WEB_ORIGIN:
+      LEDGER_WEB_DIAL:
       # All the bots have one address.
       LEDGER_MAX_CONNECTIONS_PER_ADDRESS: "1024"
     stop_grace_period: 30s
     ports:
       - ${GAME_ADDRESS:-127.0.0.1:4433}:4433/udp
+      - ${WEB_ADDRESS:-127.0.0.1:8080}:8080
       - ${HTTP_ADDRESS:-127.0.0.1:9090}:9090
     secrets: [token-key.pub, admin-secret]
     volumes: ["data:/data"]
@@ -36,6 +41,8 @@ services:
       - --ca=/run/secrets/cert.pem
       - --token-key=/run/secrets/token-key.pem
       - --raids=${RAIDS:-1}
+      - --room=raid
+      - --stand-in
       - --duration=1h
       - --allow-reconnects
     secrets: [cert.pem, token-key.pem]

@@ -29,6 +29,12 @@ if [ ! -e "$SECRETS/token-key.pem" ] && [ ! -e "$SECRETS/token-key.pub" ]; then
 fi
 chmod 644 "$SECRETS/token-key.pem" "$SECRETS/token-key.pub"
 
+web_port=${WEB_ADDRESS:-:8080} game_port=${GAME_ADDRESS:-:4433}
+web_port=${web_port##*:} game_port=${game_port##*:}
+export LEDGER_WEB_ORIGIN="http://127.0.0.1:${web_port:-8080},http://localhost:${web_port:-8080}${WEB_ORIGIN:+,$WEB_ORIGIN}"
+[ "${game_port:-4433}" = 4433 ] || WEB_DIAL=${WEB_DIAL:-127.0.0.1:$game_port}
+[ -z "${WEB_DIAL:-}" ] || export LEDGER_WEB_DIAL="$WEB_DIAL"
+
 # The bots get the certificate alone, as the volume also holds its key. Compose warns if the file is not there yet.
 touch "$SECRETS/cert.pem"
 compose up --detach server
@@ -47,6 +53,10 @@ chmod 644 "$SECRETS/cert.pem"
 
 compose ${MONITORING:+--profile monitoring} up --detach
 
+token=$(docker run --rm --interactive --network none "${IMAGE:-ledger}:${TAG:-latest}" \
+    token mint --key /dev/stdin --player Visitor --room raid --valid-for 1h <"$SECRETS/token-key.pem")
+page=$(docker port "$server" 8080/tcp | head -n 1)
+echo "page     http://127.0.0.1:${page##*:}/#token=$token"
 echo "players  $(docker port "$server" 4433/udp | head -n 1), trusting $SECRETS/cert.pem"
 echo "metrics  http://$(docker port "$server" 9090/tcp | head -n 1)/metrics"
 [ -z "${MONITORING:-}" ] || echo "grafana  http://127.0.0.1:3000"

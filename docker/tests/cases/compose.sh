@@ -4,7 +4,8 @@
 . docker/tests/support.sh
 
 export COMPOSE_PROJECT_NAME=$own SECRETS=$scratch/secrets GAME_ADDRESS=127.0.0.1: HTTP_ADDRESS=127.0.0.1:
-unset MONITORING RAIDS
+export WEB_ADDRESS=127.0.0.1:
+unset MONITORING RAIDS WEB_ORIGIN WEB_DIAL
 compose() { sh docker/compose.sh "$@"; }
 up() { sh docker/up.sh >"$scratch/log" 2>&1 || fail "it did not come up: $(cat "$scratch/log")"; }
 trap 'compose down --volumes >/dev/null 2>&1 || true; clean_up' EXIT
@@ -18,6 +19,11 @@ up
 bots=$(compose ps --quiet bots)
 await "the bots have joined" "$bots" are_bots_in
 echo "✓ it makes its keys, and bots join with their tokens"
+
+link=$(sed -n 's/^page  *//p' "$scratch/log")
+[[ $link == *'/#token=ey'* ]] || fail "it printed no link with a token"
+about=$(curl --fail --silent --noproxy '*' --max-time 30 "${link%%#*}api/server")
+expect "its link leads to the page's listener" "$about" '.needs_token and (.certificate_hashes | length) == 1'
 
 secrets=$(cat "$SECRETS"/*)
 compose down >/dev/null 2>&1

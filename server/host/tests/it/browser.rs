@@ -42,6 +42,7 @@ pub async fn ask_page_with(host: &Host, line: &str, headers: &str) -> (u16, Valu
 pub async fn dial(host: &Host) -> Connection {
     let mut roots = rustls::RootCertStore::empty();
     roots.add(CertificateDer::from_pem_file(host.ca_path().unwrap()).unwrap()).unwrap();
+    #[allow(deprecated, reason = "ring is the only provider")]
     let mut tls = rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     tls.alpn_protocols = vec![b"h3".to_vec()];
     let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
