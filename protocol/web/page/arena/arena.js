@@ -1,0 +1,95 @@
+// The arena from above, and the pointer on it.
+
+import { find, setAttribute, setShown } from "../dom.js";
+import { onKey } from "../parts/keys.js";
+import { hasGround, isFighter } from "../room/sides.js";
+import { Camera } from "./camera.js";
+import { floaters } from "./floaters.js";
+import { drawFloor, drawMissiles, drawPatch } from "./ground.js";
+import { INK, Pen } from "./pen.js";
+import { drawLabel, drawReticle, drawToken, radiusOf } from "./tokens.js";
+
+/** @import { View } from "../../lib/ledger.js" */
+/** @import { Painter, Session } from "../room/session.js" */
+
+/** @param {Session} session @param {import("../play/orders.js").Orders} [orders] @returns {Painter} */
+export function mountArena(session, orders) {
+  const canvas = find("arena", HTMLCanvasElement);
+  const context = canvas.getContext("2d");
+  if (!context) return () => {};
+  const [pen, camera, drawFloaters] = [new Pen(context), new Camera(), floaters(session)];
+  /** @type {[number, number] | null} */
+  let pointer = null;
+
+  const sizes = new ResizeObserver(([{ contentRect }]) => {
+    [camera.width, camera.height] = [contentRect.width, contentRect.height];
+    pen.rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+  });
+  sizes.observe(canvas);
+  session.signal.addEventListener("abort", () => sizes.disconnect());
+
+  /** The fighter nearest to a place on the canvas, if any is under it. @param {View} view @param {number[]} place */
+  function pick(view, [x, y]) {
+    const gaps = view.entities.filter((entity) => isFighter(view, entity)).map((entity) => {
+      const [atX, atY] = camera.toScreen(entity.position);
+      return { entity, gap: Math.hypot(atX - x, atY - y) };
+    });
+    const under = gaps.filter(({ entity, gap }) => gap <= radiusOf(pen, camera, entity) + pen.rem * 0.3);
+    return under.sort((a, b) => a.gap - b.gap)[0]?.entity ?? null;
+  }
+
+  canvas.addEventListener("pointermove", (event) => pointer = [event.offsetX, event.offsetY]);
+  canvas.addEventListener("pointerleave", () => pointer = null);
+  canvas.addEventListener("click", ({ offsetX, offsetY }) => {
+    const view = session.source.view();
+    if (orders?.wants === "point") orders.supply({ point: camera.toRoom(offsetX, offsetY) });
+    else if (view) session.target = pick(view, [offsetX, offsetY])?.id ?? null;
+  });
+  canvas.addEventListener("contextmenu", (event) => {
+    if (!orders) return;
+    event.preventDefault();
+    if (orders.draft) orders.drop();
+    else orders.walkTo(camera.toRoom(event.offsetX, event.offsetY));
+  });
+  canvas.addEventListener("wheel", (event) => camera.zoomBy(2 ** (-event.deltaY / 600)), { passive: true });
+  onKey(session.signal, (key) => {
+    if (key !== "Equal" && key !== "Minus") return false;
+    camera.zoomBy(key === "Equal" ? 1.25 : 0.8);
+    return true;
+  });
+
+  /** The reach of the ability that is being aimed. @param {View} view */
+  function drawAim({ me, summary }) {
+    const range = summary.abilities[orders?.draft?.ability ?? -1]?.range;
+    if (me && range) pen.circle(camera.toScreen(me.position), range * camera.scale).fill("#f2b84b10").stroke(INK.gold, 1, [6, 4]);
+    if (pointer) pen.circle(pointer, pen.rem).stroke(INK.gold, 2);
+  }
+
+  return (view) => {
+    setShown(canvas, hasGround(view.summary));
+    setAttribute(canvas, "data-aiming", orders?.wants === "point");
+    if (camera.width < 1 || camera.height < 1) return;
+    setAttribute(canvas, "width", Math.round(camera.width * devicePixelRatio));
+    setAttribute(canvas, "height", Math.round(camera.height * devicePixelRatio));
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    context.clearRect(0, 0, camera.width, camera.height);
+    camera.follow(view);
+
+    const { me } = view;
+    const { fighters = [], patches = [] } = Object.groupBy(view.entities, (it) => isFighter(view, it) ? "fighters" : "patches");
+    // The dead lie lowest, the small stand over the large, and the player over all.
+    fighters.sort((a, b) => Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius);
+    drawFloor(pen, camera, view);
+    for (const patch of patches) if (patch.radius > 0) drawPatch(pen, camera, view, patch);
+    if (orders?.wants === "point") drawAim(view);
+    for (const fighter of fighters) drawToken(pen, camera, view, fighter);
+    drawMissiles(pen, camera, view);
+    const target = view.entity(session.target);
+    if (target) drawReticle(pen, camera, target);
+    for (const named of new Set([...view.focus, target, pointer && pick(view, pointer), me])) {
+      if (named) drawLabel(pen, camera, view, named);
+    }
+    drawFloaters(pen, camera, view);
+  };
+}

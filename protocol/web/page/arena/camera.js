@@ -1,0 +1,45 @@
+import { clamp } from "../numbers.js";
+
+/** @import { Point, View } from "../../lib/ledger.js" */
+
+/** How many units are in sight where there is no arena to fit. */
+const OPEN_GROUND = 50;
+const MARGIN = 1.04;
+
+/** Turns the room's units, with y upwards, into the canvas's CSS pixels. */
+export class Camera {
+  width = 0;
+  height = 0;
+  /** Pixels in a unit. */
+  scale = 1;
+  #zoom = 1.3;
+  #centre = [0, 0];
+
+  /** @param {number} factor */
+  zoomBy(factor) {
+    this.#zoom = clamp(this.#zoom * factor, 1, 6);
+  }
+
+  /** Keeps to the player, or else the boss, but shows no more beyond the arena than it must. @param {View} view */
+  follow({ summary: { arena }, me, focus, entities }) {
+    const size = [0, 1].map((axis) => (arena ? Math.max(1, arena.max[axis] - arena.min[axis]) : OPEN_GROUND) * MARGIN);
+    this.scale = Math.min(this.width / size[0], this.height / size[1]) * this.#zoom;
+    const subject = (me ?? focus[0] ?? entities.find(({ seat }) => seat))?.position ?? [0, 0];
+    this.#centre = [this.width, this.height].map((pixels, axis) => {
+      if (!arena) return subject[axis];
+      const middle = (arena.min[axis] + arena.max[axis]) / 2;
+      const slack = Math.max(0, size[axis] - pixels / this.scale) / 2;
+      return clamp(subject[axis], middle - slack, middle + slack);
+    });
+  }
+
+  /** @param {readonly number[]} point @returns {[number, number]} */
+  toScreen([x, y]) {
+    return [this.width / 2 + (x - this.#centre[0]) * this.scale, this.height / 2 - (y - this.#centre[1]) * this.scale];
+  }
+
+  /** @param {number} x @param {number} y @returns {Point} */
+  toRoom(x, y) {
+    return [this.#centre[0] + (x - this.width / 2) / this.scale, this.#centre[1] - (y - this.height / 2) / this.scale, 0];
+  }
+}

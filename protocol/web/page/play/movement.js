@@ -1,0 +1,64 @@
+// Walking by key. The library shows each step at once, and eases in the server's correction.
+
+import { isForOthers } from "../parts/keys.js";
+
+/** @import { Client } from "../../lib/ledger.js" */
+/** @import { Painter, Session } from "../room/session.js" */
+
+/** @type {Record<string, [number, number]>} */
+const DIRECTIONS = {
+  KeyW: [0, 1],
+  KeyA: [-1, 0],
+  KeyS: [0, -1],
+  KeyD: [1, 0],
+  ArrowUp: [0, 1],
+  ArrowLeft: [-1, 0],
+  ArrowDown: [0, -1],
+  ArrowRight: [1, 0],
+};
+
+/** @param {Session} session @param {Client} client @param {import("./verdicts.js").Verdicts} verdicts @returns {Painter} */
+export function mountMovement(session, client, verdicts) {
+  const { signal } = session;
+  /** @type {Set<string>} */
+  const held = new Set();
+  let walks = false;
+  /** @type {string | null} The last direction sent. Null when the server may have another. */
+  let sent = "0,0";
+  let couldWalk = true;
+
+  function steer() {
+    const [x, y] = [0, 1].map((axis) => Math.sign([...held].reduce((sum, key) => sum + DIRECTIONS[key][axis], 0)));
+    if (!walks || client.status !== "live" || sent === `${x},${y}`) return;
+    sent = `${x},${y}`;
+    if (x || y) verdicts.reportIfRefused(client.walkToward(x, y));
+    else client.halt();
+  }
+  function releaseAll() {
+    held.clear();
+    steer();
+  }
+
+  addEventListener("keydown", (event) => {
+    if (!walks || !(event.code in DIRECTIONS) || event.defaultPrevented || isForOthers(event)) return;
+    event.preventDefault();
+    if (!event.repeat) held.add(event.code);
+    steer();
+  }, { signal });
+  addEventListener("keyup", (event) => held.delete(event.code) && steer(), { signal });
+  addEventListener("blur", releaseAll, { signal });
+  document.addEventListener("visibilitychange", releaseAll, { signal });
+  // Keys may have changed while the connection was down.
+  session.onSnapshot(() => {
+    sent = null;
+    steer();
+  });
+
+  return ({ summary, me, fight }) => {
+    walks = summary.movement !== null;
+    const canWalk = me?.dead === false && fight?.standing !== "Won" && fight?.standing !== "Lost";
+    if (canWalk && !couldWalk) sent = null;
+    couldWalk = canWalk;
+    steer();
+  };
+}

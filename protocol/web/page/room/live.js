@@ -1,0 +1,90 @@
+// A room on a live server, watched or played.
+
+import { Client } from "../../lib/ledger.js";
+import { part, setAttribute, setShown, setText, showScreen } from "../dom.js";
+import { follow } from "../link.js";
+import { mountActions } from "../play/actions.js";
+import { mountChooser } from "../play/chooser.js";
+import { mountMovement } from "../play/movement.js";
+import { Orders } from "../play/orders.js";
+import { mountPiles } from "../play/piles.js";
+import { mountPrompts } from "../play/prompts.js";
+import { Verdicts } from "../play/verdicts.js";
+import { rememberSeat, takeRememberedSeat } from "../remembered.js";
+import { whyUnsupported } from "../support.js";
+import { capital } from "../words.js";
+import { mountDesignerLoop } from "./designer.js";
+import { runRoom } from "./screen.js";
+import { mountSeatPicker } from "./seat-picker.js";
+import { Session } from "./session.js";
+import { setVeil } from "./veil.js";
+
+/** @import { Link } from "../link.js" */
+
+const STATES = { connecting: "◌ Connecting", live: "● Live", reconnecting: "◌ Reconnecting", closed: "✕ Offline" };
+
+/** @type {Record<string, string>} */
+const ENDINGS = {
+  RoomFull: "No seat is free",
+  NoSuchSeat: "That seat is not to be had",
+  CannotResume: "Your seat is gone",
+  Replaced: "Your seat was taken up elsewhere",
+  Unauthorized: "The server needs a valid token",
+  RoomClosed: "The room has closed",
+  Lost: "The server cannot be reached",
+};
+
+/** @param {Link & { room: string }} link @param {AbortSignal} signal */
+export function showLiveRoom(link, signal) {
+  showScreen("room-screen");
+  setText(part("room-name"), link.room);
+  const watch = () => follow({ room: link.room, encounter: link.encounter, token: link.token });
+  part("try-again").addEventListener("click", () => follow(link));
+  part("watch-instead").addEventListener("click", watch);
+  part("leave-seat").addEventListener("click", watch);
+  setShown(part("watch-instead"), Boolean(link.player));
+  if (whyUnsupported()) return setVeil("This browser cannot connect", whyUnsupported(), true);
+
+  const resume = takeRememberedSeat();
+  const client = new Client({ ...link, watch: !link.player, resume });
+  signal.addEventListener("abort", client.on("status", () => {
+    const ticketWasStale = resume && !client.view() && client.ending?.code === "CannotResume";
+    if (ticketWasStale) follow(link);
+    else showStatus(client);
+  }));
+  signal.addEventListener("abort", () => client.close());
+  addEventListener("pagehide", () => {
+    if (client.status !== "closed") rememberSeat(client.resume);
+    client.close({ keepSeat: true });
+  }, { signal });
+  showStatus(client);
+
+  const session = new Session(client, signal);
+  const latency = () => setText(part("latency"), `${Math.round(client.stats.latency)} ms`);
+  mountDesignerLoop(link.room, client, signal);
+  if (!link.player) return runRoom(session, { slow: [latency, mountSeatPicker(session, link)] });
+
+  const verdicts = new Verdicts(session);
+  const orders = new Orders(session, client, verdicts);
+  runRoom(session, {
+    orders,
+    fast: [mountActions(session, orders), mountChooser(orders), mountPrompts(client, verdicts)],
+    slow: [latency, mountPiles(), mountMovement(session, client, verdicts)],
+  });
+}
+
+/** @param {Client} client */
+function showStatus({ status, ending, resume, stats }) {
+  const badge = part("connection");
+  setText(badge, STATES[status]);
+  setAttribute(badge, "data-state", status);
+  setAttribute(badge, "data-code", ending?.code);
+  setAttribute(badge, "data-reconnects", stats.reconnects);
+  setAttribute(part("room"), "data-stale", status !== "live");
+  setShown(part("leave-seat"), status === "live" && resume !== null);
+  if (status === "live") setVeil("");
+  else if (status === "connecting") setVeil("Connecting…");
+  else if (ending?.code === "Restarted") setVeil("Restarting…");
+  else if (status === "reconnecting") setVeil("Reconnecting…", resume ? "Your seat is held for a while." : "");
+  else setVeil(ENDINGS[ending?.code ?? ""] ?? "Disconnected", capital(ending?.text ?? ""), true);
+}

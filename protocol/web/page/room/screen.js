@@ -1,0 +1,58 @@
+// Puts a room's parts together, and repaints them.
+
+import { mountArena } from "../arena/arena.js";
+import { hideOrphanedTooltip } from "../parts/tooltip.js";
+import { mountBanners } from "./banners.js";
+import { mountFrames, mountRoster } from "./frames.js";
+import { mountHeading } from "./heading.js";
+import { mountLog } from "./log.js";
+import { mountMeter } from "./meter.js";
+import { mountTargeting } from "./targeting.js";
+import { mountTimelines } from "./timelines.js";
+
+/** @import { Orders } from "../play/orders.js" */
+/** @import { Painter, Session } from "./session.js" */
+
+/** Lists and figures change no faster than they can be read. */
+const SLOW_MS = 100;
+
+/**
+ * @param {Session} session
+ * @param {{ orders?: Orders, fast?: Painter[], slow?: Painter[], onFault?: (error: unknown) => void }} extras
+ */
+export function runRoom(session, { orders, fast = [], slow = [], onFault }) {
+  mountTargeting(session);
+  const everyFrame = [mountArena(session, orders), mountFrames(session), mountTimelines(orders), ...fast];
+  /** @type {Painter[]} */
+  const nowAndThen = [
+    (view) => session.learnNames(view),
+    mountHeading(session),
+    mountRoster(session),
+    mountBanners(session),
+    mountMeter(),
+    mountLog(session),
+    hideOrphanedTooltip,
+    ...slow,
+  ];
+  let slowAt = 0;
+
+  /** @param {number} now */
+  function paint(now) {
+    if (session.signal.aborted) return;
+    const next = requestAnimationFrame(paint);
+    let view;
+    try {
+      view = session.source.view();
+    } catch (error) {
+      cancelAnimationFrame(next);
+      return (onFault ?? reportError)(error);
+    }
+    if (!view) return;
+    if (now >= slowAt) {
+      slowAt = now + SLOW_MS;
+      for (const painter of nowAndThen) painter(view);
+    }
+    for (const painter of everyFrame) painter(view);
+  }
+  requestAnimationFrame(paint);
+}

@@ -1,0 +1,35 @@
+// What an entity is to the viewer, worked out with no knowledge of the catalog.
+
+/** @import { Entity, Summary, View } from "../../lib/ledger.js" */
+
+/** @type {WeakMap<View, Entity | null>} */
+const viewpoints = new WeakMap();
+
+/** A spectator takes the side of the first seat. @param {View} view */
+function viewpoint(view) {
+  if (!viewpoints.has(view)) viewpoints.set(view, view.me ?? view.entity(view.seats.find((it) => it.entity)?.entity));
+  return viewpoints.get(view);
+}
+
+/** @param {View} view @param {Entity} entity */
+export const isHostile = (view, entity) => viewpoint(view)?.isEnemyOf(entity) ?? false;
+
+/** One that fights, and not a patch of ground or a keeper of scores. @param {View} view @param {Entity} entity */
+export function isFighter(view, entity) {
+  if (entity.health !== null || entity.seat !== null) return true;
+  return view.summary.archetypes[entity.archetype ?? -1]?.playable ?? false;
+}
+
+/** Whether places matter enough to be drawn. @param {Summary} summary */
+export const hasGround = (summary) => summary.arena !== null || summary.movement !== null;
+
+/** @param {Entity} one @param {Entity} other */
+const distance = (one, other) => Math.hypot(one.position[0] - other.position[0], one.position[1] - other.position[1]);
+
+/** Living enemies: bosses first, and then the nearest. @param {View} view */
+export function foes(view) {
+  const { me, focus } = view;
+  const rest = view.entities.filter((entity) => isFighter(view, entity) && !focus.includes(entity));
+  if (me) rest.sort((a, b) => distance(me, a) - distance(me, b));
+  return [...focus, ...rest].filter((entity) => !entity.dead && isHostile(view, entity));
+}
