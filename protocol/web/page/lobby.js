@@ -39,7 +39,9 @@ export function showLobby(signal, badToken) {
       setNotice(part("catalog-error"), server.catalog_error ?? "");
       setNotice(part("lobby-problem"), whyUnsupported());
     } catch (error) {
-      if (!signal.aborted) setNotice(part("lobby-problem"), `No answer from the server (${messageOf(error)}). Retrying.`);
+      if (!signal.aborted) {
+        setNotice(part("lobby-problem"), `No answer from the server (${messageOf(error)}). Retrying.`);
+      }
     }
   });
 }
@@ -60,7 +62,9 @@ function roomRow({ name }) {
       const state = capital(room.fight?.standing ?? "");
       setAttribute(standing, "data-standing", state);
       setText(standing, standingLabel(state));
-      const players = room.encounter ? `${room.players} of ${count(room.seats, "seat")}` : count(room.players, "player");
+      const players = room.encounter
+        ? `${room.players} of ${count(room.seats, "seat")}`
+        : count(room.players, "player");
       setText(crowd, `${room.encounter ?? "Open arena"} · ${players} · ${room.spectators} watching`);
     },
   };

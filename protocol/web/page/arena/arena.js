@@ -61,7 +61,9 @@ export function mountArena(session, orders) {
   /** The reach of the ability that is being aimed. @param {View} view */
   function drawAim({ me, summary }) {
     const range = summary.abilities[orders?.draft?.ability ?? -1]?.range;
-    if (me && range) pen.circle(camera.toScreen(me.position), range * camera.scale).fill("#f2b84b10").stroke(INK.gold, 1, [6, 4]);
+    if (me && range) {
+      pen.circle(camera.toScreen(me.position), range * camera.scale).fill("#f2b84b10").stroke(INK.gold, 1, [6, 4]);
+    }
     if (pointer) pen.circle(pointer, pen.rem).stroke(INK.gold, 2);
   }
 
@@ -77,9 +79,14 @@ export function mountArena(session, orders) {
     camera.follow(view);
 
     const { me } = view;
-    const { fighters = [], patches = [] } = Object.groupBy(view.entities, (it) => isFighter(view, it) ? "fighters" : "patches");
+    const { fighters = [], patches = [] } = Object.groupBy(
+      view.entities,
+      (it) => isFighter(view, it) ? "fighters" : "patches",
+    );
     // The dead lie lowest, the small stand over the large, and the player over all.
-    fighters.sort((a, b) => Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius);
+    fighters.sort((a, b) =>
+      Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius
+    );
     drawFloor(pen, camera, view);
     for (const patch of patches) if (patch.radius > 0) drawPatch(pen, camera, view, patch);
     if (orders?.wants === "point") drawAim(view);

@@ -40,6 +40,10 @@ export class Camera {
 
   /** @param {number} x @param {number} y @returns {Point} */
   toRoom(x, y) {
-    return [this.#centre[0] + (x - this.width / 2) / this.scale, this.#centre[1] - (y - this.height / 2) / this.scale, 0];
+    return [
+      this.#centre[0] + (x - this.width / 2) / this.scale,
+      this.#centre[1] - (y - this.height / 2) / this.scale,
+      0,
+    ];
   }
 }

@@ -44,7 +44,9 @@ export function floaters(session) {
       pen.context.globalAlpha = 1 - age ** 3;
       return reducedMotion.matches ? 0.5 : age;
     };
-    for (const { born, at } of rings) pen.circle(camera.toScreen(at), pen.rem * (1 + 4 * travel(born))).stroke(INK.gold, 3);
+    for (const { born, at } of rings) {
+      pen.circle(camera.toScreen(at), pen.rem * (1 + 4 * travel(born))).stroke(INK.gold, 3);
+    }
     for (const { born, target, heal, landed } of hits) {
       const entity = view.entity(target);
       if (!entity) continue;

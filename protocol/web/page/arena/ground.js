@@ -22,7 +22,10 @@ export function drawFloor(pen, camera, { summary: { arena } }) {
   /** @param {number} axis @param {number} from @param {number} to */
   const crossings = (axis, from, to) => {
     const first = origin[axis] + Math.ceil((from - origin[axis]) / gap) * gap;
-    return Array.from({ length: Math.max(0, Math.ceil((to - first) / gap)) }, (_, at) => Math.round(first + at * gap) + 0.5);
+    return Array.from(
+      { length: Math.max(0, Math.ceil((to - first) / gap)) },
+      (_, at) => Math.round(first + at * gap) + 0.5,
+    );
   };
   pen.path(
     ...crossings(0, Math.max(left, 0), Math.min(right, camera.width)).map((x) => [[x, top], [x, bottom]]),
@@ -53,7 +56,10 @@ export function drawMissiles(pen, camera, view) {
   for (const { from, position, ability } of view.missiles) {
     const [[fromX, fromY], [x, y]] = [camera.toScreen(from), camera.toScreen(position)];
     const tail = Math.min(1, pen.rem * 1.3 / (Math.hypot(x - fromX, y - fromY) || 1));
-    pen.path([[x, y], [x + (fromX - x) * tail, y + (fromY - y) * tail]]).stroke(`hsl(${hueOf(ability)} 90% 70% / 0.5)`, 2);
+    pen.path([[x, y], [x + (fromX - x) * tail, y + (fromY - y) * tail]]).stroke(
+      `hsl(${hueOf(ability)} 90% 70% / 0.5)`,
+      2,
+    );
     pen.circle([x, y], pen.rem * 0.17).fill(`hsl(${hueOf(ability)} 100% 85%)`);
   }
 }

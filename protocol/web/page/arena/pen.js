@@ -1,4 +1,11 @@
-export const INK = { text: "#e8ecf3", gold: "#f2b84b", good: "#63d69a", bad: "#ff7d70", dark: "#090b10", dim: "#6b778a" };
+export const INK = {
+  text: "#e8ecf3",
+  gold: "#f2b84b",
+  good: "#63d69a",
+  bad: "#ff7d70",
+  dark: "#090b10",
+  dim: "#6b778a",
+};
 
 /** The few strokes that the arena is drawn with, in CSS pixels. */
 export class Pen {

@@ -31,7 +31,9 @@ export function drawToken(pen, camera, view, entity) {
   /** A point so far in front and to the side. @param {number} front @param {number} side */
   const at = (front, side) => [x + ahead * front - aside * side, y + aside * front + ahead * side];
   const nose = Math.max(pen.rem * 0.35, radius * 0.3);
-  pen.path([at(radius + nose, 0), at(radius * 0.85, nose), at(radius * 0.85, -nose)]).fill(hostile ? "#ffc4bc" : INK.text);
+  pen.path([at(radius + nose, 0), at(radius * 0.85, nose), at(radius * 0.85, -nose)]).fill(
+    hostile ? "#ffc4bc" : INK.text,
+  );
   if (hostile) {
     pen.circle([x, y], radius).fill("#4a1714").stroke(colour, 1);
     const tip = radius * 0.95;
@@ -47,7 +49,10 @@ export function drawToken(pen, camera, view, entity) {
   if (health && health.value < health.max) {
     const [left, top] = [x - radius, y - radius - 6];
     pen.path([[left, top], [x + radius, top]]).stroke("#000", 4);
-    pen.path([[left, top], [left + 2 * radius * health.value / health.max, top]]).stroke(hostile ? INK.bad : INK.good, 2);
+    pen.path([[left, top], [left + 2 * radius * health.value / health.max, top]]).stroke(
+      hostile ? INK.bad : INK.good,
+      2,
+    );
   }
 }
 
@@ -67,8 +72,8 @@ export function drawLabel(pen, camera, view, entity) {
 export function drawReticle(pen, camera, entity) {
   const [x, y] = camera.toScreen(entity.position);
   const [far, arm] = [radiusOf(pen, camera, entity) + pen.rem * 0.45, pen.rem * 0.45];
-  const corners = [[1, 1], [1, -1], [-1, 1], [-1, -1]].map(([h, v]) => (
-    [[x + h * (far - arm), y + v * far], [x + h * far, y + v * far], [x + h * far, y + v * (far - arm)]]
-  ));
+  const corners = [[1, 1], [1, -1], [-1, 1], [-1, -1]].map((
+    [h, v],
+  ) => [[x + h * (far - arm), y + v * far], [x + h * far, y + v * far], [x + h * far, y + v * (far - arm)]]);
   pen.path(...corners).stroke("#fff", 2);
 }

@@ -55,8 +55,14 @@ export function describe(summary, ability) {
     spaced(info.name),
     line("", [TARGETS[info.targeting], info.range !== null && `within ${amount(info.range)}`]),
     info.instant ? "Instant" : line("", timing) || "Takes a varying time",
-    line("Costs ", info.costs.map((it) => `${it.amount === null ? "some" : amount(it.amount)} ${nameIn(summary.pools, it.pool)}`)),
-    line("", [info.charges > 0 && `${time(info.cooldown)} cooldown`, info.charges > 1 && count(info.charges, "charge")]),
+    line(
+      "Costs ",
+      info.costs.map((it) => `${it.amount === null ? "some" : amount(it.amount)} ${nameIn(summary.pools, it.pool)}`),
+    ),
+    line("", [
+      info.charges > 0 && `${time(info.cooldown)} cooldown`,
+      info.charges > 1 && count(info.charges, "charge"),
+    ]),
     line("", [
       hints.damages && "damages",
       hints.heals && "heals",

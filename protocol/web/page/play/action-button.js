@@ -30,7 +30,10 @@ export function actionButton(orders, slot) {
   const element = button("action", press, drawing, sweep, name, key, cost, charges, wait, why);
   /** @type {Refusal | null} */
   let obstacle = null;
-  explainOnHover(element, () => [...describe(slot.view.summary, slot.ability), ...obstacle ? [`✕ ${obstacle.text}`] : []]);
+  explainOnHover(
+    element,
+    () => [...describe(slot.view.summary, slot.ability), ...obstacle ? [`✕ ${obstacle.text}`] : []],
+  );
 
   /** @param {Slot} next */
   function show(next) {

@@ -42,7 +42,10 @@ export function mountActions(session, orders) {
     if (!me) return setShown(cards, false);
     const holdsCards = me.cards.length > 0;
     const inHand = me.cards.filter(({ pile }) => pile === HAND).flatMap(({ ability, count }) =>
-      Array.from({ length: Math.min(count, MOST_COPIES) }, (_, copy) => ({ ability, origin: `card ${ability} ${copy}` }))
+      Array.from(
+        { length: Math.min(count, MOST_COPIES) },
+        (_, copy) => ({ ability, origin: `card ${ability} ${copy}` }),
+      )
     ).map((card, at) => ({ ...card, view, me, key: NUMBER_KEYS[at] }));
     const keys = holdsCards ? LETTER_KEYS : NUMBER_KEYS;
     const onBar = me.grants.map((ability, at) => ({ view, me, ability, origin: `grant ${ability}`, key: keys[at] }));

@@ -25,7 +25,9 @@ export function mountPrompts(client, verdicts) {
     if (low === 0 && high === 1) {
       answers.append(button("primary", () => answer(1), "Yes"), button("", () => answer(0), "No"));
     } else if (high - low < MOST_BUTTONS) {
-      for (let step = 0; step <= high - low; step++) answers.append(button("", () => answer(low + step), `${low + step}`));
+      for (let step = 0; step <= high - low; step++) {
+        answers.append(button("", () => answer(low + step), `${low + step}`));
+      }
     } else {
       const field = numberField(low, high);
       answers.append(make("label", "", `From ${low} to ${high}`, field), make("button", "primary", "Answer"));

@@ -37,7 +37,10 @@ export function mountSpots(track, orders) {
     return spots.reduce((best, spot) => Math.abs(spot - ticks) < Math.abs(best - ticks) ? spot : best);
   }
   track.addEventListener("pointermove", (event) => spots.length > 0 && orders.prefer(nearest(event)));
-  track.addEventListener("click", (event) => orders.wants === "spot" && spots.length > 0 && orders.supply({ spot: nearest(event) }));
+  track.addEventListener(
+    "click",
+    (event) => orders.wants === "spot" && spots.length > 0 && orders.supply({ spot: nearest(event) }),
+  );
 
   /** @param {View} view @param {number} reach */
   return ({ me, summary }, reach) => {

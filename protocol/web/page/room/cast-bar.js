@@ -17,7 +17,11 @@ export class CastBar {
   /** @param {View} view @param {Entity} entity @param {import("./session.js").Session} session */
   show({ summary }, { id, cast }, session) {
     const stop = cast ? undefined : session.recentStop(id);
-    setAttribute(this.element, "data-state", cast ? cast.channelling ? "channel" : "windup" : stop ? "stopped" : "idle");
+    setAttribute(
+      this.element,
+      "data-state",
+      cast ? cast.channelling ? "channel" : "windup" : stop ? "stopped" : "idle",
+    );
     setAttribute(this.#lost, "hidden", !cast?.pushed);
     if (stop) this.#bar.set(1, `✕ ${nameIn(summary.abilities, stop.ability)}`, stopWords(stop));
     if (!cast) return;

@@ -41,7 +41,8 @@ export function mountDesignerLoop(room, client, signal) {
     setShown(restart, canRestart);
     setShown(notice, changed);
     restart.classList.toggle("primary", changed);
-    const broken = server.catalog_error && `The saved catalog has errors, so the last good one stays.\n\n${server.catalog_error}`;
+    const broken = server.catalog_error &&
+      `The saved catalog has errors, so the last good one stays.\n\n${server.catalog_error}`;
     setNotice(errors, Date.now() < failure.until ? failure.text : broken || "");
   });
 }

@@ -34,7 +34,10 @@ export function mountFrames(session) {
     showTarget(view, ground && target ? [target] : []);
     const fighters = ground ? [] : view.entities.filter((entity) => isFighter(view, entity));
     const standing = fighters.filter((entity) => !entity.dead || entity.seat || view.summary.encounter === null);
-    const { friends = [], enemies = [] } = Object.groupBy(standing, (it) => isHostile(view, it) ? "enemies" : "friends");
+    const { friends = [], enemies = [] } = Object.groupBy(
+      standing,
+      (it) => isHostile(view, it) ? "enemies" : "friends",
+    );
     const groups = [{ view, title: "Allies", members: friends }, { view, title: "Enemies", members: enemies }];
     camps.show(groups.filter(({ members }) => members.length > 0));
   };
@@ -57,7 +60,10 @@ export function mountRoster(session) {
     ));
     roles.show(groups);
     setAttribute(roster, "data-crowded", seats.length > CROWD);
-    setText(alive, `${groups.flatMap(({ members }) => members).filter(({ dead }) => !dead).length} of ${seats.length} alive`);
+    setText(
+      alive,
+      `${groups.flatMap(({ members }) => members).filter(({ dead }) => !dead).length} of ${seats.length} alive`,
+    );
 
     const bosses = focus.slice(0, MOST_BOSSES);
     const unseated = view.entities.filter((it) => !it.seat && !it.dead && isFighter(view, it) && !bosses.includes(it));

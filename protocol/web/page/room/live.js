@@ -47,11 +47,14 @@ export function showLiveRoom(link, signal) {
 
   const resume = takeRememberedSeat();
   const client = new Client({ ...link, watch: !link.player, resume });
-  signal.addEventListener("abort", client.on("status", () => {
-    const ticketWasStale = resume && !client.view() && client.ending?.code === "CannotResume";
-    if (ticketWasStale) follow(link);
-    else showStatus(client);
-  }));
+  signal.addEventListener(
+    "abort",
+    client.on("status", () => {
+      const ticketWasStale = resume && !client.view() && client.ending?.code === "CannotResume";
+      if (ticketWasStale) follow(link);
+      else showStatus(client);
+    }),
+  );
   signal.addEventListener("abort", () => client.close());
   addEventListener("pagehide", () => {
     if (client.status !== "closed") rememberSeat(client.resume);

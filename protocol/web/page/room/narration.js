@@ -31,13 +31,20 @@ export function narrate(event, summary, who) {
   switch (event.type) {
     case "Damage":
     case "Heal": {
-      const [kind, verb] = /** @type {[Kind, string]} */ (event.type === "Heal" ? ["heal", "heals"] : ["damage", "hits"]);
+      const [kind, verb] =
+        /** @type {[Kind, string]} */ (event.type === "Heal" ? ["heal", "heals"] : ["damage", "hits"]);
       const size = event.hidden ? "" : ` for ${amount(event.landed)}`;
       const absorbed = event.absorbed ? `, ${amount(event.absorbed)} absorbed` : "";
-      return { kind, text: `${who(event.source)} ${verb} ${who(event.target)}${size}${absorbed}${through(event.cause)}` };
+      return {
+        kind,
+        text: `${who(event.source)} ${verb} ${who(event.target)}${size}${absorbed}${through(event.cause)}`,
+      };
     }
     case "Applied":
-      return { kind: "effect", text: `${who(event.holder)} gains ${effect}${event.stacks > 1 ? ` ×${event.stacks}` : ""}` };
+      return {
+        kind: "effect",
+        text: `${who(event.holder)} gains ${effect}${event.stacks > 1 ? ` ×${event.stacks}` : ""}`,
+      };
     case "Removed":
       return { kind: "effect", text: `${who(event.holder)} loses ${effect}` };
     case "Started": {
@@ -50,7 +57,10 @@ export function narrate(event, summary, who) {
       return { kind: "cast", text: `${who(event.caster)}'s ${ability} is ${how}` };
     }
     case "Stopped":
-      return { kind: "stop", text: `${who(event.caster)}'s ${ability}: ${stopWords(event)}${event.by === event.caster ? "" : by}` };
+      return {
+        kind: "stop",
+        text: `${who(event.caster)}'s ${ability}: ${stopWords(event)}${event.by === event.caster ? "" : by}`,
+      };
     case "Died":
       return { kind: "death", text: `${who(event.entity)} ${by ? `is killed${by}` : "dies"}${through(event.cause)}` };
     case "Revived":

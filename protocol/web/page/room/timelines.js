@@ -104,7 +104,11 @@ function entryRow(orders) {
       setStyle(element, "left", along(entry.start, reach));
       setStyle(element, "width", along(entry.length, reach));
       setStyle(element, "--hue", hueOf(entry.ability));
-      setAttribute(element, "title", `${title}, ends in ${span(summary, entry.start + entry.length)}${removable ? ". Press to take back" : ""}`);
+      setAttribute(
+        element,
+        "title",
+        `${title}, ends in ${span(summary, entry.start + entry.length)}${removable ? ". Press to take back" : ""}`,
+      );
       setAttribute(element, "aria-disabled", String(!removable));
       setAttribute(element, "tabindex", removable ? null : -1);
       setAttribute(element, "data-ability", summary.abilities[entry.ability]?.name);
