@@ -144,6 +144,17 @@ export class Tab {
   }
 
   /**
+   * An attribute of the first match, as a number. NaN if there is none.
+   * @param {string} selector
+   * @param {string} attribute
+   */
+  async figure(selector, attribute) {
+    const read = (/** @type {string} */ selector, /** @type {string} */ attribute) =>
+      document.querySelector(selector)?.getAttribute(attribute);
+    return Number(await this.evaluate(read, selector, attribute) ?? NaN);
+  }
+
+  /**
    * Waits until an element is shown whose text matches, and gives the match.
    * @param {string} selector
    */
@@ -170,7 +181,13 @@ export class Tab {
         selector,
         text,
       );
-    const { x, y } = await until(`${selector} ${text} can be clicked`, find);
+    // A layout that is still settling would take the click elsewhere.
+    const settled = async () => {
+      const before = await find();
+      await this.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+      return before && JSON.stringify(before) === JSON.stringify(await find()) ? before : null;
+    };
+    const { x, y } = await until(`${selector} ${text} can be clicked`, settled);
     await this.clickAt(x, y);
   }
 

@@ -1,8 +1,9 @@
 // Servers and bots of a test's own, on loopback.
 
+import { fileURLToPath } from "node:url";
 import { launch } from "./processes.js";
 
-const bin = Deno.env.get("LEDGER_BIN") ?? new URL("../../../../target/release", import.meta.url).pathname;
+const bin = Deno.env.get("LEDGER_BIN") ?? fileURLToPath(new URL("../../../../target/release", import.meta.url));
 
 /** @param {string[]} args */
 export const ledger = (...args) => launch(`${bin}/ledger`, args, "SIGKILL");

@@ -1,8 +1,10 @@
 // What every test in a browser starts with, and ends with.
 
 import { deepStrictEqual } from "node:assert";
+import { fileURLToPath } from "node:url";
 import { startChromium } from "./chromium.js";
 import { scratch } from "./ledger.js";
+import { until } from "./processes.js";
 
 /** @import { Tab } from "./chromium.js" */
 /** @typedef {{folder: string, open: (url: string) => Promise<Tab>, cleanup: AsyncDisposableStack}} Bench */
@@ -31,6 +33,20 @@ export function browserTest(name, run) {
       throw error;
     }
   });
+}
+
+/** @param {string} path From the repository's root. */
+export const inRepository = (path) => fileURLToPath(new URL(`../../../../${path}`, import.meta.url));
+
+/**
+ * Waits for more hash checks, and fails if any has ever found a difference.
+ * @param {Tab} tab
+ */
+export async function passesHashChecks(tab, more = 2) {
+  const checks = () => tab.figure("#hashes", "data-checks");
+  const before = await checks() || 0;
+  await until("more hashes are checked", async () => await checks() >= before + more);
+  deepStrictEqual(await tab.figure("#hashes", "data-desyncs"), 0);
 }
 
 /**

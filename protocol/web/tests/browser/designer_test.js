@@ -1,0 +1,38 @@
+import { strictEqual } from "node:assert";
+import { serve } from "./ledger.js";
+import { until } from "./processes.js";
+import { browserTest, passesHashChecks } from "./support.js";
+
+const catalog = (/** @type {string} */ vigour) =>
+  `pool Health max ${vigour}
+damage Health
+
+archetype Hero
+  full Health
+
+encounter Yard
+  seats 2 Fighter Hero
+`;
+
+browserTest("a designer saves, sees an error, mends it and restarts the room", async ({ folder, open, cleanup }) => {
+  const file = `${folder}/yard.ledger`;
+  await Deno.writeTextFile(file, catalog("100"));
+  const server = cleanup.use(await serve(folder, "--watch", "--content", file));
+  const tab = await open(`${server.page}#room=yard&player=Ada&seat=1`);
+  const own = (/** @type {string} */ attribute) => tab.figure(".unit[data-own]", attribute);
+  await until("the hero has 100", async () => await own("data-health") === 100);
+  const entity = await own("data-entity");
+
+  await Deno.writeTextFile(file, catalog("Vigor"));
+  await tab.shows("#catalog-error", /yard\.ledger:1[^]*Vigor|Vigor[^]*yard\.ledger:1/);
+
+  await Deno.writeTextFile(file, catalog("250"));
+  await tab.shows("#catalog-notice");
+  await until("the error has gone", async () => (await tab.texts("#catalog-error")).length === 0);
+  strictEqual(await own("data-health"), 100);
+  await tab.click("#restart");
+  await until("the hero has 250", async () => await own("data-health") === 250);
+  strictEqual(await own("data-entity"), entity);
+  await until("the notice has gone", async () => (await tab.texts("#catalog-notice")).length === 0);
+  await passesHashChecks(tab, 1);
+});
