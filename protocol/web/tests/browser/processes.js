@@ -3,6 +3,15 @@
 const PATIENCE_MS = 60_000;
 const KEPT_OUTPUT = 1 << 16;
 
+/** @type {Set<() => unknown>} */
+const stoppers = new Set();
+
+// Ctrl-C reaches the children by itself. A supervisor's signal comes to this process alone, and unwinds nothing.
+Deno.addSignalListener("SIGTERM", () => {
+  stoppers.forEach((stop) => stop());
+  Deno.kill(Deno.pid, "SIGKILL");
+});
+
 /**
  * Asks until the answer is truthy, and gives it.
  * @template T
@@ -40,6 +49,7 @@ export function launch(program, args, stopSignal = "SIGTERM") {
     if (running) child.kill(signal);
     return ended;
   };
+  stoppers.add(stop);
   return {
     /** Waits until its output matches. */
     says: (/** @type {RegExp} */ pattern) =>
