@@ -9,7 +9,7 @@ import { drawFloor, drawMissiles, drawPatch } from "./ground.js";
 import { INK, Pen } from "./pen.js";
 import { drawLabel, drawReticle, drawToken, radiusOf } from "./tokens.js";
 
-/** @import { View } from "../../lib/ledger.js" */
+/** @import { Entity, View } from "../../lib/ledger.js" */
 /** @import { Painter, Session } from "../room/session.js" */
 
 /** @param {Session} session @param {import("../play/orders.js").Orders} [orders] @returns {Painter} */
@@ -28,9 +28,12 @@ export function mountArena(session, orders) {
   sizes.observe(canvas);
   session.signal.addEventListener("abort", () => sizes.disconnect());
 
-  /** The fighter nearest to a place on the canvas, if any is under it. @param {View} view @param {number[]} place */
-  function pick(view, [x, y]) {
-    const gaps = view.entities.filter((entity) => isFighter(view, entity)).map((entity) => {
+  /** @param {View} view @param {number[]} place */
+  const pick = (view, place) => nearest(view.entities.filter((entity) => isFighter(view, entity)), place);
+
+  /** The nearest of those that are under a place on the canvas. @param {Entity[]} entities @param {number[]} place */
+  function nearest(entities, [x, y]) {
+    const gaps = entities.map((entity) => {
       const [atX, atY] = camera.toScreen(entity.position);
       return { entity, gap: Math.hypot(atX - x, atY - y) };
     });
@@ -79,22 +82,25 @@ export function mountArena(session, orders) {
     camera.follow(view);
 
     const { me } = view;
-    const { fighters = [], patches = [] } = Object.groupBy(
+    const { fighters = [], scenery = [] } = Object.groupBy(
       view.entities,
-      (it) => isFighter(view, it) ? "fighters" : "patches",
+      (it) => isFighter(view, it) ? "fighters" : "scenery",
     );
+    const patches = scenery.filter(({ radius }) => radius > 0);
     // The dead lie lowest, the small stand over the large, and the player over all.
     fighters.sort((a, b) =>
       Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius
     );
     drawFloor(pen, camera, view);
-    for (const patch of patches) if (patch.radius > 0) drawPatch(pen, camera, view, patch);
+    for (const patch of patches) drawPatch(pen, camera, view, patch);
     if (orders?.wants === "point") drawAim(view);
     for (const fighter of fighters) drawToken(pen, camera, view, fighter);
     drawMissiles(pen, camera, view);
     const target = view.entity(session.target);
     if (target) drawReticle(pen, camera, target);
-    for (const named of new Set([...view.focus, target, pointer && pick(view, pointer), me])) {
+    for (
+      const named of new Set([...view.focus, target, pointer && (pick(view, pointer) ?? nearest(patches, pointer)), me])
+    ) {
       if (named) drawLabel(pen, camera, view, named);
     }
     drawFloaters(pen, camera, view);

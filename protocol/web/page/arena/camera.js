@@ -12,7 +12,7 @@ export class Camera {
   height = 0;
   /** Pixels in a unit. */
   scale = 1;
-  #zoom = 1.3;
+  #zoom = 1.6;
   #centre = [0, 0];
 
   /** @param {number} factor */

@@ -1,7 +1,6 @@
 // The floor, what lies on it, and what flies over it.
 
 import { hueOf } from "../numbers.js";
-import { titleOf } from "../room/session.js";
 import { isHostile } from "../room/sides.js";
 import { INK } from "./pen.js";
 
@@ -48,7 +47,6 @@ export function drawPatch(pen, camera, view, patch) {
     });
     pen.path(...chords).stroke("#ff8a5c40");
   }
-  if (radius > pen.rem) pen.write(titleOf(view, patch), [x, y], hostile ? "#ffb999" : INK.good, 0.72);
 }
 
 /** @param {Pen} pen @param {Camera} camera @param {View} view */

@@ -10,6 +10,9 @@ import { INK } from "./pen.js";
 /** @import { Camera } from "./camera.js" */
 /** @import { Pen } from "./pen.js" */
 
+/** An ally with more than this share of its health needs no bar. */
+const HURT = 0.85;
+
 /** Its true radius, but never too small to see or to click. @param {Pen} pen @param {Camera} camera @param {Entity} entity */
 export function radiusOf(pen, camera, entity) {
   const summoned = entity.owner !== null && !entity.seat;
@@ -46,7 +49,7 @@ export function drawToken(pen, camera, view, entity) {
 
   const { health, cast } = entity;
   if (cast) pen.circle([x, y], radius + 2.5, cast.progress).stroke(INK.gold, hostile ? 3 : 1.5);
-  if (health && health.value < health.max) {
+  if (health && health.value < health.max * (hostile ? 1 : HURT)) {
     const [left, top] = [x - radius, y - radius - 6];
     pen.path([[left, top], [x + radius, top]]).stroke("#000", 4);
     pen.path([[left, top], [left + 2 * radius * health.value / health.max, top]]).stroke(

@@ -8,6 +8,9 @@ import { make, part, setShown, setStyle } from "../dom.js";
 export function explainOnHover(element, lines) {
   const tooltip = part("tooltip");
   const show = () => {
+    // It would cover the spots, or the form, of an order that is being given.
+    if (anchor === element || document.querySelector(".action[aria-pressed]")) return;
+    hide();
     tooltip.replaceChildren(...lines().map((line) => make("p", "", line)));
     setShown(tooltip, true);
     const box = element.getBoundingClientRect();
@@ -17,7 +20,7 @@ export function explainOnHover(element, lines) {
     element.setAttribute("aria-describedby", tooltip.id);
     anchor = element;
   };
-  for (const type of ["pointerenter", "focus"]) element.addEventListener(type, show);
+  for (const type of ["pointermove", "focus"]) element.addEventListener(type, show);
   for (const type of ["pointerleave", "blur", "click"]) element.addEventListener(type, hide);
 }
 
@@ -29,6 +32,8 @@ function hide() {
   anchor = null;
   document.getElementById("tooltip")?.toggleAttribute("hidden", true);
 }
+
+addEventListener("keydown", hide);
 
 /** An element that is removed under the pointer gets no event to say so. */
 export function hideOrphanedTooltip() {

@@ -34,6 +34,7 @@ export function mountFrames(session) {
     showTarget(view, ground && target ? [target] : []);
     const fighters = ground ? [] : view.entities.filter((entity) => isFighter(view, entity));
     const standing = fighters.filter((entity) => !entity.dead || entity.seat || view.summary.encounter === null);
+    standing.sort((a, b) => Number(b === me) - Number(a === me));
     const { friends = [], enemies = [] } = Object.groupBy(
       standing,
       (it) => isHostile(view, it) ? "enemies" : "friends",

@@ -21,6 +21,10 @@ import { setVeil } from "./veil.js";
 
 /** @import { Link } from "../link.js" */
 
+const LONGEST_HANDOVER_MS = 3000;
+/** @type {Client | null} */
+let handingOver = null;
+
 const STATES = { connecting: "◌ Connecting", live: "● Live", reconnecting: "◌ Reconnecting", closed: "✕ Offline" };
 
 /** @type {Record<string, string>} */
@@ -41,7 +45,6 @@ export function showLiveRoom(link, signal) {
   const watch = () => follow({ room: link.room, encounter: link.encounter, token: link.token });
   part("try-again").addEventListener("click", () => follow(link));
   part("watch-instead").addEventListener("click", watch);
-  part("leave-seat").addEventListener("click", watch);
   setShown(part("watch-instead"), Boolean(link.player));
   if (whyUnsupported()) return setVeil("This browser cannot connect", whyUnsupported(), true);
 
@@ -55,7 +58,7 @@ export function showLiveRoom(link, signal) {
       else showStatus(client);
     }),
   );
-  signal.addEventListener("abort", () => client.close());
+  closeOnLeaving(client, signal, watch);
   addEventListener("pagehide", () => {
     if (client.status !== "closed") rememberSeat(client.resume);
     client.close({ keepSeat: true });
@@ -74,6 +77,23 @@ export function showLiveRoom(link, signal) {
     fast: [mountActions(session, orders), mountChooser(orders), mountPrompts(client, verdicts)],
     slow: [latency, mountPiles(), mountMovement(session, client, verdicts)],
   });
+}
+
+/**
+ * A room closes when its last client goes. So one who leaves a seat to watch keeps it until the watcher is in.
+ * @param {Client} client
+ * @param {AbortSignal} signal
+ * @param {() => void} watch
+ */
+function closeOnLeaving(client, signal, watch) {
+  const before = handingOver;
+  client.ready().catch(() => {}).then(() => before?.close());
+  part("leave-seat").addEventListener("click", () => {
+    handingOver = client;
+    setTimeout(() => client.close(), LONGEST_HANDOVER_MS);
+    watch();
+  });
+  signal.addEventListener("abort", () => handingOver !== client && client.close());
 }
 
 /** @param {Client} client */

@@ -24,7 +24,8 @@ export function mountMeter() {
 
   return (view) => {
     const field = KINDS[kind];
-    const seats = view.seats.sort((a, b) => b.meter[field] - a.meter[field]);
+    const counts = view.seats.filter(({ entity, meter }) => entity !== null || meter[field] > 0);
+    const seats = counts.sort((a, b) => b.meter[field] - a.meter[field]);
     const sum = seats.reduce((total, { meter }) => total + meter.damage + meter.healing + meter.taken, 0);
     const seconds = ticksFought(view) / view.summary.rate;
     if (sum !== counted.sum || Math.abs(seconds - counted.seconds) > 2) counted = { sum, seconds };

@@ -31,6 +31,7 @@ export function narrate(event, summary, who) {
   switch (event.type) {
     case "Damage":
     case "Heal": {
+      if (event.type === "Heal" && !event.hidden && event.landed === 0) return null;
       const [kind, verb] =
         /** @type {[Kind, string]} */ (event.type === "Heal" ? ["heal", "heals"] : ["damage", "hits"]);
       const size = event.hidden ? "" : ` for ${amount(event.landed)}`;
@@ -41,6 +42,7 @@ export function narrate(event, summary, who) {
       };
     }
     case "Applied":
+      if (event.again && event.stacks <= 1) return null;
       return {
         kind: "effect",
         text: `${who(event.holder)} gains ${effect}${event.stacks > 1 ? ` ×${event.stacks}` : ""}`,

@@ -2,14 +2,17 @@
 
 /** @import { Entity, Summary, View } from "../../lib/ledger.js" */
 
-/** @type {WeakMap<View, Entity | null>} */
-const viewpoints = new WeakMap();
-
-/** A spectator takes the side of the first seat. @param {View} view */
-function viewpoint(view) {
-  if (!viewpoints.has(view)) viewpoints.set(view, view.me ?? view.entity(view.seats.find((it) => it.entity)?.entity));
-  return viewpoints.get(view);
+/** @template Result @param {(view: View) => Result} work @returns {(view: View) => Result} */
+function oncePerView(work) {
+  const results = new WeakMap();
+  return (view) => {
+    if (!results.has(view)) results.set(view, work(view));
+    return results.get(view);
+  };
 }
+
+/** A spectator takes the side of the first seat. */
+const viewpoint = oncePerView((view) => view.me ?? view.entity(view.seats.find((it) => it.entity)?.entity));
 
 /** @param {View} view @param {Entity} entity */
 export const isHostile = (view, entity) => viewpoint(view)?.isEnemyOf(entity) ?? false;
@@ -26,10 +29,10 @@ export const hasGround = (summary) => summary.arena !== null || summary.movement
 /** @param {Entity} one @param {Entity} other */
 const distance = (one, other) => Math.hypot(one.position[0] - other.position[0], one.position[1] - other.position[1]);
 
-/** Living enemies: bosses first, and then the nearest. @param {View} view */
-export function foes(view) {
+/** Living enemies: bosses first, and then the nearest. */
+export const foes = oncePerView((view) => {
   const { me, focus } = view;
   const rest = view.entities.filter((entity) => isFighter(view, entity) && !focus.includes(entity));
   if (me) rest.sort((a, b) => distance(me, a) - distance(me, b));
   return [...focus, ...rest].filter((entity) => !entity.dead && isHostile(view, entity));
-}
+});

@@ -39,11 +39,14 @@ export function unitFrame(session, size) {
     const hostile = isHostile(view, entity);
     id = entity.id;
     if (small) {
-      health.set(left, name, "");
+      const brain = seat && !seat.player;
+      health.set(left, brain ? kind : name, brain ? String(seat.id) : "");
       setText(share, dead ? "Dead" : left < 1 ? percent(left) : "");
       setAttribute(element, "title", label);
     } else {
-      const figures = life ? `${amount(life.value)} / ${amount(life.max)} · ${percent(left)}` : "";
+      const figures = life
+        ? `${amount(life.value)} / ${amount(life.max)}${life.max > 1000 ? ` · ${percent(left)}` : ""}`
+        : "";
       health.set(left, hostile ? `◆ ${label}` : label, dead ? "Dead" : figures);
     }
     setStyle(element, "--hue", hueOf(entity.archetype ?? 0));
