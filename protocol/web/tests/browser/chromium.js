@@ -49,7 +49,12 @@ export async function startChromium() {
     );
   });
   const flags = [...FLAGS, `--user-data-dir=${profile}`, ...Deno.uid() === 0 ? ["--no-sandbox"] : []];
-  const chromium = cleanup.use(launch(Deno.env.get("CHROMIUM") ?? "chromium", [...flags, "about:blank"]));
+  const chromium = cleanup.use(
+    launch(Deno.env.get("CHROMIUM") ?? "chromium", [...flags, "about:blank"], {
+      stopSignal: "SIGTERM",
+      env: { TMPDIR: profile },
+    }),
+  );
   const [, address] = await chromium.says(/DevTools listening on ws:\/\/([^/]+)/);
   const owned = cleanup.move();
   return {

@@ -6,7 +6,7 @@ import { launch } from "./processes.js";
 const bin = Deno.env.get("LEDGER_BIN") ?? fileURLToPath(new URL("../../../../target/release", import.meta.url));
 
 /** @param {string[]} args */
-export const ledger = (...args) => launch(`${bin}/ledger`, args, "SIGKILL");
+export const ledger = (...args) => launch(`${bin}/ledger`, args);
 
 /** Use it with `await using`, as all here. */
 export async function scratch() {
@@ -32,7 +32,6 @@ export async function serve(folder, ...flags) {
       launch(
         `${bin}/ledger-loadtest`,
         ["--server", listen, "--ca", `${folder}/data/cert.pem`, "--quiet", ...args],
-        "SIGKILL",
       ),
     kill: () => process.stop(),
     /** On the same ports and data. */

@@ -20,7 +20,7 @@ browserTest("the manual's example plays", async ({ folder, open, cleanup }) => {
   const origin = `http://127.0.0.1:${site.addr.port}`;
   const server = cleanup.use(await serve(folder, "--web-origin", origin));
   const manual = await read("../../../../docs/browser.md");
-  example = manual.split(/```(?:js)?/)[1].replace("http://127.0.0.1:8080", server.page);
+  example = manual.split("```js")[1].split("```")[0].replace("http://127.0.0.1:8080", server.page);
 
   const tab = await open(origin);
   await until("the walk is over", () => tab.evaluate(() => /^10\.0 north, boss at \d/.test(document.title)));

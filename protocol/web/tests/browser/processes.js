@@ -32,10 +32,10 @@ export async function until(what, ask) {
  * Use it with `await using`.
  * @param {string} program
  * @param {string[]} args
- * @param {Deno.Signal} [stopSignal] What ends it.
+ * @param {{stopSignal?: Deno.Signal, env?: Record<string, string>}} [options]
  */
-export function launch(program, args, stopSignal = "SIGTERM") {
-  const child = new Deno.Command(program, { args, stdin: "null", stdout: "piped", stderr: "piped" }).spawn();
+export function launch(program, args, { stopSignal = "SIGKILL", env } = {}) {
+  const child = new Deno.Command(program, { args, env, stdin: "null", stdout: "piped", stderr: "piped" }).spawn();
   let [output, running] = ["", true];
   const ended = child.status.then(() => void (running = false));
   for (const stream of [child.stdout, child.stderr]) {
@@ -45,8 +45,8 @@ export function launch(program, args, stopSignal = "SIGTERM") {
       }
     })();
   }
-  const stop = (signal = stopSignal) => {
-    if (running) child.kill(signal);
+  const stop = () => {
+    if (running) child.kill(stopSignal);
     return ended;
   };
   stoppers.add(stop);
@@ -60,6 +60,6 @@ export function launch(program, args, stopSignal = "SIGTERM") {
       }),
     ended,
     stop,
-    [Symbol.asyncDispose]: () => stop(),
+    [Symbol.asyncDispose]: stop,
   };
 }
