@@ -26,6 +26,9 @@ export function mountActions(session, orders) {
   );
   /** @type {Slot[]} */
   let slots = [];
+  // It stays true while every card is out on the timeline, so that the keys keep their meaning.
+  let holdsCards = false;
+  session.onSnapshot(() => holdsCards = false);
   onKey(session.signal, (key) => {
     const slot = slots.find((it) => it.key === key);
     if (slot) orders.begin(slot.ability, slot.origin);
@@ -40,7 +43,7 @@ export function mountActions(session, orders) {
     setShown(bar, me !== null);
     slots = [];
     if (!me) return setShown(cards, false);
-    const holdsCards = me.cards.length > 0;
+    holdsCards ||= me.cards.length > 0;
     const inHand = me.cards.filter(({ pile }) => pile === HAND).flatMap(({ ability, count }) =>
       Array.from(
         { length: Math.min(count, MOST_COPIES) },

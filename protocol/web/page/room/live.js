@@ -2,7 +2,7 @@
 
 import { Client } from "../../lib/ledger.js";
 import { part, setAttribute, setShown, setText, showScreen } from "../dom.js";
-import { follow } from "../link.js";
+import { follow, readLink } from "../link.js";
 import { mountActions } from "../play/actions.js";
 import { mountChooser } from "../play/chooser.js";
 import { mountMovement } from "../play/movement.js";
@@ -30,7 +30,7 @@ const STATES = { connecting: "◌ Connecting", live: "● Live", reconnecting: "
 /** @type {Record<string, string>} */
 const ENDINGS = {
   RoomFull: "No seat is free",
-  NoSuchSeat: "That seat is not to be had",
+  NoSuchSeat: "There is no such seat",
   CannotResume: "Your seat is gone",
   Replaced: "Your seat was taken up elsewhere",
   Unauthorized: "The server needs a valid token",
@@ -45,6 +45,7 @@ export function showLiveRoom(link, signal) {
   const watch = () => follow({ room: link.room, encounter: link.encounter, token: link.token });
   part("try-again").addEventListener("click", () => follow(link));
   part("watch-instead").addEventListener("click", watch);
+  part("leave-seat").addEventListener("click", watch);
   setShown(part("watch-instead"), Boolean(link.player));
   if (whyUnsupported()) return setVeil("This browser cannot connect", whyUnsupported(), true);
 
@@ -58,7 +59,7 @@ export function showLiveRoom(link, signal) {
       else showStatus(client);
     }),
   );
-  closeOnLeaving(client, signal, watch);
+  closeOnLeaving(client, link, signal);
   addEventListener("pagehide", () => {
     if (client.status !== "closed") rememberSeat(client.resume);
     client.close({ keepSeat: true });
@@ -80,20 +81,21 @@ export function showLiveRoom(link, signal) {
 }
 
 /**
- * A room closes when its last client goes. So one who leaves a seat to watch keeps it until the watcher is in.
+ * A room closes when its last client goes. So one who takes or leaves a seat stays until its next client is in.
  * @param {Client} client
+ * @param {Link} link
  * @param {AbortSignal} signal
- * @param {() => void} watch
  */
-function closeOnLeaving(client, signal, watch) {
+function closeOnLeaving(client, link, signal) {
   const before = handingOver;
+  handingOver = null;
   client.ready().catch(() => {}).then(() => before?.close());
-  part("leave-seat").addEventListener("click", () => {
+  signal.addEventListener("abort", () => {
+    const next = readLink();
+    if (next.room !== link.room || (next.player && link.player)) return client.close();
     handingOver = client;
     setTimeout(() => client.close(), LONGEST_HANDOVER_MS);
-    watch();
   });
-  signal.addEventListener("abort", () => handingOver !== client && client.close());
 }
 
 /** @param {Client} client */

@@ -59,9 +59,10 @@ export function narrate(event, summary, who) {
       return { kind: "cast", text: `${who(event.caster)}'s ${ability} is ${how}` };
     }
     case "Stopped":
+      if (event.reason === "Died") return null;
       return {
         kind: "stop",
-        text: `${who(event.caster)}'s ${ability}: ${stopWords(event)}${event.by === event.caster ? "" : by}`,
+        text: `${who(event.caster)}'s ${ability}: ${stopWords(event)}${event.reason === "Interrupted" ? by : ""}`,
       };
     case "Died":
       return { kind: "death", text: `${who(event.entity)} ${by ? `is killed${by}` : "dies"}${through(event.cause)}` };

@@ -45,6 +45,8 @@ function mountControls(recording, signal) {
   speed.addEventListener("change", () => recording.speed = Number(speed.value));
   seek.max = String(Math.ceil(recording.duration));
   seek.addEventListener("input", () => recording.seek(seek.valueAsNumber));
+  // Focus left behind by the mouse would take Space from the pause.
+  seek.addEventListener("pointerup", () => seek.blur());
   onKey(signal, (key) => {
     if (key === "Space") pause.click();
     else if (key === "ArrowLeft") recording.seek(recording.position - SKIP_SECONDS);

@@ -62,5 +62,8 @@ export function titleOf(view, entity) {
   const { seat } = entity;
   if (seat?.player) return seat.player.name;
   const kind = spaced(view.summary.archetypes[entity.archetype ?? -1]?.name);
-  return seat ? `${kind} ${seat.id}` : kind;
+  if (seat) return `${kind} ${seat.id}`;
+  // Timelines are told apart by name alone.
+  const twin = view.summary.plans && view.entities.some((it) => it !== entity && it.archetype === entity.archetype);
+  return twin ? `${kind} ${entity.id}` : kind;
 }

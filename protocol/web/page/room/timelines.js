@@ -10,10 +10,10 @@ import { nameIn, span } from "../words.js";
 import { titleOf } from "./session.js";
 import { isFighter } from "./sides.js";
 
-/** @import { Entity, View } from "../../lib/ledger.js" */
+/** @import { Aim, Entity, View } from "../../lib/ledger.js" */
 /** @import { Orders } from "../play/orders.js" */
 /** @import { Painter } from "./session.js" */
-/** @typedef {{ ability: number, start: number, length: number, running: boolean, cancellable: boolean }} Entry */
+/** @typedef {{ ability: number, aim: Aim, start: number, length: number, running: boolean, cancellable: boolean }} Entry */
 /** @typedef {{ view: View, entity: Entity, entries: Entry[], reach: number }} Lane `reach` is the ruler's length. */
 
 const LEAST_REACH = 24;
@@ -50,7 +50,7 @@ function entriesOf({ cast, plans }) {
   const planned = plans.map((plan) => ({ ...plan, running: false, cancellable: plan.leeway !== null }));
   if (!cast) return planned;
   const length = plans[0]?.start ?? cast.remaining;
-  return [{ ability: cast.ability, start: 0, length, running: true, cancellable: cast.leeway !== null }, ...planned];
+  return [{ ...cast, start: 0, length, running: true, cancellable: cast.leeway !== null }, ...planned];
 }
 
 function markRow() {
@@ -94,10 +94,12 @@ function entryRow(orders) {
   return {
     element,
     /** @param {{ entry: Entry, view: View, reach: number }} item */
-    show({ entry, view: { summary }, reach }) {
+    show({ entry, view, reach }) {
+      const { summary } = view;
+      const aimed = typeof entry.aim === "number" ? view.entity(entry.aim) : null;
       shown = entry;
       const removable = Boolean(orders) && !entry.running;
-      const title = nameIn(summary.abilities, entry.ability);
+      const title = nameIn(summary.abilities, entry.ability) + (aimed ? ` → ${titleOf(view, aimed)}` : "");
       setIcon(drawing, iconOf(summary, entry.ability));
       setText(name, title);
       setText(ticks, span(summary, entry.length));
