@@ -75,7 +75,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 fn serve(address: SocketAddr, replay: Replay, path: &Path) -> Exit {
     let summary = replay.summary();
     let Summary { room, encounter, outcome, .. } = summary;
-    let about = json!({"mode": "replay", "room": room, "encounter": encounter, "outcome": outcome, "exact": true});
+    let about = json!({"mode": "replay", "room": room, "encounter": encounter, "outcome": outcome});
     let title = plain(&overview(summary)[0]);
     let stream = replay.into_stream().map_err(|error| format!("cannot show {}: {error}", path.display()))?;
     let page = ReplayPage::start(address, about, stream).map_err(|error| error.to_string())?;

@@ -127,7 +127,7 @@ impl Drop for Page {
 fn the_served_stream_passes_its_hashes_and_ends_as_the_fight_did() {
     let page = Page::of(&replay());
     assert!(page.address.starts_with("127.0.0.1:"));
-    let about = json!({"mode": "replay", "room": "y\u{9b}ard", "encounter": "Chop", "outcome": "Lost", "exact": true});
+    let about = json!({"mode": "replay", "room": "y\u{9b}ard", "encounter": "Chop", "outcome": "Lost"});
     assert_eq!(serde_json::from_slice::<Value>(&page.get("/api/server")).unwrap(), about);
     let (mut splitter, mut replica) = (Splitter::for_server_messages(), Replica::new());
     splitter.push(&page.get("/api/replay"));

@@ -67,8 +67,20 @@ async fn it_counts_as_a_connection_and_its_messages_have_the_same_limit() {
 
 #[tokio::test]
 async fn the_hello_s_deadline_covers_the_whole_way_in() {
-    let server = server(|config| config.limits.hello_timeout = Duration::from_secs(3));
-    let (silent, mut streamless) = tokio::join!(dial(&server.host), Session::open(&server.host));
+    // A machine that cannot open a session in time is given longer.
+    let mut timeout = Duration::from_secs(1);
+    let (server, (silent, mut streamless)) = loop {
+        let server = server(|config| config.limits.hello_timeout = timeout);
+        let opening = tokio::spawn(async move {
+            let both = tokio::join!(dial(&server.host), Session::open(&server.host));
+            (server, both)
+        });
+        match opening.await {
+            Ok(opened) => break opened,
+            Err(_) if timeout < Duration::from_secs(60) => timeout *= 4,
+            Err(error) => panic!("{error}"),
+        }
+    };
     assert_eq!(streamless.closed().await, CloseCode::HelloTimeout.code());
     assert!(matches!(patiently(silent.closed()).await, ConnectionError::ApplicationClosed(_)));
     server.until_metric("disconnects_total{reason=\"HelloTimeout\"}", 2).await;
@@ -77,20 +89,31 @@ async fn the_hello_s_deadline_covers_the_whole_way_in() {
 #[tokio::test]
 async fn closing_with_0_gives_up_the_seat_and_with_away_keeps_it() {
     for (code, reason, players) in [(CloseCode::Left, "Left", 1), (CloseCode::Away, "Lost", 2)] {
-        let server = server(|_| {});
-        let (mut session, _bo) = (Session::open(&server.host).await, server.join("keep", "Bo").await);
-        let (mut stream, mut hello) = (session.stream().await, Vec::new());
-        ClientMessage::Hello(Box::new(Hello::join("keep", "Ada"))).encode(&mut hello);
-        stream.write_all(&hello).await.unwrap();
-        patiently(stream.read_u8()).await.unwrap();
-
-        // As Chromium does, and the reset may well be seen first.
-        stream.writer_mut().reset(0u8.into()).unwrap();
-        tokio::time::sleep(Duration::from_millis(40)).await;
-        session.close(code).await;
+        let (server, session, _bo) = patiently(closed_after_a_reset(code)).await;
         server.until_metric(&format!("disconnects_total{{reason=\"{reason}\"}}"), 1).await;
         assert_eq!(admin(&server.host, "GET /admin/rooms/keep", "").await.1["players"], players);
         assert!(matches!(patiently(session.connection.closed()).await, ConnectionError::ApplicationClosed(_)));
+    }
+}
+
+/// As Chromium closes. The server waits a second for the code, so a try that took longer shows nothing, and is made again.
+async fn closed_after_a_reset(code: CloseCode) -> (Server, Session, ledger_client::Client) {
+    loop {
+        let server = server(|_| {});
+        let (mut session, bo) = (Session::open(&server.host).await, server.join("keep", "Bo").await);
+        let (mut stream, mut hello) = (session.stream().await, Vec::new());
+        ClientMessage::Hello(Box::new(Hello::join("keep", "Ada"))).encode(&mut hello);
+        stream.write_all(&hello).await.unwrap();
+        stream.read_u8().await.unwrap();
+
+        let began = std::time::Instant::now();
+        stream.writer_mut().reset(0u8.into()).unwrap();
+        tokio::time::sleep(Duration::from_millis(40)).await;
+        session.close(code).await;
+        server.until_metric("clients", 1).await;
+        if began.elapsed() < Duration::from_secs(1) {
+            return (server, session, bo);
+        }
     }
 }
 
