@@ -31,7 +31,7 @@ export class CastBar {
     const firm = summary.abilities[cast.ability]?.uninterruptible ? " (unstoppable)" : "";
     const pushed = cast.pushed ? `${cast.pushed > 0 ? "+" : "−"}${span(summary, Math.abs(cast.pushed))} pushed · ` : "";
     const time = cast.open ? `${span(summary, cast.elapsed)} so far` : span(summary, cast.length - cast.elapsed);
-    this.#bar.set(filled, nameIn(summary.abilities, cast.ability) + firm + aimed, pushed + time);
+    this.#bar.set(filled, nameIn(summary.abilities, cast.ability) + aimed + firm, pushed + time);
     if (!cast.pushed) return;
     setStyle(this.#lost, "left", `${(filled * 100).toFixed(1)}%`);
     setStyle(this.#lost, "width", `${(Math.max(0, cast.pushed) / cast.length * 100).toFixed(1)}%`);

@@ -27,7 +27,8 @@ export class EffectChips {
       kinds.set(effect, { effect, remaining, harmful, stacks: stacks + (kinds.get(effect)?.stacks ?? 0) });
     }
     const rank = (/** @type {Held} */ held) => held.harmful ? 0 : held.remaining === null ? 2 : 1;
-    const foremost = [...kinds.values()].sort((a, b) => rank(a) - rank(b)).slice(0, this.#brief ? 3 : 16);
+    // Newest first, so that a phase shows before what the entity was born with.
+    const foremost = [...kinds.values()].reverse().sort((a, b) => rank(a) - rank(b)).slice(0, this.#brief ? 3 : 16);
     this.#list.show(foremost.map(({ effect, stacks, remaining, harmful }) => {
       const name = nameIn(view.summary.effects, effect);
       const [mark, many] = [harmful ? "▾" : "", stacks > 1 ? stacks : ""];
