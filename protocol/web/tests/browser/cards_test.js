@@ -7,7 +7,7 @@ browserTest("a turn of the card game is laid on the timeline, and played", async
   const server = cleanup.use(await serve(folder, "--content", inRepository("content/cookbook/card-timeline.ledger")));
   const tab = await open(`${server.page}#room=barrow&player=Ada`);
   const hand = async () => (await tab.texts("#hand .action")).length;
-  const laid = () => tab.texts(".lane[data-own] .entries .entry .name");
+  const laid = async () => (await tab.texts(".lane[data-own] .entries .entry .name")).map((text) => text.split(" ")[0]);
   const tick = () => tab.figure("#standing", "data-tick");
   await tab.shows(".lane:not([data-own]) .entry", /Nip/);
   await tab.shows("#pace", /Time holds/);
@@ -18,8 +18,11 @@ browserTest("a turn of the card game is laid on the timeline, and played", async
   await tab.click("#hand [data-ability=Linger]");
   await tab.click(".spot[data-spot='0']");
   await until("Linger is laid", async () => (await laid()).length === 1 && await hand() === 3);
-  const [second] = await tab.texts("#hand .action .name");
-  await tab.press("1");
+  // The enemy would interrupt a Stitch, of which there is only one.
+  const names = await tab.texts("#hand .action .name");
+  const at = names.findIndex((name) => name !== "Stitch");
+  const second = names[at];
+  await tab.press(String(at + 1));
   await until("every tick of Linger is a spot", async () => (await tab.texts(".spot")).length === 9);
   await tab.click(".spot[data-spot='2']");
   await tab.shows(".lane[data-own] .entry[data-start='2']");
