@@ -20,11 +20,12 @@ export class Camera {
     this.#zoom = clamp(this.#zoom * factor, 1, 6);
   }
 
-  /** Keeps to the player, or else the boss, but shows no more beyond the arena than it must. @param {View} view */
-  follow({ summary: { arena }, me, focus, entities }) {
+  /** Keeps to the player, or else the middle of the seats, but shows no more beyond the arena than it must. @param {View} view */
+  follow({ summary: { arena }, me, entities }) {
     const size = [0, 1].map((axis) => (arena ? Math.max(1, arena.max[axis] - arena.min[axis]) : OPEN_GROUND) * MARGIN);
     this.scale = Math.min(this.width / size[0], this.height / size[1]) * this.#zoom;
-    const subject = (me ?? focus[0] ?? entities.find(({ seat }) => seat))?.position ?? [0, 0];
+    const followed = me ? [me] : entities.filter(({ seat }) => seat);
+    const subject = [0, 1].map((axis) => followed.reduce((sum, it) => sum + it.position[axis] / followed.length, 0));
     this.#centre = [this.width, this.height].map((pixels, axis) => {
       if (!arena) return subject[axis];
       const middle = (arena.min[axis] + arena.max[axis]) / 2;

@@ -23,6 +23,7 @@ export function floaters(session) {
   /** @type {number | null} */
   let subject = null;
 
+  session.onSnapshot(() => [hits, rings] = [[], []]);
   session.onEvent((event) => {
     const born = performance.now();
     if (event.type === "Cue" && event.at) rings = [...rings.slice(1 - MOST), { born, at: event.at }];
