@@ -9,7 +9,6 @@
  * @property {string | null} [catalog_error]
  * @property {string[]} [encounters]
  * @property {string} [room] Of a replay.
- * @property {boolean} [exact] Whether a replay came out as it was recorded.
  */
 
 /**

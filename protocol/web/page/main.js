@@ -16,7 +16,7 @@ async function route() {
   if (signal.aborted) return;
   const given = readLink();
   const link = given.token && !given.room ? { ...given, ...linkOfToken(given.token) } : given;
-  if (server?.mode === "replay") showReplay(server, signal);
+  if (server?.mode === "replay") showReplay(signal);
   else if (link.room) showLiveRoom({ ...link, room: link.room }, signal);
   else showLobby(signal, link.token);
 }

@@ -12,10 +12,10 @@ import { setVeil } from "./veil.js";
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
 
-/** @param {import("../api.js").Server} server @param {AbortSignal} signal */
-export async function showReplay(server, signal) {
+/** @param {AbortSignal} signal */
+export async function showReplay(signal) {
   showScreen("room-screen");
-  setText(part("connection"), server.exact === false ? "Replay, differs from the record" : "Replay");
+  setText(part("connection"), "Replay");
   setAttribute(part("connection"), "data-state", "replay");
   setAttribute(part("home"), "href", null);
   setVeil("Loading the fight…");
