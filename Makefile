@@ -45,10 +45,15 @@ test-containers:
 	bash docker/tests/run.sh $(CASES)
 
 # Timings, which depend on the machine and so stay out of the tests.
-bench:
-	cargo run --release --locked -p ledger-lang --example scaling
-	cargo run --release --locked -p ledger-sim --example unheld_cost
-	cargo run --release --locked -p ledger-sim --example query_cost
+bench: build
+	"$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH)
+
+# How checking and queries grow with a catalog and a room.
+.PHONY: bench-scaling
+bench-scaling: build
+	"$(BIN)/examples/scaling"
+	"$(BIN)/examples/unheld_cost"
+	"$(BIN)/examples/query_cost"
 
 # Kills the server under a raid, KILLS times (20), and checks that nothing that a bot saw is lost.
 .PHONY: soak-kill

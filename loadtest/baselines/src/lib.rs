@@ -1,0 +1,1 @@
+//! What Ledger is measured against. `docs/performance.md` has the method.

@@ -1,0 +1,76 @@
+//! The standard raid, recorded: one whole fight of the built-in encounter, with the load tester's bots in every seat.
+
+use std::sync::Arc;
+
+use ledger_batch::{Counter, Counts};
+use ledger_lang::reason::Standing;
+use ledger_lang::{Catalog, Memory};
+use ledger_loadtest::{Mind, Tactics};
+use ledger_room::{Entrant, Room};
+use ledger_sim::{Input, Setup, Sim};
+use ledger_wire::{Replica, STEPS_PER_SECOND, Splitter};
+
+use crate::Outcome;
+
+const SEED: u64 = 1;
+/// As often as the load tester's bots do.
+const THINK_EVERY_STEPS: usize = 6;
+const MAX_STEPS: usize = 20 * 60 * STEPS_PER_SECOND as usize;
+
+pub struct Raid {
+    pub catalog: Arc<Catalog>,
+    pub setup: Setup,
+    /// What was put in before each step. The first has the joins.
+    pub steps: Vec<Vec<Input>>,
+    pub counts: Counts,
+    /// Whoever runs it again must end in this state.
+    pub last_hash: u64,
+}
+
+impl Raid {
+    pub fn standard() -> Outcome<Self> {
+        let compiled = ledger_lang::compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied()));
+        let catalog = Arc::new(compiled.value.ok_or("the raid does not compile")?);
+        let setup = Setup::new(ledger_room::mode(&catalog, None)?, SEED);
+        let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())))?;
+        let mut sim = Sim::new(catalog.clone(), setup.clone());
+        let mut counter = Counter::new(&sim);
+        for inputs in &steps {
+            inputs.iter().for_each(|input| _ = sim.apply(input));
+            sim.step();
+            counter.observe(&sim);
+            sim.clear_output();
+        }
+        Ok(Self { counts: counter.totals().counts(catalog.rate), last_hash: sim.state_hash(), catalog, setup, steps })
+    }
+}
+
+fn play(mut room: Room) -> Outcome<Vec<Vec<Input>>> {
+    let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?;
+    let mut bots = Vec::new();
+    while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len() + 1), ..Entrant::default() }) {
+        bots.push((id, Replica::new(), Mind::new(bots.len() as u64)));
+    }
+    let (mut steps, mut number) = (Vec::new(), 0);
+    let (mut splitter, mut updates) = (Splitter::for_server_messages(), Vec::new());
+    while room.sim().fight().is_some_and(|fight| matches!(fight.standing, Standing::Waiting | Standing::Running)) {
+        if steps.len() == MAX_STEPS {
+            return Err("the raid's fight does not end".into());
+        }
+        for (id, replica, mind) in bots.iter_mut().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS) {
+            if let Some(intent) = mind.decide(replica, room.sim().now(), &tactics) {
+                number += 1;
+                room.submit(*id, number, intent)?;
+            }
+        }
+        room.step();
+        steps.push(room.inputs().iter().map(|(_, input)| input.clone()).collect());
+        for (id, replica, mind) in &mut bots {
+            let Some(outgoing) = room.outgoing_to(*id) else { continue };
+            outgoing.pieces.iter().for_each(|piece| splitter.push(piece));
+            replica.apply(splitter.next_message()?.ok_or("a message is cut short")?, &mut updates)?;
+            updates.drain(..).for_each(|update| mind.note(&update, replica));
+        }
+    }
+    Ok(steps)
+}
