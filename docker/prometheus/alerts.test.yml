@@ -64,6 +64,14 @@ tests:
         exp_samples: [{ labels: '{instance="ill"}', value: 1 }]
   - interval: 1m
     input_series:
+      - { series: 'ledger_overloaded{instance="ill"}', values: 1x35 }
+      - { series: 'ledger_overloaded{instance="well"}', values: 0x16 1x19 }
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="LedgerOverloaded", alertstate="firing"})
+        eval_time: 19m
+        exp_samples: [{ labels: '{instance="ill"}', value: 1 }]
+  - interval: 1m
+    input_series:
       - { series: 'ledger_draining{instance="ill"}', values: 1x90 }
       - { series: 'ledger_draining{instance="well"}', values: 0x30 1x60 }
     promql_expr_test:

@@ -40,6 +40,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Over 90% of the rooms or connections allowed are in use
+      - alert: LedgerOverloaded
+        expr: ledger_overloaded == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The server is too busy to open new rooms
       - alert: LedgerDrainIsLong
         expr: ledger_draining == 1
         for: 1h

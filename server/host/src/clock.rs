@@ -40,6 +40,11 @@ impl StepClock {
         self.origin + span(self.next + idle_steps)
     }
 
+    /// It rises by one for each place that is accounted for.
+    pub fn place(&self) -> u64 {
+        self.next
+    }
+
     /// How many places have gone by, unaccounted for.
     pub fn behind(&self, now: Instant) -> u64 {
         self.passed(now).saturating_sub(self.next)

@@ -23,6 +23,8 @@ pub struct Config {
     pub watch: bool,
     /// How many threads run rooms. If absent, as many as the process has cores to use.
     pub threads: Option<NonZeroUsize>,
+    /// Under too much load, it lowers [`Limits::send_rate`] by itself, and then refuses new rooms.
+    pub overload_control: bool,
     pub results: Results,
     /// Present when an Agones sidecar is.
     pub agones: Option<Agones>,
@@ -50,6 +52,7 @@ impl Config {
             content: None,
             watch: false,
             threads: None,
+            overload_control: true,
             results: Results::default(),
             agones: None,
             data: data.into(),
@@ -77,6 +80,8 @@ pub struct Limits {
     pub message_bytes: usize,
     /// From one client, which may send a second's worth at once.
     pub commands_per_second: u32,
+    /// Packets a second to a client, beside those that are urgent: 60, 30 or 20. Another is taken up to one of those.
+    pub send_rate: u32,
     pub rooms: usize,
     /// From a connection's first packet to the end of its hello.
     pub hello_timeout: Duration,
@@ -105,6 +110,7 @@ impl Default for Limits {
             unproven_handshakes: 64,
             message_bytes: ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES,
             commands_per_second: 120,
+            send_rate: 60,
             rooms: 1_024,
             hello_timeout: Duration::from_secs(10),
             backlog_bytes: 256 << 10,

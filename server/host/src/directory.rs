@@ -120,8 +120,12 @@ impl Service {
         if self.phase() != Phase::Serving {
             return Err(CloseCode::ShuttingDown.into());
         }
-        if directory.doors.len() >= self.0.limits.rooms && !directory.doors.contains_key(name) {
+        let is_one_more = !directory.doors.contains_key(name);
+        if is_one_more && directory.doors.len() >= self.0.limits.rooms {
             return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
+        }
+        if is_one_more && self.0.load.is_overloaded() {
+            return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
         }
         let catalog = self.catalog();
         let mode = ledger_room::mode(&catalog, encounter)?;

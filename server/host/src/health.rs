@@ -31,6 +31,8 @@ impl Service {
             Err("full: it has as many rooms as it may")
         } else if self.0.connections.available_permits() == 0 {
             Err("full: it has as many connections as it may")
+        } else if self.0.load.is_overloaded() {
+            Err("full: it is overloaded")
         } else {
             Ok(())
         }

@@ -20,7 +20,7 @@ use crate::storage::{Keeper, Lock};
 use crate::threads::Threads;
 use crate::tls::{self, Certificates};
 use crate::web::{Api, Origins, Site};
-use crate::{Config, Error, Identity, Service, agones, content, http, quic};
+use crate::{Config, Error, Identity, Service, agones, content, http, load, quic};
 
 /// How long the last packets are given to leave.
 const LINGER: Duration = Duration::from_millis(500);
@@ -79,6 +79,9 @@ impl Host {
         let api = api.transpose()?;
         control.handle().spawn(tls::watch(certificates.clone(), service.clone()));
         let results = Dispatch::start(&service, &config, backend, control.handle())?;
+        if config.overload_control {
+            control.handle().spawn(load::govern(service.clone()));
+        }
         if config.watch {
             control.handle().spawn(content::watch(service.clone(), config.content)?);
         }
@@ -87,6 +90,11 @@ impl Host {
         if let Some((site, api)) = site.as_mut().zip(api) {
             site.open(api);
             tracing::info!("the page is at {}", site.link());
+            if certificates.pins(std::time::SystemTime::now()).is_empty() {
+                tracing::warn!(
+                    "browsers cannot pin this certificate, so they connect only if they trust its authority"
+                );
+            }
         }
         if let Some(listener) = listener {
             control.handle().spawn(http::serve(listener, service.clone(), reloader.clone()));

@@ -19,6 +19,7 @@ mod host;
 mod http;
 mod lifecycle;
 mod link;
+mod load;
 mod metrics;
 mod quic;
 mod reload;

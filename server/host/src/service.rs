@@ -18,6 +18,7 @@ use crate::directory::Directory;
 use crate::gate::Gate;
 use crate::lifecycle::{Lifecycle, Phase};
 use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
+use crate::load::Load;
 use crate::metrics::Metrics;
 use crate::room::Guest;
 use crate::secrets::Secrets;
@@ -38,6 +39,7 @@ pub(crate) struct Shared {
     addresses: Addresses,
     pub directory: Mutex<Directory>,
     pub lifecycle: Lifecycle,
+    pub load: Load,
     pub has_lasting_rooms: bool,
     /// Empty without a data folder, and fights then leave no results.
     pub outbox: OnceLock<Arc<Outbox>>,
@@ -72,6 +74,7 @@ impl Service {
             addresses: Addresses::default(),
             directory: Mutex::default(),
             lifecycle: Lifecycle::default(),
+            load: Load::new(limits.send_rate),
             has_lasting_rooms,
             outbox: OnceLock::new(),
             limits,

@@ -35,6 +35,10 @@ pub struct Args {
     #[arg(long, env = "LEDGER_MAX_COMMANDS_PER_SECOND", value_name = "N")]
     #[arg(default_value_t = Limits::default().commands_per_second, value_parser = value_parser!(u32).range(1..=1_000))]
     max_commands_per_second: u32,
+    /// Packets a second to a client, beside those with its own verdicts, casts and hits: 60, 30 or 20
+    #[arg(long, env = "LEDGER_SEND_RATE", value_name = "HZ", value_parser = send_rate)]
+    #[arg(default_value_t = Limits::default().send_rate)]
+    send_rate: u32,
     /// Bytes waiting for one client, beside a snapshot
     #[arg(long, env = "LEDGER_MAX_QUEUED_BYTES", value_name = "N", default_value_t = Limits::default().backlog_bytes)]
     max_queued_bytes: usize,
@@ -75,6 +79,7 @@ impl Args {
         limits.hello_timeout = self.handshake_timeout.into();
         limits.message_bytes = self.max_message_bytes as usize;
         limits.commands_per_second = self.max_commands_per_second;
+        limits.send_rate = self.send_rate;
         limits.backlog_bytes = self.max_queued_bytes;
         limits.rooms = self.max_rooms as usize;
         limits.room.entities = self.max_entities;
@@ -84,6 +89,10 @@ impl Args {
         limits.grace = self.grace.into();
         limits.drain_grace = self.drain_grace.map(Into::into);
     }
+}
+
+fn send_rate(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|rate| [60, 30, 20].contains(rate)).ok_or("it must be 60, 30 or 20")
 }
 
 fn wait(text: &str) -> Result<humantime::Duration, String> {

@@ -58,6 +58,9 @@ pub struct Args {
     /// How many threads run rooms [default: the cores that the process or its container may use]
     #[arg(long, env = "LEDGER_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
     threads: Option<u16>,
+    /// Under too much load, neither lower the send rate nor refuse new rooms
+    #[arg(long, env = "LEDGER_NO_OVERLOAD_CONTROL", value_parser = clap::builder::BoolishValueParser::new())]
+    no_overload_control: bool,
     #[command(flatten)]
     logging: logging::Args,
     #[command(flatten)]
@@ -80,6 +83,7 @@ impl Args {
         (config.content, config.watch) = (self.content, self.watch);
         (config.listen, config.http, config.admin_secret) = (self.listen, self.http, self.admin_secret_file);
         (config.token_keys, config.audience, config.open) = (self.token_key, self.audience, self.open);
+        config.overload_control = !self.no_overload_control;
         config.threads = self.threads.and_then(|count| NonZeroUsize::new(count.into()));
         config.identity = self.identity.identity();
         self.web.apply(&mut config.web);

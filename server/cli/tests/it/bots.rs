@@ -55,6 +55,7 @@ async fn play_with(files: &[(&str, &str)], flags: &[&str], set: impl FnOnce(&mut
     let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
     let data = TempDir::new().unwrap();
     let mut config = Config::new(data.path());
+    config.overload_control = false;
     set(&mut config);
     let host = Host::start(Arc::new(catalog), config).unwrap();
     let (server, ca) = (host.address().to_string(), data.path().join("cert.pem"));

@@ -11,6 +11,7 @@ use ledger_client::{Connector, Trust};
 pub fn serve(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ledger"));
     command.arg("serve").current_dir(folder).env_clear().env("LEDGER_LISTEN", "127.0.0.1:0");
+    command.env("LEDGER_NO_OVERLOAD_CONTROL", "1");
     command
 }
 

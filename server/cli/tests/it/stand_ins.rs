@@ -47,6 +47,7 @@ async fn a_displaced_bot_takes_its_seat_again_and_all_join_a_restarted_room() {
     let catalog = compile("yard.ledger", &Memory::new([("yard.ledger", &*format!("{YARD}{CHORE}"))])).value.unwrap();
     let data = TempDir::new().unwrap();
     let (mut config, secret, ca) = (Config::new(data.path()), data.path().join("admin"), data.path().join("cert.pem"));
+    config.overload_control = false;
     std::fs::write(&secret, SECRET).unwrap();
     (config.http, config.admin_secret) = (Some(([127, 0, 0, 1], 0).into()), Some(secret));
     let host = Host::start(Arc::new(catalog), config).unwrap();

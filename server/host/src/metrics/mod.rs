@@ -39,6 +39,8 @@ pub(crate) struct Metrics {
     max_connections: Gauge,
     max_rooms: Gauge,
     draining: Gauge,
+    overloaded: Gauge,
+    send_rate: Gauge,
     threads: Gauge,
     pub storage: StorageMetrics,
     pub results: ResultsMetrics,
@@ -93,6 +95,8 @@ impl Metrics {
             max_connections: add(all, "max_connections", "The most connections that there may be"),
             max_rooms: add(all, "max_rooms", "The most rooms that there may be"),
             draining: add(all, "draining", "1 once the server opens no more rooms"),
+            overloaded: add(all, "overloaded", "1 while it refuses new rooms for their load"),
+            send_rate: add(all, "send_rate", "Packets a second to a client, beside those that are urgent"),
             threads: add(all, "worker_threads", "Threads that run rooms"),
             rooms: add(all, "rooms", "Rooms that are open"),
             clients: add(all, "clients", "Players and spectators in rooms"),
@@ -138,6 +142,8 @@ impl Metrics {
         self.max_connections.set(limits.connections.into());
         self.max_rooms.set(limits.rooms.try_into().unwrap_or(i64::MAX));
         self.draining.set((service.phase() != Phase::Serving).into());
+        self.overloaded.set(service.0.load.is_overloaded().into());
+        self.send_rate.set(service.0.load.send_rate() as i64);
         if let Some(process) = &self.process {
             process.measure();
         }

@@ -8,6 +8,7 @@ use ledger_room::{ClientId, Outgoing, Room};
 use ledger_wire::{ClientMessage, Close, CloseCode, Refusal, Verdict};
 use tokio::sync::Notify;
 
+use super::pacer::{Beat, Pacer};
 use crate::budget::Budget;
 use crate::link::{Ending, Link};
 use crate::metrics::Metrics;
@@ -19,6 +20,7 @@ pub(super) struct Member {
     pub link: Link,
     /// For the log.
     pub player: Option<String>,
+    pub pacer: Pacer,
     signal: Arc<Signal>,
     waker: Waker,
     budget: Budget,
@@ -47,7 +49,12 @@ impl Member {
         // The stream has yet to be given this waker, and commands may have come with the hello.
         waker.wake_by_ref();
         let budget = Budget::new(commands_per_second);
-        Self { link, player, signal, waker, budget, snapshot_bytes: 0, counted_backlog: 0 }
+        Self { link, player, pacer: Pacer::default(), signal, waker, budget, snapshot_bytes: 0, counted_backlog: 0 }
+    }
+
+    /// What its stream would not take.
+    pub fn stuck_bytes(&self) -> usize {
+        self.link.backlog.len() - self.pacer.held_bytes()
     }
 
     pub fn count_backlog(&mut self, bytes: usize, counters: &Metrics) {
@@ -84,13 +91,17 @@ impl Member {
         Ok(())
     }
 
-    /// Sends this step's frame behind whatever is waiting. Tells how many bytes left.
-    pub fn write(&mut self, frame: Option<Outgoing>, backlog_limit: usize) -> Result<usize, Ending> {
+    /// Sends this step's frame behind whatever is waiting, unless both may wait. Tells how many bytes left.
+    pub fn write(&mut self, frame: Option<Outgoing>, beat: Beat, backlog_limit: usize) -> Result<usize, Ending> {
+        let is_urgent = self.stuck_bytes() > 0 || frame.is_some_and(|frame| frame.urgent);
         if let Some(frame) = frame {
             frame.write_to(&mut self.link.backlog);
             if frame.snapshot {
                 self.snapshot_bytes = frame.len();
             }
+        }
+        if !self.pacer.releases(frame.map_or(0, |frame| frame.len()), is_urgent, beat) {
+            return Ok(0);
         }
         let sent = self.link.flush(&mut Context::from_waker(&self.waker))?;
         self.snapshot_bytes = self.snapshot_bytes.min(self.link.backlog.len());

@@ -5,6 +5,7 @@ mod door;
 mod faults;
 mod member;
 mod orders;
+mod pacer;
 mod settling;
 mod table;
 
@@ -26,6 +27,7 @@ pub(crate) use self::door::Door;
 use self::door::Hall;
 use self::orders::Restarted;
 pub(crate) use self::orders::{MeterFigures, Order, Whom};
+use self::pacer::Beat;
 use self::settling::Settling;
 use self::table::Table;
 use crate::Service;
@@ -269,6 +271,7 @@ impl RoomTask {
         let began = Instant::now();
         let lateness = began.saturating_duration_since(self.clock.deadline(idle_steps));
         let due = self.clock.advance(began, idle_steps);
+        self.service.0.load.note_lateness(lateness);
         let counters = self.service.counters();
         counters.steps.inc_by(due.run);
         if due.run > 1 {
@@ -287,11 +290,12 @@ impl RoomTask {
         }
         room.run_steps(due.run);
         self.record(room);
-        self.table.write(room);
+        let patience = self.table.write(room, Beat { now: self.clock.place(), stride: self.service.0.load.stride() });
         self.see_to_the_door(room, began);
         self.service.counters().observe_step(lateness, began.elapsed());
         let is_watchful = self.reserved_until.is_some() || self.journal.as_ref().is_some_and(Journal::is_failing);
-        room.idle_steps().unwrap_or(u64::MAX).min(if is_watchful { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS })
+        let longest = patience.min(if is_watchful { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS });
+        room.idle_steps().unwrap_or(u64::MAX).min(longest)
     }
 
     /// Tells the server how the room stands, and does what the server asks.

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use super::Guest;
 use super::faults::FaultLog;
 use super::member::Member;
+use super::pacer::Beat;
 use crate::Service;
 use crate::gate::Pass;
 use crate::link::{Ending, Link};
@@ -104,23 +105,26 @@ impl Table {
         self.see_out(room, ended);
     }
 
-    /// Passes on what the last step brought: its frames to the clients, and its faults to the log.
-    pub fn write(&mut self, room: &mut Room) {
-        let (mut ended, mut sent) = (Vec::new(), 0);
+    /// Passes on what the last step brought: its frames to the clients, and its faults to the log. Tells how many
+    /// steps may be slept through before a frame that is held must leave.
+    pub fn write(&mut self, room: &mut Room, beat: Beat) -> u64 {
+        let (mut ended, mut sent, mut patience) = (Vec::new(), 0, u64::MAX);
         for (&id, member) in &mut self.members {
             let frame = room.outgoing_to(id);
             if frame.as_ref().is_some_and(|frame| frame.snapshot) {
                 self.service.counters().snapshots.inc();
             }
-            match member.write(frame, self.service.limits().backlog_bytes) {
+            match member.write(frame, beat, self.service.limits().backlog_bytes) {
                 Ok(bytes) => sent += bytes as u64,
                 Err(ending) => ended.push((id, ending)),
             }
+            patience = patience.min(member.pacer.wait(beat).map_or(u64::MAX, |steps| steps - 1));
         }
         self.service.counters().sent_bytes.inc_by(sent);
         self.faults.report(room, &self.service.counters().content_faults);
         self.see_out(room, ended);
         self.sample_if_due();
+        patience
     }
 
     /// It rides on the room's turns, and never wakes it.
@@ -132,7 +136,7 @@ impl Table {
         self.next_sample = now + SAMPLE_INTERVAL;
         let (counters, mut total) = (self.service.counters(), Usage::default());
         for member in self.members.values_mut() {
-            member.count_backlog(member.link.backlog.len(), counters);
+            member.count_backlog(member.stuck_bytes(), counters);
             if let Some((usage, round_trip)) = member.link.sample() {
                 total += usage;
                 counters.round_trip_seconds.observe(round_trip.as_secs_f64());

@@ -17,6 +17,7 @@ mod joining;
 mod limits;
 mod metrics;
 mod operator;
+mod pacing;
 mod page;
 mod playing;
 mod reconnecting;

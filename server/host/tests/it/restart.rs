@@ -24,6 +24,7 @@ impl Folder {
     pub fn new() -> Self {
         let data = tempfile::tempdir().unwrap();
         let mut config = Config::new(data.path());
+        config.overload_control = false;
         config.limits.grace = Duration::from_secs(3_600);
         config.limits.hello_timeout = config.limits.grace;
         Self { config, catalog: duel(), _data: data }

@@ -35,7 +35,7 @@ impl Server {
     pub fn with(catalog: Arc<Catalog>, adjust: impl FnOnce(&mut Config)) -> Self {
         let data = tempfile::tempdir().unwrap();
         let mut config = Config::new(data.path());
-        config.limits.hello_timeout = PATIENCE;
+        (config.limits.hello_timeout, config.overload_control) = (PATIENCE, false);
         adjust(&mut config);
         let host = Host::start(catalog, config).unwrap();
         Self { connector: connector(&host, host.ca_path().unwrap()), host, data }
