@@ -1,1 +1,3 @@
 //! What Ledger is measured against. `docs/performance.md` has the method.
+
+pub mod naive_ecs;
