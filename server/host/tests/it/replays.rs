@@ -7,25 +7,13 @@ use ledger_host::Host;
 use ledger_journal::Replay;
 use ledger_wire::*;
 
+use crate::operator::BOUT;
 use crate::restart::*;
 use crate::support::*;
 
-const BOUT: &str = "
-archetype Straw
- base MaxHealth 1
- full Health
-
-encounter Bout
- make straw Straw with team = straw
- make side Straw with team = side
- seats 1 Hero Duelist with team = side
- focus straw
- won when straw.dead
-";
-
 fn folder() -> Folder {
     let mut folder = Folder::new();
-    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &format!("{}{BOUT}", include_str!("duel.ledger")))]);
+    folder.catalog = catalog("bout.ledger", &[("bout.ledger", BOUT)]);
     folder
 }
 
