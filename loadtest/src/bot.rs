@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use ledger_client::{Client, Error, Status};
 use ledger_wire::{CloseCode, Event, Standing, TagId, Update, Verdict};
+use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::fight::{FightRecord, Glimpse, cue_line};
@@ -138,13 +139,17 @@ impl Bot {
                     if began.elapsed() >= SHORTEST_WATCH && self.sees_a_seat_to_take() {
                         break;
                     }
+                    if self.pending.is_none() {
+                        // Behind whatever has come for other bots, whose verdicts must not wait for this thought.
+                        yield_now().await;
+                    }
                     let has_sent = self.think()?;
                     thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
                 }
                 updates = self.client.next_frame() => {
-                    let updates = updates?;
-                    self.time_frame(updates.iter().any(|update| matches!(update, Update::Reconnected)));
-                    updates.into_iter().for_each(|update| self.note(update));
+                    let (updates, came) = (updates?, Instant::now());
+                    self.time_frame(came, updates.iter().any(|update| matches!(update, Update::Reconnected)));
+                    updates.into_iter().for_each(|update| self.note(update, came));
                 }
             }
         }
@@ -154,7 +159,7 @@ impl Bot {
     async fn await_verdict(&mut self) -> Result<(), Error> {
         while self.pending.is_some() || self.client.status() != Status::Live {
             let update = self.client.next().await?;
-            self.note(update);
+            self.note(update, Instant::now());
         }
         Ok(())
     }
@@ -163,12 +168,12 @@ impl Bot {
         self.swarm.began.elapsed().as_secs_f64()
     }
 
-    fn time_frame(&mut self, is_first_of_connection: bool) {
+    fn time_frame(&mut self, came: Instant, is_first_of_connection: bool) {
         if self.counted.bytes.is_none() || self.client.status() != Status::Live {
             return;
         }
-        let now = self.seconds();
-        let mut record = |sample| self.swarm.tally().count_staleness(sample);
+        let (now, mut tally) = ((came - self.swarm.began).as_secs_f64(), self.swarm.tally());
+        let mut record = |sample| tally.count_staleness(sample);
         if is_first_of_connection {
             self.staleness.interrupt(now, &mut record);
         }
@@ -213,10 +218,10 @@ impl Bot {
         Ok(true)
     }
 
-    fn note(&mut self, update: Update) {
+    fn note(&mut self, update: Update, came: Instant) {
         self.mind.note(&update, self.client.replica());
         match update {
-            Update::Verdict { number, verdict } => self.note_verdict(number, verdict),
+            Update::Verdict { number, verdict } => self.note_verdict(number, verdict, came),
             Update::HashChecked { matched, .. } => {
                 let mut tally = self.swarm.tally();
                 tally.hash_checks += 1;
@@ -239,11 +244,11 @@ impl Bot {
         }
     }
 
-    fn note_verdict(&mut self, number: u64, verdict: Verdict) {
+    fn note_verdict(&mut self, number: u64, verdict: Verdict, came: Instant) {
         let Some(pending) = self.pending.take_if(|pending| pending.number == number) else {
             self.swarm.tally().stray_verdicts += 1;
             return;
         };
-        self.swarm.tally().count_verdict(verdict, pending.sent.elapsed());
+        self.swarm.tally().count_verdict(verdict, came - pending.sent);
     }
 }

@@ -28,7 +28,7 @@ impl<'s, 'a> Feet<'s, 'a> {
         // The one whom the focus is fighting would bring it into the crowd.
         let is_pursued = scene.focus.and_then(|focus| scene.victim_of(focus)).is_some_and(|it| it.id() == me.id());
         let rally = scene.tactics.footwork.gather.as_ref().filter(|_| !is_pursued).and_then(|gather| {
-            let mark = scene.allies.iter().find(|ally| holds(ally.entity, gather.tag))?;
+            let mark = scene.allies_that(|ally| holds(ally, gather.tag)).next()?;
             Some((flat(mark.entity.position()), gather.within))
         });
         let going = me.is_moving().then(|| flat(me.motion().to));

@@ -1,20 +1,27 @@
 //! The room as one thought sees it, sorted once so that each rule looks only at those whom it may concern.
 
+use std::cell::OnceCell;
+
 use ledger_wire::*;
 
 use crate::tactics::Tactics;
+
+const USUAL_CROWD: usize = 64;
 
 pub struct Scene<'a> {
     pub view: View<'a>,
     pub me: Entity<'a>,
     pub tactics: &'a Tactics<TagId>,
     pub focus: Option<Entity<'a>>,
-    /// With the bot and the dead, and without summons.
-    pub allies: Vec<Body<'a>>,
-    pub enemies: Vec<Body<'a>>,
     /// All that are not allies, with those that cannot be fought, such as a patch of fire.
     pub others: Vec<Entity<'a>>,
-    pub has_summon: bool,
+    /// The bot and its side, with their summons.
+    ours: Vec<Entity<'a>>,
+    /// The fullness of one that shows no damage pool.
+    unseen: f64,
+    /// Most thoughts find no ability ready, and so need neither of these.
+    allies: OnceCell<Vec<Body<'a>>>,
+    enemies: OnceCell<Vec<Body<'a>>>,
 }
 
 /// Someone who can be hit or healed.
@@ -31,21 +38,36 @@ impl<'a> Scene<'a> {
         let pool = summary.damage.and_then(|pool| summary.pools.get(pool.index()));
         let unseen = if pool.is_some_and(|pool| pool.seen_by == SeenBy::All) { 0.0 } else { 1.0 };
         let focus = view.focus().find(|focus| !focus.is_dead());
-        let (allies, enemies, others) = Default::default();
-        let mut scene = Self { view, me, tactics, focus, allies, enemies, others, has_summon: false };
+        let is_ours = |entity: &Entity| entity.id() == me.id() || (my_side.is_some() && entity.side() == my_side);
+        let (mut ours, mut others) = (Vec::with_capacity(USUAL_CROWD), Vec::with_capacity(USUAL_CROWD));
         for entity in view.entities().filter(|entity| entity.archetype().is_some()) {
-            let body = Body { entity, fullness: entity.damage_pool().map_or(unseen, |pool| pool.fraction()) };
-            let is_body = body.fullness > 0.0 || entity.is_dead() || entity.id() == me.id();
-            if entity.id() != me.id() && (my_side.is_none() || entity.side() != my_side) {
-                scene.others.push(entity);
-                scene.enemies.extend((is_body && me.is_enemy_of(entity)).then_some(body));
-            } else if entity.owner().is_some() && entity.seat().is_none() {
-                scene.has_summon |= entity.owner() == me.owner() && !entity.is_dead();
-            } else if is_body {
-                scene.allies.push(body);
-            }
+            if is_ours(&entity) { ours.push(entity) } else { others.push(entity) }
         }
-        scene
+        Self { view, me, tactics, focus, others, ours, unseen, allies: OnceCell::new(), enemies: OnceCell::new() }
+    }
+
+    /// With the bot and the dead, and without summons.
+    pub fn allies(&self) -> &[Body<'a>] {
+        self.allies.get_or_init(|| self.allies_that(|_| true).collect())
+    }
+
+    /// Cheaper than [`Self::allies`] where few pass the test.
+    pub fn allies_that(&self, test: impl Fn(Entity) -> bool) -> impl Iterator<Item = Body<'a>> {
+        self.ours.iter().filter(move |&&it| test(it) && !is_summon(it)).filter_map(|&entity| self.body(entity))
+    }
+
+    pub fn enemies(&self) -> &[Body<'a>] {
+        let bodies = self.others.iter().filter_map(|&entity| self.body(entity));
+        self.enemies.get_or_init(|| bodies.filter(|body| self.me.is_enemy_of(body.entity)).collect())
+    }
+
+    fn body(&self, entity: Entity<'a>) -> Option<Body<'a>> {
+        let fullness = entity.damage_pool().map_or(self.unseen, |pool| pool.fraction());
+        (fullness > 0.0 || entity.is_dead() || entity.id() == self.me.id()).then_some(Body { entity, fullness })
+    }
+
+    pub fn has_summon(&self) -> bool {
+        self.ours.iter().any(|&it| it.owner() == self.me.owner() && !it.is_dead() && is_summon(it))
     }
 
     pub fn is_focus(&self, entity: Entity) -> bool {
@@ -65,9 +87,12 @@ impl<'a> Scene<'a> {
 
     /// The living allies of the bot's own archetype, itself included.
     pub fn peers(&self) -> impl Iterator<Item = Entity<'a>> {
-        let allies = self.allies.iter().map(|body| body.entity);
-        allies.filter(|ally| ally.archetype() == self.me.archetype() && !ally.is_dead())
+        self.allies_that(|ally| ally.archetype() == self.me.archetype() && !ally.is_dead()).map(|body| body.entity)
     }
+}
+
+fn is_summon(entity: Entity) -> bool {
+    entity.owner().is_some() && entity.seat().is_none()
 }
 
 pub fn holds(entity: Entity, tag: TagId) -> bool {

@@ -26,18 +26,25 @@ impl Rule {
 
     /// Those that fit, at any range.
     pub fn targets<'a>(&self, scene: &Scene<'a>) -> Vec<Body<'a>> {
-        if self.unless.is_some_and(|tag| holds(scene.me, tag)) || (self.alone && scene.has_summon) {
+        if self.unless.is_some_and(|tag| holds(scene.me, tag)) || (self.alone && scene.has_summon()) {
             return Vec::new();
         }
-        let side = if matches!(self.on, Whom::Enemy | Whom::Focus) { &scene.enemies } else { &scene.allies };
-        side.iter().copied().filter(|&body| self.fits(scene, body) && self.is_crowded(body.entity, side)).collect()
+        let suits = |body: &Body| self.fits(scene, *body) && self.is_crowded(scene, body.entity);
+        match self.on {
+            Whom::Own => scene.allies_that(|ally| ally.id() == scene.me.id()).filter(suits).collect(),
+            Whom::DeadAlly => scene.allies_that(|ally| ally.is_dead()).filter(suits).collect(),
+            _ => self.side(scene).iter().copied().filter(suits).collect(),
+        }
+    }
+
+    fn side<'s, 'a>(&self, scene: &'s Scene<'a>) -> &'s [Body<'a>] {
+        if matches!(self.on, Whom::Enemy | Whom::Focus) { scene.enemies() } else { scene.allies() }
     }
 
     fn fits(&self, scene: &Scene, Body { entity, fullness }: Body) -> bool {
         let me = scene.me;
         let is_claimed = |peer| scene.cast_tagged(peer, self.ability).is_some_and(|it| it.aim == entity.id().into());
-        (self.on != Whom::Own || entity.id() == me.id())
-            && (self.on != Whom::Focus || scene.is_focus(entity))
+        (self.on != Whom::Focus || scene.is_focus(entity))
             && entity.is_dead() == (self.on == Whom::DeadAlly)
             && self.below.is_none_or(|percent| fullness * 100.0 < percent)
             && self.within.is_none_or(|reach| me.distance_to(entity.position()) <= reach)
@@ -67,9 +74,9 @@ impl Rule {
             && self.victim_has.as_ref().is_none_or(|has| stacks(has.tag) >= has.stacks)
     }
 
-    fn is_crowded(&self, entity: Entity, side: &[Body]) -> bool {
+    fn is_crowded(&self, scene: &Scene, entity: Entity) -> bool {
         self.crowd.is_none_or(|crowd| {
-            let (centre, living) = (entity.position(), side.iter().filter(|body| !body.entity.is_dead()));
+            let (centre, living) = (entity.position(), self.side(scene).iter().filter(|body| !body.entity.is_dead()));
             living.filter(|body| body.entity.distance_to(centre) <= crowd.within).count() >= crowd.count
         })
     }
