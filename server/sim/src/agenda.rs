@@ -45,7 +45,7 @@ pub struct Agenda {
     /// The duty being done, and whose turn it is. None between ticks.
     doing: Option<(Duty, ActorId)>,
     queues: [BinaryHeap<Reverse<(Tick, Handle)>>; DUTIES],
-    /// Each entity's one live entry in each queue, by the entity's index.
+    /// Each entity's one live entry in each queue, by the entity's row.
     alarms: Vec<[Tick; DUTIES]>,
     room_alarms: [Tick; DUTIES],
 }
@@ -78,17 +78,17 @@ impl Agenda {
     pub fn wake(&mut self, duty: Duty, who: Handle, tick: Tick) {
         let tick = tick.max(self.soonest(duty, who.id));
         let queue = &mut self.queues[duty as usize];
-        if self.alarms.len() <= who.index() {
-            self.alarms.resize(who.index() + 1, [NEVER; DUTIES]);
+        if self.alarms.len() <= who.row.index() {
+            self.alarms.resize(who.row.index() + 1, [NEVER; DUTIES]);
         }
-        if tick >= self.alarms[who.index()][duty as usize] {
+        if tick >= self.alarms[who.row.index()][duty as usize] {
             return;
         }
-        self.alarms[who.index()][duty as usize] = tick;
+        self.alarms[who.row.index()][duty as usize] = tick;
         queue.push(Reverse((tick, who)));
         if queue.len() > 2 * self.alarms.len() + STALE_ALLOWANCE {
             let mut entries = std::mem::take(queue).into_vec();
-            entries.retain(|Reverse((tick, who))| self.alarms[who.index()][duty as usize] == *tick);
+            entries.retain(|Reverse((tick, who))| self.alarms[who.row.index()][duty as usize] == *tick);
             entries.sort_unstable();
             entries.dedup();
             *queue = entries.into();
@@ -102,7 +102,7 @@ impl Agenda {
 
     /// Drops all that `who` was to be woken for, since its entity may be used again.
     pub fn forget(&mut self, who: Handle) {
-        let Some(alarms) = self.alarms.get_mut(who.index()) else { return };
+        let Some(alarms) = self.alarms.get_mut(who.row.index()) else { return };
         *alarms = [NEVER; DUTIES];
         for queue in &mut self.queues {
             queue.retain(|Reverse((_, entry))| *entry != who);
@@ -132,7 +132,7 @@ impl Agenda {
         let queue = &mut self.queues[duty as usize];
         while let Some(&Reverse((tick, who))) = queue.peek().filter(|Reverse((tick, _))| *tick <= self.now) {
             queue.pop();
-            let alarm = &mut self.alarms[who.index()][duty as usize];
+            let alarm = &mut self.alarms[who.row.index()][duty as usize];
             if *alarm == tick {
                 *alarm = NEVER;
                 self.doing = Some((duty, who.id));

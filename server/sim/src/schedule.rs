@@ -12,6 +12,8 @@ struct OneTick;
 pub fn tick() -> Schedule {
     let mut schedule = Schedule::new(OneTick);
     schedule.set_executor(SingleThreadedExecutor::new());
+    // No system has commands to apply.
+    schedule.set_apply_final_deferred(false);
     schedule.add_systems(
         (
             try_queued_acts.run_if(due(Duty::Queue)),

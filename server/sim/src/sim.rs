@@ -13,7 +13,7 @@ use crate::ending::Ending;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_EVENTS};
 use crate::output::Output;
-use crate::rules::{Content, Handle, Roster, Rules, Scratch, Tempo};
+use crate::rules::{Access, Content, Handle, Roster, Rules, Scratch, Tempo};
 use crate::snapshot::{self, RestoreError};
 use crate::state::*;
 use crate::units::*;
@@ -28,7 +28,7 @@ const TICK_PRICE: u64 = STEPS_PER_SECOND * MILLION as u64;
 pub struct Sim {
     app: SubApp,
     tick: Schedule,
-    rules: SystemState<Rules<'static, 'static>>,
+    rules: SystemState<Access<'static, 'static>>,
     catalog: Arc<Catalog>,
 }
 
@@ -56,7 +56,8 @@ impl Sim {
     /// Runs something between ticks.
     pub(crate) fn with_rules<T>(&mut self, run: impl FnOnce(&mut Rules) -> T) -> T {
         rules::prepare(self.app.world_mut());
-        let mut rules = self.rules.get_mut(self.app.world_mut()).expect("a room has all its resources");
+        let mut rules = self.rules.get_mut(self.app.world_mut()).expect("a room has all its resources").rules();
+        rules.scratch.begin_run();
         let result = run(&mut rules);
         rules.end_cause();
         rules.judge_if_stirred();
@@ -125,6 +126,7 @@ impl Sim {
             return false;
         }
         rules::prepare(world);
+        world.resource_mut::<Scratch>().begin_run();
         self.tick.run(world);
         world.resource_mut::<Agenda>().rest_at(busy + 1);
         world.resource::<Scratch>().stirred
@@ -229,13 +231,15 @@ impl Sim {
 
     /// None if there is no such entity, or it has been despawned.
     pub fn actor(&self, id: ActorId) -> Option<ActorView<'_>> {
-        let view = self.view(self.world().resource::<Roster>().find(id)?);
+        let roster = self.world().resource::<Roster>();
+        let view = self.view(roster, roster.find(id)?);
         (view.part::<Actor>().life != Life::Gone).then_some(view)
     }
 
     /// In the order of making.
     pub fn actors(&self) -> impl ExactSizeIterator<Item = ActorView<'_>> {
-        self.world().resource::<Roster>().present.iter().map(|member| self.view(member.who))
+        let roster = self.world().resource::<Roster>();
+        roster.present.iter().map(|member| self.view(roster, member.who))
     }
 
     /// By [`SeatId`].
@@ -257,8 +261,13 @@ impl Sim {
         &self.room().missiles
     }
 
-    fn view(&self, Handle { id, entity }: Handle) -> ActorView<'_> {
-        ActorView { id, entity: self.world().entity(entity), catalog: &self.catalog, now: self.now() }
+    fn view(&self, roster: &Roster, who: Handle) -> ActorView<'_> {
+        ActorView {
+            id: who.id,
+            entity: self.world().entity(roster.entity(who)),
+            catalog: &self.catalog,
+            now: self.now(),
+        }
     }
 
     fn world(&self) -> &World {

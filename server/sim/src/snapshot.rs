@@ -8,7 +8,7 @@ use ledger_lang::Catalog;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::rules::{Content, kept_entities};
+use crate::rules::{Content, Roster, kept_entities};
 use crate::state::{Parts, Room};
 use crate::units::ActorId;
 
@@ -46,7 +46,8 @@ pub fn fingerprint(catalog: &Catalog) -> u64 {
 }
 
 fn body(world: &World) -> Vec<u8> {
-    let actors = kept_entities(world).into_iter().map(|who| (who.id, Parts::of(world.entity(who.entity)))).collect();
+    let parts = |who| Parts::of(world.entity(world.resource::<Roster>().entity(who)));
+    let actors = kept_entities(world).into_iter().map(|who| (who.id, parts(who))).collect();
     let saved = Saved { room: world.resource::<Room>().clone(), actors };
     bincode::serde::encode_to_vec(&saved, bincode::config::standard())
         .expect("state holds nothing that cannot be saved")

@@ -31,8 +31,11 @@ pub struct SeatId(pub u32);
 pub type Serial = u64;
 
 /// Rounds to millionths, halves away from zero.
+#[inline]
 pub fn to_micros(value: f64) -> Micros {
-    (value * 1e6).round() as Micros
+    // `round` is a call into the C library on x86-64. With the greatest number below a half, this is exact.
+    let scaled = value * 1e6;
+    (scaled + 0.5_f64.next_down().copysign(scaled)) as Micros
 }
 
 pub fn from_micros(value: Micros) -> f64 {
@@ -61,4 +64,19 @@ pub fn due_tick(time: Micros) -> Tick {
 pub(crate) fn snap(time: Micros) -> Micros {
     let whole = moment(due_tick(time));
     if whole.abs_diff(time) <= SLACK as u64 { whole } else { time }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn millionths_are_rounded_as_round_rounds() {
+        let wholes = (0..64).flat_map(|bits| [-1.0, 0.0, 1.0].map(|off| 2_f64.powi(bits) + off));
+        let edges = wholes.chain((0..10_000).map(f64::from)).flat_map(|whole| [whole / 1e6, (whole + 0.5) / 1e6]);
+        let near = edges.flat_map(|edge| [edge.next_down(), edge, edge.next_up()]);
+        for value in near.chain([f64::NAN, f64::INFINITY]).flat_map(|value| [value, -value]) {
+            assert_eq!(to_micros(value), (value * 1e6).round() as Micros, "{value:e}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ use super::effect::{Beat, Keep, Pattern, Question};
 use super::expr::*;
 use super::ids::*;
 use super::statement::Block;
+use super::tags::TagSet;
 use crate::Span;
 
 /// The most `takes` lines that one ability may have.
@@ -48,6 +49,7 @@ pub struct Ability {
 }
 
 impl Ability {
+    #[inline]
     pub fn is_instant(&self) -> bool {
         self.windup.is_none() && self.channel.is_none()
     }

@@ -3,6 +3,7 @@
 use super::expr::*;
 use super::ids::*;
 use super::statement::Block;
+use super::tags::TagSet;
 use super::{Property, SeenBy};
 use crate::Span;
 

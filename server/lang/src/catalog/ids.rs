@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 /// A position in a [`Table`]. Ids follow catalog order.
 pub trait Id: Copy {
@@ -19,10 +18,12 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl Id for $name {
+            #[inline]
             fn from_index(index: usize) -> Self {
                 Self(index as u32)
             }
 
+            #[inline]
             fn index(self) -> usize {
                 self.0 as usize
             }
@@ -101,51 +102,5 @@ impl<I: Id, T> Index<I> for Table<I, T> {
 impl<I: Id, T> IndexMut<I> for Table<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.items[id.index()]
-    }
-}
-
-/// A few tags, sorted. A list and not a bit set, so that its cost does not grow with the catalog.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TagSet(SmallVec<[TagId; 4]>);
-
-impl TagSet {
-    pub fn insert(&mut self, tag: TagId) {
-        if let Err(at) = self.0.binary_search(&tag) {
-            self.0.insert(at, tag);
-        }
-    }
-
-    pub fn contains(&self, tag: TagId) -> bool {
-        self.0.contains(&tag)
-    }
-
-    pub fn contains_all(&self, other: &Self) -> bool {
-        other.iter().all(|tag| self.contains(tag))
-    }
-
-    pub fn intersects(&self, other: &Self) -> bool {
-        other.iter().any(|tag| self.contains(tag))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = TagId> + '_ {
-        self.0.iter().copied()
-    }
-}
-
-impl Extend<TagId> for TagSet {
-    fn extend<Tags: IntoIterator<Item = TagId>>(&mut self, tags: Tags) {
-        tags.into_iter().for_each(|tag| self.insert(tag));
-    }
-}
-
-impl FromIterator<TagId> for TagSet {
-    fn from_iter<Tags: IntoIterator<Item = TagId>>(tags: Tags) -> Self {
-        let mut set = Self::default();
-        set.extend(tags);
-        set
     }
 }

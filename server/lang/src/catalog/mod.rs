@@ -6,6 +6,7 @@ mod encounter;
 mod expr;
 mod ids;
 mod statement;
+mod tags;
 
 pub use ability::*;
 pub use effect::*;
@@ -13,6 +14,7 @@ pub use encounter::*;
 pub use expr::*;
 pub use ids::*;
 pub use statement::*;
+pub use tags::*;
 
 use crate::{Sources, Span};
 

@@ -2,6 +2,7 @@
 
 use super::expr::*;
 use super::ids::*;
+use super::tags::TagSet;
 use crate::Span;
 
 pub type Block = Vec<Statement>;

@@ -56,7 +56,7 @@ pub struct Held {
     pub fresh: bool,
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// Tells whether it took.
     pub(super) fn apply(&mut self, who: Handle, application: Application) -> Evaluated<bool> {
         let Application { effect: id, source, .. } = application;
@@ -239,5 +239,6 @@ fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> Instance {
         timers: smallvec![Timer { last: 0, next: 0, beats: 0 }; effect.beats.len()],
         ran: SmallVec::new(),
         asked: false,
+        marks: 0,
     }
 }

@@ -17,7 +17,7 @@ const RING_RADIUS: f64 = 2.0;
 /// The golden angle, which spreads any number of them round it.
 const RING_STEP_DEGREES: f64 = 137.507_764;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn join_arena(&mut self, join: &Join) -> Result<SeatId, Denial> {
         let (catalog, limits) = (self.catalog(), self.room.setup.limits);
         let archetype = self.arena_archetype(join).ok_or(Denial::NoSuchArchetype)?;

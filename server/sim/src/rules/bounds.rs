@@ -38,7 +38,7 @@ pub struct Crossing {
     kind: EventKind,
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn record_crossings(&mut self, who: Handle, what: Bounded, was: Edges, is: Edges) {
         if was.at_max != is.at_max {
             let kind = if is.at_max { EventKind::Filled } else { EventKind::LeftFull };
@@ -52,7 +52,9 @@ impl Rules<'_, '_> {
 
     /// Raises those recorded from `start` on.
     pub(super) fn raise_crossings(&mut self, start: usize, blame: &Blame) {
-        self.raise_crossings_then(start, blame, |_| {});
+        if self.scratch.crossings.len() > start {
+            self.raise_crossings_then(start, blame, |_| {});
+        }
     }
 
     pub(super) fn raise_crossings_then(&mut self, start: usize, blame: &Blame, after_each: fn(&mut Self)) {

@@ -2,16 +2,16 @@
 
 use ledger_lang::reason::Standing;
 
-use super::{Frame, Handle, Rules};
+use super::{Access, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::output::Part;
 use crate::units::*;
 
-pub fn run_brains(mut rules: Rules) {
-    rules.take_turns(Duty::Think, Rules::think);
+pub fn run_brains(access: Access) {
+    access.rules().take_turns(Duty::Think, Rules::think);
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     fn may_think(&self, who: Handle) -> bool {
         self.is_alive(who) && !self.actor(who).controlled && self.room.standing() == Standing::Running
     }

@@ -7,7 +7,7 @@ use super::{Evaluated, Frame, Handle, Rules};
 use crate::limits::MAX_CARDS;
 use crate::output::{FaultKind, Part};
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn put_card(&mut self, who: Handle, pile: PileId, card: AbilityId) {
         self.piles_mut(who).put(pile, card);
         self.touch(who, Part::Cards);

@@ -8,15 +8,15 @@ use super::checks::{Bill, Cleared};
 use super::hearing::Happening;
 use super::scratch::Owner;
 use super::sections::Exit;
-use super::{Frame, Handle, Rules};
+use super::{Access, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::input::{Order, Refused, Target};
 use crate::output::{Event, Part};
 use crate::state::{Casting, Ended, Phase, Timer};
 use crate::units::*;
 
-pub fn advance_casts(mut rules: Rules) {
-    rules.take_turns(Duty::Cast, |rules, who| {
+pub fn advance_casts(access: Access) {
+    access.rules().take_turns(Duty::Cast, |rules, who| {
         if let Some(serial) = rules.cast(who).running.as_ref().map(|cast| cast.serial) {
             while rules.advance_cast(who, serial).is_some() {}
             rules.watch_cast(who);
@@ -38,7 +38,7 @@ impl From<StopReason> for Stop<'_> {
     }
 }
 
-impl<'w> Rules<'w, '_> {
+impl<'w> Rules<'w> {
     pub(super) fn act(&mut self, who: Handle, order: &Order) -> Result<(), Refused> {
         let cleared = self.check_act(who, order, false)?;
         if self.casting(who, cleared.serial).is_some_and(|cast| cast.from_hand) {

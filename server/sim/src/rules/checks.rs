@@ -5,7 +5,7 @@ use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
 use super::space::{at_most, distance};
-use super::{Frame, Handle, Rules};
+use super::{Frame, Handle, Rules, marks};
 use crate::input::{Order, Refused, Target};
 use crate::limits::MAX_COORDINATE;
 use crate::state::{Actor, Casting, Effects, Phase};
@@ -37,11 +37,11 @@ pub fn grants<'a>(
     effects: &'a Effects,
 ) -> impl Iterator<Item = AbilityId> + 'a {
     let inborn = actor.archetype.iter().flat_map(|&archetype| &catalog.archetypes[archetype].grants);
-    let lent = effects.held.iter().flat_map(|instance| &catalog.effects[instance.effect].grants);
+    let lent = effects.marked(marks::GRANTS).flat_map(|instance| &catalog.effects[instance.effect].grants);
     inborn.chain(&actor.grants).chain(lent).copied()
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// Tells whether it is used from the hand. A planned card has left the hand already.
     pub(super) fn check_access(&self, who: Handle, ability: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
         if !self.is_alive(who) {
@@ -67,7 +67,7 @@ impl Rules<'_, '_> {
             effect.blocks.intersects(&ability.tags)
                 || effect.stuns_except.as_ref().is_some_and(|except| !except.intersects(&ability.tags))
         };
-        if self.held_effects(who).any(blocks) {
+        if self.marked_effects(who, marks::BLOCKS).any(blocks) {
             Err(Refusal::Blocked)
         } else if self.holding_off(who, ability).is_some() {
             Err(Refusal::Busy)

@@ -17,7 +17,7 @@ const NO_ABILITY: AbilityId = AbilityId(u32::MAX);
 /// Stands for a choice that is no whole number. It is in no range.
 const NO_CHOICE: i64 = i64::MIN;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub fn take_input(&mut self, input: &Input) -> Reply {
         let done = |()| Reply::Done;
         match input {

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use ledger_lang::catalog::*;
 
+use super::numbers::whole_count;
 use super::{Evaluated, Frame, Rules};
+use crate::units::to_micros;
 
 fn holds(comparison: Comparison, ordering: Ordering) -> bool {
     match comparison {
@@ -17,7 +19,7 @@ fn holds(comparison: Comparison, ordering: Ordering) -> bool {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn truth(&mut self, expr: &Cond, frame: &mut Frame) -> Evaluated<bool> {
         let catalog = self.catalog();
         Ok(match expr {
@@ -59,6 +61,10 @@ impl Rules<'_, '_> {
     /// Values that have no order come out equal or greater.
     fn compare(&mut self, left: &Expr, right: &Expr, frame: &mut Frame) -> Evaluated<Ordering> {
         let same = match (left, right) {
+            (Expr::Number(Num::Count(selector)), Expr::Number(Num::Const(bound))) => {
+                let count = self.count_up_to(selector, whole_count(*bound) + 1, frame)?;
+                return Ok(to_micros(count as f64).cmp(&to_micros(*bound)));
+            }
             (Expr::Number(left) | Expr::Duration(left), Expr::Number(right) | Expr::Duration(right)) => {
                 return Ok(self.micros(left, frame)?.cmp(&self.micros(right, frame)?));
             }

@@ -7,7 +7,7 @@ use crate::output::Part;
 use crate::state::{Charges, CooldownKey};
 use crate::units::*;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn charges(&self, ability: AbilityId) -> usize {
         self.catalog().abilities[ability].cooldown.as_ref().map_or(1, |cooldown| cooldown.charges as usize)
     }

@@ -11,7 +11,7 @@ use crate::output::{Event, Part, Removal};
 use crate::state::Life;
 use crate::units::*;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn die(&mut self, who: Handle, blame: &Blame) {
         if !self.is_alive(who) {
             return;

@@ -16,7 +16,7 @@ use crate::state::Goal;
 use crate::units::*;
 use crate::value::Value;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn do_deed(
         &mut self,
         statement: &Statement,
@@ -62,7 +62,7 @@ impl Rules<'_, '_> {
             Deed::Hit { heal, amount, tags } => {
                 let amount = self.micros(amount, frame)?;
                 blame.tags = self.carried_by(frame);
-                blame.tags.extend(tags.iter());
+                blame.tags.insert_all(tags);
                 let landed = self.hit(who, *heal, amount, blame, frame.rule.is_some(), statement.span);
                 return Ok(Value::Number(from_micros(landed)));
             }
@@ -144,7 +144,7 @@ impl Rules<'_, '_> {
             Owner::Effect(effect, _) => {
                 let mut tags = self.catalog().effects[effect].carried.clone();
                 if let Some(instance) = self.own_instance(frame).filter(|_| frame.rule.is_none()) {
-                    tags.extend(instance.carried.iter());
+                    tags.insert_all(&instance.carried);
                 }
                 tags
             }

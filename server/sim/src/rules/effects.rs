@@ -6,55 +6,50 @@ use super::bounds::Blame;
 use super::hearing::Happening;
 use super::numbers::whole_count;
 use super::stats::Pass;
-use super::{Frame, Handle, Rules};
+use super::{Access, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::output::{Event, Part, Removal};
 use crate::state::{Instance, Timer};
 use crate::units::*;
 
-pub fn beat_effects(mut rules: Rules) {
-    rules.take_turns(Duty::Beat, |rules, who| rules.each_due(who, Duty::Beat, next_beat, Rules::beat));
+pub fn beat_effects(access: Access) {
+    access.rules().take_turns(Duty::Beat, |rules, who| rules.each_due(who, Duty::Beat, next_beat, Rules::beat));
 }
 
-pub fn expire_effects(mut rules: Rules) {
-    rules.take_turns(Duty::Expire, |rules, who| rules.each_due(who, Duty::Expire, expiry, Rules::expire));
+pub fn expire_effects(access: Access) {
+    access.rules().take_turns(Duty::Expire, |rules, who| rules.each_due(who, Duty::Expire, expiry, Rules::expire));
 }
 
-fn next_beat(instance: &Instance) -> Option<Tick> {
-    instance.timers.iter().filter(|timer| timer.within(instance.ends)).map(|timer| due_tick(timer.next)).min()
+fn next_beat(instance: &Instance) -> Option<Micros> {
+    instance.timers.iter().filter(|timer| timer.within(instance.ends)).map(|timer| timer.next).min()
 }
 
-fn expiry(instance: &Instance) -> Option<Tick> {
-    instance.ends.map(due_tick)
+fn expiry(instance: &Instance) -> Option<Micros> {
+    instance.ends
 }
 
-impl<'w> Rules<'w, '_> {
-    pub(super) fn held_effects(&self, who: Handle) -> impl Iterator<Item = &'w Effect> {
-        let catalog = self.catalog();
-        self.effects(who).held.iter().map(move |instance| &catalog.effects[instance.effect])
-    }
-
+impl<'w> Rules<'w> {
     /// Visits the instances that are due, oldest first, and wakes the holder for the next.
     fn each_due(
         &mut self,
         who: Handle,
         duty: Duty,
-        due: fn(&Instance) -> Option<Tick>,
-        visit: fn(&mut Self, Handle, Serial),
+        due: impl Fn(&Instance) -> Option<Micros>,
+        visit: impl Fn(&mut Self, Handle, Serial),
     ) {
-        let (now, mut last) = (self.now(), 0);
-        let is_due = |instance: &Instance| due(instance).is_some_and(|tick| tick <= now);
-        while let Some(instance) = self.effects(who).held.iter().find(|held| held.serial > last && is_due(held)) {
-            last = instance.serial;
-            visit(self, who, last);
+        let (by, mut from) = (moment(self.now()) + SLACK, 0);
+        let is_due = |instance: &&Instance| due(instance).is_some_and(|time| time <= by);
+        while let Some(serial) = self.effects(who).held[from..].iter().find(is_due).map(|instance| instance.serial) {
+            visit(self, who, serial);
             self.end_cause();
+            from = self.effects(who).held.partition_point(|held| held.serial <= serial);
         }
-        self.wake(duty, who, self.effects(who).held.iter().filter_map(due).min());
+        self.wake(duty, who, self.effects(who).held.iter().filter_map(due).min().map(due_tick));
     }
 
     pub(super) fn watch_instance(&mut self, who: Handle, serial: Serial) {
         let Some(instance) = self.effects(who).get(serial) else { return };
-        let (beat, end) = (next_beat(instance), expiry(instance));
+        let (beat, end) = (next_beat(instance).map(due_tick), expiry(instance).map(due_tick));
         self.wake(Duty::Beat, who, beat);
         self.wake(Duty::Expire, who, end);
     }

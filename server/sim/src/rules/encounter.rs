@@ -3,7 +3,7 @@
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Refusal, Standing};
 
-use super::{Frame, Rules};
+use super::{Access, Frame, Rules};
 use crate::agenda::Duty;
 use crate::ending::Ending;
 use crate::input::{Denial, Mode};
@@ -11,7 +11,8 @@ use crate::output::{Change, Event};
 use crate::state::Fight;
 use crate::units::*;
 
-pub fn judge_encounter(mut rules: Rules) {
+pub fn judge_encounter(access: Access) {
+    let mut rules = access.rules();
     if rules.agenda.begin_for_room(Duty::Judge) {
         if rules.reset_tick().is_some_and(|tick| tick <= rules.now()) {
             let _ = rules.reset_encounter();
@@ -22,7 +23,7 @@ pub fn judge_encounter(mut rules: Rules) {
     }
 }
 
-impl<'w> Rules<'w, '_> {
+impl<'w> Rules<'w> {
     pub(super) fn encounter(&self) -> Option<&'w Encounter> {
         self.room.fight.as_ref().map(|fight| &self.catalog().encounters[fight.encounter])
     }
@@ -79,7 +80,7 @@ impl<'w> Rules<'w, '_> {
         }
         self.run_sections(sections, &Frame::default());
         self.end_cause();
-        if let Some(ending) = Ending::of(&self.room) {
+        if let Some(ending) = Ending::of(self.room) {
             self.output.push_ending(ending);
         }
     }
@@ -96,7 +97,7 @@ impl<'w> Rules<'w, '_> {
 
     pub(super) fn reset_encounter(&mut self) -> Result<(), Denial> {
         let attempt = self.room.fight.as_ref().ok_or(Denial::NoEncounter)?.attempt;
-        if let Some(ending) = Ending::cut_short(&self.room) {
+        if let Some(ending) = Ending::cut_short(self.room) {
             self.output.push_ending(ending);
         }
         self.everyone().into_iter().rev().for_each(|who| self.vanish(who));

@@ -6,20 +6,15 @@ use smallvec::SmallVec;
 
 use super::casting::Stop;
 use super::roster::Listener;
-use super::{Frame, Handle, Rules};
+use super::{Frame, Handle, Rules, marks};
 use crate::limits::RULE_EFFORT;
 use crate::units::*;
 
 /// Each kind of event, before and after.
 pub const CHANNELS: usize = 2 * (EventKind::Revived as usize + 1);
 
-fn channel(kind: EventKind, before: bool) -> usize {
+pub fn channel(kind: EventKind, before: bool) -> usize {
     2 * kind as usize + usize::from(before)
-}
-
-/// The bit of [`crate::state::Effects::listens`].
-fn bit(channel: usize, party: Party) -> u64 {
-    1 << (2 * channel + party as usize)
 }
 
 /// An event while it is being heard.
@@ -93,7 +88,7 @@ impl Happening {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn happening(&self, frame: &Frame) -> Option<&Happening> {
         self.scratch.happenings.get(frame.event?)
     }
@@ -157,10 +152,12 @@ impl Rules<'_, '_> {
         let hears = |rule: &Rule| rule.before == before && happening.is_named_by(&rule.pattern) && wanted(rule);
         for party in [Party::By, Party::Of] {
             let Some(holder) = happening.party(party) else { continue };
-            let effects = self.effects.get(holder.entity).ok();
-            let effects = effects.filter(|effects| effects.listens & bit(channel, party) != 0);
-            scratch.effort += effects.map_or(0, |effects| effects.held.len());
-            for instance in effects.iter().flat_map(|effects| &effects.held) {
+            let (effects, mark) = (&self.effects[holder.row.index()], marks::listens(channel, party));
+            if effects.marks & mark == 0 {
+                continue;
+            }
+            scratch.effort += effects.held.len();
+            for instance in effects.marked(mark) {
                 for &id in &catalog.effects[instance.effect].rules {
                     let rule = &catalog.rules[id];
                     if hears(rule) && rule.pattern.party == party && rule.pattern.subject == Subject::Holder {
@@ -235,6 +232,10 @@ impl Rules<'_, '_> {
 
     fn casts_hear(&mut self, event: usize) {
         let happening = &self.scratch.happenings[event];
+        let is_casting = |who: Option<Handle>| who.is_some_and(|who| self.cast(who).running.is_some());
+        if !is_casting(happening.source) && !is_casting(happening.target) && self.roster.watching_casts.is_empty() {
+            return;
+        }
         let mut casters: SmallVec<[Handle; 4]> = SmallVec::new();
         for caster in happening.source.iter().chain(&happening.target).chain(&self.roster.watching_casts) {
             if self.cast(*caster).running.is_some() && !casters.contains(caster) {
@@ -250,6 +251,9 @@ impl Rules<'_, '_> {
         let Happening { source, cast: about, .. } = self.scratch.happenings[event];
         let Some(cast) = self.cast(caster).running.as_ref().filter(|cast| Some(cast.serial) != about) else { return };
         let (ability, serial) = (&self.catalog().abilities[cast.ability], cast.serial);
+        if ability.interrupts.is_empty() && ability.pushes.is_empty() {
+            return;
+        }
         let frame = Frame { event: Some(event), ..Frame::of_cast(caster, cast) };
         if ability.interrupts.iter().any(|pattern| self.fits(pattern, &frame) && self.allows(pattern, &frame)) {
             self.end_cast(caster, serial, Some(Stop { by: source, ..StopReason::Interrupted.into() }));
@@ -270,7 +274,11 @@ impl Rules<'_, '_> {
         let catalog = self.catalog();
         self.roster.instances += 1;
         self.roster.instances_version += 1;
-        self.effects_mut(holder).listens |= own_bits(catalog, effect);
+        let (effects, marks) = (self.effects_mut(holder), marks::of(catalog, effect));
+        effects.marks |= marks;
+        if let Some(instance) = effects.get_mut(serial) {
+            instance.marks = marks;
+        }
         for (channel, rule) in watching_rules(catalog, effect) {
             self.roster.watchers[channel].push(Listener { holder, serial, rule });
         }
@@ -281,10 +289,8 @@ impl Rules<'_, '_> {
         let catalog = self.catalog();
         self.roster.instances -= 1;
         self.roster.instances_version += 1;
-        if own_bits(catalog, effect) != 0 {
-            let effects = self.effects_mut(holder);
-            effects.listens = effects.held.iter().fold(0, |bits, held| bits | own_bits(catalog, held.effect));
-        }
+        let effects = self.effects_mut(holder);
+        effects.marks = effects.held.iter().fold(0, |marks, held| marks | held.marks);
         for (channel, _) in watching_rules(catalog, effect) {
             self.roster.watchers[channel].retain(|watcher| watcher.serial != serial);
         }
@@ -299,12 +305,6 @@ impl Rules<'_, '_> {
             self.roster.watching_casts.insert(at, caster);
         }
     }
-}
-
-fn own_bits(catalog: &Catalog, effect: EffectId) -> u64 {
-    let rules = catalog.effects[effect].rules.iter().map(|&id| &catalog.rules[id]);
-    let own = rules.filter(|rule| rule.pattern.subject == Subject::Holder);
-    own.fold(0, |bits, rule| bits | bit(channel(rule.pattern.kind, rule.before), rule.pattern.party))
 }
 
 fn watching_rules(catalog: &Catalog, effect: EffectId) -> impl Iterator<Item = (usize, RuleId)> {

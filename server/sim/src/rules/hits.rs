@@ -8,12 +8,12 @@ use super::bounds::Blame;
 use super::hearing::Happening;
 use super::numbers::in_range;
 use super::sections::Exit;
-use super::{Frame, Handle, Rules};
+use super::{Frame, Handle, Rules, marks};
 use crate::output::{Cause, Event, Hit, Trace};
 use crate::state::Meter;
 use crate::units::*;
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// Tells what landed.
     pub(super) fn hit(
         &mut self,
@@ -61,7 +61,7 @@ impl Rules<'_, '_> {
     }
 
     pub(super) fn is_immune(&self, who: Handle, tags: &TagSet) -> bool {
-        !tags.is_empty() && self.held_effects(who).any(|effect| effect.immune.intersects(tags))
+        !tags.is_empty() && self.marked_effects(who, marks::IMMUNISES).any(|effect| effect.immune.intersects(tags))
     }
 
     fn trace(&mut self, trace: impl FnOnce() -> Trace) {

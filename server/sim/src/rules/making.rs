@@ -4,7 +4,7 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{Access, Evaluated, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::input::Character;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
@@ -12,8 +12,8 @@ use crate::output::{Change, Event, FaultKind, Part};
 use crate::state::{Actor, Life, PoolState, StatState};
 use crate::units::*;
 
-pub fn end_lifetimes(mut rules: Rules) {
-    rules.take_turns(Duty::Lifetime, |rules, who| {
+pub fn end_lifetimes(access: Access) {
+    access.rules().take_turns(Duty::Lifetime, |rules, who| {
         let Actor { despawn_at, respawn_at, .. } = *rules.actor(who);
         match despawn_at.into_iter().chain(respawn_at).min() {
             Some(tick) if tick > rules.now() => rules.wake(Duty::Lifetime, who, tick),
@@ -36,7 +36,7 @@ pub struct Blueprint {
     pub despawn_at: Option<Tick>,
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub fn blueprint(&mut self, making: &Making, frame: &mut Frame) -> Evaluated<Blueprint> {
         let at = making.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, frame))?;
         let mut blueprint = Blueprint { archetype: Some(making.archetype), at: to_spot(at), ..Blueprint::default() };

@@ -1,13 +1,14 @@
 //! Missiles: a use that goes on after its cast, and after its caster.
 
 use super::space::distance;
-use super::{Frame, Handle, Rules};
+use super::{Access, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::output::{Change, FaultKind};
 use crate::state::{Casting, Missile};
 use crate::units::*;
 
-pub fn land_missiles(mut rules: Rules) {
+pub fn land_missiles(access: Access) {
+    let mut rules = access.rules();
     let now = rules.now();
     rules.agenda.begin_for_room(Duty::Land);
     while let Some(at) = rules.room.missiles.iter().position(|missile| missile.lands <= now) {
@@ -20,7 +21,7 @@ pub fn land_missiles(mut rules: Rules) {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// Does nothing for an ability that does not fly.
     pub(super) fn launch(&mut self, who: Handle, serial: Serial, frame: &Frame) -> Option<()> {
         let (catalog, now) = (self.catalog(), self.now());

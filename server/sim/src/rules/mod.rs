@@ -1,4 +1,4 @@
-//! The rules, one file a mechanic. They cascade depth first through one system parameter, [`Rules`].
+//! The rules, one file a mechanic. They cascade depth first through one system parameter, [`Access`], as [`Rules`].
 
 mod applying;
 mod arena;
@@ -18,6 +18,7 @@ mod extent;
 mod hearing;
 mod hits;
 mod making;
+mod marks;
 mod missiles;
 mod movement;
 mod numbers;
@@ -38,6 +39,7 @@ mod values;
 
 use std::sync::Arc;
 
+use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use ledger_lang::{Catalog, Span};
@@ -71,25 +73,56 @@ pub struct Content(pub Arc<Catalog>);
 
 macro_rules! rules_over {
     ($($component:ty: $read:ident, $write:ident;)*) => {
+        /// What a system asks of the World.
         #[derive(SystemParam)]
-        pub struct Rules<'w, 's> {
+        pub struct Access<'w, 's> {
             content: Res<'w, Content>,
-            pub room: ResMut<'w, Room>,
-            pub scratch: ResMut<'w, Scratch>,
+            room: ResMut<'w, Room>,
+            scratch: ResMut<'w, Scratch>,
             roster: ResMut<'w, Roster>,
             agenda: ResMut<'w, Agenda>,
             output: ResMut<'w, Output>,
-            $($read: Query<'w, 's, &'static mut $component>,)*
+            parts: Query<'w, 's, ($(&'static mut $component,)*)>,
         }
 
-        impl Rules<'_, '_> {
+        /// An [`Access`] laid open. Every entity has every component, so all lie in one table, and a component is a
+        /// column of it, found once for a system and not for each read.
+        pub struct Rules<'w> {
+            catalog: &'w Catalog,
+            pub room: &'w mut Room,
+            pub scratch: &'w mut Scratch,
+            roster: &'w mut Roster,
+            agenda: &'w mut Agenda,
+            output: &'w mut Output,
+            $($read: &'w mut [$component],)*
+        }
+
+        impl<'w> Access<'w, '_> {
+            /// Changes are listed in [`Output`], so the World's own change ticks are not kept.
+            #[inline]
+            pub fn rules(self) -> Rules<'w> {
+                let table = self.parts.contiguous_iter_inner().ok().and_then(|mut tables| tables.next());
+                let ($($read,)*) = table.expect("a prepared room has blank entities");
+                Rules {
+                    catalog: &self.content.into_inner().0,
+                    room: self.room.into_inner(),
+                    scratch: self.scratch.into_inner(),
+                    roster: self.roster.into_inner(),
+                    agenda: self.agenda.into_inner(),
+                    output: self.output.into_inner(),
+                    $($read: ContiguousMut::bypass_change_detection_split($read).0,)*
+                }
+            }
+        }
+
+        impl Rules<'_> {
             $(
                 fn $read(&self, who: Handle) -> &$component {
-                    self.$read.get(who.entity).expect("every entity has every part")
+                    &self.$read[who.row.index()]
                 }
 
                 fn $write(&mut self, who: Handle) -> &mut $component {
-                    self.$read.get_mut(who.entity).expect("every entity has every part").into_inner()
+                    &mut self.$read[who.row.index()]
                 }
             )*
 
@@ -117,10 +150,10 @@ rules_over! {
     Brain: brain, brain_mut;
 }
 
-impl<'w> Rules<'w, '_> {
+impl<'w> Rules<'w> {
     /// Borrowed from the World and not from `self`, so that it can be read while state changes.
     fn catalog(&self) -> &'w Catalog {
-        &Res::clone(&self.content).into_inner().0
+        self.catalog
     }
 
     fn now(&self) -> Tick {

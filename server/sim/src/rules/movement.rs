@@ -3,15 +3,15 @@
 use ledger_lang::reason::StopReason;
 
 use super::space::{Place, heading, offset};
-use super::{Handle, Rules};
+use super::{Access, Handle, Rules, marks};
 use crate::agenda::Duty;
 use crate::limits::MAX_COORDINATE;
 use crate::output::Part;
 use crate::state::{Goal, Motion};
 use crate::units::*;
 
-pub fn end_walks(mut rules: Rules) {
-    rules.take_turns(Duty::Arrive, |rules, who| {
+pub fn end_walks(access: Access) {
+    access.rules().take_turns(Duty::Arrive, |rules, who| {
         let position = rules.position(who);
         if position.motion.is_moving(rules.now()) {
             rules.wake(Duty::Arrive, who, position.motion.until);
@@ -23,7 +23,7 @@ pub fn end_walks(mut rules: Rules) {
     });
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn is_moving(&self, who: Handle) -> bool {
         self.position(who).motion.is_moving(self.now())
     }
@@ -64,7 +64,7 @@ impl Rules<'_, '_> {
 
     /// In millionths a tick.
     fn walking_speed(&self, who: Handle) -> f64 {
-        let held_still = self.held_effects(who).any(|effect| effect.roots || effect.stuns_except.is_some());
+        let held_still = self.effects(who).marks & marks::HOLDS_STILL != 0;
         let speed = self.catalog().movement.filter(|_| !held_still).map_or(0, |stat| self.stat(who, stat).max(0));
         speed as f64 / f64::from(self.catalog().rate)
     }

@@ -49,7 +49,7 @@ fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
     })
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn number(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
         Ok(match expr {
             Num::Const(value) => *value,

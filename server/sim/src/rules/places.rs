@@ -29,7 +29,7 @@ pub enum Resolved {
     Row(Handle, TableId, Handle),
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// None if its owner is `none` or despawned.
     pub(super) fn resolve(
         &mut self,

@@ -3,7 +3,7 @@
 use ledger_lang::catalog::PoolId;
 
 use super::bounds::{Blame, Bounded};
-use super::{Frame, Handle, Rules};
+use super::{Access, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::limits::MAX_POOL;
 use crate::output::{FaultKind, Part};
@@ -11,7 +11,8 @@ use crate::state::PoolState;
 use crate::units::*;
 
 /// Everyone's pools have moved by now, so all their events are fixed before any is raised.
-pub fn raise_pool_bounds(mut rules: Rules) {
+pub fn raise_pool_bounds(access: Access) {
+    let mut rules = access.rules();
     let start = rules.scratch.crossings.len();
     while let Some(who) = rules.agenda.next(Duty::Bounds) {
         for at in 0..rules.pools(who).0.len() {
@@ -22,7 +23,7 @@ pub fn raise_pool_bounds(mut rules: Rules) {
     rules.raise_crossings_then(start, &Blame::on(None), Rules::end_cause);
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// 0 if it is not held.
     pub(super) fn pool(&self, who: Handle, pool: PoolId) -> Micros {
         self.pools(who).get(pool).map_or(0, |state| state.value_at(self.now(), self.catalog().rate))

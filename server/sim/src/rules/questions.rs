@@ -5,15 +5,15 @@ use ledger_lang::reason::Refusal;
 
 use super::checks::whole_range;
 use super::scratch::Owner;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{Access, Evaluated, Frame, Handle, Rules};
 use crate::agenda::Duty;
 use crate::limits::MAX_PROMPTS;
 use crate::output::{FaultKind, Part};
 use crate::state::Prompt;
 use crate::units::*;
 
-pub fn time_out_questions(mut rules: Rules) {
-    rules.take_turns(Duty::Timeout, |rules, who| {
+pub fn time_out_questions(access: Access) {
+    access.rules().take_turns(Duty::Timeout, |rules, who| {
         while let Some(at) = rules.prompts(who).0.iter().position(|prompt| prompt.due <= rules.now()) {
             rules.close_question(who, at, 0, |question| &question.on_timeout);
             rules.end_cause();
@@ -22,7 +22,7 @@ pub fn time_out_questions(mut rules: Rules) {
     });
 }
 
-impl<'w> Rules<'w, '_> {
+impl<'w> Rules<'w> {
     fn questions(&self, owner: Owner) -> &'w [Question] {
         match owner {
             Owner::Effect(effect, _) => &self.catalog().effects[effect].questions,

@@ -3,18 +3,18 @@
 use ledger_lang::catalog::AbilityId;
 use ledger_lang::reason::Refusal;
 
-use super::{Handle, Rules};
+use super::{Access, Handle, Rules};
 use crate::agenda::Duty;
 use crate::input::{Order, Refused, Verdict};
 use crate::output::Event;
 use crate::state::{Phase, Queued};
 use crate::units::*;
 
-pub fn try_queued_acts(mut rules: Rules) {
-    rules.take_turns(Duty::Queue, Rules::try_queued);
+pub fn try_queued_acts(access: Access) {
+    access.rules().take_turns(Duty::Queue, Rules::try_queued);
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn act_or_queue(&mut self, who: Handle, order: &Order, number: u64) -> Verdict {
         let Err(refused) = self.act(who, order) else { return Verdict::Done };
         let until = self.now().saturating_add(self.catalog().queue);

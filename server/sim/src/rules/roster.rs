@@ -4,6 +4,7 @@
 //! state: a restored room builds it again.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use bevy_ecs::prelude::*;
 use ledger_lang::catalog::RuleId;
@@ -27,12 +28,17 @@ const GHOST_ALLOWANCE: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Handle {
     pub id: ActorId,
-    pub entity: Entity,
+    pub row: Row,
 }
 
-impl Handle {
+/// A row of the World's one table. Entities never leave the World, so theirs never changes. It counts from 1, which
+/// makes an optional handle no larger than a handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Row(NonZeroU32);
+
+impl Row {
     pub fn index(self) -> usize {
-        self.entity.index_u32() as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -56,12 +62,15 @@ pub struct Listener {
 #[derive(Resource, Default)]
 pub struct Roster {
     /// The despawned too. It is never iterated where order matters.
-    entities: FxHashMap<ActorId, Entity>,
+    entities: FxHashMap<ActorId, Row>,
+    by_row: Vec<Entity>,
     /// In the order of making.
     pub present: Vec<Member>,
     /// For each of `present`: all the ground that its body covers until its motion next changes.
     pub extents: Vec<Extent>,
-    spare: Vec<Entity>,
+    spare: Vec<Row>,
+    /// Nobody has been made or despawned since [`prepare`] last looked.
+    is_prepared: bool,
     ghosts_kept: usize,
     /// The rules that listen for events of others than their holder.
     pub watchers: [Vec<Listener>; CHANNELS],
@@ -74,7 +83,11 @@ pub struct Roster {
 
 impl Roster {
     pub fn find(&self, id: ActorId) -> Option<Handle> {
-        self.entities.get(&id).map(|&entity| Handle { id, entity })
+        self.entities.get(&id).map(|&row| Handle { id, row })
+    }
+
+    pub fn entity(&self, who: Handle) -> Entity {
+        self.by_row[who.row.index()]
     }
 
     fn position(&self, who: Handle) -> Result<usize, usize> {
@@ -83,14 +96,16 @@ impl Roster {
 
     /// Takes a blank entity for a new id.
     pub fn enlist(&mut self, id: ActorId) -> Option<Handle> {
-        let entity = self.spare.pop()?;
-        self.entities.insert(id, entity);
-        Some(Handle { id, entity })
+        let row = self.spare.pop()?;
+        self.entities.insert(id, row);
+        self.is_prepared = false;
+        Some(Handle { id, row })
     }
 
     /// Frees every despawned entity that `keep` does not want.
     pub fn recycle(&mut self, keep: impl Fn(ActorId) -> bool) {
-        self.spare.extend(self.entities.extract_if(|&id, _| !keep(id)).map(|(_, entity)| entity));
+        self.spare.extend(self.entities.extract_if(|&id, _| !keep(id)).map(|(_, row)| row));
+        self.is_prepared = false;
         self.ghosts_kept = self.entities.len() - self.present.len();
     }
 }
@@ -98,15 +113,27 @@ impl Roster {
 /// Gets the World ready for a tick or an input.
 pub fn prepare(world: &mut World) {
     let roster = world.resource::<Roster>();
+    if roster.is_prepared {
+        return;
+    }
     if roster.entities.len() - roster.present.len() > 2 * roster.ghosts_kept + GHOST_ALLOWANCE {
         let kept = kept_entities(world);
         world.resource_mut::<Roster>().recycle(|id| kept.binary_search_by_key(&id, |who| who.id).is_ok());
     }
     for _ in 0..blanks_wanted(world) {
-        let entity = world.spawn(Parts::default()).id();
-        world.resource_mut::<Roster>().spare.push(entity);
+        let row = add_row(world, Parts::default());
+        world.resource_mut::<Roster>().spare.push(row);
     }
-    world.resource_mut::<super::Scratch>().begin_run();
+    world.resource_mut::<Roster>().is_prepared = true;
+}
+
+fn add_row(world: &mut World, parts: Parts) -> Row {
+    let spawned = world.spawn(parts);
+    let (entity, row) = (spawned.id(), Row(NonZeroU32::MIN.saturating_add(spawned.location().table_row.index_u32())));
+    let by_row = &mut world.resource_mut::<Roster>().into_inner().by_row;
+    assert_eq!(row.index(), by_row.len(), "every entity lies in one table, and none leaves it");
+    by_row.push(entity);
+    row
 }
 
 fn blanks_wanted(world: &World) -> usize {
@@ -127,8 +154,11 @@ fn blanks_wanted(world: &World) -> usize {
 
 /// Puts a saved entity into the World.
 pub fn adopt(world: &mut World, id: ActorId, parts: Parts) {
-    let entity = world.spawn(parts).id();
-    world.resource_mut::<Roster>().entities.insert(id, entity);
+    let row = add_row(world, parts);
+    let mut roster = world.resource_mut::<Roster>();
+    roster.entities.insert(id, row);
+    // It is not `present` until the indexes are built, and must not be freed for that.
+    roster.ghosts_kept += 1;
 }
 
 /// The entities that are part of the state, in the order of making: those present, and the despawned that something
@@ -141,7 +171,7 @@ pub fn kept_entities(world: &World) -> Vec<Handle> {
     let mut kept = BTreeMap::new();
     while let Some(id) = wanted.pop() {
         let Some(who) = roster.find(id).filter(|&who| kept.insert(id, who).is_none()) else { continue };
-        let entity = world.entity(who.entity);
+        let entity = world.entity(roster.entity(who));
         wanted.extend(entity.get::<Links>().iter().flat_map(|links| links.0.iter().flatten()));
         wanted.extend(entity.get::<Cast>().iter().flat_map(|cast| &cast.running).flat_map(read_by));
         for instance in entity.get::<Effects>().iter().flat_map(|effects| &effects.held) {
@@ -155,7 +185,7 @@ fn read_by(cast: &Casting) -> impl Iterator<Item = ActorId> + '_ {
     cast.keeps.iter().filter_map(|keep| keep.entity()).chain(cast.target.actor())
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// The despawned too.
     pub(super) fn find(&self, id: impl Into<Option<ActorId>>) -> Option<Handle> {
         self.roster.find(id.into()?)
@@ -178,6 +208,7 @@ impl Rules<'_, '_> {
             (Ok(at), true) => {
                 self.roster.present.remove(at);
                 self.roster.extents.remove(at);
+                self.roster.is_prepared = false;
             }
             (Ok(at), false) => self.roster.present[at] = member,
             (Err(at), false) => {
@@ -201,7 +232,7 @@ impl Rules<'_, '_> {
 
     /// After a restore.
     pub fn rebuild_indexes(&mut self) {
-        let mut entities: Vec<_> = self.roster.entities.iter().map(|(&id, &entity)| Handle { id, entity }).collect();
+        let mut entities: Vec<_> = self.roster.entities.iter().map(|(&id, &row)| Handle { id, row }).collect();
         entities.sort_unstable();
         entities.retain(|&who| !self.is_gone(who));
         for who in entities {
@@ -214,6 +245,7 @@ impl Rules<'_, '_> {
                 self.start_watching(who, ability);
             }
         }
+        self.roster.ghosts_kept = self.roster.entities.len() - self.roster.present.len();
         self.wake_everyone();
     }
 

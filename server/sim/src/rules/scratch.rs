@@ -106,7 +106,7 @@ impl Frame {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// Gives the next command, or the next thing that falls due, a fresh allowance.
     pub fn end_cause(&mut self) {
         let scratch = &mut *self.scratch;

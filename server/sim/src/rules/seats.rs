@@ -32,7 +32,7 @@ pub fn empty_seat(role: Option<RoleId>, archetype: ArchetypeId, origin: (u32, u3
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// The seat that it stands in itself, and not as a summon.
     pub(super) fn seat_of(&self, who: Handle) -> Option<SeatId> {
         self.actor(who).owner.filter(|seat| self.room.seats[seat.0 as usize].actor == Some(who.id))

@@ -27,7 +27,7 @@ impl From<FaultKind> for Exit {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn run_sections(&mut self, sections: &[Block], frame: &Frame) {
         sections.iter().for_each(|section| self.run_section(section, frame));
     }

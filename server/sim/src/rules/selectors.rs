@@ -28,7 +28,7 @@ fn nearest_to(selector: &Selector) -> Option<&Point> {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn side(&self, who: Handle) -> Option<ActorId> {
         self.links(who).0[self.catalog().allegiance?.index()]
     }
@@ -65,6 +65,18 @@ impl Rules<'_, '_> {
         result
     }
 
+    /// Counts no further than `enough`, if leaving the rest unread can spare no draw, fault or effort.
+    pub(super) fn count_up_to(&mut self, selector: &Selector, enough: usize, frame: &mut Frame) -> Evaluated<usize> {
+        if !matches!((&selector.pick, &selector.filter), (Pick::All, None | Some(Cond::Is(Ent::It, _)))) {
+            return self.with_selection(selector, frame, |_, _, found| Ok(found.len()));
+        }
+        let (start, outer) = (self.scratch.selected.len(), frame.it);
+        let counted = self.gather(selector, enough, frame).map(|()| self.scratch.selected.len() - start);
+        frame.it = outer;
+        self.scratch.selected.truncate(start);
+        counted
+    }
+
     fn select(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
         let start = self.scratch.selected.len();
         let count = match &selector.pick {
@@ -94,7 +106,8 @@ impl Rules<'_, '_> {
         Ok(())
     }
 
-    /// Pushes all who qualify in the order of making, each with a rank: the lower, the sooner it is picked.
+    /// Pushes all who qualify in the order of making, each with a rank: the lower, the sooner it is picked. With no
+    /// ranking or drawing to do, it stops at `count`.
     fn gather(&mut self, selector: &Selector, count: usize, frame: &mut Frame) -> Evaluated<()> {
         let Some(viewer) = self.entity(&selector.viewer, frame)? else { return Ok(()) };
         let viewer = (viewer.id, self.side(viewer));
@@ -108,6 +121,7 @@ impl Rules<'_, '_> {
             Some(centre) => self.place(centre, frame)?,
             None => None,
         };
+        let start = self.scratch.selected.len();
         let (mut window, mut least, mut next) = (shape.map_or(Extent::EVERYWHERE, Shape::extent), Micros::MAX, 0);
         while let Some(skipped) = self.roster.extents[next..].iter().position(|extent| extent.meets(&window)) {
             let member = self.roster.present[next + skipped];
@@ -128,6 +142,9 @@ impl Rules<'_, '_> {
                 Pick::Highest { by, .. } => -self.micros(by, frame)?,
             };
             self.scratch.selected.push((rank, who));
+            if matches!(selector.pick, Pick::All) && self.scratch.selected.len() - start == count {
+                break;
+            }
             if let Some(centre) = nearest_to.filter(|_| rank < least) {
                 (least, window) = (rank, Extent::about(centre, from_micros(rank)));
             }

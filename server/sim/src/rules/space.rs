@@ -70,7 +70,7 @@ impl Shape {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn spot(&self, who: Handle) -> Spot {
         self.position(who).motion.at(self.now())
     }

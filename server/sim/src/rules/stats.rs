@@ -7,7 +7,7 @@ use ledger_lang::catalog::*;
 
 use super::bounds::{Blame, Bounded};
 use super::numbers::in_range;
-use super::{Frame, Handle, Rules};
+use super::{Frame, Handle, Rules, marks};
 use crate::output::Part;
 use crate::state::Edges;
 use crate::units::*;
@@ -36,7 +36,7 @@ impl Bounds {
     }
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub(super) fn stat(&self, who: Handle, stat: StatId) -> Micros {
         self.stats(who).each[stat.index()].value
     }
@@ -113,7 +113,7 @@ impl Rules<'_, '_> {
         let (catalog, mut stale) = (self.catalog(), std::mem::take(&mut self.scratch.stale));
         stale.extend(changed.standing_readers.iter().copied().map(Reverse));
         if changed.readers.len() > changed.standing_readers.len() {
-            let modifiers = self.held_effects(who).flat_map(|effect| &effect.modifiers);
+            let modifiers = self.marked_effects(who, marks::MODIFIES).flat_map(|effect| &effect.modifiers);
             let modified = modifiers.map(|modifier| catalog.stats[modifier.stat].value_rank);
             let held = modified.chain(self.pools(who).0.iter().map(|state| catalog.pools[state.pool].rank));
             stale.extend(held.filter(|rank| changed.readers.binary_search(rank).is_ok()).map(Reverse));
@@ -175,6 +175,9 @@ impl Rules<'_, '_> {
         self.scratch.effort += self.effects(who).held.len();
         for at in 0..self.effects(who).held.len() {
             let instance = &self.effects(who).held[at];
+            if instance.marks & marks::MODIFIES == 0 {
+                continue;
+            }
             let (effect, serial) = (instance.effect, instance.serial);
             for modifier in &catalog.effects[effect].modifiers {
                 if modifier.stat != stat || left_out == Some(serial) {

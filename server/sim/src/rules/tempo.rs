@@ -41,10 +41,10 @@ pub fn has_time_rules(catalog: &Catalog, room: &Room) -> bool {
     time.waits_while.is_some() || time.pace.is_some()
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     /// An encounter that is waiting or over keeps real time.
     pub fn tempo(&mut self) -> Tempo {
-        let (time, running) = (time_rules(self.catalog(), &self.room), self.room.standing() == Standing::Running);
+        let (time, running) = (time_rules(self.catalog(), self.room), self.room.standing() == Standing::Running);
         let (mut slowest, mut any_player) = (None, false);
         for at in 0..self.roster.present.len() {
             let member = self.roster.present[at];

@@ -3,18 +3,18 @@
 use ledger_lang::catalog::{Channel, PileId};
 use ledger_lang::reason::Refusal;
 
-use super::{Handle, Rules};
+use super::{Access, Handle, Rules};
 use crate::agenda::Duty;
 use crate::input::{Order, Refused};
 use crate::output::Part;
 use crate::state::{Entry, Layout, Placement};
 use crate::units::*;
 
-pub fn run_timelines(mut rules: Rules) {
-    rules.take_turns(Duty::Timeline, |rules, who| while rules.try_first_entry(who).is_some() {});
+pub fn run_timelines(access: Access) {
+    access.rules().take_turns(Duty::Timeline, |rules, who| while rules.try_first_entry(who).is_some() {});
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     fn layout(&self, who: Handle) -> Layout {
         Layout::new(self.cast(who).running.as_ref(), self.timeline(who), self.now())
     }

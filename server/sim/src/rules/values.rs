@@ -23,7 +23,7 @@ pub struct Which {
     pub source: Option<Option<Handle>>,
 }
 
-impl Rules<'_, '_> {
+impl Rules<'_> {
     pub fn value(&mut self, expr: &Expr, frame: &mut Frame) -> Evaluated<Value> {
         Ok(match expr {
             Expr::Number(number) | Expr::Duration(number) => Value::Number(self.number(number, frame)?),

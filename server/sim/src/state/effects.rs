@@ -8,16 +8,25 @@ use smallvec::SmallVec;
 use crate::units::*;
 use crate::value::Value;
 
+/// What effects do, as the bits of `rules/marks.rs`. They follow from the catalog, so they are not saved.
+pub type Marks = u64;
+
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Effects {
     /// Oldest first.
     pub held: Vec<Instance>,
-    /// A bit for each kind of event that one of their rules listens for on the holder.
+    /// Those of all that are held.
     #[serde(skip)]
-    pub listens: u64,
+    pub marks: Marks,
 }
 
 impl Effects {
+    /// Oldest first.
+    pub fn marked(&self, mark: Marks) -> impl Iterator<Item = &Instance> {
+        let held = if self.marks & mark == 0 { &[] } else { &self.held[..] };
+        held.iter().filter(move |instance| instance.marks & mark != 0)
+    }
+
     pub fn get(&self, serial: Serial) -> Option<&Instance> {
         self.position(serial).map(|at| &self.held[at])
     }
@@ -52,6 +61,8 @@ pub struct Instance {
     pub(crate) ran: SmallVec<[(RuleId, Tick); 1]>,
     /// It may have a question open.
     pub(crate) asked: bool,
+    #[serde(skip)]
+    pub(crate) marks: Marks,
 }
 
 impl Instance {

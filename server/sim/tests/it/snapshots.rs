@@ -24,6 +24,17 @@ fn a_snapshot_names_its_format_and_its_catalog() {
 }
 
 #[test]
+fn a_room_of_any_size_is_restored_whole() {
+    for size in [1, 64, 65, 1_000] {
+        let text = format!("archetype Idler\n  think 1s\n    halt\nencounter Crowd\n  seats {size} Anyone Idler\n");
+        let catalog = catalog_of(&text);
+        let sim = Sim::new(catalog.clone(), Setup::new(Mode::Encounter(ledger_lang::catalog::EncounterId(0)), 1));
+        let restored = Sim::restore(catalog, &sim.save()).unwrap();
+        assert_eq!((restored.actors().len(), restored.state_hash()), (size, sim.state_hash()));
+    }
+}
+
+#[test]
 fn the_despawned_do_not_pile_up() {
     let mut sim = brawl(1);
     let hatch = Intent::Act(Order::new(CATALOG.ability_named("Hatch").unwrap(), Target::Nothing));
