@@ -55,6 +55,12 @@ bench-scaling: build
 	"$(BIN)/examples/unheld_cost"
 	"$(BIN)/examples/query_cost"
 
+# How many raids a server of its own holds. RAMP adds flags, and docs/loadtest.md has them.
+.PHONY: bench-ramp
+bench-ramp: build
+	sh loadtest/with-server.sh "$(BIN)" --ramp --chart "$(TARGET)/ramp.svg" --json $(RAMP) >"$(TARGET)/ramp.json"
+	@echo "Wrote $(TARGET)/ramp.svg and $(TARGET)/ramp.json"
+
 # Kills the server under a raid, KILLS times (20), and checks that nothing that a bot saw is lost.
 .PHONY: soak-kill
 soak-kill: build

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use ledger_client::{Client, Error, Status};
+use ledger_client::{Client, Error, Stats, Status};
 use ledger_wire::{CloseCode, Event, Standing, TagId, Update, Verdict};
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout};
@@ -22,6 +22,8 @@ use crate::tactics::Tactics;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How long one that has no seat watches, at least, before it asks again.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
+/// An idle runtime's timers fire up to this late, as they count in whole milliseconds.
+pub const TIMER_SLACK: Duration = Duration::from_millis(2);
 
 /// How a stay ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ struct Counted {
     desyncs: u64,
     reconnects: u64,
     resyncs: u64,
+    /// The frames and bytes that it had received at its last thought.
+    thought: (u64, u64),
 }
 
 struct Pending {
@@ -100,7 +104,9 @@ impl Bot {
                 return Stay::Failed;
             }
         }
-        tally.unseated.abandoned_commands += u64::from(self.pending.take().is_some());
+        if let Some(pending) = self.pending.take() {
+            tally.count_abandoned(pending.sent);
+        }
         Stay::Unseated
     }
 
@@ -139,11 +145,11 @@ impl Bot {
                     if began.elapsed() >= SHORTEST_WATCH && self.sees_a_seat_to_take() {
                         break;
                     }
-                    if self.pending.is_none() {
-                        // Behind whatever has come for other bots, whose verdicts must not wait for this thought.
+                    if self.pending.is_none() && thought.deadline().elapsed() > TIMER_SLACK {
+                        // There is a queue, and other bots' verdicts must not wait in it behind this thought.
                         yield_now().await;
                     }
-                    let has_sent = self.think()?;
+                    let has_sent = self.think(thought.deadline().elapsed())?;
                     thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
                 }
                 updates = self.client.next_frame() => {
@@ -188,12 +194,31 @@ impl Bot {
         self.is_scribe && self.raid == 0
     }
 
-    /// Tells whether it sent a command.
-    fn think(&mut self) -> Result<bool, Error> {
+    /// What a ramp must know while the bot plays on.
+    fn count_thought(&mut self, lag: Duration, stats: &Stats) {
+        if stats.reconnects != self.counted.reconnects {
+            self.count_totals();
+        }
+        let (frames, bytes) = replace(&mut self.counted.thought, (stats.frames, stats.bytes_received));
+        let mut tally = self.swarm.tally();
+        if let Some(window) = &mut tally.window {
+            window.count_thought(lag, stats.frames - frames, stats.bytes_received - bytes);
+        }
+        if self.is_scribe {
+            match self.client.replica().view().fight().is_none_or(|fight| fight.standing == Standing::Running) {
+                true => tally.fighting.insert(self.raid),
+                false => tally.fighting.remove(&self.raid),
+            };
+        }
+    }
+
+    /// `lag` is how late it is to think. Tells whether it sent a command.
+    fn think(&mut self, lag: Duration) -> Result<bool, Error> {
         if !self.swarm.playing.load(Relaxed) || self.client.status() != Status::Live {
             return Ok(false);
         }
         let stats = self.client.stats();
+        self.count_thought(lag, &stats);
         self.counted.bytes.get_or_insert(stats.bytes_received);
         self.staleness.note_round_trip(stats.round_trip);
         let view = self.client.view();
@@ -209,8 +234,9 @@ impl Bot {
         let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), tactics) else {
             return Ok(false);
         };
-        self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });
+        // Stamped under the lock, so that a ramp's window opens either before the command or after it.
         let mut tally = self.swarm.tally();
+        self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });
         tally.commands += 1;
         if self.raid == 0 {
             tally.census.count_command();
@@ -249,6 +275,6 @@ impl Bot {
             self.swarm.tally().stray_verdicts += 1;
             return;
         };
-        self.swarm.tally().count_verdict(verdict, came - pending.sent);
+        self.swarm.tally().count_verdict(verdict, pending.sent, came);
     }
 }

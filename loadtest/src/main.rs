@@ -1,10 +1,14 @@
 //! The `ledger-loadtest` command.
 
-use std::io::Write;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use ledger_loadtest::{Plan, Report, run};
+use ledger_loadtest::{Plan, ramp, run};
+use serde::Serialize;
 
 /// One core is enough for these, and a thread more costs the server's machine in wake-ups.
 const RAIDS_PER_THREAD: usize = 8;
@@ -12,8 +16,7 @@ const RAIDS_PER_THREAD: usize = 8;
 const INTERRUPTED: i32 = 130;
 
 fn main() -> ExitCode {
-    let plan = Plan::parse();
-    match play(&plan).and_then(|report| print(&plan, &report).map(|()| report.passed())) {
+    match play(&Plan::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -23,9 +26,11 @@ fn main() -> ExitCode {
     }
 }
 
-fn play(plan: &Plan) -> Result<Report, String> {
+/// Tells whether the run passed.
+fn play(plan: &Plan) -> Result<bool, String> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = (plan.raids as usize).div_ceil(RAIDS_PER_THREAD).min(cores);
+    let raids = if plan.ramp { plan.max_raids.unwrap_or(u32::MAX) } else { plan.raids };
+    let threads = (raids as usize).div_ceil(RAIDS_PER_THREAD).min(cores);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
     // Ctrl-C cuts a load test short and still reports. Half a fight has nothing to report, so there it just exits.
@@ -37,10 +42,35 @@ fn play(plan: &Plan) -> Result<Report, String> {
             Err(_) => std::future::pending().await,
         }
     };
-    runtime.block_on(run(plan, interrupted))
+    if !plan.ramp {
+        let report = runtime.block_on(run(plan, interrupted))?;
+        return print(plan, &report).map(|()| report.passed());
+    }
+    plan.chart.as_deref().map(check_writable).transpose()?;
+    let report = runtime.block_on(ramp(plan, interrupted))?;
+    let printed = print(plan, &report);
+    // With nothing to draw, an earlier chart is worth more.
+    if let Some(path) = plan.chart.as_ref().filter(|_| !report.stages.is_empty()) {
+        std::fs::write(path, report.chart()).map_err(|error| unwritable(path, &error))?;
+    }
+    printed.map(|()| report.passed())
 }
 
-fn print(plan: &Plan, report: &Report) -> Result<(), String> {
+/// Before minutes are spent on what would go there. It leaves the file as it was.
+fn check_writable(path: &Path) -> Result<(), String> {
+    let tried = match File::create_new(path) {
+        Ok(_) => std::fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => File::options().append(true).open(path).map(drop),
+        Err(error) => Err(error),
+    };
+    tried.map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> String {
+    format!("cannot write {}: {error}", path.display())
+}
+
+fn print(plan: &Plan, report: &(impl Serialize + Display)) -> Result<(), String> {
     let text = match plan.json {
         true => serde_json::to_string_pretty(report).map_err(|error| error.to_string())? + "\n",
         false => report.to_string(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::value_parser;
+use ledger_wire::STEPS_PER_SECOND;
 
 use crate::weather::Weather;
 
@@ -11,6 +12,10 @@ use crate::weather::Weather;
 pub(crate) const ARENA_PLAYERS: u32 = 40;
 const DURATION: Duration = Duration::from_secs(30);
 const LONGEST_FIGHT: Duration = Duration::from_secs(30 * 60);
+const STAGE: Duration = Duration::from_secs(5);
+/// The default bound is this and one step.
+const BOUND_MARGIN_MS: f64 = 5.0;
+const MOST_RAIDS: u32 = 1_000;
 const LONGEST_DELAY: Duration = Duration::from_secs(10);
 /// Some must be left to measure.
 const MOST_MISBEHAVING: f64 = 0.9;
@@ -29,13 +34,13 @@ pub struct Plan {
     /// The name that the server's certificate must bear [default: the host in --server]
     #[arg(long, value_name = "NAME")]
     pub server_name: Option<String>,
-    /// How many rooms to fill
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1_000))]
+    /// How many rooms to fill; with --ramp, at first
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=i64::from(MOST_RAIDS)))]
     pub raids: u32,
     /// Bots in each room [default: one for each seat, or 40 in an open arena]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=4_096))]
     pub players: Option<u32>,
-    /// How long to play once all have joined [default: 30s, or 30m with --one-fight]
+    /// How long to play once all have joined [default: 30s, 30m with --one-fight, or 5s a stage with --ramp]
     #[arg(long, value_parser = positive_duration)]
     pub duration: Option<Duration>,
     /// The encounter to play [default: the catalog's first]
@@ -50,6 +55,18 @@ pub struct Plan {
     /// Show one fight as it goes, and end with its outcome and meter
     #[arg(long, conflicts_with = "raids")]
     pub one_fight: bool,
+    /// Add raids in stages, to find how many the server holds within --bound
+    #[arg(long, conflicts_with_all = ["one_fight", "churn", "stand_in", "misbehaving"])]
+    pub ramp: bool,
+    /// The most that a ramp allows from command to verdict at p99 [default: one step and 5ms]
+    #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
+    pub bound: Option<Duration>,
+    /// Where a ramp stops, if nothing else has stopped it [default: 1000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MOST_RAIDS)))]
+    pub max_raids: Option<u32>,
+    /// Write a ramp's latency against its clients to this file, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
     /// Lose this share of the packets each way, such as 5%
     #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = share)]
     pub loss: f64,
@@ -90,7 +107,21 @@ pub struct Plan {
 
 impl Plan {
     pub(crate) fn longest(&self) -> Duration {
-        self.duration.unwrap_or(if self.one_fight { LONGEST_FIGHT } else { DURATION })
+        let usual = if self.ramp { STAGE } else { DURATION };
+        self.duration.unwrap_or(if self.one_fight { LONGEST_FIGHT } else { usual })
+    }
+
+    pub(crate) fn bound_ms(&self) -> f64 {
+        let step_ms = (1e6 / STEPS_PER_SECOND as f64).round() / 1e3;
+        self.bound.map_or(step_ms + BOUND_MARGIN_MS, |bound| bound.as_nanos() as f64 / 1e6)
+    }
+
+    pub(crate) fn ceiling(&self) -> u32 {
+        self.max_raids.unwrap_or(MOST_RAIDS)
+    }
+
+    pub(crate) fn sockets_for_a_bot(&self) -> u64 {
+        if self.needs_relay() { 3 } else { 1 }
     }
 
     pub(crate) fn weather(&self) -> Weather {
@@ -108,6 +139,20 @@ impl Plan {
         }
         if self.misbehaving > MOST_MISBEHAVING {
             return Err(format!("--misbehaving can be at most {}%", MOST_MISBEHAVING * 100.0));
+        }
+        let of_a_ramp = [
+            ("--bound", self.bound.is_some()),
+            ("--max-raids", self.max_raids.is_some()),
+            ("--chart", self.chart.is_some()),
+        ];
+        if let Some((flag, _)) = of_a_ramp.into_iter().find(|&(_, is_given)| is_given && !self.ramp) {
+            return Err(format!("{flag} needs --ramp"));
+        }
+        if self.raids > self.ceiling() {
+            return Err("--raids, where a ramp starts, cannot be more than --max-raids".into());
+        }
+        if self.ramp && 2e3 * self.delay.as_secs_f64() >= self.bound_ms() {
+            return Err("--delay, there and back, leaves no time for a verdict: give a longer --bound".into());
         }
         Ok(())
     }

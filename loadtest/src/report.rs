@@ -51,7 +51,7 @@ pub struct Report {
 }
 
 /// The spread of a delay, in milliseconds.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Latency {
     pub p50: f64,
@@ -60,7 +60,7 @@ pub struct Latency {
 }
 
 impl Latency {
-    fn of(micros: &Histogram<u64>) -> Self {
+    pub(crate) fn of(micros: &Histogram<u64>) -> Self {
         let quantile = |quantile| micros.value_at_quantile(quantile) as f64 / 1e3;
         Self { p50: quantile(0.5), p99: quantile(0.99), max: quantile(1.0) }
     }
@@ -151,13 +151,13 @@ fn listed(counts: &BTreeMap<&str, u64>) -> String {
     counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 
-fn failures(tally: &Tally) -> Vec<String> {
+pub(crate) fn failures(tally: &Tally) -> Vec<String> {
     let counts = [
         (tally.clients - tally.connected, "bots that did not connect"),
-        (tally.disconnects + if tally.allows_reconnects { 0 } else { tally.reconnects }, "unexpected disconnects"),
+        (tally.unexpected_disconnects(), "unexpected disconnects"),
         (tally.wrong_seats, "resumes that got another seat"),
         (tally.desyncs, "desyncs"),
-        (tally.commands - tally.verdicts - tally.unseated.abandoned_commands, "commands with no verdict"),
+        (tally.unanswered(), "commands with no verdict"),
         (tally.stray_verdicts, "verdicts that answered no command"),
     ];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}"));

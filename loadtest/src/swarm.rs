@@ -61,6 +61,9 @@ impl Swarm {
 /// Plays until the plan's time is up, or `interrupted` ends. An error is a mistake in the plan or in its files.
 pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<Report, String> {
     plan.check()?;
+    if plan.ramp {
+        return Err("a plan with --ramp is for `ramp` to run".into());
+    }
     let roads = Roads::new(plan)?;
     let rogue_config = quic_config(&plan.ca)?;
 
@@ -83,8 +86,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
             return Err(error);
         }
     };
-    let seats = summary.encounter.as_ref().map(|_| scout.view().seats().count() as u32);
-    let players = plan.players.or(seats).unwrap_or(ARENA_PLAYERS);
+    let players = players(plan, &scout);
     let places = (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place)));
     // A room's first bot keeps its score, so it behaves.
     let vice = |(raid, place)| Vice::of(u64::from(raid * players + place), plan.misbehaving).filter(|_| place > 0);
@@ -110,6 +112,12 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     Ok(report(&roads, &swarm.tally(), played))
 }
 
+/// Bots in each room.
+pub(crate) fn players(plan: &Plan, scout: &Client) -> u32 {
+    let seats = scout.replica().summary().encounter.as_ref().map(|_| scout.view().seats().count() as u32);
+    plan.players.or(seats).unwrap_or(ARENA_PLAYERS)
+}
+
 async fn behave(swarm: Arc<Swarm>, client: Client, route: Route) {
     match route.roads.plan.churn {
         true => churn::play(swarm, client, route).await,
@@ -118,7 +126,7 @@ async fn behave(swarm: Arc<Swarm>, client: Client, route: Route) {
 }
 
 /// Tactics that were asked for must fit the catalog. The built-in ones are dropped if they do not.
-fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<Tactics<TagId>, String> {
+pub(crate) fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<Tactics<TagId>, String> {
     if plan.one_fight && summary.encounter.is_none() {
         return Err("--one-fight needs an encounter, and this server runs an open arena".into());
     }

@@ -1,15 +1,17 @@
 //! What the bots count as they play.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use ledger_client::Error;
 use ledger_wire::Verdict;
+use tokio::time::Instant;
 
 use crate::census::Census;
 use crate::churn::ChurnCounts;
 use crate::fight::{FightRecord, Glimpse, plain};
+use crate::ramp::stage::Window;
 use crate::report::Misbehaviour;
 use crate::seating::Unseated;
 
@@ -56,6 +58,10 @@ pub struct Tally {
     pub census: Census,
     /// The first fight that ended.
     pub first_fight: Option<FightRecord>,
+    /// The raids whose fight is running.
+    pub fighting: BTreeSet<u32>,
+    /// While a ramp measures a stage.
+    pub window: Option<Window>,
 }
 
 impl Default for Tally {
@@ -90,21 +96,39 @@ impl Default for Tally {
             cues: Vec::new(),
             census: Census::default(),
             first_fight: None,
+            fighting: BTreeSet::new(),
+            window: None,
         }
     }
 }
 
-fn histogram() -> Histogram<u64> {
+pub fn histogram() -> Histogram<u64> {
     Histogram::new_with_max(3_600_000_000, 3).expect("the bounds are valid")
 }
 
-fn micros(duration: Duration) -> u64 {
+pub fn micros(duration: Duration) -> u64 {
     duration.as_micros().try_into().unwrap_or(u64::MAX)
 }
 
 impl Tally {
+    pub fn unanswered(&self) -> u64 {
+        self.commands - self.verdicts - self.unseated.abandoned_commands
+    }
+
+    pub fn unexpected_disconnects(&self) -> u64 {
+        self.disconnects + if self.allows_reconnects { 0 } else { self.reconnects }
+    }
+
+    /// Whether the run has failed already, whatever is still on its way.
+    pub fn is_harmed(&self) -> bool {
+        self.unconnected + self.unexpected_disconnects() + self.wrong_seats + self.desyncs + self.stray_verdicts > 0
+    }
+
     pub fn count_staleness(&mut self, staleness: Duration) {
         self.staleness_us.saturating_record(micros(staleness));
+        if let Some(window) = &mut self.window {
+            window.staleness_us.saturating_record(micros(staleness));
+        }
     }
 
     pub fn count_room(&mut self, raid: u32, era: u64) {
@@ -113,12 +137,23 @@ impl Tally {
         *latest = era.max(*latest);
     }
 
-    pub fn count_verdict(&mut self, verdict: Verdict, latency: Duration) {
+    pub fn count_verdict(&mut self, verdict: Verdict, sent: Instant, came: Instant) {
+        let latency = came - sent;
+        if let Some(window) = &mut self.window {
+            window.count_verdict(sent, latency);
+        }
         self.verdicts += 1;
         self.accepted += u64::from(verdict.is_accepted());
         self.latency_us.saturating_record(micros(latency));
         if let Verdict::Refused(refused) = verdict {
             *self.refusals.entry(refused.reason.name()).or_default() += 1;
+        }
+    }
+
+    pub fn count_abandoned(&mut self, sent: Instant) {
+        self.unseated.abandoned_commands += 1;
+        if let Some(window) = &mut self.window {
+            window.forget_command(sent);
         }
     }
 

@@ -3,6 +3,7 @@
 mod accounting;
 mod choosing;
 mod network;
+mod ramping;
 mod walking;
 
 use ledger_wire::fact::{Key, Layout, Scope, kind};

@@ -2,6 +2,7 @@ mod bots;
 mod designer_tools;
 mod fleet;
 mod minds;
+mod ramping;
 mod replaying;
 mod serving;
 mod signals;

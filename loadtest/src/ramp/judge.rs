@@ -1,0 +1,145 @@
+//! What a ramp's stages mean, and what to measure next. It sees only figures.
+
+use serde::Serialize;
+
+use super::gauge::GeneratorLoad;
+use super::stage::Stage;
+use crate::bot::TIMER_SLACK;
+
+/// The share of the rooms whose fights must be running for a stage to count.
+pub(super) const FIGHTING: f64 = 0.9;
+/// Threads or cores that are this busy keep work waiting.
+const SATURATED: f64 = 0.85;
+/// A generator that is less busy than this is not what crowds a machine.
+const TELLING: f64 = 0.1;
+/// Measurements of one stage that must be over the bound to end the ramp, or idle to give it up.
+const MOST_OVER: usize = 2;
+const MOST_IDLE: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    Held,
+    Over,
+    /// Too little was going on to tell.
+    #[default]
+    Idle,
+}
+
+/// The evidence that the load generator, and not the server alone, set a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GeneratorLimit {
+    Busy,
+    SharedCores,
+    Late,
+}
+
+/// Why a ramp ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    Bound,
+    ServerFull,
+    Ceiling,
+    OutOfSockets,
+    NoFights,
+    Failure,
+    Interrupted,
+}
+
+/// `docs/loadtest.md` says what each field means.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Conclusion {
+    pub raids: u32,
+    pub clients: u64,
+    pub at_least: bool,
+    pub reason: Reason,
+    pub generator_limit: Option<GeneratorLimit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// So many raids, which is never fewer than are playing.
+    Measure(u32),
+    Stop(Reason),
+}
+
+#[derive(Clone, Copy)]
+pub struct Judge {
+    pub bound_ms: f64,
+    pub first: u32,
+    pub ceiling: u32,
+    pub is_loopback: bool,
+}
+
+impl Judge {
+    /// Sets its outcome, and whether the generator was the limit.
+    pub fn mark(&self, stage: &mut Stage) {
+        // A bot waits for each verdict, so a room that has stopped adds nothing to the percentiles.
+        let is_stalled = stage.unanswered > 0 && stage.duration_s * 1e3 > self.bound_ms;
+        let excess = stage.latency_ms.p99 - self.bound_ms;
+        stage.outcome = if is_stalled || excess > 0.0 {
+            Outcome::Over
+        } else if stage.verdicts == 0 || stage.fighting < FIGHTING {
+            Outcome::Idle
+        } else {
+            Outcome::Held
+        };
+        // The generator's lag can delay both a command and its verdict.
+        let is_late = !is_stalled && excess <= 2.0 * (stage.generator.lag_ms.p99 - TIMER_SLACK.as_secs_f64() * 1e3);
+        let limit = self.strain(&stage.generator).or(is_late.then_some(GeneratorLimit::Late));
+        stage.generator_limit = limit.filter(|_| stage.outcome == Outcome::Over);
+    }
+
+    fn strain(&self, load: &GeneratorLoad) -> Option<GeneratorLimit> {
+        let is_crowded =
+            self.is_loopback && load.busy >= TELLING && load.machine_busy.is_some_and(|busy| busy >= SATURATED);
+        (load.busy >= SATURATED).then_some(GeneratorLimit::Busy).or(is_crowded.then_some(GeneratorLimit::SharedCores))
+    }
+
+    /// `blocked` is why no raid can be added, if so.
+    pub fn next(&self, stages: &[Stage], blocked: Option<Reason>) -> Next {
+        let Some(last) = stages.last() else { return Next::Measure(self.first) };
+        let alike = stages.iter().filter(|it| it.raids == last.raids && it.outcome == last.outcome).count();
+        match (last.outcome, blocked) {
+            (Outcome::Over, _) if alike >= MOST_OVER => Next::Stop(Reason::Bound),
+            (Outcome::Idle, _) if alike >= MOST_IDLE => Next::Stop(Reason::NoFights),
+            (Outcome::Over | Outcome::Idle, _) => Next::Measure(last.raids),
+            (Outcome::Held, Some(reason)) => Next::Stop(reason),
+            (Outcome::Held, None) if last.raids >= self.ceiling => Next::Stop(Reason::Ceiling),
+            (Outcome::Held, None) => {
+                // Raids are never taken away, so the steps shorten where the limit seems near.
+                let was_over = stages.iter().any(|it| it.raids == last.raids && it.outcome == Outcome::Over);
+                let step = last.raids.div_ceil(if was_over { 10 } else { 4 });
+                Next::Measure(self.ceiling.min(last.raids + step))
+            }
+        }
+    }
+
+    pub fn conclude(&self, stages: &[Stage], reason: Reason) -> Conclusion {
+        let held = stages.iter().rfind(|stage| stage.outcome == Outcome::Held);
+        let generator_limit = match reason {
+            // One measurement that is over through no fault of the generator's may still be noise.
+            Reason::Bound => stages
+                .iter()
+                .rev()
+                .take_while(|stage| stage.outcome != Outcome::Held)
+                .find_map(|stage| stage.generator_limit),
+            // A server refuses rooms when it is short of CPU, which the generator may have taken.
+            Reason::ServerFull if self.is_loopback => stages.last().and_then(|stage| self.strain(&stage.generator)),
+            _ => None,
+        };
+        Conclusion {
+            raids: held.map_or(0, |stage| stage.raids),
+            clients: held.map_or(0, |stage| stage.clients),
+            at_least: generator_limit.is_some() || !matches!(reason, Reason::Bound | Reason::ServerFull),
+            reason,
+            generator_limit,
+        }
+    }
+}
