@@ -5,6 +5,7 @@ import { FrameClock } from "./clock.js";
 import { Commands, unsent } from "./commands.js";
 import { Connection } from "./connection.js";
 import { Correction, predict } from "./prediction.js";
+import { Rejoin } from "./rejoin.js";
 import { Replica } from "./replica.js";
 import { encodeHello, RESYNC } from "./requests.js";
 import { announce, emit, Source } from "./source.js";
@@ -31,8 +32,6 @@ import { View } from "./view.js";
  */
 
 const WORTH_RETRYING = ["Lost", "ShuttingDown", "TooSlow", "Internal", "ServerFull", "HelloTimeout", "Restarted"];
-/** What a restarted room may say to a wish for the old seat, if its catalog has changed or another came first. */
-const OLD_SEAT_GONE = ["NoSuchSeat", "RoomFull", "NoSuchEncounter"];
 const FIRST_CONNECT_MS = 10_000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 1000];
 /** Beyond this, a prediction is wrong more than it helps. */
@@ -51,8 +50,8 @@ export class Client extends Source {
   /** @type {Connection | null} */
   #connection = null;
   #resume;
-  /** @type {Partial<Hello> | null} What to wish for in a room that has been restarted. */
-  #oldSeat = null;
+  /** @type {Rejoin | null} Since the room was last restarted. */
+  #rejoin = null;
   #helloSent = 0;
   /** A hello may have waited for its room to be made, so its round trip stands only until a command has one. */
   #timedCommand = false;
@@ -257,23 +256,19 @@ export class Client extends Source {
    */
   #prepareRetry({ code }) {
     if (code === "Restarted") {
-      const encounter = this.#replica.summary?.encounter;
-      // An open arena's seats are made as players come, so there is no old one to wish for.
-      this.#oldSeat = encounter ? { encounter, seat: this.#replica.welcome?.seat } : null;
+      const { summary, welcome } = this.#replica;
+      this.#rejoin = new Rejoin(this.#options, summary?.encounter ?? null, welcome?.seat ?? null);
       this.#resume = null;
       this.#commands.forget();
-    } else if (this.#oldSeat && OLD_SEAT_GONE.includes(code)) {
-      this.#oldSeat = null;
-      return true;
     }
-    return WORTH_RETRYING.includes(code);
+    return WORTH_RETRYING.includes(code) || (this.#rejoin?.relax(code) ?? false);
   }
 
   async #hello() {
     const { token } = this.#options;
     const fresh = typeof token === "function" ? await token() : token;
     this.#helloSent = performance.now();
-    return encodeHello({ ...this.#options, ...this.#oldSeat, token: fresh, resume: this.#resume });
+    return encodeHello({ ...this.#options, ...this.#rejoin?.wishes, token: fresh, resume: this.#resume });
   }
 
   /** @param {Uint8Array} message */
@@ -283,7 +278,7 @@ export class Client extends Source {
     const news = this.#replica.apply(message);
     if (news.welcome) {
       const { seat, ticket, lastNumber } = news.welcome;
-      [this.#resume, this.#oldSeat] = [seat === null ? null : { seat, ticket }, null];
+      this.#resume = seat === null ? null : { seat, ticket };
       [this.stats.latency, this.#timedCommand] = [now - this.#helloSent, false];
       if (this.#status === "reconnecting") this.stats.reconnects++;
       this.#commands.resend(lastNumber, this.#replica.tickAfter(0), this.#write);

@@ -12,19 +12,24 @@ const MAX_AHEAD_MS = 1500;
 export class FrameClock {
   #step = 0;
   #due = -Infinity;
+  /** How far past the frame time had already been shown. Time waits there while the beat yields. */
+  #shownMs = 0;
 
   /**
    * @param {number} step
    * @param {number} arrived In milliseconds.
    */
   observe(step, arrived) {
-    const expected = this.#due + (step - this.#step) * 1000 / STEPS_PER_SECOND * YIELD;
-    this.#due = expected < arrived && arrived - expected <= MAX_LATENESS_MS ? expected : arrived;
+    const gap = (step - this.#step) * 1000 / STEPS_PER_SECOND;
+    const expected = this.#due + gap * YIELD;
+    const newBeat = arrived - expected > MAX_LATENESS_MS;
+    this.#shownMs = newBeat ? 0 : Math.max(0, this.secondsSinceFrame(arrived) * 1000 - gap);
+    this.#due = newBeat ? arrived : Math.min(expected, arrived);
     this.#step = step;
   }
 
   /** @param {number} now In milliseconds. */
   secondsSinceFrame(now) {
-    return Math.max(0, Math.min(now - this.#due, MAX_AHEAD_MS)) / 1000;
+    return Math.min(Math.max(now - this.#due, this.#shownMs), MAX_AHEAD_MS) / 1000;
   }
 }

@@ -19,6 +19,9 @@
 
 export const AWAY = 22;
 
+const MAY_BE_UNTRUSTED = "this browser may not trust its certificate, which must come from a public authority " +
+  "unless it is P-256 and lasts at most 14 days";
+
 /** A failure that trying again cannot mend. */
 export class Unsupported extends Error {}
 
@@ -60,7 +63,11 @@ export async function dial(address, signal) {
   const abandon = () => close(AWAY);
   signal.addEventListener("abort", abandon);
   try {
-    await transport.ready;
+    await transport.ready.catch((cause) => {
+      // A browser does not tell a page why a handshake failed.
+      const why = hashes.length > 0 ? "" : `, or ${MAY_BE_UNTRUSTED}`;
+      throw new Error(`No connection to ${new URL(url).host}. Its UDP port may be closed${why}`, { cause });
+    });
     const stream = await transport.createBidirectionalStream();
     const [reader, writer] = [stream.readable.getReader(), stream.writable.getWriter()];
     return {

@@ -8,6 +8,7 @@ import { capital, count, standingLabel } from "./words.js";
 
 /** @import { ListedRoom } from "./api.js" */
 
+const NAME_BYTES = 64;
 const NOT_A_TOKEN = "That is not a token for a room. Check that all of it was copied.";
 
 /** @param {AbortSignal} signal @param {string} [badToken] One that came in the link, and could not be read. */
@@ -16,7 +17,7 @@ export function showLobby(signal, badToken) {
   document.title = "Ledger";
   const name = find("player-name", HTMLInputElement);
   name.value = playerName();
-  name.addEventListener("input", () => name.value.trim() && rememberPlayerName(name.value.trim()));
+  limitName(name, (text) => text.trim() && rememberPlayerName(text.trim()));
   wireNewRoom();
   wireToken();
   if (badToken) setNotice(part("token-problem"), NOT_A_TOKEN);
@@ -46,6 +47,22 @@ export function showLobby(signal, badToken) {
   });
 }
 
+/**
+ * Keeps a field to what the server takes as a name. `maxlength` would count characters, and the server counts bytes.
+ * @param {HTMLInputElement} field
+ * @param {(name: string) => void} [onChange]
+ */
+function limitName(field, onChange) {
+  const limit = (/** @type {Event} */ event) => {
+    if (event instanceof InputEvent && event.isComposing) return;
+    const text = field.value.replace(/\p{Cc}/gu, " ");
+    const name = text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(NAME_BYTES)).read);
+    if (name !== field.value) field.value = name;
+    onChange?.(name);
+  };
+  for (const type of ["input", "compositionend"]) field.addEventListener(type, limit);
+}
+
 /** @param {ListedRoom} first */
 function roomRow({ name }) {
   const [standing, crowd] = [make("span", "badge"), make("span", "quiet name")];
@@ -72,6 +89,7 @@ function roomRow({ name }) {
 
 function wireNewRoom() {
   const room = find("new-room", HTMLInputElement);
+  limitName(room);
   room.value = `room-${Math.floor(100 + Math.random() * 900)}`;
   part("open-room").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -2,7 +2,7 @@ import { deepStrictEqual, ok, rejects, strictEqual, throws } from "node:assert";
 import { Kind } from "../lib/facts.js";
 import { Client } from "../lib/ledger.js";
 import { encodeCommand, encodeHello, LEAVE, RESYNC } from "../lib/requests.js";
-import { locate } from "../lib/transport.js";
+import { dial, locate } from "../lib/transport.js";
 import { clientTest, clock, close, event, fact, hash, hashAfter, ME, SEAT } from "./fake.js";
 import { snapshot, unknownRecord, verdict, welcome } from "./fake.js";
 import { assertClose } from "./golden.js";
@@ -170,9 +170,55 @@ clientTest(
     await server.links[1].say(close(10, "no such seat"));
     await time.pass(100);
     await server.links[2].say(welcome());
-    deepStrictEqual([server.links[2].written, client.status], [[hello()], "live"]);
+    deepStrictEqual([server.links[2].written, client.status], [[hello({ encounter: "Den" })], "live"]);
   },
 );
+
+clientTest("after a restart it wishes for less and less, and then gives up", async ({ client, link, server, time }) => {
+  await link.say(welcome());
+  await link.say(close(24, "restarted"));
+  const [noEncounter, noSeat, full] = [9, 10, 11];
+  for (
+    const [wishes, refusal] of [
+      [{ encounter: "Den", seat: SEAT }, noEncounter],
+      [{ encounter: "Pit", seat: SEAT }, noEncounter],
+      [{ seat: SEAT }, full],
+      [{ role: "Fighter", side: 0 }, noSeat],
+      [{}, full],
+    ]
+  ) {
+    await time.pass(1000);
+    deepStrictEqual(server.links.at(-1).written, [hello(wishes)]);
+    await server.links.at(-1).say(close(refusal, "no"));
+  }
+  deepStrictEqual([client.status, client.ending.code], ["closed", "RoomFull"]);
+}, { encounter: "Pit", role: "Fighter", side: 0 });
+
+for (const [name, delays] of [["evenly", [0]], ["with jitter", [0, 9, 2, 14, 14, 14, 5]]]) {
+  clientTest(`time is smooth when frames come in threes, ${name}`, async ({ client, link, time }) => {
+    await link.say(welcome());
+    let [shown, shownAt] = [client.view().tick, 0];
+    const look = () => {
+      const [{ tick }, now] = [client.view(), performance.now()];
+      ok(tick >= shown - 1e-9, `at ${now} ms it went back from ${shown} to ${tick}`);
+      ok(tick - shown <= (now - shownAt) * 0.06 + 0.5, `at ${now} ms it leapt from ${shown} to ${tick}`);
+      assertNear(tick, 100 + now * 0.06);
+      [shown, shownAt] = [tick, now];
+    };
+    const assertNear = (tick, truth) => ok(Math.abs(tick - truth) < 0.5, `it shows ${tick} at ${truth}`);
+    for (let packet = 1; packet <= 40; packet++) {
+      const arrives = packet * 50 + delays[packet % delays.length];
+      while (performance.now() < arrives) {
+        await time.pass(Math.min(16, arrives - performance.now()));
+        look();
+      }
+      for (let frame = 0; frame < 3; frame++) {
+        await link.say(clock(1));
+        look();
+      }
+    }
+  });
+}
 
 clientTest("time follows the pace, and a late frame does not turn it back", async ({ client, link, time }) => {
   await link.say(welcome({ pace: 500_000 }));
@@ -214,5 +260,23 @@ Deno.test("the address and the hashes are fetched anew, under any prefix", async
     deepStrictEqual(asked, new Array(2).fill("https://game.test/raid/api/server"));
   } finally {
     globalThis.fetch = real;
+  }
+});
+
+Deno.test("a failed handshake is blamed on trust only where there was no hash", async () => {
+  const real = Object.getOwnPropertyDescriptor(globalThis, "WebTransport");
+  const value = class {
+    ready = Promise.reject(new Error("Opening handshake failed."));
+    closed = this.ready;
+  };
+  Object.defineProperty(globalThis, "WebTransport", { value, configurable: true });
+  try {
+    const fails = (certificateHashes) =>
+      dial({ url: "https://game.test:9/ledger", certificateHashes }, new AbortController().signal);
+    await rejects(fails([]), /game\.test:9.*may not trust its certificate/);
+    await rejects(fails(["aa"]), /game\.test:9.*may be closed$/);
+  } finally {
+    if (real) Object.defineProperty(globalThis, "WebTransport", real);
+    else delete globalThis.WebTransport;
   }
 });

@@ -54,7 +54,10 @@ export function mountArena(session, orders) {
     if (orders.draft) orders.drop();
     else orders.walkTo(camera.toRoom(event.offsetX, event.offsetY));
   });
-  canvas.addEventListener("wheel", (event) => camera.zoomBy(2 ** (-event.deltaY / 600)), { passive: true });
+  canvas.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    camera.zoomBy(2 ** (-event.deltaY / 600));
+  }, { passive: false });
   onKey(session.signal, (key) => {
     if (key !== "Equal" && key !== "Minus") return false;
     camera.zoomBy(key === "Equal" ? 1.25 : 0.8);
@@ -79,7 +82,8 @@ export function mountArena(session, orders) {
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
     context.clearRect(0, 0, camera.width, camera.height);
-    camera.follow(view);
+    const target = view.entity(session.target);
+    camera.follow(view, target, performance.now());
 
     const { me } = view;
     const { fighters = [], scenery = [] } = Object.groupBy(
@@ -96,7 +100,6 @@ export function mountArena(session, orders) {
     if (orders?.wants === "point") drawAim(view);
     for (const fighter of fighters) drawToken(pen, camera, view, fighter);
     drawMissiles(pen, camera, view);
-    const target = view.entity(session.target);
     if (target) drawReticle(pen, camera, target);
     for (
       const named of new Set([...view.focus, target, pointer && (pick(view, pointer) ?? nearest(patches, pointer)), me])

@@ -1,10 +1,11 @@
 import { clamp } from "../numbers.js";
 
-/** @import { Point, View } from "../../lib/ledger.js" */
+/** @import { Entity, Point, View } from "../../lib/ledger.js" */
 
 /** How many units are in sight where there is no arena to fit. */
 const OPEN_GROUND = 50;
 const MARGIN = 1.04;
+const PAN_MS = 400;
 
 /** Turns the room's units, with y upwards, into the canvas's CSS pixels. */
 export class Camera {
@@ -14,24 +15,36 @@ export class Camera {
   scale = 1;
   #zoom = 1.6;
   #centre = [0, 0];
+  /** @type {{ id: number | null, from: number[], since: number }} The move to whoever is now followed. */
+  #pan = { id: null, from: [0, 0], since: -Infinity };
 
   /** @param {number} factor */
   zoomBy(factor) {
     this.#zoom = clamp(this.#zoom * factor, 1, 6);
   }
 
-  /** Keeps to the player, or else the middle of the seats, but shows no more beyond the arena than it must. @param {View} view */
-  follow({ summary: { arena }, me, entities }) {
+  /**
+   * Keeps to the player, or else the target, or else the middle of the seats, but shows no more beyond the arena than it must.
+   * @param {View} view
+   * @param {Entity | null} target
+   * @param {number} now In milliseconds.
+   */
+  follow({ summary: { arena }, me, entities }, target, now) {
     const size = [0, 1].map((axis) => (arena ? Math.max(1, arena.max[axis] - arena.min[axis]) : OPEN_GROUND) * MARGIN);
     this.scale = Math.min(this.width / size[0], this.height / size[1]) * this.#zoom;
-    const followed = me ? [me] : entities.filter(({ seat }) => seat);
+    const one = me ?? target;
+    const followed = one ? [one] : entities.filter(({ seat }) => seat);
     const subject = [0, 1].map((axis) => followed.reduce((sum, it) => sum + it.position[axis] / followed.length, 0));
-    this.#centre = [this.width, this.height].map((pixels, axis) => {
+    const goal = [this.width, this.height].map((pixels, axis) => {
       if (!arena) return subject[axis];
       const middle = (arena.min[axis] + arena.max[axis]) / 2;
       const slack = Math.max(0, size[axis] - pixels / this.scale) / 2;
       return clamp(subject[axis], middle - slack, middle + slack);
     });
+    const id = one?.id ?? null;
+    if (id !== this.#pan.id) this.#pan = { id, from: this.#centre, since: me ? -Infinity : now };
+    const left = Math.max(0, 1 - (now - this.#pan.since) / PAN_MS) ** 2;
+    this.#centre = goal.map((to, axis) => to + (this.#pan.from[axis] - to) * left);
   }
 
   /** @param {readonly number[]} point @returns {[number, number]} */

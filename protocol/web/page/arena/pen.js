@@ -7,6 +7,9 @@ export const INK = {
   dim: "#6b778a",
 };
 
+/** Text that is wider than this many times its size is cut short. */
+const WIDEST_TEXT = 14;
+
 /** The few strokes that the arena is drawn with, in CSS pixels. */
 export class Pen {
   /** The page's rem, which sizes all that is not to scale. */
@@ -56,6 +59,8 @@ export class Pen {
   write(text, [x, y], colour, size, outlined = true) {
     const { context } = this;
     context.font = `600 ${Math.round(size * this.rem)}px system-ui, sans-serif`;
+    const share = WIDEST_TEXT * size * this.rem / context.measureText(text).width;
+    if (share < 1) text = `${[...text].slice(0, [...text].length * share - 1).join("")}…`;
     if (outlined) {
       context.setLineDash([]);
       context.lineWidth = 3;

@@ -1,6 +1,7 @@
 /** Whether a key press belongs to a text field or to the browser, and not to the game. @param {KeyboardEvent} event */
 export function isForOthers(event) {
-  const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
+  const typing = event.target instanceof Element &&
+    event.target.matches(":is(input, select, textarea):not([data-shares-keys])");
   return typing || event.ctrlKey || event.metaKey || event.altKey;
 }
 
@@ -26,3 +27,10 @@ export const LETTER_KEYS = [..."QEFGZCVBHJKL"].map((letter) => `Key${letter}`);
 
 /** @param {string | undefined} key */
 export const keyLabel = (key) => key?.replace("Shift+", "⇧").replace(/Digit|Key/, "") ?? "";
+
+/** Focus that the mouse left on a button would take Space and Enter from the game. @param {AbortSignal} signal */
+export function unfocusClickedButtons(signal) {
+  addEventListener("click", ({ target, detail }) => {
+    if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
+  }, { signal });
+}

@@ -58,7 +58,7 @@ export function mountActions(session, orders) {
     abilities.show(onBar);
     setShown(cards, holdsCards);
     setShown(release, summary.abilities.some(({ releasable }) => releasable));
-    release.disabled = !summary.abilities[me.cast?.ability ?? -1]?.releasable;
+    release.disabled = !(me.cast?.channelling && summary.abilities[me.cast.ability]?.releasable);
     stop.disabled = me.cast === null;
     setText(help, helpFor(summary));
   };

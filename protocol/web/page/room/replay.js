@@ -45,8 +45,10 @@ function mountControls(recording, signal) {
   speed.addEventListener("change", () => recording.speed = Number(speed.value));
   seek.max = String(Math.ceil(recording.duration));
   seek.addEventListener("input", () => recording.seek(seek.valueAsNumber));
-  // Focus left behind by the mouse would take Space from the pause.
-  seek.addEventListener("pointerup", () => seek.blur());
+  // A key that is held down would otherwise go on to work the list.
+  speed.addEventListener("keydown", (event) => {
+    if (event.repeat && /^(Space|ArrowLeft|ArrowRight)$/.test(event.code)) event.preventDefault();
+  });
   onKey(signal, (key) => {
     if (key === "Space") pause.click();
     else if (key === "ArrowLeft") recording.seek(recording.position - SKIP_SECONDS);

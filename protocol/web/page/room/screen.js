@@ -1,6 +1,7 @@
 // Puts a room's parts together, and repaints them.
 
 import { mountArena } from "../arena/arena.js";
+import { unfocusClickedButtons } from "../parts/keys.js";
 import { hideOrphanedTooltip } from "../parts/tooltip.js";
 import { mountBanners } from "./banners.js";
 import { mountFrames, mountRoster } from "./frames.js";
@@ -22,6 +23,7 @@ const SLOW_MS = 100;
  */
 export function runRoom(session, { orders, fast = [], slow = [], onFault }) {
   mountTargeting(session);
+  unfocusClickedButtons(session.signal);
   const everyFrame = [mountArena(session, orders), mountFrames(session), mountTimelines(orders), ...fast];
   /** @type {Painter[]} */
   const nowAndThen = [

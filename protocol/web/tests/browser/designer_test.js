@@ -36,3 +36,15 @@ browserTest("a designer saves, sees an error, mends it and restarts the room", a
   await until("the notice has gone", async () => (await tab.texts("#catalog-notice")).length === 0);
   await passesHashChecks(tab, 1);
 });
+
+browserTest("a restart keeps a player whose role has been renamed", async ({ folder, open, cleanup }) => {
+  const file = `${folder}/yard.ledger`;
+  await Deno.writeTextFile(file, catalog("100"));
+  const server = cleanup.use(await serve(folder, "--watch", "--content", file));
+  const tab = await open(`${server.page}#room=yard&player=Ada&role=Fighter`);
+  await tab.shows("#connection", /Live/);
+  await Deno.writeTextFile(file, catalog("250").replace("Fighter", "Guard"));
+  await tab.shows("#catalog-notice");
+  await tab.click("#restart");
+  await until("the hero has 250", async () => await tab.figure(".unit[data-own]", "data-health") === 250);
+});

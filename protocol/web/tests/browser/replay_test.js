@@ -42,7 +42,13 @@ browserTest("a recorded fight is paused, slowed and played to its end", async ({
   await tab.click("#replay-speed");
   await tab.press("Escape");
   await tab.press("Home");
-  await tab.click("#replay-pause", "Again");
+  // The list of speeds still has the focus.
+  await tab.press("ArrowLeft");
+  await tab.shows("#replay-pause", /Pause/);
+  await tab.press(" ");
+  await tab.shows("#replay-pause", /Play/);
+  await tab.click("#meter-kinds button");
+  await tab.press(" ");
   await tab.click("#replay-pause", "Pause");
   await tab.shows("#replay-pause", /Play/);
   const paused = await tick();

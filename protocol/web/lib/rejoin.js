@@ -1,0 +1,40 @@
+// What to wish for in a restarted room, whose catalog may have lost the seat, the role or the encounter.
+
+/** @import { Hello } from "./requests.js" */
+
+const ANY_SEAT = { seat: null, role: null, archetype: null, side: null };
+
+export class Rejoin {
+  #encounters;
+  /** @type {Partial<Hello>[]} */
+  #seats = [];
+
+  /**
+   * @param {Omit<Hello, "token">} wishes Those that the client began with.
+   * @param {string | null} encounter The old room's.
+   * @param {number | null} seat The client's in it.
+   */
+  constructor(wishes, encounter, seat) {
+    this.#encounters = [...new Set([encounter, wishes.encounter].filter(Boolean)), null];
+    // An open arena's seats are made as players come, so there is no old one to wish for.
+    if (encounter && seat !== null) this.#seats.push({ ...ANY_SEAT, seat });
+    if ((wishes.seat ?? wishes.role ?? wishes.archetype ?? wishes.side ?? null) !== null) this.#seats.push({});
+    this.#seats.push(ANY_SEAT);
+  }
+
+  /** What the next hello has in place of the client's own wishes. */
+  get wishes() {
+    return { ...this.#seats[0], encounter: this.#encounters[0] };
+  }
+
+  /**
+   * Asks for less of what was refused, and tells whether it could.
+   * @param {string} code
+   */
+  relax(code) {
+    const left = { NoSuchEncounter: this.#encounters, NoSuchSeat: this.#seats, RoomFull: this.#seats }[code];
+    if (!left || left.length === 1) return false;
+    left.shift();
+    return true;
+  }
+}
