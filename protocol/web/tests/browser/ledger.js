@@ -20,7 +20,7 @@ export async function scratch() {
  */
 export async function serve(folder, ...flags) {
   const start = (/** @type {string} */ listen, /** @type {string} */ web) =>
-    ledger("serve", "--listen", listen, "--web", web, "--data", `${folder}/data`, ...flags);
+    ledger("serve", "--listen", listen, "--web", web, "--data", `${folder}/data`, "--no-overload-control", ...flags);
   const READY = /ready listen=(\S+) .*web=(\S+)/;
   let process = start("127.0.0.1:0", "127.0.0.1:0");
   const [, listen, web] = await process.says(READY).catch((error) => process.stop().then(() => Promise.reject(error)));
