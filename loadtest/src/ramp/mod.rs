@@ -81,7 +81,9 @@ pub async fn ramp(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<
     };
     climb.swarm.stopping.store(true, Relaxed);
     climb.bots.join_all().await;
-    let failures = failures(&climb.swarm.tally());
+    let tally = climb.swarm.tally();
+    // A server that has died looks slow or idle, until its bots find that they have lost it.
+    let (reason, failures) = (if tally.is_harmed() { Reason::Failure } else { reason }, failures(&tally));
     let report = RampReport::new(&judge, climb.stages, reason, climb.refusal, failures);
     if plan.json {
         climb.progress.announce(&format!("{}.\n{}.", report.finding(), report.cause()));
