@@ -3,7 +3,7 @@
 //! It is an index and not state: waking an entity with nothing due changes nothing, so a restored room simply wakes
 //! everyone once. Each duty runs as if it looked at every entity on every tick, in the order of making.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use bevy_ecs::prelude::Resource;
@@ -39,12 +39,30 @@ const NEVER: Tick = Tick::MAX;
 /// A queue is rid of its overtaken entries when they outnumber the entities by this much.
 const STALE_ALLOWANCE: usize = 64;
 
+/// The soonest is the greatest, and of those the first made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Due(Tick, Handle);
+
+impl Ord for Due {
+    /// As one number, which takes no branch.
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |due: &Self| u128::from(due.0) << 64 | u128::from(due.1.word());
+        key(other).cmp(&key(self))
+    }
+}
+
+impl PartialOrd for Due {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 #[derive(Resource)]
 pub struct Agenda {
     now: Tick,
     /// The duty being done, and whose turn it is. None between ticks.
     doing: Option<(Duty, ActorId)>,
-    queues: [BinaryHeap<Reverse<(Tick, Handle)>>; DUTIES],
+    queues: [BinaryHeap<Due>; DUTIES],
     /// Each entity's one live entry in each queue, by the entity's row.
     alarms: Vec<[Tick; DUTIES]>,
     room_alarms: [Tick; DUTIES],
@@ -76,19 +94,19 @@ impl Agenda {
 
     /// Wakes `who` on that tick, or as soon after it as the duty comes round, unless it is to wake sooner.
     pub fn wake(&mut self, duty: Duty, who: Handle, tick: Tick) {
-        let tick = tick.max(self.soonest(duty, who.id));
+        let tick = tick.max(self.soonest(duty, who.id()));
         let queue = &mut self.queues[duty as usize];
-        if self.alarms.len() <= who.row.index() {
-            self.alarms.resize(who.row.index() + 1, [NEVER; DUTIES]);
+        if self.alarms.len() <= who.row() {
+            self.alarms.resize(who.row() + 1, [NEVER; DUTIES]);
         }
-        if tick >= self.alarms[who.row.index()][duty as usize] {
+        if tick >= self.alarms[who.row()][duty as usize] {
             return;
         }
-        self.alarms[who.row.index()][duty as usize] = tick;
-        queue.push(Reverse((tick, who)));
+        self.alarms[who.row()][duty as usize] = tick;
+        queue.push(Due(tick, who));
         if queue.len() > 2 * self.alarms.len() + STALE_ALLOWANCE {
             let mut entries = std::mem::take(queue).into_vec();
-            entries.retain(|Reverse((tick, who))| self.alarms[who.row.index()][duty as usize] == *tick);
+            entries.retain(|Due(tick, who)| self.alarms[who.row()][duty as usize] == *tick);
             entries.sort_unstable();
             entries.dedup();
             *queue = entries.into();
@@ -102,15 +120,15 @@ impl Agenda {
 
     /// Drops all that `who` was to be woken for, since its entity may be used again.
     pub fn forget(&mut self, who: Handle) {
-        let Some(alarms) = self.alarms.get_mut(who.row.index()) else { return };
+        let Some(alarms) = self.alarms.get_mut(who.row()) else { return };
         *alarms = [NEVER; DUTIES];
         for queue in &mut self.queues {
-            queue.retain(|Reverse((_, entry))| *entry != who);
+            queue.retain(|Due(_, entry)| *entry != who);
         }
     }
 
     fn first_due(&self, duty: usize) -> Tick {
-        self.queues[duty].peek().map_or(self.room_alarms[duty], |Reverse((tick, _))| *tick)
+        self.queues[duty].peek().map_or(self.room_alarms[duty], |Due(tick, _)| *tick)
     }
 
     pub fn is_due(&self, duty: Duty) -> bool {
@@ -130,12 +148,12 @@ impl Agenda {
     /// Whose turn comes next.
     pub fn next(&mut self, duty: Duty) -> Option<Handle> {
         let queue = &mut self.queues[duty as usize];
-        while let Some(&Reverse((tick, who))) = queue.peek().filter(|Reverse((tick, _))| *tick <= self.now) {
+        while let Some(&Due(tick, who)) = queue.peek().filter(|Due(tick, _)| *tick <= self.now) {
             queue.pop();
-            let alarm = &mut self.alarms[who.row.index()][duty as usize];
+            let alarm = &mut self.alarms[who.row()][duty as usize];
             if *alarm == tick {
                 *alarm = NEVER;
-                self.doing = Some((duty, who.id));
+                self.doing = Some((duty, who.id()));
                 return Some(who);
             }
         }

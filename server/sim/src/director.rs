@@ -36,7 +36,7 @@ impl Director<'_> {
     pub fn make(&mut self, making: &Making, span: Span) -> Option<ActorId> {
         self.in_frame(|rules, frame| {
             let made = rules.blueprint(making, frame).and_then(|blueprint| rules.make(blueprint));
-            rules.unless_faulted(made, span).map(|who| who.id)
+            rules.unless_faulted(made, span).map(|who| who.id())
         })
     }
 

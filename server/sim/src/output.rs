@@ -36,6 +36,7 @@ pub struct Output {
 }
 
 impl Output {
+    #[inline]
     pub(crate) fn push_event(&mut self, tick: Tick, event: Event) {
         // A runaway cascade fills the list before it faults, and the fault is what explains it.
         let is_vital = matches!(event, Event::Fault(_) | Event::Standing(_) | Event::Fate { .. });
@@ -54,16 +55,22 @@ impl Output {
         }
     }
 
+    #[inline]
     pub(crate) fn push_change(&mut self, change: Change) {
         if !self.track_changes {
             return;
         }
         self.changes.push(change);
         if self.changes.len() > CHANGES_BEFORE_SQUEEZING.max(2 * self.squeezed_len) {
-            self.changes.sort_unstable();
-            self.changes.dedup();
-            self.squeezed_len = self.changes.len();
+            self.squeeze();
         }
+    }
+
+    #[cold]
+    fn squeeze(&mut self) {
+        self.changes.sort_unstable();
+        self.changes.dedup();
+        self.squeezed_len = self.changes.len();
     }
 
     pub(crate) fn clear(&mut self) {

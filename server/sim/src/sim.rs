@@ -30,6 +30,7 @@ pub struct Sim {
     tick: Schedule,
     rules: SystemState<Access<'static, 'static>>,
     catalog: Arc<Catalog>,
+    has_time_rules: bool,
 }
 
 impl Sim {
@@ -42,6 +43,7 @@ impl Sim {
     }
 
     fn around(catalog: Arc<Catalog>, room: Room) -> Self {
+        let has_time_rules = rules::has_time_rules(&catalog, &room);
         let mut app = SubApp::new();
         app.insert_resource(Content(catalog.clone()))
             .insert_resource(Agenda::new(room.now))
@@ -50,7 +52,7 @@ impl Sim {
             .init_resource::<Scratch>()
             .init_resource::<Output>();
         let rules = SystemState::new(app.world_mut());
-        Self { app, tick: schedule::tick(), rules, catalog }
+        Self { app, tick: schedule::tick(), rules, catalog, has_time_rules }
     }
 
     /// Runs something between ticks.
@@ -81,11 +83,12 @@ impl Sim {
             let tempo = self.tempo();
             let together = if tempo.is_constant { left } else { 1 };
             left -= together;
-            let owed = u128::from(self.room().owed) + u128::from(self.earning(tempo)) * u128::from(together);
-            let mut room = self.app.world_mut().resource_mut::<Room>();
+            let earned = u128::from(self.earning(tempo)) * u128::from(together);
+            let room = self.app.world_mut().resource_mut::<Room>().into_inner();
+            let (now, owed) = (room.now, u128::from(room.owed) + earned);
             room.step = room.step.saturating_add(together);
             room.owed = (owed % u128::from(TICK_PRICE)) as u64;
-            self.run_ticks((owed / u128::from(TICK_PRICE)).min(LAST_TICK.into()) as u64, tempo);
+            self.run_ticks(now, (owed / u128::from(TICK_PRICE)).min(LAST_TICK.into()) as u64, tempo);
         }
     }
 
@@ -103,22 +106,24 @@ impl Sim {
     }
 
     /// Runs ticks for as long as the tempo stays what it was.
-    fn run_ticks(&mut self, ticks: u64, tempo: Tempo) {
-        let end = (self.now() + ticks).min(LAST_TICK);
-        while self.now() < end {
-            let limit = if tempo.watches_time { self.now() + 1 } else { end };
-            let stirred = self.run_next_tick(limit);
-            if !tempo.is_constant && (stirred || tempo.watches_time) && self.tempo().pace != tempo.pace {
+    fn run_ticks(&mut self, mut now: Tick, ticks: u64, tempo: Tempo) {
+        let end = (now + ticks).min(LAST_TICK);
+        while now < end {
+            let limit = if tempo.watches_time { now + 1 } else { end };
+            let ran = self.run_next_tick(&mut now, limit);
+            let may_change = || tempo.watches_time || (ran && self.world().resource::<Scratch>().stirred);
+            if !tempo.is_constant && may_change() && self.tempo().pace != tempo.pace {
                 return;
             }
         }
     }
 
-    /// Skips idle ticks, and runs one if any is due before `limit`. Tells whether it changed anything.
-    fn run_next_tick(&mut self, limit: Tick) -> bool {
+    /// Skips idle ticks, and runs one if any is due before `limit`. Tells whether it did, and keeps `now` the room's.
+    fn run_next_tick(&mut self, now: &mut Tick, limit: Tick) -> bool {
         let world = self.app.world_mut();
         let busy = world.resource::<Agenda>().next_busy_tick().unwrap_or(Tick::MAX).min(limit);
-        if busy > world.resource::<Room>().now {
+        if busy > *now {
+            *now = busy;
             world.resource_mut::<Room>().now = busy;
             world.resource_mut::<Agenda>().rest_at(busy);
         }
@@ -128,8 +133,9 @@ impl Sim {
         rules::prepare(world);
         world.resource_mut::<Scratch>().begin_run();
         self.tick.run(world);
+        *now += 1;
         world.resource_mut::<Agenda>().rest_at(busy + 1);
-        world.resource::<Scratch>().stirred
+        true
     }
 
     /// Runs ticks whatever `waits while` and `pace` say, and tells how many. It stops short only to let events be
@@ -137,21 +143,18 @@ impl Sim {
     pub fn advance(&mut self, ticks: u64) -> u64 {
         let start = self.now();
         let end = start.saturating_add(ticks).min(LAST_TICK);
-        while self.now() < end {
-            self.run_next_tick(end);
+        let mut now = start;
+        while now < end {
+            self.run_next_tick(&mut now, end);
             if self.output().events.len() >= MAX_EVENTS / 8 {
                 break;
             }
         }
-        self.now() - start
+        now - start
     }
 
     fn tempo(&mut self) -> Tempo {
-        if rules::has_time_rules(&self.catalog, self.room()) {
-            self.with_rules(|rules| rules.tempo())
-        } else {
-            Tempo::STEADY
-        }
+        if self.has_time_rules { self.with_rules(|rules| rules.tempo()) } else { Tempo::STEADY }
     }
 
     /// Game time to real time as the next step will run it, in millionths: 0 while time holds.
@@ -202,7 +205,7 @@ impl Sim {
         let saved = snapshot::open(&catalog, bytes)?;
         let mut sim = Self::around(catalog, saved.room);
         for (id, parts) in saved.actors {
-            rules::adopt(sim.app.world_mut(), id, parts);
+            rules::adopt(sim.app.world_mut(), id, parts).ok_or(RestoreError::Damaged)?;
         }
         sim.with_rules(|rules| rules.rebuild_indexes());
         Ok(sim)
@@ -263,7 +266,7 @@ impl Sim {
 
     fn view(&self, roster: &Roster, who: Handle) -> ActorView<'_> {
         ActorView {
-            id: who.id,
+            id: who.id(),
             entity: self.world().entity(roster.entity(who)),
             catalog: &self.catalog,
             now: self.now(),

@@ -5,11 +5,11 @@
 
 use bevy_ecs::prelude::World;
 use ledger_lang::Catalog;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::rules::{Content, Roster, kept_entities};
-use crate::state::{Parts, Room};
+use crate::state::{Parts, PartsRef, Room};
 use crate::units::ActorId;
 
 /// Rises when a fix makes the same catalog, seed and inputs give another result.
@@ -29,7 +29,7 @@ pub enum RestoreError {
     Damaged,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Saved {
     pub room: Room,
     pub actors: Vec<(ActorId, Parts)>,
@@ -46,10 +46,9 @@ pub fn fingerprint(catalog: &Catalog) -> u64 {
 }
 
 fn body(world: &World) -> Vec<u8> {
-    let parts = |who| Parts::of(world.entity(world.resource::<Roster>().entity(who)));
-    let actors = kept_entities(world).into_iter().map(|who| (who.id, parts(who))).collect();
-    let saved = Saved { room: world.resource::<Room>().clone(), actors };
-    bincode::serde::encode_to_vec(&saved, bincode::config::standard())
+    let parts = |who| PartsRef::of(world.entity(world.resource::<Roster>().entity(who)));
+    let actors: Vec<_> = kept_entities(world).into_iter().map(|who| (who.id(), parts(who))).collect();
+    bincode::serde::encode_to_vec((world.resource::<Room>(), actors), bincode::config::standard())
         .expect("state holds nothing that cannot be saved")
 }
 

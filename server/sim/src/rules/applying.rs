@@ -131,7 +131,7 @@ impl Rules<'_> {
 
     fn held_already(&self, who: Handle, application: &Application) -> Option<&Instance> {
         let (effect, source) =
-            (&self.catalog().effects[application.effect], application.source.map(|source| source.id));
+            (&self.catalog().effects[application.effect], application.source.map(|source| source.id()));
         let held = self.effects(who).held.iter().filter(|_| !matches!(effect.stacking, Stacking::Separate));
         held.into_iter().find(|held| held.effect == application.effect && (!effect.per_source || held.source == source))
     }
@@ -145,7 +145,7 @@ impl Rules<'_> {
         }
         let (again, basis) = (held.map(|held| held.serial), held.map(Basis::of));
         let mut instance = held.cloned().unwrap_or_else(|| blank_instance(id, effect, now));
-        instance.source = application.source.map(|source| source.id);
+        instance.source = application.source.map(|source| source.id());
         instance.carried = application.carried.clone();
         instance.applied = now;
         self.scratch.draft = Some(instance);
@@ -203,7 +203,7 @@ impl Rules<'_> {
         };
         let held = Held { serial, fresh: again.is_none() };
         self.touch(who, Part::Effect(serial));
-        self.emit(Event::Applied { effect: id, holder: who.id, source, serial, stacks, fresh: held.fresh });
+        self.emit(Event::Applied { effect: id, holder: who.id(), source, serial, stacks, fresh: held.fresh });
         self.follow_effect(who, id);
         for (timer, _) in effect.beats.iter().enumerate().filter(|(_, beat)| held.fresh || beat.restarts) {
             self.wind_timer(who, serial, timer, moment(now));
@@ -240,5 +240,6 @@ fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> Instance {
         ran: SmallVec::new(),
         asked: false,
         marks: 0,
+        next_beat: Micros::MAX,
     }
 }

@@ -63,7 +63,7 @@ impl Rules<'_> {
 
     fn side_entity(&mut self, side: u32) -> Option<ActorId> {
         self.room.sides.iter().find(|known| known.0 == side).map(|known| known.1).or_else(|| {
-            let id = self.make(Blueprint::default()).ok()?.id;
+            let id = self.make(Blueprint::default()).ok()?.id();
             self.room.sides.push((side, id));
             Some(id)
         })

@@ -87,7 +87,7 @@ impl<'w> Rules<'w> {
             self.face(who, there);
         }
         self.scratch.stirred = true;
-        self.emit(Event::Started { ability: id, caster: who.id, target });
+        self.emit(Event::Started { ability: id, caster: who.id(), target });
         self.pay(who, &bill, true);
         self.going(who, serial)?;
         self.begin_shared_cooldowns(who, ability, serial, &frame);
@@ -242,7 +242,7 @@ impl<'w> Rules<'w> {
             if !gone_off {
                 self.clear_shared_cooldowns(who, ability, serial);
             }
-            self.emit(Event::Stopped { ability: id, caster: who.id, reason, by: by.map(|by| by.id), message });
+            self.emit(Event::Stopped { ability: id, caster: who.id(), reason, by: by.map(|by| by.id()), message });
             let flag = match reason {
                 StopReason::Interrupted => Some(EventFlag::Interrupted),
                 StopReason::Died => Some(EventFlag::Died),
@@ -251,7 +251,7 @@ impl<'w> Rules<'w> {
             happening = Happening { kind: EventKind::Stopped, by, flag, ..happening };
             &ability.on_stop
         } else {
-            self.emit(Event::Finished { ability: id, caster: who.id, target });
+            self.emit(Event::Finished { ability: id, caster: who.id(), target });
             &ability.on_finish
         };
         self.during(happening, |rules, event| {
@@ -275,7 +275,7 @@ impl<'w> Rules<'w> {
     pub(super) fn stop_casts_aimed_at(&mut self, target: Handle) {
         let aimed = |rules: &Self, caster: Handle| {
             let cast = rules.cast(caster).running.as_ref();
-            cast.filter(|cast| cast.target == Target::Actor(target.id) && !cast.closing)
+            cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing)
                 .map(|cast| (caster, cast.serial))
         };
         let casts: Vec<_> = self.roster.present.iter().filter_map(|member| aimed(self, member.who)).collect();
@@ -314,7 +314,7 @@ impl<'w> Rules<'w> {
             let by = by.min(cast.elapsed);
             cast.elapsed -= by;
             cast.pushes[line] += 1;
-            event = Some(Event::Pushed { ability: cast.ability, caster: who.id, by });
+            event = Some(Event::Pushed { ability: cast.ability, caster: who.id(), by });
         });
         event.into_iter().for_each(|event| self.emit(event));
     }

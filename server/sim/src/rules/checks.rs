@@ -93,7 +93,7 @@ impl Rules<'_> {
             other.is_some_and(|other| self.is_alive(other) == alive && self.related(relation, who, other))
         };
         let fits = match self.catalog().abilities[order.ability].target {
-            Targeting::Own if order.aim == Target::Nothing => return Ok(Target::Actor(who.id)),
+            Targeting::Own if order.aim == Target::Nothing => return Ok(Target::Actor(who.id())),
             Targeting::Own => other == Some(who),
             Targeting::Enemy => stands(Relation::Enemies, true),
             Targeting::Ally => stands(Relation::Allies, true),

@@ -109,7 +109,7 @@ impl Rules<'_> {
     fn order(&mut self, ability: AbilityId, used: &Use, frame: &mut Frame) -> Evaluated<Order> {
         let aim = match &used.aim {
             None => Some(Target::Nothing),
-            Some(Aim::Entity(at)) => self.entity(at, frame)?.map(|at| Target::Actor(at.id)),
+            Some(Aim::Entity(at)) => self.entity(at, frame)?.map(|at| Target::Actor(at.id())),
             Some(Aim::Point(at)) => self.place(at, frame)?.map(|at| Target::Point(to_spot(at))),
         };
         let mut order = Order::new(ability, aim.unwrap_or_default());

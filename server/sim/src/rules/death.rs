@@ -22,7 +22,7 @@ impl Rules<'_> {
         let mortal: Vec<_> = mortal.map(|instance| instance.serial).collect();
         self.set_life(who, Life::Dead);
         self.stand_still(who);
-        self.emit(Event::Died { actor: who.id, by: by.map(|by| by.id), cause: blame.cause });
+        self.emit(Event::Died { actor: who.id(), by: by.map(|by| by.id()), cause: blame.cause });
         if let Some(meter) = self.meter(self.seat_of(who)) {
             meter.deaths = meter.deaths.saturating_add(1);
         }
@@ -51,7 +51,7 @@ impl Rules<'_> {
         }
         self.drop_rows(who, |_| true);
         for at in 0..self.roster.present.len() {
-            self.drop_rows(self.roster.present[at].who, |(_, other)| other == who.id);
+            self.drop_rows(self.roster.present[at].who, |(_, other)| other == who.id());
         }
     }
 
@@ -62,7 +62,7 @@ impl Rules<'_> {
         self.actor_mut(who).respawn_at = None;
         self.set_life(who, Life::Alive);
         self.set_pool_quietly(who, pool, amount);
-        self.emit(Event::Revived { actor: who.id, by: blame.source.map(|by| by.id) });
+        self.emit(Event::Revived { actor: who.id(), by: blame.source.map(|by| by.id()) });
         self.wake_brain(who);
         self.raise_crossings(crossings, blame);
         self.stop_casts_aimed_at(who);

@@ -20,12 +20,17 @@ pub fn expire_effects(access: Access) {
     access.rules().take_turns(Duty::Expire, |rules, who| rules.each_due(who, Duty::Expire, expiry, Rules::expire));
 }
 
-fn next_beat(instance: &Instance) -> Option<Micros> {
-    instance.timers.iter().filter(|timer| timer.within(instance.ends)).map(|timer| timer.next).min()
+fn next_beat(instance: &Instance) -> Micros {
+    instance.next_beat
 }
 
-fn expiry(instance: &Instance) -> Option<Micros> {
-    instance.ends
+fn expiry(instance: &Instance) -> Micros {
+    instance.ends.unwrap_or(Micros::MAX)
+}
+
+/// None for the greatest time, which never comes.
+fn unless_never(time: Micros) -> Option<Tick> {
+    (time < Micros::MAX).then(|| due_tick(time))
 }
 
 impl<'w> Rules<'w> {
@@ -34,22 +39,23 @@ impl<'w> Rules<'w> {
         &mut self,
         who: Handle,
         duty: Duty,
-        due: impl Fn(&Instance) -> Option<Micros>,
+        due: impl Fn(&Instance) -> Micros,
         visit: impl Fn(&mut Self, Handle, Serial),
     ) {
         let (by, mut from) = (moment(self.now()) + SLACK, 0);
-        let is_due = |instance: &&Instance| due(instance).is_some_and(|time| time <= by);
+        let is_due = |instance: &&Instance| due(instance) <= by;
         while let Some(serial) = self.effects(who).held[from..].iter().find(is_due).map(|instance| instance.serial) {
             visit(self, who, serial);
             self.end_cause();
             from = self.effects(who).held.partition_point(|held| held.serial <= serial);
         }
-        self.wake(duty, who, self.effects(who).held.iter().filter_map(due).min().map(due_tick));
+        self.wake(duty, who, self.effects(who).held.iter().map(due).min().and_then(unless_never));
     }
 
     pub(super) fn watch_instance(&mut self, who: Handle, serial: Serial) {
-        let Some(instance) = self.effects(who).get(serial) else { return };
-        let (beat, end) = (next_beat(instance).map(due_tick), expiry(instance).map(due_tick));
+        let Some(instance) = self.effects_mut(who).get_mut(serial) else { return };
+        instance.find_next_beat();
+        let (beat, end) = (unless_never(next_beat(instance)), unless_never(expiry(instance)));
         self.wake(Duty::Beat, who, beat);
         self.wake(Duty::Expire, who, end);
     }
@@ -73,6 +79,7 @@ impl<'w> Rules<'w> {
     }
 
     /// A timer of an instance that is still held, with its section and its frame.
+    #[inline(always)]
     fn timer(&self, who: Handle, serial: Serial, at: usize) -> Option<(Timer, &'w Beat, Frame)> {
         let instance = self.effects(who).get(serial)?;
         let (timer, beat) = (*instance.timers.get(at)?, &self.catalog().effects[instance.effect].beats[at]);
@@ -86,6 +93,7 @@ impl<'w> Rules<'w> {
         let interval = to_micros(self.property(&beat.interval, &frame));
         if let Some(instance) = self.effects_mut(who).get_mut(serial) {
             instance.timers[at].wind(from, interval, instance.ends);
+            instance.find_next_beat();
         }
     }
 
@@ -95,7 +103,7 @@ impl<'w> Rules<'w> {
 
     /// The timers of the dead keep time, so that a revival finds them in step.
     fn beat(&mut self, who: Handle, serial: Serial) {
-        for at in 0.. {
+        for at in 0..self.effects(who).get(serial).map_or(0, |instance| instance.timers.len()) {
             let Some((timer, beat, frame)) = self.timer(who, serial, at) else { return };
             if due_tick(timer.next) > self.now() || !timer.within(self.ends(who, serial)) {
                 continue;
@@ -159,7 +167,7 @@ impl<'w> Rules<'w> {
     pub(super) fn remove_instance(&mut self, who: Handle, serial: Serial, why: Removal, by: Option<Handle>) {
         let Some((id, source)) = self.retire(who, serial) else { return };
         let effect = &self.catalog().effects[id];
-        self.emit(Event::Removed { effect: id, holder: who.id, serial, why, by: by.map(|by| by.id) });
+        self.emit(Event::Removed { effect: id, holder: who.id(), serial, why, by: by.map(|by| by.id()) });
         let crossings = self.scratch.crossings.len();
         self.follow_effect(who, id);
         self.raise_crossings(crossings, &Blame::on(by));

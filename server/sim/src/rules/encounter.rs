@@ -52,7 +52,7 @@ impl<'w> Rules<'w> {
         let made = self.scoped(&Frame::default(), |rules, frame| rules.blueprint(&making.value, frame));
         let made = made.and_then(|blueprint| {
             self.make_then(blueprint, |rules, who| {
-                name(rules, Some(who.id));
+                name(rules, Some(who.id()));
                 let own =
                     making.value.links.iter().filter(|(_, to)| matches!(to, Ent::Named(name) if *name as usize == at));
                 own.for_each(|(link, _)| rules.set_link(who, *link, Some(who)));
@@ -101,9 +101,10 @@ impl<'w> Rules<'w> {
             self.output.push_ending(ending);
         }
         self.everyone().into_iter().rev().for_each(|who| self.vanish(who));
-        for missile in std::mem::take(&mut self.room.missiles) {
-            self.note(Change::Missile(missile.cast.serial));
+        for at in 0..self.room.missiles.len() {
+            self.note(Change::Missile(self.room.missiles[at].cast.serial));
         }
+        self.room.missiles.clear();
         self.roster.recycle(|_| false);
         self.end_cause();
         self.set_up_encounter(attempt + 1);

@@ -5,8 +5,14 @@ use super::space::Place;
 /// Wider than the rounding to millionths, so that a box never leaves out what an exact test would let in.
 const MARGIN: f64 = 0.001;
 
+/// The ground is cut into bands this wide along each axis, and bands [`BANDS`] apart share their bits.
+const BAND_WIDTH: f32 = 16.0;
+const BANDS: usize = 64;
+/// How many boxes share a word of each band.
+const BLOCK: usize = u64::BITS as usize;
+
 /// The least x and y, and the greatest.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent([f32; 2], [f32; 2]);
 
 impl Extent {
@@ -26,7 +32,134 @@ impl Extent {
     }
 
     /// It has no branches, since whether a box is near cannot be predicted.
-    pub fn meets(&self, other: &Self) -> bool {
+    fn meets(&self, other: &Self) -> bool {
         (self.0[0] <= other.1[0]) & (other.0[0] <= self.1[0]) & (self.0[1] <= other.1[1]) & (other.0[1] <= self.1[1])
+    }
+
+    /// The first band that it lies in along an axis, and how many.
+    fn bands(&self, axis: usize) -> (usize, usize) {
+        // Rounding toward zero keeps the order, which is all that matters.
+        let [first, last] = [self.0[axis], self.1[axis]].map(|edge| (edge / BAND_WIDTH) as i64);
+        (first.rem_euclid(BANDS as i64) as usize, last.abs_diff(first).min(BANDS as u64 - 1) as usize + 1)
+    }
+}
+
+/// A list of boxes, which finds those that meet another in the list's order, and 64 at a time.
+#[derive(Default)]
+pub struct Extents {
+    each: Vec<Extent>,
+    /// For each block of `each`, axis and band: a bit for each box that lies in it.
+    blocks: Vec<[[u64; BANDS]; 2]>,
+}
+
+/// How far a search of [`Extents`] has come. The list must not change meanwhile.
+pub struct Search {
+    /// It may shrink as the search goes on.
+    pub window: Extent,
+    next_block: usize,
+    /// Of the block before that.
+    left: u64,
+}
+
+impl Search {
+    pub fn of(window: Extent) -> Self {
+        Self { window, next_block: 0, left: 0 }
+    }
+}
+
+impl Extents {
+    /// Adds a box, for [`Self::set`] to place.
+    pub fn push(&mut self) {
+        self.each.push(Extent::about([0.0; 3], 0.0));
+        self.blocks.resize(self.each.len().div_ceil(BLOCK), [[0; BANDS]; 2]);
+        self.flip(self.each.len() - 1);
+    }
+
+    pub fn set(&mut self, at: usize, extent: Extent) {
+        if self.each[at] != extent {
+            self.flip(at);
+            self.each[at] = extent;
+            self.flip(at);
+        }
+    }
+
+    /// Puts a box into its bands, or takes it out.
+    fn flip(&mut self, at: usize) {
+        for (axis, words) in self.blocks[at / BLOCK].iter_mut().enumerate() {
+            let (first, count) = self.each[at].bands(axis);
+            (first..first + count).for_each(|band| words[band % BANDS] ^= 1 << (at % BLOCK));
+        }
+    }
+
+    /// Those after it move up.
+    pub fn remove(&mut self, at: usize) {
+        self.each.remove(at);
+        let mut staying = (1 << (at % BLOCK)) - 1;
+        for block in at / BLOCK..self.blocks.len() {
+            let next = self.blocks.get(block + 1).copied().unwrap_or([[0; BANDS]; 2]);
+            for (word, next) in self.blocks[block].as_flattened_mut().iter_mut().zip(next.as_flattened()) {
+                *word = (*word & staying) | (*word >> 1 & !staying) | next << (BLOCK - 1);
+            }
+            staying = 0;
+        }
+        self.blocks.truncate(self.each.len().div_ceil(BLOCK));
+    }
+
+    #[inline]
+    pub fn next(&self, search: &mut Search) -> Option<usize> {
+        loop {
+            while search.left == 0 {
+                search.left = self.near(search.next_block, &search.window)?;
+                search.next_block += 1;
+            }
+            let at = (search.next_block - 1) * BLOCK + search.left.trailing_zeros() as usize;
+            search.left &= search.left - 1;
+            if self.each[at].meets(&search.window) {
+                return Some(at);
+            }
+        }
+    }
+
+    /// Those of a block that share a band with the window on both axes.
+    fn near(&self, block: usize, window: &Extent) -> Option<u64> {
+        let words = self.blocks.get(block)?;
+        let all = u64::MAX >> ((block + 1) * BLOCK).saturating_sub(self.each.len());
+        let along = |axis: usize| match window.bands(axis) {
+            (_, BANDS) => all,
+            (first, count) => (first..first + count).fold(0, |near, band| near | words[axis][band % BANDS]),
+        };
+        Some(along(0) & along(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::Chance;
+
+    fn any_extent(chance: &mut Chance) -> Extent {
+        let scale = [10.0, 200.0, 5_000.0, 1e9][chance.below(4)];
+        let [x, y, east, north] = [scale, scale, scale / 9.0, 20.0].map(|scale| (chance.unit() - 0.5) * scale);
+        Extent::along([x, y, 0.0], [x + east, y + north, 0.0], 10.0 * chance.unit())
+    }
+
+    #[test]
+    fn a_search_finds_what_testing_every_box_finds() {
+        let (mut extents, mut chance, mut longest) = (Extents::default(), Chance::new(1), 0);
+        for turn in 0..3_000 {
+            if extents.each.is_empty() || chance.unit() < if turn < 1_500 { 0.6 } else { 0.35 } {
+                extents.push();
+                extents.set(chance.below(extents.each.len()), any_extent(&mut chance));
+            } else {
+                extents.remove(chance.below(extents.each.len()));
+            }
+            longest = extents.each.len().max(longest);
+            for window in [any_extent(&mut chance), Extent::EVERYWHERE] {
+                let mut search = Search::of(window);
+                let meeting = (0..extents.each.len()).filter(|&at| extents.each[at].meets(&window));
+                assert!(std::iter::from_fn(|| extents.next(&mut search)).eq(meeting), "on turn {turn}");
+            }
+        }
+        assert!(longest > 3 * BLOCK);
     }
 }

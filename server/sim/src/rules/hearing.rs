@@ -8,6 +8,7 @@ use super::casting::Stop;
 use super::roster::Listener;
 use super::{Frame, Handle, Rules, marks};
 use crate::limits::RULE_EFFORT;
+use crate::state::{OwnRule, Turn};
 use crate::units::*;
 
 /// Each kind of event, before and after.
@@ -74,6 +75,11 @@ impl Happening {
             Party::By => self.source,
             Party::Of => self.target,
         }
+    }
+
+    #[inline]
+    fn is_tagged_for(&self, pattern: &Pattern) -> bool {
+        self.tags.contains_all(&pattern.having) && !self.tags.intersects(&pattern.without)
     }
 
     /// The part of a pattern that nothing can change while the event is heard.
@@ -144,55 +150,56 @@ impl Rules<'_> {
     }
 
     /// Pushes the rules that may hear an event in running order, and tells where they start.
+    #[inline]
     fn gather_listeners(&mut self, event: usize, before: bool, wanted: impl Fn(&Rule) -> bool) -> usize {
         let catalog = self.catalog();
         let scratch = &mut *self.scratch;
         let (happening, listeners) = (&scratch.happenings[event], &mut scratch.listeners);
         let (start, channel) = (listeners.len(), channel(happening.kind, before));
-        let hears = |rule: &Rule| rule.before == before && happening.is_named_by(&rule.pattern) && wanted(rule);
+        let hears = |rule: RuleId| happening.is_named_by(&catalog.rules[rule].pattern) && wanted(&catalog.rules[rule]);
         for party in [Party::By, Party::Of] {
             let Some(holder) = happening.party(party) else { continue };
-            let (effects, mark) = (&self.effects[holder.row.index()], marks::listens(channel, party));
+            let (effects, mark) = (&self.effects[holder.row()], marks::listens(channel, party));
             if effects.marks & mark == 0 {
                 continue;
             }
             scratch.effort += effects.held.len();
-            for instance in effects.marked(mark) {
-                for &id in &catalog.effects[instance.effect].rules {
-                    let rule = &catalog.rules[id];
-                    if hears(rule) && rule.pattern.party == party && rule.pattern.subject == Subject::Holder {
-                        listeners.push(Listener { holder, serial: instance.serial, rule: id });
-                    }
+            for &OwnRule { serial, rule, turn, .. } in effects.own_rules.iter().filter(|own| own.mark == mark) {
+                if hears(rule) {
+                    listeners.push(Listener { holder, serial, rule, turn });
                 }
             }
         }
-        listeners.extend(self.roster.watchers[channel].iter().filter(|watcher| hears(&catalog.rules[watcher.rule])));
+        listeners.extend(self.roster.watchers[channel].iter().filter(|watcher| hears(watcher.rule)));
         scratch.effort += self.roster.watchers[channel].len() + RULE_EFFORT * (listeners.len() - start);
-        listeners[start..].sort_unstable_by_key(|listener| {
-            let rule = &catalog.rules[listener.rule];
-            (rule.stage, rule.pattern.party, listener.rule, listener.serial)
-        });
+        listeners[start..].sort_unstable_by_key(|listener| (listener.turn, listener.rule, listener.serial));
         start
     }
 
-    fn run_rule(&mut self, Listener { holder, serial, rule: id }: Listener, event: usize) {
+    fn run_rule(&mut self, Listener { holder, serial, rule: id, .. }: Listener, event: usize) {
         let (rule, now) = (&self.catalog().rules[id], self.now());
         let effort = self.check_effort();
         self.unless_faulted(effort, rule.span);
-        let Some(instance) = self.effects(holder).get(serial).filter(|_| !self.scratch.halted) else { return };
-        let last_ran = instance.ran.iter().find(|ran| ran.0 == id).map(|ran| ran.1);
-        let answers_when_dead = matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived)
-            || (rule.before && rule.pattern.party == Party::By && rule.pattern.subject == Subject::Holder);
-        let triggered = self.scratch.happenings[event].flag == Some(EventFlag::Triggered);
-        if (triggered && !rule.hears_triggered)
-            || !(answers_when_dead || self.is_alive(holder))
+        let happening = &self.scratch.happenings[event];
+        let is_own = rule.pattern.subject == Subject::Holder;
+        let answers_when_dead = || {
+            matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived)
+                || (rule.before && rule.pattern.party == Party::By && is_own)
+        };
+        if self.scratch.halted
+            || !happening.is_tagged_for(&rule.pattern)
+            || (happening.flag == Some(EventFlag::Triggered) && !rule.hears_triggered)
+            || !(self.is_alive(holder) || answers_when_dead())
             || self.scratch.running_rules.contains(&(serial, id))
         {
             return;
         }
+        let Some(instance) = self.effects(holder).get(serial) else { return };
+        let last_ran = || instance.ran.iter().find(|ran| ran.0 == id).map(|ran| ran.1);
+        let resting = rule.once_per.as_ref().and_then(|rest| Some((rest, last_ran()?)));
         let frame = Frame { event: Some(event), rule: Some(id), ..Frame::of_effect(holder, rule.effect, serial) };
-        let resting = rule.once_per.as_ref().zip(last_ran);
-        if !self.fits(&rule.pattern, &frame)
+        // One of the holder's own was gathered by its event's name and subject.
+        if !(is_own || self.fits(&rule.pattern, &frame))
             || resting.is_some_and(|(rest, last_ran)| moment(now - last_ran) < self.length(rest, &frame))
             || !self.allows(&rule.pattern, &frame)
         {
@@ -212,17 +219,16 @@ impl Rules<'_> {
         let (Some(happening), Some(holder)) = (self.happening(frame), frame.holder) else { return false };
         let concerns = |party: Handle| match pattern.subject {
             Subject::Holder => party == holder,
-            Subject::Source => self.own_instance(frame).is_some_and(|instance| instance.source == Some(party.id)),
-            Subject::Target => frame.target.actor() == Some(party.id),
-            Subject::Link(link) => self.links(holder).0[link.index()] == Some(party.id),
+            Subject::Source => self.own_instance(frame).is_some_and(|instance| instance.source == Some(party.id())),
+            Subject::Target => frame.target.actor() == Some(party.id()),
+            Subject::Link(link) => self.links(holder).0[link.index()] == Some(party.id()),
             Subject::AnyAlly => self.related(Relation::Allies, holder, party),
             Subject::AnyEnemy => self.related(Relation::Enemies, holder, party),
             Subject::Anyone => true,
         };
         happening.is_named_by(pattern)
             && happening.party(pattern.party).is_some_and(concerns)
-            && happening.tags.contains_all(&pattern.having)
-            && !happening.tags.intersects(&pattern.without)
+            && happening.is_tagged_for(pattern)
     }
 
     /// Whether the pattern's `when` holds.
@@ -230,12 +236,22 @@ impl Rules<'_> {
         pattern.when.as_ref().is_none_or(|when| self.test(when, frame) == Some(true))
     }
 
+    #[inline]
     fn casts_hear(&mut self, event: usize) {
         let happening = &self.scratch.happenings[event];
-        let is_casting = |who: Option<Handle>| who.is_some_and(|who| self.cast(who).running.is_some());
-        if !is_casting(happening.source) && !is_casting(happening.target) && self.roster.watching_casts.is_empty() {
-            return;
+        let listens = |ability: &Ability| !ability.interrupts.is_empty() || !ability.pushes.is_empty();
+        let may_hear = |who: Option<Handle>| {
+            let cast = who.and_then(|who| self.cast(who).running.as_ref());
+            cast.is_some_and(|cast| listens(&self.catalog().abilities[cast.ability]))
+        };
+        if may_hear(happening.source) || may_hear(happening.target) || !self.roster.watching_casts.is_empty() {
+            self.each_cast_hears(event);
         }
+    }
+
+    #[inline(never)]
+    fn each_cast_hears(&mut self, event: usize) {
+        let happening = &self.scratch.happenings[event];
         let mut casters: SmallVec<[Handle; 4]> = SmallVec::new();
         for caster in happening.source.iter().chain(&happening.target).chain(&self.roster.watching_casts) {
             if self.cast(*caster).running.is_some() && !casters.contains(caster) {
@@ -251,9 +267,6 @@ impl Rules<'_> {
         let Happening { source, cast: about, .. } = self.scratch.happenings[event];
         let Some(cast) = self.cast(caster).running.as_ref().filter(|cast| Some(cast.serial) != about) else { return };
         let (ability, serial) = (&self.catalog().abilities[cast.ability], cast.serial);
-        if ability.interrupts.is_empty() && ability.pushes.is_empty() {
-            return;
-        }
         let frame = Frame { event: Some(event), ..Frame::of_cast(caster, cast) };
         if ability.interrupts.iter().any(|pattern| self.fits(pattern, &frame) && self.allows(pattern, &frame)) {
             self.end_cast(caster, serial, Some(Stop { by: source, ..StopReason::Interrupted.into() }));
@@ -274,13 +287,21 @@ impl Rules<'_> {
         let catalog = self.catalog();
         self.roster.instances += 1;
         self.roster.instances_version += 1;
-        let (effects, marks) = (self.effects_mut(holder), marks::of(catalog, effect));
+        let (effects, marks) = (&mut self.effects[holder.row()], marks::of(catalog, effect));
         effects.marks |= marks;
+        effects.immune.insert_all(&catalog.effects[effect].immune);
         if let Some(instance) = effects.get_mut(serial) {
             instance.marks = marks;
         }
-        for (channel, rule) in watching_rules(catalog, effect) {
-            self.roster.watchers[channel].push(Listener { holder, serial, rule });
+        for &id in &catalog.effects[effect].rules {
+            let rule = &catalog.rules[id];
+            let (channel, turn) = (channel(rule.pattern.kind, rule.before), Turn::of(rule));
+            if rule.pattern.subject == Subject::Holder {
+                let mark = marks::listens(channel, rule.pattern.party);
+                effects.own_rules.push(OwnRule { mark, serial, rule: id, turn });
+            } else {
+                self.roster.watchers[channel].push(Listener { holder, serial, rule: id, turn });
+            }
         }
     }
 
@@ -291,7 +312,13 @@ impl Rules<'_> {
         self.roster.instances_version += 1;
         let effects = self.effects_mut(holder);
         effects.marks = effects.held.iter().fold(0, |marks, held| marks | held.marks);
-        for (channel, _) in watching_rules(catalog, effect) {
+        if !catalog.effects[effect].rules.is_empty() {
+            effects.own_rules.retain(|own| own.serial != serial);
+        }
+        if !catalog.effects[effect].immune.is_empty() {
+            effects.immune = effects.held.iter().flat_map(|held| catalog.effects[held.effect].immune.iter()).collect();
+        }
+        for channel in watched_channels(catalog, effect) {
             self.roster.watchers[channel].retain(|watcher| watcher.serial != serial);
         }
     }
@@ -307,8 +334,7 @@ impl Rules<'_> {
     }
 }
 
-fn watching_rules(catalog: &Catalog, effect: EffectId) -> impl Iterator<Item = (usize, RuleId)> {
-    let rules = catalog.effects[effect].rules.iter().map(|&id| (id, &catalog.rules[id]));
-    let watching = rules.filter(|(_, rule)| rule.pattern.subject != Subject::Holder);
-    watching.map(|(id, rule)| (channel(rule.pattern.kind, rule.before), id))
+fn watched_channels(catalog: &Catalog, effect: EffectId) -> impl Iterator<Item = usize> {
+    let rules = catalog.effects[effect].rules.iter().map(|&id| &catalog.rules[id]);
+    rules.filter(|rule| rule.pattern.subject != Subject::Holder).map(|rule| channel(rule.pattern.kind, rule.before))
 }

@@ -8,7 +8,7 @@ use super::bounds::Blame;
 use super::hearing::Happening;
 use super::numbers::in_range;
 use super::sections::Exit;
-use super::{Frame, Handle, Rules, marks};
+use super::{Frame, Handle, Rules};
 use crate::output::{Cause, Event, Hit, Trace};
 use crate::state::Meter;
 use crate::units::*;
@@ -30,7 +30,7 @@ impl Rules<'_> {
         if !heal && self.is_immune(target, &tags) {
             return 0;
         }
-        let ids = (source.map(|source| source.id), target.id);
+        let ids = (source.map(|source| source.id()), target.id());
         self.trace(|| Trace::Begun { heal, source: ids.0, target: ids.1, amount: raw, tags: tags.clone(), span });
         let name = match cause {
             Cause::Ability(ability) => Some(EventName::Ability(ability)),
@@ -61,7 +61,7 @@ impl Rules<'_> {
     }
 
     pub(super) fn is_immune(&self, who: Handle, tags: &TagSet) -> bool {
-        !tags.is_empty() && self.marked_effects(who, marks::IMMUNISES).any(|effect| effect.immune.intersects(tags))
+        self.effects(who).immune.intersects(tags)
     }
 
     fn trace(&mut self, trace: impl FnOnce() -> Trace) {
@@ -77,7 +77,7 @@ impl Rules<'_> {
         let set_amount = |rules: &mut Self, from, to: Micros| {
             rules.scratch.happenings[event].amount = to.max(0);
             if kind != EventKind::Applied {
-                rules.trace(|| Trace::Adjusted { rule, holder: holder.id, span, from, to: to.max(0) });
+                rules.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
             }
         };
         let to = match adjustment {

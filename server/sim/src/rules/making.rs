@@ -42,7 +42,7 @@ impl Rules<'_> {
         let mut blueprint = Blueprint { archetype: Some(making.archetype), at: to_spot(at), ..Blueprint::default() };
         for (link, to) in &making.links {
             let to = self.entity(to, frame)?.filter(|&to| !self.is_gone(to));
-            blueprint.links.push((*link, to.map(|to| to.id)));
+            blueprint.links.push((*link, to.map(|to| to.id())));
         }
         Ok(blueprint)
     }
@@ -67,7 +67,7 @@ impl Rules<'_> {
         if self.scratch.spawned > MAX_SPAWNS_AT_ONCE {
             return Err(FaultKind::TooManyEntities);
         }
-        Ok(Some(self.make(blueprint)?.id))
+        Ok(Some(self.make(blueprint)?.id()))
     }
 
     pub fn make(&mut self, blueprint: Blueprint) -> Evaluated<Handle> {
@@ -147,7 +147,7 @@ impl Rules<'_> {
 
         self.update_roster(who);
         self.touch(who, Part::Whole);
-        self.emit(Event::Made { actor: who.id, archetype, owner });
+        self.emit(Event::Made { actor: who.id(), archetype, owner });
         self.wake(Duty::Lifetime, who, despawn_at);
         let crossings = self.scratch.crossings.len();
         self.derive_all(who);
@@ -163,7 +163,7 @@ impl Rules<'_> {
         self.forget_rows(who);
         for other in self.everyone() {
             for link in 0..self.catalog().links.len() {
-                if self.links(other).0[link] == Some(who.id) {
+                if self.links(other).0[link] == Some(who.id()) {
                     self.set_link(other, LinkId::from_index(link), None);
                 }
             }
@@ -192,6 +192,6 @@ impl Rules<'_> {
         self.update_roster(who);
         self.agenda.forget(who);
         self.touch(who, Part::Whole);
-        self.emit(Event::Despawned { actor: who.id });
+        self.emit(Event::Despawned { actor: who.id() });
     }
 }

@@ -11,8 +11,7 @@ const FIRST: usize = 2 * CHANNELS;
 pub const BLOCKS: Marks = 1 << FIRST;
 pub const GRANTS: Marks = 1 << (FIRST + 1);
 pub const HOLDS_STILL: Marks = 1 << (FIRST + 2);
-pub const IMMUNISES: Marks = 1 << (FIRST + 3);
-pub const MODIFIES: Marks = 1 << (FIRST + 4);
+pub const MODIFIES: Marks = 1 << (FIRST + 3);
 
 /// It has a rule for such events of its holder.
 pub fn listens(channel: usize, party: Party) -> Marks {
@@ -26,7 +25,6 @@ pub fn of(catalog: &Catalog, effect: EffectId) -> Marks {
         (BLOCKS, stuns || !effect.blocks.is_empty()),
         (GRANTS, !effect.grants.is_empty()),
         (HOLDS_STILL, stuns || effect.roots),
-        (IMMUNISES, !effect.immune.is_empty()),
         (MODIFIES, !effect.modifiers.is_empty()),
     ];
     let own = effect.rules.iter().map(|&id| &catalog.rules[id]).filter(|rule| rule.pattern.subject == Subject::Holder);

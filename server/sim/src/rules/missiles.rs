@@ -40,7 +40,7 @@ impl Rules<'_> {
         let mut cast = Casting { serial: serial_of_its_own, ended: true, ..self.casting(who, serial)?.clone() };
         cast.settle(now);
         cast.clock = 0;
-        let missile = Missile { caster: who.id, from: self.spot(who), launched: now, lands, cast };
+        let missile = Missile { caster: who.id(), from: self.spot(who), launched: now, lands, cast };
         self.room.missiles.push(missile);
         self.note(Change::Missile(serial_of_its_own));
         self.agenda.wake_room(Duty::Land, lands);

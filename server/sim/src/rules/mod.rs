@@ -15,6 +15,7 @@ mod deeds;
 mod effects;
 mod encounter;
 mod extent;
+mod handle;
 mod hearing;
 mod hits;
 mod making;
@@ -49,13 +50,14 @@ pub use casting::advance_casts;
 pub use checks::grants;
 pub use effects::{beat_effects, expire_effects};
 pub use encounter::judge_encounter;
+pub use handle::Handle;
 pub use making::end_lifetimes;
 pub use missiles::land_missiles;
 pub use movement::end_walks;
 pub use pools::raise_pool_bounds;
 pub use questions::time_out_questions;
 pub use queue::try_queued_acts;
-pub use roster::{Handle, Roster, adopt, kept_entities, prepare};
+pub use roster::{Roster, adopt, kept_entities, prepare};
 pub use scratch::{Frame, Scratch};
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
@@ -118,11 +120,11 @@ macro_rules! rules_over {
         impl Rules<'_> {
             $(
                 fn $read(&self, who: Handle) -> &$component {
-                    &self.$read[who.row.index()]
+                    &self.$read[who.row()]
                 }
 
                 fn $write(&mut self, who: Handle) -> &mut $component {
-                    &mut self.$read[who.row.index()]
+                    &mut self.$read[who.row()]
                 }
             )*
 
@@ -168,22 +170,30 @@ impl<'w> Rules<'w> {
         self.actor(who).life == Life::Gone
     }
 
+    #[inline(always)]
     fn emit(&mut self, event: crate::Event) {
         self.output.push_event(self.room.now, event);
     }
 
+    #[inline]
     fn note(&mut self, change: Change) {
         self.scratch.stirred = true;
         self.output.push_change(change);
     }
 
     fn touch(&mut self, who: Handle, part: Part) {
-        self.note(Change::Actor(who.id, part));
+        self.note(Change::Actor(who.id(), part));
     }
 
     /// Reports a fault, if there was one.
+    #[inline]
     pub fn unless_faulted<T>(&mut self, result: Evaluated<T>, span: Span) -> Option<T> {
-        result.map_err(|kind| self.emit(crate::Event::Fault(Fault { kind, span }))).ok()
+        result.map_err(|kind| self.report(Fault { kind, span })).ok()
+    }
+
+    #[cold]
+    fn report(&mut self, fault: Fault) {
+        self.emit(crate::Event::Fault(fault));
     }
 
     /// Gives each entity that is due its turn, in the order of making.

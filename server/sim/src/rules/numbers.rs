@@ -32,6 +32,7 @@ fn unary(operator: Unary, value: f64) -> Evaluated<f64> {
     })
 }
 
+#[inline(always)]
 fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
     in_range(match operator {
         Binary::Add => left + right,
@@ -50,7 +51,17 @@ fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
 }
 
 impl Rules<'_> {
+    /// The commonest leaves are read without a call.
+    #[inline(always)]
     pub(super) fn number(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
+        match expr {
+            Num::Const(value) => Ok(*value),
+            Num::Stat(Ent::Holder, stat) => Ok(from_micros(frame.holder.map_or(0, |who| self.stat(who, *stat)))),
+            _ => self.work_out(expr, frame),
+        }
+    }
+
+    fn work_out(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
         Ok(match expr {
             Num::Const(value) => *value,
             Num::Generic(generic) => self.generic(generic, frame)?.number(),
@@ -77,7 +88,7 @@ impl Rules<'_> {
                 from_micros(self.read(of, frame, |rules, who| rules.stats(who).each[stat.index()].base)?)
             }
             Num::Row(table, holder, other) => match (self.entity(holder, frame)?, self.entity(other, frame)?) {
-                (Some(holder), Some(other)) => from_micros(self.tables(holder).get(*table, other.id)),
+                (Some(holder), Some(other)) => from_micros(self.tables(holder).get(*table, other.id())),
                 _ => 0.0,
             },
             Num::Event(number) => from_micros(self.happening(frame).map_or(0, |event| event.number(*number))),
@@ -100,6 +111,7 @@ impl Rules<'_> {
     }
 
     /// A number as it is stored and compared.
+    #[inline]
     pub(super) fn micros(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<Micros> {
         self.number(expr, frame).map(to_micros)
     }
@@ -118,11 +130,13 @@ impl Rules<'_> {
         snap(to_micros(self.property(property, frame)).max(0))
     }
 
+    #[inline(never)]
     fn first_beats(&self, frame: &Frame) -> u64 {
         let of_instance = self.own_instance(frame).and_then(|instance| instance.timers.first());
         of_instance.or_else(|| self.own_cast(frame)?.timers.first()).map_or(0, |timer| timer.beats)
     }
 
+    #[inline(never)]
     fn time(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<Micros> {
         let now = self.now();
         Ok(match expr {
@@ -149,6 +163,7 @@ impl Rules<'_> {
         self.dice(expr, frame).inspect(|dice| self.scratch.effort += dice.len())
     }
 
+    #[inline(never)]
     fn tally(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<usize> {
         let stacks = |instance: &Instance| instance.stacks as usize;
         Ok(match expr {

@@ -1,5 +1,7 @@
 //! What `gain`, `lose`, `set` and `absorb` read and change.
 
+use std::convert::Infallible;
+
 use ledger_lang::catalog::*;
 use smallvec::SmallVec;
 
@@ -19,8 +21,9 @@ pub enum Resolved {
     Pool(Handle, PoolId),
     Base(Handle, StatId),
     Link(Handle, LinkId),
-    Local(Frame, Slot),
-    Keep(Frame, u32),
+    /// With its frame's base.
+    Local(usize, Slot),
+    Keep(Option<Handle>, Owner, u32),
     Stacks(Handle, Serial),
     Remaining(Handle, Serial),
     /// That number of each matching instance.
@@ -31,6 +34,7 @@ pub enum Resolved {
 
 impl Rules<'_> {
     /// None if its owner is `none` or despawned.
+    #[inline]
     pub(super) fn resolve(
         &mut self,
         place: &Place,
@@ -42,15 +46,15 @@ impl Rules<'_> {
             Place::Pool(pool) => who.map(|who| Resolved::Pool(who, *pool)),
             Place::Base(stat) => who.map(|who| Resolved::Base(who, *stat)),
             Place::Link(link) => who.map(|who| Resolved::Link(who, *link)),
-            Place::Local(slot) => Some(Resolved::Local(*frame, *slot)),
-            Place::Keep(keep) => Some(Resolved::Keep(*frame, *keep)),
+            Place::Local(slot) => Some(Resolved::Local(frame.base, *slot)),
+            Place::Keep(keep) => Some(Resolved::Keep(frame.holder, frame.owner, *keep)),
             Place::OwnStacks => match (frame.holder, frame.owner) {
                 (Some(holder), Owner::Effect(_, serial)) => Some(Resolved::Stacks(holder, serial)),
                 _ => None,
             },
             Place::CastKeep(of, name) => {
                 let keep = self.entity(of, frame)?.and_then(|caster| self.cast_keep(caster, *name));
-                keep.map(|(frame, keep)| Resolved::Keep(frame, keep))
+                keep.map(|(frame, keep)| Resolved::Keep(frame.holder, frame.owner, keep))
             }
             Place::Stacks(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Stacks)),
             Place::Remaining(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Remaining)),
@@ -83,8 +87,10 @@ impl Rules<'_> {
         Some(match place {
             Resolved::Pool(who, pool) => from_micros(self.is_alive(who).then(|| self.pool(who, pool))?),
             Resolved::Base(who, stat) => from_micros(self.stats(who).each[stat.index()].base),
-            Resolved::Local(frame, slot) => self.local(&frame, slot).number(),
-            Resolved::Keep(frame, keep) => self.own_keeps(&frame).get(keep as usize)?.number(),
+            Resolved::Local(base, slot) => self.local(&Frame { base, ..Frame::default() }, slot).number(),
+            Resolved::Keep(holder, owner, keep) => {
+                self.own_keeps(&Frame { holder, owner, ..Frame::default() }).get(keep as usize)?.number()
+            }
             Resolved::Stacks(who, serial) => self.effects(who).get(serial)?.stacks.into(),
             Resolved::Remaining(who, serial) => {
                 from_micros(self.effects(who).get(serial).filter(|instance| instance.ends.is_some())?.remaining(now))
@@ -93,19 +99,24 @@ impl Rules<'_> {
                 let next = self.cooldowns(who).spent(CooldownKey::Ability(ability), now).first();
                 from_micros(next.map_or(0, |next| next - moment(now)))
             }
-            Resolved::Row(who, table, other) => from_micros(self.tables(who).get(table, other.id)),
+            Resolved::Row(who, table, other) => from_micros(self.tables(who).get(table, other.id())),
             Resolved::Link(..) | Resolved::Each(..) => return None,
         })
     }
 
     pub(super) fn gain(&mut self, place: Resolved, amount: f64, blame: &Blame) -> Evaluated<()> {
-        if let Resolved::Pool(who, pool) = place {
-            self.shift_pool(who, pool, to_micros(amount), blame);
-            return Ok(());
-        }
-        for place in self.each_of(place) {
-            if let Some(held) = self.held_in(place) {
-                self.set(place, Value::Number(in_range(held + amount)?), blame);
+        match place {
+            Resolved::Pool(who, pool) => self.shift_pool(who, pool, to_micros(amount), blame),
+            Resolved::Row(who, table, other) => {
+                self.tables_mut(who)
+                    .edit(table, other.id(), |held| in_range(from_micros(held) + amount).map(to_micros))?;
+                self.touch(who, Part::Row(table, other.id()));
+            }
+            Resolved::Each(..) => self.each_of(place).into_iter().try_for_each(|one| self.gain(one, amount, blame))?,
+            _ => {
+                if let Some(held) = self.held_in(place) {
+                    self.set(place, Value::Number(in_range(held + amount)?), blame);
+                }
             }
         }
         Ok(())
@@ -117,12 +128,12 @@ impl Rules<'_> {
             Resolved::Pool(who, pool) => self.set_pool(who, pool, micros, blame),
             Resolved::Base(who, stat) => self.set_base(who, stat, micros, blame),
             Resolved::Link(who, link) => self.set_link(who, link, self.present(value.entity())),
-            Resolved::Local(frame, slot) => self.set_local(&frame, slot, value),
-            Resolved::Keep(frame, keep) => {
-                if let Some(kept) = self.own_keep_mut(&frame, keep as usize) {
+            Resolved::Local(base, slot) => self.set_local(&Frame { base, ..Frame::default() }, slot, value),
+            Resolved::Keep(holder, owner, keep) => {
+                if let Some(kept) = self.own_keep_mut(&Frame { holder, owner, ..Frame::default() }, keep as usize) {
                     *kept = value.rounded();
                 }
-                if let (Some(holder), Owner::Effect(effect, _)) = (frame.holder, frame.owner) {
+                if let (Some(holder), Owner::Effect(effect, _)) = (holder, owner) {
                     self.remodify(holder, effect, blame);
                 }
             }
@@ -131,14 +142,14 @@ impl Rules<'_> {
             Resolved::Each(..) => self.each_of(place).into_iter().for_each(|one| self.set(one, value.clone(), blame)),
             Resolved::Cooldown(who, ability) => self.set_cooldown(who, ability, micros),
             Resolved::Row(who, table, other) => {
-                self.tables_mut(who).set(table, other.id, micros);
-                self.touch(who, Part::Row(table, other.id));
+                let Ok(()) = self.tables_mut(who).edit(table, other.id(), |_| Ok::<_, Infallible>(micros));
+                self.touch(who, Part::Row(table, other.id()));
             }
         }
     }
 
     pub(super) fn set_link(&mut self, who: Handle, link: LinkId, to: Option<Handle>) {
-        let to = to.map(|to| to.id);
+        let to = to.map(|to| to.id());
         if std::mem::replace(&mut self.links_mut(who).0[link.index()], to) != to {
             self.touch(who, Part::Link(link));
             self.update_roster(who);

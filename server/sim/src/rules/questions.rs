@@ -59,7 +59,7 @@ impl<'w> Rules<'w> {
             low: *whole_range(range.0, range.1).start(),
             high: *whole_range(range.0, range.1).end(),
             due: self.now() + due_tick(within).max(1),
-            asker: (holder.id, asker),
+            asker: (holder.id(), asker),
         };
         self.prompts_mut(who).0.push(prompt);
         self.touch(who, Part::Prompts);

@@ -63,7 +63,7 @@ impl Rules<'_> {
     }
 
     pub(super) fn tell_fate(&mut self, who: Handle, number: u64, ability: AbilityId, result: Result<(), Refused>) {
-        self.emit(Event::Fate { actor: who.id, number, ability, result });
+        self.emit(Event::Fate { actor: who.id(), number, ability, result });
     }
 
     /// After a change to a cast, a cooldown or an effect, which may have been in their way.

@@ -4,15 +4,15 @@
 //! state: a restored room builds it again.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 
 use bevy_ecs::prelude::*;
 use ledger_lang::catalog::RuleId;
 use rustc_hash::FxHashMap;
 
-use super::extent::Extent;
+use super::extent::{Extent, Extents};
+use super::handle::Row;
 use super::hearing::CHANNELS;
-use super::{Content, Rules};
+use super::{Content, Handle, Rules};
 use crate::agenda::Duty;
 use crate::input::Mode;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
@@ -23,24 +23,6 @@ use crate::units::*;
 const MADE_BY_ONE_INPUT: usize = 2;
 /// The despawned are looked over when there are this many more than twice the number last kept.
 const GHOST_ALLOWANCE: usize = 64;
-
-/// An entity's lasting id, with where it lies in the World.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Handle {
-    pub id: ActorId,
-    pub row: Row,
-}
-
-/// A row of the World's one table. Entities never leave the World, so theirs never changes. It counts from 1, which
-/// makes an optional handle no larger than a handle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Row(NonZeroU32);
-
-impl Row {
-    pub fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
 
 /// What a selector needs to know of an entity before it looks any closer.
 #[derive(Clone, Copy, Debug)]
@@ -57,17 +39,18 @@ pub struct Listener {
     pub holder: Handle,
     pub serial: Serial,
     pub rule: RuleId,
+    pub turn: Turn,
 }
 
 #[derive(Resource, Default)]
 pub struct Roster {
     /// The despawned too. It is never iterated where order matters.
-    entities: FxHashMap<ActorId, Row>,
+    entities: FxHashMap<ActorId, Handle>,
     by_row: Vec<Entity>,
     /// In the order of making.
     pub present: Vec<Member>,
     /// For each of `present`: all the ground that its body covers until its motion next changes.
-    pub extents: Vec<Extent>,
+    pub extents: Extents,
     spare: Vec<Row>,
     /// Nobody has been made or despawned since [`prepare`] last looked.
     is_prepared: bool,
@@ -83,28 +66,28 @@ pub struct Roster {
 
 impl Roster {
     pub fn find(&self, id: ActorId) -> Option<Handle> {
-        self.entities.get(&id).map(|&row| Handle { id, row })
+        self.entities.get(&id).copied()
     }
 
     pub fn entity(&self, who: Handle) -> Entity {
-        self.by_row[who.row.index()]
+        self.by_row[who.row()]
     }
 
     fn position(&self, who: Handle) -> Result<usize, usize> {
-        self.present.binary_search_by_key(&who.id, |member| member.who.id)
+        self.present.binary_search_by_key(&who.id(), |member| member.who.id())
     }
 
     /// Takes a blank entity for a new id.
     pub fn enlist(&mut self, id: ActorId) -> Option<Handle> {
-        let row = self.spare.pop()?;
-        self.entities.insert(id, row);
+        let who = Handle::new(id, self.spare.pop()?)?;
+        self.entities.insert(id, who);
         self.is_prepared = false;
-        Some(Handle { id, row })
+        Some(who)
     }
 
     /// Frees every despawned entity that `keep` does not want.
     pub fn recycle(&mut self, keep: impl Fn(ActorId) -> bool) {
-        self.spare.extend(self.entities.extract_if(|&id, _| !keep(id)).map(|(_, row)| row));
+        self.spare.extend(self.entities.extract_if(|&id, _| !keep(id)).map(|(_, who)| who.row()));
         self.is_prepared = false;
         self.ghosts_kept = self.entities.len() - self.present.len();
     }
@@ -118,7 +101,7 @@ pub fn prepare(world: &mut World) {
     }
     if roster.entities.len() - roster.present.len() > 2 * roster.ghosts_kept + GHOST_ALLOWANCE {
         let kept = kept_entities(world);
-        world.resource_mut::<Roster>().recycle(|id| kept.binary_search_by_key(&id, |who| who.id).is_ok());
+        world.resource_mut::<Roster>().recycle(|id| kept.binary_search_by_key(&id, |who| who.id()).is_ok());
     }
     for _ in 0..blanks_wanted(world) {
         let row = add_row(world, Parts::default());
@@ -129,9 +112,9 @@ pub fn prepare(world: &mut World) {
 
 fn add_row(world: &mut World, parts: Parts) -> Row {
     let spawned = world.spawn(parts);
-    let (entity, row) = (spawned.id(), Row(NonZeroU32::MIN.saturating_add(spawned.location().table_row.index_u32())));
+    let (entity, row) = (spawned.id(), spawned.location().table_row.index());
     let by_row = &mut world.resource_mut::<Roster>().into_inner().by_row;
-    assert_eq!(row.index(), by_row.len(), "every entity lies in one table, and none leaves it");
+    assert_eq!(row, by_row.len(), "every entity lies in one table, and none leaves it");
     by_row.push(entity);
     row
 }
@@ -152,20 +135,21 @@ fn blanks_wanted(world: &World) -> usize {
     (for_reset + for_spawns + MADE_BY_ONE_INPUT).saturating_sub(roster.spare.len())
 }
 
-/// Puts a saved entity into the World.
-pub fn adopt(world: &mut World, id: ActorId, parts: Parts) {
-    let row = add_row(world, parts);
+/// Puts a saved entity into the World. None if no room could have had it.
+pub fn adopt(world: &mut World, id: ActorId, parts: Parts) -> Option<()> {
+    let who = Handle::new(id, add_row(world, parts))?;
     let mut roster = world.resource_mut::<Roster>();
-    roster.entities.insert(id, row);
+    roster.entities.insert(id, who);
     // It is not `present` until the indexes are built, and must not be freed for that.
     roster.ghosts_kept += 1;
+    Some(())
 }
 
 /// The entities that are part of the state, in the order of making: those present, and the despawned that something
 /// can still read.
 pub fn kept_entities(world: &World) -> Vec<Handle> {
     let (room, roster) = (world.resource::<Room>(), world.resource::<Roster>());
-    let mut wanted: Vec<_> = roster.present.iter().map(|member| member.who.id).collect();
+    let mut wanted: Vec<_> = roster.present.iter().map(|member| member.who.id()).collect();
     wanted.extend(room.fight.iter().flat_map(|fight| fight.named.iter().flatten()));
     wanted.extend(room.missiles.iter().flat_map(|missile| read_by(&missile.cast).chain([missile.caster])));
     let mut kept = BTreeMap::new();
@@ -211,9 +195,10 @@ impl Rules<'_> {
                 self.roster.is_prepared = false;
             }
             (Ok(at), false) => self.roster.present[at] = member,
-            (Err(at), false) => {
-                self.roster.present.insert(at, member);
-                self.roster.extents.insert(at, Extent::EVERYWHERE);
+            // It is the newest.
+            (Err(_), false) => {
+                self.roster.present.push(member);
+                self.roster.extents.push();
                 self.update_extent(who);
             }
             (Err(_), true) => {}
@@ -226,20 +211,22 @@ impl Rules<'_> {
         // The corner of a line reaches a body from its radius away on both axes at once.
         let extent = Extent::along(from_spot(from), from_spot(to), self.radius(who) * std::f64::consts::SQRT_2);
         if let Ok(at) = self.roster.position(who) {
-            self.roster.extents[at] = extent;
+            self.roster.extents.set(at, extent);
         }
     }
 
     /// After a restore.
     pub fn rebuild_indexes(&mut self) {
-        let mut entities: Vec<_> = self.roster.entities.iter().map(|(&id, &row)| Handle { id, row }).collect();
+        let mut entities: Vec<_> = self.roster.entities.values().copied().collect();
         entities.sort_unstable();
         entities.retain(|&who| !self.is_gone(who));
         for who in entities {
             self.update_roster(who);
             for at in 0..self.effects(who).held.len() {
                 let instance = &self.effects(who).held[at];
-                self.start_listening(who, instance.effect, instance.serial);
+                let (effect, serial) = (instance.effect, instance.serial);
+                self.start_listening(who, effect, serial);
+                self.watch_instance(who, serial);
             }
             if let Some(ability) = self.cast(who).running.as_ref().map(|cast| cast.ability) {
                 self.start_watching(who, ability);

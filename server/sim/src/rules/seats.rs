@@ -35,7 +35,7 @@ pub fn empty_seat(role: Option<RoleId>, archetype: ArchetypeId, origin: (u32, u3
 impl Rules<'_> {
     /// The seat that it stands in itself, and not as a summon.
     pub(super) fn seat_of(&self, who: Handle) -> Option<SeatId> {
-        self.actor(who).owner.filter(|seat| self.room.seats[seat.0 as usize].actor == Some(who.id))
+        self.actor(who).owner.filter(|seat| self.room.seats[seat.0 as usize].actor == Some(who.id()))
     }
 
     pub(super) fn taken_seat(&mut self, id: SeatId) -> Result<&mut Seat, Denial> {
@@ -85,7 +85,7 @@ impl Rules<'_> {
         let archetype = Some(seat.character.as_ref().map_or(seat.archetype, |character| character.archetype));
         let (character, controlled) = (seat.character.clone(), seat.player.is_some());
         self.make_then(Blueprint { archetype, character, controlled, owner: Some(id), ..blueprint }, |rules, who| {
-            rules.room.seats[id.0 as usize].actor = Some(who.id);
+            rules.room.seats[id.0 as usize].actor = Some(who.id());
         })
     }
 

@@ -108,7 +108,7 @@ impl Rules<'_> {
             }
             Action::For(slot, selector, body) => self.with_selection(selector, frame, |rules, frame, mut found| {
                 found.try_for_each(|at| {
-                    rules.set_local(frame, *slot, Value::Entity(Some(rules.scratch.selected[at].1.id)));
+                    rules.set_local(frame, *slot, Value::Entity(Some(rules.scratch.selected[at].1.id())));
                     rules.run_block(body, frame)
                 })
             })?,
@@ -143,7 +143,7 @@ impl Rules<'_> {
                 return Ok(Value::Entity(self.spawn(summoner, making, lifetime.as_ref(), frame)?));
             }
             Action::Cue(cue, at) => {
-                let actor = self.actor_of(statement, frame)?.map(|who| who.id);
+                let actor = self.actor_of(statement, frame)?.map(|who| who.id());
                 let at = at.as_ref().map(|at| self.place(at, frame)).transpose()?.flatten().map(to_spot);
                 self.emit(Event::Cue { cue: *cue, actor, at });
             }

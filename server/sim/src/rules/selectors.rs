@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ledger_lang::catalog::*;
 
-use super::extent::Extent;
+use super::extent::{Extent, Search};
 use super::numbers::whole_count;
 use super::space::Shape;
 use super::{Evaluated, Frame, Handle, Rules};
@@ -33,8 +33,9 @@ impl Rules<'_> {
         self.links(who).0[self.catalog().allegiance?.index()]
     }
 
+    #[inline]
     pub(super) fn related(&self, relation: Relation, viewer: Handle, other: Handle) -> bool {
-        self.stands(relation, (viewer.id, self.side(viewer)), (other.id, self.side(other)))
+        self.stands(relation, (viewer.id(), self.side(viewer)), (other.id(), self.side(other)))
     }
 
     fn stands(&self, relation: Relation, (viewer, own): Partisan, (other, theirs): Partisan) -> bool {
@@ -77,6 +78,7 @@ impl Rules<'_> {
         counted
     }
 
+    #[inline(never)]
     fn select(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
         let start = self.scratch.selected.len();
         let count = match &selector.pick {
@@ -110,7 +112,7 @@ impl Rules<'_> {
     /// ranking or drawing to do, it stops at `count`.
     fn gather(&mut self, selector: &Selector, count: usize, frame: &mut Frame) -> Evaluated<()> {
         let Some(viewer) = self.entity(&selector.viewer, frame)? else { return Ok(()) };
-        let viewer = (viewer.id, self.side(viewer));
+        let viewer = (viewer.id(), self.side(viewer));
         let shape = selector.area.as_ref().map(|area| self.shape(area, frame)).transpose()?;
         self.scratch.candidates = self.scratch.candidates.saturating_add(self.roster.present.len() as u32);
         if self.scratch.candidates > MAX_CANDIDATES {
@@ -122,14 +124,13 @@ impl Rules<'_> {
             None => None,
         };
         let start = self.scratch.selected.len();
-        let (mut window, mut least, mut next) = (shape.map_or(Extent::EVERYWHERE, Shape::extent), Micros::MAX, 0);
-        while let Some(skipped) = self.roster.extents[next..].iter().position(|extent| extent.meets(&window)) {
-            let member = self.roster.present[next + skipped];
-            next += skipped + 1;
+        let (mut search, mut least) = (Search::of(shape.map_or(Extent::EVERYWHERE, Shape::extent)), Micros::MAX);
+        while let Some(at) = self.roster.extents.next(&mut search) {
+            let member = self.roster.present[at];
             let who = member.who;
             let eligible = member.holds_damage_pool
                 && member.alive != selector.dead
-                && self.stands(selector.relation, viewer, (who.id, member.side))
+                && self.stands(selector.relation, viewer, (who.id(), member.side))
                 && shape.is_none_or(|shape| shape.reaches(self.whereabouts(who), self.radius(who)));
             frame.it = Some(who);
             self.check_effort()?;
@@ -146,7 +147,7 @@ impl Rules<'_> {
                 break;
             }
             if let Some(centre) = nearest_to.filter(|_| rank < least) {
-                (least, window) = (rank, Extent::about(centre, from_micros(rank)));
+                (least, search.window) = (rank, Extent::about(centre, from_micros(rank)));
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use ledger_lang::reason::Standing;
 
 use super::{Frame, Rules};
 use crate::agenda::Agenda;
+use crate::input::Mode;
 use crate::limits::MAX_PACE;
 use crate::state::Room;
 use crate::units::*;
@@ -33,7 +34,10 @@ impl Tempo {
 }
 
 fn time_rules<'a>(catalog: &'a Catalog, room: &Room) -> &'a TimeRules {
-    room.fight.as_ref().map_or(&catalog.time, |fight| &catalog.encounters[fight.encounter].time)
+    match room.setup.mode {
+        Mode::Encounter(id) => &catalog.encounters[id].time,
+        Mode::Empty | Mode::Arena => &catalog.time,
+    }
 }
 
 pub fn has_time_rules(catalog: &Catalog, room: &Room) -> bool {

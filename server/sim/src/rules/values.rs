@@ -28,7 +28,7 @@ impl Rules<'_> {
         Ok(match expr {
             Expr::Number(number) | Expr::Duration(number) => Value::Number(self.number(number, frame)?),
             Expr::Truth(truth) => Value::Truth(self.truth(truth, frame)?),
-            Expr::Entity(entity) => Value::Entity(self.entity(entity, frame)?.map(|who| who.id)),
+            Expr::Entity(entity) => Value::Entity(self.entity(entity, frame)?.map(|who| who.id())),
             Expr::Point(point) => Value::Point(self.point(point, frame)?),
             Expr::Ability(ability) => Value::Ability(self.ability(ability, frame)?),
             Expr::Dice(dice) => Value::Dice(self.dice(dice, frame)?),
@@ -76,11 +76,13 @@ impl Rules<'_> {
         }
     }
 
-    #[inline]
+    /// The commonest are found without a call.
+    #[inline(always)]
     pub(super) fn entity(&mut self, expr: &Ent, frame: &mut Frame) -> Evaluated<Option<Handle>> {
         match expr {
             Ent::Holder => Ok(frame.holder),
             Ent::It => Ok(frame.it),
+            Ent::EventSource => Ok(self.happening(frame).and_then(|event| event.source)),
             _ => self.look_up(expr, frame),
         }
     }
@@ -90,6 +92,9 @@ impl Rules<'_> {
             Ent::None => None,
             Ent::Holder => frame.holder,
             Ent::It => frame.it,
+            Ent::Generic(generic) if let Generic::Local(slot) = **generic => {
+                self.find(self.scratch.locals.get(frame.base + slot as usize).and_then(Value::entity))
+            }
             Ent::Generic(generic) => {
                 let id = self.generic(generic, frame)?.entity();
                 self.find(id)
@@ -113,7 +118,7 @@ impl Rules<'_> {
     }
 
     /// Something of an entity, which for `none` is zero.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read<T: Default>(
         &mut self,
         of: &Ent,
@@ -169,7 +174,7 @@ impl Rules<'_> {
                 What::Effect(effect) => instance.effect == effect,
                 What::Tagged(tag) => catalog.effects[instance.effect].tags.contains(tag),
             };
-            named && which.source.is_none_or(|source| instance.source == source.map(|source| source.id))
+            named && which.source.is_none_or(|source| instance.source == source.map(|source| source.id()))
         })
     }
 }

@@ -61,17 +61,31 @@ pub struct Links(pub SmallVec<[Option<ActorId>; 4]>);
 pub struct Tables(pub Vec<((TableId, ActorId), Micros)>);
 
 impl Tables {
-    pub fn get(&self, table: TableId, other: ActorId) -> Micros {
-        self.0.binary_search_by_key(&(table, other), |row| row.0).map_or(0, |at| self.0[at].1)
+    fn position(&self, table: TableId, other: ActorId) -> Result<usize, usize> {
+        // As one number, a key is compared with no branch.
+        let key = |(table, other): (TableId, ActorId)| u128::from(table.0) << 64 | u128::from(other.0);
+        self.0.binary_search_by_key(&key((table, other)), |row| key(row.0))
     }
 
-    pub fn set(&mut self, table: TableId, other: ActorId, value: Micros) {
-        match (self.0.binary_search_by_key(&(table, other), |row| row.0), value) {
+    pub fn get(&self, table: TableId, other: ActorId) -> Micros {
+        self.position(table, other).map_or(0, |at| self.0[at].1)
+    }
+
+    /// Gives a row a new value from its old one, unless that fails.
+    pub fn edit<E>(
+        &mut self,
+        table: TableId,
+        other: ActorId,
+        edit: impl FnOnce(Micros) -> Result<Micros, E>,
+    ) -> Result<(), E> {
+        let found = self.position(table, other);
+        match (found, edit(found.map_or(0, |at| self.0[at].1))?) {
             (Ok(at), 0) => drop(self.0.remove(at)),
-            (Ok(at), _) => self.0[at].1 = value,
+            (Ok(at), value) => self.0[at].1 = value,
             (Err(_), 0) => {}
-            (Err(at), _) => self.0.insert(at, ((table, other), value)),
+            (Err(at), value) => self.0.insert(at, ((table, other), value)),
         }
+        Ok(())
     }
 }
 

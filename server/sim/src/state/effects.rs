@@ -1,7 +1,7 @@
 //! The effect instances that an entity holds.
 
 use bevy_ecs::prelude::Component;
-use ledger_lang::catalog::{EffectId, RuleId, TagSet};
+use ledger_lang::catalog::{EffectId, Rule, RuleId, TagSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -18,6 +18,31 @@ pub struct Effects {
     /// Those of all that are held.
     #[serde(skip)]
     pub marks: Marks,
+    /// Their rules that listen for events of the holder.
+    #[serde(skip)]
+    pub own_rules: SmallVec<[OwnRule; 8]>,
+    /// The tags that they make it immune to.
+    #[serde(skip)]
+    pub immune: TagSet,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OwnRule {
+    /// The events that it listens for.
+    pub mark: Marks,
+    pub serial: Serial,
+    pub rule: RuleId,
+    pub turn: Turn,
+}
+
+/// A rule's stage and party as one number. Rules hear an event by this, then in catalog order, then oldest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Turn(u32);
+
+impl Turn {
+    pub fn of(rule: &Rule) -> Self {
+        Self(rule.stage.map_or(0, |stage| stage.0 + 1) << 1 | rule.pattern.party as u32)
+    }
 }
 
 impl Effects {
@@ -63,9 +88,18 @@ pub struct Instance {
     pub(crate) asked: bool,
     #[serde(skip)]
     pub(crate) marks: Marks,
+    /// The earliest of `timers` that falls within its life, or the greatest time.
+    #[serde(skip)]
+    pub(crate) next_beat: Micros,
 }
 
 impl Instance {
+    /// To be called when its timers or its end change.
+    pub(crate) fn find_next_beat(&mut self) {
+        let within = self.timers.iter().filter(|timer| timer.within(self.ends));
+        self.next_beat = within.map(|timer| timer.next).min().unwrap_or(Micros::MAX);
+    }
+
     /// 0 if it is untimed.
     pub fn remaining(&self, now: Tick) -> Micros {
         self.ends.map_or(0, |ends| (ends - moment(now)).max(0))

@@ -31,9 +31,15 @@ macro_rules! parts {
             $(pub $field: $component),*
         }
 
-        impl Parts {
-            pub fn of(entity: EntityRef) -> Self {
-                Self { $($field: entity.get::<$component>().cloned().unwrap_or_default()),* }
+        /// Saved as [`Parts`] is, with nothing copied.
+        #[derive(Serialize)]
+        pub struct PartsRef<'a> {
+            $($field: &'a $component),*
+        }
+
+        impl<'a> PartsRef<'a> {
+            pub fn of(entity: EntityRef<'a>) -> Self {
+                Self { $($field: entity.get().expect("every entity has every part")),* }
             }
         }
     };
