@@ -1,4 +1,4 @@
-//! Selectors pass over far entities by their boxes. That must never change whom they pick.
+//! Selectors pass over far entities by their boxes, and stop counting early. That must never change an answer.
 
 use ledger_lang::catalog::EncounterId;
 use ledger_sim::*;
@@ -28,6 +28,9 @@ archetype Wanderer
     let reach = random(0, 12)
     differ(count(all others within reach of holder), count(all others where distance(holder, it) - it.radius <= reach))
     differ((lowest 1 others by distance(holder, it)), (lowest 1 others by distance(holder, it) + 0))
+    differ(if(count(all others within reach of holder) = 2, 1, 0), if(count(all others within reach of holder) + 0 = 2, 1, 0))
+    let giants = count(all others where is(it, Giant))
+    differ(if(count(all others where is(it, Giant)) > 1.5, 1, 0), if(giants > 1.5, 1, 0))
     let along = ahead(holder, 1).x - holder.x
     let across = ahead(holder, 1).y - holder.y
     let lined = 0
@@ -54,5 +57,5 @@ fn areas_and_the_nearest_are_what_looking_at_everyone_gives() {
     sim.apply(&Input::Start);
     sim.run_steps(700);
     let total = |name| sim.actors().map(|actor| actor.stat(catalog.stat_named(name).unwrap()) / MILLION).sum::<i64>();
-    assert_eq!((total("Tries"), total("Wrong")), (6_000, 0));
+    assert_eq!((total("Tries"), total("Wrong")), (10_000, 0));
 }
