@@ -58,6 +58,7 @@ pub trait Layout: Sized {
 }
 
 /// The first fields, and zeros after them.
+#[inline]
 pub fn padded(first: &[i64]) -> Fields {
     let mut fields = [0; FIELDS];
     let length = first.len().min(FIELDS);
@@ -73,6 +74,7 @@ fn mix(hash: u64, word: u64) -> u64 {
 }
 
 /// One fact's share of a hash. Shares add up, wrapping, in any order.
+#[inline]
 pub fn hash(scope: Scope, key: &Key, fields: &[i64]) -> u64 {
     let keyed = [scope as u64, key.kind.into(), key.subject, key.item, key.slot].into_iter().fold(SEED, mix);
     let set = fields.iter().enumerate().filter(|(_, field)| **field != 0);

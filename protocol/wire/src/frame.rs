@@ -8,7 +8,7 @@
 //! ```
 
 use crate::fact::{Fields, Key, Scope, padded};
-use crate::number::{put_fields, put_varint};
+use crate::number::{put_fields, put_varint, varint_length};
 use crate::{Event, Summary, Tick, Verdict, Welcome, codec, framing};
 
 pub mod tag {
@@ -42,6 +42,7 @@ pub fn put_record(out: &mut Vec<u8>, tag: u64, body: impl FnOnce(&mut Vec<u8>)) 
 }
 
 /// Appends a record, unless its body is empty.
+#[inline]
 pub fn put_list(out: &mut Vec<u8>, tag: u64, body: &[u8]) {
     if !body.is_empty() {
         put_varint(out, tag);
@@ -51,6 +52,7 @@ pub fn put_list(out: &mut Vec<u8>, tag: u64, body: &[u8]) {
 }
 
 /// Appends what goes in front of a message of so many bytes.
+#[inline]
 pub fn put_length(out: &mut Vec<u8>, length: usize) {
     put_varint(out, length as u64);
 }
@@ -71,8 +73,11 @@ pub fn put_snapshot(out: &mut Vec<u8>, step: u64, tick: Tick) {
     put_record(out, tag::SNAPSHOT, |out| [step, tick].into_iter().for_each(|time| put_varint(out, time)));
 }
 
+#[inline]
 pub fn put_clock(out: &mut Vec<u8>, steps: u64, ticks: Tick) {
-    put_record(out, tag::CLOCK, |out| [steps, ticks].into_iter().for_each(|time| put_varint(out, time)));
+    out.extend_from_slice(&[tag::CLOCK as u8, varint_length(steps) + varint_length(ticks)]);
+    put_varint(out, steps);
+    put_varint(out, ticks);
 }
 
 pub fn put_hash(out: &mut Vec<u8>, hash: u64) {

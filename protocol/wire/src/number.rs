@@ -10,12 +10,19 @@ use crate::{MILLION, Tick, WireError};
 const SCALES: [i64; 4] = [1, 100, 10_000, MILLION];
 const LENGTHS: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 8];
 
+#[inline]
 pub(crate) fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
     }
     out.push(value as u8);
+}
+
+/// How many bytes [`put_varint`] takes.
+#[inline]
+pub(crate) fn varint_length(value: u64) -> u8 {
+    (value | 1).ilog2() as u8 / 7 + 1
 }
 
 fn bases(old: i64, tick: Tick) -> [i64; 4] {
@@ -41,6 +48,9 @@ fn put_number(out: &mut Vec<u8>, value: i64, old: i64, tick: Tick) {
     }
     let (mut base, mut best) = (0, spell(value));
     for (other, from) in bases(old, tick).into_iter().enumerate().skip(1) {
+        if from == 0 {
+            continue;
+        }
         let spelling = spell(value.wrapping_sub(from));
         if spelling.1 < best.1 {
             (base, best) = (other as u8, spelling);
@@ -48,7 +58,10 @@ fn put_number(out: &mut Vec<u8>, value: i64, old: i64, tick: Tick) {
     }
     let (scale, length, mantissa) = best;
     out.push(0x80 | base << 5 | scale << 3 | length);
-    out.extend_from_slice(&mantissa.to_le_bytes()[..LENGTHS[usize::from(length)]]);
+    // A copy of a fixed size needs no call.
+    let end = out.len() + LENGTHS[usize::from(length)];
+    out.extend_from_slice(&mantissa.to_le_bytes());
+    out.truncate(end);
 }
 
 /// Writes a mask of the fields that differ from `old`, then those fields.

@@ -1,11 +1,13 @@
 //! One step's bytes for each audience that has a client in it, encoded once however many it has.
 
-use std::collections::BTreeMap;
-
 use ledger_sim::{ActorId, SeatId};
+use ledger_wire::fact::Scope;
 use ledger_wire::frame::{self, tag};
 
 use crate::audience::Audience;
+
+/// What a buffer keeps of the memory that a snapshot made it take.
+pub(crate) const KEPT_BYTES: usize = 256;
 
 #[derive(Debug, Default)]
 pub(crate) struct Channel {
@@ -21,6 +23,9 @@ pub(crate) struct Channel {
     pub hash: u64,
     /// Of a seat: something in this step should not wait.
     pub urgent: bool,
+    scope: Scope,
+    /// It is among [`Channels::used`].
+    is_used: bool,
 }
 
 impl Channel {
@@ -31,74 +36,125 @@ impl Channel {
     fn clear(&mut self) {
         for bytes in [&mut self.facts, &mut self.events, &mut self.amends, &mut self.changes] {
             bytes.clear();
+            if self.whole.is_some() {
+                bytes.shrink_to(KEPT_BYTES);
+            }
         }
-        (self.whole, self.hash, self.urgent) = (None, 0, false);
+        (self.whole, self.hash, self.urgent, self.is_used) = (None, 0, false, false);
     }
 
     /// Appends its records, with these facts.
-    pub fn write(&self, audience: Audience, facts: &[u8], out: &mut Vec<u8>) {
-        frame::put_list(out, frame::facts_tag(audience.scope()), facts);
+    pub fn write(&self, facts: &[u8], out: &mut Vec<u8>) {
+        frame::put_list(out, frame::facts_tag(self.scope), facts);
         frame::put_list(out, tag::EVENTS, &self.events);
         frame::put_list(out, tag::AMENDS, &self.amends);
     }
 }
 
-#[derive(Debug, Default)]
+/// Where a channel is, until they are next opened. The default is one that nothing is ever written to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ChannelId(u32);
+
+impl ChannelId {
+    pub const EVERYONE: Self = Self(1);
+}
+
+#[derive(Debug)]
 pub(crate) struct Channels {
-    pub everyone: Channel,
-    sides: BTreeMap<ActorId, Channel>,
-    seats: Vec<Option<Channel>>,
+    all: Vec<Channel>,
+    /// Sorted.
+    sides: Vec<(ActorId, ChannelId)>,
+    /// By seat.
+    seats: Vec<ChannelId>,
+    /// The channel of the seat that each entity stands in, sorted.
+    players: Vec<(ActorId, ChannelId)>,
+    /// Those written to in this step. Most seats' are not.
+    used: Vec<ChannelId>,
+}
+
+impl Default for Channels {
+    fn default() -> Self {
+        let (sides, seats, players, used) = Default::default();
+        Self { all: vec![Channel::default(), Channel::default()], sides, seats, players, used }
+    }
+}
+
+impl std::ops::Index<ChannelId> for Channels {
+    type Output = Channel;
+
+    fn index(&self, id: ChannelId) -> &Channel {
+        &self.all[id.0 as usize]
+    }
 }
 
 impl Channels {
-    /// Keeps a channel for just these seats and sides.
-    pub fn open(&mut self, members: impl Iterator<Item = (SeatId, Option<ActorId>)>) {
+    /// Keeps a channel for just these seats, each with its entity and its side. They must be clear.
+    pub fn open(&mut self, members: impl Iterator<Item = (SeatId, Option<ActorId>, Option<ActorId>)>) {
+        let mut last = ChannelId::EVERYONE;
+        let mut take = |scope| {
+            last.0 += 1;
+            self.all.resize_with(self.all.len().max(last.0 as usize + 1), Channel::default);
+            self.all[last.0 as usize].scope = scope;
+            last
+        };
         self.sides.clear();
         self.seats.clear();
-        for (seat, side) in members {
-            let at = seat.0 as usize;
-            self.seats.resize_with(self.seats.len().max(at + 1), || None);
-            self.seats[at] = Some(Channel::default());
-            self.sides.extend(side.map(|side| (side, Channel::default())));
+        self.players.clear();
+        for (seat, actor, side) in members {
+            let (at, id) = (seat.0 as usize, take(Scope::Seat));
+            self.seats.resize(self.seats.len().max(at + 1), ChannelId::default());
+            self.seats[at] = id;
+            self.players.extend(actor.map(|actor| (actor, id)));
+            if let Some(side) = side
+                && let Err(at) = self.sides.binary_search_by_key(&side, |entry| entry.0)
+            {
+                self.sides.insert(at, (side, take(Scope::Side)));
+            }
         }
+        self.players.sort_unstable_by_key(|entry| entry.0);
     }
 
-    pub fn get(&self, audience: Audience) -> Option<&Channel> {
+    pub fn find(&self, audience: Audience) -> ChannelId {
         match audience {
-            Audience::Everyone => Some(&self.everyone),
-            Audience::Side(side) => self.sides.get(&side),
-            Audience::Seat(seat) => self.seats.get(seat.0 as usize)?.as_ref(),
+            Audience::Everyone => ChannelId::EVERYONE,
+            Audience::Side(side) => look_up(&self.sides, side),
+            Audience::Seat(seat) => self.seats.get(seat.0 as usize).copied().unwrap_or_default(),
         }
     }
 
+    /// None if the audience has no client.
     pub fn get_mut(&mut self, audience: Audience) -> Option<&mut Channel> {
-        match audience {
-            Audience::Everyone => Some(&mut self.everyone),
-            Audience::Side(side) => self.sides.get_mut(&side),
-            Audience::Seat(seat) => self.seats.get_mut(seat.0 as usize)?.as_mut(),
-        }
+        self.take_up(self.find(audience))
     }
 
-    fn each(&mut self, mut visit: impl FnMut(Audience, &mut Channel)) {
-        visit(Audience::Everyone, &mut self.everyone);
-        self.sides.iter_mut().for_each(|(&side, channel)| visit(Audience::Side(side), channel));
-        for (seat, channel) in (0..).zip(&mut self.seats) {
-            channel.iter_mut().for_each(|channel| visit(Audience::Seat(SeatId(seat)), channel));
+    /// The channel of the client whose own entity this is.
+    pub fn of_player(&mut self, actor: ActorId) -> Option<&mut Channel> {
+        self.take_up(look_up(&self.players, actor))
+    }
+
+    fn take_up(&mut self, id: ChannelId) -> Option<&mut Channel> {
+        let channel = (id != ChannelId::default()).then(|| &mut self.all[id.0 as usize])?;
+        if !std::mem::replace(&mut channel.is_used, true) {
+            self.used.push(id);
         }
+        Some(channel)
     }
 
     pub fn clear(&mut self) {
-        self.each(|_, channel| channel.clear());
+        self.used.drain(..).for_each(|id| self.all[id.0 as usize].clear());
     }
 
     /// Makes records of the bodies.
     pub fn seal(&mut self) {
-        self.each(|audience, channel| {
-            if !channel.is_silent() {
-                let mut changes = std::mem::take(&mut channel.changes);
-                channel.write(audience, &channel.facts, &mut changes);
-                channel.changes = changes;
-            }
-        });
+        for id in &self.used {
+            let channel = &mut self.all[id.0 as usize];
+            let mut changes = std::mem::take(&mut channel.changes);
+            channel.write(&channel.facts, &mut changes);
+            channel.changes = changes;
+        }
     }
+}
+
+fn look_up(sorted: &[(ActorId, ChannelId)], actor: ActorId) -> ChannelId {
+    sorted.binary_search_by_key(&actor, |entry| entry.0).map_or(ChannelId::default(), |at| sorted[at].1)
 }

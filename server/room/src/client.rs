@@ -5,7 +5,7 @@ use ledger_wire::frame::{self, tag};
 use ledger_wire::{Welcome, fact};
 
 use crate::audience::Audience;
-use crate::channel::Channels;
+use crate::channel::{ChannelId, Channels, KEPT_BYTES};
 use crate::limits::RESYNC_INTERVAL_STEPS;
 use crate::mirror::Mirror;
 
@@ -25,7 +25,8 @@ impl ClientId {
 pub struct Outgoing<'a> {
     /// The client's own piece, then those that it shares with everyone, its side and its seat.
     pub pieces: [&'a [u8]; 4],
-    /// It holds the client's own verdicts, casts or prompts, a hit on it or a snapshot, and should not be paced.
+    /// It holds the client's own verdicts, casts, fates or prompts, a hit on its entity or a snapshot, and should not
+    /// be paced.
     pub urgent: bool,
     /// It replaces all that the client holds.
     pub snapshot: bool,
@@ -40,8 +41,9 @@ impl Outgoing<'_> {
         self.len() == 0
     }
 
+    #[inline]
     pub fn write_to(&self, out: &mut Vec<u8>) {
-        self.pieces.iter().for_each(|piece| out.extend_from_slice(piece));
+        self.pieces.iter().filter(|piece| !piece.is_empty()).for_each(|piece| out.extend_from_slice(piece));
     }
 }
 
@@ -64,6 +66,8 @@ pub(crate) struct Client {
     /// The body of its next verdicts record, and how many commands that answers.
     pub verdicts: Vec<u8>,
     pub commands: u32,
+    /// Its side's and its seat's.
+    channels: [ChannelId; 2],
     /// What its last message told it.
     told_step: u64,
     told_tick: Tick,
@@ -92,17 +96,33 @@ impl Client {
         [Some(Audience::Everyone), self.side.map(Audience::Side), self.seat.map(Audience::Seat)]
     }
 
+    /// Finds its channels, once they have been opened.
+    pub fn tune_in(&mut self, channels: &Channels) {
+        let [_, narrower @ ..] = self.audiences();
+        self.channels = narrower.map(|audience| audience.map(|audience| channels.find(audience)).unwrap_or_default());
+    }
+
+    fn channel_ids(&self) -> [ChannelId; 3] {
+        [ChannelId::EVERYONE, self.channels[0], self.channels[1]]
+    }
+
+    #[inline]
     fn shared<'a>(&self, channels: &'a Channels) -> [&'a [u8]; 3] {
-        let audiences = self.audiences();
-        std::array::from_fn(|at| match audiences[at].and_then(|audience| channels.get(audience)) {
-            Some(channel) if self.whole[at] => channel.whole.as_deref().unwrap_or_default(),
-            Some(channel) => &channel.changes,
-            None => &[],
-        })
+        let piece = |at: usize| match &channels[self.channel_ids()[at]] {
+            channel if self.whole[at] => channel.whole.as_deref().unwrap_or_default(),
+            channel => &channel.changes[..],
+        };
+        [piece(0), piece(1), piece(2)]
     }
 
     /// Makes this step's message, if there is anything to say.
     pub fn compose(&mut self, occasion: &Occasion, channels: &mut Channels, scratch: &mut Vec<u8>) {
+        self.own.clear();
+        self.commands = 0;
+        if self.whole[0] {
+            // It held the summary.
+            self.own.shrink_to(KEPT_BYTES);
+        }
         let snapshot = self.welcome.is_some() || self.is_due_resync(occasion.step);
         let changed_side = std::mem::replace(&mut self.told_side, self.side) != self.side;
         self.whole = [snapshot, snapshot || changed_side, snapshot];
@@ -110,10 +130,7 @@ impl Client {
             self.make_wholes(occasion, channels);
         }
         let shared: usize = self.shared(channels).iter().map(|piece| piece.len()).sum();
-        let seat = self.seat.and_then(|seat| channels.get(Audience::Seat(seat)));
-        self.urgent = snapshot || !self.verdicts.is_empty() || seat.is_some_and(|seat| seat.urgent);
-        self.own.clear();
-        self.commands = 0;
+        self.urgent = snapshot || !self.verdicts.is_empty() || channels[self.channels[1]].urgent;
         if shared > 0 || self.urgent || changed_side || occasion.hashed {
             scratch.clear();
             self.write_own(occasion, channels, scratch);
@@ -122,11 +139,12 @@ impl Client {
         }
     }
 
+    #[cold]
     fn make_wholes(&self, occasion: &Occasion, channels: &mut Channels) {
         for audience in self.audiences().into_iter().zip(self.whole).filter_map(|(of, whole)| of.filter(|_| whole)) {
             if let Some(channel) = channels.get_mut(audience).filter(|channel| channel.whole.is_none()) {
                 let mut whole = Vec::new();
-                channel.write(audience, &occasion.mirror.snapshot(audience, occasion.tick), &mut whole);
+                channel.write(&occasion.mirror.snapshot(audience, occasion.tick), &mut whole);
                 channel.whole = Some(whole);
             }
         }
@@ -134,11 +152,11 @@ impl Client {
 
     fn write_own(&mut self, occasion: &Occasion, channels: &Channels, out: &mut Vec<u8>) {
         let Occasion { step, tick, .. } = *occasion;
-        if let Some(welcome) = self.welcome.take() {
-            frame::put_welcome(out, &welcome);
-            out.extend_from_slice(occasion.summary);
-        }
         if self.whole[0] {
+            if let Some(welcome) = self.welcome.take() {
+                frame::put_welcome(out, &welcome);
+                out.extend_from_slice(occasion.summary);
+            }
             frame::put_snapshot(out, step, tick);
             (self.wants_resync, self.snapshot_step) = (false, step);
         } else {
@@ -151,11 +169,12 @@ impl Client {
         frame::put_list(out, tag::VERDICTS, &self.verdicts);
         self.verdicts.clear();
         if occasion.hashed {
-            let shares = self.audiences().into_iter().filter_map(|audience| Some(channels.get(audience?)?.hash));
+            let shares = self.channel_ids().into_iter().map(|id| channels[id].hash);
             frame::put_hash(out, shares.fold(fact::hash_clock(step, tick), u64::wrapping_add));
         }
     }
 
+    #[inline]
     pub fn outgoing<'a>(&'a self, channels: &'a Channels) -> Option<Outgoing<'a>> {
         (!self.own.is_empty()).then(|| {
             let [everyone, side, seat] = self.shared(channels);

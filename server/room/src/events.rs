@@ -116,9 +116,12 @@ impl Narrator<'_> {
         }
         let audience = self.seeing(damage_seen_by(catalog), hit.target);
         if audience != Some(Audience::Everyone) {
-            let mut veiled = told.clone();
-            veiled.hidden = true;
-            self.tell(Audience::Everyone, tick, &wire::Event::Hit(veiled));
+            told.hidden = true;
+            let veiled = wire::Event::Hit(told);
+            self.tell(Audience::Everyone, tick, &veiled);
+            let wire::Event::Hit(lent) = veiled else { return };
+            told = lent;
+            told.hidden = false;
         }
         (told.raw, told.amount, told.absorbed, told.landed) = (hit.raw, hit.amount, hit.absorbed, hit.landed);
         let told = wire::Event::Hit(told);
@@ -140,11 +143,10 @@ impl Narrator<'_> {
             | Event::Pushed { caster, .. }
             | Event::Finished { caster, .. }
             | Event::Stopped { caster, .. } => caster,
-            Event::Died { actor, .. } | Event::Revived { actor, .. } | Event::Fate { actor, .. } => actor,
+            Event::Fate { actor, .. } => actor,
             _ => return,
         };
-        let player = self.sim.actor(concerned).filter(|actor| actor.is_controlled()).and_then(|actor| actor.owner());
-        if let Some(channel) = player.and_then(|seat| self.channels.get_mut(Audience::Seat(seat))) {
+        if let Some(channel) = self.channels.of_player(concerned) {
             channel.urgent = true;
         }
     }

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use ledger_lang::Catalog;
-use ledger_lang::catalog::{Id, SeenBy, Stacking};
+use ledger_lang::catalog::{AbilityId, Id, SeenBy, Stacking};
 use ledger_sim::{ActorId, ActorView, CooldownKey, Micros, Phase, SeatId, Sim};
-use ledger_wire::fact::{Fields, Key, Layout, kind};
+use ledger_wire::fact::{Key, Layout, kind};
 use ledger_wire::{self as wire, build};
 
 use crate::audience::Audience;
 use crate::events::{aim, entity, standing};
+use crate::fact_list::{Fact, FactList};
 use crate::seating::Presence;
 
 /// The facts of one kind about one subject, which are read and compared together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Group {
     pub kind: u8,
     pub subject: u64,
@@ -32,28 +33,18 @@ impl Group {
         (kind::ENTITY..=kind::ROW).map(move |kind| Self { kind, subject: actor.0 })
     }
 
-    pub fn all(sim: &Sim) -> impl Iterator<Item = Self> {
+    /// Those that are not an entity's.
+    fn of_room(sim: &Sim) -> impl Iterator<Item = Self> {
         let seats = (0..sim.seats().len() as u32).map(SeatId).flat_map(Self::of_seat);
-        let actors = sim.actors().flat_map(|actor| Self::of_actor(actor.id()));
-        [Self::ROOM, Self::NAMED, Self::MISSILES].into_iter().chain(seats).chain(actors)
+        [Self::ROOM, Self::NAMED, Self::MISSILES].into_iter().chain(seats)
+    }
+
+    pub fn all(sim: &Sim) -> impl Iterator<Item = Self> {
+        Self::of_room(sim).chain(sim.actors().flat_map(|actor| Self::of_actor(actor.id())))
     }
 
     pub fn key(self, fact: &Fact) -> Key {
         Key { kind: self.kind, subject: self.subject, item: fact.item, slot: fact.slot }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Fact {
-    pub audience: Audience,
-    pub item: u64,
-    pub slot: u64,
-    pub fields: Fields,
-}
-
-impl Fact {
-    pub fn order(&self) -> (Audience, u64, u64) {
-        (self.audience, self.item, self.slot)
     }
 }
 
@@ -66,41 +57,49 @@ pub(crate) struct Truth<'a> {
     pub stand_ins: &'a BTreeSet<SeatId>,
 }
 
-struct Sink<'a>(&'a mut Vec<Fact>);
+/// What a group is read into. It is kept between reads, so that none allocates.
+#[derive(Debug, Default)]
+pub(crate) struct Sink {
+    pub facts: FactList,
+    abilities: Vec<AbilityId>,
+}
 
-impl Sink<'_> {
-    fn put(&mut self, audience: Option<Audience>, item: impl Into<u64>, fields: impl FnOnce() -> Fields) {
-        if let Some(audience) = audience {
-            self.0.push(Fact { audience, item: item.into(), slot: self.0.len() as u64, fields: fields() });
-        }
-    }
-
+impl Sink {
+    #[inline]
     fn public(&mut self, item: u64, fact: impl Layout) {
-        self.put(Some(Audience::Everyone), item, || fact.to_fields());
+        self.facts.put(Some(Audience::Everyone), item, || fact.to_fields());
     }
 }
 
 impl Truth<'_> {
-    /// Replaces `facts` with a group's, in [`Fact::order`].
-    pub fn read(&self, group: Group, facts: &mut Vec<Fact>) {
-        facts.clear();
-        let mut sink = Sink(facts);
+    /// Replaces the sink's facts with a group's, in [`Fact::order`].
+    pub fn read(&self, group: Group, sink: &mut Sink) {
+        sink.facts.clear();
         match group.kind {
-            ..kind::SEAT => self.read_room(group.kind, &mut sink),
-            kind::SEAT..kind::ENTITY => self.read_seat(group, &mut sink),
+            ..kind::SEAT => self.read_room(group.kind, sink),
+            kind::SEAT..kind::ENTITY => self.read_seat(group, sink),
             _ => {
                 if let Some(actor) = self.sim.actor(ActorId(group.subject)) {
-                    self.read_actor(group.kind, &actor, &mut sink);
+                    self.read_actor(group.kind, &actor, sink);
                 }
             }
         }
-        // Slots count within one audience and item, so that no gap in them tells of a secret, as a serial would.
-        facts.sort_unstable_by_key(Fact::order);
-        let mut last = None;
-        for fact in facts {
-            let alike = last.filter(|&(audience, item, _)| (audience, item) == (fact.audience, fact.item));
-            fact.slot = alike.map_or(0, |(_, _, slot)| slot + 1);
-            last = Some(fact.order());
+        sink.facts.number();
+    }
+
+    /// Reads every group in turn, and finds each entity only once.
+    pub fn read_all(&self, sink: &mut Sink, mut visit: impl FnMut(Group, &FactList)) {
+        for group in Group::of_room(self.sim) {
+            self.read(group, sink);
+            visit(group, &sink.facts);
+        }
+        for actor in self.sim.actors() {
+            for group in Group::of_actor(actor.id()) {
+                sink.facts.clear();
+                self.read_actor(group.kind, &actor, sink);
+                sink.facts.number();
+                visit(group, &sink.facts);
+            }
         }
     }
 
@@ -157,7 +156,7 @@ impl Truth<'_> {
             (kind::PLAYER, Some(name)) => {
                 let connected = matches!(self.presences.get(at), Some(Presence::Connected(_)));
                 let stand_in = connected && self.stand_ins.contains(&SeatId(at as u32));
-                sink.put(Some(Audience::Everyone), 0u64, || wire::Player::fields(name, connected, stand_in));
+                sink.facts.put(Some(Audience::Everyone), 0u64, || wire::Player::fields(name, connected, stand_in));
             }
             (kind::METER, _) => {
                 let mut meter = build!(wire::Meter { deaths: seat.meter.deaths });
@@ -180,14 +179,14 @@ impl Truth<'_> {
                 for (id, stat) in catalog.stats.iter() {
                     let value = actor.stat(id);
                     if value != 0 || stat.seen_by != SeenBy::All {
-                        sink.put(seen(stat.seen_by), id.0, || value.to_fields());
+                        sink.facts.put(seen(stat.seen_by), id.0, || value.to_fields());
                     }
                 }
             }
             kind::POOL => {
                 for state in actor.pools() {
                     let audience = seen(catalog.pools[state.pool].seen_by);
-                    sink.put(audience, state.pool.0, || pool(state, catalog.rate).to_fields());
+                    sink.facts.put(audience, state.pool.0, || pool(state, catalog.rate).to_fields());
                 }
             }
             kind::LINK => {
@@ -198,7 +197,7 @@ impl Truth<'_> {
             kind::EFFECT => {
                 for instance in actor.effects() {
                     let audience = seen(catalog.effects[instance.effect].seen_by);
-                    sink.put(audience, effect_item(catalog, instance), || effect(instance).to_fields());
+                    sink.facts.put(audience, effect_item(catalog, instance), || effect(instance).to_fields());
                 }
             }
             kind::CAST => actor.cast().into_iter().for_each(|running| sink.public(0, cast(running))),
@@ -208,7 +207,7 @@ impl Truth<'_> {
             kind::ROW => {
                 for &((table, other), value) in actor.rows() {
                     let item = other.0 * catalog.tables.len() as u64 + u64::from(table.0);
-                    sink.put(seen(catalog.tables[table].seen_by), item, || value.to_fields());
+                    sink.facts.put(seen(catalog.tables[table].seen_by), item, || value.to_fields());
                 }
             }
             _ => read_owners(kind, actor, sink),
@@ -221,7 +220,7 @@ impl Truth<'_> {
         for entry in actor.timeline() {
             let mut whole = glimpse(entry);
             (whole.leeway, whole.from_hand) = (entry.shortest.map(|least| (least, entry.full)), entry.from_hand);
-            sink.put(allies, 0u64, || whole.to_fields());
+            sink.facts.put(allies, 0u64, || whole.to_fields());
         }
         if actor.timeline().is_empty() || self.sim.catalog().foresight.is_none() {
             return;
@@ -230,7 +229,7 @@ impl Truth<'_> {
             let Some(viewer) = seat.actor.and_then(|viewer| self.sim.actor(viewer)) else { continue };
             if !allies.is_some_and(|allies| allies.includes(id, viewer.side())) {
                 for entry in viewer.foresees(actor) {
-                    sink.put(Some(Audience::Seat(id)), 0u64, || glimpse(entry).to_fields());
+                    sink.facts.put(Some(Audience::Seat(id)), 0u64, || glimpse(entry).to_fields());
                 }
             }
         }
@@ -247,8 +246,13 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
     match kind {
         _ if owner.is_none() => {}
         kind::GRANT => {
-            for (rank, ability) in (0i64..).zip(actor.grants()) {
-                sink.put(owner, ability.0, || rank.to_fields());
+            sink.abilities.clear();
+            for ability in actor.grants_with_repeats() {
+                if let Err(at) = sink.abilities.binary_search(&ability) {
+                    let rank = sink.abilities.len() as i64;
+                    sink.abilities.insert(at, ability);
+                    sink.facts.put(owner, ability.0, || rank.to_fields());
+                }
             }
         }
         kind::COOLDOWN => {
@@ -259,7 +263,7 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
                 };
                 for &returns in &charges.returns {
                     let charge = build!(wire::Charge { began: charges.began, returns: returns });
-                    sink.put(owner, key.item(), || charge.to_fields());
+                    sink.facts.put(owner, key.item(), || charge.to_fields());
                 }
             }
         }
@@ -268,7 +272,7 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
                 let question = wire::QuestionId(prompt.question.0);
                 let fact =
                     build!(wire::Prompt { question: question, low: prompt.low, high: prompt.high, due: prompt.due });
-                sink.put(owner, 0u64, || fact.to_fields());
+                sink.facts.put(owner, 0u64, || fact.to_fields());
             }
         }
     }
@@ -277,11 +281,12 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
 fn read_cards(catalog: &Catalog, actor: &ActorView, sink: &mut Sink) {
     for (pile, guarded) in catalog.piles.iter() {
         let Some(audience) = Audience::of(guarded.seen_by, Some(actor)) else { continue };
-        for copies in actor.pile(pile).chunk_by(PartialEq::eq) {
+        actor.pile_into(pile, &mut sink.abilities);
+        for copies in sink.abilities.chunk_by(PartialEq::eq) {
             let (card, count) = (wire::AbilityId(copies[0].0), copies.len() as u32);
             let item = card.index() * catalog.piles.len() + pile.index();
             let cards = build!(wire::Cards { pile: wire::PileId(pile.0), card: card, count: count });
-            sink.put(Some(audience), item as u64, || cards.to_fields());
+            sink.facts.put(Some(audience), item as u64, || cards.to_fields());
         }
     }
 }

@@ -9,6 +9,7 @@ mod channel;
 mod client;
 mod commands;
 mod events;
+mod fact_list;
 mod facts;
 mod hints;
 pub mod limits;

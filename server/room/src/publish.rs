@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::SeenBy;
-use ledger_sim::{ActorId, Change, Micros, Part, SeatId, Sim};
+use ledger_sim::{ActorId, Change, Micros, Part, SeatId, Sim, Tick};
 use ledger_wire::fact::kind;
 use ledger_wire::{Summary, TagId, frame};
 
-use crate::channel::Channels;
+use crate::channel::{ChannelId, Channels};
 use crate::client::{Client, ClientId, Occasion};
 use crate::events::Narrator;
-use crate::facts::{Fact, Group, Truth};
+use crate::facts::{Group, Truth};
 use crate::limits::{HASH_EARLIEST_STEPS, HASH_LATEST_STEPS};
-use crate::mirror::{Mirror, hash_world};
+use crate::mirror::Mirror;
 
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
@@ -33,7 +33,6 @@ pub(crate) struct Publisher {
     regroup: bool,
     pace: Micros,
     hashed_step: u64,
-    facts: Vec<Fact>,
     tags: Vec<TagId>,
     bytes: Vec<u8>,
 }
@@ -67,7 +66,7 @@ impl Publisher {
     }
 
     pub fn publish(&mut self, truth: &Truth, clients: &mut BTreeMap<ClientId, Client>) {
-        let (sim, step) = (truth.sim, truth.sim.steps());
+        let (sim, step, now) = (truth.sim, truth.sim.steps(), truth.sim.now());
         if clients.is_empty() {
             (self.current, self.hashed_step) = (false, step);
             return self.dirty.clear();
@@ -77,19 +76,19 @@ impl Publisher {
             self.doubt_everything(sim);
         }
         self.find_changes(truth);
+        self.channels.clear();
         if std::mem::take(&mut self.regroup) {
             self.regroup(sim, clients);
         }
-        self.channels.clear();
         self.dirty.sort_unstable();
         self.dirty.dedup();
         for group in self.dirty.drain(..) {
-            self.mirror.refresh(group, truth, &mut self.channels);
+            self.mirror.refresh(group, truth, now, &mut self.channels);
         }
-        Narrator { sim, channels: &mut self.channels, tags: &mut self.tags, now: sim.now(), told: 0 }.tell_all();
-        let hashed = self.hash_if_due(truth);
+        Narrator { sim, channels: &mut self.channels, tags: &mut self.tags, now, told: 0 }.tell_all();
+        let hashed = self.hash_if_due(truth, step, now);
         self.channels.seal();
-        let occasion = Occasion { step, tick: sim.now(), hashed, summary: &self.summary, mirror: &self.mirror };
+        let occasion = Occasion { step, tick: now, hashed, summary: &self.summary, mirror: &self.mirror };
         for client in clients.values_mut() {
             client.compose(&occasion, &mut self.channels, &mut self.bytes);
         }
@@ -136,21 +135,24 @@ impl Publisher {
     }
 
     fn regroup(&mut self, sim: &Sim, clients: &mut BTreeMap<ClientId, Client>) {
+        let actor_in = |seat: SeatId| sim.seats().get(seat.0 as usize)?.actor;
         for client in clients.values_mut() {
-            client.side = client.seat.and_then(|seat| sim.actor(sim.seats().get(seat.0 as usize)?.actor?)?.side());
+            client.side = client.seat.and_then(|seat| sim.actor(actor_in(seat)?)?.side());
         }
-        self.channels.open(clients.values().filter_map(|client| Some((client.seat?, client.side))));
+        let seated = clients.values().filter_map(|client| Some((client.seat?, client.side)));
+        self.channels.open(seated.map(|(seat, side)| (seat, actor_in(seat), side)));
+        clients.values_mut().for_each(|client| client.tune_in(&self.channels));
     }
 
     /// Meters change with every hit, so they go only with the hash. When it goes depends on nothing secret.
-    fn hash_if_due(&mut self, truth: &Truth) -> bool {
-        let wait = if self.channels.everyone.is_silent() { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
-        if !std::mem::take(&mut self.owes_hash) && truth.sim.steps() < self.hashed_step + wait {
+    fn hash_if_due(&mut self, truth: &Truth, step: u64, now: Tick) -> bool {
+        let wait = if self.channels[ChannelId::EVERYONE].is_silent() { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
+        if !std::mem::take(&mut self.owes_hash) && step < self.hashed_step + wait {
             return false;
         }
-        self.hashed_step = truth.sim.steps();
-        meters(truth.sim).for_each(|group| self.mirror.refresh(group, truth, &mut self.channels));
-        hash_world(truth, &mut self.channels, &mut self.facts);
+        self.hashed_step = step;
+        meters(truth.sim).for_each(|group| self.mirror.refresh(group, truth, now, &mut self.channels));
+        self.mirror.hash_world(truth, &mut self.channels);
         true
     }
 }

@@ -77,7 +77,12 @@ impl<'a> ActorView<'a> {
     /// From its archetype, its character and its effects, in that order and without repeats.
     pub fn grants(&self) -> Vec<AbilityId> {
         let mut seen = std::collections::BTreeSet::new();
-        crate::rules::grants(self.catalog, self.part(), self.part()).filter(|&ability| seen.insert(ability)).collect()
+        self.grants_with_repeats().filter(|&ability| seen.insert(ability)).collect()
+    }
+
+    /// The same without allocating, and so with repeats.
+    pub fn grants_with_repeats(&self) -> impl Iterator<Item = AbilityId> {
+        crate::rules::grants(self.catalog, self.part(), self.part())
     }
 
     pub fn cast(&self) -> Option<&'a Casting> {
@@ -124,9 +129,15 @@ impl<'a> ActorView<'a> {
 
     /// What a pile holds, sorted: its order never leaves the room.
     pub fn pile(&self, pile: PileId) -> Vec<AbilityId> {
-        let mut cards = self.part::<Piles>().pile(pile).to_vec();
-        cards.sort_unstable();
+        let mut cards = Vec::new();
+        self.pile_into(pile, &mut cards);
         cards
+    }
+
+    /// The same, in place of what `cards` holds.
+    pub fn pile_into(&self, pile: PileId, cards: &mut Vec<AbilityId>) {
+        self.part::<Piles>().pile(pile).clone_into(cards);
+        cards.sort_unstable();
     }
 
     /// Oldest first.

@@ -85,6 +85,7 @@ impl Store {
 
 /// A fact of one field.
 impl Layout for i64 {
+    #[inline]
     fn to_fields(&self) -> fact::Fields {
         padded(&[*self])
     }

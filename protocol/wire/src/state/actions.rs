@@ -116,6 +116,7 @@ impl Cast {
 }
 
 impl Layout for Cast {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let ((target, [x, y, z]), (least, most)) = (self.aim.to_fields(), self.leeway.unwrap_or_default());
         let flags = flag(self.channelling, CHANNELLING)
@@ -141,6 +142,7 @@ impl Layout for Cast {
 }
 
 impl Layout for Plan {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let ((target, [x, y, z]), (least, most)) = (self.aim.to_fields(), self.leeway.unwrap_or_default());
         let flags = flag(self.leeway.is_some(), CANCELLABLE) | flag(self.from_hand, FROM_HAND);
@@ -159,6 +161,7 @@ impl Layout for Plan {
 }
 
 impl Layout for Charge {
+    #[inline]
     fn to_fields(&self) -> Fields {
         padded(&[self.began as i64, self.returns])
     }
@@ -169,6 +172,7 @@ impl Layout for Charge {
 }
 
 impl Layout for Cards {
+    #[inline]
     fn to_fields(&self) -> Fields {
         padded(&[self.pile.0.into(), self.card.0.into(), self.count.into()])
     }
@@ -179,6 +183,7 @@ impl Layout for Cards {
 }
 
 impl Layout for Prompt {
+    #[inline]
     fn to_fields(&self) -> Fields {
         padded(&[self.question.0.into(), self.low, self.high, self.due as i64])
     }
@@ -189,6 +194,7 @@ impl Layout for Prompt {
 }
 
 impl Layout for Missile {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let ((target, [x, y, z]), from) = (self.aim.to_fields(), self.from);
         let (launched, lands) = (self.launched as i64, self.lands as i64);

@@ -63,6 +63,7 @@ states! {
 }
 
 impl Layout for Identity {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let (archetype, owner) = (self.archetype.map(|id| id.0), self.owner.map(|id| id.0));
         padded(&[index_field(archetype), index_field(owner), self.dead.into(), self.controlled.into()])
@@ -85,6 +86,7 @@ impl PoolLine {
 }
 
 impl Layout for PoolLine {
+    #[inline]
     fn to_fields(&self) -> Fields {
         padded(&[self.value, self.remainder, self.since as i64, self.regen, self.max])
     }
@@ -116,6 +118,7 @@ impl Effect {
 }
 
 impl Layout for Effect {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let (effect, source, stacks) = (self.effect.0.into(), entity_field(self.source), self.stacks.into());
         padded(&[effect, source, stacks, self.began as i64, self.applied as i64, self.ends.unwrap_or(0)])
@@ -148,6 +151,7 @@ impl Motion {
 }
 
 impl Layout for Motion {
+    #[inline]
     fn to_fields(&self) -> Fields {
         let Self { from, since, velocity, until, to, facing } = *self;
         let (since, until) = (since as i64, until as i64);

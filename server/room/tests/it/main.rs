@@ -1,5 +1,6 @@
 //! A room and its clients' replicas, in memory and on virtual time.
 
+mod allocation;
 mod casts;
 mod frames;
 mod replication;
@@ -9,3 +10,4 @@ mod stage;
 mod stand_ins;
 mod stillness;
 mod truth;
+mod urgency;

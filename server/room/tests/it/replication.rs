@@ -11,9 +11,23 @@ use rand_pcg::rand_core::{Rng, SeedableRng};
 use crate::stage::{EVERYTHING, Stage};
 use crate::truth::assert_mirrors;
 
-struct Dice(Pcg32);
+pub struct Dice(Pcg32);
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(Pcg32::seed_from_u64(seed))
+    }
+
+    /// Each peer sends something, one time in so many.
+    pub fn command(&mut self, stage: &mut Stage, one_in: usize) {
+        for peer in 0..stage.peers.len() {
+            if self.below(one_in) == 0 {
+                let intent = self.intent(stage.peers[peer].replica.at(stage.room.sim().now()));
+                stage.send(peer, intent);
+            }
+        }
+    }
+
     fn below(&mut self, bound: usize) -> usize {
         self.0.next_u32() as usize % bound
     }
@@ -46,14 +60,9 @@ impl Dice {
 
 /// Plays at random, checking every replica after every step. Tells the kinds of fact that were seen.
 fn brawl(stage: &mut Stage, seed: u64, steps: u64, mut meddle: impl FnMut(&mut Stage, u64)) -> BTreeSet<u8> {
-    let (mut dice, mut kinds) = (Dice(Pcg32::seed_from_u64(seed)), BTreeSet::new());
+    let (mut dice, mut kinds) = (Dice::new(seed), BTreeSet::new());
     for step in 0..steps {
-        for peer in 0..stage.peers.len() {
-            if dice.below(6) == 0 {
-                let intent = dice.intent(stage.peers[peer].replica.at(stage.room.sim().now()));
-                stage.send(peer, intent);
-            }
-        }
+        dice.command(stage, 6);
         meddle(stage, step);
         stage.run(1);
         for peer in &stage.peers {
