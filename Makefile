@@ -46,6 +46,7 @@ test-containers:
 
 # Timings, which depend on the machine and so stay out of the tests.
 bench: build
+	cargo build --release --locked --manifest-path loadtest/baselines/replicon/Cargo.toml --target-dir "$(TARGET)/replicon"
 	"$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH)
 
 # How checking and queries grow with a catalog and a room.

@@ -8,7 +8,7 @@ use ledger_lang::{Catalog, Memory};
 use ledger_loadtest::{Mind, Tactics};
 use ledger_room::{Entrant, Room};
 use ledger_sim::{Input, Setup, Sim};
-use ledger_wire::{Replica, STEPS_PER_SECOND, Splitter};
+use ledger_wire::{Intent, Replica, STEPS_PER_SECOND, Splitter};
 
 use crate::Outcome;
 
@@ -17,11 +17,16 @@ const SEED: u64 = 1;
 const THINK_EVERY_STEPS: usize = 6;
 const MAX_STEPS: usize = 20 * 60 * STEPS_PER_SECOND as usize;
 
+/// Which client sent it, in the order of joining, and its number.
+pub type Command = (usize, u64, Intent);
+
 pub struct Raid {
     pub catalog: Arc<Catalog>,
     pub setup: Setup,
     /// What was put in before each step. The first has the joins.
     pub steps: Vec<Vec<Input>>,
+    /// The same, as the clients sent it.
+    pub commands: Vec<Vec<Command>>,
     pub counts: Counts,
     /// Whoever runs it again must end in this state.
     pub last_hash: u64,
@@ -32,7 +37,8 @@ impl Raid {
         let compiled = ledger_lang::compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied()));
         let catalog = Arc::new(compiled.value.ok_or("the raid does not compile")?);
         let setup = Setup::new(ledger_room::mode(&catalog, None)?, SEED);
-        let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())))?;
+        let mut commands = Vec::new();
+        let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())), &mut commands)?;
         let mut sim = Sim::new(catalog.clone(), setup.clone());
         let mut counter = Counter::new(&sim);
         for inputs in &steps {
@@ -41,11 +47,18 @@ impl Raid {
             counter.observe(&sim);
             sim.clear_output();
         }
-        Ok(Self { counts: counter.totals().counts(catalog.rate), last_hash: sim.state_hash(), catalog, setup, steps })
+        Ok(Self {
+            counts: counter.totals().counts(catalog.rate),
+            last_hash: sim.state_hash(),
+            catalog,
+            setup,
+            steps,
+            commands,
+        })
     }
 }
 
-fn play(mut room: Room) -> Outcome<Vec<Vec<Input>>> {
+fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Input>>> {
     let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?;
     let mut bots = Vec::new();
     while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len() + 1), ..Entrant::default() }) {
@@ -57,12 +70,16 @@ fn play(mut room: Room) -> Outcome<Vec<Vec<Input>>> {
         if steps.len() == MAX_STEPS {
             return Err("the raid's fight does not end".into());
         }
-        for (id, replica, mind) in bots.iter_mut().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS) {
+        let mut sent = Vec::new();
+        let thinkers = bots.iter_mut().enumerate().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS);
+        for (client, (id, replica, mind)) in thinkers {
             if let Some(intent) = mind.decide(replica, room.sim().now(), &tactics) {
                 number += 1;
+                sent.push((client, number, intent.clone()));
                 room.submit(*id, number, intent)?;
             }
         }
+        commands.push(sent);
         room.step();
         steps.push(room.inputs().iter().map(|(_, input)| input.clone()).collect());
         for (id, replica, mind) in &mut bots {
