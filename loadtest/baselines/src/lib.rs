@@ -1,3 +1,6 @@
 //! What Ledger is measured against. `docs/performance.md` has the method.
 
+pub mod bare_quinn;
+pub mod bare_udp;
 pub mod naive_ecs;
+pub mod trace;

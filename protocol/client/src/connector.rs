@@ -97,8 +97,14 @@ impl Connector {
         tokio::time::timeout(self.timeout, self.dial()).await.unwrap_or_else(|_| Err(silence()))
     }
 
-    /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.
     async fn dial(&self) -> Result<Link, Error> {
+        Link::open(self.handshake_only().await?).await
+    }
+
+    /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.
+    /// It is public for the benchmarks alone.
+    #[doc(hidden)]
+    pub async fn handshake_only(&self) -> Result<Connection, Error> {
         let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", self.host));
         let found = tokio::net::lookup_host((self.host.as_str(), self.port)).await;
         let addresses = found.map_err(|e| unreachable(e.to_string()))?.take(MAX_ADDRESSES);
@@ -106,7 +112,7 @@ impl Connector {
         let mut failure = unreachable("it has no address".into());
         while let Some(Ok(attempt)) = attempts.join_next().await {
             match attempt {
-                Ok(connection) => return Link::open(connection).await,
+                Ok(connection) => return Ok(connection),
                 Err(error @ Error::Unreachable(_)) => failure = error,
                 Err(answer) => return Err(answer),
             }

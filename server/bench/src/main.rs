@@ -62,7 +62,7 @@ fn run(args: &Args) -> Outcome<()> {
             Group::Tick => tick::tick(&raid, rounds)?,
             Group::Growth => tick::growth(&raid, rounds)?,
             Group::Replicate => replicate::measure(&raid, rounds)?,
-            Group::Server => server::measure(rounds)?,
+            Group::Server => server::measure(&raid, rounds)?,
         };
         measured.iter().for_each(|figure| println!("{figure}"));
         figures.extend(measured);

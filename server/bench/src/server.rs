@@ -1,8 +1,145 @@
-//! What the whole server costs.
+//! What the whole server costs, beside a bare one that only sends the same packets.
 
+mod bot;
+mod fights;
+mod process;
+mod run;
+
+use std::time::Duration;
+
+use ledger_loadtest::Tactics;
+use ledger_room::Room;
+use ledger_sim::Sim;
+use ledger_token::SigningKey;
+
+use self::fights::Fights;
+use self::process::Metrics;
+use self::run::{Run, Stage, Traffic, window_seconds};
 use crate::Outcome;
 use crate::figure::Figure;
+use crate::raid::Raid;
 
-pub fn measure(_: usize) -> Outcome<Vec<Figure>> {
-    Err("there is no such benchmark".into())
+const RAIDS: usize = 8;
+const SEATS: usize = 40;
+const CLIENTS: usize = RAIDS * SEATS;
+/// How far a bare server's traffic may be from that of the runs that it repeats, over all rounds.
+const TRAFFIC_TOLERANCE: f64 = 0.05;
+
+pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
+    let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone()));
+    let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?.into();
+    let stage = Stage { fights: Fights::of(raid)?, tactics, key: SigningKey::generate() };
+    tokio::runtime::Runtime::new()?.block_on(take_turns(&stage, rounds))
+}
+
+async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
+    let mut cpu = Figure::new("server_cpu", "% of a core", 1.15);
+    let mut memory = Figure::new("server_memory", "KiB a client", 1.5);
+    let mut pacing = Figure::new("paced_cpu", "% of a core", 0.65);
+    let (mut delays, mut paced_delays, mut traffic) = (Delays::default(), Delays::default(), Vec::new());
+    let mut last: Option<Run> = None;
+    for _ in 0..rounds {
+        // When the bare server goes first, it repeats the round before, which began from the same journals.
+        let earlier = last.take();
+        let (ours, bare, paced) = match &earlier {
+            None => {
+                let (paced, ours) = (stage.raids(20).await?, stage.raids(60).await?);
+                let bare = stage.bare_quinn(&ours).await?;
+                (ours, bare, paced)
+            }
+            Some(model) => {
+                let bare = stage.bare_quinn(model).await?;
+                (stage.raids(60).await?, bare, stage.raids(20).await?)
+            }
+        };
+        let (udp, idle) = (run::bare_udp(&ours).await?, stage.idle_rooms().await?);
+        let replays = stage.fights.cores_for_replays()?;
+
+        cpu.add_round(100.0 * (ours.cores + replays), 100.0 * bare.cores);
+        cpu.add_beside("ours_replays_percent", 100.0 * replays);
+        cpu.add_beside("plain_udp_percent", 100.0 * udp.cores);
+        cpu.add_beside("plain_udp_packets_down_per_client_s", udp.traffic.packets_down);
+        cpu.add_beside("idle_320_rooms_percent", 100.0 * idle.cores);
+        cpu.add_beside(
+            "idle_steps_per_room_s",
+            idle.metrics.get("ledger_steps_total")? / CLIENTS as f64 / window_seconds(),
+        );
+        add_traffic(&mut cpu, "ours", ours.traffic);
+        add_traffic(&mut cpu, "baseline", bare.traffic);
+        add_counts(&mut cpu, &ours)?;
+        memory.add_round(ours.kib_per_client, bare.kib_per_client);
+        memory.add_beside("ours_whole_process_mib", ours.resident_kib / 1024.0);
+        memory.add_beside("idle_room_with_client_kib", idle.kib_per_client);
+        pacing.add_round(100.0 * (paced.cores + replays), 100.0 * (ours.cores + replays));
+        add_traffic(&mut pacing, "paced", paced.traffic);
+        add_counts(&mut pacing, &paced)?;
+        delays.add(&ours);
+        paced_delays.add(&paced);
+        traffic.push((earlier.as_ref().unwrap_or(&ours).traffic, bare.traffic));
+        last = earlier.is_none().then_some(ours);
+    }
+    check_agreement(&traffic)?;
+    delays.put_beside(&mut cpu)?;
+    paced_delays.put_beside(&mut pacing)?;
+    Ok(vec![cpu, memory, pacing])
+}
+
+fn add_traffic(figure: &mut Figure, whose: &str, traffic: Traffic) {
+    figure.add_beside(&format!("{whose}_bytes_down_per_client_s"), traffic.bytes_down);
+    figure.add_beside(&format!("{whose}_packets_down_per_client_s"), traffic.packets_down);
+    figure.add_beside(&format!("{whose}_packets_up_per_client_s"), traffic.packets_up);
+}
+
+fn add_counts(figure: &mut Figure, run: &Run) -> Outcome<()> {
+    let total = |count: fn(&bot::Diary) -> u64| run.diaries.iter().map(count).sum::<u64>() as f64;
+    let raid_seconds = RAIDS as f64 * window_seconds();
+    figure.add_beside("raid_steps_per_s", run.metrics.get("ledger_steps_total")? / raid_seconds);
+    figure.add_beside("raid_hits_per_s", total(|it| it.hits) / SEATS as f64 / raid_seconds);
+    figure.add_beside("raid_commands_per_s", total(|it| it.latencies.len() as u64) / raid_seconds);
+    figure.add_beside("hash_checks", total(|it| it.hash_checks));
+    figure.add_beside("desyncs", total(|it| it.desyncs));
+    if run.metrics.get("ledger_journal_bytes_total")? == 0.0 {
+        return Err("the server wrote no journal".into());
+    }
+    Ok(())
+}
+
+fn check_agreement(pairs: &[(Traffic, Traffic)]) -> Outcome<()> {
+    let ratio = |of: fn(&Traffic) -> f64| {
+        pairs.iter().map(|(_, bare)| of(bare)).sum::<f64>() / pairs.iter().map(|(ours, _)| of(ours)).sum::<f64>()
+    };
+    let ratios @ [bytes, down, up] =
+        [ratio(|it| it.bytes_down), ratio(|it| it.packets_down), ratio(|it| it.packets_up)];
+    println!("Against ours, the bare server sent {bytes:.3}x the bytes in {down:.3}x the packets, and read {up:.3}x");
+    match ratios.iter().all(|ratio| (ratio - 1.0).abs() <= TRAFFIC_TOLERANCE) {
+        true => Ok(()),
+        false => Err("the bare server's traffic is too unlike ours to compare: is the machine busy?".into()),
+    }
+}
+
+/// Of all rounds together, since one has too few samples for its tail.
+#[derive(Default)]
+struct Delays {
+    verdicts: Vec<Duration>,
+    metrics: Metrics,
+}
+
+impl Delays {
+    fn add(&mut self, run: &Run) {
+        self.verdicts.extend(run.diaries.iter().flat_map(|diary| &diary.latencies));
+        self.metrics.add(&run.metrics, 1.0);
+    }
+
+    fn put_beside(mut self, figure: &mut Figure) -> Outcome<()> {
+        self.verdicts.sort();
+        for percent in [50, 99] {
+            let latency = self.verdicts.get(self.verdicts.len() * percent / 100).ok_or("no command was answered")?;
+            figure.add_beside(&format!("verdict_p{percent}_ms"), latency.as_secs_f64() * 1e3);
+        }
+        for percent in [99.0, 99.9] {
+            let bound = self.metrics.quantile("ledger_tick_lateness_seconds", percent / 100.0)?;
+            figure.add_beside(&format!("tick_lateness_p{percent}_at_most_ms"), bound * 1e3);
+        }
+        Ok(())
+    }
 }

@@ -172,6 +172,15 @@ impl Host {
     }
 }
 
+/// A server's port on loopback, with nothing behind it. It is public for the benchmarks' baseline alone.
+#[doc(hidden)]
+pub fn bare_endpoint(data: &Path) -> Result<Endpoint, Error> {
+    let Config { listen, identity, .. } = Config::new(data);
+    let udp = |cause| Error::Listen { protocol: "UDP", address: listen, cause };
+    let certificates = Arc::new(Certificates::load(&naming(identity, listen), data)?);
+    quic::endpoint(quic::bind(listen).map_err(udp)?, certificates, &Secrets::open(data)?).map_err(udp)
+}
+
 fn prepare_data_folder(path: &Path) -> Result<(), Error> {
     let probe = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
     probe.map(drop).map_err(|cause| Error::DataFolder { path: path.to_owned(), cause })

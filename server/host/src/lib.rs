@@ -37,7 +37,7 @@ mod webtransport;
 pub use agones::Agones;
 pub use config::{Config, Limits};
 pub use error::Error;
-pub use host::Host;
+pub use host::{Host, bare_endpoint};
 pub use results::Results;
 pub use service::Service;
 pub use storage::{Storage, Writer};

@@ -23,6 +23,11 @@ use crate::results::ResultsMetrics;
 use crate::storage::StorageMetrics;
 
 const ROUND_TRIPS: [f64; 14] = [0.001, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1.0, 2.5, 5.0];
+/// Timers count in milliseconds, so a healthy server's steps fall in the first few.
+const LATENESSES: [f64; 17] = [
+    0.0005, 0.001, 0.0015, 0.002, 0.0025, 0.003, 0.004, 0.005, 0.006, 0.008, 0.012, 0.016, 0.032, 0.064, 0.128, 0.256,
+    0.512,
+];
 
 type Labelled<M> = Family<[(&'static str, &'static str); 1], M>;
 
@@ -111,7 +116,7 @@ impl Metrics {
                 all,
                 "tick_lateness_seconds",
                 "How long after its place on the clock a step began",
-                step_times(),
+                LATENESSES,
             ),
             steps: add(all, "steps", "Steps that rooms woke to run"),
             overruns: add(all, "tick_overruns", "Times that a room fell a whole step behind the clock"),

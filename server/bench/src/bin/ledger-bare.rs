@@ -1,0 +1,34 @@
+//! Runs a bare server for `ledger-bench`, with the threads, the socket and the transport settings of `ledger serve`.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use ledger_baselines::trace::{Failure, Trace};
+use ledger_baselines::{bare_quinn, bare_udp};
+
+#[derive(Parser)]
+struct Args {
+    trace: PathBuf,
+    /// Where cert.pem is made
+    data: PathBuf,
+    /// Plain UDP, in place of QUIC
+    #[arg(long)]
+    udp: bool,
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Failure> {
+    let args = Args::parse();
+    let trace = &*Box::leak(Box::new(Trace::load(&args.trace)?));
+    // On a worker, as everything in `ledger serve` is.
+    let serving = if args.udp {
+        let socket = tokio::net::UdpSocket::bind("127.0.0.1:0").await?;
+        println!("ready listen={}", socket.local_addr()?);
+        tokio::spawn(bare_udp::serve(socket, trace))
+    } else {
+        let endpoint = ledger_host::bare_endpoint(&args.data)?;
+        println!("ready listen={}", endpoint.local_addr()?);
+        tokio::spawn(bare_quinn::serve(endpoint, trace))
+    };
+    serving.await?
+}

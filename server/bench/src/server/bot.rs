@@ -1,0 +1,153 @@
+//! The clients: the load tester's minds on the Rust client, with a tap that keeps what they are sent.
+
+use std::io;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use ledger_client::{Client, Connector};
+use ledger_loadtest::{Mind, Tactics};
+use ledger_wire::{ClientMessage, Event, Hello, Intent, TagId, Update};
+use quinn::{Connection, RecvStream};
+use tokio::io::{AsyncRead, ReadBuf};
+use tokio::net::UdpSocket;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::run::{LENGTH, WINDOW};
+use crate::Outcome;
+
+/// When a bot thought, from the start of play, and what it then sent.
+pub type Thoughts = Vec<(Duration, Option<Intent>)>;
+
+pub enum Part {
+    Plays,
+    /// It thinks when another bot did, and sends what that one sent.
+    Repeats(Thoughts),
+    Idles,
+}
+
+pub struct Bot {
+    pub connection: Connection,
+    client: Client,
+    heard: Arc<Mutex<Vec<u8>>>,
+    mind: Mind,
+}
+
+/// What one bot did. The latencies and the hits are those of the measured window.
+#[derive(Default)]
+pub struct Diary {
+    pub heard: Vec<u8>,
+    pub first_step: u64,
+    pub thoughts: Thoughts,
+    pub latencies: Vec<Duration>,
+    pub hits: u64,
+    pub hash_checks: u64,
+    pub desyncs: u64,
+}
+
+impl Bot {
+    /// A bare server must be told the bot's number.
+    pub async fn join(connector: &Connector, hello: Hello, number: usize, is_bare: bool) -> Outcome<Self> {
+        let connection = connector.handshake_only().await?;
+        let (mut send, stream) = connection.open_bi().await?;
+        if is_bare {
+            send.write_all(&(number as u32).to_be_bytes()).await?;
+        }
+        let heard = Arc::new(Mutex::new(Vec::new()));
+        let mut client = Client::over(tokio::io::join(Tap { stream, heard: heard.clone() }, send), hello);
+        client.ready().await?;
+        Ok(Self { connection, client, heard, mind: Mind::new(number as u64) })
+    }
+
+    pub async fn play(mut self, part: Part, tactics: Arc<Tactics<TagId>>, began: Instant) -> Outcome<Diary> {
+        let mut diary = Diary { first_step: self.client.replica().step(), ..Diary::default() };
+        let next_thought = |diary: &Diary, mind: &mut Mind| match &part {
+            Part::Plays => {
+                diary.thoughts.last().map_or(Duration::ZERO, |(at, intent)| *at + mind.pause(intent.is_some()))
+            }
+            Part::Repeats(thoughts) => thoughts.get(diary.thoughts.len()).map_or(LENGTH, |(at, _)| *at),
+            Part::Idles => LENGTH,
+        };
+        let mut thought = pin!(sleep_until(began + next_thought(&diary, &mut self.mind)));
+        let mut sent_at: Option<Instant> = None;
+        while began.elapsed() < LENGTH {
+            tokio::select! {
+                biased;
+                () = &mut thought => {
+                    let at = began.elapsed();
+                    let wish = self.mind.decide(self.client.replica(), self.client.view().tick(), &tactics);
+                    let intent = match &part {
+                        Part::Plays => wish.filter(|_| sent_at.is_none()),
+                        Part::Repeats(thoughts) => thoughts.get(diary.thoughts.len()).and_then(|(_, it)| it.clone()),
+                        Part::Idles => None,
+                    };
+                    if let Some(intent) = &intent {
+                        sent_at = Some(Instant::now());
+                        self.client.send(intent.clone())?;
+                    }
+                    diary.thoughts.push((at, intent));
+                    thought.as_mut().reset(began + next_thought(&diary, &mut self.mind).min(LENGTH));
+                }
+                updates = self.client.next_frame() => for update in updates? {
+                    self.mind.note(&update, self.client.replica());
+                    match update {
+                        Update::Verdict { .. } => {
+                            let measured = sent_at.take().filter(|at| WINDOW.contains(&(*at - began)));
+                            diary.latencies.extend(measured.map(|at| at.elapsed()));
+                        }
+                        Update::Event { event: Event::Hit(_), .. } => {
+                            diary.hits += u64::from(WINDOW.contains(&began.elapsed()));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        if matches!(part, Part::Plays) && sent_at.is_some_and(|at| at - began < WINDOW.end) {
+            return Err("a command had no verdict by the end of the run".into());
+        }
+        let (stats, heard) =
+            (self.client.stats(), std::mem::take(&mut *self.heard.lock().expect("a tap cannot panic")));
+        Ok(Diary { heard, hash_checks: stats.hash_checks, desyncs: stats.desyncs, ..diary })
+    }
+}
+
+struct Tap {
+    stream: RecvStream,
+    heard: Arc<Mutex<Vec<u8>>>,
+}
+
+impl AsyncRead for Tap {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        let read = Pin::new(&mut self.stream).poll_read(cx, buffer);
+        self.heard.lock().expect("a tap cannot panic").extend(&buffer.filled()[before..]);
+        read
+    }
+}
+
+pub async fn join_by_udp(server: &str, number: usize) -> Outcome<UdpSocket> {
+    let socket = UdpSocket::bind("127.0.0.1:0").await?;
+    socket.connect(server).await?;
+    socket.send(&(number as u32).to_be_bytes()).await?;
+    socket.recv(&mut [0; 4]).await?;
+    Ok(socket)
+}
+
+/// Sends another bot's commands. Tells how many datagrams came in the measured window.
+pub async fn repeat_by_udp(socket: UdpSocket, thoughts: Thoughts, began: Instant) -> Outcome<u64> {
+    let (mut datagrams, mut space) = (0, [0; 1_500]);
+    for (number, (at, intent)) in (0..).zip(thoughts.into_iter().chain([(LENGTH, None)])) {
+        while let Ok(received) = timeout_at(began + at, socket.recv(&mut space)).await {
+            received?;
+            datagrams += u64::from(WINDOW.contains(&began.elapsed()));
+        }
+        if let Some(intent) = intent {
+            let mut bytes = Vec::new();
+            ClientMessage::Command { number, intent }.encode(&mut bytes);
+            socket.send(&bytes).await?;
+        }
+    }
+    Ok(datagrams)
+}

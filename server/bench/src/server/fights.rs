@@ -1,0 +1,67 @@
+//! Journals of the standard raid, from which a server takes up its rooms in mid-fight.
+
+use std::path::Path;
+use std::time::Duration;
+
+use ledger_journal::{Recorder, Replay};
+use ledger_sim::Sim;
+use ledger_wire::STEPS_PER_SECOND;
+
+use super::RAIDS;
+use super::run::LENGTH;
+use crate::Outcome;
+use crate::figure::cpu;
+use crate::raid::Raid;
+
+pub struct Fights {
+    /// Room N stands in the middle of the Nth of equal parts of the fight, so together they are a sample of all of it.
+    rooms: Vec<Vec<u8>>,
+    whole: Vec<u8>,
+    attempt: u64,
+    length: Duration,
+}
+
+pub fn room_name(room: usize) -> String {
+    format!("raid-{room}")
+}
+
+impl Fights {
+    pub fn of(raid: &Raid) -> Outcome<Self> {
+        let (mut sim, mut whole) = (Sim::new(raid.catalog.clone(), raid.setup.clone()), Vec::new());
+        let (mut recorder, mut rooms, mut finished) =
+            (Recorder::begin("raid", &sim, &mut whole), Vec::new(), Vec::new());
+        let half_a_run = (LENGTH.as_secs_f64() * STEPS_PER_SECOND as f64) as usize / 2;
+        for (step, inputs) in raid.steps.iter().enumerate() {
+            if step + half_a_run == raid.steps.len() * (2 * rooms.len() + 1) / (2 * RAIDS) && rooms.len() < RAIDS {
+                let mut journal = Vec::new();
+                Recorder::begin(&room_name(rooms.len()), &sim, &mut journal);
+                rooms.push(journal);
+            }
+            let inputs: Vec<_> = inputs.iter().map(|input| (sim.steps(), input.clone())).collect();
+            inputs.iter().for_each(|(_, input)| _ = sim.apply(input));
+            sim.step();
+            finished.extend(recorder.record(&sim, &inputs, &mut whole));
+            sim.clear_output();
+        }
+        let attempt = *finished.first().filter(|_| rooms.len() == RAIDS).ok_or("the raid's fight is too short")?;
+        let length = Duration::from_secs_f64(raid.steps.len() as f64 / STEPS_PER_SECOND as f64);
+        Ok(Self { rooms, whole, attempt, length })
+    }
+
+    pub fn put_in(&self, data: &Path) -> Outcome<()> {
+        let folder = data.join("rooms");
+        std::fs::create_dir_all(&folder)?;
+        for (room, journal) in self.rooms.iter().enumerate() {
+            std::fs::write(folder.join(room_name(room) + ".journal"), journal)?;
+        }
+        Ok(())
+    }
+
+    /// The share of a core that goes on the replays of all the raids' fights, of which none ends in a run.
+    pub fn cores_for_replays(&self) -> Outcome<f64> {
+        let mut made = Ok(Vec::new());
+        let took = cpu(|| made = Replay::from_journal(&self.whole, self.attempt).map(|replay| replay.to_bytes()));
+        made?;
+        Ok(RAIDS as f64 * took.div_duration_f64(self.length))
+    }
+}

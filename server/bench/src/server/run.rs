@@ -1,0 +1,213 @@
+//! One run: a new server process, its clients, and what it used in the measured window.
+
+use std::ops::Range;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ledger_baselines::trace::Trace;
+use ledger_client::{Connector, Trust};
+use ledger_loadtest::Tactics;
+use ledger_token::{Claims, DEFAULT_AUDIENCE, SigningKey};
+use ledger_wire::{Hello, Replica, Secret, Splitter, TagId};
+use quinn::Connection;
+use tempfile::TempDir;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
+
+use super::bot::{self, Bot, Diary, Part};
+use super::fights::{Fights, room_name};
+use super::process::{self, Metrics, Process};
+use super::{CLIENTS, RAIDS, SEATS};
+use crate::Outcome;
+
+/// From when all have joined.
+pub const WINDOW: Range<Duration> = Duration::from_secs(1)..Duration::from_secs(5);
+pub const LENGTH: Duration = Duration::from_millis(5_500);
+
+pub struct Stage {
+    pub fights: Fights,
+    pub tactics: Arc<Tactics<TagId>>,
+    pub key: SigningKey,
+}
+
+#[derive(Default)]
+pub struct Run {
+    /// CPU time for each second.
+    pub cores: f64,
+    pub resident_kib: f64,
+    /// What the clients add to a new process that has no rooms.
+    pub kib_per_client: f64,
+    pub traffic: Traffic,
+    pub metrics: Metrics,
+    pub diaries: Vec<Diary>,
+}
+
+/// For each client and second, as the clients count them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    pub bytes_down: f64,
+    pub packets_down: f64,
+    pub packets_up: f64,
+}
+
+impl Stage {
+    pub async fn raids(&self, send_rate: u32) -> Outcome<Run> {
+        let data = scratch()?;
+        let empty_kib = Process::start(&mut self.ledger(scratch()?.path(), send_rate)?)?.resident_kib()?;
+        self.fights.put_in(data.path())?;
+        let server = Process::start(&mut self.ledger(data.path(), send_rate)?)?;
+        self.play(server, empty_kib, data.path(), SEATS, |_| Part::Plays).await
+    }
+
+    /// Each client waits alone in a room.
+    pub async fn idle_rooms(&self) -> Outcome<Run> {
+        let data = scratch()?;
+        let server = Process::start(&mut self.ledger(data.path(), 60)?)?;
+        let empty_kib = server.resident_kib()?;
+        self.play(server, empty_kib, data.path(), 1, |_| Part::Idles).await
+    }
+
+    pub async fn bare_quinn(&self, model: &Run) -> Outcome<Run> {
+        let data = scratch()?;
+        let server = Process::start(&mut bare(model, data.path())?)?;
+        let empty_kib = server.resident_kib()?;
+        self.play(server, empty_kib, data.path(), SEATS, |bot| Part::Repeats(model.diaries[bot].thoughts.clone())).await
+    }
+
+    fn ledger(&self, data: &Path, send_rate: u32) -> Outcome<Command> {
+        let (mut command, key) = (process::command("ledger")?, data.join("token-key.pub"));
+        std::fs::write(&key, self.key.public_pem())?;
+        command.args(["serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--no-overload-control"]);
+        command.arg("--data").arg(data).arg("--token-key").arg(key).arg(format!("--send-rate={send_rate}"));
+        Ok(command)
+    }
+
+    async fn play(
+        &self,
+        server: Process,
+        empty_kib: f64,
+        data: &Path,
+        seats: usize,
+        part: impl Fn(usize) -> Part,
+    ) -> Outcome<Run> {
+        let address = server.address("listen").ok_or("the server tells no address")?;
+        let connector = Connector::new(address, &Trust::from_pem_file(data.join("cert.pem"))?)?;
+        let (mut bots, is_bare) = (Vec::new(), server.address("http").is_none());
+        // A room stands still until it is full, so the last seats of all are taken together.
+        let mut numbers: Vec<_> = (0..CLIENTS).collect();
+        numbers.sort_by_key(|number| number % seats);
+        for batch in numbers.chunks(RAIDS) {
+            let joining = batch.iter().map(|&number| {
+                let (connector, hello) = (connector.clone(), self.hello(number / seats, number % seats));
+                tokio::spawn(async move { Ok((number, Bot::join(&connector, hello, number, is_bare).await?)) })
+            });
+            bots.extend(all(joining.collect()).await?);
+        }
+        bots.sort_by_key(|(number, _)| *number);
+        let (connections, began): (Vec<_>, _) =
+            (bots.iter().map(|(_, it)| it.connection.clone()).collect(), Instant::now());
+        let play = |(number, bot): (_, Bot)| tokio::spawn(bot.play(part(number), self.tactics.clone(), began));
+        let playing = bots.into_iter().map(play).collect();
+        let run = measure(&server, &connections, began).await?;
+        let diaries = all(playing).await?;
+        if diaries.iter().any(|diary| diary.desyncs > 0 || diary.hash_checks == 0) {
+            return Err("a client's replica was not found to match its room".into());
+        }
+        Ok(Run { kib_per_client: (run.resident_kib - empty_kib) / CLIENTS as f64, diaries, ..run })
+    }
+
+    fn hello(&self, room: usize, seat: usize) -> Hello {
+        let mut hello = Hello::join(room_name(room), format!("bot-{}", seat + 1));
+        let claims = Claims::new(DEFAULT_AUDIENCE, &hello.player, &hello.room, Duration::from_mins(10));
+        hello.token = Some(Secret(self.key.mint(&claims)));
+        hello
+    }
+}
+
+pub async fn bare_udp(model: &Run) -> Outcome<Run> {
+    let data = scratch()?;
+    let server = Process::start(bare(model, data.path())?.arg("--udp"))?;
+    let (address, mut sockets) = (server.address("listen").ok_or("the server tells no address")?, Vec::new());
+    for number in 0..CLIENTS {
+        sockets.push(bot::join_by_udp(address, number).await?);
+    }
+    let (began, bots) = (Instant::now(), sockets.into_iter().zip(&model.diaries));
+    let playing =
+        bots.map(|(socket, it)| tokio::spawn(bot::repeat_by_udp(socket, it.thoughts.clone(), began))).collect();
+    let mut run = measure(&server, &[], began).await?;
+    run.traffic.packets_down = all(playing).await?.iter().sum::<u64>() as f64 / CLIENTS as f64 / window_seconds();
+    Ok(run)
+}
+
+pub fn window_seconds() -> f64 {
+    (WINDOW.end - WINDOW.start).as_secs_f64()
+}
+
+async fn measure(server: &Process, connections: &[Connection], began: Instant) -> Outcome<Run> {
+    let sample = async |at| {
+        sleep_until(began + at).await;
+        let (now, cpu_seconds) = (Instant::now(), server.cpu_seconds()?);
+        let stats: Vec<_> = connections.iter().map(Connection::stats).collect();
+        let totals = stats.iter().map(|it| [it.udp_rx.bytes, it.udp_rx.datagrams, it.udp_tx.datagrams]);
+        let totals = totals.fold([0; 3], |sum, more| std::array::from_fn(|at| sum[at] + more[at]));
+        Outcome::Ok((now, cpu_seconds, totals, server.metrics()?))
+    };
+    let (start, cpu_before, before, earlier_metrics) = sample(WINDOW.start).await?;
+    let (end, cpu_after, after, mut metrics) = sample(WINDOW.end).await?;
+    metrics.add(&earlier_metrics, -1.0);
+    let seconds = (end - start).as_secs_f64();
+    let [bytes_down, packets_down, packets_up] =
+        std::array::from_fn(|at| (after[at] - before[at]) as f64 / CLIENTS as f64 / seconds);
+    let (cores, traffic) = ((cpu_after - cpu_before) / seconds, Traffic { bytes_down, packets_down, packets_up });
+    Ok(Run { cores, resident_kib: server.resident_kib()?, traffic, metrics, ..Run::default() })
+}
+
+fn bare(model: &Run, data: &Path) -> Outcome<Command> {
+    let (mut command, path) = (process::command("ledger-bare")?, data.join("trace"));
+    trace(&model.diaries)?.save(&path)?;
+    command.arg(path).arg(data);
+    Ok(command)
+}
+
+/// Cuts what each client heard into messages, and finds the step of each.
+fn trace(diaries: &[Diary]) -> Outcome<Trace> {
+    let (mut trace, mut updates) = (Trace::default(), Vec::new());
+    for room in diaries.chunks(SEATS) {
+        let (full_at, mut steps) = (room.iter().map(|diary| diary.first_step).max().unwrap_or(0), Vec::new());
+        for (seat, Diary { heard, .. }) in room.iter().enumerate() {
+            let (mut splitter, mut replica) = (Splitter::for_server_messages(), Replica::new());
+            let (mut rest, mut greeting) = (heard.as_slice(), Vec::new());
+            splitter.push(heard);
+            while let Some(message) = splitter.next_message()? {
+                replica.apply(message, &mut updates)?;
+                updates.clear();
+                let bytes = rest.split_off(..rest.len() - splitter.pending()).expect("they came from there");
+                match replica.step().checked_sub(full_at + 1).map(|step| step as usize) {
+                    None => greeting.extend(bytes),
+                    Some(step) => {
+                        steps.resize(steps.len().max(step + 1), Vec::new());
+                        steps[step].push((seat, bytes.to_vec()));
+                    }
+                }
+            }
+            trace.greetings.push(greeting);
+        }
+        trace.rooms.push(steps);
+    }
+    Ok(trace)
+}
+
+/// Beside the programs, since the system's folder for such things may be in memory, where a sync costs nothing.
+fn scratch() -> Outcome<TempDir> {
+    Ok(tempfile::tempdir_in(process::folder()?)?)
+}
+
+async fn all<T>(tasks: Vec<JoinHandle<Outcome<T>>>) -> Outcome<Vec<T>> {
+    let mut results = Vec::new();
+    for task in tasks {
+        results.push(task.await??);
+    }
+    Ok(results)
+}
