@@ -1,13 +1,17 @@
 //! A quinn server that sends a trace, reads what its clients send, and does nothing else.
 
+use std::pin::Pin;
+
 use quinn::{Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use crate::trace::{Failure, Trace};
 
-/// Goes on until it is killed.
-pub async fn serve(endpoint: Endpoint, trace: &'static Trace) -> Result<(), Failure> {
+pub type Room = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// Goes on until it is killed. Each room's task is what `wrap` makes of it.
+pub async fn serve(endpoint: Endpoint, trace: &'static Trace, wrap: impl Fn(Room) -> Room) -> Result<(), Failure> {
     let (mut joining, mut clients) = (JoinSet::new(), Vec::new());
     while clients.len() < trace.greetings.len() {
         tokio::select! {
@@ -18,9 +22,10 @@ pub async fn serve(endpoint: Endpoint, trace: &'static Trace) -> Result<(), Fail
     clients.sort_by_key(|(number, _)| *number);
     let (mut streams, mut rooms, began) = (clients.into_iter().map(|(_, it)| it), JoinSet::new(), Instant::now());
     for room in 0..trace.rooms.len() {
-        rooms.spawn(run_room(trace, room, streams.by_ref().take(trace.clients_per_room()).collect(), began));
+        let streams = streams.by_ref().take(trace.clients_per_room()).collect();
+        rooms.spawn(wrap(Box::pin(run_room(trace, room, streams, began))));
     }
-    rooms.join_next().await.ok_or("the trace has no rooms")??
+    Ok(rooms.join_next().await.ok_or("the trace has no rooms")??)
 }
 
 async fn greet(incoming: Incoming, trace: &Trace) -> Result<(usize, SendStream), Failure> {
@@ -37,16 +42,12 @@ async fn read_commands(mut stream: RecvStream) {
     while let Ok(Some(_)) = stream.read_chunk(usize::MAX, true).await {}
 }
 
-async fn run_room(
-    trace: &'static Trace,
-    room: usize,
-    mut streams: Vec<SendStream>,
-    began: Instant,
-) -> Result<(), Failure> {
+async fn run_room(trace: &'static Trace, room: usize, mut streams: Vec<SendStream>, began: Instant) {
     for (step, messages) in trace.rooms[room].iter().enumerate().filter(|(_, it)| !it.is_empty()) {
         trace.await_step(began, room, step).await;
         for (client, bytes) in messages {
-            streams[*client].write_chunk(bytes.as_slice().into()).await?;
+            // A client may leave a moment before the trace ends.
+            streams[*client].write_chunk(bytes.as_slice().into()).await.ok();
         }
     }
     std::future::pending().await

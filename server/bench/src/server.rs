@@ -44,19 +44,21 @@ async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
         let (ours, bare, paced) = match &earlier {
             None => {
                 let (paced, ours) = (stage.raids(20).await?, stage.raids(60).await?);
-                let bare = stage.bare_quinn(&ours).await?;
+                let bare = stage.bare_quinn(&ours, &[]).await?;
                 (ours, bare, paced)
             }
             Some(model) => {
-                let bare = stage.bare_quinn(model).await?;
+                let bare = stage.bare_quinn(model, &[]).await?;
                 (stage.raids(60).await?, bare, stage.raids(20).await?)
             }
         };
+        let ported = stage.bare_quinn(&ours, &["--our-port"]).await?;
         let (udp, idle) = (run::bare_udp(&ours).await?, stage.idle_rooms().await?);
         let replays = stage.fights.cores_for_replays()?;
 
         cpu.add_round(100.0 * (ours.cores + replays), 100.0 * bare.cores);
         cpu.add_beside("ours_replays_percent", 100.0 * replays);
+        cpu.add_beside("bare_on_our_port_percent", 100.0 * ported.cores);
         cpu.add_beside("plain_udp_percent", 100.0 * udp.cores);
         cpu.add_beside("plain_udp_packets_down_per_client_s", udp.traffic.packets_down);
         cpu.add_beside("idle_320_rooms_percent", 100.0 * idle.cores);

@@ -20,7 +20,7 @@ use crate::storage::{Keeper, Lock};
 use crate::threads::Threads;
 use crate::tls::{self, Certificates};
 use crate::web::{Api, Origins, Site};
-use crate::{Config, Error, Identity, Service, agones, content, http, load, quic};
+use crate::{Config, Error, Identity, Port, Service, agones, content, http, load, quic};
 
 /// How long the last packets are given to leave.
 const LINGER: Duration = Duration::from_millis(500);
@@ -65,11 +65,13 @@ impl Host {
         let _lock = Lock::take(&config.data)?;
         let certificates = Arc::new(Certificates::load(&naming(config.identity.clone(), address), &config.data)?);
         let secrets = Secrets::open(&config.data)?;
-        let endpoint = quic::endpoint(socket, certificates.clone(), &secrets).map_err(udp)?;
+        let port = Port::default();
+        let endpoint = quic::endpoint(socket, certificates.clone(), &secrets, Arc::new(port.clone())).map_err(udp)?;
 
         // A pod's folder and address end with it.
         let has_lasting_rooms = config.storage.journals && config.agones.is_none();
-        let service = Service::behind(Gate::new(verifier, secrets), catalog, config.limits.clone(), has_lasting_rooms);
+        let service =
+            Service::behind(Gate::new(verifier, secrets), port, catalog, config.limits.clone(), has_lasting_rooms);
         let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
         let api = site.as_ref().map(|site| {
             let (service, certificates, origins) = (service.clone(), certificates.clone(), origins.clone());
@@ -174,11 +176,11 @@ impl Host {
 
 /// A server's port on loopback, with nothing behind it. It is public for the benchmarks' baseline alone.
 #[doc(hidden)]
-pub fn bare_endpoint(data: &Path) -> Result<Endpoint, Error> {
+pub fn bare_endpoint(data: &Path, runtime: Arc<dyn quinn::Runtime>) -> Result<Endpoint, Error> {
     let Config { listen, identity, .. } = Config::new(data);
     let udp = |cause| Error::Listen { protocol: "UDP", address: listen, cause };
     let certificates = Arc::new(Certificates::load(&naming(identity, listen), data)?);
-    quic::endpoint(quic::bind(listen).map_err(udp)?, certificates, &Secrets::open(data)?).map_err(udp)
+    quic::endpoint(quic::bind(listen).map_err(udp)?, certificates, &Secrets::open(data)?, runtime).map_err(udp)
 }
 
 fn prepare_data_folder(path: &Path) -> Result<(), Error> {

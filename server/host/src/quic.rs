@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use ledger_wire::ALPN;
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
-use quinn::{Connection, Endpoint, EndpointConfig, Incoming, ServerConfig, TokioRuntime, TransportConfig};
+use quinn::{Connection, Endpoint, EndpointConfig, Incoming, Runtime, ServerConfig, TransportConfig};
 use quinn_proto::HashedConnectionIdGenerator;
 use socket2::{Domain, Socket, Type};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -54,7 +54,12 @@ pub(crate) fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     Ok(socket.into())
 }
 
-pub(crate) fn endpoint(socket: UdpSocket, certificates: Arc<Certificates>, secrets: &Secrets) -> io::Result<Endpoint> {
+pub(crate) fn endpoint(
+    socket: UdpSocket,
+    certificates: Arc<Certificates>,
+    secrets: &Secrets,
+    runtime: Arc<dyn Runtime>,
+) -> io::Result<Endpoint> {
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(TWO_WAY_STREAMS.into())
@@ -74,7 +79,7 @@ pub(crate) fn endpoint(socket: UdpSocket, certificates: Arc<Certificates>, secre
         .max_incoming(MAX_INCOMING)
         .incoming_buffer_size(INCOMING_BYTES)
         .incoming_buffer_size_total(ALL_INCOMING_BYTES);
-    Endpoint::new(lasting(secrets), Some(config), socket, Arc::new(TokioRuntime))
+    Endpoint::new(lasting(secrets), Some(config), socket, runtime)
 }
 
 /// With the same keys after a restart, the server knows its old connections' packets, and they believe its resets.

@@ -20,6 +20,7 @@ use crate::lifecycle::{Lifecycle, Phase};
 use crate::link::{Carrier, Ending, FAREWELL_TIMEOUT, Link};
 use crate::load::Load;
 use crate::metrics::Metrics;
+use crate::port::Port;
 use crate::room::Guest;
 use crate::secrets::Secrets;
 use crate::storage::Outbox;
@@ -35,6 +36,7 @@ pub(crate) struct Shared {
     pub runtime: Handle,
     pub epoch: Instant,
     pub gate: Gate,
+    pub port: Port,
     pub connections: Arc<Semaphore>,
     addresses: Addresses,
     pub directory: Mutex<Directory>,
@@ -60,16 +62,23 @@ impl Service {
     /// # Panics
     /// Outside a runtime.
     pub fn new(catalog: Arc<Catalog>, limits: Limits) -> Self {
-        Self::behind(Gate::new(None, Secrets::ephemeral()), catalog, limits, false)
+        Self::behind(Gate::new(None, Secrets::ephemeral()), Port::default(), catalog, limits, false)
     }
 
-    pub(crate) fn behind(gate: Gate, catalog: Arc<Catalog>, limits: Limits, has_lasting_rooms: bool) -> Self {
+    pub(crate) fn behind(
+        gate: Gate,
+        port: Port,
+        catalog: Arc<Catalog>,
+        limits: Limits,
+        has_lasting_rooms: bool,
+    ) -> Self {
         Self(Arc::new(Shared {
             content: Content::new(catalog),
             metrics: Metrics::new(),
             runtime: Handle::current(),
             epoch: Instant::now(),
             gate,
+            port,
             connections: Arc::new(Semaphore::new(limits.connections as usize)),
             addresses: Addresses::default(),
             directory: Mutex::default(),

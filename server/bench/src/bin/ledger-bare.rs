@@ -1,10 +1,12 @@
 //! Runs a bare server for `ledger-bench`, with the threads, the socket and the transport settings of `ledger serve`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Parser;
 use ledger_baselines::trace::{Failure, Trace};
 use ledger_baselines::{bare_quinn, bare_udp};
+use ledger_host::{Port, bare_endpoint};
 
 #[derive(Parser)]
 struct Args {
@@ -14,6 +16,9 @@ struct Args {
     /// Plain UDP, in place of QUIC
     #[arg(long)]
     udp: bool,
+    /// Runs quinn as `ledger serve` does, and not as it comes
+    #[arg(long)]
+    our_port: bool,
 }
 
 #[tokio::main]
@@ -21,14 +26,18 @@ async fn main() -> Result<(), Failure> {
     let args = Args::parse();
     let trace = &*Box::leak(Box::new(Trace::load(&args.trace)?));
     // On a worker, as everything in `ledger serve` is.
-    let serving = if args.udp {
+    let (address, serving) = if args.udp {
         let socket = tokio::net::UdpSocket::bind("127.0.0.1:0").await?;
-        println!("ready listen={}", socket.local_addr()?);
-        tokio::spawn(bare_udp::serve(socket, trace))
+        (socket.local_addr()?, tokio::spawn(bare_udp::serve(socket, trace)))
+    } else if args.our_port {
+        let port = Port::default();
+        let endpoint = bare_endpoint(&args.data, Arc::new(port.clone()))?;
+        let wrap = move |room| Box::pin(port.clone().serve(room)) as bare_quinn::Room;
+        (endpoint.local_addr()?, tokio::spawn(bare_quinn::serve(endpoint, trace, wrap)))
     } else {
-        let endpoint = ledger_host::bare_endpoint(&args.data)?;
-        println!("ready listen={}", endpoint.local_addr()?);
-        tokio::spawn(bare_quinn::serve(endpoint, trace))
+        let endpoint = bare_endpoint(&args.data, Arc::new(quinn::TokioRuntime))?;
+        (endpoint.local_addr()?, tokio::spawn(bare_quinn::serve(endpoint, trace, |room| room)))
     };
+    println!("ready listen={address}");
     serving.await?
 }

@@ -69,9 +69,9 @@ impl Stage {
         self.play(server, empty_kib, data.path(), 1, |_| Part::Idles).await
     }
 
-    pub async fn bare_quinn(&self, model: &Run) -> Outcome<Run> {
+    pub async fn bare_quinn(&self, model: &Run, flags: &[&str]) -> Outcome<Run> {
         let data = scratch()?;
-        let server = Process::start(&mut bare(model, data.path())?)?;
+        let server = Process::start(bare(model, data.path())?.args(flags))?;
         let empty_kib = server.resident_kib()?;
         self.play(server, empty_kib, data.path(), SEATS, |bot| Part::Repeats(model.diaries[bot].thoughts.clone())).await
     }

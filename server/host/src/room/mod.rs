@@ -65,7 +65,7 @@ pub(crate) fn open(service: Service, Opening { name, origin, journal, clock, wai
     let (door, hall) = Door::new(&name, &origin);
     // At the error level, so that every line that is logged names its room.
     let span = tracing::error_span!(parent: None, "room", room = name);
-    let runtime = service.0.runtime.clone();
+    let (runtime, port) = (service.0.runtime.clone(), service.0.port.clone());
     let task = RoomTask {
         table: Table::new(service.clone(), door.bell.clone()),
         settling: Settling::new(service.0.lifecycle.unsettled.subscribe()),
@@ -81,7 +81,7 @@ pub(crate) fn open(service: Service, Opening { name, origin, journal, clock, wai
         hall,
         journal,
     };
-    runtime.spawn(task.run(origin).instrument(span));
+    runtime.spawn(port.serve(task.run(origin).instrument(span)));
     door
 }
 

@@ -1,0 +1,180 @@
+//! A UDP socket that the system watches only while it is quiet.
+//!
+//! One that is always watched wakes a thread for each packet that comes, and again for each that has left. This one is
+//! read by every room that is about to step, and otherwise after a short rest.
+
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::net::{SocketAddr, UdpSocket};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker, ready};
+use std::time::Duration;
+
+use quinn::udp::{RecvMeta, Transmit, UdpSocketState};
+use quinn::{AsyncUdpSocket, UdpPoller};
+use tokio::io::Interest;
+use tokio::time::{Instant, Sleep, sleep};
+
+use super::lock;
+
+/// How long packets are left to gather, after some have been read.
+const REST: Duration = Duration::from_millis(2);
+/// How long a connection waits after the system's buffer was found full.
+const FULL_PAUSE: Duration = Duration::from_millis(1);
+
+#[derive(Debug)]
+pub(super) struct Socket {
+    udp: UdpSocket,
+    state: UdpSocketState,
+    reading: Mutex<Reading>,
+    reader: Arc<Mutex<Option<Waker>>>,
+    was_full: AtomicBool,
+}
+
+#[derive(Debug)]
+struct Reading {
+    has_read: bool,
+    rest: Pin<Box<Sleep>>,
+    /// A second handle, from when a rest ends with nothing to read, until there is something.
+    watch: Option<tokio::net::UdpSocket>,
+}
+
+impl Socket {
+    pub fn new(udp: UdpSocket, reader: Arc<Mutex<Option<Waker>>>) -> io::Result<Self> {
+        let state = UdpSocketState::new((&udp).into())?;
+        let reading = Mutex::new(Reading { has_read: false, rest: Box::pin(sleep(Duration::ZERO)), watch: None });
+        Ok(Self { udp, state, reading, reader, was_full: false.into() })
+    }
+}
+
+impl Reading {
+    /// Ready when the socket is worth trying again.
+    fn poll_wait(&mut self, udp: &UdpSocket, cx: &mut Context) -> Poll<io::Result<()>> {
+        if std::mem::take(&mut self.has_read) {
+            self.rest.as_mut().reset(Instant::now() + REST);
+        }
+        ready!(self.rest.as_mut().poll(cx));
+        self.watch = self.watch.take().or_else(|| udp.try_clone().and_then(tokio::net::UdpSocket::from_std).ok());
+        match &self.watch {
+            Some(watch) => {
+                ready!(watch.poll_recv_ready(cx))?;
+                // Clears the readiness, before the read that will use it.
+                watch.try_io(Interest::READABLE, || Err::<(), _>(ErrorKind::WouldBlock.into())).ok();
+            }
+            // The system will watch no more, so it goes on by rests.
+            None => self.has_read = true,
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncUdpSocket for Socket {
+    fn poll_recv(&self, cx: &mut Context, space: &mut [IoSliceMut], about: &mut [RecvMeta]) -> Poll<io::Result<usize>> {
+        let mut reading = lock(&self.reading);
+        loop {
+            match self.state.recv((&self.udp).into(), space, about) {
+                Ok(count) => {
+                    (reading.has_read, reading.watch) = (true, None);
+                    return Poll::Ready(Ok(count));
+                }
+                // Any other error is about one packet, and would end the endpoint.
+                Err(error) => reading.has_read |= error.kind() != ErrorKind::WouldBlock,
+            }
+            if reading.poll_wait(&self.udp, cx)?.is_pending() {
+                *lock(&self.reader) = Some(cx.waker().clone());
+                return Poll::Pending;
+            }
+        }
+    }
+
+    /// The only error is a full buffer.
+    fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
+        self.state.send((&self.udp).into(), transmit).inspect_err(|_| self.was_full.store(true, Ordering::Relaxed))
+    }
+
+    fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
+        Box::pin(Sender { socket: self, pause: None })
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.udp.local_addr()
+    }
+
+    fn max_transmit_segments(&self) -> usize {
+        self.state.max_gso_segments()
+    }
+
+    fn max_receive_segments(&self) -> usize {
+        self.state.gro_segments()
+    }
+
+    fn may_fragment(&self) -> bool {
+        self.state.may_fragment()
+    }
+}
+
+/// A connection asks it before each packet.
+#[derive(Debug)]
+struct Sender {
+    socket: Arc<Socket>,
+    pause: Option<Pin<Box<Sleep>>>,
+}
+
+impl UdpPoller for Sender {
+    fn poll_writable(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        let was_full = &self.socket.was_full;
+        if was_full.load(Ordering::Relaxed) && was_full.swap(false, Ordering::Relaxed) {
+            self.pause = Some(Box::pin(sleep(FULL_PAUSE)));
+        }
+        if let Some(pause) = &mut self.pause {
+            ready!(pause.as_mut().poll(cx));
+        }
+        self.pause = None;
+        Poll::Ready(Ok(()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use super::*;
+
+    async fn receive(socket: &Socket) -> u8 {
+        let (mut byte, mut about) = ([0], [RecvMeta::default()]);
+        poll_fn(|cx| socket.poll_recv(cx, &mut [IoSliceMut::new(&mut byte)], &mut about)).await.unwrap();
+        byte[0]
+    }
+
+    #[tokio::test]
+    async fn it_is_watched_only_while_quiet_and_misses_nothing() {
+        let [udp, peer] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+        peer.connect(udp.local_addr().unwrap()).unwrap();
+        let socket = Socket::new(udp, Arc::default()).unwrap();
+        let is_watched = || lock(&socket.reading).watch.is_some();
+        for byte in [1, 3] {
+            let once_quiet = async {
+                while !is_watched() {
+                    sleep(REST).await;
+                }
+                peer.send(&[byte]).unwrap();
+            };
+            assert_eq!(tokio::join!(receive(&socket), once_quiet).0, byte);
+            assert!(!is_watched());
+            let in_the_rest = async { peer.send(&[byte + 1]).unwrap() };
+            assert_eq!(tokio::join!(biased; receive(&socket), in_the_rest).0, byte + 1);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_full_buffer_makes_a_sender_pause_once() {
+        let socket = Arc::new(Socket::new(UdpSocket::bind("127.0.0.1:0").unwrap(), Arc::default()).unwrap());
+        let (mut sender, began) = (socket.clone().create_io_poller(), Instant::now());
+        socket.was_full.store(true, Ordering::Relaxed);
+        for _ in 0..3 {
+            poll_fn(|cx| sender.as_mut().poll_writable(cx)).await.unwrap();
+        }
+        assert!((FULL_PAUSE..=2 * FULL_PAUSE).contains(&began.elapsed()));
+    }
+}
