@@ -18,5 +18,5 @@ mod stage;
 
 pub use error::Error;
 pub use recorder::Recorder;
-pub use recover::{Recovered, recover};
+pub use recover::{Recovered, recover, recover_sharing};
 pub use replay::{Blow, Death, Outcome, Replay, SeatSummary, Summary};

@@ -1,5 +1,8 @@
 //! Makes a room again from its journal.
 
+use std::sync::Arc;
+
+use ledger_lang::Catalog;
 use ledger_sim::Sim;
 
 use crate::record::Journal;
@@ -21,10 +24,21 @@ pub struct Recovered {
 
 /// Checks every record, restores the last snapshot and runs the steps after it, stopping at the first wrong hash.
 pub fn recover(bytes: &[u8]) -> Result<Recovered, Error> {
+    recover_with(bytes, None)
+}
+
+/// The same, but a room that began with this catalog shares it, and nothing is compiled.
+pub fn recover_sharing(bytes: &[u8], known: &Arc<Catalog>) -> Result<Recovered, Error> {
+    recover_with(bytes, Some(known))
+}
+
+fn recover_with(bytes: &[u8], known: Option<&Arc<Catalog>>) -> Result<Recovered, Error> {
     let Journal { header, snapshots, good_bytes } = Journal::read(bytes)?;
     let last = snapshots.last().ok_or(Error::Unfinished)?;
     let sim = rerun::guarded(|| {
-        let mut sim = rerun::restore(&rerun::compile(&header.sources)?, last)?;
+        // A snapshot refuses any catalog but its own.
+        let shared = known.and_then(|known| rerun::restore(known, last).ok());
+        let mut sim = shared.map_or_else(|| rerun::restore(&rerun::compile(&header.sources)?, last), Ok)?;
         last.steps().try_for_each(|step| rerun::run(&mut sim, &step?, |_| {}))?;
         Ok(sim)
     })?;

@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use ledger_journal::Recorder;
+use ledger_lang::Catalog;
 use ledger_room::Room;
 use ledger_sim::Sim;
 use tokio::time::Instant;
@@ -123,7 +124,7 @@ impl Journal {
     }
 
     /// Notes a panic, and brings the room back if that was its first. It blocks, and needs a room's stack.
-    pub fn recover_from_panic(&mut self) -> Option<Sim> {
+    pub fn recover_from_panic(&mut self, known: &Arc<Catalog>) -> Option<Sim> {
         self.close();
         if !std::mem::take(&mut self.owns_files) {
             return None;
@@ -135,7 +136,7 @@ impl Journal {
         if let Err(error) = private().create(true).open(&self.file.paths.panicked) {
             tracing::error!(%error, "cannot note the panic for the next start");
         }
-        let recovered = self.store.load(&self.file.paths)?;
+        let recovered = self.store.load(&self.file.paths, known)?;
         self.resume(&recovered.sim, recovered.good_bytes as u64);
         self.store.metrics.recovered_rooms.inc();
         Some(recovered.sim)

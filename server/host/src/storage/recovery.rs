@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io, thread};
 
+use ledger_lang::Catalog;
 use ledger_sim::Sim;
 use ledger_sim::limits::STACK_BYTES;
 
@@ -25,8 +26,8 @@ pub(crate) struct Recovered {
 }
 
 impl Store {
-    /// Every room that the folder holds, loaded on all cores.
-    pub fn recover_all(self: &Arc<Self>) -> Result<Vec<Recovered>, Error> {
+    /// Every room that the folder holds, loaded on all cores. Those that began with the known catalog share it.
+    pub fn recover_all(self: &Arc<Self>, known: &Arc<Catalog>) -> Result<Vec<Recovered>, Error> {
         let mut names = BTreeSet::new();
         for extension in ["journal", "next"] {
             let paths = list(&self.folder.rooms, extension);
@@ -35,14 +36,19 @@ impl Store {
         }
         // Those that were loading when a process ended go one by one, so that only the guilty is blamed again.
         let (suspects, others): (Vec<_>, _) = names.into_iter().map(Paths::beside).partition(|it| it.loading.exists());
-        let mut loaded = self.load_together(&suspects, 1)?;
-        loaded.extend(self.load_together(&others, thread::available_parallelism().map_or(1, usize::from))?);
+        let mut loaded = self.load_together(&suspects, 1, known)?;
+        loaded.extend(self.load_together(&others, thread::available_parallelism().map_or(1, usize::from), known)?);
         Ok(loaded.into_iter().filter_map(|(paths, room)| self.adopt(&paths, room)).collect())
     }
 
-    fn load_together(&self, all: &[Paths], threads: usize) -> Result<Vec<(Paths, ledger_journal::Recovered)>, Error> {
+    fn load_together(
+        &self,
+        all: &[Paths],
+        threads: usize,
+        known: &Arc<Catalog>,
+    ) -> Result<Vec<(Paths, ledger_journal::Recovered)>, Error> {
         let load = |share: &[Paths]| -> Vec<_> {
-            share.iter().filter_map(|paths| Some((paths.clone(), self.load(paths)?))).collect()
+            share.iter().filter_map(|paths| Some((paths.clone(), self.load(paths, known)?))).collect()
         };
         thread::scope(|scope| {
             let spawn = |share| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || load(share));
@@ -67,7 +73,7 @@ impl Store {
     }
 
     /// Reads the newest of a room's files that can be used, and leaves it as the room's only journal.
-    pub(super) fn load(&self, paths: &Paths) -> Option<ledger_journal::Recovered> {
+    pub(super) fn load(&self, paths: &Paths, known: &Arc<Catalog>) -> Option<ledger_journal::Recovered> {
         let tries = paths.loading.metadata().map_or(0, |about| about.len());
         if tries >= MAX_TRIES {
             self.set_room_aside(paths, "the server has ended each time that it loaded this room");
@@ -76,7 +82,8 @@ impl Store {
         // A length needs no space on the disk.
         private().create(true).open(&paths.loading).and_then(|file| file.set_len(tries + 1)).ok();
         let mut files = [&paths.next, &paths.journal].into_iter().filter(|path| path.exists());
-        let room = files.find_map(|path| read(path, paths).inspect_err(|why| _ = self.set_aside(path, why)).ok());
+        let room =
+            files.find_map(|path| read(path, paths, known).inspect_err(|why| _ = self.set_aside(path, why)).ok());
         remove(&paths.loading).ok();
         if room.is_none() {
             remove(&paths.panicked).ok();
@@ -105,9 +112,9 @@ impl Store {
     }
 }
 
-fn read(path: &Path, paths: &Paths) -> Result<ledger_journal::Recovered, Box<dyn StdError>> {
+fn read(path: &Path, paths: &Paths, known: &Arc<Catalog>) -> Result<ledger_journal::Recovered, Box<dyn StdError>> {
     let bytes = fs::read(path)?;
-    let room = ledger_journal::recover(&bytes)?;
+    let room = ledger_journal::recover_sharing(&bytes, known)?;
     if room.good_bytes < bytes.len() {
         tracing::warn!(path = %path.display(), bytes = bytes.len() - room.good_bytes, "cutting off a journal's torn tail");
     }

@@ -34,6 +34,19 @@ fn a_quiet_step_is_cheap_and_no_step_is_free() {
 }
 
 #[test]
+fn a_room_shares_a_known_catalog_only_if_it_is_its_own() {
+    let other = ledger_lang::compile("a.ledger", &ledger_lang::Memory::new([("a.ledger", "pool Health max 1")]));
+    let (mut room, other) = (arena(), std::sync::Arc::new(other.value.unwrap()));
+    room.join("Ada");
+    room.turn(100);
+    for (known, is_shared) in [(room.sim.catalog(), true), (&other, false)] {
+        let sim = ledger_journal::recover_sharing(&room.journal, known).unwrap().sim;
+        assert_eq!(std::sync::Arc::ptr_eq(sim.catalog(), known), is_shared);
+        assert_eq!(sim.state_hash(), room.sim.state_hash());
+    }
+}
+
+#[test]
 fn an_open_arena_is_recovered_and_has_no_fights() {
     let mut room = arena();
     room.join("Ada");
