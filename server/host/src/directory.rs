@@ -53,7 +53,7 @@ impl Service {
             return settle(&[]).map(|()| None);
         }
         let keeper = Keeper::start(data, storage, self.0.metrics.storage.clone())?;
-        let recovered = keeper.store.recover_all()?;
+        let recovered = keeper.store.recover_all(&self.catalog())?;
         settle(&recovered)?;
         let mut directory = self.directory();
         directory.store = Some(keeper.store.clone());

@@ -10,7 +10,7 @@ const STRAINED_ABOVE: f64 = 0.7;
 const RELIEVED_BELOW: f64 = 0.6;
 /// A shorter stride costs up to half as much again, which must stay short of a strain.
 const CALM_BELOW: f64 = 0.4;
-/// Fewer are a hiccup.
+/// Fewer are a hiccup, and so are any number in one sample alone.
 const MIN_TARDY_STEPS: u64 = 3;
 const MIN_TARDY_SHARE: f64 = 0.05;
 
@@ -34,17 +34,19 @@ pub(super) struct Governor {
     /// The samples in a row that have called for the next change each way.
     strained: u32,
     eased: u32,
+    was_tardy: bool,
 }
 
 impl Governor {
     pub fn new(stride: u64) -> Self {
-        Self { stride, is_overloaded: false, shortest_stride: stride, strained: 0, eased: 0 }
+        Self { stride, is_overloaded: false, shortest_stride: stride, strained: 0, eased: 0, was_tardy: false }
     }
 
     /// Tells whether it changed anything.
     pub fn consider(&mut self, Sample { busy, steps, tardy_steps }: Sample) -> bool {
         let is_tardy = tardy_steps >= MIN_TARDY_STEPS && tardy_steps as f64 > steps as f64 * MIN_TARDY_SHARE;
-        let is_strained = is_tardy || busy > STRAINED_ABOVE;
+        let is_still_tardy = std::mem::replace(&mut self.was_tardy, is_tardy) && is_tardy;
+        let is_strained = is_still_tardy || busy > STRAINED_ABOVE;
         let is_eased = !is_tardy && busy < if self.is_overloaded { RELIEVED_BELOW } else { CALM_BELOW };
         self.strained = if is_strained { self.strained.saturating_add(1) } else { 0 };
         self.eased = if is_eased { self.eased.saturating_add(1) } else { 0 };
@@ -86,7 +88,11 @@ mod tests {
     #[test]
     fn tardy_steps_are_a_strain_though_the_threads_are_idle_and_a_hiccup_is_none() {
         assert_eq!(after(&mut Governor::new(1), 100, 0.1, 6), (1, false));
-        assert_eq!(after(&mut Governor::new(1), 6, 0.1, 7), (3, true));
+        assert_eq!(after(&mut Governor::new(1), 7, 0.1, 7), (3, true));
+        let governor = &mut Governor::new(1);
+        for _ in 0..10 {
+            assert_eq!([after(governor, 1, 0.5, 120), after(governor, 1, 0.5, 0)], [(1, false); 2]);
+        }
     }
 
     #[test]

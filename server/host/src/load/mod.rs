@@ -14,6 +14,7 @@ use crate::Service;
 
 /// Half a step: a warning, since at a whole one the room overruns.
 const TARDY: Duration = Duration::from_nanos(500_000_000 / STEPS_PER_SECOND);
+const STEPS_PER_SAMPLE: u64 = STEPS_PER_SECOND * SAMPLE_INTERVAL.as_millis() as u64 / 1_000;
 
 pub(crate) struct Load {
     stride: AtomicU64,
@@ -41,9 +42,9 @@ impl Load {
         self.is_overloaded.load(Relaxed)
     }
 
-    pub fn note_lateness(&self, lateness: Duration) {
+    pub fn note_lateness(&self, lateness: Duration, steps: u64) {
         if lateness > TARDY {
-            self.tardy_steps.fetch_add(1, Relaxed);
+            self.tardy_steps.fetch_add(steps, Relaxed);
         }
     }
 }
@@ -77,14 +78,18 @@ struct Reading {
     busy: Duration,
     steps: u64,
     tardy_steps: u64,
+    /// Those that have been due for a whole sample. A room that is in the middle of a long turn has counted nothing yet.
+    stuck_rooms: u64,
 }
 
 impl Reading {
     fn of(service: &Service) -> Self {
         let threads = service.0.runtime.metrics();
         let busy: Duration = (0..threads.num_workers()).map(|at| threads.worker_total_busy_duration(at)).sum();
+        let at = Instant::now();
         Self {
-            at: Instant::now(),
+            at,
+            stuck_rooms: service.doors().iter().filter(|door| door.due() + SAMPLE_INTERVAL < at).count() as u64,
             busy: busy / threads.num_workers() as u32,
             steps: service.counters().steps.get(),
             tardy_steps: service.0.load.tardy_steps.load(Relaxed),
@@ -92,10 +97,11 @@ impl Reading {
     }
 
     fn since(&self, earlier: &Self) -> Sample {
+        let owed = self.stuck_rooms * STEPS_PER_SAMPLE;
         Sample {
             busy: self.busy.saturating_sub(earlier.busy).div_duration_f64(self.at - earlier.at),
-            steps: self.steps - earlier.steps,
-            tardy_steps: self.tardy_steps - earlier.tardy_steps,
+            steps: self.steps - earlier.steps + owed,
+            tardy_steps: self.tardy_steps - earlier.tardy_steps + owed,
         }
     }
 }

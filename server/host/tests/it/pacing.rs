@@ -114,3 +114,22 @@ async fn an_overloaded_server_paces_and_refuses_new_rooms_until_it_is_not() {
     until_metric(host.service(), "overloaded", 0).await;
     enter(&host, Hello::join("tower", "Bo")).await;
 }
+
+#[tokio::test]
+async fn a_room_that_is_stuck_in_one_step_is_an_overload() {
+    let mut folder = bout_folder();
+    (folder.catalog, folder.config.overload_control, folder.config.threads) = (duel(), true, 1.try_into().ok());
+    let disk = Arc::new(std::sync::Mutex::new(()));
+    let needed = disk.clone();
+    folder.config.storage.writer = Writer(Arc::new(move |mut file, bytes| {
+        drop(needed.lock());
+        file.write_all(bytes)
+    }));
+    let host = folder.start();
+    let _ada = enter(&host, Hello::join("keep", "Ada")).await;
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    std::thread::spawn(move || (disk.lock(), released.recv()).1);
+    until_metric(host.service(), "overloaded", 1).await;
+    drop(release);
+    until_metric(host.service(), "overloaded", 0).await;
+}
