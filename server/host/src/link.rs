@@ -18,7 +18,7 @@ use crate::webtransport::Session;
 
 const READ_BYTES: usize = 4 << 10;
 /// An empty backlog keeps no more than this, so that a snapshot's worth is given back.
-const SPARE_BYTES: usize = 2 << 10;
+const SPARE_BYTES: usize = 1 << 10;
 /// How long a client has to take its last messages.
 pub(crate) const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 

@@ -7,6 +7,9 @@ use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::Error;
 
+/// Timers are looked at after so many tasks. One may run for a millisecond, so tokio's 61 would let a flood delay steps.
+const TASKS_BETWEEN_TIMERS: u32 = 2;
+
 /// A runtime that may be dropped from async code.
 pub(crate) struct Threads(Option<Runtime>);
 
@@ -29,6 +32,7 @@ impl Threads {
     fn start(name: &str, count: usize) -> Result<Self, Error> {
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads(count).thread_name(name).thread_stack_size(STACK_BYTES).enable_all();
+        builder.event_interval(TASKS_BETWEEN_TIMERS);
         Ok(Self(Some(builder.build().map_err(Error::Threads)?)))
     }
 

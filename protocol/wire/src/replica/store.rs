@@ -1,6 +1,6 @@
 //! The facts that a replica holds, and their running hash.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::RangeInclusive;
 
 use crate::fact::{self, Key, Layout, Scope, padded};
@@ -23,20 +23,24 @@ impl Store {
         let (subject, item) = (reader.varint()?, reader.varint()?);
         let key = Key { kind, subject, item, slot: if head & HAS_SLOT == 0 { 0 } else { reader.varint()? } };
         let mut fields = [0; MAX_FIELDS];
-        if let Some(old) = self.facts.get(&(key, scope)) {
-            fields[..old.len()].copy_from_slice(old);
-            self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, old));
-        } else if self.facts.len() >= MAX_FACTS {
+        let is_full = self.facts.len() >= MAX_FACTS;
+        let entry = self.facts.entry((key, scope));
+        if let Entry::Occupied(old) = &entry {
+            fields[..old.get().len()].copy_from_slice(old.get());
+            self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, old.get()));
+        } else if is_full {
             return Err(WireError::Malformed("there are too many facts"));
         }
         if head & REMOVES != 0 {
-            self.facts.remove(&(key, scope));
+            if let Entry::Occupied(old) = entry {
+                old.remove();
+            }
             return Ok(());
         }
         reader.fields(&mut fields, now)?;
         let fields = &fields[..fields.iter().rposition(|&field| field != 0).map_or(0, |last| last + 1)];
         self.hash = self.hash.wrapping_add(fact::hash(scope, &key, fields));
-        fields.clone_into(self.facts.entry((key, scope)).or_default());
+        fields.clone_into(entry.or_default());
         Ok(())
     }
 

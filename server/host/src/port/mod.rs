@@ -13,6 +13,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use quinn::{AsyncTimer, AsyncUdpSocket, Runtime, TokioRuntime};
+use tokio::task::coop::unconstrained;
 
 use self::socket::Socket;
 
@@ -27,7 +28,8 @@ pub struct Port {
 impl Port {
     /// Each time that the room runs, it first takes in what has come, and afterwards sends what it wrote.
     pub fn serve<F: Future>(self, room: F) -> impl Future<Output = F::Output> {
-        let mut room = Box::pin(room);
+        // Or the packets, by spending the task's budget, would put off the step.
+        let mut room = Box::pin(unconstrained(room));
         poll_fn(move |cx| {
             let reader = lock(&self.reader).take();
             driver::run_woken_by(|| reader.map(Waker::wake));

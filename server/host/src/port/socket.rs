@@ -22,6 +22,8 @@ use super::lock;
 const REST: Duration = Duration::from_millis(2);
 /// How long a connection waits after the system's buffer was found full.
 const FULL_PAUSE: Duration = Duration::from_millis(1);
+/// A connection keeps room for this many packets for life, and only its snapshot would fill more.
+const MAX_SEGMENTS: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct Socket {
@@ -102,7 +104,7 @@ impl AsyncUdpSocket for Socket {
     }
 
     fn max_transmit_segments(&self) -> usize {
-        self.state.max_gso_segments()
+        self.state.max_gso_segments().min(MAX_SEGMENTS)
     }
 
     fn max_receive_segments(&self) -> usize {

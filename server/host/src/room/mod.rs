@@ -137,8 +137,9 @@ impl RoomTask {
 
     async fn recover(&mut self) -> Option<Sim> {
         let (mut journal, span) = (self.journal.take()?, tracing::Span::current());
-        let recovering = tokio::task::spawn_blocking(move || (span.in_scope(|| journal.recover_from_panic()), journal));
-        let (sim, journal) = recovering.await.ok()?;
+        let catalog = self.service.catalog();
+        let recover = move || (span.in_scope(|| journal.recover_from_panic(&catalog)), journal);
+        let (sim, journal) = tokio::task::spawn_blocking(recover).await.ok()?;
         self.journal = Some(journal);
         sim
     }
@@ -150,10 +151,9 @@ impl RoomTask {
                 Sim::new(catalog, setup)
             }
             Origin::Recovered(sim) => {
-                // Rooms share the server's catalog unless theirs is another.
-                let shared = Sim::restore(self.service.catalog(), &sim.save());
-                tracing::info!(step = sim.steps(), earlier_content = shared.is_err(), "recovered");
-                shared.unwrap_or(*sim)
+                let earlier_content = !Arc::ptr_eq(sim.catalog(), &self.service.catalog());
+                tracing::info!(step = sim.steps(), earlier_content, "recovered");
+                *sim
             }
         };
         let mut room = Room::new(&self.name, sim);
@@ -271,7 +271,7 @@ impl RoomTask {
         let began = Instant::now();
         let lateness = began.saturating_duration_since(self.clock.deadline(idle_steps));
         let due = self.clock.advance(began, idle_steps);
-        self.service.0.load.note_lateness(lateness);
+        self.service.0.load.note_lateness(lateness, due.run);
         let counters = self.service.counters();
         counters.steps.inc_by(due.run);
         if due.run > 1 {
