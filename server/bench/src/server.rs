@@ -98,6 +98,7 @@ fn add_counts(figure: &mut Figure, run: &Run) -> Outcome<()> {
     figure.add_beside("raid_steps_per_s", run.metrics.get("ledger_steps_total")? / raid_seconds);
     figure.add_beside("raid_hits_per_s", total(|it| it.hits) / SEATS as f64 / raid_seconds);
     figure.add_beside("raid_commands_per_s", total(|it| it.latencies.len() as u64) / raid_seconds);
+    figure.add_beside("clients_percent", 100.0 * run.client_cores);
     figure.add_beside("hash_checks", total(|it| it.hash_checks));
     figure.add_beside("desyncs", total(|it| it.desyncs));
     if run.metrics.get("ledger_journal_bytes_total")? == 0.0 {

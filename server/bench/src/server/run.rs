@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cpu_time::ProcessTime;
 use ledger_baselines::trace::Trace;
 use ledger_client::{Connector, Trust};
 use ledger_loadtest::Tactics;
@@ -36,6 +37,8 @@ pub struct Stage {
 pub struct Run {
     /// CPU time for each second.
     pub cores: f64,
+    /// The same for the clients, which share the machine.
+    pub client_cores: f64,
     pub resident_kib: f64,
     /// What the clients add to a new process that has no rooms.
     pub kib_per_client: f64,
@@ -61,7 +64,7 @@ impl Stage {
         self.play(server, empty_kib, data.path(), SEATS, |_| Part::Plays).await
     }
 
-    /// Each client waits alone in a room.
+    /// Each client watches a room of its own, whose fight therefore never starts.
     pub async fn idle_rooms(&self) -> Outcome<Run> {
         let data = scratch()?;
         let server = Process::start(&mut self.ledger(data.path(), 60)?)?;
@@ -100,7 +103,8 @@ impl Stage {
         numbers.sort_by_key(|number| number % seats);
         for batch in numbers.chunks(RAIDS) {
             let joining = batch.iter().map(|&number| {
-                let (connector, hello) = (connector.clone(), self.hello(number / seats, number % seats));
+                let (connector, mut hello) = (connector.clone(), self.hello(number / seats, number % seats));
+                hello.watch = matches!(part(number), Part::Idles);
                 tokio::spawn(async move { Ok((number, Bot::join(&connector, hello, number, is_bare).await?)) })
             });
             bots.extend(all(joining.collect()).await?);
@@ -155,13 +159,15 @@ async fn measure(server: &Process, connections: &[Connection], began: Instant) -
         Outcome::Ok((now, cpu_seconds, totals, server.metrics()?))
     };
     let (start, cpu_before, before, earlier_metrics) = sample(WINDOW.start).await?;
+    let own_time = ProcessTime::now();
     let (end, cpu_after, after, mut metrics) = sample(WINDOW.end).await?;
     metrics.add(&earlier_metrics, -1.0);
     let seconds = (end - start).as_secs_f64();
     let [bytes_down, packets_down, packets_up] =
         std::array::from_fn(|at| (after[at] - before[at]) as f64 / CLIENTS as f64 / seconds);
     let (cores, traffic) = ((cpu_after - cpu_before) / seconds, Traffic { bytes_down, packets_down, packets_up });
-    Ok(Run { cores, resident_kib: server.resident_kib()?, traffic, metrics, ..Run::default() })
+    let client_cores = own_time.elapsed().as_secs_f64() / seconds;
+    Ok(Run { cores, client_cores, resident_kib: server.resident_kib()?, traffic, metrics, ..Run::default() })
 }
 
 fn bare(model: &Run, data: &Path) -> Outcome<Command> {
