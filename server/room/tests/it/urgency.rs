@@ -37,7 +37,6 @@ fn only_its_own_verdicts_casts_prompts_hits_and_snapshots_are_urgent() {
         let (mut stage, mut dice) = (Stage::with_sides(EVERYTHING, seed, &[0, 0, 1, 1]), Dice::new(seed));
         stage.watch();
         for step in 0..3_000 {
-            dice.command(&mut stage, 12);
             let before = Vec::from_iter(stage.peers.iter().map(prompts));
             stage.peers.iter_mut().for_each(|peer| peer.updates.clear());
             stage.run(1);
@@ -50,6 +49,7 @@ fn only_its_own_verdicts_casts_prompts_hits_and_snapshots_are_urgent() {
                 calm += usize::from(urgent == Some(false));
                 seen.extend(concerns);
             }
+            dice.command(&mut stage, 12);
         }
     }
     let all = ["damage", "fate", "finish", "heal", "prompt", "push-back", "snapshot", "start", "stop", "verdict"];
