@@ -6,8 +6,6 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use bevy_ecs::prelude::Resource;
-
 use crate::rules::Handle;
 use crate::units::*;
 
@@ -57,7 +55,6 @@ impl PartialOrd for Due {
     }
 }
 
-#[derive(Resource)]
 pub struct Agenda {
     now: Tick,
     /// The duty being done, and whose turn it is. None between ticks.

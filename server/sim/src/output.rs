@@ -1,6 +1,5 @@
 //! What a room reports: the events that happened, and which parts of its state changed.
 
-use bevy_ecs::prelude::Resource;
 use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Standing, StopReason};
@@ -21,7 +20,7 @@ const VITAL_RESERVE: usize = 4_096;
 const MAX_ENDINGS: usize = 1_024;
 
 /// Gathers until [`crate::Sim::clear_output`].
-#[derive(Resource, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Output {
     /// In the order in which they happened.
     pub events: Vec<(Tick, Event)>,

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 
-use crate::agenda::{Agenda, Duty};
+use crate::agenda::Duty;
 use crate::rules::*;
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +35,6 @@ pub fn tick() -> Schedule {
     schedule
 }
 
-fn due(duty: Duty) -> impl FnMut(Res<Agenda>) -> bool {
-    move |agenda| agenda.is_due(duty)
+fn due(duty: Duty) -> impl FnMut(Res<Workings>) -> bool {
+    move |workings| workings.agenda.is_due(duty)
 }

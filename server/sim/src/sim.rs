@@ -7,13 +7,12 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
 use ledger_lang::Catalog;
 
-use crate::agenda::Agenda;
 use crate::director::Director;
 use crate::ending::Ending;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_EVENTS};
 use crate::output::Output;
-use crate::rules::{Access, Content, Handle, Roster, Rules, Scratch, Tempo};
+use crate::rules::{Access, Handle, Roster, Rules, Tempo, Workings};
 use crate::snapshot::{self, RestoreError};
 use crate::state::*;
 use crate::units::*;
@@ -45,12 +44,7 @@ impl Sim {
     fn around(catalog: Arc<Catalog>, room: Room) -> Self {
         let has_time_rules = rules::has_time_rules(&catalog, &room);
         let mut app = SubApp::new();
-        app.insert_resource(Content(catalog.clone()))
-            .insert_resource(Agenda::new(room.now))
-            .insert_resource(room)
-            .init_resource::<Roster>()
-            .init_resource::<Scratch>()
-            .init_resource::<Output>();
+        app.insert_resource(Workings::new(catalog.clone(), room.now)).insert_resource(room);
         let rules = SystemState::new(app.world_mut());
         Self { app, tick: schedule::tick(), rules, catalog, has_time_rules }
     }
@@ -111,7 +105,7 @@ impl Sim {
         while now < end {
             let limit = if tempo.watches_time { now + 1 } else { end };
             let ran = self.run_next_tick(&mut now, limit);
-            let may_change = || tempo.watches_time || (ran && self.world().resource::<Scratch>().stirred);
+            let may_change = || tempo.watches_time || (ran && self.workings().scratch.stirred);
             if !tempo.is_constant && may_change() && self.tempo().pace != tempo.pace {
                 return;
             }
@@ -120,21 +114,23 @@ impl Sim {
 
     /// Skips idle ticks, and runs one if any is due before `limit`. Tells whether it did, and keeps `now` the room's.
     fn run_next_tick(&mut self, now: &mut Tick, limit: Tick) -> bool {
-        let world = self.app.world_mut();
-        let busy = world.resource::<Agenda>().next_busy_tick().unwrap_or(Tick::MAX).min(limit);
+        let Workings { agenda, scratch, .. } = self.workings_mut();
+        let busy = agenda.next_busy_tick().unwrap_or(Tick::MAX).min(limit);
+        if busy < limit {
+            scratch.begin_run();
+        }
         if busy > *now {
             *now = busy;
-            world.resource_mut::<Room>().now = busy;
-            world.resource_mut::<Agenda>().rest_at(busy);
+            agenda.rest_at(busy);
+            self.app.world_mut().resource_mut::<Room>().now = busy;
         }
         if busy == limit {
             return false;
         }
-        rules::prepare(world);
-        world.resource_mut::<Scratch>().begin_run();
-        self.tick.run(world);
+        rules::prepare(self.app.world_mut());
+        self.tick.run(self.app.world_mut());
         *now += 1;
-        world.resource_mut::<Agenda>().rest_at(busy + 1);
+        self.workings_mut().agenda.rest_at(*now);
         true
     }
 
@@ -168,7 +164,7 @@ impl Sim {
         if tempo.pace == 0 {
             return None;
         }
-        let busy = if tempo.is_constant { self.world().resource::<Agenda>().next_busy_tick()? } else { self.now() };
+        let busy = if tempo.is_constant { self.workings().agenda.next_busy_tick()? } else { self.now() };
         let price = u128::from(busy - self.now() + 1) * u128::from(TICK_PRICE) - u128::from(self.room().owed);
         Some((price.div_ceil(self.earning(tempo).into()) - 1).min(u64::MAX.into()) as u64)
     }
@@ -179,21 +175,21 @@ impl Sim {
     }
 
     pub fn output(&self) -> &Output {
-        self.world().resource()
+        &self.workings().output
     }
 
     pub fn clear_output(&mut self) {
-        self.app.world_mut().resource_mut::<Output>().clear();
+        self.workings_mut().output.clear();
     }
 
     /// Whether [`Output::changes`] is filled. Off in a new or restored room.
     pub fn track_changes(&mut self, on: bool) {
-        self.app.world_mut().resource_mut::<Output>().track_changes = on;
+        self.workings_mut().output.track_changes = on;
     }
 
     /// Whether hits are reported stage by stage. Off in a new or restored room.
     pub fn trace(&mut self, on: bool) {
-        self.app.world_mut().resource_mut::<Output>().trace = on;
+        self.workings_mut().output.trace = on;
     }
 
     /// The whole state, in a form that does not depend on how the World is laid out.
@@ -204,9 +200,7 @@ impl Sim {
     pub fn restore(catalog: Arc<Catalog>, bytes: &[u8]) -> Result<Self, RestoreError> {
         let saved = snapshot::open(&catalog, bytes)?;
         let mut sim = Self::around(catalog, saved.room);
-        for (id, parts) in saved.actors {
-            rules::adopt(sim.app.world_mut(), id, parts).ok_or(RestoreError::Damaged)?;
-        }
+        rules::adopt(sim.app.world_mut(), saved.actors).ok_or(RestoreError::Damaged)?;
         sim.with_rules(|rules| rules.rebuild_indexes());
         Ok(sim)
     }
@@ -234,14 +228,14 @@ impl Sim {
 
     /// None if there is no such entity, or it has been despawned.
     pub fn actor(&self, id: ActorId) -> Option<ActorView<'_>> {
-        let roster = self.world().resource::<Roster>();
+        let roster = &self.workings().roster;
         let view = self.view(roster, roster.find(id)?);
         (view.part::<Actor>().life != Life::Gone).then_some(view)
     }
 
     /// In the order of making.
     pub fn actors(&self) -> impl ExactSizeIterator<Item = ActorView<'_>> {
-        let roster = self.world().resource::<Roster>();
+        let roster = &self.workings().roster;
         roster.present.iter().map(|member| self.view(roster, member.who))
     }
 
@@ -271,6 +265,14 @@ impl Sim {
             catalog: &self.catalog,
             now: self.now(),
         }
+    }
+
+    fn workings(&self) -> &Workings {
+        self.world().resource()
+    }
+
+    fn workings_mut(&mut self) -> &mut Workings {
+        self.app.world_mut().resource_mut::<Workings>().into_inner()
     }
 
     fn world(&self) -> &World {

@@ -8,7 +8,7 @@ use ledger_lang::Catalog;
 use serde::Deserialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::rules::{Content, Roster, kept_entities};
+use crate::rules::{Workings, kept_entities};
 use crate::state::{Parts, PartsRef, Room};
 use crate::units::ActorId;
 
@@ -46,7 +46,7 @@ pub fn fingerprint(catalog: &Catalog) -> u64 {
 }
 
 fn body(world: &World) -> Vec<u8> {
-    let parts = |who| PartsRef::of(world.entity(world.resource::<Roster>().entity(who)));
+    let parts = |who| PartsRef::of(world.entity(world.resource::<Workings>().roster.entity(who)));
     let actors: Vec<_> = kept_entities(world).into_iter().map(|who| (who.id(), parts(who))).collect();
     bincode::serde::encode_to_vec((world.resource::<Room>(), actors), bincode::config::standard())
         .expect("state holds nothing that cannot be saved")
@@ -58,7 +58,7 @@ pub fn hash(world: &World) -> u64 {
 
 pub fn seal(world: &World) -> Vec<u8> {
     let body = body(world);
-    let header = [FORMAT_VERSION, fingerprint(&world.resource::<Content>().0), xxh3_64(&body)];
+    let header = [FORMAT_VERSION, fingerprint(&world.resource::<Workings>().catalog), xxh3_64(&body)];
     header.into_iter().flat_map(u64::to_le_bytes).chain(body).collect()
 }
 

@@ -86,7 +86,7 @@ impl<'a> ActorView<'a> {
     }
 
     pub fn cast(&self) -> Option<&'a Casting> {
-        self.part::<Cast>().running.as_ref()
+        self.part::<Cast>().running.as_deref()
     }
 
     pub fn last_cast(&self) -> Option<&'a Ended> {

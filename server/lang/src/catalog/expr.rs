@@ -137,6 +137,8 @@ pub enum Cond {
     Not(Box<Cond>),
     And(Box<Cond>, Box<Cond>),
     Or(Box<Cond>, Box<Cond>),
+    /// A part of a watched condition that time alone can change. While `and` and `or` pass over all such, a room sleeps.
+    Timed(Box<Cond>),
     /// Both sides have one type, and only numbers and durations are ordered.
     Compare(Comparison, Box<Expr>, Box<Expr>),
     /// `E.dead`. The despawned are dead, and `none` is not.

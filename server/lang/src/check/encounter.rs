@@ -153,8 +153,8 @@ impl<'a> Checker<'a> {
 
     fn watched(&mut self, c: &mut Cursor<'a>, joiner: &'static str) -> Res<Condition> {
         c.expect(joiner)?;
-        (self.scope.steady, self.scope.place) = (true, "a condition that the room watches");
-        let test = self.read_property(c, Self::truth)?;
+        (self.scope.steady, self.scope.watched, self.scope.place) = (true, true, "a condition that the room watches");
+        let test = self.read_property(c, Self::clause)?;
         Ok(Condition { test, timed: self.scope.found.timed })
     }
 

@@ -118,8 +118,17 @@ impl<'a> Checker<'a> {
     }
 
     fn logic(&mut self, join: fn(Box<Cond>, Box<Cond>) -> Cond, left: &Node<'a>, right: &Node<'a>) -> Res<Expr> {
-        let (left, right) = both(self.truth(left), self.truth(right))?;
+        let (left, right) = both(self.clause(left), self.clause(right))?;
         Ok(Expr::Truth(join(left.into(), right.into())))
+    }
+
+    /// A truth. In a watched condition it is marked if time can change it, unless its own clauses are.
+    pub(super) fn clause(&mut self, node: &Node<'a>) -> Res<Cond> {
+        let was_timed = std::mem::take(&mut self.scope.found.timed);
+        let (test, is_timed) = (self.truth(node), self.scope.found.timed);
+        self.scope.found.timed |= was_timed;
+        let has_clauses = matches!(node.form, Form::Binary(Operator::And | Operator::Or, ..));
+        test.map(|test| if self.scope.watched && is_timed && !has_clauses { Cond::Timed(test.into()) } else { test })
     }
 
     /// Two values of one type.

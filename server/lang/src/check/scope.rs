@@ -56,6 +56,8 @@ pub(super) struct Scope<'a> {
     pub hearing: Hearing,
     pub reads: Reads,
     pub steady: bool,
+    /// It is a condition that the room watches.
+    pub watched: bool,
     pub it: bool,
     pub answer: bool,
     pub in_play: bool,

@@ -217,7 +217,12 @@ impl Rules<'_> {
             return Err(FaultKind::TooManyEffects);
         }
         let (effect, serial) = (instance.effect, self.room.next_serial());
-        self.effects_mut(who).held.push(Instance { serial, ..instance });
+        let held = &mut self.effects_mut(who).held;
+        // An instance is large and most lists stay short, so doubling would waste a third of them.
+        if held.len() == held.capacity() {
+            held.reserve_exact(2 + held.len() / 8);
+        }
+        held.push(Instance { serial, ..instance });
         self.start_listening(who, effect, serial);
         Ok(serial)
     }

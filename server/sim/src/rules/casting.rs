@@ -17,7 +17,7 @@ use crate::units::*;
 
 pub fn advance_casts(access: Access) {
     access.rules().take_turns(Duty::Cast, |rules, who| {
-        if let Some(serial) = rules.cast(who).running.as_ref().map(|cast| cast.serial) {
+        if let Some(serial) = rules.cast(who).running.as_deref().map(|cast| cast.serial) {
             while rules.advance_cast(who, serial).is_some() {}
             rules.watch_cast(who);
         }
@@ -78,7 +78,7 @@ impl<'w> Rules<'w> {
         let (id, target) = (cast.ability, cast.target);
         let ability = &self.catalog().abilities[id];
         if !ability.is_instant() {
-            self.cast_mut(who).running = self.scratch.loose.remove(&serial);
+            self.cast_mut(who).running = self.scratch.loose.take(serial);
             self.start_watching(who, id);
             self.touch(who, Part::Cast);
             self.watch_cast(who);
@@ -222,7 +222,9 @@ impl<'w> Rules<'w> {
         }
         self.roster.watching_casts.retain(|&caster| caster != who);
         self.touch(who, Part::Cast);
-        Some(self.scratch.loose.entry(cast.serial).insert_entry(cast).into_mut())
+        let serial = cast.serial;
+        self.scratch.loose.put(cast);
+        self.scratch.loose.get_mut(serial)
     }
 
     /// Finishes a use, or stops it. None if it had ended already.
@@ -267,14 +269,14 @@ impl<'w> Rules<'w> {
 
     /// Stops the running cast if its ability is of the kind, and tells whether it did.
     pub(super) fn stop_cast_if(&mut self, who: Handle, stop: Stop, kind: impl Fn(&Ability) -> bool) -> bool {
-        let cast = self.cast(who).running.as_ref().filter(|cast| kind(&self.catalog().abilities[cast.ability]));
+        let cast = self.cast(who).running.as_deref().filter(|cast| kind(&self.catalog().abilities[cast.ability]));
         cast.map(|cast| cast.serial).and_then(|serial| self.end_cast(who, serial, Some(stop))).is_some()
     }
 
     /// When their target has died, revived or been despawned.
     pub(super) fn stop_casts_aimed_at(&mut self, target: Handle) {
         let aimed = |rules: &Self, caster: Handle| {
-            let cast = rules.cast(caster).running.as_ref();
+            let cast = rules.cast(caster).running.as_deref();
             cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing)
                 .map(|cast| (caster, cast.serial))
         };
@@ -289,7 +291,7 @@ impl<'w> Rules<'w> {
     }
 
     fn watch_cast(&mut self, who: Handle) {
-        self.wake(Duty::Cast, who, self.cast(who).running.as_ref().and_then(|cast| cast.next_due(self.now())));
+        self.wake(Duty::Cast, who, self.cast(who).running.as_deref().and_then(|cast| cast.next_due(self.now())));
     }
 
     /// Changes the running cast from now on.

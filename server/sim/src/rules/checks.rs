@@ -83,7 +83,7 @@ impl Rules<'_> {
     /// The running cast, if it keeps this ability from being used.
     pub(super) fn holding_off(&self, who: Handle, ability: &Ability) -> Option<&Casting> {
         let needs_slot = !ability.is_instant() || (self.catalog().slot_all && !ability.off_cast);
-        self.cast(who).running.as_ref().filter(|_| needs_slot)
+        self.cast(who).running.as_deref().filter(|_| needs_slot)
     }
 
     /// Tells what the use is aimed at.
@@ -159,13 +159,15 @@ impl Rules<'_> {
             asked: false,
         };
         let frame = Frame::of_cast(who, &cast);
-        self.scratch.loose.insert(serial, cast);
+        self.scratch.loose.add(cast);
         if order.choices.len() > ability.takes.len() {
             return Err(Refusal::BadChoice);
         }
         for (at, takes) in ability.takes.iter().enumerate() {
             let choice = self.check_choice(who, &takes.from, order.choices.get(at).copied().flatten(), &frame)?;
-            self.scratch.loose.entry(serial).and_modify(|cast| cast.choices.push(choice));
+            if let Some(cast) = self.scratch.loose.get_mut(serial) {
+                cast.choices.push(choice);
+            }
         }
         Ok((frame, serial))
     }

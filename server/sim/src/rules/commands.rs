@@ -72,7 +72,7 @@ impl Rules<'_> {
     }
 
     fn release(&mut self, who: Handle) -> Result<(), Refusal> {
-        let cast = self.cast(who).running.as_ref().ok_or(Refusal::Idle)?;
+        let cast = self.cast(who).running.as_deref().ok_or(Refusal::Idle)?;
         if cast.phase != Phase::Channel || !self.catalog().abilities[cast.ability].releasable {
             return Err(Refusal::NotReleasable);
         }

@@ -26,6 +26,10 @@ impl Rules<'_> {
             Cond::Const(value) => *value,
             Cond::Generic(generic) => self.generic(generic, frame)?.truth(),
             Cond::Not(operand) => !self.truth(operand, frame)?,
+            Cond::Timed(part) => {
+                self.scratch.read_the_time = true;
+                self.truth(part, frame)?
+            }
             Cond::And(left, right) | Cond::Or(left, right) => {
                 self.scratch.effort += 1;
                 let decisive = matches!(expr, Cond::Or(..));
@@ -38,7 +42,11 @@ impl Rules<'_> {
                 self.matching(which).next().is_some()
             }
             Cond::Casting(of, tag) => self.read(of, frame, |rules, who| {
-                rules.cast(who).running.as_ref().is_some_and(|cast| catalog.abilities[cast.ability].tags.contains(*tag))
+                rules
+                    .cast(who)
+                    .running
+                    .as_deref()
+                    .is_some_and(|cast| catalog.abilities[cast.ability].tags.contains(*tag))
             })?,
             Cond::Moving(of) => self.read(of, frame, Self::is_moving)?,
             Cond::Asked(of, question) => self.read(of, frame, |rules, who| {

@@ -143,11 +143,12 @@ impl<'w> Rules<'w> {
         }
     }
 
-    /// One that time alone can meet is tested again on the next tick.
+    /// One that time alone can meet, as things stand, is tested again on the next tick.
     fn is_met(&mut self, condition: &Condition) -> bool {
+        self.scratch.read_the_time = false;
         let met = self.test(&condition.test, &Frame::default()) == Some(true);
         self.end_cause();
-        if condition.timed && !met {
+        if self.scratch.read_the_time && !met {
             self.agenda.wake_room(Duty::Judge, 0);
         }
         met

@@ -54,8 +54,9 @@ pub struct Extents {
 
 /// How far a search of [`Extents`] has come. The list must not change meanwhile.
 pub struct Search {
-    /// It may shrink as the search goes on.
-    pub window: Extent,
+    window: Extent,
+    /// The window's, on each axis.
+    bands: [(usize, usize); 2],
     next_block: usize,
     /// Of the block before that.
     left: u64,
@@ -63,7 +64,11 @@ pub struct Search {
 
 impl Search {
     pub fn of(window: Extent) -> Self {
-        Self { window, next_block: 0, left: 0 }
+        Self { window, bands: [window.bands(0), window.bands(1)], next_block: 0, left: 0 }
+    }
+
+    pub fn shrink_to(&mut self, window: Extent) {
+        *self = Self { next_block: self.next_block, left: self.left, ..Self::of(window) };
     }
 }
 
@@ -109,7 +114,7 @@ impl Extents {
     pub fn next(&self, search: &mut Search) -> Option<usize> {
         loop {
             while search.left == 0 {
-                search.left = self.near(search.next_block, &search.window)?;
+                search.left = self.near(search.next_block, search.bands)?;
                 search.next_block += 1;
             }
             let at = (search.next_block - 1) * BLOCK + search.left.trailing_zeros() as usize;
@@ -121,10 +126,10 @@ impl Extents {
     }
 
     /// Those of a block that share a band with the window on both axes.
-    fn near(&self, block: usize, window: &Extent) -> Option<u64> {
+    fn near(&self, block: usize, bands: [(usize, usize); 2]) -> Option<u64> {
         let words = self.blocks.get(block)?;
         let all = u64::MAX >> ((block + 1) * BLOCK).saturating_sub(self.each.len());
-        let along = |axis: usize| match window.bands(axis) {
+        let along = |axis: usize| match bands[axis] {
             (_, BANDS) => all,
             (first, count) => (first..first + count).fold(0, |near, band| near | words[axis][band % BANDS]),
         };

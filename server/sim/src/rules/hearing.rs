@@ -241,7 +241,7 @@ impl Rules<'_> {
         let happening = &self.scratch.happenings[event];
         let listens = |ability: &Ability| !ability.interrupts.is_empty() || !ability.pushes.is_empty();
         let may_hear = |who: Option<Handle>| {
-            let cast = who.and_then(|who| self.cast(who).running.as_ref());
+            let cast = who.and_then(|who| self.cast(who).running.as_deref());
             cast.is_some_and(|cast| listens(&self.catalog().abilities[cast.ability]))
         };
         if may_hear(happening.source) || may_hear(happening.target) || !self.roster.watching_casts.is_empty() {
@@ -265,7 +265,7 @@ impl Rules<'_> {
 
     fn cast_hears(&mut self, caster: Handle, event: usize) {
         let Happening { source, cast: about, .. } = self.scratch.happenings[event];
-        let Some(cast) = self.cast(caster).running.as_ref().filter(|cast| Some(cast.serial) != about) else { return };
+        let Some(cast) = self.cast(caster).running.as_deref().filter(|cast| Some(cast.serial) != about) else { return };
         let (ability, serial) = (&self.catalog().abilities[cast.ability], cast.serial);
         let frame = Frame { event: Some(event), ..Frame::of_cast(caster, cast) };
         if ability.interrupts.iter().any(|pattern| self.fits(pattern, &frame) && self.allows(pattern, &frame)) {

@@ -12,6 +12,9 @@ use crate::output::{Change, Event, FaultKind, Part};
 use crate::state::{Actor, Life, PoolState, StatState};
 use crate::units::*;
 
+/// Room for so many is made with an entity, so that a later tick need not allocate it.
+const USUAL_OWN_RULES: usize = 8;
+
 pub fn end_lifetimes(access: Access) {
     access.rules().take_turns(Duty::Lifetime, |rules, who| {
         let Actor { despawn_at, respawn_at, .. } = *rules.actor(who);
@@ -136,6 +139,7 @@ impl Rules<'_> {
         for (stat, base) in bases.chain(character.iter().flat_map(|character| character.bases.iter().copied())) {
             stats[stat.index()].stored = base;
         }
+        self.effects_mut(who).own_rules.reserve(USUAL_OWN_RULES);
         let pools = declared.iter().flat_map(|declared| &declared.pools);
         self.pools_mut(who).0 = pools.map(|&(pool, _)| PoolState::empty(pool, now)).collect();
         self.brain_mut(who).0 = smallvec![0; declared.map_or(0, |declared| declared.thinks.len())];

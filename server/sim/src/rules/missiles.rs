@@ -51,7 +51,7 @@ impl Rules<'_> {
         self.note(Change::Missile(cast.serial));
         let Some(caster) = self.find(caster) else { return };
         let (frame, ability) = (Frame::of_cast(caster, &cast), &self.catalog().abilities[cast.ability]);
-        self.scratch.loose.insert(cast.serial, cast);
+        self.scratch.loose.add(cast);
         self.run_sections(&ability.on_hit, &frame);
     }
 }

@@ -18,6 +18,7 @@ mod extent;
 mod handle;
 mod hearing;
 mod hits;
+mod loose;
 mod making;
 mod marks;
 mod missiles;
@@ -37,8 +38,7 @@ mod stats;
 mod tempo;
 mod timelines;
 mod values;
-
-use std::sync::Arc;
+mod workings;
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
@@ -61,6 +61,7 @@ pub use roster::{Roster, adopt, kept_entities, prepare};
 pub use scratch::{Frame, Scratch};
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
+pub use workings::Workings;
 
 use crate::agenda::{Agenda, Duty};
 use crate::output::*;
@@ -70,20 +71,13 @@ use crate::units::Tick;
 /// What evaluating an expression gives.
 pub type Evaluated<T> = Result<T, FaultKind>;
 
-#[derive(Resource)]
-pub struct Content(pub Arc<Catalog>);
-
 macro_rules! rules_over {
     ($($component:ty: $read:ident, $write:ident;)*) => {
         /// What a system asks of the World.
         #[derive(SystemParam)]
         pub struct Access<'w, 's> {
-            content: Res<'w, Content>,
             room: ResMut<'w, Room>,
-            scratch: ResMut<'w, Scratch>,
-            roster: ResMut<'w, Roster>,
-            agenda: ResMut<'w, Agenda>,
-            output: ResMut<'w, Output>,
+            workings: ResMut<'w, Workings>,
             parts: Query<'w, 's, ($(&'static mut $component,)*)>,
         }
 
@@ -105,13 +99,14 @@ macro_rules! rules_over {
             pub fn rules(self) -> Rules<'w> {
                 let table = self.parts.contiguous_iter_inner().ok().and_then(|mut tables| tables.next());
                 let ($($read,)*) = table.expect("a prepared room has blank entities");
+                let Workings { catalog, agenda, roster, scratch, output } = self.workings.into_inner();
                 Rules {
-                    catalog: &self.content.into_inner().0,
+                    catalog,
                     room: self.room.into_inner(),
-                    scratch: self.scratch.into_inner(),
-                    roster: self.roster.into_inner(),
-                    agenda: self.agenda.into_inner(),
-                    output: self.output.into_inner(),
+                    scratch,
+                    roster,
+                    agenda,
+                    output,
                     $($read: ContiguousMut::bypass_change_detection_split($read).0,)*
                 }
             }

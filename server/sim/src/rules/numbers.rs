@@ -61,17 +61,39 @@ impl Rules<'_> {
         }
     }
 
+    /// The common forms stand apart from the rest, whose stack frame is large.
     fn work_out(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
-        Ok(match expr {
-            Num::Const(value) => *value,
-            Num::Generic(generic) => self.generic(generic, frame)?.number(),
-            Num::Unary(operator, operand) => unary(*operator, self.number(operand, frame)?)?,
+        match expr {
             Num::Binary(operator, left, right) => {
                 self.scratch.effort += 1;
-                binary(*operator, self.number(left, frame)?, self.number(right, frame)?)?
+                binary(*operator, self.number(left, frame)?, self.number(right, frame)?)
             }
-            Num::Stat(of, stat) => from_micros(self.read(of, frame, |rules, who| rules.stat(who, *stat))?),
-            Num::Pool(of, pool) => from_micros(self.read(of, frame, |rules, who| rules.pool(who, *pool))?),
+            Num::Stat(of, stat) => self.read(of, frame, |rules, who| rules.stat(who, *stat)).map(from_micros),
+            Num::Pool(of, pool) => self.read(of, frame, |rules, who| rules.pool(who, *pool)).map(from_micros),
+            Num::Event(number) => Ok(from_micros(self.happening(frame).map_or(0, |event| event.number(*number)))),
+            Num::Generic(generic) => self.generic_number(generic, frame),
+            _ => self.work_out_any(expr, frame),
+        }
+    }
+
+    /// The same as [`Self::generic`], without making a value of each number.
+    #[inline(never)]
+    fn generic_number(&mut self, expr: &Generic, frame: &mut Frame) -> Evaluated<f64> {
+        match self.lead_in(expr, frame)? {
+            Some(Expr::Number(rest) | Expr::Duration(rest)) => self.number(rest, frame),
+            Some(rest) => self.value(rest, frame).map(|value| value.number()),
+            None => self.generic(expr, frame).map(|value| value.number()),
+        }
+    }
+
+    #[inline(never)]
+    fn work_out_any(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
+        Ok(match expr {
+            Num::Const(value) => *value,
+            Num::Binary(..) | Num::Stat(..) | Num::Pool(..) | Num::Event(_) | Num::Generic(_) => {
+                self.work_out(expr, frame)?
+            }
+            Num::Unary(operator, operand) => unary(*operator, self.number(operand, frame)?)?,
             Num::Beats => frame.beats.unwrap_or_else(|| self.first_beats(frame)) as f64,
             Num::Share | Num::Answer => frame.given,
             Num::Random(low, high) => {
@@ -91,7 +113,6 @@ impl Rules<'_> {
                 (Some(holder), Some(other)) => from_micros(self.tables(holder).get(*table, other.id())),
                 _ => 0.0,
             },
-            Num::Event(number) => from_micros(self.happening(frame).map_or(0, |event| event.number(*number))),
             Num::Elapsed | Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed => {
                 in_range(from_micros(self.time(expr, frame)?))?
             }
@@ -145,7 +166,7 @@ impl Rules<'_> {
                 age.or_else(|| self.own_cast(frame).map(|cast| cast.elapsed_at(now))).unwrap_or(0)
             }
             Num::CastRemaining(of) => self.read(of, frame, |rules, who| {
-                rules.cast(who).running.as_ref().map_or(0, |cast: &Casting| cast.remaining_at(now))
+                rules.cast(who).running.as_deref().map_or(0, |cast: &Casting| cast.remaining_at(now))
             })?,
             Num::Remaining(which) => {
                 let which = self.which(which, frame)?;

@@ -48,7 +48,7 @@ impl<'w> Rules<'w> {
         }
         if let Some(instance) = self.effects_mut(holder).get_mut(asker) {
             instance.asked = true;
-        } else if let Some(cast) = self.cast_mut(holder).running.as_mut().filter(|cast| cast.serial == asker) {
+        } else if let Some(cast) = self.cast_mut(holder).running.as_deref_mut().filter(|cast| cast.serial == asker) {
             cast.asked = true;
         } else {
             return Ok(());

@@ -4,6 +4,7 @@
 //! state: a restored room builds it again.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use bevy_ecs::prelude::*;
 use ledger_lang::catalog::RuleId;
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::extent::{Extent, Extents};
 use super::handle::Row;
 use super::hearing::CHANNELS;
-use super::{Content, Handle, Rules};
+use super::{Handle, Rules, Workings};
 use crate::agenda::Duty;
 use crate::input::Mode;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
@@ -22,7 +23,10 @@ use crate::units::*;
 /// A join makes an actor, and perhaps its side.
 const MADE_BY_ONE_INPUT: usize = 2;
 /// The despawned are looked over when there are this many more than twice the number last kept.
-const GHOST_ALLOWANCE: usize = 64;
+const GHOST_ALLOWANCE: usize = 16;
+
+/// Stocked beyond need, since a table that grows is copied and leaves its old memory behind.
+const EXTRA_BLANKS: usize = 48;
 
 /// What a selector needs to know of an entity before it looks any closer.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +46,7 @@ pub struct Listener {
     pub turn: Turn,
 }
 
-#[derive(Resource, Default)]
+#[derive(Default)]
 pub struct Roster {
     /// The despawned too. It is never iterated where order matters.
     entities: FxHashMap<ActorId, Handle>,
@@ -95,32 +99,37 @@ impl Roster {
 
 /// Gets the World ready for a tick or an input.
 pub fn prepare(world: &mut World) {
-    let roster = world.resource::<Roster>();
+    let roster = &world.resource::<Workings>().roster;
     if roster.is_prepared {
         return;
     }
     if roster.entities.len() - roster.present.len() > 2 * roster.ghosts_kept + GHOST_ALLOWANCE {
         let kept = kept_entities(world);
-        world.resource_mut::<Roster>().recycle(|id| kept.binary_search_by_key(&id, |who| who.id()).is_ok());
+        roster_of(world).recycle(|id| kept.binary_search_by_key(&id, |who| who.id()).is_ok());
     }
-    for _ in 0..blanks_wanted(world) {
-        let row = add_row(world, Parts::default());
-        world.resource_mut::<Roster>().spare.push(row);
-    }
-    world.resource_mut::<Roster>().is_prepared = true;
+    let rows = add_rows(world, (0..blanks_wanted(world)).map(|_| Parts::default()));
+    let roster = roster_of(world);
+    roster.spare.extend(rows);
+    roster.is_prepared = true;
 }
 
-fn add_row(world: &mut World, parts: Parts) -> Row {
-    let spawned = world.spawn(parts);
-    let (entity, row) = (spawned.id(), spawned.location().table_row.index());
-    let by_row = &mut world.resource_mut::<Roster>().into_inner().by_row;
-    assert_eq!(row, by_row.len(), "every entity lies in one table, and none leaves it");
-    by_row.push(entity);
-    row
+fn roster_of(world: &mut World) -> &mut Roster {
+    &mut world.resource_mut::<Workings>().into_inner().roster
+}
+
+/// All at once, so that the table grows once.
+fn add_rows(world: &mut World, parts: impl Iterator<Item = Parts>) -> Range<Row> {
+    let (entities, first) = (Vec::from_iter(world.spawn_batch(parts)), roster_of(world).by_row.len());
+    for (row, &entity) in (first..).zip(&entities) {
+        let found = world.entity(entity).location().table_row.index();
+        assert_eq!(found, row, "every entity lies in one table, and none leaves it");
+    }
+    roster_of(world).by_row.extend(&entities);
+    first..first + entities.len()
 }
 
 fn blanks_wanted(world: &World) -> usize {
-    let (catalog, roster) = (&world.resource::<Content>().0, world.resource::<Roster>());
+    let Workings { catalog, roster, .. } = world.resource();
     let setup = &world.resource::<Room>().setup;
     let set_up = match setup.mode {
         Mode::Encounter(id) => {
@@ -132,23 +141,29 @@ fn blanks_wanted(world: &World) -> usize {
     // A reset frees every entity before it makes any.
     let for_reset = set_up.min(setup.limits.entities as usize).saturating_sub(roster.entities.len());
     let for_spawns = if catalog.spawns { MAX_SPAWNS_AT_ONCE } else { 0 };
-    (for_reset + for_spawns + MADE_BY_ONE_INPUT).saturating_sub(roster.spare.len())
+    match (for_reset + for_spawns + MADE_BY_ONE_INPUT).saturating_sub(roster.spare.len()) {
+        short @ 1.. if catalog.spawns => short + EXTRA_BLANKS,
+        short => short,
+    }
 }
 
-/// Puts a saved entity into the World. None if no room could have had it.
-pub fn adopt(world: &mut World, id: ActorId, parts: Parts) -> Option<()> {
-    let who = Handle::new(id, add_row(world, parts))?;
-    let mut roster = world.resource_mut::<Roster>();
-    roster.entities.insert(id, who);
-    // It is not `present` until the indexes are built, and must not be freed for that.
-    roster.ghosts_kept += 1;
+/// Puts saved entities into the World. None if no room could have had them.
+pub fn adopt(world: &mut World, saved: Vec<(ActorId, Parts)>) -> Option<()> {
+    let ids = Vec::from_iter(saved.iter().map(|(id, _)| *id));
+    let rows = add_rows(world, saved.into_iter().map(|(_, parts)| parts));
+    let roster = roster_of(world);
+    // They are not `present` until the indexes are built, and must not be freed for that.
+    roster.ghosts_kept = ids.len();
+    for (id, row) in ids.into_iter().zip(rows) {
+        roster.entities.insert(id, Handle::new(id, row)?);
+    }
     Some(())
 }
 
 /// The entities that are part of the state, in the order of making: those present, and the despawned that something
 /// can still read.
 pub fn kept_entities(world: &World) -> Vec<Handle> {
-    let (room, roster) = (world.resource::<Room>(), world.resource::<Roster>());
+    let (room, roster) = (world.resource::<Room>(), &world.resource::<Workings>().roster);
     let mut wanted: Vec<_> = roster.present.iter().map(|member| member.who.id()).collect();
     wanted.extend(room.fight.iter().flat_map(|fight| fight.named.iter().flatten()));
     wanted.extend(room.missiles.iter().flat_map(|missile| read_by(&missile.cast).chain([missile.caster])));
@@ -157,7 +172,7 @@ pub fn kept_entities(world: &World) -> Vec<Handle> {
         let Some(who) = roster.find(id).filter(|&who| kept.insert(id, who).is_none()) else { continue };
         let entity = world.entity(roster.entity(who));
         wanted.extend(entity.get::<Links>().iter().flat_map(|links| links.0.iter().flatten()));
-        wanted.extend(entity.get::<Cast>().iter().flat_map(|cast| &cast.running).flat_map(read_by));
+        wanted.extend(entity.get::<Cast>().iter().flat_map(|cast| cast.running.as_deref()).flat_map(read_by));
         for instance in entity.get::<Effects>().iter().flat_map(|effects| &effects.held) {
             wanted.extend(instance.keeps.iter().filter_map(|keep| keep.entity()).chain(instance.source));
         }
@@ -228,7 +243,7 @@ impl Rules<'_> {
                 self.start_listening(who, effect, serial);
                 self.watch_instance(who, serial);
             }
-            if let Some(ability) = self.cast(who).running.as_ref().map(|cast| cast.ability) {
+            if let Some(ability) = self.cast(who).running.as_deref().map(|cast| cast.ability) {
                 self.start_watching(who, ability);
             }
         }

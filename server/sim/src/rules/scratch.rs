@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bevy_ecs::prelude::Resource;
 use ledger_lang::catalog::{AbilityId, EffectId, RuleId, Slot};
 use rustc_hash::FxHashMap;
 
 use super::bounds::Crossing;
 use super::hearing::Happening;
+use super::loose::Loose;
 use super::roster::Listener;
 use super::{Handle, Rules};
 use crate::input::Target;
@@ -21,7 +21,7 @@ use crate::value::Value;
 pub const DRAFT: Serial = Serial::MAX;
 
 /// The `Vec`s are stacks: each user works above where it found the top, and cuts back to there.
-#[derive(Resource, Default)]
+#[derive(Default)]
 pub struct Scratch {
     pub locals: Vec<Value>,
     pub(super) happenings: Vec<Happening>,
@@ -34,8 +34,7 @@ pub struct Scratch {
     /// Instances that have ended, which a section that is still running may read.
     pub(super) retired: FxHashMap<Serial, Instance>,
     pub(super) draft: Option<Instance>,
-    /// Uses that are in nobody's slot: instants, those being checked, those that have ended, and missiles'.
-    pub(super) loose: FxHashMap<Serial, Casting>,
+    pub(super) loose: Loose,
     pub(super) depth: u32,
     pub(super) statements: u32,
     pub(super) candidates: u32,
@@ -44,6 +43,8 @@ pub struct Scratch {
     /// This cause has run too deep or too long, so no more of its sections run.
     pub(super) halted: bool,
     pub(super) spawned: usize,
+    /// A watched condition has come to a part that time alone can change.
+    pub(super) read_the_time: bool,
     /// Something other than the time has changed in this tick or input.
     pub stirred: bool,
 }
@@ -122,12 +123,16 @@ impl Rules<'_> {
         self.scratch.locals.get(frame.base + slot as usize).cloned().unwrap_or_default()
     }
 
+    #[inline]
     pub fn set_local(&mut self, frame: &Frame, slot: Slot, value: Value) {
         let (locals, at) = (&mut self.scratch.locals, frame.base + slot as usize);
-        if locals.len() <= at {
-            locals.resize(at + 1, Value::Unset);
+        match locals.get_mut(at) {
+            Some(local) => *local = value,
+            None => {
+                (locals.len()..at).for_each(|_| locals.push(Value::Unset));
+                locals.push(value);
+            }
         }
-        locals[at] = value;
     }
 
     /// Runs something with locals of its own.
@@ -158,19 +163,19 @@ impl Rules<'_> {
 
     /// The caster's running cast, if it is this one.
     pub(super) fn running(&self, caster: Handle, serial: Serial) -> Option<&Casting> {
-        self.cast(caster).running.as_ref().filter(|cast| cast.serial == serial)
+        self.cast(caster).running.as_deref().filter(|cast| cast.serial == serial)
     }
 
     /// In the slot or not.
     pub(super) fn casting(&self, caster: Handle, serial: Serial) -> Option<&Casting> {
-        self.running(caster, serial).or_else(|| self.scratch.loose.get(&serial))
+        self.running(caster, serial).or_else(|| self.scratch.loose.get(serial))
     }
 
     pub(super) fn casting_mut(&mut self, caster: Handle, serial: Serial) -> Option<&mut Casting> {
         if self.running(caster, serial).is_some() {
-            self.cast_mut(caster).running.as_mut()
+            self.cast_mut(caster).running.as_deref_mut()
         } else {
-            self.scratch.loose.get_mut(&serial)
+            self.scratch.loose.get_mut(serial)
         }
     }
 

@@ -147,7 +147,8 @@ impl Rules<'_> {
                 break;
             }
             if let Some(centre) = nearest_to.filter(|_| rank < least) {
-                (least, search.window) = (rank, Extent::about(centre, from_micros(rank)));
+                least = rank;
+                search.shrink_to(Extent::about(centre, from_micros(rank)));
             }
         }
         Ok(())

@@ -11,8 +11,12 @@ use crate::units::*;
 pub type Place = [f64; 3];
 
 pub fn distance(from: Place, to: Place) -> f64 {
+    squared_distance(from, to).sqrt()
+}
+
+fn squared_distance(from: Place, to: Place) -> f64 {
     let [x, y, z] = [0, 1, 2].map(|axis| to[axis] - from[axis]);
-    (x * x + y * y + z * z).sqrt()
+    x * x + y * y + z * z
 }
 
 /// The length of a step on the ground, and its direction if it has one.
@@ -56,7 +60,11 @@ impl Shape {
         let along = |from: Place, [x, y]: [f64; 2]| (at[0] - from[0]) * x + (at[1] - from[1]) * y;
         match self {
             Self::Nowhere => false,
-            Self::Circle { centre, radius } => at_most(distance(centre, at) - body, radius),
+            Self::Circle { centre, radius } => {
+                // Most are well inside, which takes no root to tell.
+                (body >= 0.0 && squared_distance(centre, at) < 0.99 * radius * radius.abs())
+                    || at_most(distance(centre, at) - body, radius)
+            }
             Self::Cone { tip, facing, length, least_cosine } => {
                 let away = heading(at[0] - tip[0], at[1] - tip[1]);
                 at_most(distance(tip, at) - body, length)

@@ -5,17 +5,16 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::TimeRules;
 use ledger_lang::reason::Standing;
 
-use super::{Frame, Rules};
-use crate::agenda::Agenda;
+use super::{Frame, Rules, Workings};
 use crate::input::Mode;
 use crate::limits::MAX_PACE;
 use crate::state::Room;
 use crate::units::*;
 
 /// Pools, casts and walks are rates, so they move with the tick count and cost nothing here.
-pub fn pass_time(mut room: ResMut<Room>, mut agenda: ResMut<Agenda>) {
+pub fn pass_time(mut room: ResMut<Room>, mut workings: ResMut<Workings>) {
     room.now += 1;
-    agenda.pass_time();
+    workings.agenda.pass_time();
 }
 
 #[derive(Clone, Copy, Debug)]

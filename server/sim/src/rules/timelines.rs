@@ -16,7 +16,7 @@ pub fn run_timelines(access: Access) {
 
 impl Rules<'_> {
     fn layout(&self, who: Handle) -> Layout {
-        Layout::new(self.cast(who).running.as_ref(), self.timeline(who), self.now())
+        Layout::new(self.cast(who).running.as_deref(), self.timeline(who), self.now())
     }
 
     pub(super) fn plan(
@@ -62,7 +62,7 @@ impl Rules<'_> {
             if entry.shortest.is_some() {
                 entry.length = resize(entry.length, entry.full);
             }
-        } else if self.cast(who).running.as_ref().is_some_and(|cast| cast.shortest.is_some()) {
+        } else if self.cast(who).running.as_deref().is_some_and(|cast| cast.shortest.is_some()) {
             self.edit_cast(who, |cast| cast.length = cast.length.map(|length| resize(length, cast.full_windup)));
         }
     }

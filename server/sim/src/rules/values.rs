@@ -45,21 +45,30 @@ impl Rules<'_> {
                 let keep = self.entity(of, frame)?.and_then(|caster| self.cast_keep(caster, *name));
                 keep.map(|(frame, keep)| nth(self.own_keeps(&frame), keep)).unwrap_or_default()
             }
-            Generic::If(test, then, otherwise) => {
-                let branch = if self.truth(test, frame)? { then } else { otherwise };
-                self.value(branch, frame)?
-            }
+            Generic::If(..) | Generic::Bind { .. } => match self.lead_in(expr, frame)? {
+                Some(rest) => self.value(rest, frame)?,
+                None => Value::Unset,
+            },
+        })
+    }
+
+    /// Runs the first part of a form that has two, and gives the second. None for any other form.
+    #[inline(always)]
+    pub(super) fn lead_in<'e>(&mut self, expr: &'e Generic, frame: &mut Frame) -> Evaluated<Option<&'e Expr>> {
+        Ok(match expr {
+            Generic::If(test, then, otherwise) => Some(if self.truth(test, frame)? { then } else { otherwise }),
             Generic::Bind { slot, value, body } => {
                 let value = self.value(value, frame)?;
                 self.set_local(frame, *slot, value);
-                self.value(body, frame)?
+                Some(body)
             }
+            _ => None,
         })
     }
 
     /// The frame of a running cast, and where among its `keep`s this name stands.
     pub(super) fn cast_keep(&self, caster: Handle, name: KeepName) -> Option<(Frame, u32)> {
-        let cast = self.cast(caster).running.as_ref()?;
+        let cast = self.cast(caster).running.as_deref()?;
         let keeps = &self.catalog().abilities[cast.ability].keeps;
         let at = keeps.iter().position(|keep| keep.shared_name == Some(name))?;
         Some((Frame::of_cast(caster, cast), at as u32))
@@ -89,22 +98,27 @@ impl Rules<'_> {
 
     fn look_up(&mut self, expr: &Ent, frame: &mut Frame) -> Evaluated<Option<Handle>> {
         Ok(match expr {
-            Ent::None => None,
-            Ent::Holder => frame.holder,
-            Ent::It => frame.it,
             Ent::Generic(generic) if let Generic::Local(slot) = **generic => {
                 self.find(self.scratch.locals.get(frame.base + slot as usize).and_then(Value::entity))
             }
+            Ent::Link(of, link) => self.read(of, frame, |rules, who| rules.find(rules.links(who).0[link.index()]))?,
+            Ent::Target => self.find(frame.target.actor()),
+            _ => return self.look_up_any(expr, frame),
+        })
+    }
+
+    #[inline(never)]
+    fn look_up_any(&mut self, expr: &Ent, frame: &mut Frame) -> Evaluated<Option<Handle>> {
+        Ok(match expr {
+            Ent::None => None,
+            Ent::Holder | Ent::It | Ent::EventSource | Ent::Link(..) | Ent::Target => self.entity(expr, frame)?,
             Ent::Generic(generic) => {
                 let id = self.generic(generic, frame)?.entity();
                 self.find(id)
             }
-            Ent::Target => self.find(frame.target.actor()),
             Ent::Source => self.own_instance(frame).map_or(frame.holder, |instance| self.find(instance.source)),
-            Ent::EventSource => self.happening(frame).and_then(|event| event.source),
             Ent::EventTarget => self.happening(frame).and_then(|event| event.target),
             Ent::EventBy => self.happening(frame).and_then(|event| event.by),
-            Ent::Link(of, link) => self.read(of, frame, |rules, who| rules.find(rules.links(who).0[link.index()]))?,
             Ent::Named(at) => self.find(self.room.fight.as_ref().and_then(|fight| *fight.named.get(*at as usize)?)),
             Ent::Seat(role, nth) => {
                 let at = whole_count(self.number(nth, frame)?).checked_sub(1);

@@ -13,7 +13,7 @@ use crate::value::Value;
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cast {
-    pub running: Option<Casting>,
+    pub running: Option<Box<Casting>>,
     pub last: Option<Ended>,
     pub queued: Option<Queued>,
 }

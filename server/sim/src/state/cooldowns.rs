@@ -30,7 +30,8 @@ pub struct Charges {
 impl Charges {
     /// The times of the charges that are still out.
     pub fn spent(&self, now: Tick) -> &[Micros] {
-        &self.returns[self.returns.partition_point(|&time| due_tick(time) <= now)..]
+        let back_by = moment(now) + SLACK;
+        &self.returns[self.returns.partition_point(|&time| time <= back_by)..]
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Effects {
     pub marks: Marks,
     /// Their rules that listen for events of the holder.
     #[serde(skip)]
-    pub own_rules: SmallVec<[OwnRule; 8]>,
+    pub own_rules: Vec<OwnRule>,
     /// The tags that they make it immune to.
     #[serde(skip)]
     pub immune: TagSet,

@@ -45,8 +45,11 @@ impl PoolState {
     }
 
     /// In millionths, halves rounded up.
+    #[inline]
     pub fn value_at(&self, now: Tick, rate: u32) -> Micros {
-        (self.scaled_at(now, rate) + i64::from(rate / 2)) / i64::from(rate)
+        let scaled = self.scaled_at(now, rate) + i64::from(rate / 2);
+        // At the usual rate it is a constant's division, which compiles to a multiplication.
+        if u64::from(rate) == STEPS_PER_SECOND { scaled / STEPS_PER_SECOND as i64 } else { scaled / i64::from(rate) }
     }
 
     pub(crate) fn edges_at(&self, now: Tick, rate: u32) -> Edges {

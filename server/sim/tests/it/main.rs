@@ -5,3 +5,4 @@ mod properties;
 mod queries;
 mod seats;
 mod snapshots;
+mod watching;
