@@ -1,11 +1,12 @@
 //! The combat log: a room's events as JSON Lines, with names in place of ids. Batch runs and replays share it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::ArchetypeId;
-use ledger_sim::{ActorId, Cause, Event, Hit, Removal, Sim, Target, Tick, from_micros};
+use ledger_sim::{ActorId, Cause, Event, Removal, Sim, Target, Tick, from_micros};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -14,11 +15,28 @@ pub fn archetype_name(catalog: &Catalog, id: Option<ArchetypeId>) -> Option<Stri
 }
 
 pub fn cause_name(catalog: &Catalog, cause: Cause) -> Option<String> {
+    name_of_cause(catalog, cause).map(String::from)
+}
+
+fn name_of_cause(catalog: &Catalog, cause: Cause) -> Option<&str> {
     match cause {
-        Cause::Ability(id) => Some(catalog.abilities[id].name.clone()),
-        Cause::Effect(id) => Some(catalog.effects[id].name.clone()),
+        Cause::Ability(id) => Some(&catalog.abilities[id].name),
+        Cause::Effect(id) => Some(&catalog.effects[id].name),
         Cause::Other => None,
     }
+}
+
+/// Writes an event straight out, since building a JSON value first costs more than the rules do.
+macro_rules! write_line {
+    ($log:expr, $tick:expr, $event:expr, { $($key:ident: $value:expr),* $(,)? }) => {{
+        let out = &mut $log.out;
+        write!(out, r#"{{"tick":{},"event":"{}""#, $tick, $event)?;
+        $(
+            out.write_all(concat!(",\"", stringify!($key), "\":").as_bytes())?;
+            serde_json::to_writer(&mut *out, &$value)?;
+        )*
+        out.write_all(b"}\n")
+    }};
 }
 
 #[derive(Serialize)]
@@ -29,15 +47,39 @@ struct Line {
     fields: Value,
 }
 
+/// `Archetype#id`, for each entity that has been met.
+#[derive(Default)]
+struct Names(BTreeMap<ActorId, String>);
+
+impl Names {
+    fn of(&self, actor: impl Into<Option<ActorId>>) -> Option<Cow<'_, str>> {
+        actor.into().map(|actor| self.0.get(&actor).map_or_else(|| format!("#{}", actor.0).into(), Cow::from))
+    }
+
+    fn of_target(&self, target: Target) -> Aim<'_> {
+        match target {
+            Target::Point(spot) => Aim::Point(spot.map(from_micros)),
+            _ => Aim::Actor(self.of(target.actor())),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Aim<'a> {
+    Point([f64; 3]),
+    Actor(Option<Cow<'a, str>>),
+}
+
 pub struct Log<'c, Out> {
     catalog: &'c Catalog,
-    actors: BTreeMap<ActorId, String>,
+    actors: Names,
     out: Out,
 }
 
 impl<'c, Out: Write> Log<'c, Out> {
     pub fn new(catalog: &'c Catalog, out: Out) -> Self {
-        Self { catalog, actors: BTreeMap::new(), out }
+        Self { catalog, actors: Names::default(), out }
     }
 
     /// Learns the names of the entities that were made before the log began.
@@ -47,7 +89,7 @@ impl<'c, Out: Write> Log<'c, Out> {
 
     fn name(&mut self, actor: ActorId, archetype: Option<ArchetypeId>) {
         let archetype = archetype_name(self.catalog, archetype).unwrap_or_default();
-        self.actors.insert(actor, format!("{archetype}#{}", actor.0));
+        self.actors.0.insert(actor, format!("{archetype}#{}", actor.0));
     }
 
     pub fn get_ref(&self) -> &Out {
@@ -64,9 +106,7 @@ impl<'c, Out: Write> Log<'c, Out> {
             if let Event::Made { actor, archetype, .. } = *event {
                 self.name(actor, archetype);
             }
-            if let Some((event, fields)) = self.describe(event) {
-                self.line(*tick, event, fields)?;
-            }
+            self.describe(*tick, event)?;
         }
         match sim.output().dropped_events {
             0 => Ok(()),
@@ -79,70 +119,58 @@ impl<'c, Out: Write> Log<'c, Out> {
         self.out.write_all(b"\n")
     }
 
-    fn describe(&self, event: &Event) -> Option<(&'static str, Value)> {
-        let catalog = self.catalog;
+    fn describe(&mut self, tick: Tick, event: &Event) -> io::Result<()> {
+        let (catalog, who) = (self.catalog, &self.actors);
         let (effect_name, ability_name) = (|id| &catalog.effects[id].name, |id| &catalog.abilities[id].name);
-        let cast = |ability, caster, target| json!({"ability": ability_name(ability), "source": self.who(caster), "target": self.target(target)});
-        Some(match *event {
-            Event::Hit(ref hit) => (if hit.heal { "heal" } else { "damage" }, self.hit(hit)),
+        match *event {
+            Event::Hit(ref hit) => write_line!(self, tick, if hit.heal { "heal" } else { "damage" }, {
+                absorbed: from_micros(hit.absorbed),
+                amount: from_micros(hit.amount),
+                cause: name_of_cause(catalog, hit.cause),
+                landed: from_micros(hit.landed),
+                raw: from_micros(hit.raw),
+                source: who.of(hit.source),
+                tags: Vec::from_iter(hit.tags.iter().map(|tag| &catalog.tags[tag].name)),
+                target: who.of(hit.target),
+            }),
             Event::Applied { effect, holder, source, stacks, fresh, .. } => {
-                let (effect, source, target) = (effect_name(effect), self.who(source), self.who(holder));
-                let fields = json!({"effect": effect, "source": source, "target": target, "stacks": stacks});
-                (if fresh { "applied" } else { "refreshed" }, fields)
+                write_line!(self, tick, if fresh { "applied" } else { "refreshed" }, {
+                    effect: effect_name(effect), source: who.of(source), stacks: stacks, target: who.of(holder),
+                })
             }
-            Event::Removed { effect, holder, why, by, .. } => {
-                let (effect, source, target) = (effect_name(effect), self.who(by), self.who(holder));
-                ("removed", json!({"effect": effect, "source": source, "target": target, "reason": removal(why)}))
+            Event::Removed { effect, holder, why, by, .. } => write_line!(self, tick, "removed", {
+                effect: effect_name(effect), reason: removal(why), source: who.of(by), target: who.of(holder),
+            }),
+            Event::Started { ability, caster, target } | Event::Finished { ability, caster, target } => {
+                write_line!(self, tick, if matches!(event, Event::Started { .. }) { "started" } else { "finished" }, {
+                    ability: ability_name(ability), source: who.of(caster), target: who.of_target(target),
+                })
             }
-            Event::Started { ability, caster, target } => ("started", cast(ability, caster, target)),
-            Event::Finished { ability, caster, target } => ("finished", cast(ability, caster, target)),
-            Event::Stopped { ability, caster, reason, by, .. } => {
-                let (ability, source, by) = (ability_name(ability), self.who(caster), self.who(by));
-                ("stopped", json!({"ability": ability, "source": source, "reason": reason.name(), "by": by}))
+            Event::Stopped { ability, caster, reason, by, .. } => write_line!(self, tick, "stopped", {
+                ability: ability_name(ability), by: who.of(by), reason: reason.name(), source: who.of(caster),
+            }),
+            Event::Died { actor, by, cause } => write_line!(self, tick, "died", {
+                cause: name_of_cause(catalog, cause), source: who.of(by), target: who.of(actor),
+            }),
+            Event::Revived { actor, by } => {
+                write_line!(self, tick, "revived", { source: who.of(by), target: who.of(actor) })
             }
-            Event::Died { actor, by, cause } => {
-                let cause = cause_name(catalog, cause);
-                ("died", json!({"target": self.who(actor), "source": self.who(by), "cause": cause}))
-            }
-            Event::Revived { actor, by } => ("revived", json!({"target": self.who(actor), "source": self.who(by)})),
-            Event::Made { actor, owner, .. } => ("made", json!({"target": self.who(actor), "seat": owner})),
-            Event::Despawned { actor } => ("despawned", json!({"target": self.who(actor)})),
-            Event::Cue { cue, actor, at } => {
-                let at = at.map(|at| at.map(from_micros));
-                ("cue", json!({"cue": catalog.cues[cue].name, "target": self.who(actor), "at": at}))
-            }
-            Event::Standing(standing) => ("standing", json!({"standing": standing.name()})),
-            Event::Fault(fault) => {
-                let place = catalog.sources.locate(fault.span).to_string();
-                ("fault", json!({"place": place, "message": fault.kind.to_string()}))
-            }
-            _ => return None,
-        })
-    }
-
-    fn hit(&self, hit: &Hit) -> Value {
-        json!({
-            "source": self.who(hit.source),
-            "target": self.who(hit.target),
-            "cause": cause_name(self.catalog, hit.cause),
-            "tags": hit.tags.iter().map(|tag| &self.catalog.tags[tag].name).collect::<Vec<_>>(),
-            "raw": from_micros(hit.raw),
-            "amount": from_micros(hit.amount),
-            "absorbed": from_micros(hit.absorbed),
-            "landed": from_micros(hit.landed),
-        })
+            Event::Made { actor, owner, .. } => write_line!(self, tick, "made", { seat: owner, target: who.of(actor) }),
+            Event::Despawned { actor } => write_line!(self, tick, "despawned", { target: who.of(actor) }),
+            Event::Cue { cue, actor, at } => write_line!(self, tick, "cue", {
+                at: at.map(|at| at.map(from_micros)), cue: catalog.cues[cue].name, target: who.of(actor),
+            }),
+            Event::Standing(standing) => write_line!(self, tick, "standing", { standing: standing.name() }),
+            Event::Fault(fault) => write_line!(self, tick, "fault", {
+                message: fault.kind.to_string(), place: catalog.sources.locate(fault.span).to_string(),
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// `Archetype#id`
-    pub fn who(&self, actor: impl Into<Option<ActorId>>) -> Option<String> {
-        actor.into().map(|actor| self.actors.get(&actor).cloned().unwrap_or_else(|| format!("#{}", actor.0)))
-    }
-
-    fn target(&self, target: Target) -> Value {
-        match target {
-            Target::Point(spot) => json!(spot.map(from_micros)),
-            _ => json!(self.who(target.actor())),
-        }
+    pub fn who(&self, actor: impl Into<Option<ActorId>>) -> Option<Cow<'_, str>> {
+        self.actors.of(actor)
     }
 }
 

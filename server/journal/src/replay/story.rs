@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ledger_lang::reason::Standing;
 use ledger_log::Log;
 use ledger_room::Camera;
-use ledger_sim::{ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
+use ledger_sim::{ActorId, ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
 use serde_json::{Value, json};
 
 use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary, stream};
@@ -91,15 +91,17 @@ struct Teller<'c> {
     started: Option<Tick>,
     end: Option<(Tick, Outcome)>,
     seats: Vec<SeatSummary>,
+    /// The actor that each seat had when it was last named.
+    named: Vec<Option<ActorId>>,
 }
 
 impl<'c> Teller<'c> {
     fn new(mut log: Log<'c, Vec<u8>>, attempt: u64, sim: &Sim) -> Self {
         log.meet(sim);
         let started = sim.fight().filter(|fight| fight.attempt == attempt).and_then(|fight| fight.started);
-        let (keyframes, keyframe_step, end, seats) = Default::default();
+        let (keyframes, keyframe_step, end, seats, named) = Default::default();
         let attempt_heard = Stage::of(sim).attempt;
-        let mut teller = Self { log, keyframes, keyframe_step, attempt, attempt_heard, started, end, seats };
+        let mut teller = Self { log, keyframes, keyframe_step, attempt, attempt_heard, started, end, seats, named };
         teller.read_seats(sim);
         teller.keyframe(sim);
         teller
@@ -143,10 +145,12 @@ impl<'c> Teller<'c> {
             return;
         }
         self.seats.resize_with(sim.seats().len(), SeatSummary::default);
-        for (told, seat) in self.seats.iter_mut().zip(sim.seats()) {
-            if self.end.is_none() || told.actor.is_none() {
+        self.named.resize(sim.seats().len(), None);
+        for ((told, named), seat) in self.seats.iter_mut().zip(&mut self.named).zip(sim.seats()) {
+            if (*named != seat.actor && self.end.is_none()) || told.actor.is_none() {
                 told.role = seat.role.map(|role| sim.catalog().roles[role].name.clone());
-                told.actor = self.log.who(seat.actor).or(told.actor.take());
+                told.actor = self.log.who(seat.actor).map(String::from).or(told.actor.take());
+                *named = seat.actor;
             }
             let is_new = |player: &&String| told.players.len() < MAX_PLAYERS && !told.players.contains(player);
             told.players.extend(seat.player.as_ref().filter(is_new).cloned());
