@@ -22,8 +22,6 @@ use super::lock;
 const REST: Duration = Duration::from_millis(2);
 /// How long a connection waits after the system's buffer was found full.
 const FULL_PAUSE: Duration = Duration::from_millis(1);
-/// A connection keeps room for this many packets for life, and only its snapshot would fill more.
-const MAX_SEGMENTS: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct Socket {
@@ -103,8 +101,9 @@ impl AsyncUdpSocket for Socket {
         self.udp.local_addr()
     }
 
+    /// A connection keeps room for this many packets for life, and little but its snapshot would fill more.
     fn max_transmit_segments(&self) -> usize {
-        self.state.max_gso_segments().min(MAX_SEGMENTS)
+        1
     }
 
     fn max_receive_segments(&self) -> usize {

@@ -25,7 +25,8 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(950);
 pub(super) struct Table {
     service: Service,
     bell: Arc<Notify>,
-    members: BTreeMap<ClientId, Member>,
+    /// Boxed, since a tree's nodes are half empty.
+    members: BTreeMap<ClientId, Box<Member>>,
     faults: FaultLog,
     next_sample: Instant,
 }
@@ -53,7 +54,7 @@ impl Table {
                 };
                 tracing::info!(client = id.number(), player, seat = seat.map(|seat| seat.0), resumed, "joined");
                 let rate = self.service.limits().commands_per_second;
-                self.members.insert(id, Member::new(link, player, self.bell.clone(), rate));
+                self.members.insert(id, Member::new(link, player, self.bell.clone(), rate).into());
                 self.service.counters().clients.inc();
             }
             Err(close) => self.service.dismiss(link, close.into()),
