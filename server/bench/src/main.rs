@@ -55,7 +55,7 @@ fn main() -> ExitCode {
 
 fn run(args: &Args) -> Outcome<()> {
     let (raid, rounds) = (Raid::standard()?, args.rounds.into());
-    println!("The standard raid, {} steps: {}", raid.steps.len(), raid.counts);
+    println!("The standard raid, {} steps to the hash {:016x}: {}", raid.steps.len(), raid.last_hash, raid.counts);
     let mut figures: Vec<Figure> = Vec::new();
     for group in Group::value_variants().iter().filter(|it| args.groups.is_empty() || args.groups.contains(it)) {
         let measured = match group {

@@ -70,6 +70,7 @@ async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
         add_traffic(&mut cpu, "baseline", bare.traffic);
         add_counts(&mut cpu, &ours)?;
         memory.add_round(ours.kib_per_client, bare.kib_per_client);
+        memory.add_beside("bare_on_our_port_kib", ported.kib_per_client);
         memory.add_beside("ours_whole_process_mib", ours.resident_kib / 1024.0);
         memory.add_beside("idle_room_with_client_kib", idle.kib_per_client);
         pacing.add_round(100.0 * (paced.cores + replays), 100.0 * (ours.cores + replays));

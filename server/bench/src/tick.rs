@@ -18,67 +18,82 @@ use crate::raid::Raid;
 const TIMES_THE_SIZE: usize = 10;
 /// Into the last phase, and short of the first boss's death, which would end the fight for all.
 const GROWTH_STEPS: usize = 140 * STEPS_PER_SECOND as usize;
+/// Long enough to run hot, and short enough that a machine whose speed drifts treats all alike.
+const STEPS_A_TURN: usize = 600;
 
 pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let mut figure = Figure::new("tick", "µs", 1.0);
     let ticks = raid.steps.len();
-    for round in 0..rounds {
-        let ours = || replay(&raid.catalog, &raid.setup, &raid.steps, raid.last_hash);
-        let (ours, naive) = in_turn(round, ours, || naive_ticks(ticks))?;
-        figure.add_round(micros(ours) / ticks as f64, micros(naive) / ticks as f64);
+    for _ in 0..rounds {
+        let (mut ours, mut naive) = (Rerun::new(&raid.catalog, &raid.setup, &raid.steps), NaiveEcs::default());
+        // The first builds the schedule.
+        naive.tick();
+        let [ours_micros, naive_micros] = in_turns(ticks, [&mut |step| ours.run(step), &mut |_| naive.tick()]);
+        ours.check(raid.last_hash)?;
+        if !naive.has_run(ticks + 1) {
+            return Err("the naive tick did not do its work".into());
+        }
+        figure.add_round(ours_micros, naive_micros);
     }
     Ok(vec![figure])
 }
 
 pub fn growth(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
-    let untiled = BrainsOnly::new(raid.catalog.clone(), &raid.setup)?;
+    let standard = BrainsOnly::new(raid.catalog.clone(), &raid.setup)?;
     let small = BrainsOnly::new(tiling::raids(1)?, &raid.setup)?;
     let large = BrainsOnly::new(tiling::raids(TIMES_THE_SIZE)?, &raid.setup)?;
     println!("Played by brains for {GROWTH_STEPS} steps:");
-    println!("  the raid as it ships: {}\n  on one tile: {}", untiled.counts, small.counts);
+    println!("  the raid as it ships: {}\n  on one tile: {}", standard.counts, small.counts);
     println!("  on {TIMES_THE_SIZE} tiles: {}", large.counts);
     let mut figure = Figure::new("growth", "ns an entity a tick", 1.5);
-    for round in 0..rounds {
-        let (large, small) = in_turn(round, || large.nanos_an_entity(), || small.nanos_an_entity())?;
-        figure.add_round(large, small);
-        figure.add_beside("as_it_ships_ns", untiled.nanos_an_entity()?);
+    let fights = [large, standard, small];
+    for _ in 0..rounds {
+        let mut reruns = fights.each_ref().map(|fight| Rerun::new(&fight.catalog, &fight.setup, &fight.steps));
+        let [one, two, three] = &mut reruns;
+        let micros = in_turns(GROWTH_STEPS, [&mut |at| one.run(at), &mut |at| two.run(at), &mut |at| three.run(at)]);
+        reruns.iter().zip(&fights).try_for_each(|(rerun, fight)| rerun.check(fight.last_hash))?;
+        let [large, standard, small] = std::array::from_fn(|at| 1e3 * micros[at] / fights[at].counts.entities);
+        figure.add_round(large, standard);
+        figure.add_beside("one_tile_ns", small);
     }
     Ok(vec![figure])
 }
 
-/// Runs both, and changes from round to round which goes first.
-fn in_turn<T>(round: usize, one: impl Fn() -> Outcome<T>, other: impl Fn() -> Outcome<T>) -> Outcome<(T, T)> {
-    if round.is_multiple_of(2) {
-        return Ok((one()?, other()?));
+/// Runs each through so many steps, a turn at a time. Tells the microseconds that each took for a step.
+fn in_turns<const N: usize>(steps: usize, mut runners: [&mut dyn FnMut(usize); N]) -> [f64; N] {
+    let mut took = [Duration::ZERO; N];
+    for first in (0..steps).step_by(STEPS_A_TURN) {
+        for (run, took) in runners.iter_mut().zip(&mut took) {
+            *took += cpu(|| (first..steps.min(first + STEPS_A_TURN)).for_each(run));
+        }
     }
-    let second = other()?;
-    Ok((one()?, second))
-}
-
-fn micros(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e6
+    took.map(|took| took.as_secs_f64() * 1e6 / steps as f64)
 }
 
 /// Does to the simulation what a room does.
-fn replay(catalog: &Arc<Catalog>, setup: &Setup, steps: &[Vec<Input>], last_hash: u64) -> Outcome<Duration> {
-    let mut sim = Sim::new(catalog.clone(), setup.clone());
-    sim.track_changes(true);
-    let took = cpu(|| {
-        for inputs in steps {
-            inputs.iter().for_each(|input| _ = sim.apply(input));
-            sim.step();
-            sim.clear_output();
-        }
-    });
-    if sim.state_hash() == last_hash { Ok(took) } else { Err("the fight ended in another state when run again".into()) }
+struct Rerun<'a> {
+    sim: Sim,
+    steps: &'a [Vec<Input>],
 }
 
-fn naive_ticks(ticks: usize) -> Outcome<Duration> {
-    let mut naive = NaiveEcs::default();
-    // The first builds the schedule.
-    naive.tick();
-    let took = cpu(|| (0..ticks).for_each(|_| naive.tick()));
-    if naive.has_run(ticks + 1) { Ok(took) } else { Err("the naive tick did not do its work".into()) }
+impl<'a> Rerun<'a> {
+    fn new(catalog: &Arc<Catalog>, setup: &Setup, steps: &'a [Vec<Input>]) -> Self {
+        let mut sim = Sim::new(catalog.clone(), setup.clone());
+        sim.track_changes(true);
+        Self { sim, steps }
+    }
+
+    fn run(&mut self, step: usize) {
+        self.steps[step].iter().for_each(|input| _ = self.sim.apply(input));
+        self.sim.step();
+        self.sim.clear_output();
+    }
+
+    fn check(&self, last_hash: u64) -> Outcome<()> {
+        (self.sim.state_hash() == last_hash)
+            .then_some(())
+            .ok_or("the fight ended in another state when run again".into())
+    }
 }
 
 /// The start of a fight in which no seat has a player.
@@ -111,10 +126,5 @@ impl BrainsOnly {
         }
         let (counts, last_hash) = (counter.totals().counts(catalog.rate), sim.state_hash());
         Ok(Self { catalog, setup: setup.clone(), steps, counts, last_hash })
-    }
-
-    fn nanos_an_entity(&self) -> Outcome<f64> {
-        let took = replay(&self.catalog, &self.setup, &self.steps, self.last_hash)?;
-        Ok(1e3 * micros(took) / self.steps.len() as f64 / self.counts.entities)
     }
 }
