@@ -1,4 +1,4 @@
-//! Runs a bare server for `ledger-bench`, with the threads, the socket and the transport settings of `ledger serve`.
+//! Runs a bare server for `ledger-bench`, with the thread count, socket buffers and `TransportConfig` of `ledger serve`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
