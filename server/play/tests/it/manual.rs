@@ -1,7 +1,7 @@
 //! The examples of the manuals and the README.
 
 use ledger_lang::{Memory, compile};
-use ledger_play::{Options, Report, run_file, run_text};
+use ledger_play::{Options, Report, run_file};
 
 const MANUAL: &str = include_str!("../../../../docs/plays.md");
 
@@ -53,6 +53,7 @@ fn the_language_manuals_examples_compile_together() {
 fn the_readmes_play_passes() {
     let [catalog, plays] =
         ["ledger", "play"].map(|kind| blocks_of(include_str!("../../../../README.md"), kind).concat());
-    let report = run_text(&catalog, &plays);
+    let files = Memory::new([("my.ledger", catalog), ("my.play", plays)]);
+    let report = run_file("my.play", &files, &Options::default());
     assert!(report.passed(), "{report}");
 }
