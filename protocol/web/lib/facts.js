@@ -17,6 +17,8 @@ import { share } from "./hash.js";
  * @property {bigint | null} share Worked out at the first hash check that it lives to see.
  */
 
+/** @typedef {{key: bigint[], mask: number | null}} Heading A fact that is gone has no mask. */
+
 export const Kind = Object.freeze({
   Room: 1,
   Named: 2,
@@ -40,6 +42,7 @@ export const Kind = Object.freeze({
 });
 
 const MAX_KIND = 255n;
+const [FIRST_REPEAT, LAST_REPEAT] = [96n, 127n];
 const MAX_FACTS = 1 << 22;
 /** @type {readonly Fact[]} */
 const NONE = [];
@@ -88,18 +91,29 @@ export class Facts {
   }
 
   /**
-   * Applies one fact from the wire.
+   * Applies a record of facts from the wire.
    * @param {Reader} reader
    * @param {bigint} scope
    * @param {bigint} tick
    */
   read(reader, scope, tick) {
-    const head = reader.bigVarint();
-    if (head >> 2n > MAX_KIND) throw new ProtocolError(`a fact's kind is over ${MAX_KIND}`);
-    const key = [scope, head >> 2n, reader.bigVarint(), reader.bigVarint(), head & 2n ? reader.bigVarint() : 0n];
+    /** @type {Heading | null} */
+    let heading = null;
+    while (reader.left > 0) {
+      heading = readHeading(reader, scope, heading);
+      this.#apply(heading, reader, tick);
+    }
+  }
+
+  /**
+   * @param {Heading} heading
+   * @param {Reader} reader
+   * @param {bigint} tick
+   */
+  #apply({ key, mask }, reader, tick) {
     const name = key.join();
-    if (head & 1n) return this.#replace(name, key, null);
-    const fields = readFields(reader, tick, this.#byKey.get(name)?.fields);
+    if (mask === null) return this.#replace(name, key, null);
+    const fields = readFields(reader, tick, this.#byKey.get(name)?.fields, mask);
     const [item, slot] = [Number(key[3]), Number(key[4])];
     this.#replace(name, key, { key, fields, item, slot, values: fields.map(Number), share: null });
     if (this.#byKey.size > MAX_FACTS) throw new ProtocolError("there are too many facts");
@@ -133,4 +147,21 @@ export class Facts {
     else subjects.delete(subject);
     this.#byKindAndSubject.set(kind, subjects);
   }
+}
+
+/**
+ * @param {Reader} reader
+ * @param {bigint} scope
+ * @param {Heading | null} last The one before it in its record.
+ * @returns {Heading}
+ */
+function readHeading(reader, scope, last) {
+  const head = reader.bigVarint();
+  if (head >= FIRST_REPEAT && head <= LAST_REPEAT) {
+    if (!last) throw new ProtocolError("a record's first fact is a repeat");
+    return { key: last.key.with(2, BigInt.asUintN(64, last.key[2] + head - FIRST_REPEAT + 1n)), mask: last.mask };
+  }
+  if (head >> 2n > MAX_KIND) throw new ProtocolError(`a fact's kind is over ${MAX_KIND}`);
+  const key = [scope, head >> 2n, reader.bigVarint(), reader.bigVarint(), head & 2n ? reader.bigVarint() : 0n];
+  return { key, mask: head & 1n ? null : reader.varint() };
 }

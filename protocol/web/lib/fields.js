@@ -17,9 +17,9 @@ const SCALES = [1n, 100n, 10_000n, 1_000_000n];
  * @param {Reader} reader
  * @param {bigint} tick The frame's.
  * @param {readonly bigint[]} [old]
+ * @param {number} [mask] If it has been read already.
  */
-export function readFields(reader, tick, old) {
-  let mask = reader.varint();
+export function readFields(reader, tick, old, mask = reader.varint()) {
   if (mask >= 2 ** MAX_FIELDS) throw new ProtocolError(`there are more than ${MAX_FIELDS} fields`);
   /** @type {bigint[]} */
   const fields = old ? old.slice() : new Array(KNOWN_FIELDS).fill(0n);

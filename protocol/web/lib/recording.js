@@ -1,7 +1,7 @@
 // Plays a spectator's recorded stream, with pause, speed and seek.
 
 import { ProtocolError, Reader } from "./bytes.js";
-import { records, Replica, STEPS_PER_SECOND, Tag } from "./replica.js";
+import { readClock, records, Replica, STEPS_PER_SECOND, Tag } from "./replica.js";
 import { announce, emit, Source } from "./source.js";
 import { View } from "./view.js";
 
@@ -33,7 +33,7 @@ export class Recording extends Source {
       const bytes = reader.sized();
       for (const { tag, body } of records(bytes)) {
         if (tag === Tag.Snapshot) step = body.varint();
-        if (tag === Tag.Clock) step += body.varint();
+        if (tag === Tag.Clock) step += Number(readClock(body)[0]);
       }
       if (this.#messages.length === 0) first = step;
       this.#messages.push({ bytes, time: (step - first) / STEPS_PER_SECOND });

@@ -51,6 +51,12 @@ export function* records(message) {
   }
 }
 
+/**
+ * The steps and the ticks that have passed.
+ * @param {Reader} body
+ */
+export const readClock = (body) => body.left === 0 ? [1n, 1n] : [body.bigVarint(), body.bigVarint()];
+
 export class Replica {
   /** @type {Welcome | null} */
   welcome = null;
@@ -139,10 +145,11 @@ export class Replica {
         this.pushes.clear();
         news.snapshot = true;
         break;
-      case Tag.Clock:
-        this.step += body.bigVarint();
-        this.tick += body.bigVarint();
+      case Tag.Clock: {
+        const [steps, ticks] = readClock(body);
+        [this.step, this.tick] = [this.step + steps, this.tick + ticks];
         break;
+      }
       case Tag.ForgetSide:
         return this.facts.forget(1n);
       case Tag.Verdicts:
@@ -154,7 +161,7 @@ export class Replica {
       case Tag.PublicFacts:
       case Tag.SideFacts:
       case Tag.SeatFacts:
-        return repeat(() => this.facts.read(body, BigInt(tag - Tag.PublicFacts), this.tick));
+        return this.facts.read(body, BigInt(tag - Tag.PublicFacts), this.tick);
       case Tag.Events:
         return repeat(() => events.push(readEvent(body, this.tick, this.summary)));
       case Tag.Amends:

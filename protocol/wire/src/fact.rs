@@ -11,6 +11,7 @@ pub const FIELDS: usize = 13;
 pub type Fields = [i64; FIELDS];
 
 /// The kinds of fact. The subject of the first three is 0, of the next three a seat, and of the rest an entity.
+/// None may be from 24 to 31, whose heads mean a repeat.
 pub mod kind {
     pub const ROOM: u8 = 1;
     pub const NAMED: u8 = 2;

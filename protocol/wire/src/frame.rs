@@ -7,8 +7,9 @@
 //!         [FACTS + 2] [EVENTS] [AMENDS]                                              its seat's
 //! ```
 
-use crate::fact::{Fields, Key, Scope, padded};
-use crate::number::{put_fields, put_varint, varint_length};
+use crate::fact::{Fields, Key, Scope};
+use crate::heading::Heading;
+use crate::number::{mask_of, put_fields, put_masked, put_varint, varint_length};
 use crate::{Event, Summary, Tick, Verdict, Welcome, codec, framing};
 
 pub mod tag {
@@ -17,7 +18,7 @@ pub mod tag {
     pub const CLOSE: u64 = 3;
     /// The step and the tick. All facts are forgotten.
     pub const SNAPSHOT: u64 = 4;
-    /// How many steps and ticks have passed.
+    /// How many steps and ticks have passed. Empty for one of each.
     pub const CLOCK: u64 = 5;
     pub const FORGET_SIDE: u64 = 6;
     pub const VERDICTS: u64 = 7;
@@ -29,10 +30,6 @@ pub mod tag {
     /// Fuller forms of this message's earlier events.
     pub const AMENDS: u64 = 13;
 }
-
-/// A fact's head is its kind times 4, plus these.
-pub(crate) const REMOVES: u64 = 1;
-pub(crate) const HAS_SLOT: u64 = 2;
 
 pub fn put_record(out: &mut Vec<u8>, tag: u64, body: impl FnOnce(&mut Vec<u8>)) {
     put_varint(out, tag);
@@ -75,6 +72,9 @@ pub fn put_snapshot(out: &mut Vec<u8>, step: u64, tick: Tick) {
 
 #[inline]
 pub fn put_clock(out: &mut Vec<u8>, steps: u64, ticks: Tick) {
+    if (steps, ticks) == (1, 1) {
+        return out.extend_from_slice(&[tag::CLOCK as u8, 0]);
+    }
     out.extend_from_slice(&[tag::CLOCK as u8, varint_length(steps) + varint_length(ticks)]);
     put_varint(out, steps);
     put_varint(out, ticks);
@@ -84,20 +84,28 @@ pub fn put_hash(out: &mut Vec<u8>, hash: u64) {
     put_list(out, tag::HASH, &hash.to_le_bytes());
 }
 
-/// Adds to the body of a facts record: a fact that is new, changed, or (with no `new`) gone.
+/// Writes the body of one facts record.
+#[derive(Debug, Default)]
+pub struct FactWriter {
+    last: Option<Heading>,
+}
+
+impl FactWriter {
+    /// Adds a fact that is new, changed, or (with no `new`) gone. Nothing else may write to the body meanwhile.
+    #[inline]
+    pub fn put(&mut self, body: &mut Vec<u8>, key: &Key, old: Option<&Fields>, new: Option<&Fields>, now: Tick) {
+        let old = old.unwrap_or(&[0; _]);
+        let heading = Heading { key: *key, mask: new.map(|new| mask_of(new, old)) };
+        heading.write(self.last.replace(heading), body);
+        if let Some((mask, new)) = heading.mask.zip(new) {
+            put_masked(body, mask, new, old, now);
+        }
+    }
+}
+
+/// The same as [`FactWriter::put`], but always with its heading in full.
 pub fn put_fact(body: &mut Vec<u8>, key: &Key, old: Option<&Fields>, new: Option<&Fields>, now: Tick) {
-    put_varint(
-        body,
-        u64::from(key.kind) * 4 + u64::from(key.slot != 0) * HAS_SLOT + u64::from(new.is_none()) * REMOVES,
-    );
-    put_varint(body, key.subject);
-    put_varint(body, key.item);
-    if key.slot != 0 {
-        put_varint(body, key.slot);
-    }
-    if let Some(new) = new {
-        put_fields(body, new, old.unwrap_or(&padded(&[])), now);
-    }
+    FactWriter::default().put(body, key, old, new, now);
 }
 
 /// Adds to the body of a verdicts record.

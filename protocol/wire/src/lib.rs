@@ -8,6 +8,7 @@ mod event;
 pub mod fact;
 pub mod frame;
 mod framing;
+mod heading;
 mod ids;
 pub mod limits;
 mod message;

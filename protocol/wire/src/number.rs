@@ -64,10 +64,19 @@ fn put_number(out: &mut Vec<u8>, value: i64, old: i64, tick: Tick) {
     out.truncate(end);
 }
 
+/// A bit for each field that differs.
+pub(crate) fn mask_of<const N: usize>(new: &[i64; N], old: &[i64; N]) -> u64 {
+    (0..N).fold(0, |mask, at| mask | u64::from(new[at] != old[at]) << at)
+}
+
 /// Writes a mask of the fields that differ from `old`, then those fields.
 pub(crate) fn put_fields<const N: usize>(out: &mut Vec<u8>, new: &[i64; N], old: &[i64; N], tick: Tick) {
-    let mut mask = (0..N).fold(0u64, |mask, at| mask | u64::from(new[at] != old[at]) << at);
+    let mask = mask_of(new, old);
     put_varint(out, mask);
+    put_masked(out, mask, new, old, tick);
+}
+
+pub(crate) fn put_masked(out: &mut Vec<u8>, mut mask: u64, new: &[i64], old: &[i64], tick: Tick) {
     while mask != 0 {
         let at = mask.trailing_zeros() as usize;
         put_number(out, new[at], old[at], tick);
@@ -125,7 +134,11 @@ impl<'a> Reader<'a> {
 
     /// Reads a mask and the fields that it names, over their old values.
     pub fn fields(&mut self, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
-        let mut mask = self.varint()?;
+        let mask = self.varint()?;
+        self.masked(mask, fields, tick)
+    }
+
+    pub fn masked(&mut self, mut mask: u64, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
         while mask != 0 {
             let field = fields.get_mut(mask.trailing_zeros() as usize);
             let field = field.ok_or(WireError::Malformed("there are more than 32 fields"))?;

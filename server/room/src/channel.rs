@@ -2,7 +2,7 @@
 
 use ledger_sim::{ActorId, SeatId};
 use ledger_wire::fact::Scope;
-use ledger_wire::frame::{self, tag};
+use ledger_wire::frame::{self, FactWriter, tag};
 
 use crate::audience::Audience;
 
@@ -15,6 +15,7 @@ pub(crate) struct Channel {
     pub facts: Vec<u8>,
     pub events: Vec<u8>,
     pub amends: Vec<u8>,
+    pub fact_writer: FactWriter,
     /// Its records, for a client that was in it last step.
     pub changes: Vec<u8>,
     /// Its records with every fact in them, made only when a client needs that.
@@ -40,6 +41,7 @@ impl Channel {
                 bytes.shrink_to(KEPT_BYTES);
             }
         }
+        self.fact_writer = FactWriter::default();
         (self.whole, self.hash, self.urgent, self.is_used) = (None, 0, false, false);
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ledger_sim::{ActorId, Tick};
 use ledger_wire::fact::{self, kind, padded};
-use ledger_wire::frame;
+use ledger_wire::frame::FactWriter;
 use rustc_hash::FxHashMap;
 
 use crate::audience::Audience;
@@ -45,9 +45,9 @@ impl Mirror {
         let seen = all.filter(|(_, fact)| fact.audience == audience);
         let mut facts = Vec::from_iter(seen.map(|(group, fact)| (group.key(&fact), fact.fields)));
         facts.sort_unstable_by_key(|&(key, _)| key);
-        let mut body = Vec::new();
+        let (mut body, mut writer) = (Vec::new(), FactWriter::default());
         for (key, fields) in facts {
-            frame::put_fact(&mut body, &key, None, Some(&padded(fields)), now);
+            writer.put(&mut body, &key, None, Some(&padded(fields)), now);
         }
         body
     }
@@ -86,7 +86,7 @@ fn write_differences(group: Group, old: &FactList, new: &FactList, now: Tick, ch
             && let Some(channel) = channels.get_mut(fact.audience)
         {
             let (was, is) = (was.map(padded), is.map(padded));
-            frame::put_fact(&mut channel.facts, &group.key(&fact), was.as_ref(), is.as_ref(), now);
+            channel.fact_writer.put(&mut channel.facts, &group.key(&fact), was.as_ref(), is.as_ref(), now);
             channel.urgent |= group.kind == kind::PROMPT;
         }
     }

@@ -112,15 +112,13 @@ impl Replica {
             }
             tag::SUMMARY => self.summary = codec::decode::<_, LIMIT>(body.0)?,
             tag::CLOCK => {
-                self.step = self.step.saturating_add(body.varint()?);
-                self.tick = self.tick.saturating_add(body.varint()?);
+                let (steps, ticks) = if body.is_empty() { (1, 1) } else { (body.varint()?, body.varint()?) };
+                (self.step, self.tick) = (self.step.saturating_add(steps), self.tick.saturating_add(ticks));
             }
             tag::FORGET_SIDE => self.store.forget(Scope::Side),
             tag::FACTS..tag::EVENTS => {
                 let scope = [Scope::Everyone, Scope::Side, Scope::Seat][(tag - tag::FACTS) as usize];
-                while !body.is_empty() {
-                    self.store.read_fact(scope, &mut body, self.tick)?;
-                }
+                self.store.read_record(scope, body, self.tick)?;
             }
             _ => {}
         }

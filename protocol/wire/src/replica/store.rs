@@ -4,7 +4,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::RangeInclusive;
 
 use crate::fact::{self, Key, Layout, Scope, padded};
-use crate::frame::{HAS_SLOT, REMOVES};
+use crate::heading::Heading;
 use crate::limits::{MAX_FACTS, MAX_FIELDS};
 use crate::number::Reader;
 use crate::{Tick, WireError};
@@ -17,11 +17,18 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn read_fact(&mut self, scope: Scope, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
-        let head = reader.varint()?;
-        let kind = u8::try_from(head / 4).map_err(|_| WireError::Malformed("a fact's kind is above 255"))?;
-        let (subject, item) = (reader.varint()?, reader.varint()?);
-        let key = Key { kind, subject, item, slot: if head & HAS_SLOT == 0 { 0 } else { reader.varint()? } };
+    pub fn read_record(&mut self, scope: Scope, mut body: Reader, now: Tick) -> Result<(), WireError> {
+        let mut last = None;
+        while !body.is_empty() {
+            let heading = Heading::read(last, &mut body)?;
+            last = Some(heading);
+            self.read_fact(scope, heading, &mut body, now)?;
+        }
+        Ok(())
+    }
+
+    fn read_fact(&mut self, scope: Scope, heading: Heading, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
+        let Heading { key, mask } = heading;
         let mut fields = [0; MAX_FIELDS];
         let is_full = self.facts.len() >= MAX_FACTS;
         let entry = self.facts.entry((key, scope));
@@ -31,13 +38,13 @@ impl Store {
         } else if is_full {
             return Err(WireError::Malformed("there are too many facts"));
         }
-        if head & REMOVES != 0 {
+        let Some(mask) = mask else {
             if let Entry::Occupied(old) = entry {
                 old.remove();
             }
             return Ok(());
-        }
-        reader.fields(&mut fields, now)?;
+        };
+        reader.masked(mask, &mut fields, now)?;
         let fields = &fields[..fields.iter().rposition(|&field| field != 0).map_or(0, |last| last + 1)];
         self.hash = self.hash.wrapping_add(fact::hash(scope, &key, fields));
         fields.clone_into(entry.or_default());

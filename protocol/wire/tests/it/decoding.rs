@@ -56,6 +56,22 @@ proptest! {
     }
 
     #[test]
+    fn repeats_mean_what_full_headings_do(list in vec((0..80u64, 0..2u64, 0..2u64, proptest::option::of(0..3i64)), 0..40)) {
+        let (mut writer, mut short, mut full) = (frame::FactWriter::default(), Vec::new(), Vec::new());
+        for (subject, item, slot, value) in list {
+            let (key, new) = (fact::Key { kind: fact::kind::STAT, subject, item, slot }, value.map(|it| fact::padded(&[it])));
+            writer.put(&mut short, &key, None, new.as_ref(), TICK);
+            frame::put_fact(&mut full, &key, None, new.as_ref(), TICK);
+        }
+        let [short, full] = [short, full].map(|body| {
+            let mut message = Vec::new();
+            frame::put_list(&mut message, tag::FACTS, &body);
+            replay(&[&message]).0
+        });
+        prop_assert!(short.facts().eq(full.facts()));
+    }
+
+    #[test]
     fn damaged_server_messages_never_panic(edits in vec(any::<(Index, u8)>(), 1..4), junk in vec(any::<u8>(), 0..60), tag in 0..15u64) {
         let mut record = Vec::new();
         frame::put_list(&mut record, tag, &junk);
@@ -128,4 +144,14 @@ fn a_round_change_to_a_large_pool_takes_six_bytes() {
 #[test]
 fn a_token_does_not_print() {
     assert!(!format!("{:?}", client_messages()[0]).contains("a.b.c"));
+}
+
+#[test]
+fn a_fact_like_the_last_has_a_heading_of_one_byte_if_its_subject_is_near() {
+    let (mut writer, mut body) = (frame::FactWriter::default(), Vec::new());
+    for subject in [1, 2, 34, 67, 67] {
+        let key = fact::Key { kind: fact::kind::STAT, subject, item: 0, slot: 0 };
+        writer.put(&mut body, &key, None, Some(&fact::padded(&[5])), TICK);
+    }
+    assert_eq!(body, [32, 1, 0, 1, 5, 96, 5, 127, 5, 32, 67, 0, 1, 5, 32, 67, 0, 1, 5]);
 }

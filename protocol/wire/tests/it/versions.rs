@@ -17,11 +17,11 @@ fn unknown_records_are_skipped() {
 
 #[test]
 fn unknown_facts_and_fields_are_kept_so_that_the_hash_still_matches() {
-    let key = Key { kind: 30, subject: 3, item: 0, slot: 0 };
+    let key = Key { kind: 23, subject: 3, item: 0, slot: 0 };
     let mut fields = [0; 21];
     fields[20] = 5;
     let mut message = Vec::new();
-    frame::put_list(&mut message, tag::FACTS, &[30 * 4, 3, 0, 0x80, 0x80, 0x40, 5]);
+    frame::put_list(&mut message, tag::FACTS, &[23 * 4, 3, 0, 0x80, 0x80, 0x40, 5]);
     let hash = hash_of(&facts(), STEP, TICK).wrapping_add(fact::hash(Scope::Everyone, &key, &fields));
     frame::put_hash(&mut message, hash);
     assert_eq!(replay(&[&opening(), &message]).1, [Update::HashChecked { step: STEP, matched: true }]);

@@ -78,6 +78,6 @@ mod tests {
         for snapshot in [true, false] {
             traffic.count(&Outgoing { pieces: [&own, &shared, &[], &[]], urgent: true, snapshot });
         }
-        assert_eq!((traffic.state_bytes, traffic.event_bytes, traffic.messages), (2 + 4 + 203, 4 + 5, 1));
+        assert_eq!((traffic.state_bytes, traffic.event_bytes, traffic.messages), (2 + 2 + 203, 4 + 5, 1));
     }
 }

@@ -92,6 +92,16 @@ pub fn exchanges() -> Vec<Value> {
             ],
         ),
         exchange(
+            "a repeat has the kind, item, slot and mask of the fact before it, or is gone as that one is",
+            &[
+                facts(&[stat + 2, 3, 7, 1, 5, 8, 9, 96, 10, 11, 127, 12, 13]),
+                facts(&[stat + 2, 3, 7, 1, 4, 0xa1, 1, 96, 0xa1, 2]),
+                facts(&[stat + 3, 4, 7, 1, 127]),
+            ],
+        ),
+        exchange("a repeat's subject wraps", &[facts(&[&[stat][..], &WIDEST, &[0, 1, 5, 97, 6]].concat())]),
+        exchange("an empty clock is one step and one tick", &[record(tag::SNAPSHOT, &[9, 4]), record(tag::CLOCK, &[])]),
+        exchange(
             "each scope has its own keys, a side is forgotten alone, and a snapshot forgets all",
             &[scopes, record(tag::FORGET_SIDE, &[]), record(tag::SNAPSHOT, &[9, 8])],
         ),
@@ -141,6 +151,7 @@ pub fn rejected_server_messages() -> Vec<Value> {
         ("a hash has 7 bytes", record(tag::HASH, &[0; 7])),
         ("a hash has 9 bytes", record(tag::HASH, &[0; 9])),
         ("a fact's kind is 256", facts(&[0x80, 8, 0, 0, 0])),
+        ("a record's first fact is a repeat", [facts(&[stat, 3, 0, 1, 5]), facts(&[96, 5])].concat()),
         ("a fact has no fields", facts(&[stat, 3, 0])),
         ("a fact has a 33rd field", facts(&[stat, 3, 0, 0x80, 0x80, 0x80, 0x80, 0x10, 1])),
         ("a mantissa is cut short", facts(&[stat, 3, 0, 1, 0x83, 1, 2])),

@@ -1,0 +1,66 @@
+//! What goes before a fact's numbers. Many facts change alike in one step, so a heading may repeat the one before it.
+//!
+//! ```text
+//! head subject item [slot] [mask]     in full
+//! head                                the last one again, for a later subject
+//! ```
+
+use std::ops::RangeInclusive;
+
+use crate::WireError;
+use crate::fact::Key;
+use crate::number::{Reader, put_varint};
+
+/// A head in full is its kind times 4, plus these.
+const REMOVES: u64 = 1;
+const HAS_SLOT: u64 = 2;
+/// The heads of the kinds 24 to 31, which no fact has. They move the subject on by 1 to 32.
+const REPEATS: RangeInclusive<u64> = 96..=127;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Heading {
+    pub key: Key,
+    /// None if the fact is gone.
+    pub mask: Option<u64>,
+}
+
+impl Heading {
+    /// `last` is the one before it in its record.
+    #[inline]
+    pub fn write(self, last: Option<Self>, out: &mut Vec<u8>) {
+        let Self { key, mask } = self;
+        let gap =
+            last.and_then(|last| key.subject.checked_sub(last.key.subject).filter(|_| last.of(key.subject) == self));
+        if let Some(head) = gap.and_then(|gap| REPEATS.clone().nth(usize::try_from(gap).ok()?.checked_sub(1)?)) {
+            return put_varint(out, head);
+        }
+        put_varint(
+            out,
+            u64::from(key.kind) * 4 + u64::from(key.slot != 0) * HAS_SLOT + u64::from(mask.is_none()) * REMOVES,
+        );
+        put_varint(out, key.subject);
+        put_varint(out, key.item);
+        if key.slot != 0 {
+            put_varint(out, key.slot);
+        }
+        if let Some(mask) = mask {
+            put_varint(out, mask);
+        }
+    }
+
+    pub fn read(last: Option<Self>, reader: &mut Reader) -> Result<Self, WireError> {
+        let head = reader.varint()?;
+        if REPEATS.contains(&head) {
+            let last = last.ok_or(WireError::Malformed("a record's first fact is a repeat"))?;
+            return Ok(last.of(last.key.subject.wrapping_add(head - REPEATS.start() + 1)));
+        }
+        let kind = u8::try_from(head / 4).map_err(|_| WireError::Malformed("a fact's kind is above 255"))?;
+        let (subject, item) = (reader.varint()?, reader.varint()?);
+        let key = Key { kind, subject, item, slot: if head & HAS_SLOT == 0 { 0 } else { reader.varint()? } };
+        Ok(Self { key, mask: if head & REMOVES == 0 { Some(reader.varint()?) } else { None } })
+    }
+
+    fn of(self, subject: u64) -> Self {
+        Self { key: Key { subject, ..self.key }, ..self }
+    }
+}
