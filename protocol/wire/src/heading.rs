@@ -29,9 +29,7 @@ impl Heading {
     #[inline]
     pub fn write(self, last: Option<Self>, out: &mut Vec<u8>) {
         let Self { key, mask } = self;
-        let gap =
-            last.and_then(|last| key.subject.checked_sub(last.key.subject).filter(|_| last.of(key.subject) == self));
-        if let Some(head) = gap.and_then(|gap| REPEATS.clone().nth(usize::try_from(gap).ok()?.checked_sub(1)?)) {
+        if let Some(head) = last.and_then(|last| self.as_repeat_of(last)) {
             return put_varint(out, head);
         }
         put_varint(
@@ -58,6 +56,13 @@ impl Heading {
         let (subject, item) = (reader.varint()?, reader.varint()?);
         let key = Key { kind, subject, item, slot: if head & HAS_SLOT == 0 { 0 } else { reader.varint()? } };
         Ok(Self { key, mask: if head & REMOVES == 0 { Some(reader.varint()?) } else { None } })
+    }
+
+    /// The head that makes it of the last, if there is one.
+    fn as_repeat_of(self, last: Self) -> Option<u64> {
+        let gap = self.key.subject.checked_sub(last.key.subject)?;
+        let head = gap.saturating_add(REPEATS.start() - 1);
+        (REPEATS.contains(&head) && last.of(self.key.subject) == self).then_some(head)
     }
 
     fn of(self, subject: u64) -> Self {

@@ -60,6 +60,11 @@ pub fn due_tick(time: Micros) -> Tick {
     (time.saturating_sub(SLACK).max(0) as Tick).div_ceil(MILLION as Tick)
 }
 
+/// The latest time whose [`due_tick`] is this tick.
+pub(crate) fn due_by(tick: Tick) -> Micros {
+    moment(tick) + SLACK
+}
+
 /// Puts a time that is all but a whole tick on that tick, so that it leaves no remainder.
 pub(crate) fn snap(time: Micros) -> Micros {
     let whole = moment(due_tick(time));
@@ -69,6 +74,13 @@ pub(crate) fn snap(time: Micros) -> Micros {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_time_is_due_by_its_due_tick_and_no_sooner() {
+        for tick in [0, 1, 60, crate::limits::LAST_TICK] {
+            assert_eq!([due_tick(due_by(tick)), due_tick(due_by(tick) + 1)], [tick, tick + 1]);
+        }
+    }
 
     #[test]
     fn millionths_are_rounded_as_round_rounds() {

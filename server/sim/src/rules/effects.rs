@@ -42,7 +42,7 @@ impl<'w> Rules<'w> {
         due: impl Fn(&Instance) -> Micros,
         visit: impl Fn(&mut Self, Handle, Serial),
     ) {
-        let (by, mut from) = (moment(self.now()) + SLACK, 0);
+        let (by, mut from) = (due_by(self.now()), 0);
         let is_due = |instance: &&Instance| due(instance) <= by;
         while let Some(serial) = self.effects(who).held[from..].iter().find(is_due).map(|instance| instance.serial) {
             visit(self, who, serial);

@@ -30,8 +30,7 @@ pub struct Charges {
 impl Charges {
     /// The times of the charges that are still out.
     pub fn spent(&self, now: Tick) -> &[Micros] {
-        let back_by = moment(now) + SLACK;
-        &self.returns[self.returns.partition_point(|&time| time <= back_by)..]
+        &self.returns[self.returns.partition_point(|&time| time <= due_by(now))..]
     }
 }
 
