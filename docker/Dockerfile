@@ -1,4 +1,4 @@
-# Ledger's images: --target server (the default) or loadtest. docs/containers.md is the manual.
+# Ledger's images: --target server (the default) or loadtest. docs/operators/containers.md is the manual.
 
 # Any base with Rust, a C compiler and glibc's static libraries.
 ARG BUILDER=rust:1.95-bookworm

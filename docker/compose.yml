@@ -1,5 +1,5 @@
 # A server under load, and with the profile `monitoring`, Prometheus and Grafana. `make up` makes the images and the
-# secrets that this needs. docs/containers.md is the manual.
+# secrets that this needs. docs/operators/containers.md is the manual.
 
 x-confined: &confined
   read_only: true

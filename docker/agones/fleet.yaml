@@ -1,4 +1,4 @@
-# docs/fleets.md is the manual, and says how to make the two Secrets.
+# docs/operators/fleets.md is the manual, and says how to make the two Secrets.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:

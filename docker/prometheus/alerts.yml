@@ -1,4 +1,4 @@
-# docs/operations.md says what to do about each.
+# docs/operators/operations.md says what to do about each.
 groups:
   - name: ledger
     rules:

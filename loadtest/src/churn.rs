@@ -20,7 +20,7 @@ const LONGEST_ABSENCE: Duration = Duration::from_secs(1);
 /// For how long a raid's joiners go to one room.
 const ERA: Duration = Duration::from_secs(10);
 
-/// What `--churn` did. `docs/loadtest.md` says what each field means.
+/// What `--churn` did. `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct ChurnCounts {

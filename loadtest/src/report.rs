@@ -13,7 +13,7 @@ use crate::fight::FightRecord;
 use crate::seating::Unseated;
 use crate::tally::Tally;
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {

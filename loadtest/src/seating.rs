@@ -10,7 +10,7 @@ use crate::bot::{Bot, Stay};
 use crate::route::Route;
 use crate::swarm::Swarm;
 
-/// Seats lost through no fault. `docs/loadtest.md` says what each field means.
+/// Seats lost through no fault. `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Unseated {

@@ -1,4 +1,4 @@
-//! How far a replica is behind the server's clock, sampled over time. `docs/loadtest.md` defines it.
+//! How far a replica is behind the server's clock, sampled over time. `docs/operators/loadtest.md` defines it.
 
 use std::time::Duration;
 

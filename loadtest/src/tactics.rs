@@ -53,7 +53,7 @@ pub(crate) struct Roam {
     pub degrees: f64,
 }
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Rule<Tag = TagId> {
@@ -249,7 +249,6 @@ fn entry_for<'t, T>(table: &'t BTreeMap<String, T>, me: Entity, summary: &Summar
 
 #[cfg(test)]
 mod tests {
-    use ledger_wire::build;
 
     use super::*;
 
@@ -276,7 +275,7 @@ mod tests {
     #[test]
     fn tactics_fit_only_a_catalog_that_has_their_names() {
         let tactics = rule(r#"use = "Aid", on = "ally", holding = "Hex""#).unwrap();
-        let mut summary = build!(Summary { tags: vec!["Aid".into()] });
+        let mut summary = Summary { tags: vec!["Aid".into()], ..Default::default() };
         assert!(tactics.fit(&summary).unwrap_err().ends_with("Medic"));
         summary.roles.push("Medic".into());
         assert!(tactics.fit(&summary).unwrap_err().ends_with("Hex"));

@@ -9,7 +9,7 @@ sha256sum --check --quiet "$archive.sha256"
 echo "✓ the checksum matches"
 tar --extract --file "$archive"
 cd "${archive%.tar.gz}"
-[ -s docs/containers.md ] || fail "the docs are missing"
+[ -s docs/operators/containers.md ] || fail "the docs are missing"
 
 bin/ledger play content/raid >played || fail "the raid's plays fail: $(cat played)"
 tail -n 1 played

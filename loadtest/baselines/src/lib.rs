@@ -1,4 +1,4 @@
-//! What Ledger is measured against. `docs/performance.md` has the method.
+//! What Ledger is measured against. `docs/operators/performance.md` has the method.
 
 pub mod bare_quinn;
 pub mod bare_udp;

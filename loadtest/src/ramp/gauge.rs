@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 
 use crate::report::Latency;
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct GeneratorLoad {

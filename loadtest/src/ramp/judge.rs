@@ -51,7 +51,7 @@ pub enum Reason {
     Interrupted,
 }
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Conclusion {

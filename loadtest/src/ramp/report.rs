@@ -11,7 +11,7 @@ use super::stage::Stage;
 const HEADING: &str = "                   latency ms  staleness ms  a client a second         generator  machine
 raids clients     p50     p99    p50    p99    frames    bytes   busy  lag p99 ms     busy";
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RampReport {

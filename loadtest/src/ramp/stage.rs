@@ -11,7 +11,7 @@ use super::judge::{GeneratorLimit, Outcome};
 use crate::report::Latency;
 use crate::tally::{Tally, histogram, micros};
 
-/// `docs/loadtest.md` says what each field means.
+/// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Stage {

@@ -31,7 +31,12 @@ impl Sketch {
     }
 
     pub fn hex(&mut self, holder: u64, source: u64) {
-        self.set(kind::EFFECT, holder, source, build!(Effect { source: Some(EntityId(source)), stacks: 1 }));
+        self.set(
+            kind::EFFECT,
+            holder,
+            source,
+            Effect { source: Some(EntityId(source)), stacks: 1, ..Default::default() },
+        );
     }
 }
 
@@ -48,7 +53,7 @@ fn the_first_rule_that_fits_is_followed() {
     let mut room = Sketch::new();
     room.health(FRIEND, 70);
     room.hex(FOE, FRIEND);
-    room.set(kind::CAST, FOE, 0, build!(Cast { ability: STRIKE, length: Some(MILLION) }));
+    room.set(kind::CAST, FOE, 0, Cast { ability: STRIKE, length: Some(MILLION), ..Default::default() });
     assert_eq!(room.choice(), act(STRIKE, FOE));
     room.hex(FOE, ME);
     assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
@@ -57,7 +62,7 @@ fn the_first_rule_that_fits_is_followed() {
     room.health(FRIEND, 60);
     room.health(OTHER_FRIEND, 50);
     assert_eq!(room.choice(), act(AID, OTHER_FRIEND));
-    room.set(kind::CAST, OTHER_FOE, 0, build!(Cast { ability: AID, length: Some(MILLION) }));
+    room.set(kind::CAST, OTHER_FOE, 0, Cast { ability: AID, length: Some(MILLION), ..Default::default() });
     assert_eq!(room.choice(), act(HUSH, OTHER_FOE));
 }
 
@@ -65,7 +70,12 @@ fn the_first_rule_that_fits_is_followed() {
 fn an_effect_is_refreshed_as_it_fades() {
     let text = "roles.Medic = [{ use = 'Aid', on = 'self', lacking = 'Hex', refresh = 30 }]";
     let (tactics, mut room) = (Tactics::parse(text).unwrap().fit(&Sketch::summary()).unwrap(), Sketch::new());
-    room.set(kind::EFFECT, ME, 0, build!(Effect { source: Some(EntityId(ME)), stacks: 1, ends: Some(100 * MILLION) }));
+    room.set(
+        kind::EFFECT,
+        ME,
+        0,
+        Effect { source: Some(EntityId(ME)), stacks: 1, ends: Some(100 * MILLION), ..Default::default() },
+    );
     let mut replica = Replica::new();
     replica.apply(&room.message(), &mut Vec::new()).unwrap();
     assert_eq!([70, 71].map(|tick| Mind::new(0).decide(&replica, tick, &tactics)), [None, act(AID, ME)]);
@@ -74,21 +84,26 @@ fn an_effect_is_refreshed_as_it_fades() {
 #[test]
 fn the_focus_comes_before_other_enemies() {
     let mut room = Sketch::new();
-    room.set(kind::NAMED, 0, 0, build!(Named { entity: EntityId(OTHER_FOE), focus: Some(0) }));
+    room.set(kind::NAMED, 0, 0, Named { entity: EntityId(OTHER_FOE), focus: Some(0), ..Default::default() });
     assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
 }
 
 #[test]
 fn nothing_is_sent_that_the_replica_would_refuse() {
     let mut room = Sketch::new();
-    room.set(kind::COOLDOWN, ME, CooldownKey::Ability(STRIKE).item(), build!(Charge { returns: 9 * MILLION }));
+    room.set(
+        kind::COOLDOWN,
+        ME,
+        CooldownKey::Ability(STRIKE).item(),
+        Charge { returns: 9 * MILLION, ..Default::default() },
+    );
     assert_eq!(room.choice(), None);
 }
 
 #[test]
 fn a_bot_walks_into_range() {
     let mut room = Sketch::new();
-    room.set(kind::MOTION, ME, 0, build!(Motion { to: [16 * MILLION, 0, 0] }));
+    room.set(kind::MOTION, ME, 0, Motion { to: [16 * MILLION, 0, 0], ..Default::default() });
     assert_eq!(room.choice(), Some(Intent::WalkTo([8 * MILLION, 0, 0])));
 }
 
@@ -106,7 +121,7 @@ fn a_refused_ability_rests_for_longer_each_time() {
 fn without_rules_a_bot_uses_all_that_makes_sense() {
     let (mut room, mut mind) = (Sketch::new(), Mind::new(0));
     room.health(FRIEND, 90);
-    room.set(kind::CAST, FOE, 0, build!(Cast { length: Some(MILLION) }));
+    room.set(kind::CAST, FOE, 0, Cast { length: Some(MILLION), ..Default::default() });
     let chosen = (0..100).map(|_| match room.choice_of(&mut mind, 0, &Tactics::none()) {
         Some(Intent::Act(order)) => (order.ability, order.aim.entity().unwrap().0),
         other => panic!("{other:?}"),

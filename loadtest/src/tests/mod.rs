@@ -28,10 +28,15 @@ struct Sketch {
 impl Sketch {
     fn new() -> Self {
         let mut sketch = Self { facts: Vec::new() };
-        sketch.set(kind::SEAT, 0, 0, build!(Seat { role: Some(RoleId(0)), entity: Some(EntityId(ME)) }));
+        sketch.set(kind::SEAT, 0, 0, Seat { role: Some(RoleId(0)), entity: Some(EntityId(ME)), ..Default::default() });
         for entity in ME..=OTHER_FOE {
             let owner = (entity == ME).then_some(SeatId(0));
-            sketch.set(kind::ENTITY, entity, 0, build!(Identity { archetype: Some(ArchetypeId(0)), owner: owner }));
+            sketch.set(
+                kind::ENTITY,
+                entity,
+                0,
+                Identity { archetype: Some(ArchetypeId(0)), owner, ..Default::default() },
+            );
             sketch.set(kind::LINK, entity, 0, if entity < FOE { 1 } else { 2 });
             sketch.health(entity, 100);
         }
@@ -44,40 +49,40 @@ impl Sketch {
     }
 
     fn health(&mut self, entity: u64, value: i64) {
-        self.set(kind::POOL, entity, 0, build!(PoolLine { value: value * MILLION, max: 100 * MILLION }));
+        self.set(kind::POOL, entity, 0, PoolLine { value: value * MILLION, max: 100 * MILLION, ..Default::default() });
     }
 
     fn summary() -> Summary {
-        let ability = |id: AbilityId, targeting, hints| {
-            build!(AbilityInfo {
-                tags: vec![TagId(id.0)],
-                targeting: targeting,
-                range: Some(10 * MILLION),
-                interrupted_by_moving: id == AID,
-                hints: hints
-            })
+        let ability = |id: AbilityId, targeting, hints| AbilityInfo {
+            tags: vec![TagId(id.0)],
+            targeting,
+            range: Some(10 * MILLION),
+            interrupted_by_moving: id == AID,
+            hints,
+            ..Default::default()
         };
-        build!(Summary {
+        Summary {
             rate: 60,
             damage: Some(PoolId(0)),
             allegiance: Some(LinkId(0)),
             movement: Some(StatId(0)),
             roles: vec!["Medic".into()],
             tags: ["Strike", "Aid", "Hush", "Hex"].map(String::from).into(),
-            archetypes: vec![ArchetypeInfo::default(), build!(ArchetypeInfo { radius: 3 * MILLION })],
-            effects: vec![build!(EffectInfo { tags: vec![TagId(3)] })],
+            archetypes: vec![ArchetypeInfo::default(), ArchetypeInfo { radius: 3 * MILLION, ..Default::default() }],
+            effects: vec![EffectInfo { tags: vec![TagId(3)], ..Default::default() }],
             abilities: vec![
-                ability(STRIKE, Targeting::Enemy, build!(Hints { damages: true })),
-                ability(AID, Targeting::Ally, build!(Hints { heals: true })),
-                ability(HUSH, Targeting::Enemy, build!(Hints { interrupts: true })),
+                ability(STRIKE, Targeting::Enemy, Hints { damages: true, ..Default::default() }),
+                ability(AID, Targeting::Ally, Hints { heals: true, ..Default::default() }),
+                ability(HUSH, Targeting::Enemy, Hints { interrupts: true, ..Default::default() }),
             ],
-        })
+            ..Default::default()
+        }
     }
 
     /// As a server's first message.
     fn message(&self) -> Vec<u8> {
         let mut message = Vec::new();
-        frame::put_welcome(&mut message, &build!(Welcome { seat: Some(SeatId(0)) }));
+        frame::put_welcome(&mut message, &Welcome { seat: Some(SeatId(0)), ..Default::default() });
         frame::put_summary(&mut message, &Self::summary());
         frame::put_snapshot(&mut message, 0, 0);
         frame::put_list(&mut message, frame::facts_tag(Scope::Everyone), &self.facts);

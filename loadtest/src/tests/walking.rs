@@ -9,12 +9,12 @@ const PATCH: u64 = 9;
 
 impl Sketch {
     fn place(&mut self, entity: u64, x: i64) {
-        self.set(kind::MOTION, entity, 0, build!(Motion { to: [x * MILLION, 0, 0] }));
+        self.set(kind::MOTION, entity, 0, Motion { to: [x * MILLION, 0, 0], ..Default::default() });
     }
 
     /// Of radius 3.
     fn patch(&mut self, x: i64) {
-        self.set(kind::ENTITY, PATCH, 0, build!(Identity { archetype: Some(ArchetypeId(1)) }));
+        self.set(kind::ENTITY, PATCH, 0, Identity { archetype: Some(ArchetypeId(1)), ..Default::default() });
         self.hex(PATCH, PATCH);
         self.place(PATCH, x);
     }
@@ -45,7 +45,7 @@ fn a_bot_leaves_a_hazard_and_goes_round_it() {
 #[test]
 fn a_bot_stops_short_of_a_new_hazard() {
     let mut room = Sketch::new();
-    room.set(kind::MOTION, ME, 0, build!(Motion { to: [20 * MILLION, 0, 0], until: 100 }));
+    room.set(kind::MOTION, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
     assert!(matches!(room.with_footwork("avoid = 'Hex'"), Some(Intent::Act(_))));
     room.patch(10);
     assert_eq!(room.with_footwork("avoid = 'Hex'"), Some(Intent::Halt));
@@ -55,7 +55,7 @@ fn a_bot_stops_short_of_a_new_hazard() {
 fn a_bot_halts_for_a_cast_that_moving_breaks() {
     let mut room = Sketch::new();
     room.health(FRIEND, 10);
-    room.set(kind::MOTION, ME, 0, build!(Motion { to: [20 * MILLION, 0, 0], until: 100 }));
+    room.set(kind::MOTION, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
     assert_eq!(room.choice(), Some(Intent::Halt));
 }
 
@@ -70,9 +70,14 @@ fn a_bot_gathers_on_a_marked_ally() {
 #[test]
 fn a_bot_with_nothing_ready_roams_behind_the_focus() {
     let mut room = Sketch::new();
-    room.set(kind::COOLDOWN, ME, CooldownKey::Ability(STRIKE).item(), build!(Charge { returns: 9 * MILLION }));
-    room.set(kind::NAMED, 0, 0, build!(Named { entity: EntityId(FOE), focus: Some(0) }));
-    room.set(kind::MOTION, FOE, 0, build!(Motion { facing: [0, MILLION] }));
+    room.set(
+        kind::COOLDOWN,
+        ME,
+        CooldownKey::Ability(STRIKE).item(),
+        Charge { returns: 9 * MILLION, ..Default::default() },
+    );
+    room.set(kind::NAMED, 0, 0, Named { entity: EntityId(FOE), focus: Some(0), ..Default::default() });
+    room.set(kind::MOTION, FOE, 0, Motion { facing: [0, MILLION], ..Default::default() });
     let [x, y] = room.goal("roam.Medic = { from = 5, to = 9, degrees = 90 }");
     assert!((5.0..=9.0).contains(&x.hypot(y)) && -y >= x.abs(), "{x}, {y}");
 }

@@ -1,4 +1,4 @@
-//! The Rust client of a Ledger server: connect, send intents, and read the room. `docs/client.md` is the guide.
+//! The Rust client of a Ledger server: connect, send intents, and read the room. `docs/clients/client.md` is the guide.
 //!
 //! ```no_run
 //! # async fn play() -> Result<(), ledger_client::Error> {

@@ -1,5 +1,5 @@
 //! The tokens that let players in: standard JWTs, signed by a backend and verified by a server that holds only
-//! public keys. `docs/security.md` is the manual.
+//! public keys. `docs/operators/security.md` is the manual.
 //!
 //! ```
 //! use std::time::Duration;

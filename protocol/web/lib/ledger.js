@@ -1,4 +1,4 @@
-// The Ledger client library. What this file names is public; docs/browser.md is the manual.
+// The Ledger client library. What this file names is public; docs/clients/browser.md is the manual.
 //
 // Amounts and coordinates are in ordinary units, and lengths of time in ticks: `summary.rate` of them make a second.
 // Ids of abilities, effects, pools and the like are positions in the summary's lists. Codes are names, such as

@@ -82,7 +82,6 @@ pub enum Event {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hit {
     pub heal: bool,
     pub source: Option<EntityId>,

@@ -1,7 +1,7 @@
 //! Ledger's messages, their codec, and the [`Replica`] that a server's messages build. There is no I/O here.
 //!
 //! A client writes [`ClientMessage::encode`]d bytes to one reliable stream. It pushes what it reads into a
-//! [`Splitter`], and gives each whole message to [`Replica::apply`]. `docs/protocol.md` has the bytes.
+//! [`Splitter`], and gives each whole message to [`Replica::apply`]. `docs/clients/protocol.md` has the bytes.
 
 mod codec;
 mod event;
@@ -34,18 +34,3 @@ pub const ALPN: &[u8] = b"ledger";
 
 /// The version that a [`Hello`] names.
 pub const PROTOCOL_VERSION: u32 = 1;
-
-/// Makes one of this crate's `non_exhaustive` structs, with defaults for the fields that are left out.
-///
-/// ```
-/// let wishes = ledger_wire::build!(ledger_wire::Wishes { side: Some(1) });
-/// assert_eq!((wishes.side, wishes.seat), (Some(1), None));
-/// ```
-#[macro_export]
-macro_rules! build {
-    ($type:path { $($field:ident: $value:expr),* $(,)? }) => {{
-        let mut built = <$type>::default();
-        $(built.$field = $value;)*
-        built
-    }};
-}

@@ -118,7 +118,6 @@ pub struct Resume {
 
 /// The first thing that an admitted client is sent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Welcome {
     pub version: u32,
     pub room: String,

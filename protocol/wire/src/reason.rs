@@ -243,7 +243,6 @@ impl Verdict {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Refused {
     pub reason: Refusal,
     /// For `Requires`: the ability, and which of its requirements. [`crate::Summary::explain`] gives the words.

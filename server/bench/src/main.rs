@@ -1,4 +1,4 @@
-//! `make bench`: each figure beside its baseline. `docs/performance.md` has the method.
+//! `make bench`: each figure beside its baseline. `docs/operators/performance.md` has the method.
 
 mod figure;
 mod raid;

@@ -1,4 +1,4 @@
-//! Serves rooms over QUIC and WebTransport. `docs/server.md` is the manual.
+//! Serves rooms over QUIC and WebTransport. `docs/operators/server.md` is the manual.
 //!
 //! A [`Host`] is threads, listeners and a certificate around a [`Service`], which serves rooms on any byte stream.
 //! A connection has a task of its own only until its hello, and again for its last words. In between, its room's

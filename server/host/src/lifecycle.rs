@@ -1,4 +1,4 @@
-//! How a server ends: it drains, and then it stops. `docs/operations.md` is the manual.
+//! How a server ends: it drains, and then it stops. `docs/operators/operations.md` is the manual.
 
 use std::time::Duration;
 

@@ -2,7 +2,7 @@
 //!
 //! A [`Recorder`] makes a journal, and [`recover`] makes the room again from one. A [`Replay`] is cut from a journal.
 //! Whatever runs a room again needs [`ledger_sim::limits::STACK_BYTES`] of stack.
-//! `docs/replays.md` gives the layouts.
+//! `docs/operators/replays.md` gives the layouts.
 //!
 //! To bound a journal, [`Recorder::begin`] a new one while [`Recorder::is_mid_fight`] is false, and keep the old
 //! one's bytes until its fights' replays are made. One that begins in mid-fight gives a replay of the rest of it.

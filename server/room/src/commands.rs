@@ -3,7 +3,7 @@
 use ledger_lang::catalog::{AbilityId, MAX_CHOICES};
 use ledger_lang::reason::Refusal;
 use ledger_sim::{ActorId, Input, Intent, Order, Refused, Reply, SeatId, Serial, Target, Verdict};
-use ledger_wire::{self as wire, Close, CloseCode, build, frame};
+use ledger_wire::{self as wire, Close, CloseCode, frame};
 
 use crate::events::same_words;
 use crate::limits::MAX_COMMANDS_PER_STEP;
@@ -103,5 +103,5 @@ pub(crate) fn refused(refused: Refused) -> wire::Refused {
         Dead NotGranted NotInHand Blocked Busy Cooldown Moving BadTarget BadChoice OutOfRange Unaffordable Requires
         Fault BadSpot Idle NotReleasable NotAsked Immobile TimelineFull Replaced Over);
     let requirement = refused.requirement.map(|(ability, line)| (wire::AbilityId(ability.0), line));
-    build!(wire::Refused { reason: reason, requirement: requirement })
+    wire::Refused { reason, requirement, ..Default::default() }
 }

@@ -4,7 +4,7 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::SeenBy;
 use ledger_lang::reason::{Standing, StopReason};
 use ledger_sim::{ActorId, Cause, Event, Hit, Removal, Sim, Target, Tick};
-use ledger_wire::{self as wire, build, frame};
+use ledger_wire::{self as wire, frame};
 
 use crate::audience::Audience;
 use crate::channel::Channels;
@@ -102,13 +102,14 @@ impl Narrator<'_> {
     /// Everyone hears of a hit. Its amounts go to those who see the pool that it changed.
     fn tell_hit(&mut self, tick: Tick, hit: &Hit) {
         let catalog = self.sim.catalog();
-        let mut told = build!(wire::Hit {
+        let mut told = wire::Hit {
             heal: hit.heal,
             source: hit.source.map(entity),
             target: entity(hit.target),
             cause: public_cause(catalog, hit.cause),
             tags: std::mem::take(self.tags),
-        });
+            ..Default::default()
+        };
         told.tags.clear();
         if !is_secret(catalog, hit.cause) {
             told.tags.extend(hit.tags.iter().map(|tag| wire::TagId(tag.0)));

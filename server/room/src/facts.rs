@@ -6,7 +6,7 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::{AbilityId, Id, SeenBy, Stacking};
 use ledger_sim::{ActorId, ActorView, CooldownKey, Micros, Phase, SeatId, Sim};
 use ledger_wire::fact::{Key, Layout, kind};
-use ledger_wire::{self as wire, build};
+use ledger_wire::{self as wire};
 
 use crate::audience::Audience;
 use crate::events::{aim, entity, standing};
@@ -107,33 +107,33 @@ impl Truth<'_> {
         let fight = self.sim.fight();
         match kind {
             kind::ROOM => {
-                let fight = fight.map(|fight| {
-                    build!(wire::Fight {
-                        attempt: fight.attempt,
-                        standing: standing(fight.standing),
-                        since: fight.since,
-                        started: fight.started,
-                    })
+                let fight = fight.map(|fight| wire::Fight {
+                    attempt: fight.attempt,
+                    standing: standing(fight.standing),
+                    since: fight.since,
+                    started: fight.started,
+                    ..Default::default()
                 });
-                sink.public(0, build!(wire::RoomState { pace: self.pace, fight: fight }));
+                sink.public(0, wire::RoomState { pace: self.pace, fight, ..Default::default() });
             }
             kind::NAMED => {
                 let Some(fight) = fight else { return };
                 let focus = &self.sim.catalog().encounters[fight.encounter].focus;
                 for (line, actor) in (0..).zip(&fight.named).filter_map(|(line, actor)| Some((line, (*actor)?))) {
                     let rank = focus.iter().position(|&named| named == line).map(|rank| rank as u32);
-                    sink.public(line.into(), build!(wire::Named { entity: entity(actor), focus: rank }));
+                    sink.public(line.into(), wire::Named { entity: entity(actor), focus: rank, ..Default::default() });
                 }
             }
             _ => {
                 for missile in self.sim.missiles() {
-                    let fact = build!(wire::Missile {
+                    let fact = wire::Missile {
                         ability: wire::AbilityId(missile.cast.ability.0),
                         aim: aim(missile.cast.target),
                         from: missile.from,
                         launched: missile.launched,
                         lands: missile.lands,
-                    });
+                        ..Default::default()
+                    };
                     sink.public(missile.caster.0, fact);
                 }
             }
@@ -145,12 +145,13 @@ impl Truth<'_> {
         let Some(seat) = self.sim.seats().get(at) else { return };
         match (group.kind, &seat.player) {
             (kind::SEAT, _) => {
-                let fact = build!(wire::Seat {
+                let fact = wire::Seat {
                     role: seat.role.map(|role| wire::RoleId(role.0)),
                     archetype: wire::ArchetypeId(seat.archetype.0),
                     side: seat.side,
                     entity: seat.actor.map(entity),
-                });
+                    ..Default::default()
+                };
                 sink.public(0, fact);
             }
             (kind::PLAYER, Some(name)) => {
@@ -159,7 +160,7 @@ impl Truth<'_> {
                 sink.facts.put(Some(Audience::Everyone), 0u64, || wire::Player::fields(name, connected, stand_in));
             }
             (kind::METER, _) => {
-                let mut meter = build!(wire::Meter { deaths: seat.meter.deaths });
+                let mut meter = wire::Meter { deaths: seat.meter.deaths, ..Default::default() };
                 if damage_seen_by(self.sim.catalog()) == SeenBy::All {
                     (meter.damage, meter.healing, meter.taken) =
                         (seat.meter.damage, seat.meter.healing, seat.meter.taken);
@@ -262,7 +263,7 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
                     CooldownKey::Group(group) => wire::CooldownKey::Group(wire::GroupId(group.0)),
                 };
                 for &returns in &charges.returns {
-                    let charge = build!(wire::Charge { began: charges.began, returns: returns });
+                    let charge = wire::Charge { began: charges.began, returns, ..Default::default() };
                     sink.facts.put(owner, key.item(), || charge.to_fields());
                 }
             }
@@ -270,8 +271,13 @@ fn read_owners(kind: u8, actor: &ActorView, sink: &mut Sink) {
         _ => {
             for prompt in actor.prompts() {
                 let question = wire::QuestionId(prompt.question.0);
-                let fact =
-                    build!(wire::Prompt { question: question, low: prompt.low, high: prompt.high, due: prompt.due });
+                let fact = wire::Prompt {
+                    question,
+                    low: prompt.low,
+                    high: prompt.high,
+                    due: prompt.due,
+                    ..Default::default()
+                };
                 sink.facts.put(owner, 0u64, || fact.to_fields());
             }
         }
@@ -285,29 +291,31 @@ fn read_cards(catalog: &Catalog, actor: &ActorView, sink: &mut Sink) {
         for copies in sink.abilities.chunk_by(PartialEq::eq) {
             let (card, count) = (wire::AbilityId(copies[0].0), copies.len() as u32);
             let item = card.index() * catalog.piles.len() + pile.index();
-            let cards = build!(wire::Cards { pile: wire::PileId(pile.0), card: card, count: count });
+            let cards = wire::Cards { pile: wire::PileId(pile.0), card, count, ..Default::default() };
             sink.facts.put(Some(audience), item as u64, || cards.to_fields());
         }
     }
 }
 
 fn identity(actor: &ActorView) -> wire::Identity {
-    build!(wire::Identity {
+    wire::Identity {
         archetype: actor.archetype().map(|archetype| wire::ArchetypeId(archetype.0)),
         owner: actor.owner().map(|seat| wire::SeatId(seat.0)),
         dead: actor.is_dead(),
         controlled: actor.is_controlled(),
-    })
+        ..Default::default()
+    }
 }
 
 fn pool(state: &ledger_sim::PoolState, rate: u32) -> wire::PoolLine {
-    build!(wire::PoolLine {
+    wire::PoolLine {
         value: state.scaled / i64::from(rate),
         remainder: state.scaled % i64::from(rate),
         since: if state.regen == 0 { 0 } else { state.since },
         regen: state.regen,
         max: state.max,
-    })
+        ..Default::default()
+    }
 }
 
 /// Instances that may be many are told apart by their source, so that one's end does not renumber the rest.
@@ -318,18 +326,19 @@ fn effect_item(catalog: &Catalog, instance: &ledger_sim::Instance) -> u64 {
 }
 
 fn effect(instance: &ledger_sim::Instance) -> wire::Effect {
-    build!(wire::Effect {
+    wire::Effect {
         effect: wire::EffectId(instance.effect.0),
         source: instance.source.map(entity),
         stacks: instance.stacks,
         began: instance.began,
         applied: instance.applied,
         ends: instance.ends,
-    })
+        ..Default::default()
+    }
 }
 
 fn cast(running: &ledger_sim::Casting) -> wire::Cast {
-    build!(wire::Cast {
+    wire::Cast {
         ability: wire::AbilityId(running.ability.0),
         aim: aim(running.target),
         channelling: running.phase == Phase::Channel,
@@ -339,20 +348,22 @@ fn cast(running: &ledger_sim::Casting) -> wire::Cast {
         length: running.length,
         then: running.channel.filter(|_| running.phase == Phase::Windup).unwrap_or(0),
         leeway: running.shortest.map(|least| (least, running.full_windup)),
-    })
+        ..Default::default()
+    }
 }
 
 /// What foresight shows of an entry.
 fn glimpse(entry: &ledger_sim::Entry) -> wire::Plan {
-    build!(wire::Plan {
+    wire::Plan {
         ability: wire::AbilityId(entry.order.ability.0),
         aim: aim(entry.order.aim),
-        length: entry.length
-    })
+        length: entry.length,
+        ..Default::default()
+    }
 }
 
 fn motion(motion: &ledger_sim::Motion) -> wire::Motion {
-    let mut fact = build!(wire::Motion { to: motion.to, facing: motion.facing });
+    let mut fact = wire::Motion { to: motion.to, facing: motion.facing, ..Default::default() };
     if motion.until > motion.since {
         (fact.from, fact.since, fact.velocity, fact.until) = (motion.from, motion.since, motion.velocity, motion.until);
     }

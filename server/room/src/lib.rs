@@ -4,7 +4,6 @@
 //! sends each client its [`Outgoing`] after every step.
 
 mod audience;
-mod camera;
 mod channel;
 mod client;
 mod commands;
@@ -17,11 +16,12 @@ mod mirror;
 mod publish;
 mod room;
 mod seating;
+mod spectator_recorder;
 mod stand_ins;
 mod stillness;
 mod summary;
 
-pub use camera::Camera;
 pub use client::{ClientId, Outgoing};
 pub use room::Room;
 pub use seating::{Entrant, mode};
+pub use spectator_recorder::SpectatorRecorder;

@@ -4,7 +4,7 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::{ArchetypeId, RoleId};
 use ledger_sim::{Character, Denial, Input, Join, Mode, Reply, SeatId};
 use ledger_wire::limits::MAX_NAME_BYTES;
-use ledger_wire::{self as wire, Close, CloseCode, PROTOCOL_VERSION, Secret, Welcome, Wishes, build};
+use ledger_wire::{self as wire, Close, CloseCode, PROTOCOL_VERSION, Secret, Welcome, Wishes};
 
 use crate::client::Client;
 use crate::limits::MAX_WATCHERS;
@@ -120,13 +120,14 @@ impl Room {
     }
 
     fn welcome(&self, seat: Option<SeatId>, ticket: Secret) -> Welcome {
-        build!(Welcome {
+        Welcome {
             version: PROTOCOL_VERSION,
             room: self.name.clone(),
             seat: seat.map(|seat| wire::SeatId(seat.0)),
             last_number: seat.and_then(|seat| self.sim.seats().get(seat.0 as usize)).map_or(0, |seat| seat.last_number),
-            ticket: ticket,
-        })
+            ticket,
+            ..Default::default()
+        }
     }
 
     /// The connection is gone. Its seat is held for the grace period, and then given up.

@@ -3,7 +3,7 @@
 use ledger_lang::Catalog;
 use ledger_lang::catalog::*;
 use ledger_sim::{Micros, Mode, Sim, to_micros};
-use ledger_wire::{self as wire, Summary, build};
+use ledger_wire::{self as wire, Summary};
 
 use crate::events::same_words;
 use crate::hints;
@@ -13,9 +13,12 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
     let encounter = if let Mode::Encounter(id) = sim.setup().mode { catalog.encounters.get(id) } else { None };
     let arena = encounter.and_then(|encounter| encounter.arena).or(catalog.arena);
     let cancellable = catalog.abilities.values().any(|ability| ability.cancellable.is_some());
-    let question =
-        |asked: &QuestionText| build!(wire::QuestionInfo { name: asked.name.clone(), text: asked.text.clone() });
-    build!(Summary {
+    let question = |asked: &QuestionText| wire::QuestionInfo {
+        name: asked.name.clone(),
+        text: asked.text.clone(),
+        ..Default::default()
+    };
+    Summary {
         rate: catalog.rate,
         encounter: encounter.map(|encounter| encounter.name.clone()),
         arena: arena.map(|arena| [arena.min, arena.max].map(|corner| corner.map(to_micros))),
@@ -38,7 +41,8 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
         effects: catalog.effects.values().map(|each| effect(catalog, each)).collect(),
         abilities: catalog.abilities.values().map(|each| ability(catalog, each)).collect(),
         archetypes: catalog.archetypes.values().map(archetype).collect(),
-    })
+        ..Default::default()
+    }
 }
 
 fn names<I: Id>(table: &Table<I, Named>) -> Vec<String> {
@@ -55,7 +59,7 @@ fn seen_by(seen_by: SeenBy) -> wire::SeenBy {
 
 fn guarded(name: &str, seen: SeenBy) -> wire::Guarded {
     let name = if seen == SeenBy::None { "" } else { name };
-    build!(wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen) })
+    wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen), ..Default::default() }
 }
 
 fn constant(property: &Property<Num>) -> Option<Micros> {
@@ -66,7 +70,7 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
     if effect.seen_by == SeenBy::None {
         return wire::EffectInfo::default();
     }
-    build!(wire::EffectInfo {
+    wire::EffectInfo {
         name: effect.name.clone(),
         seen_by: seen_by(effect.seen_by),
         tags: tags(&effect.tags),
@@ -74,13 +78,18 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         stuns_except: effect.stuns_except.as_ref().map(tags),
         roots: effect.roots,
         hints: hints::of_effect(catalog, effect),
-    })
+        ..Default::default()
+    }
 }
 
 fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
     let is_told = |cost: &&Cost| matches!(cost.payer, Ent::Holder) && catalog.pools[cost.pool].seen_by != SeenBy::None;
-    let cost = |cost: &Cost| build!(wire::Cost { pool: wire::PoolId(cost.pool.0), amount: constant(&cost.amount) });
-    build!(wire::AbilityInfo {
+    let cost = |cost: &Cost| wire::Cost {
+        pool: wire::PoolId(cost.pool.0),
+        amount: constant(&cost.amount),
+        ..Default::default()
+    };
+    wire::AbilityInfo {
         name: ability.name.clone(),
         tags: tags(&ability.tags),
         targeting: same_words!(ability.target, Targeting => Targeting: Own Enemy Ally Any DeadAlly Point),
@@ -102,11 +111,12 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         cancellable: ability.cancellable.is_some(),
         flies: ability.flies.is_some(),
         hints: hints::of_ability(catalog, ability),
-    })
+        ..Default::default()
+    }
 }
 
 fn choice(takes: &Takes) -> wire::Choice {
-    let mut choice = build!(wire::Choice { name: takes.name.clone() });
+    let mut choice = wire::Choice { name: takes.name.clone(), ..Default::default() };
     match &takes.from {
         Choices::Pile(pile) => choice.pile = Some(wire::PileId(pile.0)),
         Choices::Range(low, high) => {
@@ -118,11 +128,12 @@ fn choice(takes: &Takes) -> wire::Choice {
 }
 
 fn archetype(archetype: &Archetype) -> wire::ArchetypeInfo {
-    build!(wire::ArchetypeInfo {
+    wire::ArchetypeInfo {
         name: archetype.name.clone(),
         parent: archetype.parent.map(|parent| wire::ArchetypeId(parent.0)),
         radius: to_micros(archetype.radius),
         grants: archetype.grants.iter().map(|ability| wire::AbilityId(ability.0)).collect(),
         playable: !(archetype.grants.is_empty() && archetype.cards.is_empty()),
-    })
+        ..Default::default()
+    }
 }

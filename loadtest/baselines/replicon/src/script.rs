@@ -9,7 +9,7 @@ pub enum Audience {
     Client(usize),
 }
 
-/// A fact's audience and key. `docs/protocol.md` has the kinds and their fields.
+/// A fact's audience and key. `docs/clients/protocol.md` has the kinds and their fields.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct Name {
     pub audience: Audience,

@@ -19,7 +19,7 @@ browserTest("the manual's example plays", async ({ folder, open, cleanup }) => {
   cleanup.use(site);
   const origin = `http://127.0.0.1:${site.addr.port}`;
   const server = cleanup.use(await serve(folder, "--web-origin", origin));
-  const manual = await read("../../../../docs/browser.md");
+  const manual = await read("../../../../docs/clients/browser.md");
   example = manual.split("```js")[1].split("```")[0].replace("http://127.0.0.1:8080", server.page);
 
   const tab = await open(origin);

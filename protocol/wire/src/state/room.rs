@@ -50,7 +50,6 @@ states! {
 
 /// Who has a seat.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Player {
     pub name: String,
     /// False while the seat is only held for them.

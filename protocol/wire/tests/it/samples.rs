@@ -12,11 +12,14 @@ pub const FOE: EntityId = EntityId(300);
 pub fn client_messages() -> Vec<ClientMessage> {
     let mut hello = Hello::join("hall", "Zoë");
     hello.encounter = Some("Den".into());
-    hello.wishes = build!(Wishes { seat: Some(SeatId(2)), role: Some("Hero".into()), side: Some(300) });
+    hello.wishes.seat = Some(SeatId(2));
+    hello.wishes.role = Some("Hero".into());
+    hello.wishes.side = Some(300);
     hello.token = Some(Secret("a.b.c".into()));
-    hello.resume = Some(build!(Resume { seat: SeatId(2), ticket: Secret("t".into()) }));
+    hello.resume = Welcome { seat: Some(SeatId(2)), ticket: Secret("t".into()), ..Default::default() }.resume();
     hello.stand_in = true;
-    let chosen = build!(Order { ability: AbilityId(1), aim: [MILLION, -2, 0].into(), choices: vec![None, Some(-3)] });
+    let mut chosen = Order::new(AbilityId(1), [MILLION, -2, 0]);
+    chosen.choices = vec![None, Some(-3)];
     let intents = [
         Intent::act(AbilityId(4), FOE),
         Intent::Cancel,
@@ -35,8 +38,8 @@ pub fn client_messages() -> Vec<ClientMessage> {
 
 pub fn events() -> Vec<Event> {
     let (ability, effect) = (AbilityId(1), EffectId(2));
-    let refused = build!(Refused { reason: Refusal::Requires, requirement: Some((ability, 1)) });
-    let hit = build!(Hit {
+    let refused = Refused { reason: Refusal::Requires, requirement: Some((ability, 1)), ..Default::default() };
+    let hit = Hit {
         source: Some(HERO),
         target: FOE,
         cause: Cause::Effect(effect),
@@ -46,10 +49,17 @@ pub fn events() -> Vec<Event> {
         amount: 45_500_000,
         absorbed: 1,
         landed: 40 * MILLION,
-    });
+        ..Default::default()
+    };
     vec![
         Event::Hit(hit),
-        Event::Hit(build!(Hit { heal: true, target: HERO, cause: Cause::Ability(ability), hidden: true })),
+        Event::Hit(Hit {
+            heal: true,
+            target: HERO,
+            cause: Cause::Ability(ability),
+            hidden: true,
+            ..Default::default()
+        }),
         Event::Applied { effect, holder: FOE, source: Some(HERO), stacks: 2, fresh: false },
         Event::Removed { effect, holder: FOE, why: Removal::Removed, by: Some(HERO) },
         Event::Started { ability, caster: HERO, aim: [1, -MILLION, 2].into() },
@@ -70,26 +80,28 @@ pub fn events() -> Vec<Event> {
         Event::Made { entity: EntityId(1 << 53 | 1), archetype: None, owner: None },
         Event::Cue { cue: CueId(0), entity: Some(FOE), at: None },
         Event::Fate { entity: HERO, number: 0, ability, result: Ok(()) },
-        Event::Hit(build!(Hit { target: FOE, raw: i64::MAX, amount: i64::MIN, landed: i64::MAX })),
+        Event::Hit(Hit { target: FOE, raw: i64::MAX, amount: i64::MIN, landed: i64::MAX, ..Default::default() }),
     ]
 }
 
 pub fn summary() -> Summary {
-    let guarded = |name: &str| vec![build!(Guarded { name: name.into(), seen_by: SeenBy::All })];
-    let hints = build!(Hints { damages: true, applies: vec![EffectId(0)], removes_tagged: vec![TagId(0)] });
-    let ability = build!(AbilityInfo {
+    let guarded = |name: &str| vec![Guarded { name: name.into(), seen_by: SeenBy::All, ..Default::default() }];
+    let hints =
+        Hints { damages: true, applies: vec![EffectId(0)], removes_tagged: vec![TagId(0)], ..Default::default() };
+    let ability = AbilityInfo {
         name: "Bolt".into(),
         targeting: Targeting::Enemy,
         range: Some(30 * MILLION),
-        takes: vec![build!(Choice { name: "power".into(), low: Some(1), high: Some(3) })],
-        costs: vec![build!(Cost { amount: Some(MILLION) })],
+        takes: vec![Choice { name: "power".into(), low: Some(1), high: Some(3), ..Default::default() }],
+        costs: vec![Cost { amount: Some(MILLION), ..Default::default() }],
         requires: vec!["not now".into()],
         shares: vec![GroupId(0)],
         windup: Some(9 * MILLION),
         cancellable: true,
-        hints: hints,
-    });
-    build!(Summary {
+        hints,
+        ..Default::default()
+    };
+    Summary {
         rate: 60,
         encounter: Some("Den".into()),
         arena: Some([[-MILLION; 2], [MILLION; 2]]),
@@ -104,11 +116,22 @@ pub fn summary() -> Summary {
         tags: vec!["Spell".into()],
         groups: vec!["Global".into()],
         roles: vec!["Hero".into()],
-        questions: vec![build!(QuestionInfo { name: "Bargain".into(), text: "Take it?".into() })],
-        effects: vec![build!(EffectInfo { name: "Stun".into(), seen_by: SeenBy::All, stuns_except: Some(vec![]) })],
+        questions: vec![QuestionInfo { name: "Bargain".into(), text: "Take it?".into(), ..Default::default() }],
+        effects: vec![EffectInfo {
+            name: "Stun".into(),
+            seen_by: SeenBy::All,
+            stuns_except: Some(vec![]),
+            ..Default::default()
+        }],
         abilities: vec![ability],
-        archetypes: vec![build!(ArchetypeInfo { name: "Duellist".into(), grants: vec![AbilityId(0)], playable: true })],
-    })
+        archetypes: vec![ArchetypeInfo {
+            name: "Duellist".into(),
+            grants: vec![AbilityId(0)],
+            playable: true,
+            ..Default::default()
+        }],
+        ..Default::default()
+    }
 }
 
 pub type Fact = (Scope, Key, Fields);
@@ -119,30 +142,68 @@ pub fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout)
 
 pub fn facts() -> Vec<Fact> {
     let public = Scope::Everyone;
-    let fight = build!(Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000) });
-    let pool =
-        build!(PoolLine { value: 97_123_456, remainder: 41, since: TICK - 1, regen: 7_300_001, max: 100 * MILLION });
+    let fight =
+        Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000), ..Default::default() };
+    let pool = PoolLine {
+        value: 97_123_456,
+        remainder: 41,
+        since: TICK - 1,
+        regen: 7_300_001,
+        max: 100 * MILLION,
+        ..Default::default()
+    };
     let leeway = Some((4 * MILLION, 9 * MILLION));
-    let cast =
-        build!(Cast { aim: FOE.into(), since: TICK - 1, clock: 1_250_000, length: Some(6 * MILLION), leeway: leeway });
-    let walk = build!(Motion { since: TICK, velocity: [60_000, -80_000], until: TICK + 5, to: [300_000, -400_000, 0] });
-    let effect = build!(Effect { source: Some(FOE), stacks: 1, began: 9, applied: TICK, ends: Some(4_120_600_000) });
-    let mut second = fact(Scope::Side, kind::PLAN, 3, 0, build!(Plan { length: 2 * MILLION }));
+    let cast = Cast {
+        aim: FOE.into(),
+        since: TICK - 1,
+        clock: 1_250_000,
+        length: Some(6 * MILLION),
+        leeway,
+        ..Default::default()
+    };
+    let walk = Motion {
+        since: TICK,
+        velocity: [60_000, -80_000],
+        until: TICK + 5,
+        to: [300_000, -400_000, 0],
+        ..Default::default()
+    };
+    let effect = Effect {
+        source: Some(FOE),
+        stacks: 1,
+        began: 9,
+        applied: TICK,
+        ends: Some(4_120_600_000),
+        ..Default::default()
+    };
+    let mut second = fact(Scope::Side, kind::PLAN, 3, 0, Plan { length: 2 * MILLION, ..Default::default() });
     second.1.slot = 1;
     vec![
-        fact(public, kind::ROOM, 0, 0, build!(RoomState { pace: MILLION, fight: Some(fight) })),
-        fact(public, kind::NAMED, 0, 1, build!(Named { entity: HERO, focus: Some(0) })),
-        fact(public, kind::MISSILE, 0, 3, build!(Missile { aim: HERO.into(), launched: TICK, lands: TICK + 9 })),
-        fact(public, kind::SEAT, 2, 0, build!(Seat { role: Some(RoleId(0)), entity: Some(HERO) })),
+        fact(public, kind::ROOM, 0, 0, RoomState { pace: MILLION, fight: Some(fight), ..Default::default() }),
+        fact(public, kind::NAMED, 0, 1, Named { entity: HERO, focus: Some(0), ..Default::default() }),
+        fact(
+            public,
+            kind::MISSILE,
+            0,
+            3,
+            Missile { aim: HERO.into(), launched: TICK, lands: TICK + 9, ..Default::default() },
+        ),
+        fact(public, kind::SEAT, 2, 0, Seat { role: Some(RoleId(0)), entity: Some(HERO), ..Default::default() }),
         fact(
             public,
             kind::PLAYER,
             2,
             0,
-            build!(Player { name: "Zoë of the Café".into(), connected: true, stand_in: true }),
+            Player { name: "Zoë of the Café".into(), connected: true, stand_in: true, ..Default::default() },
         ),
-        fact(public, kind::METER, 2, 0, build!(Meter { damage: 12_345 * MILLION, deaths: 1 })),
-        fact(public, kind::ENTITY, 3, 0, build!(Identity { archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)) })),
+        fact(public, kind::METER, 2, 0, Meter { damage: 12_345 * MILLION, deaths: 1, ..Default::default() }),
+        fact(
+            public,
+            kind::ENTITY,
+            3,
+            0,
+            Identity { archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)), ..Default::default() },
+        ),
         fact(public, kind::STAT, 3, 0, -999_999_999_999_999_999),
         fact(public, kind::POOL, 3, 0, pool),
         fact(public, kind::LINK, 3, 0, 1),
@@ -150,12 +211,18 @@ pub fn facts() -> Vec<Fact> {
         fact(public, kind::CAST, 3, 0, cast),
         fact(public, kind::MOTION, 3, 0, walk),
         fact(public, kind::ROW, 3, 300, 250_000),
-        fact(Scope::Side, kind::PLAN, 3, 0, build!(Plan { length: 5 * MILLION, from_hand: true })),
+        fact(Scope::Side, kind::PLAN, 3, 0, Plan { length: 5 * MILLION, from_hand: true, ..Default::default() }),
         second,
         fact(Scope::Seat, kind::GRANT, 3, 0, 0),
-        fact(Scope::Seat, kind::COOLDOWN, 3, 1, build!(Charge { began: TICK, returns: moment(TICK + 3) })),
-        fact(Scope::Seat, kind::CARDS, 3, 0, build!(Cards { count: 2 })),
-        fact(Scope::Seat, kind::PROMPT, 3, 0, build!(Prompt { low: -1, high: 3, due: TICK + 60 })),
+        fact(
+            Scope::Seat,
+            kind::COOLDOWN,
+            3,
+            1,
+            Charge { began: TICK, returns: moment(TICK + 3), ..Default::default() },
+        ),
+        fact(Scope::Seat, kind::CARDS, 3, 0, Cards { count: 2, ..Default::default() }),
+        fact(Scope::Seat, kind::PROMPT, 3, 0, Prompt { low: -1, high: 3, due: TICK + 60, ..Default::default() }),
     ]
 }
 
@@ -168,7 +235,8 @@ pub fn hash_of(facts: &[Fact], step: u64, tick: Tick) -> u64 {
 /// A welcome with a snapshot, without its length.
 pub fn opening() -> Vec<u8> {
     let mut out = Vec::new();
-    let welcome = build!(Welcome { version: 1, room: "hall".into(), seat: Some(SeatId(2)), last_number: 246 });
+    let welcome =
+        Welcome { version: 1, room: "hall".into(), seat: Some(SeatId(2)), last_number: 246, ..Default::default() };
     frame::put_welcome(&mut out, &welcome);
     frame::put_summary(&mut out, &summary());
     frame::put_snapshot(&mut out, STEP, TICK);
@@ -182,7 +250,7 @@ pub fn opening() -> Vec<u8> {
 }
 
 pub fn verdicts() -> [Verdict; 4] {
-    let refused = build!(Refused { reason: Refusal::Requires, requirement: Some((AbilityId(0), 0)) });
+    let refused = Refused { reason: Refusal::Requires, requirement: Some((AbilityId(0), 0)), ..Default::default() };
     [Verdict::Done, Verdict::Queued, Verdict::Refused(refused), Verdict::Forgotten]
 }
 

@@ -1,4 +1,4 @@
-//! Life in an Agones fleet. `docs/fleets.md` is the manual.
+//! Life in an Agones fleet. `docs/operators/fleets.md` is the manual.
 
 mod bookings;
 mod sidecar;

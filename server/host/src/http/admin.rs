@@ -1,4 +1,4 @@
-//! The admin API. `docs/admin.md` is the manual.
+//! The admin API. `docs/operators/admin.md` is the manual.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! How hard the server is working, and what it does about too much. `docs/server.md` is the manual.
+//! How hard the server is working, and what it does about too much. `docs/operators/server.md` is the manual.
 
 mod governor;
 

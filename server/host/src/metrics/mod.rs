@@ -1,4 +1,4 @@
-//! What the server counts. Every label comes from a fixed set. `docs/monitoring.md` is the manual.
+//! What the server counts. Every label comes from a fixed set. `docs/operators/monitoring.md` is the manual.
 
 mod process;
 mod traffic;

@@ -1,4 +1,4 @@
-//! Fights' results, for a game's backend. `docs/results.md` is the manual.
+//! Fights' results, for a game's backend. `docs/operators/results.md` is the manual.
 
 mod backend;
 mod courier;

@@ -1,4 +1,4 @@
-//! What outlasts the process: rooms' journals, replays and results. `docs/recovery.md` is the manual.
+//! What outlasts the process: rooms' journals, replays and results. `docs/operators/recovery.md` is the manual.
 
 mod file;
 mod folder;

@@ -1,4 +1,4 @@
-//! What a page asks a live server. `docs/server.md` is the manual.
+//! What a page asks a live server. `docs/operators/server.md` is the manual.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;

@@ -137,7 +137,8 @@ fn the_dashboard_the_alerts_and_the_manual_name_what_is_served() {
         ["_bucket", "_sum", "_count"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name).to_owned()
     };
     let served: BTreeSet<_> = served.into_iter().map(whole).collect();
-    let documented = metrics_named_in(include_str!("../../../../docs/monitoring.md")).into_iter().map(whole).collect();
+    let documented =
+        metrics_named_in(include_str!("../../../../docs/operators/monitoring.md")).into_iter().map(whole).collect();
     assert_eq!(
         Vec::from_iter(served.symmetric_difference(&documented)),
         [] as [&String; 0],

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ledger_lang::reason::Standing;
 use ledger_log::Log;
-use ledger_room::Camera;
+use ledger_room::SpectatorRecorder;
 use ledger_sim::{ActorId, ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
 use serde_json::{Value, json};
 
@@ -51,19 +51,19 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     let begin = json!({"encounter": encounter, "seed": seed.to_string(), "attempt": attempt, "rate": rate});
     log.line(logged_from, "begin", begin).expect(IN_MEMORY);
     sim.clear_output();
-    let mut camera = Camera::new(room, &mut sim);
+    let mut recorder = SpectatorRecorder::new(room, &mut sim);
     let mut teller = Teller::new(log, attempt, &sim);
     for step in steps {
         if !step.follows(sim.steps()) {
             return Err(Error::BadProof("a step is out of order"));
         }
-        if step.step > last_step || teller.is_full() || camera.stream_bytes() > MAX_PART_BYTES {
+        if step.step > last_step || teller.is_full() || recorder.stream_bytes() > MAX_PART_BYTES {
             return Err(Error::TooLong);
         }
         rerun::run(&mut sim, step, |sim| {
             teller.watch(sim);
-            if camera.stream_bytes() <= MAX_PART_BYTES {
-                camera.film(sim);
+            if recorder.stream_bytes() <= MAX_PART_BYTES {
+                recorder.record(sim);
             }
         })?;
     }
@@ -76,7 +76,7 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     let summary =
         Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
     let log = String::from_utf8(log.into_inner()).expect(IN_MEMORY);
-    let stream = camera.finish(&mut sim);
+    let stream = recorder.finish(&mut sim);
     let story = Story { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes, stream };
     Ok((summary, story))
 }

@@ -3,7 +3,7 @@
 use ledger_lang::{Memory, compile};
 use ledger_play::{Options, Report, run_file};
 
-const MANUAL: &str = include_str!("../../../../docs/plays.md");
+const MANUAL: &str = include_str!("../../../../docs/designers/plays.md");
 
 fn blocks(kind: &str) -> Vec<&'static str> {
     blocks_of(MANUAL, kind)
@@ -44,7 +44,7 @@ fn its_outputs_are_what_is_printed() {
 
 #[test]
 fn the_language_manuals_examples_compile_together() {
-    let catalog = blocks_of(include_str!("../../../../docs/language.md"), "ledger").join("\n");
+    let catalog = blocks_of(include_str!("../../../../docs/designers/language.md"), "ledger").join("\n");
     let checked = compile("manual.ledger", &Memory::new([("manual.ledger", catalog)]));
     assert!(checked.value.is_some(), "{}", checked.diagnostics);
 }

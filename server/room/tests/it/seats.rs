@@ -5,7 +5,7 @@ use ledger_room::{Entrant, Room};
 use ledger_sim::{Input, Sim};
 use ledger_wire::*;
 
-use crate::stage::{EVERYTHING, Stage};
+use crate::stage::{EVERYTHING, Stage, wishes};
 use crate::truth::assert_mirrors;
 
 #[test]
@@ -18,9 +18,9 @@ fn a_join_that_cannot_be_met_is_refused_with_its_reason() {
     for name in ["", "two\nlines", &"é".repeat(33)] {
         assert_eq!(join(name, Wishes::default()), Some(CloseCode::BadName));
     }
-    assert_eq!(join("a", build!(Wishes { role: Some("Bard".into()) })), Some(CloseCode::NoSuchSeat));
-    assert_eq!(join("a", build!(Wishes { seat: Some(SeatId(7)) })), Some(CloseCode::NoSuchSeat));
-    assert_eq!(join(&"é".repeat(32), build!(Wishes { role: Some("Hero".into()) })), None);
+    assert_eq!(join("a", wishes(None, Some("Bard"))), Some(CloseCode::NoSuchSeat));
+    assert_eq!(join("a", wishes(Some(7), None)), Some(CloseCode::NoSuchSeat));
+    assert_eq!(join(&"é".repeat(32), wishes(None, Some("Hero"))), None);
     assert_eq!(join("b", Wishes::default()), Some(CloseCode::RoomFull));
     let watcher = stage.watch();
     stage.run(1);

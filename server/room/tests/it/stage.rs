@@ -9,6 +9,12 @@ use ledger_wire::*;
 
 pub const EVERYTHING: &str = include_str!("everything.ledger");
 
+pub fn wishes(seat: Option<u32>, role: Option<&str>) -> Wishes {
+    let mut wishes = Wishes::default();
+    (wishes.seat, wishes.role) = (seat.map(SeatId), role.map(String::from));
+    wishes
+}
+
 pub struct Peer {
     pub id: ClientId,
     pub replica: Replica,
@@ -80,7 +86,8 @@ impl Stage {
     }
 
     pub fn join(&mut self, side: Option<u32>) -> usize {
-        let (player, wishes) = (format!("Zoë the {}th", self.peers.len()), build!(Wishes { side: side }));
+        let (player, mut wishes) = (format!("Zoë the {}th", self.peers.len()), Wishes::default());
+        wishes.side = side;
         let id = self.room.join(Entrant { player, wishes, ..Entrant::default() }).unwrap();
         self.follow(id)
     }

@@ -4,7 +4,7 @@ use ledger_room::{ClientId, Entrant, Room};
 use ledger_sim::{Character, Input, Mode, Setup, Sim};
 use ledger_wire::*;
 
-use crate::stage::{EVERYTHING, Stage};
+use crate::stage::{EVERYTHING, Stage, wishes};
 
 /// Seat 0 is a Lead, and the three after it are Hands. The first `count` have stand-ins.
 fn with_stand_ins(count: usize) -> Stage {
@@ -47,14 +47,17 @@ fn a_wish_displaces_in_mid_fight_and_keeps_the_entity() {
     let mut stage = with_stand_ins(2);
     let (bot, entity) = (stage.peers[0].id, stage.peers[0].me().id());
     assert!(stage.peers[1].replica.view().player(SeatId(0)).unwrap().stand_in);
-    assert_eq!(visit(&mut stage, entrant("Ada", build!(Wishes { role: Some("Lead".into()) }))), Ok((0, Some(bot))));
+    assert_eq!(visit(&mut stage, entrant("Ada", wishes(None, Some("Lead")))), Ok((0, Some(bot))));
     stage.run(1);
     assert!(matches!(stage.room.inputs(), [(_, Input::Leave(_)), (_, Input::Join(_))]));
     stage.run(60);
     assert_eq!((stage.peers[2].me().id(), stage.peers[2].me().is_controlled()), (entity, true));
     let other = &stage.peers[1].replica;
     assert_eq!(other.view().fight().unwrap().standing, Standing::Running);
-    assert_eq!(other.view().player(SeatId(0)), Some(build!(Player { name: "Ada".into(), connected: true })));
+    assert_eq!(
+        other.view().player(SeatId(0)),
+        Some(Player { name: "Ada".into(), connected: true, ..Default::default() })
+    );
     assert_eq!((other.hash_checks(), other.desyncs()), (1, 0));
 }
 
@@ -66,9 +69,9 @@ fn a_join_that_would_fail_displaces_nobody() {
     let character = Some(Character { archetype, bases: Vec::new(), effects: Vec::new(), grants: Vec::new() });
     for (entrant, code) in [
         (entrant("", Wishes::default()), CloseCode::BadName),
-        (entrant("a", build!(Wishes { seat: Some(SeatId(0)), role: Some("Hand".into()) })), CloseCode::NoSuchSeat),
+        (entrant("a", wishes(Some(0), Some("Hand"))), CloseCode::NoSuchSeat),
         (Entrant { character, ..entrant("a", Wishes::default()) }, CloseCode::BadCharacter),
-        (entrant("Zoë the 0th", build!(Wishes { seat: Some(SeatId(0)) })), CloseCode::RoomFull),
+        (entrant("Zoë the 0th", wishes(Some(0), None)), CloseCode::RoomFull),
     ] {
         assert_eq!(visit(&mut stage, entrant), Err(code));
     }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use self::meaning::hex;
 use crate::samples::*;
 
-const ABOUT: &str = "Vectors for version 1 of Ledger's protocol, which docs/protocol.md explains. \
+const ABOUT: &str = "Vectors for version 1 of Ledger's protocol, which docs/clients/protocol.md explains. \
     An integer of magnitude 2^53 or more is a decimal string, as is every hash.";
 
 fn client_vector(message: &ClientMessage) -> Value {

@@ -22,7 +22,7 @@ fn scene(own: Vec<Fact>) -> Vec<u8> {
     let mut summary = summary();
     summary.abilities[0].charges = 2;
     let mut out = Vec::new();
-    frame::put_welcome(&mut out, &build!(Welcome { version: 1, seat: Some(SeatId(2)) }));
+    frame::put_welcome(&mut out, &Welcome { version: 1, seat: Some(SeatId(2)), ..Default::default() });
     frame::put_summary(&mut out, &summary);
     frame::put_snapshot(&mut out, STEP, TICK);
     let seated = facts().into_iter().filter(|fact| [kind::SEAT, kind::ENTITY].contains(&fact.1.kind));
@@ -42,12 +42,12 @@ fn vector(name: &str, own: Vec<Fact>, aheads: &[Tick], (field, expected): (&str,
 }
 
 fn cast(elapsed: Micros, clock: Micros, length: Option<Micros>, then: Micros) -> Cast {
-    build!(Cast { since: TICK, elapsed: elapsed, clock: clock, length: length, then: then })
+    Cast { since: TICK, elapsed, clock, length, then, ..Default::default() }
 }
 
 pub fn extrapolation() -> Vec<Value> {
     let pool = |name, [value, remainder, regen, max]: [i64; 4], aheads: &[Tick], expected: i64| {
-        let line = build!(PoolLine { value: value, remainder: remainder, since: TICK, regen: regen, max: max });
+        let line = PoolLine { value, remainder, since: TICK, regen, max, ..Default::default() };
         vector(name, own(kind::POOL, 0, [line]), aheads, ("pool", json!(expected)))
     };
     let casting = |name, cast: Cast, left: Micros| {
@@ -55,16 +55,17 @@ pub fn extrapolation() -> Vec<Value> {
     };
     let walk = |name, aheads: &[Tick], expected: Point| {
         let (from, to) = ([-M, M, 7], [-1_333_333, 1_250_000, 9]);
-        let walk = build!(Motion { from: from, to: to, since: TICK - 1, until: TICK + 4, velocity: [-70_001, 52_501] });
+        let walk =
+            Motion { from, to, since: TICK - 1, until: TICK + 4, velocity: [-70_001, 52_501], ..Default::default() };
         vector(name, own(kind::MOTION, 0, [walk]), aheads, ("position", json!(expected)))
     };
     let cooling = |name, own_returns: &[Micros], shared_returns: &[Micros], expected: Tick| {
-        let charge = |&after: &Micros| build!(Charge { began: TICK, returns: moment(TICK) + after });
+        let charge = |&after: &Micros| Charge { began: TICK, returns: moment(TICK) + after, ..Default::default() };
         let charges = [(0, own_returns), (1, shared_returns)];
         let facts = charges.map(|(item, returns)| own(kind::COOLDOWN, item, returns.iter().map(charge))).concat();
         vector(name, facts, &[20, 5, 4, 1, 0], ("cooldown", json!(expected)))
     };
-    let effect = |ends| build!(Effect { stacks: 1, began: TICK, applied: TICK, ends: ends });
+    let effect = |ends| Effect { stacks: 1, began: TICK, applied: TICK, ends, ..Default::default() };
     let effects = [None, Some(moment(TICK + 2)), Some(moment(TICK + 5) + M / 2)].map(effect);
     vec![
         pool("a pool fills to its max", [99 * M, 0, 7 * M, 100 * M], &[0, 1, 8, 9], 100 * M),
@@ -88,8 +89,8 @@ pub fn extrapolation() -> Vec<Value> {
 }
 
 pub fn spots() -> Vec<Value> {
-    let plan = |length| build!(Plan { length: length });
-    let loose = |length, least, most| build!(Plan { length: length, leeway: Some((least, most)) });
+    let plan = |length| Plan { length, ..Default::default() };
+    let loose = |length, least, most| Plan { length, leeway: Some((least, most)), ..Default::default() };
     let mut running = cast(3 * M / 2, M, Some(4 * M), 0);
     let firm = Some(running);
     running.leeway = Some((2 * M, 7 * M));

@@ -1,4 +1,4 @@
-//! What `ledger serve` logs, and in what form. `docs/monitoring.md` is the manual.
+//! What `ledger serve` logs, and in what form. `docs/operators/monitoring.md` is the manual.
 
 mod json;
 mod text;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_sim::Sim;
-use ledger_wire::{PROTOCOL_VERSION, Welcome, build};
+use ledger_wire::{PROTOCOL_VERSION, Welcome};
 
 use crate::client::{Client, ClientId};
 use crate::facts::Truth;
@@ -14,27 +14,27 @@ use crate::summary::summarise;
 const SPECTATOR: ClientId = ClientId(0);
 
 /// Connections are no part of a simulation, so it shows every player as connected, and none as a stand-in.
-pub struct Camera {
+pub struct SpectatorRecorder {
     publisher: Publisher,
     clients: BTreeMap<ClientId, Client>,
     presences: Vec<Presence>,
     stream: Vec<u8>,
 }
 
-impl Camera {
+impl SpectatorRecorder {
     /// Begins with a welcome, the summary and a snapshot.
     pub fn new(room: &str, sim: &mut Sim) -> Self {
         sim.track_changes(true);
-        let welcome = build!(Welcome { version: PROTOCOL_VERSION, room: room.to_owned() });
+        let welcome = Welcome { version: PROTOCOL_VERSION, room: room.to_owned(), ..Default::default() };
         let clients = BTreeMap::from([(SPECTATOR, Client::new(None, welcome))]);
         let publisher = Publisher::new(&summarise(sim));
-        let mut camera = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
-        camera.film(sim);
-        camera
+        let mut recorder = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
+        recorder.record(sim);
+        recorder
     }
 
     /// Call it once each time that the simulation's output is about to be cleared.
-    pub fn film(&mut self, sim: &mut Sim) {
+    pub fn record(&mut self, sim: &mut Sim) {
         self.presences.resize(sim.seats().len(), Presence::Connected(SPECTATOR));
         let pace = sim.pace();
         let truth = Truth { sim, pace, presences: &self.presences, stand_ins: &BTreeSet::new() };
@@ -51,7 +51,7 @@ impl Camera {
     /// Ends with the meters and a hash, and gives the whole stream. The simulation's output must be clear.
     pub fn finish(mut self, sim: &mut Sim) -> Vec<u8> {
         self.publisher.owes_hash = true;
-        self.film(sim);
+        self.record(sim);
         self.stream
     }
 }
