@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::check::Checker;
+use crate::check::{Checker, Remarks};
 use crate::files::beside;
 use crate::load::{Loader, lines_of, unreadable};
 use crate::problem::{Problem, Res};
-use crate::review::Remarks;
+
 use crate::script::Play;
 use crate::syntax::Line;
 use crate::{Catalog, Diagnostics, Files, Script, Sources, Span};
@@ -72,16 +72,16 @@ pub(crate) fn compile_catalog(path: &str, files: &dyn Files) -> Compiled {
 
 pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
     let mut loader = Loader::new(files);
-    let decoded = match loader.read(path) {
-        Ok(decoded) => decoded,
+    let text = match loader.read(path) {
+        Ok(text) => text,
         Err(why) => return Compiled::failed(Diagnostics::unreadable(path, &why)),
     };
     // Whenever this fails no file has been numbered, so the play file will be number 0.
-    let catalog_lines = catalog_path(&decoded.text).and_then(|(written, span)| {
+    let catalog_lines = catalog_path(&text).and_then(|(written, span)| {
         let catalog = beside(path, &written);
         loader.catalog(&catalog).map_err(|why| unreadable(span, &catalog, &why))
     });
-    let play_lines = loader.add(path, decoded);
+    let play_lines = loader.add(path, text);
     match catalog_lines {
         Ok(lines) => check(loader, &lines, &play_lines),
         Err(problem) => {

@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::Sources;
 use crate::limits::MAX_ERRORS;
-use crate::problem::Report;
+use crate::{Sources, Span};
 
 /// How much of a very long line is shown on each side of where an error starts, in bytes.
 const EXCERPT_REACH: usize = 400;
@@ -35,6 +34,20 @@ pub struct Diagnostic {
     pub note: Option<String>,
     excerpt: String,
     caret: Range<usize>,
+}
+
+/// A message whose span has not yet been turned into a file, a line and a column.
+#[derive(Clone, Debug)]
+pub(crate) struct Report {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    /// A place that led here, and how.
+    pub origin: Option<(Span, String)>,
+}
+
+pub(crate) fn warning(span: Span, message: String, help: impl Into<String>) -> Report {
+    Report { span, message, help: Some(help.into()), origin: None }
 }
 
 impl Diagnostic {

@@ -19,6 +19,7 @@ mod review;
 pub mod script;
 mod span;
 mod syntax;
+mod walk;
 
 pub use catalog::Catalog;
 pub use compile::{Checked, compile, compile_plays};
@@ -28,3 +29,4 @@ pub use pipeline::pipeline;
 pub use review::Review;
 pub use script::Script;
 pub use span::{SourceFile, Sources, Span};
+pub use walk::walk;

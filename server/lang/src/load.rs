@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 
-use crate::decode::{Decoded, decode};
+use crate::decode::decode;
 use crate::files::{Files, beside, tidy};
 use crate::limits::{MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
 use crate::problem::{Problem, Reports};
@@ -28,7 +28,7 @@ impl<'f> Loader<'f> {
     }
 
     /// The error says why the file cannot be read.
-    pub fn read(&self, path: &str) -> Result<Decoded, String> {
+    pub fn read(&self, path: &str) -> Result<String, String> {
         decode(&self.files.read(path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "there is no such file".into(),
             io::ErrorKind::PermissionDenied => "permission is denied".into(),
@@ -44,15 +44,8 @@ impl<'f> Loader<'f> {
     }
 
     /// Numbers a file, and gives its lines.
-    pub fn add(&mut self, path: &str, Decoded { text, foreign_at }: Decoded) -> Vec<Span> {
+    pub fn add(&mut self, path: &str, text: String) -> Vec<Span> {
         let lines = lines_of(&text, self.sources.files.len() as u32);
-        if let Some(at) = foreign_at.map(|at| at as u32)
-            && let Some(line) = lines.iter().find(|line| at <= line.end)
-        {
-            let span = Span { start: at.max(line.start), end: at.max(line.start), ..*line };
-            let problem = Problem::new(span, "this file is not UTF-8: it looks like Windows-1252 (ANSI)");
-            self.reports.error(problem.help("save it again with the encoding UTF-8"));
-        }
         self.sources.files.push(SourceFile { path: path.into(), text });
         lines
     }
@@ -70,14 +63,14 @@ impl<'f> Loader<'f> {
         // A second path to a file is kept as an empty file, so that the sources alone compile to the same catalog.
         let identity = self.files.identity(path);
         let repeated = self.identities.contains(&identity);
-        let decoded = if repeated { Decoded { text: String::new(), foreign_at: None } } else { self.read(path)? };
-        self.bytes += decoded.text.len();
+        let text = if repeated { String::new() } else { self.read(path)? };
+        self.bytes += text.len();
         if self.bytes > MAX_TOTAL_BYTES {
             return Err(format!("a catalog's files may come to at most {} MiB", MAX_TOTAL_BYTES >> 20));
         }
         self.identities.insert(identity);
         self.paths.insert(tidy(path));
-        for line in self.add(path, decoded) {
+        for line in self.add(path, text) {
             order.push(line);
             if self.sources.text(line).starts_with("include")
                 && self.bytes <= MAX_TOTAL_BYTES

@@ -18,7 +18,6 @@ macro_rules! lookups {
 lookups! {
     stat_named: stats -> StatId,
     pool_named: pools -> PoolId,
-    link_named: links -> LinkId,
     effect_named: effects -> EffectId,
     ability_named: abilities -> AbilityId,
     archetype_named: archetypes -> ArchetypeId,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::catalog::*;
+use crate::walk::walk;
 
 /// When a rule runs, in running order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +58,12 @@ fn moment(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Moment> {
         EventKind::LeftFull | EventKind::LeftEmpty => of_pool.then_some(Moment::Leaving),
         EventKind::Filled | EventKind::Emptied => of_pool.then_some(Moment::Arriving),
         EventKind::Died => takes_hits.then_some(Moment::Death),
-        _ => None,
+        EventKind::Applied
+        | EventKind::Removed
+        | EventKind::Started
+        | EventKind::Finished
+        | EventKind::Stopped
+        | EventKind::Revived => None,
     }
 }
 
@@ -74,14 +80,11 @@ fn heading(catalog: &Catalog, moment: Moment) -> String {
 
 fn adjustments(block: &Block) -> Vec<&Adjustment> {
     let mut found = Vec::new();
-    for statement in block {
-        match &statement.action {
-            Action::Adjust(adjustment) => found.push(adjustment),
-            Action::If(_, yes, no) => found.extend([yes, no].into_iter().flat_map(adjustments)),
-            Action::For(_, _, body) | Action::Repeat(_, body) | Action::Call(body) => found.extend(adjustments(body)),
-            _ => {}
+    walk(block, &mut |statement| {
+        if let Action::Adjust(adjustment) = &statement.action {
+            found.push(adjustment);
         }
-    }
+    });
     found
 }
 
@@ -113,7 +116,9 @@ fn deed(catalog: &Catalog, rule: &Rule, adjustment: &Adjustment, pool: PoolId) -
                 Place::Keep(keep) => format!("self.{}", catalog.effects[rule.effect].keeps[*keep as usize].name),
                 Place::Row(table, ..) => catalog.tables[*table].name.clone(),
                 Place::OwnStacks | Place::Stacks(_) => "stacks".into(),
-                _ => "a value of its own".into(),
+                Place::Link(_) | Place::Local(_) | Place::CastKeep(..) | Place::Remaining(_) | Place::Cooldown(..) => {
+                    "a value of its own".into()
+                }
             };
             format!("absorbs from {hit} into {into}")
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::diagnostics::Report;
 use crate::limits::MAX_ERRORS;
 use crate::{Diagnostic, Diagnostics, Severity, Sources, Span};
 
@@ -11,15 +12,6 @@ pub(crate) type Res<T> = Result<T, Problem>;
 const MAX_PER_LINE: usize = 8;
 /// How unlike a word its suggestion may be, as letters of the word to each edit.
 const LETTERS_PER_EDIT: usize = 3;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Report {
-    pub span: Span,
-    pub message: String,
-    pub help: Option<String>,
-    /// A place that led here, and how.
-    pub origin: Option<(Span, String)>,
-}
 
 /// Why something did not compile. It is empty if the cause has been reported already, which stops cascades.
 #[derive(Debug)]

@@ -11,12 +11,6 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::Cursor;
 
-#[rustfmt::skip]
-pub(super) const PROPERTIES: &[&str] = &[
-    "tagged", "target", "takes", "range", "requires", "costs", "cooldown", "shares", "off", "windup", "channel",
-    "pushed", "interrupted", "uninterruptible", "releasable", "cancellable", "flies", "keep",
-];
-
 #[derive(Clone, Copy)]
 enum Moment {
     Start,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Checker;
 use super::declarations::Declaration;
 use super::effect::without_repeats;
+use super::keywords::{ARCHETYPE_PROPERTIES, Keywords};
 use super::names::Kind;
 use super::outline::Section;
 use super::scope::Scope;
@@ -13,30 +14,11 @@ use crate::catalog::*;
 use crate::problem::{Res, both};
 use crate::syntax::Cursor;
 
-const PROPERTIES: [&str; 9] = ["base", "full", "pools", "has", "grants", "deck", "stock", "radius", "think"];
-
 /// What a later line replaces.
 #[derive(Default)]
 struct Latest {
     bases: BTreeMap<StatId, f64>,
     pools: BTreeMap<PoolId, bool>,
-}
-
-/// Splits lines into those that start with one of `properties` or stand before any `header`, and sections.
-pub(super) fn split_sections<'a>(
-    lines: &[Cursor<'a>],
-    header: &str,
-    properties: &[&str],
-) -> (Vec<Cursor<'a>>, Vec<Section<'a>>) {
-    let (mut own, mut sections) = (Vec::new(), Vec::<Section>::new());
-    for &line in lines {
-        match sections.last_mut() {
-            _ if line.word() == header => sections.push(Section { header: line, lines: Vec::new() }),
-            Some(section) if !properties.contains(&line.word()) => section.lines.push(line),
-            _ => own.push(line),
-        }
-    }
-    (own, sections)
 }
 
 impl<'a> Checker<'a> {
@@ -60,11 +42,29 @@ impl<'a> Checker<'a> {
         declarations.iter().enumerate().map(compile).collect()
     }
 
+    /// Splits lines into those that start with one of `properties` or stand before any `header`, and sections.
+    pub(super) fn split_sections(
+        &self,
+        lines: &[Cursor<'a>],
+        header: &str,
+        properties: &Keywords,
+    ) -> (Vec<Cursor<'a>>, Vec<Section<'a>>) {
+        let (mut own, mut sections) = (Vec::new(), Vec::<Section>::new());
+        for &line in lines {
+            match sections.last_mut() {
+                _ if line.word() == header => sections.push(Section { header: line, lines: Vec::new() }),
+                Some(section) if !self.starts_with(&line, properties) => section.lines.push(line),
+                _ => own.push(line),
+            }
+        }
+        (own, sections)
+    }
+
     fn archetype_lines(&mut self, lines: &[Cursor<'a>], archetype: &mut Archetype, latest: &mut Latest) {
-        let (properties, thinks) = split_sections(lines, "think", &PROPERTIES);
+        let (properties, thinks) = self.split_sections(lines, "think", &ARCHETYPE_PROPERTIES);
         self.scope = Scope::held("an archetype");
         for line in properties {
-            if !self.is_orphan(&line, &PROPERTIES) {
+            if !self.is_orphan(&line, &ARCHETYPE_PROPERTIES) {
                 self.line(line, |this, c| this.archetype_property(c, archetype, latest));
             }
         }
@@ -75,15 +75,15 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether this is a statement that follows a line already reported as unknown, which may have been its header.
-    pub(super) fn is_orphan(&mut self, line: &Cursor<'a>, properties: &[&str]) -> bool {
-        let unknown = !properties.contains(&line.word());
+    pub(super) fn is_orphan(&mut self, line: &Cursor<'a>, properties: &Keywords) -> bool {
+        let unknown = !self.starts_with(line, properties);
         let orphan = unknown && self.scope.lenient && self.is_statement(line);
         self.scope.lenient |= unknown;
         orphan
     }
 
     fn archetype_property(&mut self, c: &mut Cursor<'a>, archetype: &mut Archetype, latest: &mut Latest) -> Res<()> {
-        match c.keyword(&PROPERTIES)? {
+        match c.keyword(&ARCHETYPE_PROPERTIES.all())? {
             "base" => {
                 let (stat, value) = (c.name("a stat")?, c.only(Cursor::expr)?);
                 latest.bases.extend([both(self.plain_stat(stat), self.constant(&value, Type::Number))?]);

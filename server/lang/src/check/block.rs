@@ -62,6 +62,7 @@ impl<'a> Checker<'a> {
     fn statements(&mut self, lines: &mut Lines<'_, 'a>, block: &mut Block) -> Option<Cursor<'a>> {
         while let Some(&line) = lines.next() {
             block.extend(match line.word() {
+                _ if self.defines.is_statement(line.word()) => self.line(line, Self::statement),
                 "end" | "else" => return Some(line),
                 "if" => self.branch(line, lines),
                 "for" | "repeat" => self.repetition(line, lines),

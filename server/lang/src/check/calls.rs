@@ -210,3 +210,18 @@ fn tight_comma(nodes: &[Node]) -> Option<Span> {
             .then_some(Span { end: pair[1].span.end, ..pair[0].span })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::FUNCTIONS;
+    use crate::{Memory, compile};
+
+    #[test]
+    fn a_define_wins_over_every_function() {
+        for (name, ..) in FUNCTIONS {
+            let text = format!("define {name}(n) = n + 1\nstat S default {name}(2)");
+            let catalog = compile("a.ledger", &Memory::new([("a.ledger", text)])).into_result().unwrap();
+            assert_eq!(catalog.stats.values().next().unwrap().default, 3.0, "{name}");
+        }
+    }
+}

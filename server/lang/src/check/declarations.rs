@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::Checker;
+use super::keywords::{ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, STATEMENTS};
 use super::names::{Kind, named};
 use super::scope::Scope;
 use super::settings::{SETTINGS, trailing_seen_by};
-use super::{ability, effect};
 use crate::Span;
 use crate::catalog::*;
 use crate::problem::{Problem, Res};
@@ -178,8 +178,8 @@ impl<'a> Checker<'a> {
         }
         let word = c.take();
         let problem = Problem::new(word.span, format!("`{}` does not start a declaration", word.text));
-        let inner = [effect::PROPERTIES, ability::PROPERTIES, super::statement::STATEMENTS, &super::outline::HEADERS];
-        if inner.iter().any(|words| words.contains(&word.text)) && word.text != "tag" {
+        let inner = [EFFECT_PROPERTIES, ABILITY_PROPERTIES, STATEMENTS, HEADERS];
+        if inner.iter().any(|words| words.contains(word.text)) && word.text != "tag" {
             return problem.help("indent this line, so that it belongs to the declaration above");
         }
         if matches!(word.text, "catalog" | "play") {

@@ -1,13 +1,14 @@
 //! `define`: expressions and statements that are written out at each use.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Checker;
 use super::calls::check_arity;
 use super::constant::{decide, evaluate};
+use super::keywords::STATEMENTS;
 use super::names::unreserved;
 use super::scope::{Locals, Scope};
-use super::statement::STATEMENTS;
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -33,6 +34,8 @@ pub(super) struct Defines<'a> {
     /// `None` for one that could not be read.
     all: Vec<Option<Rc<Define<'a>>>>,
     used: Vec<bool>,
+    /// The names of the defines that are made of statements.
+    statements: HashSet<&'a str>,
     /// The uses being written out, outermost first.
     open: Vec<Name<'a>>,
     spent_on_use: usize,
@@ -45,7 +48,14 @@ impl<'a> Defines<'a> {
         let define = Define::read(name, paragraph).map(Rc::new);
         self.all.push(define.as_ref().ok().cloned());
         self.used.push(false);
-        define.map(drop)
+        if matches!(define?.body, Body::Statements(_)) {
+            self.statements.insert(name.text);
+        }
+        Ok(())
+    }
+
+    pub fn is_statement(&self, name: &str) -> bool {
+        self.statements.contains(name)
     }
 
     pub fn outermost(&self) -> Option<Span> {
@@ -103,7 +113,7 @@ impl<'a> Define<'a> {
             Some(line) if c.word() == "=" => {
                 return Problem::new(line.span(), "a define with `=` has no indented lines").into();
             }
-            Some(_) if STATEMENTS.contains(&name.text) => {
+            Some(_) if STATEMENTS.matches(name.text, true) => {
                 return Problem::new(name.span, format!("`{}` is already a statement", name.text)).into();
             }
             Some(_) => c.end().map(|()| Body::Statements(lines))?,
@@ -115,7 +125,7 @@ impl<'a> Define<'a> {
 
 fn parameters<'a>(c: &mut Cursor<'a>) -> Res<Vec<Name<'a>>> {
     let mut names = Vec::new();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     while !c.eat(")") {
         if !names.is_empty() {
             c.expect(",")?;

@@ -8,9 +8,6 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name};
 
-pub(super) const PROPERTIES: &[&str] =
-    &["tagged", "lasts", "stack", "persists", "keep", "blocks", "immune", "grants", "seen"];
-
 /// An `on answer` or `on timeout`, which finds its question once every `ask` has been read.
 pub(super) struct Reply<'a> {
     header: Name<'a>,

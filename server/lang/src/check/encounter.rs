@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Checker;
-use super::archetype::split_sections;
 use super::declarations::Declaration;
+use super::keywords::ENCOUNTER_PROPERTIES;
 use super::names::{Kind, named, unreserved};
 use super::outline::said_twice;
 use super::scope::Scope;
@@ -14,9 +14,6 @@ use crate::catalog::*;
 use crate::limits::MAX_SEATS;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Form, Name};
-
-const PROPERTIES: [&str; 11] =
-    ["arena", "make", "seats", "focus", "starts", "won", "lost", "resets", "waits", "pace", "on"];
 
 impl<'a> Checker<'a> {
     /// A role is declared by its first `seats` line, and may be read anywhere.
@@ -36,7 +33,7 @@ impl<'a> Checker<'a> {
         let time = self.defines.spend(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
         let time = self.settle(name.span, time).unwrap_or_default();
         let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
-        let (properties, sections) = split_sections(&declaration.lines, "on", &PROPERTIES);
+        let (properties, sections) = self.split_sections(&declaration.lines, "on", &ENCOUNTER_PROPERTIES);
         self.scope = Scope::holderless("an encounter");
         for &line in properties.iter().filter(|line| line.word() == "make") {
             encounter.makes.extend(self.line(line, Self::encounter_make));
@@ -44,10 +41,10 @@ impl<'a> Checker<'a> {
         self.made.push(self.scope.locals.names().to_vec());
         let mut said = HashMap::new();
         for &line in properties.iter().filter(|line| line.word() != "make") {
-            if self.is_orphan(&line, &PROPERTIES) {
+            if self.is_orphan(&line, &ENCOUNTER_PROPERTIES) {
                 continue;
             }
-            let single = PROPERTIES.contains(&line.word()) && !matches!(line.word(), "seats" | "focus");
+            let single = ENCOUNTER_PROPERTIES.contains(line.word()) && !matches!(line.word(), "seats" | "focus");
             if let Some(first) = said.insert(line.word(), line.span()).filter(|_| single) {
                 self.report(said_twice(line.word(), line.span(), first));
             }
@@ -95,7 +92,7 @@ impl<'a> Checker<'a> {
     }
 
     fn encounter_property(&mut self, c: &mut Cursor<'a>, encounter: &mut Encounter) -> Res<()> {
-        match c.keyword(&PROPERTIES)? {
+        match c.keyword(&ENCOUNTER_PROPERTIES.all())? {
             "arena" => encounter.arena = Some(self.arena(c)?),
             "seats" => {
                 let seats = self.seats(c, MAX_SEATS - encounter.seats.iter().map(|seats| seats.count).sum::<u32>())?;

@@ -11,6 +11,7 @@ mod constant;
 mod declarations;
 mod deeds;
 mod defines;
+mod dependency;
 mod derivations;
 mod effect;
 mod encounter;
@@ -18,6 +19,7 @@ mod expect;
 mod expr;
 mod fields;
 mod keeps;
+mod keywords;
 mod names;
 mod outline;
 mod pattern;
@@ -33,11 +35,20 @@ use std::collections::HashSet;
 
 use crate::catalog::*;
 use crate::problem::{Problem, Reports, Res};
-use crate::review::Remarks;
+
 use crate::syntax::{Cursor, Name};
 use crate::{Sources, Span};
 
 pub(crate) use names::{Declaration, Kind};
+
+/// What the text says and the compiled form forgets.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    /// What no other declaration names, nor any play.
+    pub unnamed: Vec<Declaration>,
+    /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
+    pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
+}
 
 pub(crate) struct Checker<'a> {
     sources: &'a Sources,

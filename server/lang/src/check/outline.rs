@@ -5,17 +5,16 @@ use std::collections::HashMap;
 use super::Checker;
 use super::declarations::Declaration;
 use super::keeps::Keeps;
+use super::keywords::{ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, STATEMENTS};
 use super::names::{Kind, unreserved};
-use super::statement::STATEMENTS;
 use super::types::Type;
-use super::{ability, effect};
+
 use crate::Span;
 use crate::catalog::*;
 use crate::limits::MAX_ANCESTORS;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name};
 
-pub(super) const HEADERS: [&str; 4] = ["before", "after", "every", "on"];
 /// The properties of which a child's replaces its parent's.
 const SINGLE: [&str; 10] =
     ["lasts", "stack", "seen", "target", "range", "cooldown", "windup", "channel", "cancellable", "flies"];
@@ -145,15 +144,15 @@ impl<'a> Checker<'a> {
 
     /// Adds one declaration's lines to those of its ancestors.
     fn sort_lines(&mut self, kind: Kind, lines: &[Cursor<'a>], outline: &mut Outline<'a>) {
-        let words = if kind == Kind::Effect { effect::PROPERTIES } else { ability::PROPERTIES };
+        let words = if kind == Kind::Effect { EFFECT_PROPERTIES } else { ABILITY_PROPERTIES };
         let inherited_sections = outline.sections.len();
         let mut properties = Vec::new();
         for &line in lines {
             if kind == Kind::Effect && self.is_modifier(&line) {
                 outline.modifiers.push(line);
-            } else if words.contains(&line.word()) {
+            } else if self.starts_with(&line, &words) {
                 properties.push(line);
-            } else if HEADERS.contains(&line.word()) {
+            } else if self.starts_with(&line, &HEADERS) {
                 outline.sections.push(Section { header: line, lines: Vec::new() });
             } else if let Some(section) = outline.sections[inherited_sections..].last_mut() {
                 section.lines.push(line);
@@ -185,7 +184,7 @@ impl<'a> Checker<'a> {
 
     fn is_modifier(&self, c: &Cursor<'a>) -> bool {
         let word = c.word();
-        let keyword = STATEMENTS.contains(&word) || HEADERS.contains(&word) || effect::PROPERTIES.contains(&word);
+        let keyword = [STATEMENTS, HEADERS, EFFECT_PROPERTIES].iter().any(|keywords| keywords.contains(word));
         let operator = matches!(c.peek(1), "+" | "-" | "x" | "=");
         if self.names.find::<StatId>(word).is_some() { operator || !keyword } else { operator && !keyword }
     }

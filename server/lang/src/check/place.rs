@@ -169,7 +169,9 @@ fn without_holder(deed: &Deed) -> Option<Action> {
         Deed::Set(place, _) | Deed::Gain(place, _) => match place {
             Place::CastKeep(owner, _) | Place::Cooldown(owner, _) | Place::Row(_, owner, _) => owner,
             Place::Stacks(instances) | Place::Remaining(instances) => &instances.holder,
-            _ => return None,
+            Place::Pool(_) | Place::Base(_) | Place::Link(_) | Place::Local(_) | Place::Keep(_) | Place::OwnStacks => {
+                return None;
+            }
         },
         _ => return None,
     };

@@ -1,6 +1,7 @@
 //! Play files, and every step but `expect`.
 
 use super::Checker;
+use super::keywords::PLAY_STEPS;
 use super::names::Kind;
 use super::place::as_place;
 use super::scope::Scope;
@@ -12,11 +13,6 @@ use crate::problem::{Problem, Res, all, both};
 use crate::script::{Command, Play, Step, StepKind};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
 
-#[rustfmt::skip]
-pub(super) const STEPS: &[&str] = &[
-    "encounter", "make", "join", "control", "start", "advance", "wait", "save", "seed", "dice", "expect", "release",
-    "answer",
-];
 /// How often a server steps a room.
 const STEPS_PER_SECOND: u32 = 60;
 
@@ -110,7 +106,8 @@ impl<'a> Checker<'a> {
     }
 
     fn step_of_play(&mut self, c: &mut Cursor<'a>, encounter: Option<EncounterId>) -> Res<StepKind> {
-        if !STEPS.contains(&c.word()) && !is_command(*c) {
+        let is_command = is_command(*c) && !self.defines.is_statement(c.word());
+        if !self.starts_with(c, &PLAY_STEPS) && !is_command {
             return self.statement(c).map(StepKind::Run);
         }
         let word = c.take();

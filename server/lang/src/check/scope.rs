@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Checker;
+use super::dependency::Dependency;
 use super::names::unreserved;
 use super::types::Type;
 use crate::Span;
@@ -199,22 +200,20 @@ impl<'a> Checker<'a> {
         node.map(|node| read(self, node)).transpose()
     }
 
-    /// Lets one step of an expression through if the scope may read it, and notes what it reads.
+    /// Checks that this scope may read the outermost node of an expression, and records what that node reads.
     pub(super) fn admit(&mut self, value: Expr, span: Span) -> Res<Expr> {
-        if self.scope.reads != Reads::Anything && !is_derivable(&value) {
-            return Err(self.underivable(span));
+        match Dependency::of(&value, &self.catalog) {
+            Dependency::OwnStats => {}
+            _ if self.scope.reads != Reads::Anything => return Err(self.underivable(span)),
+            Dependency::State => {}
+            Dependency::Time => self.scope.found.timed = true,
+            Dependency::Random => self.allow_chance(span)?,
         }
-        match &value {
-            Expr::Number(Num::Stat(_, stat)) => self.scope.found.stats.push(Derived::Value(*stat)),
-            Expr::Number(Num::Base(_, stat)) => self.scope.found.stats.push(Derived::Base(*stat)),
-            Expr::Number(Num::Random(..))
-            | Expr::Duration(Num::Random(..))
-            | Expr::Truth(Cond::Chance(_))
-            | Expr::Dice(Dice::Roll(..))
-            | Expr::Ability(AbilityExpr::AnyCard(..)) => self.allow_chance(span)?,
-            _ => {}
+        if let Expr::Number(Num::Stat(_, stat)) = value {
+            self.scope.found.stats.push(Derived::Value(stat));
+        } else if let Expr::Number(Num::Base(_, stat)) = value {
+            self.scope.found.stats.push(Derived::Base(stat));
         }
-        self.scope.found.timed |= self.changes_with_time(&value);
         Ok(value)
     }
 
@@ -233,36 +232,5 @@ impl<'a> Checker<'a> {
             _ => "only the holder's stats and bases can be read here".into(),
         };
         self.misplaced(span, &format!("`{text}`"), &help)
-    }
-
-    fn changes_with_time(&self, value: &Expr) -> bool {
-        match value {
-            Expr::Number(Num::Pool(_, pool)) => self.catalog.pools.get(*pool).is_some_and(|pool| pool.regen.is_some()),
-            Expr::Number(Num::Distance(..) | Num::Coordinate(..) | Num::Charges(..))
-            | Expr::Duration(Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed)
-            | Expr::Truth(Cond::Moving(_))
-            | Expr::Point(_) => true,
-            _ => false,
-        }
-    }
-}
-
-/// Whether the outermost step of `value` stays current by watching the holder's stats alone.
-fn is_derivable(value: &Expr) -> bool {
-    let generic = |form: &Generic| !matches!(form, Generic::CastKeep(..));
-    match value {
-        Expr::Number(num) | Expr::Duration(num) => match num {
-            Num::Generic(form) => generic(form),
-            Num::Stat(who, _) | Num::Base(who, _) => matches!(who, Ent::Holder),
-            _ => matches!(num, Num::Const(_) | Num::Unary(..) | Num::Binary(..) | Num::OwnStacks),
-        },
-        Expr::Truth(Cond::Generic(form)) | Expr::Entity(Ent::Generic(form)) => generic(form),
-        Expr::Ability(AbilityExpr::Generic(form)) => generic(form),
-        Expr::Truth(cond) => {
-            matches!(cond, Cond::Const(_) | Cond::Not(_) | Cond::And(..) | Cond::Or(..) | Cond::Compare(..))
-        }
-        Expr::Entity(entity) => matches!(entity, Ent::None | Ent::Holder),
-        Expr::Ability(ability) => matches!(ability, AbilityExpr::Const(_)),
-        Expr::Point(_) | Expr::Dice(_) => false,
     }
 }

@@ -1,34 +1,17 @@
 //! One-line statements: their endings, `let`, and those that are not done to anyone.
 
+use super::Checker;
 use super::expr::point_of;
+use super::keywords::{
+    ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, Keywords, PLAY_STEPS, STATEMENTS, STATEMENTS_WITH_RESULT,
+};
 use super::names::Kind;
-use super::outline::HEADERS;
 use super::scope::{Hearing, Own};
 use super::types::Type;
-use super::{Checker, ability, effect};
 use crate::Span;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
-
-#[rustfmt::skip]
-pub(super) const STATEMENTS: &[&str] = &[
-    "let", "if", "else", "end", "for", "repeat", "return", "finish", "fail", "scale", "add", "tag", "absorb", "cancel",
-    "act", "plan", "spawn", "cue", "deal", "heal", "gain", "lose", "set", "apply", "remove", "stop", "revive", "reset",
-    "draw", "card", "move", "shuffle", "unplan", "ask", "walk", "halt", "face", "push", "despawn", "clear",
-];
-
-/// The statements that `let` can take a result from.
-const RESULTS: [(&str, Type); 8] = [
-    ("deal", Type::Number),
-    ("heal", Type::Number),
-    ("apply", Type::Truth),
-    ("remove", Type::Truth),
-    ("stop", Type::Truth),
-    ("act", Type::Truth),
-    ("plan", Type::Truth),
-    ("spawn", Type::Entity),
-];
 
 /// `Archetype [with link = E, ...] [at P]`, not yet checked.
 pub(super) struct Order<'a> {
@@ -68,8 +51,13 @@ fn at_and_with<'a>(c: &mut Cursor<'a>) -> Res<(Option<Node<'a>>, Assignments<'a>
 }
 
 impl<'a> Checker<'a> {
+    /// Whether the line starts with one of these keywords, and does not call a define of the same name.
+    pub(super) fn starts_with(&self, line: &Cursor<'a>, keywords: &Keywords) -> bool {
+        keywords.matches(line.word(), self.defines.is_statement(line.word()))
+    }
+
     pub(super) fn is_statement(&self, c: &Cursor<'a>) -> bool {
-        STATEMENTS.contains(&c.word()) || self.names.index(Kind::Define, c.word()).is_some()
+        self.starts_with(c, &STATEMENTS) || self.names.index(Kind::Define, c.word()).is_some()
     }
 
     pub(super) fn statement(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
@@ -83,8 +71,7 @@ impl<'a> Checker<'a> {
         c.skip();
         let name = c.name("a name")?;
         let assigned = c.expect("=");
-        let result = RESULTS.iter().find(|(word, _)| *word == c.word() && !self.is_value(word));
-        if let Some(&(_, of)) = result {
+        if let Some(of) = self.result_type(c.word()) {
             let statement = assigned.and_then(|()| self.with_endings(c, Self::action));
             return both(statement, self.bind(name, Some(of))).and_then(|(statement, slot)| match statement.action {
                 Action::RemoveSelf => Problem::new(span, "`remove self` has no result").into(),
@@ -101,6 +88,16 @@ impl<'a> Checker<'a> {
             *place = slot;
         }
         Ok(Statement { span, ..statement })
+    }
+
+    /// The type of the result, if `word` starts a statement that has one and is not a value's name.
+    fn result_type(&self, word: &'a str) -> Option<Type> {
+        let is_declared = self.names.kind_of(word).is_some();
+        (STATEMENTS_WITH_RESULT.matches(word, is_declared) && !self.is_value(word)).then_some(match word {
+            "deal" | "heal" => Type::Number,
+            "spawn" => Type::Entity,
+            _ => Type::Truth,
+        })
     }
 
     /// A `let` that has yet to be given its slot.
@@ -150,10 +147,14 @@ impl<'a> Checker<'a> {
     }
 
     fn action(&mut self, c: &mut Cursor<'a>) -> Res<Action> {
-        if !STATEMENTS.contains(&c.word())
+        if !self.starts_with(c, &STATEMENTS)
             && let Some(define) = self.names.index(Kind::Define, c.word())
         {
-            return self.use_statement_define(define, c);
+            let word = c.word();
+            return self.use_statement_define(define, c).map_err(|problem| match STATEMENTS.contains(word) {
+                true => problem.help(format!("the catalog's define `{word}` hides the built-in statement")),
+                false => problem,
+            });
         }
         let word = c.take();
         match word.text {
@@ -195,19 +196,19 @@ impl<'a> Checker<'a> {
         }
         let name = Name { text: c.word(), span: c.here() };
         let (noun, properties, other) = match self.scope.shape.map(|shape| self.shapes[shape].is_effect()) {
-            Some(true) => ("property or statement", effect::PROPERTIES, ability::PROPERTIES),
-            Some(false) => ("property or statement", ability::PROPERTIES, effect::PROPERTIES),
-            None if self.scope.in_play => ("step", super::play::STEPS, &[][..]),
-            None => ("statement", &[][..], &[][..]),
+            Some(true) => ("property or statement", EFFECT_PROPERTIES.all(), ABILITY_PROPERTIES.all()),
+            Some(false) => ("property or statement", ABILITY_PROPERTIES.all(), EFFECT_PROPERTIES.all()),
+            None if self.scope.in_play => ("step", PLAY_STEPS.all(), Vec::new()),
+            None => ("statement", Vec::new(), Vec::new()),
         };
         if other.contains(&name.text) && !properties.contains(&name.text) {
-            let owner = if other == effect::PROPERTIES { "an effect" } else { "an ability" };
+            let owner = if EFFECT_PROPERTIES.contains(name.text) { "an effect" } else { "an ability" };
             return Problem::new(name.span, format!("only {owner} has `{}`", name.text));
         }
         if c.peek(1) == "=" && self.scope.locals.has(name.text) {
             return Problem::new(c.span(), "this is not a statement").help(format!("write `set {} ...`", name.text));
         }
-        let words = STATEMENTS.iter().chain(properties).chain(&HEADERS).copied();
+        let words = [STATEMENTS.all(), properties, HEADERS.all()].concat();
         self.names.unknown(name, noun, &[Kind::Define], words)
     }
 

@@ -1,9 +1,9 @@
 //! Effects on enemies that look for `enemies`, and so find the side that applied them.
 
 use super::survey::Survey;
-use super::{Remarks, warning};
 use crate::Catalog;
-use crate::problem::Report;
+use crate::check::Remarks;
+use crate::diagnostics::{Report, warning};
 
 pub(super) fn selectors(catalog: &Catalog, remarks: &Remarks, survey: &Survey) -> impl Iterator<Item = Report> {
     let in_debuffs = remarks.bare_enemies.iter().filter(|(effect, ..)| survey.is_debuff(*effect));

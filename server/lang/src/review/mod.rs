@@ -7,24 +7,14 @@ mod unused;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::catalog::EffectId;
-use crate::check::Declaration;
+use crate::check::Remarks;
 use crate::compile::{Compiled, compile_catalog, compile_script};
+use crate::diagnostics::Report;
 use crate::limits::MAX_ERRORS;
 use crate::load::Loader;
-use crate::problem::Report;
 use crate::script::Play;
 use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources, Span};
 use survey::Survey;
-
-/// What the text says and the compiled form forgets.
-#[derive(Default)]
-pub(crate) struct Remarks {
-    /// What no other declaration names, nor any play.
-    pub unnamed: Vec<Declaration>,
-    /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
-    pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
-}
 
 /// A place that is the same in every compilation: the number of a file's identity, and a byte of that file.
 type Spot = (usize, u32);
@@ -130,8 +120,4 @@ impl<'f> Review<'f> {
             }
         }
     }
-}
-
-fn warning(span: Span, message: String, help: impl Into<String>) -> Report {
-    Report { span, message, help: Some(help.into()), origin: None }
 }

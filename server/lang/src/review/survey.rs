@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::catalog::*;
 use crate::script::{Play, StepKind};
+use crate::walk::walk_with;
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -50,7 +51,7 @@ impl Survey {
         }
         for step in plays.iter().flat_map(|play| &play.steps) {
             if let StepKind::Run(statement) = &step.kind {
-                survey.statement(statement, Site { in_play: true, ..Site::default() });
+                survey.block(std::slice::from_ref(statement), Site { in_play: true, ..Site::default() });
             }
         }
         survey.raise_lifecycles(catalog);
@@ -130,26 +131,65 @@ impl Survey {
     }
 
     fn blocks<'b>(&mut self, blocks: impl IntoIterator<Item = &'b Block>, site: Site) {
-        blocks.into_iter().flatten().for_each(|statement| self.statement(statement, site));
+        blocks.into_iter().for_each(|block| self.block(block, site));
     }
 
-    fn statement(&mut self, statement: &Statement, site: Site) {
+    fn block(&mut self, block: &[Statement], site: Site) {
+        walk_with(block, site, &mut |statement, site| self.statement(statement, site));
+    }
+
+    /// Records what one statement can cause, and returns the context of the statements nested in it.
+    fn statement<'c>(&mut self, statement: &Statement, mut site: Site<'c>) -> Site<'c> {
         match &statement.action {
-            Action::If(_, yes, no) => self.blocks([yes, no], site),
-            Action::For(slot, selector, body) => {
-                let enemy = picks_enemies(selector).then_some(*slot).or(site.enemy);
-                self.blocks([body], Site { enemy, ..site });
-            }
-            Action::Repeat(_, body) | Action::Call(body) => self.blocks([body], site),
+            Action::For(slot, selector, _) => site.enemy = picks_enemies(selector).then_some(*slot).or(site.enemy),
             Action::Adjust(Adjustment::Tag(tag)) => {
                 self.given.extend(site.pattern.map(|pattern| (pattern.kind, *tag)));
                 self.blamed.insert(*tag);
             }
-            Action::To(_, Deed::Hit { heal, tags, .. }) => self.hit(*heal, tags, site),
-            Action::To(who, Deed::Apply(effect, _)) => self.apply(*effect, who, site),
-            Action::To(_, Deed::Card(AbilityExpr::Const(card), _)) => self.usable.extend(card),
-            Action::To(_, Deed::Card(AbilityExpr::Generic(_), _)) => self.any_card = true,
-            _ => {}
+            Action::To(who, deed) => self.deed(who, deed, site),
+            Action::Adjust(Adjustment::Scale(_) | Adjustment::Add(_) | Adjustment::Absorb(_) | Adjustment::Cancel)
+            | Action::Let(..)
+            | Action::If(..)
+            | Action::Repeat(..)
+            | Action::Call(_)
+            | Action::Return
+            | Action::RemoveSelf
+            | Action::Finish
+            | Action::Fail(_)
+            | Action::Act(_)
+            | Action::Plan(_)
+            | Action::Spawn(..)
+            | Action::Cue(..) => {}
+        }
+        site
+    }
+
+    fn deed(&mut self, who: &Who, deed: &Deed, site: Site) {
+        match deed {
+            Deed::Hit { heal, tags, .. } => self.hit(*heal, tags, site),
+            Deed::Apply(effect, _) => self.apply(*effect, who, site),
+            Deed::Card(AbilityExpr::Const(card), _) => self.usable.extend(card),
+            Deed::Card(AbilityExpr::Generic(_), _) => self.any_card = true,
+            // These copy an ability that someone has already.
+            Deed::Card(AbilityExpr::AnyCard(..) | AbilityExpr::Event, _) => {}
+            Deed::Gain(..)
+            | Deed::Set(..)
+            | Deed::Remove { .. }
+            | Deed::Stop
+            | Deed::Revive(_)
+            | Deed::Reset(_)
+            | Deed::Draw(_)
+            | Deed::MoveCards { .. }
+            | Deed::Shuffle(_)
+            | Deed::UnplanAll
+            | Deed::Ask { .. }
+            | Deed::Walk(_)
+            | Deed::Halt
+            | Deed::Face(_)
+            | Deed::Move(_)
+            | Deed::Push { .. }
+            | Deed::Despawn
+            | Deed::Clear(_) => {}
         }
     }
 

@@ -1,9 +1,8 @@
 //! Rules that wait for an event that nothing can raise.
 
 use super::survey::Survey;
-use super::warning;
 use crate::catalog::*;
-use crate::problem::Report;
+use crate::diagnostics::{Report, warning};
 
 /// An effect of more archetypes than this is taken to meet every pool, which keeps the cost linear.
 const MAX_HOLDERS_SEARCHED: usize = 64;

@@ -1,10 +1,9 @@
 //! Declarations that nothing names.
 
-use super::{Remarks, warning};
 use crate::Sources;
 use crate::catalog::*;
-use crate::check::{Declaration, Kind};
-use crate::problem::Report;
+use crate::check::{Declaration, Kind, Remarks};
+use crate::diagnostics::{Report, warning};
 
 pub(super) fn declarations(catalog: &Catalog, remarks: &Remarks, sources: &Sources) -> impl Iterator<Item = Report> {
     remarks.unnamed.iter().filter_map(|&Declaration { kind, index, span }| {

@@ -1,6 +1,6 @@
 //! Steps through the tokens of one line.
 
-use super::lexer::{Flaw, Kind, Token};
+use super::lexer::{Flaw, Kind, Line, Token};
 use crate::Span;
 use crate::problem::{Problem, Res};
 
@@ -23,11 +23,13 @@ pub(crate) struct Cursor<'a> {
     tried: [&'static str; 6],
 }
 
-impl<'a> Cursor<'a> {
-    pub(super) fn new(tokens: &'a [Token<'a>], line: Span) -> Self {
-        Self { tokens, at: 0, stop: tokens.len(), line, tried: Default::default() }
+impl Line<'_> {
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor { tokens: &self.tokens, at: 0, stop: self.tokens.len(), line: self.span, tried: Default::default() }
     }
+}
 
+impl<'a> Cursor<'a> {
     pub(super) fn left(&self) -> &'a [Token<'a>] {
         &self.tokens[self.at..self.stop]
     }

@@ -2,7 +2,6 @@
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::Cursor;
 use crate::Span;
 use crate::limits::MAX_NAME_CHARS;
 use crate::problem::Problem;
@@ -57,8 +56,8 @@ pub(super) struct Token<'a> {
 
 pub(crate) struct Line<'a> {
     pub indented: bool,
-    tokens: Vec<Token<'a>>,
-    span: Span,
+    pub(super) tokens: Vec<Token<'a>>,
+    pub(super) span: Span,
 }
 
 const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ",", ".", ":"];
@@ -106,10 +105,6 @@ impl<'a> Line<'a> {
 
     pub fn is_blank(&self) -> bool {
         self.tokens.is_empty()
-    }
-
-    pub fn cursor(&self) -> Cursor<'_> {
-        Cursor::new(&self.tokens, self.span)
     }
 }
 

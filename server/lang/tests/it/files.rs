@@ -30,7 +30,7 @@ fn every_way_of_saving_gives_the_same_catalog() {
         CLEAN.replace("Élan", "\u{200F}Élan\u{200E}"),
         CLEAN.trim_end().into(),
     ];
-    let wide = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), utf16(CLEAN, u16::to_le_bytes)];
+    let wide = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)];
     for bytes in texts.into_iter().map(String::into_bytes).chain(wide) {
         assert_eq!(meaning(bytes), meaning(CLEAN));
     }
@@ -64,10 +64,26 @@ fn an_include_finds_a_file_whose_accents_are_stored_apart() {
 }
 
 #[test]
-fn other_encodings_are_named() {
-    let error = only_error(check(&b"stat A\nstat \xC9lan\nstat B = \xC9lan"[..]));
-    assert!(error.contains("Windows-1252") && error.contains("game.ledger:2:6"), "{error}");
-    assert!(only_error(check(&b"PK\x03\x04\0\0"[..])).contains("not plain text"));
+fn any_other_encoding_gets_one_error_that_says_to_save_as_utf_8() {
+    let unmarked = |bytes: fn(u16) -> [u8; 2]| CLEAN.encode_utf16().flat_map(bytes).collect();
+    let windows_1252 = b"stat A\nstat \xC9lan\nstat B = \xC9lan".to_vec();
+    for bytes in [windows_1252, unmarked(u16::to_le_bytes), unmarked(u16::to_be_bytes), b"PK\x03\x04\0\0".to_vec()] {
+        let included = Memory::new([("a.ledger", b"include \"game.ledger\"".to_vec()), ("game.ledger", bytes.clone())]);
+        for error in [only_error(check(bytes)), only_error(compile("a.ledger", &included))] {
+            assert!(error.contains("cannot read game.ledger: it is not UTF-8 text; save it as UTF-8"), "{error}");
+        }
+    }
+}
+
+/// A journal stores `Catalog::sources`, and recovery compiles them again.
+#[test]
+fn stored_sources_compile_to_the_same_catalog() {
+    let text = format!("\u{FEFF}\u{FEFF}{}", CLEAN.replace('\n', "\r\n").replacen('É', "E\u{301}", 1));
+    for bytes in [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()] {
+        let first = passed(check(bytes));
+        assert_eq!(first.sources.files[0].text, CLEAN);
+        assert_eq!(format!("{:?}", passed(compile("game.ledger", &first.sources))), format!("{first:?}"));
+    }
 }
 
 #[test]

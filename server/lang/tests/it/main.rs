@@ -1,6 +1,7 @@
 mod catalogs;
 mod errors;
 mod files;
+mod keywords;
 mod limits;
 mod never_panics;
 mod pipeline;
