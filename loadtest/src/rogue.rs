@@ -77,9 +77,9 @@ impl From<std::io::Error> for Fate {
 }
 
 /// The client library cannot be made to misbehave, so these bots speak QUIC themselves.
-pub(crate) fn quic_config(ca: &std::path::Path) -> Result<ClientConfig, String> {
+pub(crate) fn quic_config(ca_pem: &str) -> Result<ClientConfig, String> {
     let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(CertificateDer::pem_file_iter(ca).map_err(|e| e.to_string())?.flatten());
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(ca_pem.as_bytes()).flatten());
     #[allow(deprecated, reason = "quinn is built with one provider, so there is none to choose")]
     let mut tls = rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
     tls.alpn_protocols = vec![ALPN.to_vec()];

@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ pub(crate) struct Roads {
     pub packets: Arc<PacketCounts>,
     /// By names, to be fitted to a room's catalog.
     pub tactics: Tactics,
+    /// The certificates to trust, for the bots that speak QUIC themselves.
+    pub ca_pem: String,
     trust: Trust,
     direct: Connector,
     room: String,
@@ -31,16 +34,17 @@ pub(crate) struct Roads {
 
 impl Roads {
     pub fn new(plan: &Plan) -> Result<Arc<Self>, String> {
-        let trust = Trust::from_pem_file(&plan.ca).map_err(|error| error.to_string())?;
+        let ca_pem = read_text(&plan.ca)?;
+        let trust =
+            Trust::from_pem(ca_pem.as_bytes()).map_err(|error| format!("cannot use {}: {error}", plan.ca.display()))?;
         let direct = Connector::new(&plan.server, &trust).map_err(|error| error.to_string())?;
         let direct = direct.server_name(server_name(plan));
         let room = plan.room.clone().unwrap_or_else(|| format!("bots-{:08x}", RandomState::new().hash_one(()) as u32));
         let key = plan.token_key.as_ref().map(|path| {
-            let pem = std::fs::read_to_string(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
-            SigningKey::from_pem(&pem).map_err(|error| format!("cannot use {}: {error}", path.display()))
+            SigningKey::from_pem(&read_text(path)?).map_err(|error| format!("cannot use {}: {error}", path.display()))
         });
         let (key, tactics) = (key.transpose()?, read_tactics(plan)?);
-        Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), tactics, trust, direct, room, key }))
+        Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), tactics, ca_pem, trust, direct, room, key }))
     }
 
     /// One address of the server: IPv4 if it has both kinds, since that is where a server listens by default.
@@ -51,10 +55,13 @@ impl Roads {
     }
 }
 
+fn read_text(path: &Path) -> Result<String, String> {
+    ledger_text::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
 fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
     let Some(path) = &plan.tactics else { return Tactics::parse(ledger_content::TACTICS) };
-    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    Tactics::parse(&text).map_err(|error| format!("{}: {error}", path.display()))
+    Tactics::parse(&read_text(path)?).map_err(|error| format!("{}: {error}", path.display()))
 }
 
 fn host(plan: &Plan) -> &str {

@@ -65,7 +65,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
         return Err("a plan with --ramp is for `ramp` to run".into());
     }
     let roads = Roads::new(plan)?;
-    let rogue_config = quic_config(&plan.ca)?;
+    let rogue_config = quic_config(&roads.ca_pem)?;
 
     // The first bot learns the catalog and counts the seats for the rest.
     let mut first_route = Route::new(roads.clone(), 0, 0, None);

@@ -123,7 +123,6 @@ pub(crate) enum Pick {
 impl Tactics {
     /// An error gives the line and the cause.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim_start_matches('\u{feff}');
         let tactics: Self = toml::from_str(text).map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end().replace('\n', "; "))

@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::chart::Chart;
 use super::judge::{Conclusion, GeneratorLimit, Judge, Outcome, Reason};
 use super::stage::Stage;
 
@@ -37,11 +36,6 @@ impl RampReport {
 
     pub fn passed(&self) -> bool {
         self.failures.is_empty()
-    }
-
-    /// Latency against clients, as an SVG document.
-    pub fn chart(&self) -> String {
-        Chart::of(self).to_string()
     }
 
     pub(super) fn finding(&self) -> String {

@@ -59,7 +59,7 @@ impl Batch {
             let workers = workers.inspect_err(|_| taken.store(self.runs, Ordering::Relaxed))?;
             let mut tally = Tally::default();
             workers.into_iter().for_each(|worker| tally.merge(join(worker)));
-            Ok(summarize(self, &tally))
+            Ok(summarize(&self.catalog, &self.catalog.encounters[self.encounter], &self.setup, &tally))
         })
     }
 

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use ledger_lang::Catalog;
-use ledger_lang::catalog::ArchetypeId;
+use ledger_lang::catalog::{ArchetypeId, Encounter};
 use ledger_lang::reason::Standing;
+use ledger_sim::Setup;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::batch::Batch;
 use crate::names;
 use crate::report::*;
 use crate::tally::{Amounts, Origin, Tally, add};
@@ -16,19 +16,18 @@ use crate::tally::{Amounts, Origin, Tally, add};
 /// 95% of a normal distribution lies within this many deviations.
 const Z: f64 = 1.959_963_984_540_054;
 
-pub fn summarize(batch: &Batch, tally: &Tally) -> Report {
-    let catalog = &*batch.catalog;
+pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally: &Tally) -> Report {
     let results = results(catalog, tally);
     let ended = |outcome| results.iter().filter(move |run| run.outcome == outcome);
     let (runs, wins) = (results.len() as u32, ended(Outcome::Won).count() as u32);
     let ticks = tally.endings.values().map(|ending| ending.ticks).sum();
     let hashes: Vec<_> = tally.endings.values().flat_map(|ending| ending.state_hash.to_le_bytes()).collect();
-    let meter = Meter { catalog, seconds: ticks as f64 / f64::from(catalog.rate), members: members(batch) };
+    let meter = Meter { catalog, seconds: ticks as f64 / f64::from(catalog.rate), members: members(encounter, setup) };
     Report {
-        encounter: catalog.encounters[batch.encounter].name.clone(),
-        without: batch.setup.without.iter().map(|&role| catalog.roles[role].name.clone()).collect(),
+        encounter: encounter.name.clone(),
+        without: setup.without.iter().map(|&role| catalog.roles[role].name.clone()).collect(),
         seats: meter.members.values().sum(),
-        seed: batch.setup.seed,
+        seed: setup.seed,
         runs,
         wins,
         losses: ended(Outcome::Lost).count() as u32,
@@ -92,10 +91,10 @@ fn results(catalog: &Catalog, tally: &Tally) -> Vec<Run> {
     runs.collect()
 }
 
-fn members(batch: &Batch) -> BTreeMap<ArchetypeId, u32> {
+fn members(encounter: &Encounter, setup: &Setup) -> BTreeMap<ArchetypeId, u32> {
     let mut members = BTreeMap::new();
-    for seats in &batch.catalog.encounters[batch.encounter].seats {
-        if !batch.setup.without.contains(&seats.role) {
+    for seats in &encounter.seats {
+        if !setup.without.contains(&seats.role) {
             add(&mut members, seats.making.value.archetype, seats.count);
         }
     }

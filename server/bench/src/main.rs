@@ -1,6 +1,7 @@
 //! `make bench`: each figure beside its baseline. `docs/operators/performance.md` has the method.
 
 mod figure;
+mod playback;
 mod raid;
 mod replicate;
 mod server;

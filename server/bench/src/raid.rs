@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ledger_batch::{Counter, Counts};
+use ledger_batch::Counts;
 use ledger_lang::reason::Standing;
 use ledger_lang::{Catalog, Memory};
 use ledger_loadtest::{Mind, Tactics};
@@ -11,6 +11,7 @@ use ledger_sim::{Input, Setup, Sim};
 use ledger_wire::{Intent, Replica, STEPS_PER_SECOND, Splitter};
 
 use crate::Outcome;
+use crate::playback::Playback;
 
 const SEED: u64 = 1;
 /// As often as the load tester's bots do.
@@ -39,22 +40,12 @@ impl Raid {
         let setup = Setup::new(ledger_room::mode(&catalog, None)?, SEED);
         let mut commands = Vec::new();
         let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())), &mut commands)?;
-        let mut sim = Sim::new(catalog.clone(), setup.clone());
-        let mut counter = Counter::new(&sim);
-        for inputs in &steps {
-            inputs.iter().for_each(|input| _ = sim.apply(input));
-            sim.step();
-            counter.observe(&sim);
-            sim.clear_output();
-        }
-        Ok(Self {
-            counts: counter.totals().counts(catalog.rate),
-            last_hash: sim.state_hash(),
-            catalog,
-            setup,
-            steps,
-            commands,
-        })
+        let (counts, last_hash) = Playback::new(&catalog, &setup, &steps).count(|_| Ok(()))?;
+        Ok(Self { catalog, setup, steps, commands, counts, last_hash })
+    }
+
+    pub fn playback(&self) -> Playback<'_> {
+        Playback::new(&self.catalog, &self.setup, &self.steps)
     }
 }
 

@@ -80,14 +80,8 @@ fn room_less_rules(raid: &Raid) -> Outcome<f64> {
     let room = cpu(|| {
         outcome = (0..raid.steps.len()).try_for_each(|step| replay.run_rules(step).map(|()| replay.publish()));
     });
-    let mut sim = Sim::new(raid.catalog.clone(), raid.setup.clone());
-    let rules = cpu(|| {
-        for inputs in &raid.steps {
-            inputs.iter().for_each(|input| _ = sim.apply(input));
-            sim.step();
-            sim.clear_output();
-        }
-    });
+    let mut playback = raid.playback();
+    let rules = cpu(|| (0..raid.steps.len()).for_each(|step| playback.step(step)));
     outcome.map(|()| room.as_secs_f64() - rules.as_secs_f64())
 }
 

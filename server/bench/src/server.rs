@@ -4,6 +4,7 @@ mod bot;
 mod fights;
 mod process;
 mod run;
+mod workload;
 
 use std::time::Duration;
 
@@ -14,14 +15,12 @@ use ledger_token::SigningKey;
 
 use self::fights::Fights;
 use self::process::Metrics;
-use self::run::{Run, Stage, Traffic, window_seconds};
+use self::run::{Run, Stage, Traffic};
+use self::workload::{CLIENTS, RAIDS, SEATS, window_seconds};
 use crate::Outcome;
 use crate::figure::Figure;
 use crate::raid::Raid;
 
-const RAIDS: usize = 8;
-const SEATS: usize = 40;
-const CLIENTS: usize = RAIDS * SEATS;
 /// How far a bare server's traffic may be from that of the runs that it repeats, over all rounds.
 const TRAFFIC_TOLERANCE: f64 = 0.05;
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_baselines::naive_ecs::NaiveEcs;
-use ledger_batch::{Counter, Counts};
+use ledger_batch::Counts;
 use ledger_lang::Catalog;
 use ledger_lang::reason::Standing;
-use ledger_sim::{Event, Input, STEPS_PER_SECOND, Setup, Sim};
+use ledger_sim::{Event, Input, STEPS_PER_SECOND, Setup};
 
 use crate::Outcome;
 use crate::figure::{Figure, cpu};
+use crate::playback::Playback;
 use crate::raid::Raid;
 
 const TIMES_THE_SIZE: usize = 10;
@@ -25,11 +26,11 @@ pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let mut figure = Figure::new("tick", "µs", 1.0);
     let ticks = raid.steps.len();
     for _ in 0..rounds {
-        let (mut ours, mut naive) = (Rerun::new(&raid.catalog, &raid.setup, &raid.steps), NaiveEcs::default());
+        let (mut ours, mut naive) = (raid.playback().tracking_changes(), NaiveEcs::default());
         // The first builds the schedule.
         naive.tick();
-        let [ours_micros, naive_micros] = in_turns(ticks, [&mut |step| ours.run(step), &mut |_| naive.tick()]);
-        ours.check(raid.last_hash)?;
+        let [ours_micros, naive_micros] = in_turns(ticks, [&mut |step| ours.step(step), &mut |_| naive.tick()]);
+        ours.check_hash(raid.last_hash)?;
         if !naive.has_run(ticks + 1) {
             return Err("the naive tick did not do its work".into());
         }
@@ -48,10 +49,11 @@ pub fn growth(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let mut figure = Figure::new("growth", "ns an entity a tick", 1.5);
     let fights = [large, standard, small];
     for _ in 0..rounds {
-        let mut reruns = fights.each_ref().map(|fight| Rerun::new(&fight.catalog, &fight.setup, &fight.steps));
-        let [one, two, three] = &mut reruns;
-        let micros = in_turns(GROWTH_STEPS, [&mut |at| one.run(at), &mut |at| two.run(at), &mut |at| three.run(at)]);
-        reruns.iter().zip(&fights).try_for_each(|(rerun, fight)| rerun.check(fight.last_hash))?;
+        let mut playbacks =
+            fights.each_ref().map(|fight| Playback::new(&fight.catalog, &fight.setup, &fight.steps).tracking_changes());
+        let [one, two, three] = &mut playbacks;
+        let micros = in_turns(GROWTH_STEPS, [&mut |at| one.step(at), &mut |at| two.step(at), &mut |at| three.step(at)]);
+        playbacks.iter().zip(&fights).try_for_each(|(playback, fight)| playback.check_hash(fight.last_hash))?;
         let [large, standard, small] = std::array::from_fn(|at| 1e3 * micros[at] / fights[at].counts.entities);
         figure.add_round(large, standard);
         figure.add_beside("one_tile_ns", small);
@@ -70,32 +72,6 @@ fn in_turns<const N: usize>(steps: usize, mut runners: [&mut dyn FnMut(usize); N
     took.map(|took| took.as_secs_f64() * 1e6 / steps as f64)
 }
 
-/// Does to the simulation what a room does.
-struct Rerun<'a> {
-    sim: Sim,
-    steps: &'a [Vec<Input>],
-}
-
-impl<'a> Rerun<'a> {
-    fn new(catalog: &Arc<Catalog>, setup: &Setup, steps: &'a [Vec<Input>]) -> Self {
-        let mut sim = Sim::new(catalog.clone(), setup.clone());
-        sim.track_changes(true);
-        Self { sim, steps }
-    }
-
-    fn run(&mut self, step: usize) {
-        self.steps[step].iter().for_each(|input| _ = self.sim.apply(input));
-        self.sim.step();
-        self.sim.clear_output();
-    }
-
-    fn check(&self, last_hash: u64) -> Outcome<()> {
-        (self.sim.state_hash() == last_hash)
-            .then_some(())
-            .ok_or("the fight ended in another state when run again".into())
-    }
-}
-
 /// The start of a fight in which no seat has a player.
 struct BrainsOnly {
     catalog: Arc<Catalog>,
@@ -109,12 +85,7 @@ impl BrainsOnly {
     fn new(catalog: Arc<Catalog>, setup: &Setup) -> Outcome<Self> {
         let mut steps = vec![Vec::new(); GROWTH_STEPS];
         steps[0].push(Input::Start);
-        let mut sim = Sim::new(catalog.clone(), setup.clone());
-        let mut counter = Counter::new(&sim);
-        for inputs in &steps {
-            inputs.iter().for_each(|input| _ = sim.apply(input));
-            sim.step();
-            counter.observe(&sim);
+        let (counts, last_hash) = Playback::new(&catalog, setup, &steps).count(|sim| {
             if let Some((tick, fault)) = sim.output().events.iter().find(|(_, event)| matches!(event, Event::Fault(_)))
             {
                 return Err(format!("on tick {tick}: {fault:?}").into());
@@ -122,9 +93,8 @@ impl BrainsOnly {
             if sim.fight().is_none_or(|fight| fight.standing != Standing::Running) {
                 return Err(format!("the fight was over by tick {}, before it had been measured", sim.now()).into());
             }
-            sim.clear_output();
-        }
-        let (counts, last_hash) = (counter.totals().counts(catalog.rate), sim.state_hash());
+            Ok(())
+        })?;
         Ok(Self { catalog, setup: setup.clone(), steps, counts, last_hash })
     }
 }

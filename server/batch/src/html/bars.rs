@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Formatter};
 
-use super::{card, escaped, key};
+use ledger_plot::escape;
+
+use super::markup::{card, key};
 use crate::names::{figure, percent};
 use crate::report::{Class, Flow, Rates, Report};
 use crate::summarize::ratio;
@@ -57,7 +59,7 @@ fn rates_row(f: &mut Formatter, label: &str, rates: &Rates, longest: f64) -> fmt
 
 /// It shows the first part's figure, and is left open for a last cell.
 fn row(f: &mut Formatter, label: &str, parts: &[(&str, f64)], longest: f64) -> fmt::Result {
-    write!(f, "<tr><th>{}</th><td><div class='bar'>", escaped(label))?;
+    write!(f, "<tr><th>{}</th><td><div class='bar'>", escape(label))?;
     for &(class, value) in parts.iter().filter(|(_, value)| *value > 0.0) {
         write!(
             f,
@@ -78,7 +80,7 @@ pub fn deaths(f: &mut Formatter, report: &Report) -> fmt::Result {
         writeln!(f, "<table class='bars lost'>")?;
         for toll in &tolls {
             row(f, &toll.origin, &[("landed", toll.a_run)], deadliest.a_run)?;
-            writeln!(f, "<td class='victims'>{}</td></tr>", escaped(&toll.victims))?;
+            writeln!(f, "<td class='victims'>{}</td></tr>", escape(&toll.victims))?;
         }
         writeln!(f, "</table>")
     })
@@ -91,10 +93,10 @@ pub fn uptimes(f: &mut Formatter, report: &Report) -> fmt::Result {
     }
     card(f, "Effect uptimes", "The share of its time in the room for which each kind of entity held the effect.", |f| {
         write!(f, "<table class='uptimes'><thead><tr><td></td>")?;
-        holders.iter().try_for_each(|holder| write!(f, "<th>{}</th>", escaped(holder)))?;
+        holders.iter().try_for_each(|holder| write!(f, "<th>{}</th>", escape(holder)))?;
         writeln!(f, "</tr></thead>")?;
         for held in report.uptimes.chunk_by(|a, b| a.effect == b.effect) {
-            write!(f, "<tr><th>{}</th>", escaped(&held[0].effect))?;
+            write!(f, "<tr><th>{}</th>", escape(&held[0].effect))?;
             for &holder in &holders {
                 match held.iter().find(|uptime| uptime.holder == *holder) {
                     Some(found) => write!(f, "<td style='--up:{0}'>{0}</td>", percent(found.uptime))?,

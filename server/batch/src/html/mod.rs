@@ -1,10 +1,14 @@
 //! The report as one page that needs nothing else: no script, and no link.
 
 mod bars;
-mod plots;
+mod charts;
+mod markup;
 
 use std::fmt::{self, Display, Formatter};
 
+use ledger_plot::escape;
+
+use self::markup::card;
 use crate::names::{clock, figure, percent};
 use crate::report::Report;
 
@@ -15,7 +19,7 @@ impl Report {
 }
 
 fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
-    let (title, conditions) = (escaped(&report.encounter), escaped(&report.conditions()));
+    let (title, conditions) = (escape(&report.encounter), escape(&report.conditions()));
     writeln!(f, "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>")?;
     writeln!(f, "<meta name='viewport' content='width=device-width, initial-scale=1'>")?;
     writeln!(f, "<title>{title} · ledger sim</title><style>\n{}</style></head><body>", include_str!("page.css"))?;
@@ -27,8 +31,8 @@ fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
     headlines(f, report)?;
     problems(f, report)?;
     writeln!(f, "<div class='row'>")?;
-    plots::lengths(f, report)?;
-    plots::over_time(f, report)?;
+    charts::lengths(f, report)?;
+    charts::over_time(f, report)?;
     writeln!(f, "</div><div class='row wide'>")?;
     let roster: Vec<_> = report.damage.iter().chain(&report.healing).map(|class| class.class.as_str()).collect();
     bars::classes(f, "Damage", "overkill", &report.damage, &roster)?;
@@ -72,22 +76,6 @@ fn problems(f: &mut Formatter, report: &Report) -> fmt::Result {
         return Ok(());
     }
     card(f, "Faults", "The figures may be wrong until these are fixed.", |f| {
-        problems.iter().try_for_each(|problem| writeln!(f, "<div class='fault'>{}</div>", escaped(problem)))
+        problems.iter().try_for_each(|problem| writeln!(f, "<div class='fault'>{}</div>", escape(problem)))
     })
-}
-
-/// `note` is markup.
-fn card(f: &mut Formatter, title: &str, note: &str, body: impl FnOnce(&mut Formatter) -> fmt::Result) -> fmt::Result {
-    writeln!(f, "<section><h2>{title}</h2><p>{note}</p>")?;
-    body(f)?;
-    writeln!(f, "</section>")
-}
-
-/// One entry of a legend.
-fn key(class: &str, label: &str) -> String {
-    format!("<span class='key'><i class='{class}'></i>{label}</span>")
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
 }

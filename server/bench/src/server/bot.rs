@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::UdpSocket;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::run::{LENGTH, WINDOW};
+use super::workload::{LENGTH, WINDOW};
 use crate::Outcome;
 
 /// When a bot thought, from the start of play, and what it then sent.

@@ -4,11 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use ledger_journal::{Recorder, Replay};
-use ledger_sim::Sim;
 use ledger_wire::STEPS_PER_SECOND;
 
-use super::RAIDS;
-use super::run::LENGTH;
+use super::workload::{LENGTH, RAIDS};
 use crate::Outcome;
 use crate::figure::cpu;
 use crate::raid::Raid;
@@ -27,21 +25,18 @@ pub fn room_name(room: usize) -> String {
 
 impl Fights {
     pub fn of(raid: &Raid) -> Outcome<Self> {
-        let (mut sim, mut whole) = (Sim::new(raid.catalog.clone(), raid.setup.clone()), Vec::new());
+        let (mut playback, mut whole) = (raid.playback(), Vec::new());
         let (mut recorder, mut rooms, mut finished) =
-            (Recorder::begin("raid", &sim, &mut whole), Vec::new(), Vec::new());
+            (Recorder::begin("raid", &playback.sim, &mut whole), Vec::new(), Vec::new());
         let half_a_run = (LENGTH.as_secs_f64() * STEPS_PER_SECOND as f64) as usize / 2;
         for (step, inputs) in raid.steps.iter().enumerate() {
             if step + half_a_run == raid.steps.len() * (2 * rooms.len() + 1) / (2 * RAIDS) && rooms.len() < RAIDS {
                 let mut journal = Vec::new();
-                Recorder::begin(&room_name(rooms.len()), &sim, &mut journal);
+                Recorder::begin(&room_name(rooms.len()), &playback.sim, &mut journal);
                 rooms.push(journal);
             }
-            let inputs: Vec<_> = inputs.iter().map(|input| (sim.steps(), input.clone())).collect();
-            inputs.iter().for_each(|(_, input)| _ = sim.apply(input));
-            sim.step();
-            finished.extend(recorder.record(&sim, &inputs, &mut whole));
-            sim.clear_output();
+            let inputs: Vec<_> = inputs.iter().map(|input| (playback.sim.steps(), input.clone())).collect();
+            finished.extend(playback.step_and_inspect(step, |sim| recorder.record(sim, &inputs, &mut whole)));
         }
         let attempt = *finished.first().filter(|_| rooms.len() == RAIDS).ok_or("the raid's fight is too short")?;
         let length = Duration::from_secs_f64(raid.steps.len() as f64 / STEPS_PER_SECOND as f64);

@@ -1,6 +1,5 @@
 //! One run: a new server process, its clients, and what it used in the measured window.
 
-use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
@@ -20,12 +19,8 @@ use tokio::time::{Instant, sleep_until};
 use super::bot::{self, Bot, Diary, Part};
 use super::fights::{Fights, room_name};
 use super::process::{self, Metrics, Process};
-use super::{CLIENTS, RAIDS, SEATS};
+use super::workload::{CLIENTS, RAIDS, SEATS, WINDOW, window_seconds};
 use crate::Outcome;
-
-/// From when all have joined.
-pub const WINDOW: Range<Duration> = Duration::from_secs(1)..Duration::from_secs(5);
-pub const LENGTH: Duration = Duration::from_millis(5_500);
 
 pub struct Stage {
     pub fights: Fights,
@@ -143,10 +138,6 @@ pub async fn bare_udp(model: &Run) -> Outcome<Run> {
     let mut run = measure(&server, &[], began).await?;
     run.traffic.packets_down = all(playing).await?.iter().sum::<u64>() as f64 / CLIENTS as f64 / window_seconds();
     Ok(run)
-}
-
-pub fn window_seconds() -> f64 {
-    (WINDOW.end - WINDOW.start).as_secs_f64()
 }
 
 async fn measure(server: &Process, connections: &[Connection], began: Instant) -> Outcome<Run> {

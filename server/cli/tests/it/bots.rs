@@ -1,5 +1,6 @@
 //! The load tester's bots against a real server, over QUIC.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Parser;
@@ -50,18 +51,39 @@ async fn play(files: &[(&str, &str)], flags: &[&str]) -> Result<Report, String> 
     play_with(files, flags, |_| {}).await
 }
 
-async fn play_with(files: &[(&str, &str)], flags: &[&str], set: impl FnOnce(&mut Config)) -> Result<Report, String> {
-    let checked = compile(files[0].0, &Memory::new(files.iter().copied()));
-    let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
-    let data = TempDir::new().unwrap();
-    let mut config = Config::new(data.path());
-    config.overload_control = false;
-    set(&mut config);
-    let host = Host::start(Arc::new(catalog), config).unwrap();
-    let (server, ca) = (host.address().to_string(), data.path().join("cert.pem"));
-    let common = ["ledger-loadtest", "--quiet", "--server", &server, "--ca", ca.to_str().unwrap()];
-    let report = ledger_loadtest::run(&Plan::parse_from(common.iter().chain(flags)), std::future::pending()).await;
-    host.shutdown().await;
+/// A server in this process, whose catalog is the first of its files.
+pub struct TestServer {
+    pub host: Host,
+    pub ca: PathBuf,
+    _data: TempDir,
+}
+
+impl TestServer {
+    pub fn start(files: &[(&str, &str)], configure: impl FnOnce(&mut Config)) -> Self {
+        let checked = compile(files[0].0, &Memory::new(files.iter().copied()));
+        let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
+        let data = TempDir::new().unwrap();
+        let mut config = Config::new(data.path());
+        config.overload_control = false;
+        configure(&mut config);
+        Self { host: Host::start(Arc::new(catalog), config).unwrap(), ca: data.path().join("cert.pem"), _data: data }
+    }
+
+    /// The load tester's plan for this server, with more flags.
+    pub fn plan(&self, flags: &[&str]) -> Plan {
+        let (server, ca) = (self.host.address().to_string(), self.ca.to_str().unwrap());
+        Plan::parse_from(["ledger-loadtest", "--quiet", "--server", &server, "--ca", ca].iter().chain(flags))
+    }
+}
+
+async fn play_with(
+    files: &[(&str, &str)],
+    flags: &[&str],
+    configure: impl FnOnce(&mut Config),
+) -> Result<Report, String> {
+    let server = TestServer::start(files, configure);
+    let report = ledger_loadtest::run(&server.plan(flags), std::future::pending()).await;
+    server.host.shutdown().await;
     report
 }
 
@@ -76,9 +98,9 @@ async fn one_fight_ends_with_its_outcome_and_meter() {
 #[tokio::test]
 async fn bots_expect_the_server_name_that_they_are_given() {
     let text = format!("{YARD}{CHORE}");
-    for road in ["--delay=0s", "--delay=1ms"] {
+    for delay in ["--delay=0s", "--delay=1ms"] {
         for (name, connected) in [("--server-name=localhost", 2), ("--server-name=other.internal", 0)] {
-            let report = play(&[("yard.ledger", &text)], &[name, road, "--one-fight", "--duration=2m"]).await.unwrap();
+            let report = play(&[("yard.ledger", &text)], &[name, delay, "--one-fight", "--duration=2m"]).await.unwrap();
             assert_eq!(report.connected, connected, "{report}");
         }
     }
@@ -115,4 +137,32 @@ async fn minted_tokens_admit_the_bots_to_the_encounter_asked_for() {
     let flags = ["--token-key", private.to_str().unwrap(), "--encounter=Sump", "--duration=1s"];
     let report = play_with(&raid_files(), &flags, |config| config.token_keys.push(public)).await.unwrap();
     assert!(report.passed() && report.connected == 5, "{report}");
+}
+
+#[tokio::test]
+async fn every_file_may_have_a_byte_order_mark_and_other_encodings_are_refused() {
+    let (folder, key) = (TempDir::new().unwrap(), ledger_token::SigningKey::generate());
+    let [public, ca, private, tactics] = ["key.pub", "ca.pem", "key.pem", "bots.toml"].map(|it| folder.path().join(it));
+    std::fs::write(&public, key.public_pem()).unwrap();
+    let server = TestServer::start(&raid_files(), |config| config.token_keys.push(public));
+    let mut plan = server.plan(&["--players=1", "--duration=100ms"]);
+    (plan.ca, plan.token_key, plan.tactics) = (ca.clone(), Some(private.clone()), Some(tactics.clone()));
+    let certificate = std::fs::read_to_string(&server.ca).unwrap();
+    let files = [(ca, certificate), (private, key.to_pem()), (tactics, ledger_content::TACTICS.to_owned())];
+
+    let utf_16: fn(String) -> Vec<u8> = |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for encode in [String::into_bytes, utf_16] {
+        for (path, text) in &files {
+            std::fs::write(path, encode(format!("\u{feff}{}", text.replace('\n', "\r\n")))).unwrap();
+        }
+        let report = ledger_loadtest::run(&plan, std::future::pending()).await.unwrap();
+        assert!(report.passed() && report.connected == 1, "{report}");
+    }
+    for (path, text) in &files {
+        std::fs::write(path, utf_16(text.clone())).unwrap();
+        let error = ledger_loadtest::run(&plan, std::future::pending()).await.unwrap_err();
+        assert_eq!(error, format!("cannot read {}: it is not UTF-8 text; save it as UTF-8", path.display()));
+        std::fs::write(path, text).unwrap();
+    }
+    server.host.shutdown().await;
 }

@@ -1,30 +1,17 @@
 //! The load tester's ramp against a real server, with a bound that no machine can miss.
 
-use std::sync::Arc;
+use ledger_host::Config;
+use ledger_loadtest::{Outcome, RampReport, Reason};
 
-use clap::Parser;
-use ledger_host::{Config, Host};
-use ledger_lang::{Memory, compile};
-use ledger_loadtest::{Outcome, Plan, RampReport, Reason};
-use tempfile::TempDir;
-
-use crate::bots::YARD;
+use crate::bots::{TestServer, YARD};
 
 /// Two bots in each room chop at each other for as long as it takes.
-async fn ramp(set: impl FnOnce(&mut Config), flags: &[&str]) -> RampReport {
+async fn ramp(configure: impl FnOnce(&mut Config), flags: &[&str]) -> RampReport {
     let yard = YARD.replace("deal 5", "deal 0.001");
-    let catalog = compile("yard.ledger", &Memory::new([("yard.ledger", yard.as_str())])).value.unwrap();
-    let data = TempDir::new().unwrap();
-    let mut config = Config::new(data.path());
-    config.overload_control = false;
-    set(&mut config);
-    let host = Host::start(Arc::new(catalog), config).unwrap();
-    let (server, ca) = (host.address().to_string(), data.path().join("cert.pem"));
-    let common = ["ledger-loadtest", "--quiet", "--server", &server, "--ca", ca.to_str().unwrap()];
-    let ramp = ["--ramp", "--bound=1h", "--players=2", "--duration=1s"];
-    let plan = Plan::parse_from(common.iter().chain(&ramp).chain(flags));
+    let server = TestServer::start(&[("yard.ledger", &yard)], configure);
+    let plan = server.plan(&[&["--ramp", "--bound=1h", "--players=2", "--duration=1s"], flags].concat());
     let report = ledger_loadtest::ramp(&plan, std::future::pending()).await.unwrap();
-    host.shutdown().await;
+    server.host.shutdown().await;
     report
 }
 

@@ -1,18 +1,13 @@
 //! The load tester's stand-ins make way for a visitor, and come back.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use clap::Parser;
 use ledger_client::{Client, Connector, Trust};
-use ledger_host::{Config, Host};
-use ledger_lang::{Memory, compile};
-use ledger_loadtest::Plan;
 use ledger_wire::{CloseCode, Hello};
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 
-use crate::bots::{CHORE, YARD};
+use crate::bots::{CHORE, TestServer, YARD};
 
 const SECRET: &str = "a-secret-of-some-length";
 
@@ -44,14 +39,13 @@ async fn watch_a_whole_fight(mut client: Client) {
 
 #[tokio::test]
 async fn a_displaced_bot_takes_its_seat_again_and_all_join_a_restarted_room() {
-    let catalog = compile("yard.ledger", &Memory::new([("yard.ledger", &*format!("{YARD}{CHORE}"))])).value.unwrap();
-    let data = TempDir::new().unwrap();
-    let (mut config, secret, ca) = (Config::new(data.path()), data.path().join("admin"), data.path().join("cert.pem"));
-    config.overload_control = false;
+    let folder = TempDir::new().unwrap();
+    let secret = folder.path().join("admin");
     std::fs::write(&secret, SECRET).unwrap();
-    (config.http, config.admin_secret) = (Some(([127, 0, 0, 1], 0).into()), Some(secret));
-    let host = Host::start(Arc::new(catalog), config).unwrap();
-    let connector = Connector::new(host.address(), &Trust::from_pem_file(&ca).unwrap()).unwrap();
+    let server = TestServer::start(&[("yard.ledger", &format!("{YARD}{CHORE}"))], |config| {
+        (config.http, config.admin_secret) = (Some(([127, 0, 0, 1], 0).into()), Some(secret));
+    });
+    let connector = Connector::new(server.host.address(), &Trust::from_pem_file(&server.ca).unwrap()).unwrap();
 
     let visit = async {
         watch_a_whole_fight(watch_until_stand_ins(&connector, 2).await).await;
@@ -60,18 +54,17 @@ async fn a_displaced_bot_takes_its_seat_again_and_all_join_a_restarted_room() {
         ada.leave().await;
         let mut watcher = watch_until_stand_ins(&connector, 2).await;
 
-        let mut admin = tokio::net::TcpStream::connect(host.http_address().unwrap()).await.unwrap();
+        let mut admin = tokio::net::TcpStream::connect(server.host.http_address().unwrap()).await.unwrap();
         let request = format!("POST /admin/rooms/yard/restart HTTP/1.1\r\nAuthorization: Bearer {SECRET}\r\n\r\n");
         admin.write_all(request.as_bytes()).await.unwrap();
         while watcher.next_frame().await.is_ok() {}
         watch_a_whole_fight(watch_until_stand_ins(&connector, 2).await).await;
     };
     let visit = async { tokio::time::timeout(Duration::from_secs(300), visit).await.expect("it never happened") };
-    let (server, ca) = (format!("--server={}", host.address()), format!("--ca={}", ca.display()));
-    let flags = ["ledger-loadtest", "--quiet", &server, &ca, "--room=yard", "--stand-in", "--duration=10m"];
-    let report = ledger_loadtest::run(&Plan::parse_from(flags), visit).await.unwrap();
+    let plan = server.plan(&["--room=yard", "--stand-in", "--duration=10m"]);
+    let report = ledger_loadtest::run(&plan, visit).await.unwrap();
     let unseated = report.unseated.unwrap();
     assert!(report.passed(), "{report}");
     assert_eq!((unseated.displaced, unseated.restarted, unseated.reseated), (1, 2, 3), "{report}");
-    host.shutdown().await;
+    server.host.shutdown().await;
 }

@@ -13,7 +13,7 @@ use crate::diagnostics::Report;
 use crate::limits::MAX_ERRORS;
 use crate::load::Loader;
 use crate::script::Play;
-use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources, Span};
+use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources};
 use survey::Survey;
 
 /// A place that is the same in every compilation: the number of a file's identity, and a byte of that file.
