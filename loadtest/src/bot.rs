@@ -18,14 +18,14 @@ use crate::staleness::Staleness;
 use crate::swarm::Swarm;
 use crate::tactics::Tactics;
 
-/// How long the last verdict, and then the server's goodbye, is waited for.
+/// The longest wait for the last verdict, and then for the server to close.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// How long one that has no seat watches, at least, before it asks again.
+/// A bot with no seat watches for at least this long before it asks again.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// An idle runtime's timers fire up to this late, as they count in whole milliseconds.
 pub const TIMER_SLACK: Duration = Duration::from_millis(2);
 
-/// How a stay ended.
+/// How a session ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stay {
     Connected,
@@ -38,10 +38,10 @@ pub struct Bot {
     swarm: Arc<Swarm>,
     pub client: Client,
     mind: Mind,
-    /// In place of the swarm's, once it has moved: its new room may have another catalog.
+    /// These replace the swarm's tactics after a move, since the new room may have another catalog.
     tactics: Option<Tactics<TagId>>,
     raid: u32,
-    /// It keeps the score for its raid.
+    /// One bot in each raid reports how its fights go.
     is_scribe: bool,
     /// A bot has one command out at a time.
     pending: Option<Pending>,
@@ -49,15 +49,15 @@ pub struct Bot {
     staleness: Staleness,
 }
 
-/// How much of its present client's totals is not to be added to the tally again.
+/// The part of the current client's totals that has already been counted.
 #[derive(Default)]
 struct Counted {
-    /// None before play begins.
+    /// This is `None` before play begins.
     bytes: Option<u64>,
     desyncs: u64,
     reconnects: u64,
     resyncs: u64,
-    /// The frames and bytes that it had received at its last thought.
+    /// The frames and bytes that the bot had received at its last decision.
     thought: (u64, u64),
 }
 
@@ -74,7 +74,8 @@ impl Bot {
         Self { swarm, client, mind, tactics: None, raid, is_scribe: place == 0, pending: None, counted, staleness }
     }
 
-    /// Plays for so long, until the run stops, or until it watches and a seat is free. Waits for its last verdict.
+    /// Plays until `length` has passed, the run stops, or a seat frees up for a watching bot. It then waits for its
+    /// last verdict.
     pub async fn stay(&mut self, length: Option<Duration>) -> Stay {
         let mut result = self.play_for(length).await;
         let (bytes, now) = (self.client.stats().bytes_received, self.seconds());
@@ -127,7 +128,7 @@ impl Bot {
         self.mind = Mind::new(route.dice.roll().to_bits());
     }
 
-    /// The client's own counts include what came while no update was being noted.
+    /// Takes totals from the client's own statistics, which include what arrived while the bot was not reading updates.
     fn count_totals(&mut self) {
         let (stats, mut tally) = (self.client.stats(), self.swarm.tally());
         tally.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
@@ -146,7 +147,7 @@ impl Bot {
                         break;
                     }
                     if self.pending.is_none() && thought.deadline().elapsed() > TIMER_SLACK {
-                        // There is a queue, and other bots' verdicts must not wait in it behind this thought.
+                        // The runtime is behind, so yield: other bots' verdicts must not wait for this decision.
                         yield_now().await;
                     }
                     let has_sent = self.think(thought.deadline().elapsed())?;
@@ -189,12 +190,12 @@ impl Bot {
         self.staleness.frame(self.client.replica().step(), now, record);
     }
 
-    /// Its replica is the one that progress and the raid's counts are read from.
+    /// Whether this is the one bot whose replica supplies the progress display and the raid's counts.
     fn is_witness(&self) -> bool {
         self.is_scribe && self.raid == 0
     }
 
-    /// What a ramp must know while the bot plays on.
+    /// Updates the figures that a ramp reads while the bot is still playing.
     fn count_thought(&mut self, lag: Duration, stats: &Stats) {
         if stats.reconnects != self.counted.reconnects {
             self.count_totals();
@@ -212,7 +213,7 @@ impl Bot {
         }
     }
 
-    /// `lag` is how late it is to think. Tells whether it sent a command.
+    /// Makes one decision, `lag` after it was due. Returns whether it sent a command.
     fn think(&mut self, lag: Duration) -> Result<bool, Error> {
         if !self.swarm.playing.load(Relaxed) || self.client.status() != Status::Live {
             return Ok(false);
@@ -234,7 +235,7 @@ impl Bot {
         let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), tactics) else {
             return Ok(false);
         };
-        // Stamped under the lock, so that a ramp's window opens either before the command or after it.
+        // The time is taken under the lock, so that a ramp's window opens either before the command or after it.
         let mut tally = self.swarm.tally();
         self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });
         tally.commands += 1;

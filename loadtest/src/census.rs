@@ -19,7 +19,7 @@ pub struct Census {
     /// When the last sample was taken, if a fight was running then.
     sampled: Option<Tick>,
     seconds: f64,
-    /// These three are sums of a count times the seconds for which it stood.
+    /// Each of these three is a sum of a count times the seconds for which it lasted.
     entities: f64,
     effects: f64,
     moving: f64,

@@ -1,4 +1,4 @@
-//! A bot that never stays: it leaves and joins, drops and resumes, and moves on from room to room.
+//! A bot that keeps leaving and joining, dropping and resuming, and moving from room to room.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,7 +17,7 @@ const SHORTEST_STAY: Duration = Duration::from_secs(1);
 const LONGEST_STAY: Duration = Duration::from_secs(6);
 const SHORTEST_ABSENCE: Duration = Duration::from_millis(50);
 const LONGEST_ABSENCE: Duration = Duration::from_secs(1);
-/// For how long a raid's joiners go to one room.
+/// A raid's bots join the same room for this long, and then a new one.
 const ERA: Duration = Duration::from_secs(10);
 
 /// What `--churn` did. `docs/operators/loadtest.md` says what each field means.
@@ -53,7 +53,7 @@ pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut route: Route) {
         }
         sleep(route.dice.between(SHORTEST_ABSENCE, LONGEST_ABSENCE)).await;
 
-        // One that dropped from a room of an earlier era never goes back, so the server must free that seat itself.
+        // A bot that dropped from a room of an earlier epoch never goes back, so the server must free that seat itself.
         let left_era = std::mem::replace(&mut era, era_at(&swarm, Instant::now()));
         let resume = held.filter(|_| drops && era == left_era);
         let mut hello = route.hello(era);

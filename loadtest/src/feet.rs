@@ -5,16 +5,16 @@ use ledger_wire::*;
 use crate::ground::{Ground, Spot, around, distance, facing, flat};
 use crate::scene::{Scene, holds};
 
-/// A bot walks until what it wants to reach is at this part of the range.
+/// A bot walks until its target is within this fraction of the ability's range.
 const APPROACH: f64 = 0.8;
 
 pub struct Feet<'s, 'a> {
     scene: &'s Scene<'a>,
     ground: Ground,
     here: Spot,
-    /// Where its walk ends.
+    /// The end of the current walk.
     going: Option<Spot>,
-    /// The ally to stand with, and how near.
+    /// The position of the ally to gather on, and how near to stand.
     rally: Option<(Spot, f64)>,
     can_walk: bool,
 }
@@ -25,7 +25,7 @@ impl<'s, 'a> Feet<'s, 'a> {
         let mut held = me.effects().filter_map(|held| summary.effect(held.effect));
         let is_rooted = held.any(|info| info.roots || info.stuns_except.is_some());
         let can_walk = !is_rooted && summary.movement.is_some_and(|speed| me.stat(speed) != Some(0));
-        // The one whom the focus is fighting would bring it into the crowd.
+        // The bot that the focus is attacking must not gather, or it would lead the focus into the crowd.
         let is_pursued = scene.focus.and_then(|focus| scene.victim_of(focus)).is_some_and(|it| it.id() == me.id());
         let rally = scene.tactics.footwork.gather.as_ref().filter(|_| !is_pursued).and_then(|gather| {
             let mark = scene.allies_that(|ally| holds(ally, gather.tag)).next()?;
@@ -35,7 +35,7 @@ impl<'s, 'a> Feet<'s, 'a> {
         Self { scene, ground: Ground::of(scene), here: flat(me.position()), going, rally, can_walk }
     }
 
-    /// What must come before any act: out of harm, not into it, and to the rallying point.
+    /// Returns a move that comes before any act: leaving a hazard, stopping short of one, or gathering.
     pub fn urgent(&self) -> Option<Intent> {
         let Self { ground, here, going, .. } = self;
         if !self.can_walk {
@@ -50,7 +50,7 @@ impl<'s, 'a> Feet<'s, 'a> {
         }
         let (mark, within) = self.rally.filter(|&(mark, within)| distance(going.unwrap_or(*here), mark) > within)?;
         let spot = ground.approach(*here, mark, within * APPROACH)?;
-        // A walk to a turn in the way is not sent again.
+        // A walk to a waypoint is not sent again while it is under way.
         (going.is_none() || distance(spot, mark) <= within).then(|| self.walk(spot))
     }
 

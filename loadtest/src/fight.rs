@@ -5,7 +5,7 @@ use std::fmt;
 use ledger_wire::{CueId, Entity, EntityId, Seat, Standing, Tick, View, from_micros, moment};
 use serde::Serialize;
 
-/// The rows that a printed meter has at most.
+/// The most rows that a printed meter has.
 const METER_ROWS: usize = 10;
 const METER_BAR_WIDTH: f64 = 20.0;
 
@@ -34,7 +34,7 @@ impl Glimpse {
         })
     }
 
-    /// From 0 to 1: of the focus's damage pool, or without one, of the seats that still stand.
+    /// Returns the focus's health from 0 to 1, or without a focus, the share of seats that are alive.
     pub fn fullness(&self) -> f64 {
         let (value, max) = self.focus.as_ref().map_or((self.alive as f64, self.seats as f64), |it| (it.1, it.2));
         if max > 0.0 { value / max } else { 0.0 }
@@ -72,7 +72,7 @@ pub struct MeterRow {
 }
 
 impl FightRecord {
-    /// None unless the fight is over.
+    /// Returns `None` unless the fight is over.
     pub(crate) fn of(view: View) -> Option<Self> {
         let fight = view.fight().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost))?;
         Some(Self {
@@ -125,7 +125,7 @@ impl MeterRow {
     }
 }
 
-/// When in the fight a cue came, its name, and whom it is about.
+/// Formats a cue with its time in the fight and the entity that it is about.
 pub(crate) fn cue_line(view: View, tick: Tick, cue: CueId, entity: Option<EntityId>) -> String {
     let started = view.fight().and_then(|fight| fight.started).unwrap_or(tick);
     let whom = entity.and_then(|id| view.entity(id)).map(|it| format!(" ({})", it.name())).unwrap_or_default();
@@ -140,7 +140,7 @@ fn clock(seconds: f64) -> String {
     format!("{}:{:02}", seconds as u64 / 60, seconds as u64 % 60)
 }
 
-/// Text from the server, with nothing in it that could steer a terminal.
+/// Replaces control characters, so that text from the server cannot control a terminal.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "?")
 }

@@ -10,13 +10,13 @@ pub type Spot = [f64; 2];
 
 /// A bot stops this far clear of a danger, so that rounding or a step by another does not put it back in.
 const CLEARANCE: f64 = 1.0;
-/// The places that are tried about a centre: this many directions, at each of these distances.
+/// A search for a safe point tries this many directions at each of the distances below.
 const DIRECTIONS: u32 = 16;
 const STRIDES: [f64; 5] = [2.0, 4.0, 6.5, 10.0, 15.0];
 
 #[derive(Default)]
 pub struct Ground {
-    /// Each with its centre and radius.
+    /// The centre and radius of each hazard.
     hazards: Vec<(Spot, f64)>,
     cones: Vec<Cone>,
     arena: Option<[Spot; 2]>,
@@ -38,7 +38,7 @@ impl Ground {
             if tactics.footwork.avoid.is_some_and(|tag| holds(other, tag)) {
                 let (radius, motion) = (from_micros(other.radius().saturating_add(me.radius())), other.motion());
                 ground.hazards.push((flat(motion.at(view.tick())), radius));
-                // One that moves is also avoided where it will be in a second.
+                // A moving hazard is also avoided at the point where it will be in a second.
                 let soon = motion.at(view.tick().saturating_add(view.summary().rate.into()));
                 ground.hazards.extend(other.is_moving().then(|| (flat(soon), radius)));
             }
@@ -57,7 +57,7 @@ impl Ground {
         self.is_within(0.0, spot)
     }
 
-    /// Fit to stop at.
+    /// Whether the point is inside the arena and clear of every danger, so that a bot may stop there.
     pub fn is_safe(&self, spot: Spot) -> bool {
         let is_inside = |[least, most]: [Spot; 2]| (0..2).all(|axis| (least[axis]..=most[axis]).contains(&spot[axis]));
         self.arena.is_none_or(is_inside) && !self.is_within(CLEARANCE, spot)
@@ -83,13 +83,14 @@ impl Ground {
         })
     }
 
-    /// The nearest safe place, through no other hazard if that can be.
+    /// Returns the nearest safe point, preferring one that is reached through no other hazard.
     pub fn escape(&self, from: Spot) -> Option<Spot> {
         let safe = || surroundings(from).filter(|&spot| self.is_safe(spot));
         safe().find(|&spot| self.is_clear(from, spot)).or_else(|| safe().next())
     }
 
-    /// Where to walk next to come to a safe place so far from a centre, going round what is in the way.
+    /// Returns the next point to walk to, on the way to a safe point at `reach` from `centre`. It detours round
+    /// hazards.
     pub fn approach(&self, from: Spot, centre: Spot, reach: f64) -> Option<Spot> {
         let goals = ring(centre, reach, bearing(centre, from)).filter(|&spot| self.is_safe(spot));
         let goal = shortest(goals, |spot| distance(from, spot))?;
@@ -101,7 +102,7 @@ impl Ground {
     }
 }
 
-/// Nearest first.
+/// Yields points around a centre, nearest first.
 fn surroundings(centre: Spot) -> impl Iterator<Item = Spot> {
     STRIDES.into_iter().flat_map(move |stride| ring(centre, stride, 0.0))
 }

@@ -10,9 +10,9 @@ use clap::Parser;
 use ledger_loadtest::{Plan, ramp, run};
 use serde::Serialize;
 
-/// One core is enough for these, and a thread more costs the server's machine in wake-ups.
+/// One core is enough for this many raids, and each extra thread costs the server's machine wake-ups.
 const RAIDS_PER_THREAD: usize = 8;
-/// What a shell reports of a command that Ctrl-C ended.
+/// The exit code that a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
 fn main() -> ExitCode {
@@ -26,7 +26,7 @@ fn main() -> ExitCode {
     }
 }
 
-/// Tells whether the run passed.
+/// Returns whether the run passed.
 fn play(plan: &Plan) -> Result<bool, String> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let raids = if plan.ramp { plan.max_raids.unwrap_or(u32::MAX) } else { plan.raids };
@@ -36,7 +36,7 @@ fn play(plan: &Plan) -> Result<bool, String> {
     // Ctrl-C cuts a load test short and still reports. Half a fight has nothing to report, so there it just exits.
     let interrupted = async {
         match tokio::signal::ctrl_c().await {
-            // A container's first process is not ended by a signal that it leaves alone.
+            // The first process of a container ignores a signal that it does not handle, so this exits explicitly.
             Ok(()) if plan.one_fight => std::process::exit(INTERRUPTED),
             Ok(()) => {}
             Err(_) => std::future::pending().await,
@@ -49,14 +49,14 @@ fn play(plan: &Plan) -> Result<bool, String> {
     plan.chart.as_deref().map(check_writable).transpose()?;
     let report = runtime.block_on(ramp(plan, interrupted))?;
     let printed = print(plan, &report);
-    // With nothing to draw, an earlier chart is worth more.
+    // An earlier chart is not overwritten by an empty one.
     if let Some(path) = plan.chart.as_ref().filter(|_| !report.stages.is_empty()) {
         std::fs::write(path, report.chart()).map_err(|error| unwritable(path, &error))?;
     }
     printed.map(|()| report.passed())
 }
 
-/// Before minutes are spent on what would go there. It leaves the file as it was.
+/// Checks a path before minutes are spent on a ramp. It leaves the file as it was.
 fn check_writable(path: &Path) -> Result<(), String> {
     let tried = match File::create_new(path) {
         Ok(_) => std::fs::remove_file(path),

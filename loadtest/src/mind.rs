@@ -1,4 +1,4 @@
-//! What a bot does next. It sees only its replica, and sends only what the replica says would be accepted.
+//! Decides what a bot does next. It sees only its replica, and sends only what the replica says would be accepted.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,23 +11,24 @@ use crate::feet::Feet;
 use crate::scene::{Body, Scene, holds};
 use crate::tactics::{Pick, Rule, Tactics};
 
-/// The time between thoughts varies about this, so that commands fall evenly across the server's step.
+/// The time between decisions varies around this, so that commands fall evenly across the server's step.
 const THOUGHT_MS: usize = 100;
 /// No bot presses buttons faster than this.
 const COMMAND_GAP: Duration = Duration::from_millis(250);
-/// A refused ability rests for half a second of real time, doubling with each refusal in a row up to this often.
+/// A refused ability is not tried for half a second of real time. The wait doubles with each refusal in a row, at most
+/// this many times.
 const MAX_DOUBLINGS: u32 = 6;
-/// The chance that an improvising bot releases an open channel is one in this, at each thought.
+/// At each decision, a bot with no rules releases an open channel with a chance of one in this.
 const RELEASE_ODDS: usize = 20;
 
-/// A bot with no connection: give it a replica and its updates, and send what it decides.
+/// A bot's decision making, with no connection. Give it a replica and its updates, and send what it decides.
 pub struct Mind {
     chance: Pcg32,
     /// Abilities that were refused for reasons that a replica cannot foresee.
     resting: BTreeMap<AbilityId, Rest>,
     /// The ability of the last command, if that was an act.
     tried: Option<AbilityId>,
-    /// The server holds an act, at most until this tick. Another that had to wait would replace it.
+    /// The server has queued an act, until this tick at the latest. A second queued act would replace it.
     queued_until: Option<Tick>,
 }
 
@@ -44,13 +45,13 @@ impl Mind {
         Self { chance: Pcg32::seed_from_u64(seed), resting: BTreeMap::new(), tried: None, queued_until: None }
     }
 
-    /// How long to wait before the next thought.
+    /// Returns how long to wait before the next decision.
     pub fn pause(&mut self, has_sent: bool) -> Duration {
         let pause = Duration::from_millis((THOUGHT_MS / 2 + self.below(THOUGHT_MS)) as u64);
         if has_sent { COMMAND_GAP + pause / 2 } else { pause }
     }
 
-    /// Takes note of how its commands turn out.
+    /// Learns how the bot's commands turned out.
     pub fn note(&mut self, update: &Update, replica: &Replica) {
         match update {
             Update::Verdict { verdict, .. } => {
@@ -80,7 +81,8 @@ impl Mind {
         rest.refusals += 1;
     }
 
-    /// What to send at a tick no earlier than the replica's. Its verdict must be noted before the next call.
+    /// Returns what to send at `now`, which must not be before the replica's tick. Pass the verdict to [`Self::note`]
+    /// before the next call.
     pub fn decide(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
         let intent = self.choose(replica, now, tactics)?;
         self.tried = if let Intent::Act(order) = &intent { Some(order.ability) } else { None };
@@ -109,7 +111,8 @@ impl Mind {
         act.or_else(|| feet.roam([self.fraction(), self.fraction()]))
     }
 
-    /// What it could use now or, with the server's queue, shortly. It may have to halt first.
+    /// Returns the abilities that the bot can use now, or soon enough for the server's queue. It may have to halt
+    /// first.
     fn ready<'a>(&self, replica: &Replica, scene: &Scene<'a>) -> Vec<Ready<'a>> {
         let Scene { view, me, .. } = *scene;
         let is_queued = self.queued_until.is_some_and(|until| view.tick() <= until);
@@ -151,7 +154,8 @@ impl Mind {
         self.first_possible(scene, feet, ready.into_iter().zip(&rules))
     }
 
-    /// The first option that has a target in range, or else a walk toward the first that has one out of range.
+    /// Returns the first option that has a target in range, or else a walk toward the first target that is out of
+    /// range.
     fn first_possible<'r>(
         &mut self,
         scene: &Scene,
@@ -194,7 +198,7 @@ impl Mind {
         })
     }
 
-    /// From 0 up to, but not including, `bound`.
+    /// Returns a random number from 0 up to, but not including, `bound`.
     fn below(&mut self, bound: usize) -> usize {
         ((u64::from(self.chance.next_u32()) * bound as u64) >> 32) as usize
     }

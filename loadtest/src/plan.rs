@@ -1,4 +1,4 @@
-//! What a run is to do, which is also the command's flags.
+//! The settings of a run, which are also the command's flags.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,16 +8,16 @@ use ledger_wire::STEPS_PER_SECOND;
 
 use crate::weather::Weather;
 
-/// Players in a room that has no seats to count.
+/// The default number of bots in a room that has no seats.
 pub(crate) const ARENA_PLAYERS: u32 = 40;
 const DURATION: Duration = Duration::from_secs(30);
 const LONGEST_FIGHT: Duration = Duration::from_secs(30 * 60);
 const STAGE: Duration = Duration::from_secs(5);
-/// The default bound is this and one step.
+/// The default bound is one step plus this margin.
 const BOUND_MARGIN_MS: f64 = 5.0;
 const MOST_RAIDS: u32 = 1_000;
 const LONGEST_DELAY: Duration = Duration::from_secs(10);
-/// Some must be left to measure.
+/// Some bots must behave, or there is nothing to measure.
 const MOST_MISBEHAVING: f64 = 0.9;
 
 /// Bots that play raids against a Ledger server, and check all that it tells them.
@@ -128,7 +128,7 @@ impl Plan {
         Weather { loss: self.loss, delay: self.delay, jitter: self.jitter }
     }
 
-    /// Churn needs one too, to drop a connection without a word.
+    /// Churn needs a relay too, to drop a connection without closing it.
     pub(crate) fn needs_relay(&self) -> bool {
         self.churn || self.weather() != Weather::default()
     }

@@ -26,7 +26,7 @@ impl Progress {
         Self::Bar(ProgressBar::new(BAR_STEPS).with_style(style))
     }
 
-    /// A line that stays on the screen.
+    /// Prints a line that stays on the screen.
     pub fn announce(&self, text: &str) {
         match self {
             Self::Bar(bar) => bar.println(text),

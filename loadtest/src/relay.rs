@@ -1,4 +1,4 @@
-//! One bot's bad network: a UDP relay on loopback, with a lane each way.
+//! Simulates one bot's bad network: a UDP relay on loopback, with a link conditioner in each direction.
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
@@ -16,19 +16,19 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::weather::{Dice, Lane, Weather};
 
-/// A bot's present connection, and earlier ones that may have last words. The oldest makes way.
+/// A relay carries a bot's current connection, and earlier ones that may still be closing. The oldest is dropped first.
 const MAX_FLOWS: usize = 4;
-/// Above what QUIC sends on any path.
+/// This is larger than any packet that QUIC sends.
 pub(crate) const MAX_PACKET_BYTES: usize = 2_048;
 
-/// Of all the relays of a run, both ways.
+/// The totals of all the relays of a run, in both directions.
 #[derive(Default)]
 pub(crate) struct PacketCounts {
     pub packets: AtomicU64,
     pub dropped: AtomicU64,
 }
 
-/// It stops when it is dropped.
+/// The relay stops when it is dropped.
 pub(crate) struct Relay {
     pub address: SocketAddr,
     cut: Arc<Notify>,
@@ -56,7 +56,7 @@ impl Drop for Relay {
     }
 }
 
-/// A free port that can reach the address, and is on loopback if that is.
+/// Returns a local address with any free port that can reach `address`. It is on loopback if `address` is.
 pub(crate) fn port_toward(address: SocketAddr) -> SocketAddr {
     let local: IpAddr = match address.ip() {
         IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
@@ -78,10 +78,10 @@ fn begins_a_connection(packet: &[u8]) -> bool {
     packet.first().is_some_and(|first| first & 0xb0 == 0x80)
 }
 
-/// Each client has its own socket toward the server, which so sees as many addresses as there are clients.
+/// Each client gets its own socket toward the server, so that the server sees one address for each client.
 struct Flow {
     client: SocketAddr,
-    /// None once it is cut.
+    /// This is `None` once the flow has been cut.
     back: Option<UdpSocket>,
 }
 
@@ -114,7 +114,7 @@ impl Pump {
         }
     }
 
-    /// Takes a packet from each socket that has one. An error is a packet that did not come.
+    /// Takes a packet from each socket that has one. A socket error is treated as a lost packet.
     fn poll_receive(&mut self, cx: &mut Context, space: &mut [u8]) -> Poll<()> {
         let (now, mut progress) = (Instant::now(), Poll::Pending);
         let mut receive = |socket: &UdpSocket| {

@@ -50,7 +50,7 @@ pub struct Report {
     pub failures: Vec<String>,
 }
 
-/// The spread of a delay, in milliseconds.
+/// Percentiles of a delay, in milliseconds.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Latency {
@@ -80,7 +80,7 @@ pub struct Relayed {
     pub dropped: u64,
 }
 
-/// The bots that misbehaved in one way, and how many of their connections met each fate.
+/// How many bots misbehaved in one way, and how many of their connections ended for each reason.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Misbehaviour {

@@ -17,16 +17,16 @@ use crate::relay::{MAX_PACKET_BYTES, port_toward, socket_toward};
 use crate::route::{Route, server_name};
 use crate::swarm::Swarm;
 
-/// Between one connection's end and the next.
+/// The wait between one connection's end and the next.
 const PAUSE: Duration = Duration::from_millis(250);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// Small, so that what is not read soon gathers at the server.
+/// The window is small, so that unread data soon backs up at the server.
 const RECEIVE_WINDOW_BYTES: u32 = 16 << 10;
 const FLOOD_INTERVAL: Duration = Duration::from_millis(50);
 const FLOOD_COMMANDS: usize = 100;
 const JUNK_BYTES: usize = 1_200;
 const JUNK_DATAGRAMS: usize = 16;
-/// How many QUIC handshakes are begun and abandoned before each hello that is.
+/// This many QUIC handshakes are begun and abandoned before each unfinished hello.
 const HALF_HANDSHAKES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(crate) enum Vice {
 }
 
 impl Vice {
-    /// Spreads the share evenly over a run's bots, and gives them the vices in turn. The first bot has none.
+    /// Spreads the share evenly over a run's bots, and gives them each kind in turn. The first bot always behaves.
     pub fn of(bot: u64, share: f64) -> Option<Self> {
         let among_first = |bots: u64| (bots as f64 * share + 1e-9) as usize;
         let vices = [Self::NeverReads, Self::Floods, Self::SendsJunk, Self::NeverGreets];
@@ -137,7 +137,7 @@ impl Rogue {
         }
         let connection = self.dial(server)?.await?;
         let (mut send, mut receive) = connection.open_bi().await?;
-        // The streams outlive this, since to drop them would be to leave.
+        // The streams are kept open after this, since dropping them would count as leaving.
         self.misbehave(&connection, &mut send, &mut receive).await;
         Err(connection.closed().await.into())
     }
@@ -170,7 +170,7 @@ impl Rogue {
         }
     }
 
-    /// Tells the last number that the seat has run.
+    /// Returns the number of the last command that the seat has run.
     async fn read_welcome(&mut self, receive: &mut RecvStream) -> Option<u64> {
         let (mut splitter, mut replica) = (Splitter::for_server_messages(), Replica::new());
         loop {

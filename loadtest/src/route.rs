@@ -1,4 +1,4 @@
-//! How a bot gets to its room: straight or through a relay, and with a token if the run has a key.
+//! Connects a bot to its room, directly or through a relay, and with a token if the run has a key.
 
 use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
@@ -18,11 +18,11 @@ use crate::weather::Dice;
 /// How long a token outlasts the run's duration, which starts only when all have joined.
 const TOKEN_MARGIN: Duration = Duration::from_secs(3_600);
 
-/// What all the routes of a run share.
+/// What all the dialers of a run share.
 pub(crate) struct Roads {
     pub plan: Plan,
     pub packets: Arc<PacketCounts>,
-    /// By names, to be fitted to a room's catalog.
+    /// These still use names, which are resolved against each room's catalog.
     pub tactics: Tactics,
     /// The certificates to trust, for the bots that speak QUIC themselves.
     pub ca_pem: String,
@@ -47,7 +47,7 @@ impl Roads {
         Ok(Arc::new(Self { plan: plan.clone(), packets: Arc::default(), tactics, ca_pem, trust, direct, room, key }))
     }
 
-    /// One address of the server: IPv4 if it has both kinds, since that is where a server listens by default.
+    /// Resolves the server's address. IPv4 is preferred, since that is where a server listens by default.
     pub async fn address(&self) -> Result<SocketAddr, Error> {
         let unreachable = |problem: String| Error::Unreachable(format!("{}: {problem}", host(&self.plan)));
         let found = tokio::net::lookup_host(&self.plan.server).await.map_err(|e| unreachable(e.to_string()))?;
@@ -79,7 +79,7 @@ pub(crate) struct Route {
     pub place: u32,
     pub dice: Dice,
     relay: Option<Relay>,
-    /// Without its room or token.
+    /// The room and the token are filled in for each connection.
     hello: Hello,
 }
 
@@ -98,7 +98,7 @@ impl Route {
         Self { roads, raid, place, dice, relay: None, hello }
     }
 
-    /// Under churn a raid moves to a new room in each era. Otherwise the era is 0.
+    /// Under churn a raid moves to a new room in each epoch. Otherwise the epoch is 0.
     pub fn hello(&self, era: u64) -> Hello {
         let Roads { plan, room, key, .. } = &*self.roads;
         let mut hello = self.hello.clone();

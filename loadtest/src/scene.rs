@@ -1,4 +1,4 @@
-//! The room as one thought sees it, sorted once so that each rule looks only at those whom it may concern.
+//! The room as a bot sees it for one decision. Entities are sorted by side once, so that each rule scans only one side.
 
 use std::cell::OnceCell;
 
@@ -13,13 +13,13 @@ pub struct Scene<'a> {
     pub me: Entity<'a>,
     pub tactics: &'a Tactics<TagId>,
     pub focus: Option<Entity<'a>>,
-    /// All that are not allies, with those that cannot be fought, such as a patch of fire.
+    /// Every entity that is not an ally, including those that cannot be fought, such as a patch of fire.
     pub others: Vec<Entity<'a>>,
     /// The bot and its side, with their summons.
     ours: Vec<Entity<'a>>,
-    /// The fullness of one that shows no damage pool.
+    /// The health that is assumed for an entity that shows no damage pool.
     unseen: f64,
-    /// Most thoughts find no ability ready, and so need neither of these.
+    /// These are computed lazily, since most decisions find no ability ready.
     allies: OnceCell<Vec<Body<'a>>>,
     enemies: OnceCell<Vec<Body<'a>>>,
 }
@@ -28,7 +28,7 @@ pub struct Scene<'a> {
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
     pub entity: Entity<'a>,
-    /// Of its damage pool. One that cannot be seen counts as full.
+    /// The fraction of its damage pool that is left. A hidden pool counts as full.
     pub fullness: f64,
 }
 
@@ -46,12 +46,12 @@ impl<'a> Scene<'a> {
         Self { view, me, tactics, focus, others, ours, unseen, allies: OnceCell::new(), enemies: OnceCell::new() }
     }
 
-    /// With the bot and the dead, and without summons.
+    /// Returns the allies, including the bot itself and the dead, but not summons.
     pub fn allies(&self) -> &[Body<'a>] {
         self.allies.get_or_init(|| self.allies_that(|_| true).collect())
     }
 
-    /// Cheaper than [`Self::allies`] where few pass the test.
+    /// This is cheaper than [`Self::allies`] when few pass the test.
     pub fn allies_that(&self, test: impl Fn(Entity) -> bool) -> impl Iterator<Item = Body<'a>> {
         self.ours.iter().filter(move |&&it| test(it) && !is_summon(it)).filter_map(|&entity| self.body(entity))
     }
@@ -74,13 +74,13 @@ impl<'a> Scene<'a> {
         self.focus.is_some_and(|focus| focus.id() == entity.id())
     }
 
-    /// The living one whom it is fighting.
+    /// Returns the living entity that `entity` is attacking.
     pub fn victim_of(&self, entity: Entity) -> Option<Entity<'a>> {
         let link = self.view.summary().find_link(self.tactics.victim.as_ref()?)?;
         self.view.entity(entity.link(link)?).filter(|victim| !victim.is_dead())
     }
 
-    /// Its cast, if that is of an ability with this tag.
+    /// Returns the entity's cast, if its ability has this tag.
     pub fn cast_tagged(&self, entity: Entity, tag: TagId) -> Option<Cast> {
         entity.cast().filter(|cast| self.view.summary().ability(cast.ability).is_some_and(|it| it.tags.contains(&tag)))
     }

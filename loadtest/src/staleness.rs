@@ -6,13 +6,13 @@ use ledger_wire::STEPS_PER_SECOND;
 
 const SAMPLE_INTERVAL: f64 = 0.01;
 const STEP: f64 = 1.0 / STEPS_PER_SECOND as f64;
-/// A server sends a frame at least so often.
+/// A server sends a frame at least this often, in seconds.
 const LONGEST_QUIET: f64 = 1.0;
 
 /// Times are seconds on the bot's clock.
 #[derive(Default)]
 pub(crate) struct Staleness {
-    /// When step 0's frame would have come, had it been as prompt as the promptest so far.
+    /// The time at which step 0's frame would have arrived, with the least delay seen so far.
     origin: Option<f64>,
     /// Half of the least round trip so far.
     one_way: Option<f64>,
@@ -30,7 +30,8 @@ impl Staleness {
         self.one_way = Some(self.one_way.map_or(half, |least| least.min(half)));
     }
 
-    /// Gives the samples since the last frame, as only this one shows for how long the room had nothing to say.
+    /// Records the samples since the last frame. They are taken late, because only the next frame shows how long the
+    /// room had nothing to send.
     pub fn frame(&mut self, step: u64, now: f64, record: impl FnMut(Duration)) {
         let origin = now - step as f64 * STEP;
         match self.origin {
@@ -41,19 +42,19 @@ impl Staleness {
         self.newest_step = step;
     }
 
-    /// Gives the samples since the last frame, when no other will follow it.
+    /// Records the samples since the last frame, when no other frame will follow.
     pub fn end(&mut self, now: f64, record: impl FnMut(Duration)) {
         self.sample(self.newest_step as f64 * STEP + LONGEST_QUIET, now, record);
         *self = Self::default();
     }
 
-    /// As [`Self::end`], when the connection was lost: none of that time is taken for quiet.
+    /// Works like [`Self::end`] for a lost connection, in which all time without frames counts as stale.
     pub fn interrupt(&mut self, now: f64, record: impl FnMut(Duration)) {
         self.sample(self.newest_step as f64 * STEP, now, record);
         *self = Self::default();
     }
 
-    /// Until `now` the replica held all that the room had said by `true_until`, which is on the room's clock.
+    /// Records samples up to `now`. The replica was current as of `true_until`, which is on the room's clock.
     fn sample(&mut self, true_until: f64, now: f64, mut record: impl FnMut(Duration)) {
         let Some(origin) = self.origin else { return };
         while self.next_sample < now {

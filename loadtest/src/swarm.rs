@@ -19,7 +19,7 @@ use crate::tactics::Tactics;
 use crate::tally::Tally;
 use crate::{churn, seating};
 
-/// Handshakes under way at once.
+/// The most handshakes that may be under way at once.
 const MAX_CONNECTING: usize = 16;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -88,7 +88,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     };
     let players = players(plan, &scout);
     let places = (0..plan.raids).flat_map(|raid| (0..players).map(move |place| (raid, place)));
-    // A room's first bot keeps its score, so it behaves.
+    // A room's first bot reports its fights, so it never misbehaves.
     let vice = |(raid, place)| Vice::of(u64::from(raid * players + place), plan.misbehaving).filter(|_| place > 0);
     let swarm = Swarm::new(places.clone().filter(|&at| vice(at).is_none()).count() as u64, tactics, plan.stand_in);
     swarm.tally().allows_reconnects = plan.allow_reconnects;
@@ -112,7 +112,7 @@ pub async fn run(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<R
     Ok(report(&roads, &swarm.tally(), played))
 }
 
-/// Bots in each room.
+/// Returns the number of bots for each room.
 pub(crate) fn players(plan: &Plan, scout: &Client) -> u32 {
     let seats = scout.replica().summary().encounter.as_ref().map(|_| scout.view().seats().count() as u32);
     plan.players.or(seats).unwrap_or(ARENA_PLAYERS)
@@ -125,7 +125,7 @@ async fn behave(swarm: Arc<Swarm>, client: Client, route: Route) {
     }
 }
 
-/// Tactics that were asked for must fit the catalog. The built-in ones are dropped if they do not.
+/// Tactics from `--tactics` must match the catalog. The built-in ones are dropped if they do not.
 pub(crate) fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<Tactics<TagId>, String> {
     if plan.one_fight && summary.encounter.is_none() {
         return Err("--one-fight needs an encounter, and this server runs an open arena".into());
@@ -136,7 +136,7 @@ pub(crate) fn fit(plan: &Plan, tactics: &Tactics, summary: &Summary) -> Result<T
     })
 }
 
-/// Starts play when all have joined, and shows progress until it should stop. Tells how long they played.
+/// Starts play when all have joined, and shows progress until it should stop. Returns how long the bots played.
 async fn oversee(plan: &Plan, swarm: &Swarm, interrupted: impl Future<Output = ()>) -> Duration {
     let (mut progress, mut interrupted) = (Progress::new(plan.quiet), pin!(interrupted));
     let mut began: Option<Instant> = None;

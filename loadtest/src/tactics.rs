@@ -1,11 +1,11 @@
-//! Role priorities, read from TOML and fitted to a catalog's public tags.
+//! Role priorities, read from TOML and resolved against a catalog's public tags.
 
 use std::collections::BTreeMap;
 
 use ledger_wire::{Entity, Summary, TagId};
 use serde::Deserialize;
 
-/// How bots play. `Tag` is a name as read, and an id once fitted.
+/// How bots play. `Tag` is a name after parsing, and an id after [`Tactics::resolve`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, bound = "Tag: Deserialize<'de> + Default")]
 pub struct Tactics<Tag = String> {
@@ -13,7 +13,7 @@ pub struct Tactics<Tag = String> {
     pub(crate) victim: Option<String>,
     #[serde(default)]
     pub(crate) footwork: Footwork<Tag>,
-    /// By the name of a role or an archetype.
+    /// The key is the name of a role or an archetype.
     roles: BTreeMap<String, Vec<Rule<Tag>>>,
 }
 
@@ -23,12 +23,12 @@ pub(crate) struct Footwork<Tag> {
     pub avoid: Option<Tag>,
     pub dodge: Option<Dodge<Tag>>,
     pub gather: Option<Gather<Tag>>,
-    /// By the name of a role or an archetype.
+    /// The key is the name of a role or an archetype.
     #[serde(default)]
     roam: BTreeMap<String, Roam>,
 }
 
-/// A cast's cone, which a client is not told.
+/// The cone of a cast, which the server does not send to clients.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Dodge<Tag> {
@@ -65,7 +65,7 @@ pub(crate) struct Rule<Tag = TagId> {
     pub within: Option<f64>,
     pub crowd: Option<Crowd>,
     pub casting: Option<Tag>,
-    /// Only those who are casting, whatever it is.
+    /// The rule applies only to targets that are casting, whatever the ability.
     #[serde(skip)]
     pub any_cast: bool,
     pub holding: Option<Tag>,
@@ -226,7 +226,7 @@ impl Rule<String> {
 }
 
 impl Tactics<TagId> {
-    /// With these, every bot improvises.
+    /// Returns tactics with no rules, under which every bot picks abilities at random.
     pub fn none() -> Self {
         Self::default()
     }
@@ -240,7 +240,7 @@ impl Tactics<TagId> {
     }
 }
 
-/// That of its archetype, or else of its seat's role.
+/// Returns the entry for the bot's archetype, or else for its seat's role.
 fn entry_for<'t, T>(table: &'t BTreeMap<String, T>, me: Entity, summary: &Summary) -> Option<&'t T> {
     let own = me.archetype().and_then(|id| table.get(summary.archetype_name(id)));
     own.or_else(|| table.get(summary.role_name(me.seat()?.role?)))

@@ -15,9 +15,9 @@ use crate::ramp::stage::Window;
 use crate::report::Misbehaviour;
 use crate::seating::Unseated;
 
-/// Different messages that are kept. Later ones are only counted.
+/// This many different messages are kept. Later ones are only counted.
 const MAX_PROBLEMS: usize = 16;
-/// Cues that wait to be shown. Later ones are dropped.
+/// This many cues may wait to be shown. Later ones are dropped.
 const MAX_CUES: usize = 32;
 
 pub struct Tally {
@@ -32,18 +32,18 @@ pub struct Tally {
     pub wrong_seats: u64,
     pub churn: ChurnCounts,
     pub unseated: Unseated,
-    /// The latest era in which each raid has had a room.
+    /// The latest epoch in which each raid has had a room.
     pub eras: BTreeMap<u32, u64>,
     pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
     pub commands: u64,
     pub verdicts: u64,
-    /// For a command that was never sent, or that had been answered.
+    /// Verdicts for a command that was never sent, or that had been answered already.
     pub stray_verdicts: u64,
     pub accepted: u64,
     pub refusals: BTreeMap<&'static str, u64>,
     pub hash_checks: u64,
     pub desyncs: u64,
-    /// Received while the bots played.
+    /// The bytes received while the bots played.
     pub bytes: u64,
     pub latency_us: Histogram<u64>,
     pub staleness_us: Histogram<u64>,
@@ -60,7 +60,7 @@ pub struct Tally {
     pub first_fight: Option<FightRecord>,
     /// The raids whose fight is running.
     pub fighting: BTreeSet<u32>,
-    /// While a ramp measures a stage.
+    /// This is set while a ramp measures a stage.
     pub window: Option<Window>,
 }
 

@@ -1,4 +1,4 @@
-//! Whom a rule is about.
+//! Finds the targets that a rule's conditions accept.
 
 use ledger_wire::*;
 
@@ -6,7 +6,7 @@ use crate::scene::{Body, Scene, holds};
 use crate::tactics::{Pick, Rule, Whom};
 
 impl Rule {
-    /// For an ability that no rule covers, from what the catalog says that it does.
+    /// Makes a rule for an ability that the tactics do not cover, from the catalog's hints.
     pub fn guess(info: &AbilityInfo) -> Self {
         let on = match info.targeting {
             Targeting::Own => Whom::Own,
@@ -24,7 +24,7 @@ impl Rule {
         self.pick.unwrap_or(if self.on == Whom::Enemy { Pick::Focus } else { Pick::MostHurt })
     }
 
-    /// Those that fit, at any range.
+    /// Returns the targets that meet the rule's conditions, whether or not they are in range.
     pub fn targets<'a>(&self, scene: &Scene<'a>) -> Vec<Body<'a>> {
         if self.unless.is_some_and(|tag| holds(scene.me, tag)) || (self.alone && scene.has_summon()) {
             return Vec::new();

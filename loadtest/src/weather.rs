@@ -1,4 +1,4 @@
-//! What a bad network does to the packets that go one way. It has no socket and reads no clock.
+//! Applies loss, delay and jitter to the packets that go one way. It has no socket and reads no clock.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -7,15 +7,15 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 use tokio::time::Instant;
 
-/// Packets on their way. More are dropped, as a router would.
+/// Beyond this many packets in flight, more are dropped, as a router would drop them.
 pub(crate) const MAX_IN_FLIGHT: usize = 1_024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Weather {
-    /// From 0 to 1.
+    /// The share of packets that are lost, from 0 to 1.
     pub loss: f64,
     pub delay: Duration,
-    /// At most the delay.
+    /// This must not exceed the delay.
     pub jitter: Duration,
 }
 
@@ -32,7 +32,7 @@ impl Dice {
         Self::new(self.0.next_u64(), self.0.next_u64())
     }
 
-    /// At least 0, and less than 1.
+    /// Returns a number that is at least 0 and less than 1.
     pub fn roll(&mut self) -> f64 {
         f64::from(self.0.next_u32()) / (1u64 << 32) as f64
     }
@@ -51,7 +51,7 @@ impl Dice {
 pub(crate) struct Lane<P> {
     weather: Weather,
     dice: Dice,
-    /// By when each is due, and then by the order in which they came.
+    /// The key is the time that a packet is due, and then its order of arrival.
     in_flight: BTreeMap<(Instant, u64), P>,
     entered: u64,
 }
@@ -61,7 +61,7 @@ impl<P> Lane<P> {
         Self { weather, dice, in_flight: BTreeMap::new(), entered: 0 }
     }
 
-    /// Tells whether the packet will come out.
+    /// Returns false if the packet is dropped.
     pub fn enter(&mut self, packet: P, now: Instant) -> bool {
         let Weather { loss, delay, jitter } = self.weather;
         let (is_lost, delay) = (self.dice.roll() < loss, self.dice.between(delay - jitter, delay + jitter));

@@ -10,7 +10,7 @@ use crate::trace::{Failure, Trace};
 
 pub type Room = Pin<Box<dyn Future<Output = ()> + Send>>;
 
-/// Goes on until it is killed. Each room's task is what `wrap` makes of it.
+/// Serves until the process is killed. `wrap` is applied to each room's task.
 pub async fn serve(endpoint: Endpoint, trace: &'static Trace, wrap: impl Fn(Room) -> Room) -> Result<(), Failure> {
     let (mut joining, mut clients) = (JoinSet::new(), Vec::new());
     while clients.len() < trace.greetings.len() {

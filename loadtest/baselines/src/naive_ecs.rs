@@ -107,7 +107,7 @@ impl NaiveEcs {
         self.schedule.run(&mut self.world);
     }
 
-    /// Whether every pool, timer and stat stands where so many ticks should leave it, but for rounding.
+    /// Checks that every pool, timer and stat has the value that so many ticks should give it, within rounding.
     pub fn has_run(&mut self, ticks: usize) -> bool {
         let seconds = ticks as f32 * SECONDS_A_TICK;
         let mut entities = self.world.query::<(&Pools, &Timers, &Stats)>();

@@ -23,7 +23,7 @@ pub struct Trace {
     pub rooms: Vec<Vec<Step>>,
 }
 
-/// Who in the room is sent what.
+/// The messages of one step, each with the index of its recipient in the room.
 pub type Step = Vec<(usize, Vec<u8>)>;
 
 impl Trace {

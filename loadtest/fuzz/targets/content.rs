@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let files = Memory::new([("a.ledger", catalog), ("a.play", &plays), ("whole.ledger", bytes)]);
     let mut review = Review::new(&files);
     review.plays("a.play").render(false);
-    // UTF-16 has NULs of its own.
+    // UTF-16 contains NULs, so a file with its byte-order mark is also tried whole.
     if matches!(bytes.first(), Some(0xfe | 0xff)) {
         review.catalog("whole.ledger").render(false);
     }

@@ -42,7 +42,8 @@ pub(super) fn rounded(figure: f64) -> f64 {
     (figure * 1e3).round() / 1e3
 }
 
-/// Linux's counts for the cores on which this process may run. A server that is kept off them takes nothing from it.
+/// Linux's time counters for the cores on which this process may run. A server that is pinned to other cores does not
+/// count.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct CoreTimes {
     idle: u64,
@@ -64,7 +65,7 @@ impl CoreTimes {
         let mut times = Self::default();
         for (core, counts) in stat.lines().filter_map(|line| line.strip_prefix("cpu")?.split_once(' ')) {
             if core.parse().is_ok_and(|core| allowed.iter().any(|span| span.contains(&core))) {
-                // User, nice, system, idle, waiting for I/O, two kinds of interrupt, and stolen.
+                // The columns are user, nice, system, idle, iowait, irq, softirq and steal.
                 let counts = counts.split_whitespace().take(8).map(|count| count.parse().ok());
                 let counts: Vec<u64> = counts.collect::<Option<_>>()?;
                 times.idle += counts.get(3)? + counts.get(4)?;

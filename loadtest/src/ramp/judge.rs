@@ -1,4 +1,4 @@
-//! What a ramp's stages mean, and what to measure next. It sees only figures.
+//! Judges a ramp's stages and chooses what to measure next. It does no I/O.
 
 use serde::Serialize;
 
@@ -10,9 +10,9 @@ use crate::bot::TIMER_SLACK;
 pub(super) const FIGHTING: f64 = 0.9;
 /// Threads or cores that are this busy keep work waiting.
 const SATURATED: f64 = 0.85;
-/// A generator that is less busy than this is not what crowds a machine.
+/// A generator that is less busy than this is not blamed for a saturated machine.
 const TELLING: f64 = 0.1;
-/// Measurements of one stage that must be over the bound to end the ramp, or idle to give it up.
+/// A ramp ends once a stage has been measured over the bound, or idle, this many times.
 const MOST_OVER: usize = 2;
 const MOST_IDLE: usize = 4;
 
@@ -64,7 +64,7 @@ pub struct Conclusion {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Next {
-    /// So many raids, which is never fewer than are playing.
+    /// Measure this many raids, which is never fewer than are playing.
     Measure(u32),
     Stop(Reason),
 }
@@ -78,7 +78,7 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// Sets its outcome, and whether the generator was the limit.
+    /// Sets a stage's outcome, and whether the generator was the limit.
     pub fn mark(&self, stage: &mut Stage) {
         // A bot waits for each verdict, so a room that has stopped adds nothing to the percentiles.
         let is_stalled = stage.unanswered > 0 && stage.duration_s * 1e3 > self.bound_ms;
@@ -102,7 +102,7 @@ impl Judge {
         (load.busy >= SATURATED).then_some(GeneratorLimit::Busy).or(is_crowded.then_some(GeneratorLimit::SharedCores))
     }
 
-    /// `blocked` is why no raid can be added, if so.
+    /// `blocked` is the reason that no raid can be added, if there is one.
     pub fn next(&self, stages: &[Stage], blocked: Option<Reason>) -> Next {
         let Some(last) = stages.last() else { return Next::Measure(self.first) };
         let alike = stages.iter().filter(|it| it.raids == last.raids && it.outcome == last.outcome).count();

@@ -1,4 +1,4 @@
-//! Finding how many raids a server holds: add some, let them settle, measure, and ask the judge what comes next.
+//! Finds how many raids a server holds: it adds some, lets them settle, measures, and asks the policy what comes next.
 
 mod chart;
 mod gauge;
@@ -31,12 +31,12 @@ use crate::seating;
 use crate::swarm::{Swarm, fit, players};
 use crate::tally::Tally;
 
-/// For handshakes, snapshots and a fight's opening to pass.
+/// This lets handshakes, snapshots and the opening of a fight pass before a measurement.
 const SETTLING: Duration = Duration::from_secs(2);
-/// How long fights are waited for, before a stage is measured as it is.
+/// After waiting this long for fights to start, a stage is measured anyway.
 const LONGEST_LULL: Duration = Duration::from_secs(30);
 const GLANCE: Duration = Duration::from_millis(100);
-/// Open files that are not bots' sockets.
+/// The allowance for open files other than the bots' sockets.
 const SPARE_FILES: u64 = 64;
 
 /// Adds raids until the server, the plan or `interrupted` ends it. An error is a mistake in the plan or in its files.
@@ -104,7 +104,7 @@ fn unstarted(judge: &Judge, error: &Error) -> RampReport {
     RampReport::new(judge, Vec::new(), Reason::Failure, None, failures(&tally))
 }
 
-/// An `Err` in its methods is what cut the ramp short.
+/// A ramp in progress. An `Err` from its methods is the reason that it was cut short.
 struct Climb {
     roads: Arc<Roads>,
     swarm: Arc<Swarm>,
@@ -133,7 +133,7 @@ impl Climb {
             while self.raids < raids && blocked.is_none() {
                 blocked = self.add_raid().await.err();
             }
-            // The raids that were let in before a refusal are still a stage.
+            // The raids that joined before a refusal are still measured as a stage.
             if blocked != Some(Reason::Failure) && (self.raids > before || raids == before) {
                 self.settle().await?;
                 let stage = self.measure().await?;
@@ -146,7 +146,7 @@ impl Climb {
         }
     }
 
-    /// All of its bots play, or none does.
+    /// Adds a raid only if all of its bots can join.
     async fn add_raid(&mut self) -> Result<(), Reason> {
         self.show(0.0, "joining");
         let sockets = u64::from(self.raids + 1) * u64::from(self.players) * self.roads.plan.sockets_for_a_bot();
@@ -177,7 +177,7 @@ impl Climb {
         for (mut client, route) in joined {
             self.bots.spawn(async move {
                 client.leave().await;
-                // Its relay had to last until now.
+                // The dialer owns the relay, which must outlive the leave.
                 drop(route);
             });
         }
@@ -208,7 +208,7 @@ impl Climb {
         Ok(stage)
     }
 
-    /// Tells the mean share of the rooms whose fight was running.
+    /// Waits for `length`, and returns the mean share of the rooms whose fight was running.
     async fn watch(&mut self, length: Duration, doing: &str) -> Result<f64, Reason> {
         let (began, mut sum, mut glances) = (Instant::now(), 0.0, 0.0);
         while glances == 0.0 || began.elapsed() < length {
@@ -219,7 +219,7 @@ impl Climb {
         Ok(sum / glances)
     }
 
-    /// Waits a moment, and tells the share of the rooms whose fight is running.
+    /// Waits a moment, and returns the share of the rooms whose fight is running.
     async fn glance(&self) -> Result<f64, Reason> {
         sleep(GLANCE).await;
         let tally = self.swarm.tally();

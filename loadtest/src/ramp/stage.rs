@@ -30,14 +30,14 @@ pub struct Stage {
     pub generator_limit: Option<GeneratorLimit>,
 }
 
-/// What the bots count while a stage is measured.
+/// The counts of the stage that a ramp is measuring.
 pub struct Window {
     opened: Instant,
-    /// Commands from before it opened that still have no verdict.
+    /// The commands that were sent before the window opened and still have no verdict.
     unanswered: u64,
     latency_us: Histogram<u64>,
     pub staleness_us: Histogram<u64>,
-    /// How late bots woke to think.
+    /// How late the bots woke for their decisions.
     lag_us: Histogram<u64>,
     frames: u64,
     bytes: u64,
@@ -65,14 +65,14 @@ impl Window {
         self.unanswered = self.unanswered.saturating_sub(u64::from(sent <= self.opened));
     }
 
-    /// With what the bot has received since its last thought.
+    /// `frames` and `bytes` are what the bot has received since its last decision.
     pub fn count_thought(&mut self, lag: Duration, frames: u64, bytes: u64) {
         self.lag_us.saturating_record(micros(lag));
         self.frames += frames;
         self.bytes += bytes;
     }
 
-    /// The stage is yet to be judged.
+    /// Turns a window's counts into a stage, which the policy has yet to judge.
     pub(super) fn close(self, raids: u32, players: u32, fighting: f64, gauge: &Gauge) -> Stage {
         let (clients, seconds) = (u64::from(raids) * u64::from(players), self.opened.elapsed().as_secs_f64());
         let rate = |total: u64| total as f64 / clients as f64 / seconds;

@@ -19,7 +19,7 @@ use crate::report::Report;
 use crate::summarize::summarize;
 use crate::tally::Tally;
 
-/// A plan that fits its catalog.
+/// A plan that has been checked against its catalog.
 pub struct Batch {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) encounter: EncounterId,

@@ -18,7 +18,7 @@ pub struct Counts {
     pub hits_per_second: f64,
     pub effects_held: f64,
     pub entities_moving: f64,
-    /// Acts that seated actors started, and walks that they began or sent somewhere else.
+    /// This counts the acts that seated actors started, and the walks that they began or redirected.
     pub commands_per_second: f64,
 }
 
@@ -44,7 +44,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    /// `rate` is the catalog's. All are 0 if no time has passed.
+    /// `rate` is the catalog's tick rate. All counts are 0 if no time has passed.
     pub fn counts(&self, rate: u32) -> Counts {
         let a_tick = |sum: u64| if self.ticks == 0 { 0.0 } else { sum as f64 / self.ticks as f64 };
         Counts {
@@ -73,7 +73,7 @@ pub struct Counter {
     totals: Totals,
     seen: Tick,
     is_running: bool,
-    /// By seat: where its actor was last seen to be heading.
+    /// The last known destination of each seat's actor.
     destinations: Vec<Spot>,
 }
 
@@ -100,7 +100,7 @@ impl Counter {
         }
     }
 
-    /// Tells how many ticks the fight has run since the last look.
+    /// Returns how many ticks the fight has run since the last call.
     fn count_events(&mut self, sim: &Sim) -> u64 {
         let mut ticks = 0;
         let is_seated = |id: ActorId| sim.seats().iter().any(|seat| seat.actor == Some(id));
@@ -126,13 +126,13 @@ impl Counter {
     }
 }
 
-/// The seat that it stands in itself, and not as a summon.
+/// Returns the actor's own seat. A summon has none.
 fn seat_of(sim: &Sim, actor: &ActorView) -> Option<usize> {
     let seat = actor.owner()?.0 as usize;
     (sim.seats().get(seat)?.actor == Some(actor.id())).then_some(seat)
 }
 
-/// A push is nobody's command, and is told from a walk by its speed.
+/// A push is not a command, and its speed tells it apart from a walk.
 fn is_walking(sim: &Sim, actor: &ActorView) -> bool {
     let (catalog, [x, y]) = (sim.catalog(), actor.motion().velocity.map(|axis| axis as f64));
     let speed = (x * x + y * y).sqrt();

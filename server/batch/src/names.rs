@@ -1,4 +1,4 @@
-//! Names and figures as a reader sees them.
+//! Formats names and numbers for the reports.
 
 pub use ledger_log::{archetype_name as archetype, cause_name as cause};
 
@@ -18,7 +18,7 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
-/// With fewer decimals the larger it is.
+/// Formats a number, with fewer decimals the larger it is.
 pub fn figure(value: f64) -> String {
     let decimals = [10.0, 100.0].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$}")

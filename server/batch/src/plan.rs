@@ -1,4 +1,4 @@
-//! What to play, and why it cannot be played.
+//! The settings of a batch, and the errors that they can have.
 
 use std::time::Duration;
 
@@ -6,19 +6,19 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::EncounterId;
 use ledger_sim::{Mode, Setup};
 
-/// The most runs in a batch, since each one's ending is kept.
+/// The number of runs is bounded, because the result of each is kept.
 pub const MAX_RUNS: u32 = 1_000_000;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan {
-    /// The catalog's first, if absent.
+    /// This defaults to the catalog's first encounter.
     pub encounter: Option<String>,
     /// Roles whose seats are left out.
     pub without: Vec<String>,
     pub seed: u64,
     pub runs: u32,
-    /// In game time. A fight that outlasts it is undecided.
+    /// A fight that lasts longer than this in game time is undecided.
     pub limit: Duration,
 }
 
@@ -57,7 +57,7 @@ impl Plan {
         })
     }
 
-    /// What every run starts from, but for its seed.
+    /// Returns the setup that all runs share. Each run replaces the seed.
     pub(crate) fn setup(&self, catalog: &Catalog, id: EncounterId) -> Result<Setup, PlanError> {
         let encounter = &catalog.encounters[id];
         let mut setup = Setup::new(Mode::Encounter(id), self.seed);
@@ -69,7 +69,7 @@ impl Plan {
                 known: listed(encounter.seats.iter().map(|seats| &catalog.roles[seats.role].name)),
             })?);
         }
-        // The setup is hashed, and the order of the flags should not be.
+        // The setup is hashed, and the order of the flags must not change the hash.
         setup.without.sort_unstable();
         setup.without.dedup();
         for seats in encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role)) {

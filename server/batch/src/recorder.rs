@@ -15,14 +15,14 @@ const LAST_SAMPLE: u64 = 24 * 60 * 60;
 /// An entity that is in the room.
 struct Stay {
     since: Tick,
-    /// Since when each effect has been held, and its instances.
+    /// For each effect that it holds: the tick since which it has held it, and its instances.
     effects: BTreeMap<EffectId, (Tick, Vec<Serial>)>,
 }
 
 pub struct Recorder<'t> {
     tally: &'t mut Tally,
     counter: Counter,
-    /// All that were ever made, since a hit can outlive its source.
+    /// Despawned actors stay in this map, since a hit can outlive its source.
     made: BTreeMap<ActorId, (Option<ArchetypeId>, Option<SeatId>)>,
     stays: BTreeMap<ActorId, Stay>,
     is_over: bool,
@@ -130,7 +130,7 @@ impl<'t> Recorder<'t> {
         Origin { by: by.and_then(|by| self.archetype(by)), cause }
     }
 
-    /// Its own, or its summoner's.
+    /// Returns the actor's own seat, or that of its summoner.
     fn seat<'s>(&self, sim: &'s Sim, actor: ActorId) -> Option<&'s ledger_sim::Seat> {
         sim.seats().get(self.made.get(&actor)?.1?.0 as usize)
     }
@@ -149,7 +149,7 @@ fn living_seats(sim: &Sim) -> u64 {
     sim.seats().iter().filter_map(|seat| sim.actor(seat.actor?)).filter(|actor| !actor.is_dead()).count() as u64
 }
 
-/// What those in focus have left between them, in millionths of the whole.
+/// Returns the combined health of the entities in focus, in millionths of their maximum.
 fn focus_health(sim: &Sim) -> Option<u64> {
     let (catalog, fight) = (sim.catalog(), sim.fight()?);
     let focus = catalog.encounters[fight.encounter].focus.iter();

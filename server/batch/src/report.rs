@@ -16,19 +16,19 @@ pub struct Report {
     pub losses: u32,
     pub undecided: u32,
     pub win_rate: f64,
-    /// Wilson's, at 95%.
+    /// Wilson's score interval, at 95% confidence.
     pub win_rate_interval: [f64; 2],
     /// The fights' lengths, summed.
     pub ticks: u64,
-    /// Of every run's last state, in hexadecimal.
+    /// A hash of every run's last state, in hexadecimal.
     pub state_hash: String,
     pub length: Lengths,
     pub counts: Counts,
     pub damage: Vec<Class>,
     pub healing: Vec<Class>,
-    /// By all seated actors together.
+    /// The damage that all seated actors took together.
     pub damage_taken: Vec<Flow>,
-    /// By those who belong to no seat.
+    /// The healing done by actors that belong to no seat.
     pub other_healing: Vec<Flow>,
     pub uptimes: Vec<Uptime>,
     pub deaths: Vec<Death>,
@@ -47,7 +47,7 @@ pub struct Lengths {
     pub losses: Option<Spread>,
 }
 
-/// In seconds.
+/// Statistics of fight lengths, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Spread {
@@ -83,13 +83,13 @@ pub struct Flow {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Rates {
-    /// What landed.
+    /// The amount that landed each second.
     pub per_second: f64,
     /// Overhealing, or damage beyond a death.
     pub excess_per_second: f64,
     pub absorbed_per_second: f64,
     pub hits_per_second: f64,
-    /// Of all that landed in its table.
+    /// This row's share of all that landed in its table.
     pub share: f64,
 }
 
@@ -98,7 +98,7 @@ pub struct Rates {
 pub struct Uptime {
     pub effect: String,
     pub holder: String,
-    /// Of the time that such holders were in the room.
+    /// The share of their time in the room for which such holders had the effect.
     pub uptime: f64,
 }
 
@@ -109,7 +109,7 @@ pub struct Death {
     pub seated: bool,
     pub killer: Option<String>,
     pub cause: Option<String>,
-    /// In all runs.
+    /// The total over all runs.
     pub count: u64,
 }
 

@@ -1,4 +1,4 @@
-//! What runs add up to. Every sum is of integers, so the order of adding cannot show.
+//! The sums over many runs. They are all integers, so the order of adding cannot change them.
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
@@ -10,14 +10,14 @@ use ledger_sim::{Cause, Hit, Tick};
 
 use crate::counts::Totals;
 
-/// The kind of entity that did something, and what with.
+/// The archetype that caused a hit or a death, and the ability or effect that it used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin {
     pub by: Option<ArchetypeId>,
     pub cause: Cause,
 }
 
-/// In millionths.
+/// The sums of some hits. Amounts are in millionths.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Amounts {
     pub hits: u64,
@@ -47,7 +47,7 @@ impl AddAssign for Amounts {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
     pub runs: u64,
-    /// In millionths of the whole.
+    /// This is in millionths of the maximum.
     pub focus_health: u64,
     pub living_seats: u64,
 }
@@ -65,28 +65,28 @@ pub struct Ending {
     pub standing: Standing,
     pub ticks: Tick,
     pub state_hash: u64,
-    /// In millionths of the whole. None if nothing in focus has health.
+    /// This is in millionths of the maximum, or `None` if nothing in focus has health.
     pub focus_health: Option<u64>,
     pub living_seats: u64,
 }
 
 #[derive(Debug, Default)]
 pub struct Tally {
-    /// By run.
+    /// The result of each run, by its number.
     pub endings: BTreeMap<u32, Ending>,
-    /// By the class of the seat that is credited.
+    /// Damage and healing are keyed by the class of the seat that gets the credit.
     pub damage: BTreeMap<(ArchetypeId, Origin), Amounts>,
     pub healing: BTreeMap<(ArchetypeId, Origin), Amounts>,
     pub taken: BTreeMap<Origin, Amounts>,
     pub other_healing: BTreeMap<Origin, Amounts>,
     /// Ticks in the room, summed over the entities of a kind.
     pub presence: BTreeMap<ArchetypeId, u64>,
-    /// Those of them with at least one instance of the effect.
+    /// The ticks for which entities of a kind held at least one instance of an effect.
     pub held: BTreeMap<(ArchetypeId, EffectId), u64>,
-    /// By whether the victim had a seat, and what it was.
+    /// The key is whether the victim had a seat, its archetype, and what killed it.
     pub deaths: BTreeMap<(bool, Option<ArchetypeId>, Origin), u64>,
     pub faults: BTreeMap<(Span, String), u64>,
-    /// By second.
+    /// The key is the second of the fight.
     pub timeline: BTreeMap<u64, Sample>,
     pub totals: Totals,
     pub dropped_events: u64,

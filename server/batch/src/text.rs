@@ -68,7 +68,7 @@ impl Report {
         (!left.is_empty()).then(|| left.iter().sum::<f64>() / left.len() as f64)
     }
 
-    /// The deadliest first.
+    /// Groups the deaths by cause, with the deadliest first.
     pub(crate) fn tolls(&self, seated: bool) -> Vec<Toll> {
         let mut by_origin = BTreeMap::<_, BTreeMap<_, u64>>::new();
         for death in self.deaths.iter().filter(|death| death.seated == seated) {
@@ -88,7 +88,7 @@ impl Report {
         tolls
     }
 
-    /// A line for each fault, and one if events were dropped.
+    /// Returns a line for each fault, and one more if events were dropped.
     pub(crate) fn problems(&self) -> Vec<String> {
         let faults = self.faults.iter().map(|fault| format!("{}: {} (×{})", fault.place, fault.message, fault.count));
         let dropped = (self.dropped_events > 0)
@@ -120,7 +120,7 @@ impl Flow {
 }
 
 impl Rates {
-    /// What landed, was in excess or was absorbed.
+    /// Returns the sum of what landed, was in excess and was absorbed.
     pub(crate) fn gross(&self) -> f64 {
         self.per_second + self.excess_per_second + self.absorbed_per_second
     }
@@ -151,7 +151,7 @@ fn table(f: &mut Formatter, title: &str, excess: &str, rows: Vec<(String, Rates)
     list(f, &format!("{title:width$}  {columns}"), lines.collect())
 }
 
-/// Nothing at all, if there are no lines.
+/// Writes a titled list, or nothing if there are no lines.
 fn list(f: &mut Formatter, title: &str, lines: Vec<String>) -> fmt::Result {
     if !lines.is_empty() {
         writeln!(f, "\n{title}")?;

@@ -1,4 +1,4 @@
-//! One measure of ours beside its baseline, over several rounds.
+//! One measurement of Ledger beside its baseline, over several rounds.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,7 +14,7 @@ pub struct Figure {
     target: f64,
     ours: Vec<f64>,
     baseline: Vec<f64>,
-    /// What else was measured in the same rounds, with its unit in its name.
+    /// Other values from the same rounds. Each name includes its unit.
     beside: BTreeMap<String, Vec<f64>>,
 }
 
@@ -63,7 +63,7 @@ pub fn json(figures: &[Figure]) -> String {
     format!("{:#}\n", Value::Object(entries.collect()))
 }
 
-/// This thread's CPU time.
+/// Returns the CPU time that this thread spends on `work`.
 pub fn cpu(work: impl FnOnce()) -> Duration {
     let began = ThreadTime::now();
     work();

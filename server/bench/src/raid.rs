@@ -14,22 +14,22 @@ use crate::Outcome;
 use crate::playback::Playback;
 
 const SEED: u64 = 1;
-/// As often as the load tester's bots do.
+/// The load tester's bots make a decision about this often.
 const THINK_EVERY_STEPS: usize = 6;
 const MAX_STEPS: usize = 20 * 60 * STEPS_PER_SECOND as usize;
 
-/// Which client sent it, in the order of joining, and its number.
+/// The sender's index in the order of joining, the command's number, and its intent.
 pub type Command = (usize, u64, Intent);
 
 pub struct Raid {
     pub catalog: Arc<Catalog>,
     pub setup: Setup,
-    /// What was put in before each step. The first has the joins.
+    /// The inputs that were applied before each step. The first step's include the joins.
     pub steps: Vec<Vec<Input>>,
-    /// The same, as the clients sent it.
+    /// The commands of each step, as the clients sent them.
     pub commands: Vec<Vec<Command>>,
     pub counts: Counts,
-    /// Whoever runs it again must end in this state.
+    /// Every playback must end with this state hash.
     pub last_hash: u64,
 }
 

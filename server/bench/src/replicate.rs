@@ -1,4 +1,4 @@
-//! What it costs to tell clients of a tick.
+//! Measures the cost of sending a tick's changes to clients.
 
 mod records;
 mod script;
@@ -62,7 +62,7 @@ pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     Ok(vec![time, bytes])
 }
 
-/// The time in the part of each step that follows the rules.
+/// Returns the time spent in the part of each step that comes after the rules.
 fn publishing(raid: &Raid) -> Outcome<Duration> {
     let (mut replay, mut took) = (Replay::new(raid)?, Duration::ZERO);
     replay.run_rules(0)?;
@@ -74,7 +74,8 @@ fn publishing(raid: &Raid) -> Outcome<Duration> {
     replay.check().map(|()| took)
 }
 
-/// The same by difference, in seconds. It is noisier, but takes in the joins, the verdicts and the noting of changes.
+/// Measures the same cost in seconds, as a room's time minus the rules' time. This is noisier, but includes joins,
+/// verdicts and change tracking.
 fn room_less_rules(raid: &Raid) -> Outcome<f64> {
     let (mut replay, mut outcome) = (Replay::new(raid)?, Ok(()));
     let room = cpu(|| {

@@ -1,4 +1,4 @@
-//! What the whole server costs, beside a bare one that only sends the same packets.
+//! Measures the whole server, beside a bare one that only sends the same packets.
 
 mod bot;
 mod fights;
@@ -120,7 +120,7 @@ fn check_agreement(pairs: &[(Traffic, Traffic)]) -> Outcome<()> {
     }
 }
 
-/// Of all rounds together, since one has too few samples for its tail.
+/// Delays are pooled over all rounds, since one round has too few samples for its tail.
 #[derive(Default)]
 struct Delays {
     verdicts: Vec<Duration>,

@@ -1,4 +1,4 @@
-//! What a tick of the rules costs.
+//! Measures the cost of one tick of the rules.
 
 mod tiling;
 
@@ -17,9 +17,10 @@ use crate::playback::Playback;
 use crate::raid::Raid;
 
 const TIMES_THE_SIZE: usize = 10;
-/// Into the last phase, and short of the first boss's death, which would end the fight for all.
+/// This reaches the last phase, but stops before the first boss dies, which would end the fight on every tile.
 const GROWTH_STEPS: usize = 140 * STEPS_PER_SECOND as usize;
-/// Long enough to run hot, and short enough that a machine whose speed drifts treats all alike.
+/// A turn is long enough to warm the caches, and short enough that drift in the machine's speed affects all runners
+/// alike.
 const STEPS_A_TURN: usize = 600;
 
 pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
@@ -27,7 +28,7 @@ pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let ticks = raid.steps.len();
     for _ in 0..rounds {
         let (mut ours, mut naive) = (raid.playback().tracking_changes(), NaiveEcs::default());
-        // The first builds the schedule.
+        // The first tick builds the schedule, so it is not measured.
         naive.tick();
         let [ours_micros, naive_micros] = in_turns(ticks, [&mut |step| ours.step(step), &mut |_| naive.tick()]);
         ours.check_hash(raid.last_hash)?;
@@ -61,7 +62,7 @@ pub fn growth(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     Ok(vec![figure])
 }
 
-/// Runs each through so many steps, a turn at a time. Tells the microseconds that each took for a step.
+/// Interleaves the runners for `steps` steps, and returns the microseconds that each took for one step.
 fn in_turns<const N: usize>(steps: usize, mut runners: [&mut dyn FnMut(usize); N]) -> [f64; N] {
     let mut took = [Duration::ZERO; N];
     for first in (0..steps).step_by(STEPS_A_TURN) {

@@ -77,7 +77,7 @@ impl Args {
         }
     }
 
-    /// Finds out before the runs what could not be written after them, and changes no file.
+    /// Checks before the runs that each output can be written, without changing any file.
     fn check_outputs(&self, catalog: &Catalog) -> Result<(), String> {
         let sources = catalog.sources.files.iter().filter(|_| self.catalog.is_some());
         let mut taken: Vec<_> = sources.filter_map(|file| fs::canonicalize(&file.path).ok()).collect();
@@ -108,7 +108,7 @@ pub fn run(args: Args) -> Exit {
     args.check_outputs(&catalog)?;
 
     let report = play(&batch, args.runs, threads)?;
-    // Each is tried, so that one that fails does not lose the others.
+    // Every output is attempted, so that one failure does not lose the others.
     let page = write(&args.html, |path| fs::write(path, report.html().to_string()));
     let printed = print(&report, args.json);
     let log = write(&args.log, |path| batch.log(logged_run, BufWriter::new(File::create(path)?)));
@@ -133,7 +133,7 @@ fn play(batch: &Batch, runs: u32, threads: NonZeroUsize) -> Result<Report, Strin
     report.map_err(|error| format!("cannot start {threads} threads: {error}"))
 }
 
-/// The full path of a file that can be written. None for a pipe or a device, which opening would disturb.
+/// Returns the full path of a writable file, or `None` for a pipe or a device, which opening would disturb.
 fn probe(path: &Path) -> io::Result<Option<PathBuf>> {
     let found = fs::metadata(path).ok();
     if found.as_ref().is_some_and(|found| !found.is_file() && !found.is_dir()) {

@@ -81,7 +81,7 @@ fn generate(declarations: usize, misspelt: bool) -> Memory {
     Memory::new([("game.ledger", COMMON.to_owned() + &(0..classes).map(numbered).collect::<String>())])
 }
 
-/// All that `ledger check` does, but for the disk and the terminal.
+/// Times all that `ledger check` does, except reading files and printing.
 fn time_check(files: &Memory, misspelt: bool) -> Duration {
     let start = Instant::now();
     let mut review = Review::new(files);
@@ -91,7 +91,7 @@ fn time_check(files: &Memory, misspelt: bool) -> Duration {
     elapsed
 }
 
-/// In a new process, as `ledger check` runs, so that no run inherits the heap of another.
+/// Times a check in a new process, so that no run inherits the heap of another.
 fn time_apart(declarations: usize, label: &str) -> Duration {
     let program = env::current_exe().expect("this program's path");
     let run = Command::new(program).args([&declarations.to_string(), label]).output().expect("a new process");
@@ -112,7 +112,7 @@ fn main() -> ExitCode {
     }
     let mut linear = true;
     for label in ["clean", "misspelt"] {
-        // In turns, so that other work on the machine slows both alike.
+        // The sizes are interleaved, so that other work on the machine slows both alike.
         let times = (0..RUNS).map(|_| (time_apart(SMALL, label), time_apart(LARGE, label))).unzip();
         let (small, large) = (median_ms(times.0), median_ms(times.1));
         let ratio = large / small;

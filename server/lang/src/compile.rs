@@ -1,4 +1,4 @@
-//! The two ways in: a catalog, and a play file with its catalog.
+//! The compiler's entry points: one for a catalog, and one for a play file with its catalog.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::{Catalog, Diagnostics, Files, Script, Sources, Span};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Checked<T> {
-    /// `None` if there is any error.
+    /// This is `None` if there is any error.
     pub value: Option<T>,
     pub diagnostics: Diagnostics,
 }
@@ -30,12 +30,12 @@ impl<T> Checked<T> {
     }
 }
 
-/// All that one compilation learns. With errors, only the sources are whole.
+/// The full result of one compilation. If there are errors, only the sources are complete.
 #[derive(Default)]
 pub(crate) struct Compiled {
     pub sources: Sources,
     pub diagnostics: Diagnostics,
-    /// Without its sources.
+    /// The catalog's own `sources` field is still empty.
     pub catalog: Catalog,
     pub plays: Vec<Play>,
     pub remarks: Remarks,
@@ -76,7 +76,7 @@ pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
         Ok(text) => text,
         Err(why) => return Compiled::failed(Diagnostics::unreadable(path, &why)),
     };
-    // Whenever this fails no file has been numbered, so the play file will be number 0.
+    // If this fails, no file has been numbered yet, so the play file will be number 0.
     let catalog_lines = catalog_path(&text).and_then(|(written, span)| {
         let catalog = beside(path, &written);
         loader.catalog(&catalog).map_err(|why| unreadable(span, &catalog, &why))

@@ -1,4 +1,4 @@
-//! What the compiler has to say, as data and as text.
+//! The compiler's errors and warnings, as data and as text.
 
 use std::fmt;
 use std::ops::Range;
@@ -15,7 +15,7 @@ const EXCERPT_REACH: usize = 400;
 #[non_exhaustive]
 pub enum Severity {
     Error,
-    /// Legal, but surely wrong.
+    /// The text is legal, but almost certainly a mistake.
     Warning,
 }
 
@@ -23,12 +23,12 @@ pub enum Severity {
 pub struct Diagnostic {
     pub severity: Severity,
     pub path: String,
-    /// From 1, or 0 if it is about the whole file.
+    /// Lines count from 1. It is 0 if the message is about the whole file.
     pub line: u32,
-    /// In characters from 1, or 0 if it is about the whole file.
+    /// Columns count characters from 1. It is 0 if the message is about the whole file.
     pub column: u32,
     pub message: String,
-    /// The remedy.
+    /// How to fix it.
     pub help: Option<String>,
     /// What led here, such as the use of a define.
     pub note: Option<String>,
@@ -125,7 +125,8 @@ impl Diagnostics {
         self.items.iter()
     }
 
-    /// Each with its place, its line, a caret and its remedy. It ends in a newline, unless there is nothing to say.
+    /// Renders each message with its position, its line, a caret and its help. The text ends in a newline unless it is
+    /// empty.
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut parts: Vec<_> = self.iter().map(|item| item.render(&renderer) + "\n").collect();

@@ -13,7 +13,7 @@ use crate::limits::MAX_FILE_BYTES;
 pub trait Files {
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
-    /// The same for every path to one file, so that `include` reads it once.
+    /// Returns a key that is the same for every path to one file, so that `include` reads it once.
     fn identity(&self, path: &str) -> String {
         tidy(path)
     }
@@ -27,7 +27,7 @@ impl Files for Disk {
     /// Stops one byte past [`MAX_FILE_BYTES`], which is enough for the compiler to refuse the file.
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let path = &as_stored(path);
-        // Asked before opening, since opening a FIFO waits for a writer.
+        // The type is checked before opening, since opening a FIFO waits for a writer.
         let kind = fs::metadata(path)?.file_type();
         if kind.is_dir() {
             return Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder"));
@@ -45,7 +45,7 @@ impl Files for Disk {
     }
 }
 
-/// Text is read with its accents composed, but a file that came from a Mac may have them apart in its name.
+/// Paths in a catalog are normalized to NFC, but a file that came from a Mac may have its name stored in NFD.
 fn as_stored(path: &str) -> String {
     let exists = |path: &str| fs::exists(path).unwrap_or(false);
     let apart = |(at, _)| path[..at].chars().chain(path[at..].nfd()).collect::<String>();
@@ -82,7 +82,7 @@ impl Files for Sources {
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
-/// The path that `written` means in the file at `from`.
+/// Resolves the path `written` relative to the file at `from`.
 pub(crate) fn beside(from: &str, written: &str) -> String {
     let absolute = written.starts_with(SEPARATORS) || written.get(1..2) == Some(":");
     match from.rfind(SEPARATORS) {
@@ -91,7 +91,7 @@ pub(crate) fn beside(from: &str, written: &str) -> String {
     }
 }
 
-/// With forward slashes, and without `.` or any `..` that can be cancelled.
+/// Returns the path with forward slashes, and without `.` or any `..` that can be cancelled.
 pub(crate) fn tidy(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split(SEPARATORS) {

@@ -1,10 +1,10 @@
-//! The bounds on what the compiler takes. Below them its cost is linear in the text.
+//! The limits on the compiler's input. Within them, its cost is linear in the size of the text.
 
 /// The size of one file, as saved and as UTF-8.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 /// The size of a catalog with all that it includes.
 pub const MAX_TOTAL_BYTES: usize = 32 << 20;
-/// The files of one catalog.
+/// The number of files in one catalog.
 pub const MAX_FILES: usize = 1024;
 /// How deep includes may nest.
 pub const MAX_INCLUDE_DEPTH: usize = 32;
@@ -16,15 +16,15 @@ pub const MAX_EXPRESSION_DEPTH: usize = 100;
 pub const MAX_BLOCK_DEPTH: usize = 32;
 /// The length of a chain of `is`.
 pub const MAX_ANCESTORS: usize = 32;
-/// The words and symbols that one use of a define may write out.
+/// The number of tokens that one use of a define may expand to.
 pub const MAX_USE_EXPANSION: usize = 50_000;
-/// The words and symbols that all defines and `is` lines together may write out.
+/// The number of tokens that all defines and `is` lines together may expand to.
 pub const MAX_TOTAL_EXPANSION: usize = 4_000_000;
-/// The seats of one encounter.
+/// The number of seats in one encounter.
 pub const MAX_SEATS: u32 = 1024;
-/// The errors that one run reports, and apart from them the warnings.
+/// The number of errors that one run reports. Warnings have the same limit, counted separately.
 pub const MAX_ERRORS: usize = 100;
 /// The greatest size of a number, and of a duration in ticks.
 pub const MAX_MAGNITUDE: f64 = 1e12;
-/// Ticks a second.
+/// The number of ticks in a second.
 pub const MAX_RATE: u32 = 240;

@@ -36,14 +36,14 @@ impl<'f> Loader<'f> {
         })?)
     }
 
-    /// The lines of a catalog, with each included file after its `include`.
+    /// Returns the lines of a catalog, with each included file after its `include`.
     pub fn catalog(&mut self, path: &str) -> Result<Vec<Span>, String> {
         let mut lines = Vec::new();
         self.load(path, 0, &mut lines)?;
         Ok(lines)
     }
 
-    /// Numbers a file, and gives its lines.
+    /// Adds a file to the sources, and returns its lines.
     pub fn add(&mut self, path: &str, text: String) -> Vec<Span> {
         let lines = lines_of(&text, self.sources.files.len() as u32);
         self.sources.files.push(SourceFile { path: path.into(), text });
@@ -101,7 +101,7 @@ pub(crate) fn unreadable(span: Span, path: &str, why: &str) -> Problem {
     Problem::new(span, format!("cannot read {path}: {why}"))
 }
 
-/// Each line that is not empty, without its line end.
+/// Returns the span of each line that is not empty, without its line end.
 pub(crate) fn lines_of(text: &str, file: u32) -> Vec<Span> {
     let mut start = 0;
     let spans = text.split('\n').zip(1..).map(|(text, line)| {

@@ -15,8 +15,9 @@ enum Moment {
     After,
 }
 
-/// The rules that a change to `pool` meets, in running order, and the archetypes that lack a stage which their like
-/// have. Only the damage pool is hit; any other meets the rules that absorb into it and those that hear its bounds.
+/// Lists the rules that a change to `pool` meets, in running order, and the archetypes that lack a stage which similar
+/// ones have. Only the damage pool takes hits. Any other pool meets the rules that absorb into it or react to its
+/// bounds.
 pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
     let mut rules: Vec<_> =
         catalog.rules.values().filter_map(|rule| Some((moment(catalog, rule, pool)?, rule))).collect();
@@ -155,7 +156,8 @@ fn lint(catalog: &Catalog, pool: PoolId, rules: &[(Moment, &Rule)], holders: &Ho
     for (_, group) in alike.iter().filter(|(pools, _)| pools.contains(&pool)) {
         for (stage, layered) in &layers {
             let (with, without): (Vec<_>, Vec<_>) = group.iter().partition(|id| layered.contains(id));
-            // An archetype's like are the others, so it is enough to be outnumbered by those who have the layer.
+            // An archetype is compared with the others, so a tie in the whole group means that most of those have the
+            // stage.
             if with.len() >= without.len() && !without.is_empty() {
                 let (verb, stage) = (if without.len() == 1 { "lacks" } else { "lack" }, &catalog.stages[*stage].name);
                 let (with, without) = (names(catalog, with.into_iter()), names(catalog, without.into_iter()));

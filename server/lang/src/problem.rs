@@ -10,7 +10,7 @@ pub(crate) type Res<T> = Result<T, Problem>;
 
 /// The most errors that one line carries.
 const MAX_PER_LINE: usize = 8;
-/// How unlike a word its suggestion may be, as letters of the word to each edit.
+/// A suggestion may differ from the word by one edit for this many letters.
 const LETTERS_PER_EDIT: usize = 3;
 
 /// Why something did not compile. It is empty if the cause has been reported already, which stops cascades.
@@ -30,7 +30,7 @@ impl Problem {
         self.0.is_empty()
     }
 
-    /// Adds a remedy, unless it has one.
+    /// Adds help, unless the problem already has some.
     pub fn help(mut self, help: impl Into<String>) -> Self {
         if let Some(report) = self.0.last_mut() {
             report.help.get_or_insert(help.into());
@@ -56,7 +56,7 @@ impl Problem {
     }
 }
 
-/// The fewest edits, case apart, that turn `word` into one of `known`, if they are few enough.
+/// Finds the nearest of `known` to `word`, ignoring case, and its edit distance. Returns `None` if none is near enough.
 fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(usize, &'k str)> {
     let (lower, length, own) = (word.to_lowercase(), word.chars().count(), letters(word));
     let mut reach = (length / LETTERS_PER_EDIT).max(usize::from(length > 1));
@@ -76,7 +76,7 @@ fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(
     best
 }
 
-/// A bit for each ASCII character in a word, case apart.
+/// Returns a bit for each ASCII character in a word, ignoring case.
 fn letters(word: &str) -> u128 {
     word.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << byte.to_ascii_lowercase())
 }
@@ -87,7 +87,7 @@ impl<T> From<Problem> for Res<T> {
     }
 }
 
-/// Both values, or the errors of both.
+/// Returns both values, or the errors of both.
 pub(crate) fn both<A, B>(a: Res<A>, b: Res<B>) -> Res<(A, B)> {
     match (a, b) {
         (Ok(a), Ok(b)) => Ok((a, b)),
@@ -100,7 +100,7 @@ pub(crate) fn both<A, B>(a: Res<A>, b: Res<B>) -> Res<(A, B)> {
     }
 }
 
-/// All the values, or the errors of all.
+/// Returns all the values, or the errors of all.
 pub(crate) fn all<T>(results: impl IntoIterator<Item = Res<T>>) -> Res<Vec<T>> {
     let mut gathered = Ok(Vec::new());
     for result in results {

@@ -26,7 +26,7 @@ words! {
     /// Why a command did nothing.
     Refusal {
         Dead, NotGranted, NotInHand, Blocked, Busy, Cooldown,
-        /// The cast is `interrupted by moving`, and its caster is.
+        /// The cast is `interrupted by moving`, and its caster is moving.
         Moving,
         BadTarget,
         /// A `takes` or an answer is out of its range.

@@ -40,12 +40,12 @@ pub enum StepKind {
     Make(Slot, Making),
     /// `join n Role`: a player takes the first free seat of that role.
     Join(Slot, RoleId),
-    /// `control n`: a player has it from now on, so its brain rests and `waits while` looks at it.
+    /// `control n`: a player controls it from now on, so its brain stops and `waits while` applies to it.
     Control(Ent),
     /// `start`: the encounter starts, whatever its `starts when`.
     Start,
     Command(Ent, Command),
-    /// Ticks, whatever `waits while` and `pace` say.
+    /// `advance D`: runs this many ticks, whatever `waits while` and `pace` say.
     Advance(u64),
     /// `wait D`: this many steps of real time, 60 to the second, as a server would run them.
     Wait(u64),
@@ -53,7 +53,7 @@ pub enum StepKind {
     Seed(u64),
     Dice(Vec<u32>),
     Run(Statement),
-    /// With its `from` note.
+    /// An expectation, with its `from` note.
     Expect(Expectation, Option<String>),
 }
 
@@ -62,7 +62,7 @@ pub enum Command {
     Act(Use),
     Cancel,
     Release,
-    /// With its spot, in ticks.
+    /// The number is its spot on the timeline, in ticks.
     Plan(Use, Option<Num>),
     Unplan(Num),
     /// `answer n yes|no|N`, to the oldest question put to it.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub file: u32,
-    /// From 1.
+    /// Lines count from 1.
     pub line: u32,
     pub start: u32,
     pub end: u32,
@@ -16,7 +16,7 @@ pub struct Span {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceFile {
-    /// As shown in messages.
+    /// The path as messages show it.
     pub path: String,
     pub text: String,
 }

@@ -6,7 +6,7 @@ use ledger_sim::Value;
 use crate::stage::{Stage, Trouble};
 use crate::wording::list;
 
-/// A part of a condition that has no `and`, `or` or `not` in it, as it was found. Each is evaluated only once, since
+/// The result of a part of a condition that has no `and`, `or` or `not` in it. Each part is evaluated only once, since
 /// it may roll dice.
 struct Finding<'c> {
     part: &'c Cond,
@@ -99,7 +99,7 @@ impl Stage<'_> {
         Some(format!(": {} has {}", self.wording.actor(actor), list(names, "no effects")))
     }
 
-    /// An expression as it would be written, if it is a simple one.
+    /// Returns an expression as it would be written, if it is a simple one.
     fn label(&self, expr: &Expr) -> Option<String> {
         match expr {
             Expr::Number(number) | Expr::Duration(number) => self.number_label(number),
@@ -189,7 +189,7 @@ fn is_duration(expr: &Expr) -> bool {
     matches!(expr, Expr::Duration(_))
 }
 
-/// A local, read as the type that `like` has.
+/// Builds an expression that reads a local as the type of `like`.
 fn local_like(like: &Expr, slot: Slot) -> Expr {
     let local = Box::new(Generic::Local(slot));
     match like {

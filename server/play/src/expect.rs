@@ -14,7 +14,7 @@ fn require(is_met: bool, found: &str, wanted: &str) -> Met {
     if is_met { Ok(()) } else { Err(Trouble::Wrong(vec![format!("found:    {found}"), format!("expected: {wanted}")])) }
 }
 
-/// For what is put into words exactly, so that the words can be compared.
+/// Compares two descriptions. Use it only where equal values always have equal descriptions.
 fn require_same(found: &str, wanted: &str) -> Met {
     require(found == wanted, found, wanted)
 }

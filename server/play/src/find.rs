@@ -1,4 +1,4 @@
-//! Finding play files on disk.
+//! Finds play files on disk.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -8,8 +8,8 @@ pub fn is_play_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("play"))
 }
 
-/// The files named, and the play files under the folders named, each once. Hidden files and folders are passed over.
-/// An error names its path, and a folder with no play file under it is one.
+/// Returns the files named and the play files under the folders named, each once. Hidden files and folders are skipped.
+/// An error names its path, and a folder that holds no play file is an error.
 pub fn find_play_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {

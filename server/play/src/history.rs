@@ -18,9 +18,9 @@ const MAX_TRACE_LINES: usize = 100_000;
 #[derive(Default)]
 pub(crate) struct History {
     last: VecDeque<(Tick, Event)>,
-    /// Of the step that is being judged.
+    /// The faults of the step that is being checked.
     pub faults: Vec<Fault>,
-    /// Since the last step that is not an `expect` began.
+    /// The cues raised since the start of the last step that was not an `expect`.
     pub cues: BTreeSet<CueId>,
     /// Each actor's last planned or queued act that came to nothing.
     pub dropped: BTreeMap<ActorId, (AbilityId, Refused)>,

@@ -41,12 +41,12 @@ pub struct Outcome {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Failure {
-    /// As `path:line`.
+    /// The position of the step, as `path:line`.
     pub place: String,
-    /// The step as it was written, less its note.
+    /// The step as it was written, without its note.
     pub step: String,
     pub problems: Vec<String>,
-    /// What follows `from`.
+    /// The text that follows `from`.
     pub note: Option<String>,
     /// The last things that happened, oldest first.
     pub events: Vec<String>,

@@ -1,4 +1,4 @@
-//! One play's room, and the steps that are done to it.
+//! Runs the steps of one play in a room of its own.
 
 use ledger_lang::Span;
 use ledger_lang::catalog::{Ent, Expr, Num, RoleId, Slot};
@@ -29,9 +29,9 @@ pub(crate) struct Stage<'a> {
     pub locals: Vec<Value>,
     pub wording: Wording<'a>,
     pub history: History,
-    /// Of the last command.
+    /// The verdict on the last command.
     pub verdict: Option<Verdict>,
-    /// Of the step that is running.
+    /// The span of the running step.
     span: Span,
     /// A joiner's name follows its seat, which gets a new actor at each reset.
     joiners: Vec<(Slot, SeatId)>,
@@ -96,7 +96,8 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// A refusal or a fault must be expected at once. Either expect meets an act that was refused `Fault`.
+    /// Fails unless the next steps expect this step's refusal or fault. An act that was refused with `Fault` may be
+    /// expected as either.
     fn check_foreseen(&self, refused: Option<Refused>, later: &[Step]) -> Result<(), Vec<String>> {
         let expected = |mishap| later.iter().map_while(mishap_expected).any(|next| next == mishap);
         let are_one = refused.is_some_and(|refused| refused.reason == Refusal::Fault);
@@ -107,7 +108,7 @@ impl<'a> Stage<'a> {
         if !expected(Mishap::Fault) {
             problems.extend(self.history.faults.iter().map(|&fault| self.wording.fault(fault)));
         }
-        // An expect of another verdict fails by itself, and shows its note.
+        // If the next step expects another verdict, it is left to fail there and show its note.
         let next = later.first().map(|step| &step.kind);
         let judged = matches!(next, Some(StepKind::Expect(Expectation::Done | Expectation::Queued, _)));
         if let Some(refused) = refused.filter(|_| !expected(Mishap::Refusal) && !judged) {
@@ -145,7 +146,7 @@ impl<'a> Stage<'a> {
                 }
             }
             StepKind::Command(who, command) => {
-                // This stands if finding the actor faults.
+                // This verdict remains if evaluating the actor faults.
                 self.verdict = Some(Verdict::Refused(Refusal::Fault.into()));
                 let actor = self.actor(who)?;
                 self.verdict = Some(self.director().command(actor, command, span));

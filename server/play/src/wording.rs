@@ -1,4 +1,4 @@
-//! Values and events in the words that a designer would write.
+//! Prints values and events in the words that a designer would write.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use ledger_lang::reason::StopReason;
 use ledger_lang::{Catalog, Sources, Span};
 use ledger_sim::*;
 
-/// `1 play`, `2 plays`
+/// Formats a count with its noun, such as `1 play` or `2 plays`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -38,7 +38,7 @@ pub(crate) struct Wording<'a> {
     pub catalog: &'a Catalog,
     pub sources: &'a Sources,
     names: BTreeMap<ActorId, String>,
-    /// Of those that have no name, and which may be gone by the time that they are spoken of.
+    /// Unnamed entities are printed by archetype, which is kept here because they may have been despawned by then.
     archetypes: BTreeMap<ActorId, ArchetypeId>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Wording<'a> {
         &self.catalog.abilities[ability].name
     }
 
-    /// In ticks, and first in a larger unit if that is exact: `7t`, `1.5s (90t)`.
+    /// Formats a duration in ticks, preceded by a larger unit if that is exact: `7t` or `1.5s (90t)`.
     pub fn duration(&self, ticks: Micros) -> String {
         let rate = Micros::from(self.catalog.rate);
         let seconds = ticks / rate;
@@ -119,7 +119,7 @@ impl<'a> Wording<'a> {
         format!("({}: {})", self.sources.locate(span), source_line(self.sources, span))
     }
 
-    /// ` by a`, or nothing.
+    /// Formats a phrase such as ` by a`, or nothing if there is no actor.
     fn party(&self, word: &str, actor: Option<ActorId>) -> String {
         actor.map_or_else(String::new, |actor| format!(" {word} {}", self.actor(actor)))
     }

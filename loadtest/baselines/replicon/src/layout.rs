@@ -22,7 +22,7 @@ const PLAN: u8 = 15;
 const CARDS: u8 = 16;
 const PROMPT: u8 = 17;
 const ROW: u8 = 19;
-/// The first pool's level. Those before it are numbered as their kinds are.
+/// The component number of the first pool's level. Lower numbers are those of the fact kinds.
 const LEVELS: usize = 20;
 /// A pool's value, remainder and time. Its rate and its maximum follow, and seldom change.
 const LEVEL_FIELDS: usize = 3;
@@ -42,7 +42,7 @@ pub type Place = ((Audience, Thing), usize);
 pub struct Layout(BTreeMap<Place, BTreeMap<Name, Vec<i64>>>);
 
 impl Layout {
-    /// Sets or removes a fact, and tells the places that it is in.
+    /// Sets or removes a fact, and returns the components that hold it.
     pub fn set(&mut self, name: Name, fields: Option<&[i64]>) -> Vec<Place> {
         let mut places = Vec::new();
         for (thing, part, numbers) in spread(name, fields.unwrap_or_default()) {
@@ -60,7 +60,7 @@ impl Layout {
         places
     }
 
-    /// None if there is no such component.
+    /// Returns a component's numbers, or `None` if there is no such component.
     pub fn numbers(&self, place: Place) -> Option<Vec<i64>> {
         Some(self.0.get(&place)?.values().flatten().copied().collect())
     }

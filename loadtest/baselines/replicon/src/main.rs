@@ -14,7 +14,7 @@ use crate::script::Script;
 use crate::server::Server;
 use crate::witness::Witness;
 
-/// Of all the steps after the first, and all clients.
+/// The totals over all clients and all steps after the first.
 #[derive(Default, Serialize)]
 struct Report {
     seconds: f64,

@@ -9,7 +9,7 @@ use crate::script::Audience;
 
 const MILLION: i128 = 1_000_000;
 
-/// One varint, of whole units where a count of millionths is round.
+/// A number that is sent as one varint, in whole units if it has no fraction.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Number(u128);
 
@@ -38,10 +38,10 @@ impl From<Number> for i64 {
 #[derive(Component, PartialEq, Serialize, Deserialize)]
 struct Part<const NUMBER: usize>(Vec<Number>);
 
-/// The ways to one type of [`Part`].
+/// The functions that read and write one type of [`Part`].
 pub struct Access {
     replicate: fn(&mut App),
-    /// None removes it. A value that is the same is not marked as changed.
+    /// `None` removes the component. An unchanged value is not marked as changed.
     pub write: fn(&mut EntityWorldMut, Option<Vec<i64>>),
     pub read: fn(EntityRef) -> Option<Vec<i64>>,
 }
@@ -71,7 +71,7 @@ pub const PARTS: &[Access] = parts!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 
 #[derive(Message, Serialize, Deserialize)]
 pub struct Events(pub Vec<u8>);
 
-/// On a client's entity in the server.
+/// The server puts this on each client's entity.
 #[derive(Component, Clone, Copy)]
 #[component(immutable)]
 pub struct Member {
@@ -102,7 +102,7 @@ impl VisibilityFilter for OnlyFor {
     }
 }
 
-/// An app with one end's plugins, still to be finished.
+/// Builds an app with the plugins of one end. The caller finishes it.
 pub fn app(plugins: impl PluginGroup) -> App {
     let mut app = App::new();
     let shared = RepliconSharedPlugin { auth_method: AuthMethod::None };

@@ -23,9 +23,9 @@ pub struct Name {
 pub struct Step {
     /// The clients whose side changed.
     pub sides: Vec<(usize, Option<u64>)>,
-    /// One that is gone has no fields.
+    /// A removed fact has no fields.
     pub facts: Vec<(Name, Option<Vec<i64>>)>,
-    /// Already encoded.
+    /// The events are already encoded.
     pub events: Vec<(Audience, Vec<u8>)>,
 }
 

@@ -33,7 +33,7 @@ impl Server {
         let mut app = protocol::app(plugins.set(ServerPlugin { tick_schedule: None, ..default() }));
         app.add_visibility_filter::<OnlyFor>().finish();
         let world = app.world_mut();
-        // It holds all of the sending, and is run apart to be timed.
+        // This schedule does all of the sending, so it is run separately to be timed.
         world.resource_mut::<MainScheduleOrder>().labels.retain(|&label| label != PostUpdate.intern());
         world.resource_mut::<NextState<ServerState>>().set(ServerState::Running);
         let members = (0..clients).map(|client| Member { client, side: None });
@@ -42,7 +42,7 @@ impl Server {
         Self { app, layout: Layout::default(), entities: BTreeMap::new(), clients, sent: Vec::new() }
     }
 
-    /// Tells the time that replicating and sending took. Taking acknowledgements and making the changes are left out.
+    /// Returns the time that replicating and sending took, without reading acknowledgements or making the changes.
     pub fn run(&mut self, step: &Step) -> Duration {
         let mut messages = self.app.world_mut().resource_mut::<ServerMessages>();
         for (client, channel, message) in self.sent.drain(..) {
@@ -53,7 +53,7 @@ impl Server {
         self.app.update();
         self.change(step);
         let world = self.app.world_mut();
-        // Replicon looks through the World only on a new tick, so a step that changed nothing is spared one.
+        // Replicon scans the World only on a new tick, so a step that changed nothing does not start one.
         if !(step.facts.is_empty() && step.sides.is_empty()) {
             world.resource_mut::<ServerTick>().increment();
         }
@@ -98,7 +98,7 @@ pub fn is_state(channel: usize) -> bool {
     channel == usize::from(ServerChannel::Updates) || channel == usize::from(ServerChannel::Mutations)
 }
 
-/// What a client answers to a message of mutations: its index, which follows a byte of flags.
+/// Returns a client's acknowledgement of a mutation message: the message's index, which follows a byte of flags.
 pub fn acknowledgement(channel: usize, message: &Bytes) -> Option<Bytes> {
     (channel == usize::from(ServerChannel::Mutations)).then(|| message.slice(1..3))
 }

@@ -20,7 +20,7 @@ impl Witness {
         Self(app)
     }
 
-    /// It must hear the step's events, and acknowledge just what the server takes it to.
+    /// Checks that the client receives the step's events, and acknowledges exactly what the server assumes.
     pub fn follow(&mut self, server: &Server, step: &Step) -> Result<(), &'static str> {
         let ((me, member), mut assumed) = (server.clients[0], Vec::new());
         for (_, channel, message) in server.sent.iter().filter(|(client, ..)| *client == me) {
@@ -37,7 +37,7 @@ impl Witness {
         is_same.then_some(()).ok_or("the client heard other events")
     }
 
-    /// It must hold these facts, and no others.
+    /// Checks that the client holds these facts and no others.
     pub fn check(&self, server: &Server, facts: &[(Name, Vec<i64>)]) -> Result<(), &'static str> {
         let mut layout = Layout::default();
         facts.iter().for_each(|(name, fields)| _ = layout.set(*name, Some(fields)));

@@ -57,7 +57,7 @@ fn rates_row(f: &mut Formatter, label: &str, rates: &Rates, longest: f64) -> fmt
     writeln!(f, "<td class='share'>{}</td></tr>", percent(rates.share))
 }
 
-/// It shows the first part's figure, and is left open for a last cell.
+/// Writes a row with the first part's value, and leaves it open for a last cell.
 fn row(f: &mut Formatter, label: &str, parts: &[(&str, f64)], longest: f64) -> fmt::Result {
     write!(f, "<tr><th>{}</th><td><div class='bar'>", escape(label))?;
     for &(class, value) in parts.iter().filter(|(_, value)| *value > 0.0) {

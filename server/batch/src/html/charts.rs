@@ -15,7 +15,7 @@ const MOST_POINTS: usize = 600;
 const OUTCOMES: [(Outcome, &str); 3] =
     [(Outcome::Won, "won"), (Outcome::Lost, "lost"), (Outcome::Undecided, "undecided")];
 
-/// Has time along the bottom, with about `labels` labels, and values from 0 to `top` up the side.
+/// Makes a plot with time along the bottom, in about `labels` steps, and values from 0 to `top` up the side.
 fn time_plot(seconds: Range<f64>, labels: f64, top: f64, unit: &str) -> Plot {
     let step = time_step((seconds.end - seconds.start) / labels);
     let y = Axis::linear(0.0..top, round_step(top / 5.0), |value| format!("{value}{unit}"));

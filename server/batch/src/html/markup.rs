@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-/// `note` is markup.
+/// Writes a titled section. `note` is markup, and is not escaped.
 pub fn card(
     f: &mut Formatter,
     title: &str,

@@ -16,7 +16,7 @@ fn assert_near<const N: usize>(found: [f64; N], expected: [f64; N]) {
     assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?} is not {expected:?}");
 }
 
-/// What landed, was in excess and was absorbed, and the hits, in one fight.
+/// Returns one fight's landed, excess and absorbed amounts, and its number of hits.
 fn parts(rates: Rates) -> [f64; 4] {
     [rates.per_second, rates.excess_per_second, rates.absorbed_per_second, rates.hits_per_second]
         .map(|rate| rate * SECONDS)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ledger_batch::{Batch, Plan, Report};
 use ledger_lang::{Memory, compile};
 
-/// Nothing in it is left to chance, and `figures` works it out by hand.
+/// This catalog has no randomness, so `figures` can work out its results by arithmetic.
 const DRILL: &str = include_str!("drill.ledger");
 
 /// The drill with blows of random size, which is sometimes lost.

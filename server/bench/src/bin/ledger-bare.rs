@@ -16,7 +16,7 @@ struct Args {
     /// Plain UDP, in place of QUIC
     #[arg(long)]
     udp: bool,
-    /// Runs quinn as `ledger serve` does, and not as it comes
+    /// Drives quinn as `ledger serve` does, in place of quinn's own tokio runtime
     #[arg(long)]
     our_port: bool,
 }
@@ -25,7 +25,7 @@ struct Args {
 async fn main() -> Result<(), Failure> {
     let args = Args::parse();
     let trace = &*Box::leak(Box::new(Trace::load(&args.trace)?));
-    // On a worker, as everything in `ledger serve` is.
+    // The server is spawned onto a worker thread, as everything in `ledger serve` is.
     let (address, serving) = if args.udp {
         let socket = tokio::net::UdpSocket::bind("127.0.0.1:0").await?;
         (socket.local_addr()?, tokio::spawn(bare_udp::serve(socket, trace)))

@@ -1,4 +1,4 @@
-//! The clients: the load tester's minds on the Rust client, with a tap that keeps what they are sent.
+//! The benchmark's clients: the load tester's AI on the Rust client, with a tap that records what they receive.
 
 use std::io;
 use std::pin::{Pin, pin};
@@ -17,12 +17,12 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use super::workload::{LENGTH, WINDOW};
 use crate::Outcome;
 
-/// When a bot thought, from the start of play, and what it then sent.
+/// The time of each decision from the start of play, and the command that it sent, if any.
 pub type Thoughts = Vec<(Duration, Option<Intent>)>;
 
 pub enum Part {
     Plays,
-    /// It thinks when another bot did, and sends what that one sent.
+    /// It makes its decisions when another bot did, and sends what that one sent.
     Repeats(Thoughts),
     Idles,
 }
@@ -135,7 +135,7 @@ pub async fn join_by_udp(server: &str, number: usize) -> Outcome<UdpSocket> {
     Ok(socket)
 }
 
-/// Sends another bot's commands. Tells how many datagrams came in the measured window.
+/// Sends another bot's commands, and returns how many datagrams arrived in the measured window.
 pub async fn repeat_by_udp(socket: UdpSocket, thoughts: Thoughts, began: Instant) -> Outcome<u64> {
     let (mut datagrams, mut space) = (0, [0; 1_500]);
     for (number, (at, intent)) in (0..).zip(thoughts.into_iter().chain([(LENGTH, None)])) {

@@ -1,4 +1,4 @@
-//! Journals of the standard raid, from which a server takes up its rooms in mid-fight.
+//! Journals of the standard raid, from which a server recovers its rooms in mid-fight.
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,7 +12,8 @@ use crate::figure::cpu;
 use crate::raid::Raid;
 
 pub struct Fights {
-    /// Room N stands in the middle of the Nth of equal parts of the fight, so together they are a sample of all of it.
+    /// The fight is cut into equal parts, and room N starts in the middle of part N, so the rooms sample the whole
+    /// fight.
     rooms: Vec<Vec<u8>>,
     whole: Vec<u8>,
     attempt: u64,
@@ -52,7 +53,8 @@ impl Fights {
         Ok(())
     }
 
-    /// The share of a core that goes on the replays of all the raids' fights, of which none ends in a run.
+    /// Returns the share of a core that writing replays would take. It is measured apart, since no fight ends within a
+    /// run.
     pub fn cores_for_replays(&self) -> Outcome<f64> {
         let mut made = Ok(Vec::new());
         let took = cpu(|| made = Replay::from_journal(&self.whole, self.attempt).map(|replay| replay.to_bytes()));

@@ -7,21 +7,21 @@ use std::process::{Child, Command, Stdio};
 
 use crate::Outcome;
 
-/// Linux tells CPU time in these, whatever its own timer's rate.
+/// Linux reports CPU time in these units, whatever its own timer's rate.
 const TICKS_PER_SECOND: f64 = 100.0;
 
-/// It is killed when this is dropped.
+/// The process is killed when this is dropped.
 pub struct Process {
     child: Child,
     ready: String,
 }
 
-/// Where this program and the servers lie.
+/// Returns the folder that holds this program and the servers.
 pub fn folder() -> Outcome<PathBuf> {
     Ok(std::env::current_exe()?.parent().ok_or("this program is in no folder")?.to_owned())
 }
 
-/// With none of the caller's `LEDGER_` settings.
+/// Builds a command that inherits none of the caller's `LEDGER_` settings.
 pub fn command(program: &str) -> Outcome<Command> {
     let mut command = Command::new(folder()?.join(program));
     command.env_clear().env("LEDGER_LOG", "error");
@@ -38,12 +38,12 @@ impl Process {
         if process.ready.is_empty() { Err(format!("{program} did not start").into()) } else { Ok(process) }
     }
 
-    /// `listen` or `http`.
+    /// Reads an address from the ready line. `name` is `listen` or `http`.
     pub fn address(&self, name: &str) -> Option<&str> {
         self.ready.split_whitespace().find_map(|field| field.strip_prefix(name)?.strip_prefix('='))
     }
 
-    /// User and system time, of all threads.
+    /// Returns the user and system time of all threads.
     pub fn cpu_seconds(&self) -> Outcome<f64> {
         let stat = self.read("stat")?;
         let times = stat.rsplit_once(')').ok_or("no CPU time is told")?.1.split_whitespace().skip(11).take(2);
@@ -56,7 +56,7 @@ impl Process {
         Ok(line.trim_end_matches("kB").trim().parse()?)
     }
 
-    /// Empty for a bare server.
+    /// Scrapes the server's metrics. A bare server has none.
     pub fn metrics(&self) -> Outcome<Metrics> {
         let mut text = String::new();
         if let Some(address) = self.address("http") {

@@ -30,19 +30,19 @@ pub struct Stage {
 
 #[derive(Default)]
 pub struct Run {
-    /// CPU time for each second.
+    /// The server's CPU seconds for each second.
     pub cores: f64,
     /// The same for the clients, which share the machine.
     pub client_cores: f64,
     pub resident_kib: f64,
-    /// What the clients add to a new process that has no rooms.
+    /// The memory that each client adds to a new process that has no rooms.
     pub kib_per_client: f64,
     pub traffic: Traffic,
     pub metrics: Metrics,
     pub diaries: Vec<Diary>,
 }
 
-/// For each client and second, as the clients count them.
+/// The traffic of one client in one second, as the clients count it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traffic {
     pub bytes_down: f64,
@@ -93,7 +93,7 @@ impl Stage {
         let address = server.address("listen").ok_or("the server tells no address")?;
         let connector = Connector::new(address, &Trust::from_pem_file(data.join("cert.pem"))?)?;
         let (mut bots, is_bare) = (Vec::new(), server.address("http").is_none());
-        // A room stands still until it is full, so the last seats of all are taken together.
+        // A recovered room is paused until it is full, so the last seats of all rooms are taken together.
         let mut numbers: Vec<_> = (0..CLIENTS).collect();
         numbers.sort_by_key(|number| number % seats);
         for batch in numbers.chunks(RAIDS) {
@@ -168,7 +168,7 @@ fn bare(model: &Run, data: &Path) -> Outcome<Command> {
     Ok(command)
 }
 
-/// Cuts what each client heard into messages, and finds the step of each.
+/// Splits what each client received into messages, and finds the step of each.
 fn trace(diaries: &[Diary]) -> Outcome<Trace> {
     let (mut trace, mut updates) = (Trace::default(), Vec::new());
     for room in diaries.chunks(SEATS) {
@@ -196,7 +196,7 @@ fn trace(diaries: &[Diary]) -> Outcome<Trace> {
     Ok(trace)
 }
 
-/// Beside the programs, since the system's folder for such things may be in memory, where a sync costs nothing.
+/// Makes a folder beside the programs. The system's temporary folder may be in memory, where a sync costs nothing.
 fn scratch() -> Outcome<TempDir> {
     Ok(tempfile::tempdir_in(process::folder()?)?)
 }

@@ -7,7 +7,7 @@ pub const RAIDS: usize = 8;
 pub const SEATS: usize = 40;
 pub const CLIENTS: usize = RAIDS * SEATS;
 
-/// From when all have joined.
+/// The measured part of a run, counted from the moment that all clients have joined.
 pub const WINDOW: Range<Duration> = Duration::from_secs(1)..Duration::from_secs(5);
 pub const LENGTH: Duration = Duration::from_millis(5_500);
 

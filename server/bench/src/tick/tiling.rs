@@ -1,7 +1,7 @@
 //! Makes a larger room of the raid's own text: its encounter once on each of several tiles, which lie edge to edge.
 //!
 //! What the raid does to the whole room, such as the boss's heat, would be done ten times to ten times as many. So it
-//! is kept to the doer's tile, whose centre is where the entity that stands for its team is made.
+//! is limited to the source's tile, whose centre is the position of the entity that stands for its team.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use ledger_lang::{Catalog, Memory};
 
 use crate::Outcome;
 
-/// The circle about a tile's centre that holds the raid's arena, corners and all.
+/// The radius of a circle about a tile's centre that holds the raid's whole arena.
 const REACH: i64 = 50;
 const TILE: i64 = 2 * REACH;
 const TILES_IN_A_ROW: usize = 5;
@@ -74,7 +74,7 @@ fn on_tile(line: &str, tile: usize) -> String {
     let [east, north] = [tile % TILES_IN_A_ROW, tile / TILES_IN_A_ROW].map(|nth| nth as i64 * TILE);
     let (making, place) = line.split_once(" at ").unwrap_or((line, "0, 0"));
     let (x, rest) = place.split_once(", ").unwrap_or_default();
-    // What stands for a team is of that team, so that every viewer has a tile.
+    // The entity that stands for a team is made a member of it, so that every viewer has a tile.
     let own_team =
         making.strip_prefix("  make ").filter(|_| !making.contains(" with ")).and_then(|it| it.split(' ').next());
     let with = own_team.map(|name| format!(" with team = {name}")).unwrap_or_default();

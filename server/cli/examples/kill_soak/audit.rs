@@ -1,4 +1,4 @@
-//! Holds what the bots saw against a copy of the journal as the kill left it, with no help from the server.
+//! Checks what the bots saw against a copy of the journal as the kill left it, without asking the server.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -16,13 +16,14 @@ pub struct Evidence {
     pub kill: u32,
     pub journal: Vec<u8>,
     pub testimonies: Vec<Testimony>,
-    /// From the kill until the next server was ready, and from then until the last bot knew, and was back.
+    /// The time from the kill until the next server was ready. The next two run from then until the last bot had
+    /// noticed, and until it had reconnected.
     pub down: Duration,
     pub noticed: Duration,
     pub returned: Duration,
 }
 
-/// Prints the kill's line, and tells whether nothing was lost.
+/// Prints a line about the kill, and returns true if nothing was lost.
 pub fn report(evidence: &Evidence) -> bool {
     match audit(evidence) {
         Ok(found) => println!("kill {:2}: {found}", evidence.kill),
@@ -54,7 +55,8 @@ fn audit(Evidence { journal, testimonies, down, noticed, returned, .. }: &Eviden
     ))
 }
 
-/// The restarted server agrees with the copy, which gives again each verdict that the bot had. Tells how many.
+/// Checks that the restarted server agrees with the copy, and that the copy repeats each verdict that the bot received.
+/// Returns the number of verdicts checked.
 fn check_seat(room: &mut Room, testimony: &Testimony) -> Outcome<usize> {
     let Testimony { seat, verdicts, welcome_step, welcome_number, .. } = testimony;
     let last_number = room.sim().seats().get(seat.index()).ok_or("a seat is gone")?.last_number;
@@ -78,7 +80,7 @@ fn check_seat(room: &mut Room, testimony: &Testimony) -> Outcome<usize> {
     }
 }
 
-/// Takes the room back to each moment, seats the bots in it, and compares what they are sent with what they saw.
+/// Recovers the room at each observed step, seats the bots in it, and compares what they are sent with what they saw.
 fn check_views(journal: &[u8], testimonies: &[Testimony]) -> Outcome {
     let mut moments = BTreeMap::<&Moment, Vec<_>>::new();
     for Testimony { seat, sights, .. } in testimonies {
@@ -113,7 +115,7 @@ fn recover_to(journal: &[u8], step: u64, reaches: &mut BTreeMap<usize, u64>) -> 
             let sim = recover(&journal[..length])?.sim;
             return if sim.steps() == step { Ok(sim) } else { Err(format!("step {step} has no record").into()) };
         }
-        // Just short of a record that is at the step, since it is nearly always the first such.
+        // The record that was found is nearly always the first at this step, so try cutting just before its end.
         let cut = if enough.is_some_and(|(_, &reach)| reach == step) { length - 1 } else { too_short.midpoint(length) };
         // A part that ends before the first snapshot reaches nothing.
         let (whole, reach) = recover(&journal[..cut]).map_or((cut, 0), |it| (it.good_bytes, it.sim.steps()));

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::Outcome;
 
-/// What a bot tells the soak.
+/// The state that a bot shares with the main thread.
 #[derive(Default)]
 pub struct Witness {
     pub step: u64,
@@ -25,11 +25,11 @@ pub struct Witness {
     pub returns: u64,
     pub testimonies: Vec<Testimony>,
     pub failure: Option<String>,
-    /// Set by the soak: it is to send no more.
+    /// The main thread sets this to stop the bot from sending.
     pub is_resting: bool,
 }
 
-/// All that one connection was shown, and how the next one was welcomed.
+/// All that one connection received, and the welcome of the next one.
 #[derive(Default)]
 pub struct Testimony {
     pub seat: SeatId,
@@ -58,7 +58,7 @@ pub struct Moment {
 pub enum Print {
     /// The protocol's hash.
     Hash(u64),
-    /// Of a frame between hashes: every fact but the meters, which are sent only with a hash.
+    /// A hash of a frame that carried none. It leaves out the meters, which are sent only with a hash.
     Frame(u64),
 }
 
@@ -115,7 +115,7 @@ impl Bot {
         lock(&self.witness).failure = Some(format!("seat {}: {failure}", self.seen.seat.0));
     }
 
-    /// Tells how long to wait for the next thought.
+    /// Sends a command if one is due, and returns how long to wait before the next decision.
     fn think(&mut self) -> Outcome<Duration> {
         let mut witness = lock(&self.witness);
         if self.client.status() == Status::Live

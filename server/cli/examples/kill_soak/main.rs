@@ -22,7 +22,7 @@ use self::bot::{Bot, Witness};
 use self::server::Server;
 
 const ROOM: &str = "raid";
-/// For whatever must happen by itself.
+/// The longest wait for anything that should happen by itself.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -133,7 +133,7 @@ impl Raid {
         }
     }
 
-    /// The room has gone on, and every replica has been found true.
+    /// Waits until the room has moved on and every replica has checked a new hash.
     fn await_hashes(&self) -> Outcome {
         let reached = self.each(|witness| witness.step).into_iter().max().unwrap_or(0);
         self.wait_for("check a hash", |_, witness| witness.hashed_step > reached)

@@ -19,7 +19,7 @@ impl Server {
     pub fn start(ledger: &Path, folder: &Path, listen: &str) -> Outcome<Self> {
         let (data, log) = (folder.join("data"), OpenOptions::new().create(true).append(true).open(folder.join("log"))?);
         let mut command = Command::new(ledger);
-        // An audit goes back through the journal, so it must not start anew.
+        // An audit reads back through the journal, so the journal must never be compacted.
         command.args(["serve", "--listen", listen, "--journal-size", "1GiB", "--data"]).arg(&data).env_clear();
         let child = command.stdout(Stdio::piped()).stderr(log).spawn();
         let child = child.map_err(|error| format!("cannot run {}: {error}", ledger.display()))?;
@@ -35,7 +35,7 @@ impl Server {
         Ok(server)
     }
 
-    /// By SIGKILL.
+    /// Kills the server with SIGKILL.
     pub fn kill(&mut self) -> Outcome {
         if let Some(status) = self.child.try_wait()? {
             return Err(format!("the server ended by itself: {status}").into());
@@ -45,7 +45,7 @@ impl Server {
         Ok(())
     }
 
-    /// A copy of the room's journal, once so many bytes have been cut off the file.
+    /// Cuts `cut_bytes` off the room's journal file, and returns a copy of what is left.
     pub fn journal(&self, cut_bytes: u64) -> Outcome<Vec<u8>> {
         if cut_bytes > 0 {
             let file = OpenOptions::new().write(true).open(&self.journal)?;

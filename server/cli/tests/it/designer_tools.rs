@@ -44,7 +44,7 @@ fn ledger(folder: &TempDir, args: &str) -> Command {
     command
 }
 
-/// Standard output and standard error, of a run that exits with `code`.
+/// Asserts that a run exits with `code`, and returns its standard output and standard error.
 #[track_caller]
 fn texts(output: Output, code: i32) -> (String, String) {
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

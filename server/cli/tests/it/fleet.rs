@@ -16,7 +16,7 @@ async fn it_goes_from_an_allocation_to_a_seat_to_its_end() {
     let (folder, sidecar) = (tempfile::tempdir().unwrap(), Sidecar::start(|_| {}));
     let folder = folder.path();
     token(folder, &["keys"]).unwrap();
-    // Any server makes an authority that will do for a fleet's.
+    // Any server generates a certificate authority, which serves here as the fleet's.
     drop(start(serve(folder).args(["--data", "authority"]).stderr(Stdio::null())));
     let mut command = serve(folder);
     command.env("AGONES_SDK_HTTP_PORT", sidecar.port.to_string()).envs([
@@ -26,7 +26,7 @@ async fn it_goes_from_an_allocation_to_a_seat_to_its_end() {
         ("LEDGER_CA_KEY", "authority/key.pem"),
         ("LEDGER_SAN", "fleet.ledger.internal"),
     ]);
-    // Nothing answers on it, so the sidecar is reached only by going round it.
+    // Nothing listens at this proxy, so the sidecar is reached only if the proxy is bypassed.
     let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     command.env("http_proxy", format!("http://{}", proxy.local_addr().unwrap()));
     command.args(["--grace", "0s", "--allocation-timeout", "100ms"]);

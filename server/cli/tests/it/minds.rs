@@ -1,4 +1,4 @@
-//! The load tester's minds against a room in memory, on virtual time and with fixed seeds.
+//! The load tester's AI against a room in memory, on virtual time and with fixed seeds.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -25,7 +25,7 @@ struct Bot {
 #[derive(Default)]
 struct Record {
     summary: Summary,
-    /// As the first bot saw them.
+    /// The events that the first bot saw.
     events: Vec<Event>,
     players: Vec<EntityId>,
     commands: u64,

@@ -42,7 +42,7 @@ fn replay() -> Vec<u8> {
     Replay::from_journal(&journal, 1).unwrap().to_bytes()
 }
 
-/// The exit code, and all that was printed.
+/// Returns the exit code and all that was printed.
 fn run(bytes: &[u8], flags: &str) -> (i32, String) {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();

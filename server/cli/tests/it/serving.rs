@@ -28,7 +28,7 @@ impl Drop for Running {
 /// A server that has said that it is ready.
 pub struct Started {
     pub process: Running,
-    /// Its clients end with their connection, so that a test sees why.
+    /// Its clients do not reconnect, so that a test sees why a connection ended.
     pub connector: Connector,
     pub http: String,
 }

@@ -8,7 +8,7 @@ use ledger_client::wire::{CloseCode, Hello, SeatId, Secret};
 
 use crate::serving::{Started, serve, start};
 
-/// What it prints, or else its complaint.
+/// Returns what the command prints, or its error message.
 pub fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ledger"));
     let output = command.arg("token").args(args).current_dir(folder).env_clear().output().unwrap();

@@ -16,7 +16,7 @@ use crate::serving::{Running, serve};
 const PATIENCE: Duration = Duration::from_secs(120);
 const NAME: &str = "Ada\",\"level\":\"ERROR";
 
-/// Tells the ready line's values.
+/// Starts the server, and returns the values of its ready line.
 fn start(command: &mut Command, log: &Path) -> (Running, Vec<String>) {
     let mut server = Running(command.stdout(Stdio::piped()).stderr(File::create(log).unwrap()).spawn().unwrap());
     let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -45,7 +45,7 @@ async fn log_of_a_visit(format: &str) -> String {
     fs::read_to_string(&log).unwrap()
 }
 
-/// Without their times.
+/// Returns the log's entries without their times.
 fn entries(log: &str) -> Vec<Value> {
     let entry = |line| {
         let mut entry: Value = serde_json::from_str(line).unwrap_or_else(|_| panic!("{line}"));

@@ -1,4 +1,4 @@
-//! Abilities.
+//! Checks abilities.
 
 use super::Checker;
 use super::effect::Reply;
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// `None` if the shape left it out, which has been reported.
+    /// Returns `None` if the interface left this choice out, which has been reported already.
     fn takes(&mut self, c: &mut Cursor<'a>) -> Res<Option<Takes>> {
         let name = c.take().text;
         let takes = self.scope.shape.map_or(&[][..], |shape| &self.shapes[shape].takes);
@@ -169,7 +169,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Lines that need, or rule out, another. It goes by what is written, so an error in one line causes no second.
+    /// Reports lines that need, or rule out, another line. It looks at the text as written, so an error in one line
+    /// causes no second error.
     fn check_pairings(&mut self, outline: &Outline<'a>, target: Targeting) {
         let lines = || outline.properties.iter().chain(outline.sections.iter().map(|section| &section.header));
         let find = |first: &str, second: &str| -> Option<Span> {

@@ -1,4 +1,4 @@
-//! Archetypes.
+//! Checks archetypes.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use crate::catalog::*;
 use crate::problem::{Res, both};
 use crate::syntax::Cursor;
 
-/// What a later line replaces.
+/// The values that a later line overrides.
 #[derive(Default)]
 struct Latest {
     bases: BTreeMap<StatId, f64>,
@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
         declarations.iter().enumerate().map(compile).collect()
     }
 
-    /// Splits lines into those that start with one of `properties` or stand before any `header`, and sections.
+    /// Splits lines into properties and sections. A line before the first `header` counts as a property.
     pub(super) fn split_sections(
         &self,
         lines: &[Cursor<'a>],

@@ -12,10 +12,10 @@ use crate::syntax::Cursor;
 
 type Lines<'l, 'a> = Iter<'l, Cursor<'a>>;
 
-/// What a block stopped at.
+/// The line that ended a block.
 enum Closer<'a> {
     End,
-    /// With the rest of its line.
+    /// The cursor holds the rest of the `else` line.
     Else(Cursor<'a>),
     NoMoreLines,
     /// The rest of the section was skipped.
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
         block
     }
 
-    /// The statements of a define.
+    /// Checks the statements of a define.
     pub(super) fn called_block(&mut self, lines: &[Cursor<'a>], span: Span) -> Res<Block> {
         self.nested(span, |this| this.section(lines))
     }
@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
         Ok(value)
     }
 
-    /// Reads up to an `end` or an `else`, and gives that line.
+    /// Reads up to an `end` or an `else`, and returns that line.
     fn statements(&mut self, lines: &mut Lines<'_, 'a>, block: &mut Block) -> Option<Cursor<'a>> {
         while let Some(&line) = lines.next() {
             block.extend(match line.word() {
@@ -72,7 +72,7 @@ impl<'a> Checker<'a> {
         None
     }
 
-    /// The block that `header` opens, after `open` has read the header inside it.
+    /// Reads the block that `header` opens. `open` reads the header first, in the block's own scope.
     fn block<T>(
         &mut self,
         header: Span,
@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         (opened, block, closer)
     }
 
-    /// Insists that a block ended with `end`.
+    /// Reports a block that did not finish with `end`.
     fn close(&mut self, header: Span, mut closer: Closer<'a>, lines: &mut Lines<'_, 'a>) {
         while let Closer::Else(c) = closer {
             let span = Span { start: c.line.start + self.indent(c.line), end: c.line.end, ..c.line };

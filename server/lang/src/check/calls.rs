@@ -11,11 +11,12 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Form, Name, Node};
 
-/// A function's name, its arguments as shown in a remedy, how many it takes, and what compiles it.
+/// A function's name, its arguments as shown in help, how many it takes, and the code that compiles it.
 type Function = (&'static str, &'static str, RangeInclusive<usize>, Compile);
 type Compile = for<'a> fn(&mut Checker<'a>, &[Node<'a>]) -> Res<Expr>;
 
-/// Builds a value of one type from arguments that are each read by the named method, with the errors of all.
+/// Builds a value of one type from arguments that are each read by the named method. The errors of all arguments are
+/// reported.
 macro_rules! reading {
     ($type:ident, |$($name:ident: $read:ident),*| $value:expr) => {
         |_this, nodes| {
@@ -119,7 +120,7 @@ impl<'a> Checker<'a> {
         self.quantity(node).map(|(amount, of)| of.quantity(Num::Unary(how, amount.into())))
     }
 
-    /// Quantities that are all numbers or all durations.
+    /// Checks that the nodes are all numbers or all durations.
     fn quantities(&mut self, nodes: &[&Node<'a>]) -> Res<(Vec<Num>, Type)> {
         let values = all(nodes.iter().map(|node| self.quantity(node)))?;
         let of = if values.iter().any(|(_, of)| *of == Type::Duration) { Type::Duration } else { Type::Number };
@@ -130,7 +131,7 @@ impl<'a> Checker<'a> {
         Ok((all(checked)?, of))
     }
 
-    /// Joins the arguments from the left, taking `steps` in turn.
+    /// Folds the arguments from the left, applying each of `steps` in turn.
     fn extreme(&mut self, steps: &[Binary], nodes: &[Node<'a>]) -> Res<Expr> {
         if steps.len() == 1
             && let Some(comma) = tight_comma(nodes)
@@ -201,7 +202,7 @@ pub(super) fn check_arity(
     }
 }
 
-/// A comma with a literal hard against each side.
+/// Finds a comma between two literals with no space after it, which may be a decimal comma.
 fn tight_comma(nodes: &[Node]) -> Option<Span> {
     nodes.windows(2).find_map(|pair| {
         let literals =

@@ -7,10 +7,11 @@ use crate::limits::MAX_MAGNITUDE;
 use crate::problem::{Problem, Res};
 use crate::syntax::Node;
 
-/// A time this near to a whole tick is on it.
+/// A time this close to a whole tick counts as that tick.
 const TICK_TOLERANCE: f64 = 1e-3;
 
-/// One step of arithmetic, done now if it can be. What would be a fault is left to be one when it runs.
+/// Folds one arithmetic operation if both sides are constant. An operation that would fault is left to fault when it
+/// runs.
 pub(super) fn fold(how: Binary, left: Num, right: Num) -> Num {
     if let (Num::Const(a), Num::Const(b)) = (&left, &right)
         && let Some(value) = binary(how, *a, *b)
@@ -63,7 +64,7 @@ fn evaluate_generic(form: &Generic) -> Option<f64> {
     evaluate_any(if decide(test)? { yes } else { no })
 }
 
-/// Truths are 0 and 1.
+/// Evaluates a constant of any type. False is 0 and true is 1.
 fn evaluate_any(value: &Expr) -> Option<f64> {
     match value {
         Expr::Number(num) | Expr::Duration(num) => evaluate(num),
@@ -115,12 +116,12 @@ impl<'a> Checker<'a> {
         if value < 0.0 { Problem::new(node.span, "this cannot be negative").into() } else { Ok(value) }
     }
 
-    /// A constant duration, as the tick on which it falls due.
+    /// Reads a constant duration, rounded up to whole ticks.
     pub(super) fn ticks(&mut self, node: &Node<'a>) -> Res<u64> {
         Ok((self.not_negative(node, Type::Duration)? - TICK_TOLERANCE).ceil() as u64)
     }
 
-    /// A constant duration that is a whole number of `unit`s, of which `rate` make a second.
+    /// Reads a constant duration that must be a whole number of `unit`s, of which `rate` make a second.
     pub(super) fn whole_units(&mut self, node: &Node<'a>, rate: u32, unit: &str) -> Res<u64> {
         let units = self.not_negative(node, Type::Duration)? * f64::from(rate) / f64::from(self.catalog.rate);
         if (units - units.round()).abs() > TICK_TOLERANCE {

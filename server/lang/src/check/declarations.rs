@@ -1,4 +1,4 @@
-//! The passes over a catalog: every name first, so that declarations may come in any order.
+//! Runs the passes over a catalog. All names are collected first, so that declarations may come in any order.
 
 use std::collections::HashMap;
 
@@ -32,7 +32,7 @@ pub(super) struct Declaration<'a> {
     pub name: Name<'a>,
     /// The rest of its first line, if there is any, and then its indented lines.
     pub lines: Vec<Cursor<'a>>,
-    /// In tokens.
+    /// The number of tokens in those lines.
     pub size: usize,
 }
 

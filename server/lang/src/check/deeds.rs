@@ -1,4 +1,4 @@
-//! The statements that are done to someone.
+//! Checks the statements that act on a target.
 
 use super::Checker;
 use super::scope::Own;
@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks the deed with `it` if `who` is a selector.
+    /// Checks an action and its target. If `who` is a selector, the action may read `it`.
     pub(super) fn done_to(
         &mut self,
         word: Name,
@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
 
     /// `ask Question ["text"] [to WHO] [from LO to HI] within D`
     fn ask(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        // A selector has a `within` of its own, so the last is taken first.
+        // A selector can have its own `within`, so the last one on the line is split off first.
         let within = c.split_off("within");
         let (name, text) = (c.name("a name for the question")?, c.optional_text());
         let question = self.open_question(word, name, text)?;
@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// The question's position among those of its declaration.
+    /// Registers a question, and returns its position among those of its declaration.
     fn open_question(&mut self, word: Name, name: Name<'a>, text: Option<&str>) -> Res<u32> {
         let id = self.question(name, true);
         if let Some(text) = text.filter(|_| self.catalog.questions[id].text.is_empty()) {
@@ -195,12 +195,12 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// `[JOINER WHO]`, which ends the line.
+/// Reads `[PREPOSITION WHO]` at the end of a line.
 pub(super) fn who_after<'a>(joiner: &'static str, c: &mut Cursor<'a>) -> Res<Option<Node<'a>>> {
     c.only(|c| c.after(joiner, Cursor::expr))
 }
 
-/// `[WHO] JOINER VALUE`, which ends the line.
+/// Reads `[WHO] PREPOSITION VALUE` at the end of a line.
 fn who_before<'a>(
     joiner: &'static str,
     c: &mut Cursor<'a>,

@@ -1,4 +1,4 @@
-//! `define`: expressions and statements that are written out at each use.
+//! Expands each use of a `define`, which stands for an expression or for statements.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -20,7 +20,7 @@ struct Define<'a> {
     name: Name<'a>,
     parameters: Vec<Name<'a>>,
     body: Body<'a>,
-    /// In tokens.
+    /// The number of tokens in the define.
     size: usize,
 }
 
@@ -31,12 +31,12 @@ enum Body<'a> {
 
 #[derive(Default)]
 pub(super) struct Defines<'a> {
-    /// `None` for one that could not be read.
+    /// An entry is `None` if its define could not be parsed.
     all: Vec<Option<Rc<Define<'a>>>>,
     used: Vec<bool>,
     /// The names of the defines that are made of statements.
     statements: HashSet<&'a str>,
-    /// The uses being written out, outermost first.
+    /// The uses that are being expanded, outermost first.
     open: Vec<Name<'a>>,
     spent_on_use: usize,
     spent: usize,
@@ -73,7 +73,7 @@ impl<'a> Defines<'a> {
         self.spent
     }
 
-    /// Counts text that is read again, for a define or for `is`.
+    /// Charges tokens that a define or an `is` expands to the limit on total expansion.
     pub fn spend(&mut self, tokens: usize, span: Span) -> Res<()> {
         if self.spent > MAX_TOTAL_EXPANSION {
             return Err(Problem::reported());
@@ -199,7 +199,8 @@ impl<'a> Checker<'a> {
         Ok(define)
     }
 
-    /// The define's locals, and the values to put in their slots. One that `inline` gives a value needs no slot.
+    /// Returns the define's locals, and the values to store in their slots. An argument that `inline` accepts needs no
+    /// slot.
     fn arguments(
         &mut self,
         define: &Define<'a>,
@@ -240,7 +241,7 @@ impl<'a> Checker<'a> {
 
 const MAX_SHOWN_PARAMETERS: usize = 16;
 
-/// An argument that is the same wherever it is read, so that constants stay constant through a define.
+/// Returns an argument that is the same wherever it is read, so that constants stay constant through a define.
 fn inlined(value: &Expr) -> Option<Expr> {
     match value {
         Expr::Number(num) | Expr::Duration(num) => Some(Type::of(value).quantity(Num::Const(evaluate(num)?))),

@@ -1,4 +1,4 @@
-//! Puts bases, values and pools in an order where each comes after all that it reads.
+//! Sorts bases, values and pools topologically, so that each comes after all that it reads.
 
 use std::collections::HashSet;
 
@@ -11,17 +11,17 @@ use crate::problem::Problem;
 /// How many steps of a cycle are printed.
 const MAX_SHOWN_STEPS: usize = 40;
 
-/// Who reads what, and where it says so.
+/// The edges of the dependency graph: the reader, what it reads, and the span of the read.
 #[derive(Default)]
 pub(super) struct Graph(Vec<(Derived, Derived, Span)>);
 
-/// What one node reads. A value's read of its own base is written nowhere.
+/// The nodes that one node reads. A value's read of its own base is implicit, so it has no span.
 type Reads = Vec<(usize, Option<Span>)>;
 
 #[derive(Clone, Copy)]
 enum Visit {
     Unseen,
-    /// At this depth of the path.
+    /// The node is on the current path, at this depth.
     Open(usize),
     Ranked(u32),
 }
@@ -56,7 +56,7 @@ impl Checker<'_> {
         }
         for rank in 0..derivations.len() {
             let readers = &derivations[rank].readers;
-            // A value reads its base, and the bounds that its base reads. All else that it reads is a modifier's.
+            // A value always reads its base and the bounds of that base. Its other reads come from modifiers.
             let stands = |reader: &u32| match derivations[*reader as usize].what {
                 Derived::Base(_) => true,
                 Derived::Value(stat) => {
@@ -86,7 +86,7 @@ impl Checker<'_> {
         reads
     }
 
-    /// Depth first, on a stack of its own, since a chain of formulas may be as long as the catalog.
+    /// Searches depth first with an explicit stack, since a chain of formulas may be as long as the catalog.
     fn sort(&mut self, nodes: &[Derived], reads: &[Reads]) -> (Vec<usize>, Vec<u32>) {
         let mut visits = vec![Visit::Unseen; nodes.len()];
         let (mut order, mut blamed, mut cycles) = (Vec::new(), HashSet::new(), 0);

@@ -227,7 +227,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// In the order of first mention.
+/// Removes duplicates, and keeps the first of each.
 pub(super) fn without_repeats<I: Id>(mut ids: Vec<I>) -> Vec<I> {
     let mut seen = std::collections::HashSet::new();
     ids.retain(|id| seen.insert(id.index()));

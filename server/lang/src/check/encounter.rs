@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
         encounter
     }
 
-    /// A new scope with no holder, which takes over the names of the `make` lines from the present one.
+    /// Returns a new scope with no holder, which takes over the names of the `make` lines from the current one.
     fn among_the_made(&mut self, place: &'static str) -> Scope<'a> {
         let mut locals = std::mem::take(&mut self.scope.locals);
         locals.truncate(self.made.last().map_or(0, Vec::len));
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         Ok((name.text.into(), Property { value: self.making(&order, bind)?, span }))
     }
 
-    /// The name of something made, which no other has.
+    /// Reads a name for a new entity, which must not be taken.
     pub(super) fn fresh_name(&self, c: &mut Cursor<'a>) -> Res<Name<'a>> {
         let name = unreserved(c.name("a name")?)?;
         if self.scope.locals.has(name.text) || name.text == "it" {

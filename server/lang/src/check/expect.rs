@@ -8,7 +8,7 @@ use crate::reason::{Refusal, Standing, StopReason};
 use crate::script::{Expectation, StepKind};
 use crate::syntax::{Cursor, Form};
 
-/// What can be expected of an entity.
+/// The words that may follow an entity in an `expect`.
 const STATES: [&str; 12] = [
     "has",
     "lacks",
@@ -136,7 +136,7 @@ fn message(c: &mut Cursor) -> Option<String> {
     c.optional_text().map(Into::into)
 }
 
-/// Items with commas between, or the one word that stands for none.
+/// Reads items with commas between them, or the single word that stands for an empty list.
 fn listed<'a, T>(
     c: &mut Cursor<'a>,
     none: &'static str,

@@ -10,7 +10,7 @@ use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_MAGNITUDE};
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Form, Name, Node, Operator};
 
-/// The words that some places give a meaning, and which places do.
+/// The words whose meaning depends on context, each with the help to show where it has none.
 const GIVEN: [(&str, &str); 7] = [
     ("holder", "name whom you mean"),
     ("target", "only an ability has a target; a rule has `event.target`, and an effect its `holder`"),
@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
         self.admit(value, node.span)
     }
 
-    /// Runs `read` for what will stand `levels` further down the compiled tree.
+    /// Runs `read` for a node that is `levels` deeper in the compiled tree, and enforces the depth limit.
     pub(super) fn deeper<T>(&mut self, levels: usize, span: Span, read: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
         if self.scope.expression_depth + levels > MAX_EXPRESSION_DEPTH {
             return Err(Node::too_deep(self.defines.outermost().unwrap_or(span)));
@@ -58,7 +58,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The meaning that this place gives to a word, if any.
+    /// Returns the value of a word such as `holder` in this context. These words hide a catalog's own names, so none
+    /// may be added: make a new built-in value a function.
     pub(super) fn given(&self, word: &str) -> Option<Expr> {
         let shape = self.scope.shape.map(|shape| &self.shapes[shape]);
         match word {
@@ -122,7 +123,7 @@ impl<'a> Checker<'a> {
         Ok(Expr::Truth(join(left.into(), right.into())))
     }
 
-    /// A truth. In a watched condition it is marked if time can change it, unless its own clauses are.
+    /// Checks a condition. In a watched condition, each smallest clause that time can change is marked as timed.
     pub(super) fn clause(&mut self, node: &Node<'a>) -> Res<Cond> {
         let was_timed = std::mem::take(&mut self.scope.found.timed);
         let (test, is_timed) = (self.truth(node), self.scope.found.timed);
@@ -131,7 +132,7 @@ impl<'a> Checker<'a> {
         test.map(|test| if self.scope.watched && is_timed && !has_clauses { Cond::Timed(test.into()) } else { test })
     }
 
-    /// Two values of one type.
+    /// Checks two values that must have the same type.
     pub(super) fn alike(&mut self, left: &Node<'a>, right: &Node<'a>) -> Res<(Expr, Expr)> {
         let first = self.value(left);
         let second = match &first {
@@ -168,7 +169,7 @@ impl<'a> Checker<'a> {
         Ok(of.quantity(fold(how, first, second)))
     }
 
-    /// One to three numbers.
+    /// Checks one to three numbers as a point.
     pub(super) fn coordinates(&mut self, nodes: &[Node<'a>]) -> Res<Point> {
         // `1,5, 2` would pass for three coordinates, but whoever wrote one comma with a space meant two.
         let tight = |pair: &&[Node]| {

@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// How to read the stat, pool or link of this name from an entity.
+    /// Returns a function that reads the stat, pool or link of this name from an entity.
     pub(super) fn member(&self, name: &'a str) -> Option<Box<dyn FnOnce(Ent) -> Expr>> {
         if let Some(stat) = self.names.find(name) {
             return Some(Box::new(move |who| Expr::Number(Num::Stat(who, stat))));

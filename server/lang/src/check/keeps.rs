@@ -1,4 +1,4 @@
-//! The types of `keep`s, which may read themselves, each other, and those of other abilities.
+//! Infers the types of `keep`s, which may read themselves, each other, and those of other abilities.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name, Node};
 
-/// What a keep that reads itself is tried as, in order.
+/// The types to try, in order, for a keep that reads itself.
 const GUESSES: [Type; 6] = [Type::Number, Type::Duration, Type::Truth, Type::Entity, Type::Point, Type::Ability];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,7 @@ struct Shared {
 #[derive(Default)]
 pub(super) struct CastKeeps<'a> {
     shared: HashMap<&'a str, Shared>,
-    /// What a keep whose type is not yet known is read as.
+    /// The type to assume for a keep whose own is not yet known.
     guess: Option<Type>,
 }
 
@@ -83,7 +83,7 @@ impl CastKeeps<'_> {
     }
 }
 
-/// A shape, and the position of one of its keeps.
+/// The index of an interface, and the position of one of its keeps.
 type Key = (usize, usize);
 
 impl<'a> Checker<'a> {
@@ -103,7 +103,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Types what needs no guess, then what only one guess fits, then the rest by the first guess that fits.
+    /// Infers types in three rounds: keeps that need no guess, keeps that only one guess fits, and the rest by the
+    /// first guess that fits.
     pub(super) fn infer_keeps(&mut self) {
         let mut pending = self.register_keeps();
         let stages: [fn(&mut Self, Key) -> Option<State>; 3] = [
@@ -151,7 +152,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `None` while it depends on a keep whose type is not known.
+    /// Returns `None` while the keep depends on one whose type is not known.
     fn try_keep(&mut self, key: Key, guess: Option<Type>) -> Option<State> {
         let Declared { name, size, .. } = self.shapes[key.0].keeps.all[key.1];
         if let Err(problem) = self.defines.spend(size, name.span) {

@@ -41,10 +41,10 @@ use crate::{Sources, Span};
 
 pub(crate) use names::{Declaration, Kind};
 
-/// What the text says and the compiled form forgets.
+/// What the linter needs from the text, and the compiled form does not keep.
 #[derive(Default)]
 pub(crate) struct Remarks {
-    /// What no other declaration names, nor any play.
+    /// The declarations that no other declaration or play refers to.
     pub unnamed: Vec<Declaration>,
     /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
     pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
@@ -57,7 +57,7 @@ pub(crate) struct Checker<'a> {
     names: names::Names<'a>,
     scope: scope::Scope<'a>,
     defines: defines::Defines<'a>,
-    /// What the lines of an effect or an ability may read of it: the abilities' by id, then the effects'.
+    /// The interfaces of the abilities in id order, followed by those of the effects.
     shapes: Vec<outline::Shape<'a>>,
     cast_keeps: keeps::CastKeeps<'a>,
     carried_tags: HashSet<TagId>,
@@ -66,12 +66,13 @@ pub(crate) struct Checker<'a> {
     /// The tokens in the catalog's `waits while` and `pace`, of which each encounter takes a copy.
     time_rules_size: usize,
     graph: derivations::Graph,
-    /// The catalog declarations met so far, of those that may stand only once.
+    /// The settings that have been seen so far. Each may appear only once.
     settings: HashSet<&'a str>,
-    /// Questions and cues that are read, and those that are raised: any line may declare one, so they meet at the end.
+    /// The questions and cues that are read, and those that are raised. Any line may declare one, so the two are
+    /// compared at the end.
     mentioned: Vec<(names::Kind, Name<'a>)>,
     raised: HashSet<(names::Kind, &'a str)>,
-    /// A line that was dropped with no error of its own, which is sound only if another line has one.
+    /// The first line that was dropped without an error of its own. It is reported if no other line has an error.
     dropped: Option<Span>,
     remarks: Remarks,
 }
@@ -115,7 +116,7 @@ impl<'a> Checker<'a> {
         self.settle(span, result)
     }
 
-    /// Ends the reading of the line at `span`, reporting what was wrong with it.
+    /// Reports the error of the line at `span`, if it has one, so that checking can go on with the next line.
     fn settle<T>(&mut self, span: Span, result: Res<T>) -> Option<T> {
         let problem = match result {
             Ok(value) => return Some(value),

@@ -1,4 +1,4 @@
-//! The namespaces, and what to say of a name that is not in one.
+//! The symbol table, and the errors for names that are not in it.
 
 use std::cell::Cell;
 use std::collections::hash_map::Entry;
@@ -49,7 +49,7 @@ impl Kind {
         self.a_noun().split_once(' ').map_or("", |(_, noun)| noun)
     }
 
-    /// All that a bare name can mean share one namespace.
+    /// Stats, pools, links, tables and defines are all read by name in expressions, so they share one namespace.
     fn namespace(self) -> Self {
         if matches!(self, Self::Pool | Self::Link | Self::Table | Self::Define) { Self::Stat } else { self }
     }
@@ -63,12 +63,12 @@ pub(crate) struct Declaration {
 }
 
 pub(super) struct Names<'a> {
-    /// Each with whether any line but its own has named it.
+    /// Each declaration has a flag that is set once another declaration refers to it.
     declared: HashMap<(Kind, &'a str), (Declaration, Cell<bool>)>,
-    /// The effect or ability being read, which does not use itself by naming itself.
+    /// The effect or ability being checked. Its references to itself do not count as uses.
     pub reading: Option<(Kind, usize)>,
     counts: HashMap<Kind, usize>,
-    /// Names whose declaration could not be read, so that their uses are no further error.
+    /// Names whose declaration could not be parsed. Their uses cause no further error.
     pub broken: HashSet<&'a str>,
     /// A file could not be read, so any name may be declared.
     pub incomplete: bool,
@@ -92,7 +92,7 @@ impl<'a> Names<'a> {
         self.declared.get(&(kind.namespace(), name)).filter(|(found, _)| found.kind == kind)
     }
 
-    /// In no order, and without what is built in.
+    /// Returns the catalog's own declarations that nothing refers to, in no order.
     pub fn unnamed(&self) -> Vec<Declaration> {
         let unnamed = self.declared.values().filter(|(found, named)| !named.get() && found.span.line > 0);
         unnamed.map(|(found, _)| *found).collect()
@@ -106,7 +106,7 @@ impl<'a> Names<'a> {
         Kind::ALL.iter().copied().find(|&kind| self.entry(kind, name).is_some())
     }
 
-    /// The index of a name, and whether this call declared it.
+    /// Returns the index of a name, and whether this call declared it.
     pub fn intern(&mut self, kind: Kind, name: Name<'a>) -> (usize, bool) {
         match self.declared.entry((kind.namespace(), name.text)) {
             Entry::Occupied(found) => (found.get().0.index, false),
@@ -119,12 +119,12 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// For when no further error will be shown.
+    /// Stops the search for suggestions, once no further error will be shown.
     pub fn stop_suggesting(&self) {
         self.suggestions.set(MAX_SUGGESTIONS);
     }
 
-    /// The error for a name that is none of `kinds`, nor any of the `others` that would do.
+    /// Builds the error for an unknown name, with a suggestion from `kinds` or `others`.
     pub fn unknown<'k>(
         &'k self,
         name: Name<'a>,
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
         self.id(c.name(I::KIND.a_noun())?)
     }
 
-    /// One name or more, up to the end or to any of `until`.
+    /// Reads one name or more, up to the end of the line or to any of `until`.
     pub(super) fn read_ids<I: Declared>(&self, c: &mut Cursor<'a>, until: &[&str]) -> Res<Vec<I>> {
         all(c.names(I::KIND.a_noun(), until)?.into_iter().map(|name| self.id(name)))
     }
@@ -186,7 +186,7 @@ impl<'a> Checker<'a> {
         Ok(self.read_ids(c, until)?.into_iter().collect())
     }
 
-    /// A cue, which this line raises or only reads.
+    /// Declares or finds a cue, which this line either raises or only reads.
     pub(super) fn cue(&mut self, name: Name<'a>, raises: bool) -> CueId {
         let (index, new) = self.mention(Kind::Cue, name, raises);
         if new {
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
         CueId::from_index(index)
     }
 
-    /// A question, which this line asks or only reads.
+    /// Declares or finds a question, which this line either asks or only reads.
     pub(super) fn question(&mut self, name: Name<'a>, asks: bool) -> QuestionId {
         let (index, new) = self.mention(Kind::Question, name, asks);
         if new {

@@ -15,7 +15,7 @@ use crate::limits::MAX_ANCESTORS;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name};
 
-/// The properties of which a child's replaces its parent's.
+/// The properties for which a child's line replaces its parent's.
 const SINGLE: [&str; 10] =
     ["lasts", "stack", "seen", "target", "range", "cooldown", "windup", "channel", "cancellable", "flies"];
 
@@ -31,7 +31,7 @@ pub(super) struct Outline<'a> {
     pub modifiers: Vec<Cursor<'a>>,
     pub body: Vec<Cursor<'a>>,
     pub sections: Vec<Section<'a>>,
-    /// Something `is` it, so it may leave to its children a line that another of its lines needs.
+    /// Another declaration inherits from this one, so a line that it lacks may be supplied by a child.
     pub is_parent: bool,
 }
 
@@ -39,12 +39,12 @@ pub(super) struct Outline<'a> {
 pub(super) struct Shape<'a> {
     pub name: Name<'a>,
     last_line: u32,
-    /// `None` for an effect.
+    /// This is `None` for an effect.
     pub target: Option<Targeting>,
     pub is_cast: bool,
     pub takes: Vec<(&'a str, Type)>,
     pub keeps: Keeps<'a>,
-    /// What its sections ask, in order.
+    /// The questions that its sections ask, in order.
     pub questions: Vec<QuestionId>,
     pub question_positions: HashMap<QuestionId, usize>,
 }
@@ -59,13 +59,13 @@ impl Shape<'_> {
     }
 }
 
-/// Who `is` whom, among the declarations of one kind. It has no cycle and no chain beyond the limit.
+/// The parent of each declaration of one kind. It has no cycle and no chain beyond the limit.
 pub(super) struct Family {
     pub parents: Vec<Option<usize>>,
 }
 
 impl Family {
-    /// From the eldest ancestor down to `member`.
+    /// Returns the ancestors of `member` from the root down, and then `member` itself.
     pub fn lineage(&self, member: usize) -> Vec<usize> {
         let mut lineage: Vec<_> = std::iter::successors(Some(member), |&at| self.parents[at]).collect();
         lineage.reverse();
@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
         parent
     }
 
-    /// The lines of each of `member`'s ancestors and then its own, without their `is`.
+    /// Returns the lines of each of `member`'s ancestors and then its own, without their `is` lines.
     pub(super) fn generations(
         &mut self,
         family: &Family,
@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
         self.inherit(&mut outline.properties, properties);
     }
 
-    /// Appends `own` to `all`, where a line that says the same thing as an inherited one takes its place.
+    /// Appends `own` to `all`. A line that sets the same property as an inherited one replaces it.
     fn inherit(&mut self, all: &mut Vec<Cursor<'a>>, own: Vec<Cursor<'a>>) {
         let mut places: HashMap<_, _> = all.iter().enumerate().filter_map(|(at, c)| Some((subject(c)?, at))).collect();
         let mut said = HashMap::new();
@@ -232,7 +232,7 @@ fn is_parent_line(c: &Cursor) -> bool {
     c.word() == "is" && !matches!(c.peek(1), "+" | "-" | "=")
 }
 
-/// What a line says that only one line may.
+/// Returns the key of a property that only one line may set.
 fn subject<'a>(c: &Cursor<'a>) -> Option<(&'a str, &'a str)> {
     match c.word() {
         word @ ("keep" | "takes" | "shares") => Some((word, c.peek(1))),

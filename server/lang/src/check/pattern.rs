@@ -1,4 +1,4 @@
-//! Rules, and the patterns that they and casts hear events by.
+//! Checks rules, and the event patterns that rules and casts match.
 
 use super::Checker;
 use super::names::Kind;
@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// What follows `pushed back ... by` and `interrupted by`.
+    /// Reads what follows `pushed back ... by` or `interrupted by`.
     pub(super) fn pattern(&mut self, c: &mut Cursor<'a>) -> Res<Pattern> {
         let mut pattern = self.event(c, false)?;
         while self.filter(c, &mut pattern)? {}

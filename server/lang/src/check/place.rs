@@ -1,4 +1,4 @@
-//! Places, and the statements that change them.
+//! Checks places, which are the things that can be assigned to, and the statements that change them.
 
 use super::Checker;
 use super::deeds::who_after;
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         Ok(Deed::Gain(place, if verb == "lose" { negate(amount) } else { amount }))
     }
 
-    /// What follows `absorb into`.
+    /// Reads what follows `absorb into`.
     pub(super) fn absorber(&mut self, c: &mut Cursor<'a>) -> Res<Place> {
         let span = c.span();
         match self.written_place(c).and_then(|written| self.place(&written))? {
@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
             || self.names.find::<TableId>(word).is_some()
     }
 
-    /// A stat whose base can be given.
+    /// Resolves a stat that has no formula, so that its base can be set.
     pub(super) fn plain_stat(&self, name: Name<'a>) -> Res<StatId> {
         let stat = self.id::<StatId>(name)?;
         if self.catalog.stats[stat].formula.is_some() {

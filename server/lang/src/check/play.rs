@@ -13,7 +13,7 @@ use crate::problem::{Problem, Res, all, both};
 use crate::script::{Command, Play, Step, StepKind};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
 
-/// How often a server steps a room.
+/// A server steps a room this many times a second.
 const STEPS_PER_SECOND: u32 = 60;
 
 impl<'a> Checker<'a> {
@@ -188,7 +188,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// These words are statements too: with `as`, `when` or a selector the host does it, and otherwise a player does.
+/// Whether a play's line is a player's command. With `as`, `when` or a selector, the same words are statements.
 fn is_command(mut c: Cursor) -> bool {
     let word = c.take().text;
     let hosted = c.contains("as") || c.contains("when") || c.at_selector() || word == "unplan" && c.word() == "all";

@@ -15,13 +15,13 @@ use crate::syntax::{Cursor, Name, Node};
 pub(super) enum Reads {
     #[default]
     Anything,
-    /// The holder's stats and bases.
+    /// Only the holder's stats and bases may be read.
     Stats,
-    /// Those, and the instance's stacks and keeps.
+    /// The effect instance's stacks and keeps may be read too.
     Modifier,
 }
 
-/// How much of `self` there is.
+/// Which parts of `self` may be read. Each level allows all that the earlier ones do.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(super) enum Own {
     #[default]
@@ -33,20 +33,20 @@ pub(super) enum Own {
     Beating,
 }
 
-/// What `event` is.
+/// The event that `event` refers to, if any.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Hearing {
     #[default]
     Nothing,
     Before(EventKind),
     After(EventKind),
-    /// `on remove` or `on stop`, which know only why and by whom.
+    /// In `on remove` and `on stop`, only the reason and who caused it are known.
     Own(EventKind),
 }
 
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    /// Where this is, to follow "in" in a message.
+    /// A description of this scope, which follows "in" in a message.
     pub place: &'static str,
     pub holder: Option<Ent>,
     /// The effect or ability that this is a part of.
@@ -62,7 +62,7 @@ pub(super) struct Scope<'a> {
     pub it: bool,
     pub answer: bool,
     pub in_play: bool,
-    /// The context is in doubt, so nothing is out of place.
+    /// An earlier error left the context unknown, so nothing is reported as out of place.
     pub lenient: bool,
     pub locals: Locals<'a>,
     pub slots: Slot,
@@ -71,7 +71,7 @@ pub(super) struct Scope<'a> {
     pub found: Found,
 }
 
-/// What has been met in a scope.
+/// What the expressions and statements of a scope have used so far.
 #[derive(Default)]
 pub(super) struct Found {
     pub stats: Vec<Derived>,
@@ -97,7 +97,7 @@ impl Scope<'_> {
         Self { shape: Some(shape), own, choices: MAX_CHOICES, ..Self::held(place) }
     }
 
-    /// With no random numbers.
+    /// Returns this scope with random numbers forbidden.
     pub fn steady(self) -> Self {
         Self { steady: true, ..self }
     }
@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
         Problem::new(span, format!("{what} cannot be used in {}", self.scope.place)).help(help)
     }
 
-    /// The holder, for something that leaves out whom it means.
+    /// Returns the holder, for a line that does not say whom it means.
     pub(super) fn holder(&self, span: Span, help: &str) -> Res<Ent> {
         let problem = || Problem::new(span, format!("there is no holder in {}", self.scope.place)).help(help);
         self.scope.holder.clone().ok_or_else(problem)
@@ -164,7 +164,7 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// Gives `name` a new slot, of a type that is `None` after an error.
+    /// Gives `name` a new slot. Its type is `None` after an error.
     pub(super) fn bind(&mut self, name: Name<'a>, of: Option<Type>) -> Res<Slot> {
         if self.given(unreserved(name)?.text).is_some() || name.text == "it" {
             let problem = Problem::new(name.span, format!("`{}` already has a meaning here", name.text));
@@ -175,7 +175,7 @@ impl<'a> Checker<'a> {
         Ok(slot)
     }
 
-    /// An expression that stands outside any statement, in the present scope.
+    /// Checks an expression that stands outside any statement, in the current scope.
     pub(super) fn property<T>(
         &mut self,
         node: &Node<'a>,

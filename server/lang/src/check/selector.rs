@@ -1,4 +1,4 @@
-//! Selectors, and whom a statement is done to.
+//! Checks selectors, and the targets of statements.
 
 use super::{Checker, Kind};
 use crate::Span;
@@ -16,7 +16,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A selector as a value.
+    /// Checks a selector that is used as a single entity.
     pub(super) fn picked(&mut self, selection: &Selection<'a>, span: Span) -> Res<Expr> {
         if !matches!(selection.count, Some(Node { form: Form::Number(1.0), .. })) {
             let problem = Problem::new(span, "this selector may pick several, so it is not one entity");

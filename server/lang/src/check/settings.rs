@@ -15,7 +15,7 @@ pub(super) const SETTINGS: [&str; 11] =
 const DEFAULT_RATE: u32 = 60;
 const DEFAULT_RESPAWN_SECONDS: u64 = 5;
 
-/// What follows `seen`.
+/// Reads what follows `seen`.
 pub(super) fn seen_by(c: &mut Cursor) -> Res<SeenBy> {
     c.expect("by")?;
     c.one_of(&[("none", SeenBy::None), ("owner", SeenBy::Owner), ("allies", SeenBy::Allies), ("all", SeenBy::All)])
@@ -25,7 +25,7 @@ pub(super) fn trailing_seen_by(c: &mut Cursor) -> Res<Option<SeenBy>> {
     c.after("seen", seen_by)
 }
 
-/// An expression after each of `words` that is there, in any order, and then `seen by`.
+/// Reads the expression after each of `words` that is present, in any order, and then `seen by`.
 fn clauses<'a, const N: usize>(c: &mut Cursor<'a>, words: [&'static str; N]) -> Res<([Option<Node<'a>>; N], SeenBy)> {
     let mut nodes = [const { None }; N];
     while let Some(at) = (0..N).find(|&at| nodes[at].is_none() && c.eat(words[at])) {
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// It comes before all else, since durations are compiled to ticks.
+    /// The rate is read before all else, since durations are compiled to ticks.
     pub(super) fn read_rate(&mut self, settings: &[Cursor<'a>]) {
         self.catalog.rate = DEFAULT_RATE;
         self.scope = Scope::formula("`rate`");

@@ -1,4 +1,4 @@
-//! One-line statements: their endings, `let`, and those that are not done to anyone.
+//! Checks one-line statements: their `as` and `when` clauses, `let`, and the statements that have no target.
 
 use super::Checker;
 use super::expr::point_of;
@@ -27,7 +27,7 @@ impl<'a> Order<'a> {
         Ok(Self { archetype, links, at })
     }
 
-    /// Where a link is given `name` as its whole value.
+    /// Returns the span at which a link is given `name` as its whole value.
     pub fn link_to(&self, name: &str) -> Option<Span> {
         self.links.iter().filter_map(|(_, node)| node.name()).find(|to| to.text == name).map(|to| to.span)
     }
@@ -100,7 +100,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// A `let` that has yet to be given its slot.
+    /// Checks the value of a `let`, which is given its slot afterwards.
     fn let_value(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
         if let Some(when) = c.split_off("when") {
             return Problem::new(when.span(), "`let` takes no `when`").help("write `if(condition, a, b)`").into();
@@ -185,7 +185,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The error for a line that starts with no known word. What follows it in the section is then in doubt.
+    /// Builds the error for a line that starts with no known word. The rest of its section is then checked leniently.
     pub(super) fn unknown_statement(&mut self, c: &Cursor<'a>) -> Problem {
         self.scope.lenient = true;
         if c.is_word(1) && !self.is_value(c.peek(1)) && self.given(c.peek(1)).is_none() {
@@ -284,7 +284,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `named` runs between the place and the links, so that only the links can read the name of what is made.
+    /// `named` runs after the position is checked and before the links are, so that only the links can read the new
+    /// entity's name.
     pub(super) fn making(&mut self, order: &Order<'a>, named: impl FnOnce(&mut Self)) -> Res<Making> {
         let at = self.optional(order.at.as_ref(), Self::position);
         named(self);

@@ -46,13 +46,13 @@ types! {
 }
 
 impl Type {
-    /// `amount` as this type, which is a number or a duration.
+    /// Wraps `amount` as this type, which must be a number or a duration.
     pub fn quantity(self, amount: Num) -> Expr {
         if self == Self::Duration { Expr::Duration(amount) } else { Expr::Number(amount) }
     }
 }
 
-/// `value` as `wanted` where there is a conversion, and otherwise as it is.
+/// Converts `value` to `wanted` if there is a conversion, and otherwise returns it unchanged.
 pub(super) fn convert(value: Expr, wanted: Type) -> Expr {
     match (value, wanted) {
         (Expr::Entity(Ent::None), Type::Ability) => Expr::Ability(AbilityExpr::Const(None)),
@@ -62,7 +62,7 @@ pub(super) fn convert(value: Expr, wanted: Type) -> Expr {
 }
 
 impl<'a> Checker<'a> {
-    /// A value read with `wanted` in mind, which may still be of another type.
+    /// Checks a value with `wanted` as a hint. The result may still have another type.
     pub(super) fn value_for(&mut self, node: &Node<'a>, wanted: Type) -> Res<Expr> {
         if wanted == Type::Ability
             && let Some(name) = node.name()
@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
         if Type::of(&value) == wanted { Ok(value) } else { Err(self.mismatch(node, wanted, Type::of(&value))) }
     }
 
-    /// A number or a duration.
+    /// Checks a value that must be a number or a duration.
     pub(super) fn quantity(&mut self, node: &Node<'a>) -> Res<(Num, Type)> {
         match self.value(node)? {
             Expr::Number(amount) => Ok((amount, Type::Number)),
@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
         if wanted == Type::Duration { self.duration(node) } else { self.number(node) }
     }
 
-    /// Two values as one type. Where a number meets a duration, the number is blamed.
+    /// Converts two values to one type. Where a number meets a duration, the error points at the number.
     pub(super) fn unify(&self, nodes: [&Node<'a>; 2], left: Expr, right: Expr) -> Res<(Expr, Expr)> {
         let right = convert(right, Type::of(&left));
         let left = convert(left, Type::of(&right));

@@ -1,4 +1,4 @@
-//! Effects on enemies that look for `enemies`, and so find the side that applied them.
+//! Warns of a debuff that selects `enemies`, which finds the side that applied it.
 
 use super::survey::Survey;
 use crate::Catalog;

@@ -1,4 +1,4 @@
-//! Checks several files together, and warns of what is legal but surely wrong.
+//! Checks several files together, and warns of what is legal but almost certainly a mistake.
 
 mod debuffs;
 mod survey;
@@ -23,11 +23,11 @@ struct Suspicion {
     report: Report,
     /// The compilation whose sources the report points into.
     compilation: usize,
-    /// How many compilations share it. `None` if no other could clear it.
+    /// How many compilations gave this warning. It is `None` if no other compilation could cancel it.
     votes: Option<usize>,
 }
 
-/// One run over catalogs and play files. What any of them uses or raises is not warned of.
+/// Checks catalogs and play files together. A declaration that any of them uses gets no warning.
 pub struct Review<'f> {
     files: &'f dyn Files,
     identities: HashMap<String, usize>,
@@ -44,7 +44,8 @@ impl<'f> Review<'f> {
         Self { files, identities, readers, sources, suspicions, errors_told }
     }
 
-    /// Those of `catalogs` that another of them includes. They need no check of their own, and may not pass one.
+    /// Returns those of `catalogs` that another of them includes. They need no check of their own, and may not pass
+    /// one.
     pub fn parts<'p>(&self, catalogs: &[&'p str]) -> HashSet<&'p str> {
         let mut read = HashMap::<String, HashSet<String>>::new();
         for path in catalogs {
@@ -63,17 +64,17 @@ impl<'f> Review<'f> {
         catalogs.iter().copied().filter(is_part).collect()
     }
 
-    /// Checks a catalog, and gives the errors that no earlier file had.
+    /// Checks a catalog, and returns the errors that no earlier file had.
     pub fn catalog(&mut self, path: &str) -> Diagnostics {
         self.add(compile_catalog(path, self.files))
     }
 
-    /// Checks a play file with its catalog, and gives the errors that no earlier file had.
+    /// Checks a play file with its catalog, and returns the errors that no earlier file had.
     pub fn plays(&mut self, path: &str) -> Diagnostics {
         self.add(compile_script(path, self.files))
     }
 
-    /// The warnings of all the files, by file and line. There are none of a catalog that had an error.
+    /// Returns the warnings of all the files, by file and line. A catalog that had an error gets none.
     pub fn warnings(self) -> Diagnostics {
         let stands = |((file, _), found): &(Spot, Suspicion)| found.votes.is_none_or(|n| n == self.readers[file]);
         let mut standing: Vec<_> = self.suspicions.into_iter().filter(stands).collect();
@@ -110,7 +111,7 @@ impl<'f> Review<'f> {
         let clearable = unused::declarations(catalog, remarks, sources).chain(unheard::rules(catalog, &survey));
         let certain = debuffs::selectors(catalog, remarks, &survey);
         let compilation = self.sources.len();
-        // An inherited line is met once for each heir.
+        // An inherited line is seen once for each child, but must count only once.
         let mut met = HashSet::new();
         for (report, votes) in clearable.map(|report| (report, Some(0))).chain(certain.map(|report| (report, None))) {
             let spot = (numbers[report.span.file as usize], report.span.start);

@@ -1,4 +1,4 @@
-//! One pass over every statement, to learn what can happen. In doubt, a thing can.
+//! Visits every statement to find which events can happen. When in doubt, it assumes that one can.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,31 +10,31 @@ use crate::walk::walk_with;
 pub(super) struct Survey {
     /// Each event that can be raised, with and without its name and each of its tags.
     events: HashSet<(EventKind, Option<EventName>, Option<TagId>)>,
-    /// The tags that `before` rules give.
+    /// The tags that `before` rules add to hits.
     given: HashSet<(EventKind, TagId)>,
-    /// The carried tags of whatever applies an effect, which may ride on any effect's hits.
+    /// The carried tags of whatever applies an effect. Any effect's hits may inherit them.
     handed_down: HashSet<TagId>,
     appliers: HashSet<EventName>,
     /// The tags of any hit, and the carried tags of anything.
     pub blamed: HashSet<TagId>,
-    /// Each effect that a catalog's statement applies, and whether always to an enemy.
+    /// For each effect that the catalog applies, whether it is always applied to an enemy.
     only_on_enemies: HashMap<EffectId, bool>,
-    /// The archetypes that `has` each effect.
+    /// The archetypes that list each effect in a `has` line.
     pub holders: HashMap<EffectId, Vec<ArchetypeId>>,
     pub held_pools: HashSet<PoolId>,
     usable: HashSet<AbilityId>,
-    /// A `card` statement works out which ability it adds.
+    /// Some `card` statement computes the ability that it adds, so any ability may be usable.
     any_card: bool,
 }
 
-/// Where a statement stands.
+/// The context of a statement.
 #[derive(Clone, Copy, Default)]
 struct Site<'c> {
     /// The ability or effect, with its carried tags.
     owner: Option<(EventName, &'c TagSet)>,
     aims_at_enemy: bool,
     pattern: Option<&'c Pattern>,
-    /// The name of the innermost loop over enemies.
+    /// The variable of the innermost loop over enemies.
     enemy: Option<Slot>,
     in_play: bool,
 }
@@ -104,7 +104,7 @@ impl Survey {
         self.blocks(beats_and_replies(&archetype.thinks, &[]), Site::default());
     }
 
-    /// The events of effects and abilities, once it is known which are held.
+    /// Adds the events of effects and abilities, once it is known which of them anyone has.
     fn raise_lifecycles(&mut self, catalog: &Catalog) {
         for (id, effect) in catalog.effects.iter() {
             let name = Some(EventName::Effect(id));
@@ -211,7 +211,7 @@ impl Survey {
         {
             self.handed_down.extend(carried.iter());
         }
-        // An effect that spreads itself is what its first applying made it.
+        // An effect that applies itself is classified only by the other statements that apply it.
         let spreads = site.owner.is_some_and(|(name, _)| name == EventName::Effect(effect));
         if !site.in_play && !spreads {
             *self.only_on_enemies.entry(effect).or_insert(true) &= site.is_enemy(who);

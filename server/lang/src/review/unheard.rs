@@ -1,13 +1,13 @@
-//! Rules that wait for an event that nothing can raise.
+//! Warns of rules that wait for an event that nothing can raise.
 
 use super::survey::Survey;
 use crate::catalog::*;
 use crate::diagnostics::{Report, warning};
 
-/// An effect of more archetypes than this is taken to meet every pool, which keeps the cost linear.
+/// An effect that more archetypes than this have is assumed to meet every pool, which keeps the cost linear.
 const MAX_HOLDERS_SEARCHED: usize = 64;
 
-/// Why an event is never heard, and the remedy.
+/// Why an event never happens, and how to fix that.
 type Cause = (String, String);
 
 pub(super) fn rules(catalog: &Catalog, survey: &Survey) -> impl Iterator<Item = Report> {
@@ -78,7 +78,7 @@ fn never_raised(kind: EventKind, name: Option<String>) -> Cause {
     (cause, help.into())
 }
 
-/// A bound of the holder's pool, in an effect that only archetypes without that pool have.
+/// Finds a rule on the holder's pool, in an effect that only archetypes without that pool have.
 fn foreign_pool(catalog: &Catalog, survey: &Survey, rule: &Rule) -> Option<Cause> {
     let Pattern { name: Some(EventName::Pool(pool)), party: Party::Of, subject: Subject::Holder, .. } = rule.pattern
     else {

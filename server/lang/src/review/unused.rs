@@ -1,4 +1,4 @@
-//! Declarations that nothing names.
+//! Warns of declarations that nothing refers to.
 
 use crate::Sources;
 use crate::catalog::*;
@@ -18,7 +18,7 @@ pub(super) fn declarations(catalog: &Catalog, remarks: &Remarks, sources: &Sourc
             Kind::Pile => "`stock` it, or move cards to it",
             Kind::Link | Kind::Table => "`set` it",
             Kind::Define => "use it",
-            // The ways into a catalog, and what its first use declares.
+            // These are either entry points of a catalog, or declared by their first use.
             Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role => return None,
         };
         let message = format!("the {} `{}` is never used", kind.noun(), sources.text(span));

@@ -10,16 +10,16 @@ pub(crate) struct Name<'a> {
     pub span: Span,
 }
 
-/// What is left of a line, or of a part of one. A copy is a bookmark.
+/// The rest of a line, or of a part of one. Copy it to come back to a position.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
-    /// The whole line's, of which `at..stop` are left.
+    /// The tokens of the whole line, of which `at..stop` are left.
     tokens: &'a [Token<'a>],
     at: usize,
     stop: usize,
     /// The whole line, comment included.
     pub line: Span,
-    /// Words that would have been taken here, to suggest.
+    /// The words that would have been accepted here, which an error may suggest.
     tried: [&'static str; 6],
 }
 
@@ -47,7 +47,7 @@ impl<'a> Cursor<'a> {
         self.at == self.stop
     }
 
-    /// The text of a coming token, or nothing.
+    /// Returns the text of a coming token, or an empty string.
     pub fn peek(&self, ahead: usize) -> &'a str {
         self.left().get(ahead).map_or("", |token| token.text)
     }
@@ -60,7 +60,7 @@ impl<'a> Cursor<'a> {
         self.kind(ahead) == Some(Kind::Word)
     }
 
-    /// The next token, or the place just after the last.
+    /// Returns the span of the next token, or the position just after the last.
     pub fn here(&self) -> Span {
         self.tokens.get(self.at).map(|token| token.span).unwrap_or_else(|| {
             let end = self.tokens.last().map_or(self.line.end, |token| token.span.end);
@@ -68,12 +68,12 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// All that is left.
+    /// Returns the span of all that is left.
     pub fn span(&self) -> Span {
         self.left().last().map_or(self.here(), |last| Span { end: last.span.end, ..self.here() })
     }
 
-    /// From `start` to the last token taken.
+    /// Returns the span from `start` to the last token taken.
     pub fn since(&self, start: Span) -> Span {
         let end = self.tokens[..self.at].last().map_or(start.end, |token| token.span.end);
         Span { end: end.max(start.end), ..start }
@@ -106,7 +106,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    /// Takes `first` if it is next, and then insists on `second`.
+    /// Takes `first` if it is next, and then requires `second`.
     pub fn eat_pair(&mut self, first: &'static str, second: &'static str) -> Res<bool> {
         if self.eat(first) { self.expect(second).map(|()| true) } else { Ok(false) }
     }
@@ -115,12 +115,12 @@ impl<'a> Cursor<'a> {
         if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
     }
 
-    /// What `rule` reads after `word`, if that word is next.
+    /// If `word` is next, takes it and runs `rule`.
     pub fn after<T>(&mut self, word: &'static str, rule: impl FnOnce(&mut Self) -> Res<T>) -> Res<Option<T>> {
         if self.eat(word) { rule(self).map(Some) } else { Ok(None) }
     }
 
-    /// What `rule` reads, which must be all that is left.
+    /// Runs `rule`, which must read all that is left.
     pub fn only<T>(&mut self, rule: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
         let value = rule(self)?;
         self.end().map(|()| value)
@@ -130,7 +130,7 @@ impl<'a> Cursor<'a> {
         if self.is_word(0) { Ok(self.take()) } else { Err(self.unexpected(what)) }
     }
 
-    /// One name or more, up to the end or to any of `until`.
+    /// Reads one name or more, up to the end of the line or to any of `until`.
     pub fn names(&mut self, what: &str, until: &[&str]) -> Res<Vec<Name<'a>>> {
         let mut names = vec![self.name(what)?];
         while self.is_word(0) && !until.contains(&self.word()) {
@@ -176,7 +176,7 @@ impl<'a> Cursor<'a> {
         self.one_of(&words.iter().map(|word| (*word, *word)).collect::<Vec<_>>())
     }
 
-    /// Cuts the line at the last `word` outside parentheses, and gives what follows it.
+    /// Cuts the line at the last `word` outside parentheses, and returns what follows it.
     pub fn split_off(&mut self, word: &str) -> Option<Self> {
         let mut depth = 0;
         let cut = (self.at..self.stop).rev().find(|&at| {
@@ -189,7 +189,7 @@ impl<'a> Cursor<'a> {
         Some(tail)
     }
 
-    /// Cuts the line at the first `word`, and gives that word's place.
+    /// Cuts the line at the first `word`, and returns that word's span.
     pub fn truncate_at(&mut self, word: &str) -> Option<Span> {
         self.stop = self.at + self.left().iter().position(|token| token.text == word)?;
         Some(self.tokens[self.stop].span)

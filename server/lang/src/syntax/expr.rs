@@ -1,4 +1,4 @@
-//! The grammar of expressions and selectors, loosest rule first.
+//! Parses expressions and selectors by recursive descent, from the lowest precedence to the highest.
 
 use super::lexer::{Kind, Unit};
 use super::{Cursor, Name};
@@ -53,7 +53,7 @@ pub(crate) struct Selection<'a> {
     pub count: Option<Node<'a>>,
     pub dead: bool,
     pub relation: Relation,
-    /// In the order written, each kind at most once.
+    /// The clauses are in the order written, and each kind appears at most once.
     pub clauses: Vec<(Clause, Vec<Node<'a>>)>,
 }
 
@@ -79,7 +79,7 @@ const RANKS: [(&str, Rank); 4] =
     [("all", Rank::All), ("random", Rank::Random), ("lowest", Rank::Lowest), ("highest", Rank::Highest)];
 const RELATIONS: [(&str, Relation); 3] =
     [("enemies", Relation::Enemies), ("allies", Relation::Allies), ("others", Relation::Others)];
-/// Words that stand between values. One is a name only where no value follows it.
+/// Words that stand between values. Such a word is a name only where no value follows it.
 const JOINERS: [&str; 11] = ["to", "from", "at", "of", "by", "for", "on", "with", "within", "where", "else"];
 const SPELLED_UNITS: [(&str, &[&str]); 5] = [
     ("t", &["t", "tick", "ticks"]),
@@ -125,12 +125,12 @@ impl<'a> Cursor<'a> {
         Parser::new(self).or()
     }
 
-    /// A value with no operator in it, for where values stand side by side.
+    /// Reads a value with no operator in it, for places where values stand side by side.
     pub fn operand(&mut self) -> Res<Node<'a>> {
         Parser::new(self).postfix()
     }
 
-    /// A name that is not a call, even if a parenthesis follows it.
+    /// Reads a name that is not a call, even if a parenthesis follows it.
     pub fn bare(&mut self, what: &str) -> Res<Node<'a>> {
         let name = self.name(what)?;
         Node::new(Form::Name(name.text), name.span)

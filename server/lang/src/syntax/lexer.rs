@@ -1,4 +1,5 @@
-//! Cuts a line into tokens. What cannot be one becomes a flawed token, which is an error only if a rule meets it.
+//! Splits a line into tokens. Text that is no token becomes an invalid one, which is an error only if the parser
+//! reaches it.
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
@@ -49,7 +50,7 @@ pub(super) enum Flaw {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     pub kind: Kind,
-    /// With its quotes, if it is a text.
+    /// A quoted text includes its quotes.
     pub text: &'a str,
     pub span: Span,
 }
@@ -63,7 +64,7 @@ pub(crate) struct Line<'a> {
 const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ",", ".", ":"];
 const CURLY_QUOTES: [char; 3] = ['“', '”', '„'];
 
-/// What people write from habit, and what the language has for it.
+/// What people write out of habit from other languages, and the help for each.
 const HABITS: [(&str, &str); 20] = [
     ("==", "write `=`"),
     ("&&", "write `and`"),
@@ -108,7 +109,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// A space, or one of the unseen marks that editors put around right-to-left writing.
+/// Whether this is a space, or one of the invisible marks that editors put around right-to-left writing.
 fn is_gap(c: char) -> bool {
     c.is_whitespace()
         || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
@@ -171,7 +172,7 @@ fn text(rest: &str, open: char) -> (Kind, usize) {
 }
 
 impl Token<'_> {
-    /// The token in a message.
+    /// Returns the token as a message shows it.
     pub fn quoted(&self) -> String {
         let shown = &self.text[..self.text.floor_char_boundary(MAX_NAME_CHARS)];
         let shown: String =

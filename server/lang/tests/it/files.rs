@@ -6,7 +6,7 @@ use crate::{catalog, check, check_plays, only_error, passed};
 
 const CLEAN: &str = "stat Élan\nability 火球\n  requires Élan > -1 else \"trop tôt\"\n";
 
-/// All but the sources and the spans, which count bytes.
+/// Describes a catalog without its sources and spans, which depend on byte offsets.
 fn meaning(bytes: impl Into<Vec<u8>>) -> String {
     let catalog = passed(check(bytes));
     let (test, message) = &catalog.abilities[catalog.ability_named("火球").unwrap()].requires[0];

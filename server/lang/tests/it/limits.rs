@@ -1,4 +1,4 @@
-//! What is just within each limit compiles on a test's small stack, and what is past it is refused.
+//! Input just within each limit compiles on a test's small stack, and input past it is refused.
 
 use ledger_lang::limits::*;
 use ledger_lang::{Memory, compile};

@@ -32,7 +32,7 @@ fn catalog(text: &str) -> Catalog {
     passed(check(text))
 }
 
-/// The one error that there must be, with its remedy.
+/// Asserts that there is exactly one error, and returns it with its help.
 #[track_caller]
 fn only_error<T>(checked: Checked<T>) -> String {
     assert!(checked.value.is_none());

@@ -1,4 +1,4 @@
-//! What is legal but surely wrong.
+//! The warnings about what is legal but almost certainly a mistake.
 
 use ledger_lang::limits::MAX_ERRORS;
 use ledger_lang::{Diagnostics, Memory, Review};
