@@ -2,7 +2,7 @@ mod names;
 
 use ledger_content::{FILES, RAID};
 use ledger_lang::catalog::SeenBy;
-use ledger_lang::{Disk, Memory, Review, compile};
+use ledger_lang::{Disk, Linter, Memory, compile};
 use ledger_play::{Options, find_play_files, run_file};
 
 #[test]
@@ -22,11 +22,11 @@ fn the_embedded_raid_is_whole() {
 
 #[test]
 fn no_content_has_warnings() {
-    let mut review = Review::new(&Disk);
+    let mut linter = Linter::new(&Disk);
     for path in find_play_files(&[env!("CARGO_MANIFEST_DIR").into()]).unwrap() {
-        assert_eq!(review.plays(path.to_str().unwrap()).render(false), "");
+        assert_eq!(linter.plays(path.to_str().unwrap()).render(false), "");
     }
-    assert_eq!(review.warnings().render(false), "");
+    assert_eq!(linter.warnings().render(false), "");
 }
 
 #[test]

@@ -46,13 +46,13 @@ pub struct Totals {
 impl Totals {
     /// `rate` is the catalog's tick rate. All counts are 0 if no time has passed.
     pub fn counts(&self, rate: u32) -> Counts {
-        let a_tick = |sum: u64| if self.ticks == 0 { 0.0 } else { sum as f64 / self.ticks as f64 };
+        let per_tick = |sum: u64| if self.ticks == 0 { 0.0 } else { sum as f64 / self.ticks as f64 };
         Counts {
-            entities: a_tick(self.entity_ticks),
-            hits_per_second: a_tick(self.hits * u64::from(rate)),
-            effects_held: a_tick(self.effect_ticks),
-            entities_moving: a_tick(self.moving_ticks),
-            commands_per_second: a_tick(self.commands * u64::from(rate)),
+            entities: per_tick(self.entity_ticks),
+            hits_per_second: per_tick(self.hits * u64::from(rate)),
+            effects_held: per_tick(self.effect_ticks),
+            entities_moving: per_tick(self.moving_ticks),
+            commands_per_second: per_tick(self.commands * u64::from(rate)),
         }
     }
 }
@@ -106,16 +106,16 @@ impl Counter {
         let is_seated = |id: ActorId| sim.seats().iter().any(|seat| seat.actor == Some(id));
         for (tick, event) in &sim.output().events {
             match event {
-                Event::Standing(standing) => ticks += self.come_to(*tick, *standing == Standing::Running),
+                Event::Standing(standing) => ticks += self.advance_to(*tick, *standing == Standing::Running),
                 Event::Hit(_) if self.is_running => self.totals.hits += 1,
                 Event::Started { caster, .. } if self.is_running && is_seated(*caster) => self.totals.commands += 1,
                 _ => {}
             }
         }
-        ticks + self.come_to(sim.now(), self.is_running)
+        ticks + self.advance_to(sim.now(), self.is_running)
     }
 
-    fn come_to(&mut self, tick: Tick, is_running: bool) -> u64 {
+    fn advance_to(&mut self, tick: Tick, is_running: bool) -> u64 {
         let ticks = if self.is_running { tick.saturating_sub(self.seen) } else { 0 };
         (self.seen, self.is_running) = (tick.max(self.seen), is_running);
         ticks

@@ -5,9 +5,9 @@
 
 mod batch;
 mod counts;
+mod format;
 mod html;
 mod log;
-mod names;
 mod plan;
 mod recorder;
 pub mod report;

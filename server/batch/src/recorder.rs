@@ -7,13 +7,13 @@ use ledger_lang::reason::Standing;
 use ledger_sim::{ActorId, Cause, Event, Hit, MILLION, SeatId, Serial, Sim, Tick};
 
 use crate::counts::Counter;
-use crate::tally::{Ending, Origin, Sample, Tally, add};
+use crate::tally::{Origin, RunResult, Sample, Tally, add};
 
 /// The timeline has a sample a second, up to this second.
 const LAST_SAMPLE: u64 = 24 * 60 * 60;
 
 /// An entity that is in the room.
-struct Stay {
+struct Presence {
     since: Tick,
     /// For each effect that it holds: the tick since which it has held it, and its instances.
     effects: BTreeMap<EffectId, (Tick, Vec<Serial>)>,
@@ -24,13 +24,13 @@ pub struct Recorder<'t> {
     counter: Counter,
     /// Despawned actors stay in this map, since a hit can outlive its source.
     made: BTreeMap<ActorId, (Option<ArchetypeId>, Option<SeatId>)>,
-    stays: BTreeMap<ActorId, Stay>,
+    present: BTreeMap<ActorId, Presence>,
     is_over: bool,
 }
 
 impl<'t> Recorder<'t> {
     pub fn new(sim: &Sim, tally: &'t mut Tally) -> Self {
-        Self { tally, counter: Counter::new(sim), made: BTreeMap::new(), stays: BTreeMap::new(), is_over: false }
+        Self { tally, counter: Counter::new(sim), made: BTreeMap::new(), present: BTreeMap::new(), is_over: false }
     }
 
     pub fn observe(&mut self, sim: &Sim) {
@@ -52,14 +52,14 @@ impl<'t> Recorder<'t> {
     pub fn finish(mut self, run: u32, sim: &Sim) {
         let fight = sim.fight().expect("a batch plays an encounter");
         let ticks = if self.is_over { fight.since } else { sim.now() };
-        while let Some((&actor, _)) = self.stays.first_key_value() {
+        while let Some((&actor, _)) = self.present.first_key_value() {
             self.leave(actor, ticks);
         }
         self.tally.totals += self.counter.totals();
         let (focus_health, living_seats) = (focus_health(sim), living_seats(sim));
-        let ending =
-            Ending { standing: fight.standing, ticks, state_hash: sim.state_hash(), focus_health, living_seats };
-        self.tally.endings.insert(run, ending);
+        let result =
+            RunResult { standing: fight.standing, ticks, state_hash: sim.state_hash(), focus_health, living_seats };
+        self.tally.run_results.insert(run, result);
     }
 
     fn record(&mut self, sim: &Sim, tick: Tick, event: &Event) {
@@ -67,12 +67,12 @@ impl<'t> Recorder<'t> {
             Event::Hit(ref hit) => self.hit(sim, hit),
             Event::Made { actor, archetype, owner } => {
                 self.made.insert(actor, (archetype, owner));
-                self.stays.insert(actor, Stay { since: tick, effects: BTreeMap::new() });
+                self.present.insert(actor, Presence { since: tick, effects: BTreeMap::new() });
             }
             Event::Despawned { actor } => self.leave(actor, tick),
             Event::Applied { effect, holder, serial, fresh: true, .. } => {
-                if let Some(stay) = self.stays.get_mut(&holder) {
-                    stay.effects.entry(effect).or_insert((tick, Vec::new())).1.push(serial);
+                if let Some(presence) = self.present.get_mut(&holder) {
+                    presence.effects.entry(effect).or_insert((tick, Vec::new())).1.push(serial);
                 }
             }
             Event::Removed { effect, holder, serial, .. } => {
@@ -104,7 +104,7 @@ impl<'t> Recorder<'t> {
 
     fn remove(&mut self, holder: ActorId, effect: EffectId, serial: Serial, tick: Tick) -> Option<()> {
         let archetype = self.archetype(holder)?;
-        let effects = &mut self.stays.get_mut(&holder)?.effects;
+        let effects = &mut self.present.get_mut(&holder)?.effects;
         let (since, instances) = effects.get_mut(&effect)?;
         instances.retain(|&held| held != serial);
         if instances.is_empty() {
@@ -115,9 +115,9 @@ impl<'t> Recorder<'t> {
     }
 
     fn leave(&mut self, actor: ActorId, tick: Tick) {
-        let Some((stay, archetype)) = self.stays.remove(&actor).zip(self.archetype(actor)) else { return };
-        add(&mut self.tally.presence, archetype, tick - stay.since);
-        for (effect, (since, _)) in stay.effects {
+        let Some((presence, archetype)) = self.present.remove(&actor).zip(self.archetype(actor)) else { return };
+        add(&mut self.tally.presence, archetype, tick - presence.since);
+        for (effect, (since, _)) in presence.effects {
             add(&mut self.tally.held, (archetype, effect), tick - since);
         }
     }

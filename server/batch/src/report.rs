@@ -27,30 +27,30 @@ pub struct Report {
     pub damage: Vec<Class>,
     pub healing: Vec<Class>,
     /// The damage that all seated actors took together.
-    pub damage_taken: Vec<Flow>,
+    pub damage_taken: Vec<HitSource>,
     /// The healing done by actors that belong to no seat.
-    pub other_healing: Vec<Flow>,
+    pub other_healing: Vec<HitSource>,
     pub uptimes: Vec<Uptime>,
     pub deaths: Vec<Death>,
     pub faults: Vec<Fault>,
     /// Events that a tick had no room for, and that the figures therefore miss.
     pub dropped_events: u64,
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelinePoint>,
     pub results: Vec<Run>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Lengths {
-    pub all: Option<Spread>,
-    pub wins: Option<Spread>,
-    pub losses: Option<Spread>,
+    pub all: Option<Distribution>,
+    pub wins: Option<Distribution>,
+    pub losses: Option<Distribution>,
 }
 
 /// Statistics of fight lengths, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Spread {
+pub struct Distribution {
     pub mean: f64,
     /// The sample's standard deviation.
     pub deviation: f64,
@@ -67,13 +67,13 @@ pub struct Class {
     pub members: u32,
     #[serde(flatten)]
     pub rates: Rates,
-    pub abilities: Vec<Flow>,
+    pub abilities: Vec<HitSource>,
 }
 
 /// The hits of one ability or effect, from one archetype.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Flow {
+pub struct HitSource {
     pub cause: Option<String>,
     pub source: Option<String>,
     #[serde(flatten)]
@@ -125,7 +125,7 @@ pub struct Fault {
 /// Means over the runs that were still going.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Moment {
+pub struct TimelinePoint {
     pub second: u64,
     pub runs: u64,
     pub focus_health: Option<f64>,

@@ -9,7 +9,7 @@ use ledger_lang::reason::Standing;
 use ledger_sim::Setup;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::names;
+use crate::format;
 use crate::report::*;
 use crate::tally::{Amounts, Origin, Tally, add};
 
@@ -20,8 +20,8 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
     let results = results(catalog, tally);
     let ended = |outcome| results.iter().filter(move |run| run.outcome == outcome);
     let (runs, wins) = (results.len() as u32, ended(Outcome::Won).count() as u32);
-    let ticks = tally.endings.values().map(|ending| ending.ticks).sum();
-    let hashes: Vec<_> = tally.endings.values().flat_map(|ending| ending.state_hash.to_le_bytes()).collect();
+    let ticks = tally.run_results.values().map(|result| result.ticks).sum();
+    let hashes: Vec<_> = tally.run_results.values().flat_map(|result| result.state_hash.to_le_bytes()).collect();
     let meter = Meter { catalog, seconds: ticks as f64 / f64::from(catalog.rate), members: members(encounter, setup) };
     Report {
         encounter: encounter.name.clone(),
@@ -33,19 +33,19 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
         losses: ended(Outcome::Lost).count() as u32,
         undecided: ended(Outcome::Undecided).count() as u32,
         win_rate: ratio(wins.into(), runs.into()),
-        win_rate_interval: [wilson_floor(wins, runs), 1.0 - wilson_floor(runs - wins, runs)],
+        win_rate_interval: [wilson_lower_bound(wins, runs), 1.0 - wilson_lower_bound(runs - wins, runs)],
         ticks,
         state_hash: format!("{:016x}", xxh3_64(&hashes)),
         length: Lengths {
-            all: spread(results.iter()),
-            wins: spread(ended(Outcome::Won)),
-            losses: spread(ended(Outcome::Lost)),
+            all: distribution(results.iter()),
+            wins: distribution(ended(Outcome::Won)),
+            losses: distribution(ended(Outcome::Lost)),
         },
         counts: tally.totals.counts(catalog.rate),
         damage: meter.classes(&tally.damage),
         healing: meter.classes(&tally.healing),
-        damage_taken: meter.flows(&tally.taken, 1, landed(&tally.taken)),
-        other_healing: meter.flows(&tally.other_healing, 1, landed(&tally.other_healing)),
+        damage_taken: meter.sources(&tally.taken, 1, landed(&tally.taken)),
+        other_healing: meter.sources(&tally.other_healing, 1, landed(&tally.other_healing)),
         uptimes: uptimes(catalog, tally),
         deaths: deaths(catalog, tally),
         faults: faults(catalog, tally),
@@ -60,33 +60,33 @@ pub fn ratio(part: f64, whole: f64) -> f64 {
 }
 
 /// The low end of Wilson's score interval.
-fn wilson_floor(successes: u32, trials: u32) -> f64 {
+fn wilson_lower_bound(successes: u32, trials: u32) -> f64 {
     let (successes, trials) = (f64::from(successes), f64::from(trials));
     let reach = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
     if successes == 0.0 { 0.0 } else { (successes + Z * Z / 2.0 - reach) / (trials + Z * Z) }
 }
 
-fn spread<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<Spread> {
+fn distribution<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<Distribution> {
     let mut seconds: Vec<_> = runs.map(|run| run.seconds).collect();
     seconds.sort_by(f64::total_cmp);
     let (&min, &max, count) = (seconds.first()?, seconds.last()?, seconds.len());
     let mean = seconds.iter().sum::<f64>() / count as f64;
     let squares = seconds.iter().map(|each| (each - mean) * (each - mean)).sum();
     let median = seconds[(count - 1) / 2].midpoint(seconds[count / 2]);
-    Some(Spread { mean, deviation: ratio(squares, (count - 1) as f64).sqrt(), min, median, max })
+    Some(Distribution { mean, deviation: ratio(squares, (count - 1) as f64).sqrt(), min, median, max })
 }
 
 fn results(catalog: &Catalog, tally: &Tally) -> Vec<Run> {
-    let runs = tally.endings.iter().map(|(&run, ending)| Run {
+    let runs = tally.run_results.iter().map(|(&run, result)| Run {
         run,
-        outcome: match ending.standing {
+        outcome: match result.standing {
             Standing::Won => Outcome::Won,
             Standing::Lost => Outcome::Lost,
             Standing::Waiting | Standing::Running => Outcome::Undecided,
         },
-        seconds: ending.ticks as f64 / f64::from(catalog.rate),
-        focus_health: ending.focus_health.map(|share| share as f64 / 1e6),
-        living_seats: ending.living_seats,
+        seconds: result.ticks as f64 / f64::from(catalog.rate),
+        focus_health: result.focus_health.map(|share| share as f64 / 1e6),
+        living_seats: result.living_seats,
     });
     runs.collect()
 }
@@ -119,7 +119,7 @@ impl Meter<'_> {
                 class: self.catalog.archetypes[class].name.clone(),
                 members,
                 rates: self.rates(total, members, whole),
-                abilities: self.flows(&own, members, whole),
+                abilities: self.sources(&own, members, whole),
             })
         });
         let mut classes: Vec<_> = classes.collect();
@@ -127,15 +127,15 @@ impl Meter<'_> {
         classes
     }
 
-    fn flows(&self, sums: &BTreeMap<Origin, Amounts>, members: u32, whole: i128) -> Vec<Flow> {
+    fn sources(&self, sums: &BTreeMap<Origin, Amounts>, members: u32, whole: i128) -> Vec<HitSource> {
         let mut sums: Vec<_> = sums.iter().collect();
         sums.sort_by_key(|(_, amounts)| Reverse(amounts.landed));
-        let flows = sums.into_iter().map(|(origin, &amounts)| Flow {
-            cause: names::cause(self.catalog, origin.cause),
-            source: names::archetype(self.catalog, origin.by),
+        let sources = sums.into_iter().map(|(origin, &amounts)| HitSource {
+            cause: format::cause(self.catalog, origin.cause),
+            source: format::archetype(self.catalog, origin.by),
             rates: self.rates(amounts, members, whole),
         });
-        flows.collect()
+        sources.collect()
     }
 
     fn rates(&self, amounts: Amounts, members: u32, whole: i128) -> Rates {
@@ -172,10 +172,10 @@ fn uptimes(catalog: &Catalog, tally: &Tally) -> Vec<Uptime> {
 
 fn deaths(catalog: &Catalog, tally: &Tally) -> Vec<Death> {
     let deaths = tally.deaths.iter().map(|(&(seated, victim, origin), &count)| Death {
-        victim: names::archetype(catalog, victim),
+        victim: format::archetype(catalog, victim),
         seated,
-        killer: names::archetype(catalog, origin.by),
-        cause: names::cause(catalog, origin.cause),
+        killer: format::archetype(catalog, origin.by),
+        cause: format::cause(catalog, origin.cause),
         count,
     });
     let mut deaths: Vec<_> = deaths.collect();
@@ -192,13 +192,13 @@ fn faults(catalog: &Catalog, tally: &Tally) -> Vec<Fault> {
     faults.collect()
 }
 
-fn timeline(tally: &Tally) -> Vec<Moment> {
+fn timeline(tally: &Tally) -> Vec<TimelinePoint> {
     let has_focus = tally.timeline.values().any(|sample| sample.focus_health > 0);
-    let moments = tally.timeline.iter().map(|(&second, sample)| Moment {
+    let points = tally.timeline.iter().map(|(&second, sample)| TimelinePoint {
         second,
         runs: sample.runs,
         focus_health: has_focus.then(|| sample.focus_health as f64 / 1e6 / sample.runs as f64),
         living_seats: sample.living_seats as f64 / sample.runs as f64,
     });
-    moments.collect()
+    points.collect()
 }

@@ -61,7 +61,7 @@ impl AddAssign for Sample {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Ending {
+pub struct RunResult {
     pub standing: Standing,
     pub ticks: Tick,
     pub state_hash: u64,
@@ -73,7 +73,7 @@ pub struct Ending {
 #[derive(Debug, Default)]
 pub struct Tally {
     /// The result of each run, by its number.
-    pub endings: BTreeMap<u32, Ending>,
+    pub run_results: BTreeMap<u32, RunResult>,
     /// Damage and healing are keyed by the class of the seat that gets the credit.
     pub damage: BTreeMap<(ArchetypeId, Origin), Amounts>,
     pub healing: BTreeMap<(ArchetypeId, Origin), Amounts>,
@@ -94,7 +94,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn merge(&mut self, other: Self) {
-        self.endings.extend(other.endings);
+        self.run_results.extend(other.run_results);
         add_all(&mut self.damage, other.damage);
         add_all(&mut self.healing, other.healing);
         add_all(&mut self.taken, other.taken);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use crate::names::{self, clock, figure, percent};
+use crate::format::{self, clock, number, percent};
 use crate::report::*;
 use crate::summarize::ratio;
 use crate::tally::add;
@@ -13,10 +13,10 @@ impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "{}: {}\n", self.encounter, self.conditions())?;
         writeln!(f, "Won      {} ({}); {}", percent(self.win_rate), self.interval(), self.outcomes())?;
-        for (label, spread) in
+        for (label, distribution) in
             [("Length", self.length.all), ("  wins", self.length.wins), ("  losses", self.length.losses)]
         {
-            if let Some(Spread { mean, deviation, min, median, max }) = spread {
+            if let Some(Distribution { mean, deviation, min, median, max }) = distribution {
                 let [mean, min, median, max] = [mean, min, median, max].map(clock);
                 writeln!(f, "{label:8} {mean} ± {deviation:.1}s, median {median}, from {min} to {max}")?;
             }
@@ -28,8 +28,8 @@ impl Display for Report {
         writeln!(f, "Hash     {} after {} ticks", self.state_hash, self.ticks)?;
         table(f, "Damage, for one member", "overkill", class_rows(&self.damage))?;
         table(f, "Healing, for one member", "overheal", class_rows(&self.healing))?;
-        table(f, "Damage taken, by all seats", "overkill", flow_rows(&self.damage_taken))?;
-        table(f, "Healing by others", "overheal", flow_rows(&self.other_healing))?;
+        table(f, "Damage taken, by all seats", "overkill", source_rows(&self.damage_taken))?;
+        table(f, "Healing by others", "overheal", source_rows(&self.other_healing))?;
         self.write_uptimes(f)?;
         self.write_deaths(f, "Deaths in seats, a run", true)?;
         self.write_deaths(f, "Other deaths, a run", false)?;
@@ -38,9 +38,9 @@ impl Display for Report {
 }
 
 /// The deaths from one cause.
-pub(crate) struct Toll {
+pub(crate) struct DeathsByCause {
     pub origin: String,
-    pub a_run: f64,
+    pub per_run: f64,
     pub victims: String,
 }
 
@@ -69,23 +69,27 @@ impl Report {
     }
 
     /// Groups the deaths by cause, with the deadliest first.
-    pub(crate) fn tolls(&self, seated: bool) -> Vec<Toll> {
+    pub(crate) fn deaths_by_cause(&self, seated: bool) -> Vec<DeathsByCause> {
         let mut by_origin = BTreeMap::<_, BTreeMap<_, u64>>::new();
         for death in self.deaths.iter().filter(|death| death.seated == seated) {
-            let origin = names::origin(death.cause.as_deref(), death.killer.as_deref(), None);
+            let origin = format::origin(death.cause.as_deref(), death.killer.as_deref(), None);
             add(by_origin.entry(origin).or_default(), death.victim.as_deref().unwrap_or("other"), death.count);
         }
-        let a_run = |count: u64| count as f64 / f64::from(self.runs);
-        let tolls = by_origin.into_iter().map(|(origin, victims)| {
+        let per_run = |count: u64| count as f64 / f64::from(self.runs);
+        let deaths_by_cause = by_origin.into_iter().map(|(origin, victims)| {
             let mut victims: Vec<_> = victims.into_iter().collect();
             victims.sort_by_key(|&(_, count)| Reverse(count));
             let each: Vec<_> =
-                victims.iter().map(|&(name, count)| format!("{name} {}", figure(a_run(count)))).collect();
-            Toll { origin, a_run: a_run(victims.iter().map(|(_, count)| count).sum()), victims: each.join(", ") }
+                victims.iter().map(|&(name, count)| format!("{name} {}", number(per_run(count)))).collect();
+            DeathsByCause {
+                origin,
+                per_run: per_run(victims.iter().map(|(_, count)| count).sum()),
+                victims: each.join(", "),
+            }
         });
-        let mut tolls: Vec<_> = tolls.collect();
-        tolls.sort_by(|a, b| b.a_run.total_cmp(&a.a_run));
-        tolls
+        let mut deaths_by_cause: Vec<_> = deaths_by_cause.collect();
+        deaths_by_cause.sort_by(|a, b| b.per_run.total_cmp(&a.per_run));
+        deaths_by_cause
     }
 
     /// Returns a line for each fault, and one more if events were dropped.
@@ -106,16 +110,18 @@ impl Report {
     }
 
     fn write_deaths(&self, f: &mut Formatter, title: &str, seated: bool) -> fmt::Result {
-        let tolls = self.tolls(seated);
-        let width = widest(tolls.iter().map(|toll| &toll.origin));
-        let line = |toll: &Toll| format!("{:width$}  {:>6}  {}", toll.origin, figure(toll.a_run), toll.victims);
-        list(f, title, tolls.iter().map(line).collect())
+        let deaths_by_cause = self.deaths_by_cause(seated);
+        let width = widest(deaths_by_cause.iter().map(|deaths| &deaths.origin));
+        let line = |deaths: &DeathsByCause| {
+            format!("{:width$}  {:>6}  {}", deaths.origin, number(deaths.per_run), deaths.victims)
+        };
+        list(f, title, deaths_by_cause.iter().map(line).collect())
     }
 }
 
-impl Flow {
+impl HitSource {
     pub(crate) fn label(&self, class: Option<&str>) -> String {
-        names::origin(self.cause.as_deref(), self.source.as_deref(), class)
+        format::origin(self.cause.as_deref(), self.source.as_deref(), class)
     }
 }
 
@@ -128,14 +134,15 @@ impl Rates {
 
 fn class_rows(classes: &[Class]) -> Vec<(String, Rates)> {
     let rows = classes.iter().flat_map(|class| {
-        let flows = class.abilities.iter().map(|flow| (format!("  {}", flow.label(Some(&class.class))), flow.rates));
-        [(format!("{} ×{}", class.class, class.members), class.rates)].into_iter().chain(flows)
+        let sources =
+            class.abilities.iter().map(|source| (format!("  {}", source.label(Some(&class.class))), source.rates));
+        [(format!("{} ×{}", class.class, class.members), class.rates)].into_iter().chain(sources)
     });
     rows.collect()
 }
 
-fn flow_rows(flows: &[Flow]) -> Vec<(String, Rates)> {
-    flows.iter().map(|flow| (flow.label(None), flow.rates)).collect()
+fn source_rows(sources: &[HitSource]) -> Vec<(String, Rates)> {
+    sources.iter().map(|source| (source.label(None), source.rates)).collect()
 }
 
 fn table(f: &mut Formatter, title: &str, excess: &str, rows: Vec<(String, Rates)>) -> fmt::Result {
@@ -144,7 +151,7 @@ fn table(f: &mut Formatter, title: &str, excess: &str, rows: Vec<(String, Rates)
     let lines = rows.iter().map(|(label, rates)| {
         let part = |rate| if rate == 0.0 { "-".into() } else { percent(ratio(rate, rates.gross())) };
         let (excess, absorbed) = (part(rates.excess_per_second), part(rates.absorbed_per_second));
-        let (rate, hits) = (figure(rates.per_second), figure(rates.hits_per_second * 60.0));
+        let (rate, hits) = (number(rates.per_second), number(rates.hits_per_second * 60.0));
         format!("{label:width$}{}", aligned([&rate, &percent(rates.share), &hits, &excess, &absorbed]))
     });
     let columns = aligned(["a second", "share", "hits a min", excess, "absorbed"]);

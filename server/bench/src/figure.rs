@@ -15,12 +15,12 @@ pub struct Figure {
     ours: Vec<f64>,
     baseline: Vec<f64>,
     /// Other values from the same rounds. Each name includes its unit.
-    beside: BTreeMap<String, Vec<f64>>,
+    extras: BTreeMap<String, Vec<f64>>,
 }
 
 impl Figure {
     pub fn new(name: &'static str, unit: &'static str, target: f64) -> Self {
-        Self { name, unit, target, ours: Vec::new(), baseline: Vec::new(), beside: BTreeMap::new() }
+        Self { name, unit, target, ours: Vec::new(), baseline: Vec::new(), extras: BTreeMap::new() }
     }
 
     pub fn add_round(&mut self, ours: f64, baseline: f64) {
@@ -28,35 +28,35 @@ impl Figure {
         self.baseline.push(baseline);
     }
 
-    pub fn add_beside(&mut self, name: &str, value: f64) {
-        self.beside.entry(name.to_owned()).or_default().push(value);
+    pub fn add_extra(&mut self, name: &str, value: f64) {
+        self.extras.entry(name.to_owned()).or_default().push(value);
     }
 
     fn ratio(&self) -> f64 {
-        Spread::of(&self.ours).median / Spread::of(&self.baseline).median
+        Summary::of(&self.ours).median / Summary::of(&self.baseline).median
     }
 }
 
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, unit, target, .. } = self;
-        let (ratio, ours, baseline) = (self.ratio(), Spread::of(&self.ours), Spread::of(&self.baseline));
+        let (ratio, ours, baseline) = (self.ratio(), Summary::of(&self.ours), Summary::of(&self.baseline));
         let verdict = if ratio <= *target { "met" } else { "MISSED" };
         write!(f, "{name:<16}{ratio:.3}x, target {target}x {verdict}: ours {ours}, baseline {baseline} {unit}")?;
-        self.beside.iter().try_for_each(|(name, values)| write!(f, "\n{:16}{name} {}", "", Spread::of(values)))
+        self.extras.iter().try_for_each(|(name, values)| write!(f, "\n{:16}{name} {}", "", Summary::of(values)))
     }
 }
 
 pub fn json(figures: &[Figure]) -> String {
-    let range = |values| json!([Spread::of(values).least, Spread::of(values).most]);
+    let range = |values| json!([Summary::of(values).least, Summary::of(values).most]);
     let entries = figures.iter().map(|figure| {
-        let Figure { name, unit, target, ours, baseline, beside } = figure;
-        let beside: Map<_, _> =
-            beside.iter().map(|(name, all)| (name.clone(), Spread::of(all).median.into())).collect();
+        let Figure { name, unit, target, ours, baseline, extras } = figure;
+        let extras: Map<_, _> =
+            extras.iter().map(|(name, all)| (name.clone(), Summary::of(all).median.into())).collect();
         let entry = json!({
-            "ours": Spread::of(ours).median, "baseline": Spread::of(baseline).median, "ratio": figure.ratio(),
+            "ours": Summary::of(ours).median, "baseline": Summary::of(baseline).median, "ratio": figure.ratio(),
             "unit": unit, "target": target, "rounds": ours.len(),
-            "ours_range": range(ours), "baseline_range": range(baseline), "beside": beside,
+            "ours_range": range(ours), "baseline_range": range(baseline), "beside": extras,
         });
         (name.to_string(), entry)
     });
@@ -70,13 +70,13 @@ pub fn cpu(work: impl FnOnce()) -> Duration {
     began.elapsed()
 }
 
-struct Spread {
+struct Summary {
     least: f64,
     median: f64,
     most: f64,
 }
 
-impl Spread {
+impl Summary {
     fn of(values: &[f64]) -> Self {
         let mut sorted = values.to_vec();
         sorted.sort_by(f64::total_cmp);
@@ -85,7 +85,7 @@ impl Spread {
     }
 }
 
-impl fmt::Display for Spread {
+impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let places = if self.median < 1.0 { 3 } else { 2 };
         write!(f, "{:.places$} ({:.places$} to {:.places$})", self.median, self.least, self.most)

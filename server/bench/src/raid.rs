@@ -62,8 +62,8 @@ fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Inp
             return Err("the raid's fight does not end".into());
         }
         let mut sent = Vec::new();
-        let thinkers = bots.iter_mut().enumerate().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS);
-        for (client, (id, replica, mind)) in thinkers {
+        let deciding = bots.iter_mut().enumerate().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS);
+        for (client, (id, replica, mind)) in deciding {
             if let Some(intent) = mind.decide(replica, room.sim().now(), &tactics) {
                 number += 1;
                 sent.push((client, number, intent.clone()));

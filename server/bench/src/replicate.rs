@@ -52,12 +52,12 @@ pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
         let theirs = run_baseline(&script, &[])?;
         let ours = early.map_or_else(|| publishing(raid), Ok)?;
         time.add_round(micros(ours.as_secs_f64()), micros(theirs.seconds));
-        time.add_beside("ours_room_less_rules_us", micros(room_less_rules(raid)?));
-        time.add_beside("urgent_share_of_messages", traffic.urgent as f64 / traffic.messages as f64);
-        time.add_beside("messages_a_client_a_tick", for_each_client(traffic.messages));
+        time.add_extra("ours_room_less_rules_us", micros(room_minus_rules(raid)?));
+        time.add_extra("urgent_share_of_messages", traffic.urgent as f64 / traffic.messages as f64);
+        time.add_extra("messages_a_client_a_tick", for_each_client(traffic.messages));
         bytes.add_round(for_each_client(traffic.state_bytes), for_each_client(theirs.state_bytes));
-        bytes.add_beside("ours_with_events_bytes", for_each_client(traffic.state_bytes + traffic.event_bytes));
-        bytes.add_beside("baseline_with_events_bytes", for_each_client(theirs.state_bytes + theirs.event_bytes));
+        bytes.add_extra("ours_with_events_bytes", for_each_client(traffic.state_bytes + traffic.event_bytes));
+        bytes.add_extra("baseline_with_events_bytes", for_each_client(theirs.state_bytes + theirs.event_bytes));
     }
     Ok(vec![time, bytes])
 }
@@ -76,7 +76,7 @@ fn publishing(raid: &Raid) -> Outcome<Duration> {
 
 /// Measures the same cost in seconds, as a room's time minus the rules' time. This is noisier, but includes joins,
 /// verdicts and change tracking.
-fn room_less_rules(raid: &Raid) -> Outcome<f64> {
+fn room_minus_rules(raid: &Raid) -> Outcome<f64> {
     let (mut replay, mut outcome) = (Replay::new(raid)?, Ok(()));
     let room = cpu(|| {
         outcome = (0..raid.steps.len()).try_for_each(|step| replay.run_rules(step).map(|()| replay.publish()));

@@ -1,7 +1,7 @@
 //! Measures the whole server, beside a bare one that only sends the same packets.
 
 mod bot;
-mod fights;
+mod journals;
 mod process;
 mod run;
 mod workload;
@@ -13,9 +13,9 @@ use ledger_room::Room;
 use ledger_sim::Sim;
 use ledger_token::SigningKey;
 
-use self::fights::Fights;
+use self::journals::Journals;
 use self::process::Metrics;
-use self::run::{Run, Stage, Traffic};
+use self::run::{Harness, Run, Traffic};
 use self::workload::{CLIENTS, RAIDS, SEATS, window_seconds};
 use crate::Outcome;
 use crate::figure::Figure;
@@ -27,11 +27,11 @@ const TRAFFIC_TOLERANCE: f64 = 0.05;
 pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone()));
     let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?.into();
-    let stage = Stage { fights: Fights::of(raid)?, tactics, key: SigningKey::generate() };
-    tokio::runtime::Runtime::new()?.block_on(take_turns(&stage, rounds))
+    let harness = Harness { journals: Journals::of(raid)?, tactics, key: SigningKey::generate() };
+    tokio::runtime::Runtime::new()?.block_on(run_rounds(&harness, rounds))
 }
 
-async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
+async fn run_rounds(harness: &Harness, rounds: usize) -> Outcome<Vec<Figure>> {
     let mut cpu = Figure::new("server_cpu", "% of a core", 1.15);
     let mut memory = Figure::new("server_memory", "KiB a client", 1.5);
     let mut pacing = Figure::new("paced_cpu", "% of a core", 0.65);
@@ -42,26 +42,26 @@ async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
         let earlier = last.take();
         let (ours, bare, paced) = match &earlier {
             None => {
-                let (paced, ours) = (stage.raids(20).await?, stage.raids(60).await?);
-                let bare = stage.bare_quinn(&ours, &[]).await?;
+                let (paced, ours) = (harness.raids(20).await?, harness.raids(60).await?);
+                let bare = harness.bare_quinn(&ours, &[]).await?;
                 (ours, bare, paced)
             }
-            Some(model) => {
-                let bare = stage.bare_quinn(model, &[]).await?;
-                (stage.raids(60).await?, bare, stage.raids(20).await?)
+            Some(reference) => {
+                let bare = harness.bare_quinn(reference, &[]).await?;
+                (harness.raids(60).await?, bare, harness.raids(20).await?)
             }
         };
-        let ported = stage.bare_quinn(&ours, &["--our-port"]).await?;
-        let (udp, idle) = (run::bare_udp(&ours).await?, stage.idle_rooms().await?);
-        let replays = stage.fights.cores_for_replays()?;
+        let ported = harness.bare_quinn(&ours, &["--our-port"]).await?;
+        let (udp, idle) = (run::bare_udp(&ours).await?, harness.idle_rooms().await?);
+        let replays = harness.journals.cores_for_replays()?;
 
         cpu.add_round(100.0 * (ours.cores + replays), 100.0 * bare.cores);
-        cpu.add_beside("ours_replays_percent", 100.0 * replays);
-        cpu.add_beside("bare_on_our_port_percent", 100.0 * ported.cores);
-        cpu.add_beside("plain_udp_percent", 100.0 * udp.cores);
-        cpu.add_beside("plain_udp_packets_down_per_client_s", udp.traffic.packets_down);
-        cpu.add_beside("idle_320_rooms_percent", 100.0 * idle.cores);
-        cpu.add_beside(
+        cpu.add_extra("ours_replays_percent", 100.0 * replays);
+        cpu.add_extra("bare_on_our_port_percent", 100.0 * ported.cores);
+        cpu.add_extra("plain_udp_percent", 100.0 * udp.cores);
+        cpu.add_extra("plain_udp_packets_down_per_client_s", udp.traffic.packets_down);
+        cpu.add_extra("idle_320_rooms_percent", 100.0 * idle.cores);
+        cpu.add_extra(
             "idle_steps_per_room_s",
             idle.metrics.get("ledger_steps_total")? / CLIENTS as f64 / window_seconds(),
         );
@@ -69,9 +69,9 @@ async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
         add_traffic(&mut cpu, "baseline", bare.traffic);
         add_counts(&mut cpu, &ours)?;
         memory.add_round(ours.kib_per_client, bare.kib_per_client);
-        memory.add_beside("bare_on_our_port_kib", ported.kib_per_client);
-        memory.add_beside("ours_whole_process_mib", ours.resident_kib / 1024.0);
-        memory.add_beside("idle_room_with_client_kib", idle.kib_per_client);
+        memory.add_extra("bare_on_our_port_kib", ported.kib_per_client);
+        memory.add_extra("ours_whole_process_mib", ours.resident_kib / 1024.0);
+        memory.add_extra("idle_room_with_client_kib", idle.kib_per_client);
         pacing.add_round(100.0 * (paced.cores + replays), 100.0 * (ours.cores + replays));
         add_traffic(&mut pacing, "paced", paced.traffic);
         add_counts(&mut pacing, &paced)?;
@@ -81,26 +81,26 @@ async fn take_turns(stage: &Stage, rounds: usize) -> Outcome<Vec<Figure>> {
         last = earlier.is_none().then_some(ours);
     }
     check_agreement(&traffic)?;
-    delays.put_beside(&mut cpu)?;
-    paced_delays.put_beside(&mut pacing)?;
+    delays.add_to(&mut cpu)?;
+    paced_delays.add_to(&mut pacing)?;
     Ok(vec![cpu, memory, pacing])
 }
 
 fn add_traffic(figure: &mut Figure, whose: &str, traffic: Traffic) {
-    figure.add_beside(&format!("{whose}_bytes_down_per_client_s"), traffic.bytes_down);
-    figure.add_beside(&format!("{whose}_packets_down_per_client_s"), traffic.packets_down);
-    figure.add_beside(&format!("{whose}_packets_up_per_client_s"), traffic.packets_up);
+    figure.add_extra(&format!("{whose}_bytes_down_per_client_s"), traffic.bytes_down);
+    figure.add_extra(&format!("{whose}_packets_down_per_client_s"), traffic.packets_down);
+    figure.add_extra(&format!("{whose}_packets_up_per_client_s"), traffic.packets_up);
 }
 
 fn add_counts(figure: &mut Figure, run: &Run) -> Outcome<()> {
-    let total = |count: fn(&bot::Diary) -> u64| run.diaries.iter().map(count).sum::<u64>() as f64;
+    let total = |count: fn(&bot::BotLog) -> u64| run.logs.iter().map(count).sum::<u64>() as f64;
     let raid_seconds = RAIDS as f64 * window_seconds();
-    figure.add_beside("raid_steps_per_s", run.metrics.get("ledger_steps_total")? / raid_seconds);
-    figure.add_beside("raid_hits_per_s", total(|it| it.hits) / SEATS as f64 / raid_seconds);
-    figure.add_beside("raid_commands_per_s", total(|it| it.latencies.len() as u64) / raid_seconds);
-    figure.add_beside("clients_percent", 100.0 * run.client_cores);
-    figure.add_beside("hash_checks", total(|it| it.hash_checks));
-    figure.add_beside("desyncs", total(|it| it.desyncs));
+    figure.add_extra("raid_steps_per_s", run.metrics.get("ledger_steps_total")? / raid_seconds);
+    figure.add_extra("raid_hits_per_s", total(|it| it.hits) / SEATS as f64 / raid_seconds);
+    figure.add_extra("raid_commands_per_s", total(|it| it.latencies.len() as u64) / raid_seconds);
+    figure.add_extra("clients_percent", 100.0 * run.client_cores);
+    figure.add_extra("hash_checks", total(|it| it.hash_checks));
+    figure.add_extra("desyncs", total(|it| it.desyncs));
     if run.metrics.get("ledger_journal_bytes_total")? == 0.0 {
         return Err("the server wrote no journal".into());
     }
@@ -129,19 +129,19 @@ struct Delays {
 
 impl Delays {
     fn add(&mut self, run: &Run) {
-        self.verdicts.extend(run.diaries.iter().flat_map(|diary| &diary.latencies));
+        self.verdicts.extend(run.logs.iter().flat_map(|log| &log.latencies));
         self.metrics.add(&run.metrics, 1.0);
     }
 
-    fn put_beside(mut self, figure: &mut Figure) -> Outcome<()> {
+    fn add_to(mut self, figure: &mut Figure) -> Outcome<()> {
         self.verdicts.sort();
         for percent in [50, 99] {
             let latency = self.verdicts.get(self.verdicts.len() * percent / 100).ok_or("no command was answered")?;
-            figure.add_beside(&format!("verdict_p{percent}_ms"), latency.as_secs_f64() * 1e3);
+            figure.add_extra(&format!("verdict_p{percent}_ms"), latency.as_secs_f64() * 1e3);
         }
         for percent in [99.0, 99.9] {
             let bound = self.metrics.quantile("ledger_tick_lateness_seconds", percent / 100.0)?;
-            figure.add_beside(&format!("tick_lateness_p{percent}_at_most_ms"), bound * 1e3);
+            figure.add_extra(&format!("tick_lateness_p{percent}_at_most_ms"), bound * 1e3);
         }
         Ok(())
     }

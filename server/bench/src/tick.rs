@@ -21,7 +21,7 @@ const TIMES_THE_SIZE: usize = 10;
 const GROWTH_STEPS: usize = 140 * STEPS_PER_SECOND as usize;
 /// A turn is long enough to warm the caches, and short enough that drift in the machine's speed affects all runners
 /// alike.
-const STEPS_A_TURN: usize = 600;
+const STEPS_PER_TURN: usize = 600;
 
 pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let mut figure = Figure::new("tick", "µs", 1.0);
@@ -30,7 +30,7 @@ pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
         let (mut ours, mut naive) = (raid.playback().tracking_changes(), NaiveEcs::default());
         // The first tick builds the schedule, so it is not measured.
         naive.tick();
-        let [ours_micros, naive_micros] = in_turns(ticks, [&mut |step| ours.step(step), &mut |_| naive.tick()]);
+        let [ours_micros, naive_micros] = interleave(ticks, [&mut |step| ours.step(step), &mut |_| naive.tick()]);
         ours.check_hash(raid.last_hash)?;
         if !naive.has_run(ticks + 1) {
             return Err("the naive tick did not do its work".into());
@@ -53,21 +53,22 @@ pub fn growth(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
         let mut playbacks =
             fights.each_ref().map(|fight| Playback::new(&fight.catalog, &fight.setup, &fight.steps).tracking_changes());
         let [one, two, three] = &mut playbacks;
-        let micros = in_turns(GROWTH_STEPS, [&mut |at| one.step(at), &mut |at| two.step(at), &mut |at| three.step(at)]);
+        let micros =
+            interleave(GROWTH_STEPS, [&mut |at| one.step(at), &mut |at| two.step(at), &mut |at| three.step(at)]);
         playbacks.iter().zip(&fights).try_for_each(|(playback, fight)| playback.check_hash(fight.last_hash))?;
         let [large, standard, small] = std::array::from_fn(|at| 1e3 * micros[at] / fights[at].counts.entities);
         figure.add_round(large, standard);
-        figure.add_beside("one_tile_ns", small);
+        figure.add_extra("one_tile_ns", small);
     }
     Ok(vec![figure])
 }
 
 /// Interleaves the runners for `steps` steps, and returns the microseconds that each took for one step.
-fn in_turns<const N: usize>(steps: usize, mut runners: [&mut dyn FnMut(usize); N]) -> [f64; N] {
+fn interleave<const N: usize>(steps: usize, mut runners: [&mut dyn FnMut(usize); N]) -> [f64; N] {
     let mut took = [Duration::ZERO; N];
-    for first in (0..steps).step_by(STEPS_A_TURN) {
+    for first in (0..steps).step_by(STEPS_PER_TURN) {
         for (run, took) in runners.iter_mut().zip(&mut took) {
-            *took += cpu(|| (first..steps.min(first + STEPS_A_TURN)).for_each(run));
+            *took += cpu(|| (first..steps.min(first + STEPS_PER_TURN)).for_each(run));
         }
     }
     took.map(|took| took.as_secs_f64() * 1e6 / steps as f64)

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use ledger_lang::{Diagnostics, Disk, Review};
+use ledger_lang::{Diagnostics, Disk, Linter};
 use ledger_play::{counted, is_play_file};
 
 use crate::console::{self, BAD_INPUT, Exit};
@@ -15,14 +15,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    let mut review = Review::new(&Disk);
+    let mut linter = Linter::new(&Disk);
     let mut errors = 0;
     let paths = || args.files.iter().map(String::as_str);
-    let parts = review.parts(&paths().filter(|path| !is_play_file(path.as_ref())).collect::<Vec<_>>());
+    let parts = linter.parts(&paths().filter(|path| !is_play_file(path.as_ref())).collect::<Vec<_>>());
     for path in paths().filter(|path| !parts.contains(path)) {
-        errors += show(if is_play_file(path.as_ref()) { review.plays(path) } else { review.catalog(path) }).errors();
+        errors += show(if is_play_file(path.as_ref()) { linter.plays(path) } else { linter.catalog(path) }).errors();
     }
-    let warnings = show(review.warnings()).warnings();
+    let warnings = show(linter.warnings()).warnings();
     let mark = if errors == 0 { '✓' } else { '✗' };
     let files = counted(args.files.len(), "file");
     console::print(format_args!("{mark} {files}, {}, {}", counted(errors, "error"), counted(warnings, "warning")))?;

@@ -4,7 +4,7 @@ use std::env;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
-use ledger_lang::{Memory, Review};
+use ledger_lang::{Linter, Memory};
 
 const SMALL: usize = 1_000;
 const LARGE: usize = 10_000;
@@ -84,8 +84,8 @@ fn generate(declarations: usize, misspelt: bool) -> Memory {
 /// Times all that `ledger check` does, except reading files and printing.
 fn time_check(files: &Memory, misspelt: bool) -> Duration {
     let start = Instant::now();
-    let mut review = Review::new(files);
-    let said = review.catalog("game.ledger").to_string() + &review.warnings().to_string();
+    let mut linter = Linter::new(files);
+    let said = linter.catalog("game.ledger").to_string() + &linter.warnings().to_string();
     let elapsed = start.elapsed();
     assert!(if misspelt { said.contains("did you mean") } else { said.is_empty() }, "{said}");
     elapsed

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::check::{Checker, Remarks};
-use crate::files::beside;
+use crate::check::{Checker, LintInfo};
+use crate::files::resolve_path;
 use crate::load::{Loader, lines_of, unreadable};
 use crate::problem::{Problem, Res};
 
@@ -38,7 +38,7 @@ pub(crate) struct Compiled {
     /// The catalog's own `sources` field is still empty.
     pub catalog: Catalog,
     pub plays: Vec<Play>,
-    pub remarks: Remarks,
+    pub lint_info: LintInfo,
 }
 
 impl Compiled {
@@ -47,7 +47,7 @@ impl Compiled {
     }
 }
 
-/// Compiles the catalog at `path`, with all that it includes. Warnings come from a [`Review`](crate::Review).
+/// Compiles the catalog at `path`, with all that it includes. Warnings come from a [`Linter`](crate::Linter).
 pub fn compile(path: &str, files: &dyn Files) -> Checked<Catalog> {
     let Compiled { sources, diagnostics, catalog, .. } = compile_catalog(path, files);
     Checked::new(diagnostics, || Catalog { sources, ..catalog })
@@ -78,7 +78,7 @@ pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
     };
     // If this fails, no file has been numbered yet, so the play file will be number 0.
     let catalog_lines = catalog_path(&text).and_then(|(written, span)| {
-        let catalog = beside(path, &written);
+        let catalog = resolve_path(path, &written);
         loader.catalog(&catalog).map_err(|why| unreadable(span, &catalog, &why))
     });
     let play_lines = loader.add(path, text);
@@ -96,8 +96,8 @@ fn check(Loader { sources, reports, incomplete, .. }: Loader, catalog_lines: &[S
     let mut checker = Checker::new(&sources, reports, incomplete);
     checker.read_catalog(&catalog_lines);
     let plays = checker.read_plays(&play_lines);
-    let (catalog, reports, remarks) = checker.finish();
-    Compiled { diagnostics: reports.finish(&sources), sources, catalog, plays, remarks }
+    let (catalog, reports, lint_info) = checker.finish();
+    Compiled { diagnostics: reports.finish(&sources), sources, catalog, plays, lint_info }
 }
 
 fn lex<'a>(sources: &'a Sources, lines: &[Span]) -> Vec<Line<'a>> {

@@ -9,7 +9,7 @@ use crate::limits::MAX_ERRORS;
 use crate::{Sources, Span};
 
 /// How much of a very long line is shown on each side of where an error starts, in bytes.
-const EXCERPT_REACH: usize = 400;
+const EXCERPT_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,8 +58,8 @@ impl Diagnostic {
         let before = before.rsplit('\n').next().unwrap_or_default();
         let after = after.split('\n').next().unwrap_or_default();
         let column = before.chars().count() as u32 + 1;
-        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(EXCERPT_REACH))..];
-        let after = &after[..after.floor_char_boundary(EXCERPT_REACH)];
+        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(EXCERPT_BYTES))..];
+        let after = &after[..after.floor_char_boundary(EXCERPT_BYTES)];
         let caret = before.len()..before.len() + after.len().min((span.end - span.start) as usize);
         let note = origin.map(|(span, how)| format!("{how} at {}", sources.locate(span)));
         let (path, excerpt) = (file.path.clone(), format!("{before}{after}"));
@@ -90,13 +90,13 @@ impl Diagnostics {
         Self { items, truncated }
     }
 
-    pub(crate) fn unreadable(path: &str, why: &str) -> Self {
+    pub(crate) fn unreadable(path: &str, reason: &str) -> Self {
         let item = Diagnostic {
             severity: Severity::Error,
             path: path.into(),
             line: 0,
             column: 0,
-            message: format!("cannot read {path}: {why}"),
+            message: format!("cannot read {path}: {reason}"),
             help: None,
             note: None,
             excerpt: String::new(),

@@ -15,7 +15,7 @@ pub trait Files {
 
     /// Returns a key that is the same for every path to one file, so that `include` reads it once.
     fn identity(&self, path: &str) -> String {
-        tidy(path)
+        normalize_path(path)
     }
 }
 
@@ -41,18 +41,19 @@ impl Files for Disk {
     }
 
     fn identity(&self, path: &str) -> String {
-        fs::canonicalize(as_stored(path)).map_or_else(|_| tidy(path), |real| real.to_string_lossy().into_owned())
+        fs::canonicalize(as_stored(path))
+            .map_or_else(|_| normalize_path(path), |real| real.to_string_lossy().into_owned())
     }
 }
 
 /// Paths in a catalog are normalized to NFC, but a file that came from a Mac may have its name stored in NFD.
 fn as_stored(path: &str) -> String {
     let exists = |path: &str| fs::exists(path).unwrap_or(false);
-    let apart = |(at, _)| path[..at].chars().chain(path[at..].nfd()).collect::<String>();
+    let decomposed = |(at, _)| path[..at].chars().chain(path[at..].nfd()).collect::<String>();
     if path.is_ascii() || exists(path) {
         return path.into();
     }
-    let mut spellings = [(0, "")].into_iter().chain(path.rmatch_indices('/').take(1)).map(apart);
+    let mut spellings = [(0, "")].into_iter().chain(path.rmatch_indices('/').take(1)).map(decomposed);
     spellings.find(|spelling| exists(spelling)).unwrap_or_else(|| path.into())
 }
 
@@ -62,20 +63,20 @@ pub struct Memory(BTreeMap<String, Vec<u8>>);
 
 impl Memory {
     pub fn new(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
-        Self(files.into_iter().map(|(path, bytes)| (tidy(&path.into()), bytes.into())).collect())
+        Self(files.into_iter().map(|(path, bytes)| (normalize_path(&path.into()), bytes.into())).collect())
     }
 }
 
 impl Files for Memory {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.0.get(&tidy(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.0.get(&normalize_path(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 
 impl Files for Sources {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let exact = self.files.iter().find(|file| file.path == path);
-        let file = exact.or_else(|| self.files.iter().find(|file| tidy(&file.path) == tidy(path)));
+        let file = exact.or_else(|| self.files.iter().find(|file| normalize_path(&file.path) == normalize_path(path)));
         file.map(|file| file.text.clone().into_bytes()).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
@@ -83,16 +84,16 @@ impl Files for Sources {
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// Resolves the path `written` relative to the file at `from`.
-pub(crate) fn beside(from: &str, written: &str) -> String {
+pub(crate) fn resolve_path(from: &str, written: &str) -> String {
     let absolute = written.starts_with(SEPARATORS) || written.get(1..2) == Some(":");
     match from.rfind(SEPARATORS) {
-        Some(end) if !absolute => tidy(&format!("{}/{written}", &from[..end])),
-        _ => tidy(written),
+        Some(end) if !absolute => normalize_path(&format!("{}/{written}", &from[..end])),
+        _ => normalize_path(written),
     }
 }
 
 /// Returns the path with forward slashes, and without `.` or any `..` that can be cancelled.
-pub(crate) fn tidy(path: &str) -> String {
+pub(crate) fn normalize_path(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split(SEPARATORS) {
         match part {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 
 use crate::decode::decode;
-use crate::files::{Files, beside, tidy};
+use crate::files::{Files, normalize_path, resolve_path};
 use crate::limits::{MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
 use crate::problem::{Problem, Reports};
 use crate::syntax::Line;
@@ -51,7 +51,7 @@ impl<'f> Loader<'f> {
     }
 
     fn load(&mut self, path: &str, depth: usize, order: &mut Vec<Span>) -> Result<(), String> {
-        if self.paths.contains(&tidy(path)) {
+        if self.paths.contains(&normalize_path(path)) {
             return Ok(());
         }
         if self.sources.files.len() >= MAX_FILES {
@@ -69,7 +69,7 @@ impl<'f> Loader<'f> {
             return Err(format!("a catalog's files may come to at most {} MiB", MAX_TOTAL_BYTES >> 20));
         }
         self.identities.insert(identity);
-        self.paths.insert(tidy(path));
+        self.paths.insert(normalize_path(path));
         for line in self.add(path, text) {
             order.push(line);
             if self.sources.text(line).starts_with("include")
@@ -91,7 +91,7 @@ impl<'f> Loader<'f> {
             return Ok(());
         }
         let span = c.here();
-        let path = beside(from, c.text("a path in quotes")?);
+        let path = resolve_path(from, c.text("a path in quotes")?);
         c.end()?;
         self.load(&path, depth + 1, order).map_err(|why| unreadable(span, &path, &why))
     }

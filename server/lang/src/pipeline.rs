@@ -7,7 +7,7 @@ use crate::walk::walk;
 
 /// When a rule runs, in running order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Moment {
+enum Phase {
     Before(Option<StageId>),
     Leaving,
     Arriving,
@@ -20,8 +20,8 @@ enum Moment {
 /// bounds.
 pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
     let mut rules: Vec<_> =
-        catalog.rules.values().filter_map(|rule| Some((moment(catalog, rule, pool)?, rule))).collect();
-    rules.sort_by_key(|(moment, rule)| (*moment, rule.pattern.party));
+        catalog.rules.values().filter_map(|rule| Some((phase(catalog, rule, pool)?, rule))).collect();
+    rules.sort_by_key(|(phase, rule)| (*phase, rule.pattern.party));
     let holders = holders(catalog);
     let name = &catalog.pools[pool].name;
     let mut lines = vec![match rules.len() {
@@ -31,7 +31,7 @@ pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
     }];
     for group in rules.chunk_by(|a, b| a.0 == b.0) {
         lines.push(heading(catalog, group[0].0));
-        for (moment, rule) in group {
+        for (phase, rule) in group {
             let header = catalog.sources.text(rule.span).split_once(' ').map_or("", |(_, event)| event.trim());
             let effect = &catalog.effects[rule.effect].name;
             lines.push(format!("  {effect}: {header} ({})", catalog.sources.locate(rule.span)));
@@ -39,26 +39,26 @@ pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
                 Some(ids) => format!("held by {}", names(catalog, ids.iter().copied())),
                 None => "held by no archetype, only when applied".into(),
             };
-            lines.push(format!("    {}; {held}", summary(catalog, *moment, rule, pool)));
+            lines.push(format!("    {}; {held}", summary(catalog, *phase, rule, pool)));
         }
     }
-    lines.push(lint(catalog, pool, &rules, &holders));
+    lines.push(missing_stages(catalog, pool, &rules, &holders));
     lines.join("\n") + "\n"
 }
 
-fn moment(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Moment> {
+fn phase(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Phase> {
     let takes_hits = catalog.damage == Some(pool);
     let of_pool = rule.pattern.name == Some(EventName::Pool(pool));
     let absorbs =
         |adjustment: &&Adjustment| matches!(adjustment, Adjustment::Absorb(Place::Pool(into)) if *into == pool);
     match rule.pattern.kind {
         EventKind::Damage | EventKind::Heal if rule.before => {
-            (takes_hits || adjustments(&rule.body).iter().any(absorbs)).then_some(Moment::Before(rule.stage))
+            (takes_hits || adjustments(&rule.body).iter().any(absorbs)).then_some(Phase::Before(rule.stage))
         }
-        EventKind::Damage | EventKind::Heal => takes_hits.then_some(Moment::After),
-        EventKind::LeftFull | EventKind::LeftEmpty => of_pool.then_some(Moment::Leaving),
-        EventKind::Filled | EventKind::Emptied => of_pool.then_some(Moment::Arriving),
-        EventKind::Died => takes_hits.then_some(Moment::Death),
+        EventKind::Damage | EventKind::Heal => takes_hits.then_some(Phase::After),
+        EventKind::LeftFull | EventKind::LeftEmpty => of_pool.then_some(Phase::Leaving),
+        EventKind::Filled | EventKind::Emptied => of_pool.then_some(Phase::Arriving),
+        EventKind::Died => takes_hits.then_some(Phase::Death),
         EventKind::Applied
         | EventKind::Removed
         | EventKind::Started
@@ -68,14 +68,14 @@ fn moment(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Moment> {
     }
 }
 
-fn heading(catalog: &Catalog, moment: Moment) -> String {
-    match moment {
-        Moment::Before(Some(stage)) => format!("before, at {}", catalog.stages[stage].name),
-        Moment::Before(None) => "before, at no stage".into(),
-        Moment::Leaving => "as it leaves a bound".into(),
-        Moment::Arriving => "as it reaches a bound".into(),
-        Moment::Death => "if it kills".into(),
-        Moment::After => "after it lands".into(),
+fn heading(catalog: &Catalog, phase: Phase) -> String {
+    match phase {
+        Phase::Before(Some(stage)) => format!("before, at {}", catalog.stages[stage].name),
+        Phase::Before(None) => "before, at no stage".into(),
+        Phase::Leaving => "as it leaves a bound".into(),
+        Phase::Arriving => "as it reaches a bound".into(),
+        Phase::Death => "if it kills".into(),
+        Phase::After => "after it lands".into(),
     }
 }
 
@@ -89,21 +89,21 @@ fn adjustments(block: &Block) -> Vec<&Adjustment> {
     found
 }
 
-fn summary(catalog: &Catalog, moment: Moment, rule: &Rule, pool: PoolId) -> String {
+fn summary(catalog: &Catalog, phase: Phase, rule: &Rule, pool: PoolId) -> String {
     let mut seen = BTreeSet::new();
-    let mut deeds: Vec<_> =
-        adjustments(&rule.body).into_iter().map(|adjustment| deed(catalog, rule, adjustment, pool)).collect();
-    deeds.retain(|deed| seen.insert(deed.clone()));
-    match moment {
-        Moment::Before(_) if !deeds.is_empty() => deeds.join(", "),
-        Moment::Before(_) => "hears it coming".into(),
-        Moment::Leaving | Moment::Arriving => "hears the bound".into(),
-        Moment::Death => "hears the death".into(),
-        Moment::After => "hears what landed".into(),
+    let mut descriptions: Vec<_> =
+        adjustments(&rule.body).into_iter().map(|adjustment| describe(catalog, rule, adjustment, pool)).collect();
+    descriptions.retain(|description| seen.insert(description.clone()));
+    match phase {
+        Phase::Before(_) if !descriptions.is_empty() => descriptions.join(", "),
+        Phase::Before(_) => "hears it coming".into(),
+        Phase::Leaving | Phase::Arriving => "hears the bound".into(),
+        Phase::Death => "hears the death".into(),
+        Phase::After => "hears what landed".into(),
     }
 }
 
-fn deed(catalog: &Catalog, rule: &Rule, adjustment: &Adjustment, pool: PoolId) -> String {
+fn describe(catalog: &Catalog, rule: &Rule, adjustment: &Adjustment, pool: PoolId) -> String {
     let hit = if catalog.damage == Some(pool) { "it" } else { "a hit" };
     match adjustment {
         Adjustment::Scale(_) => format!("scales {hit}"),
@@ -141,7 +141,7 @@ fn names(catalog: &Catalog, ids: impl Iterator<Item = ArchetypeId>) -> String {
 }
 
 /// Names each archetype that has no rule at a stage where most of those with the same pools have one.
-fn lint(catalog: &Catalog, pool: PoolId, rules: &[(Moment, &Rule)], holders: &Holders) -> String {
+fn missing_stages(catalog: &Catalog, pool: PoolId, rules: &[(Phase, &Rule)], holders: &Holders) -> String {
     let mut layers: BTreeMap<StageId, BTreeSet<ArchetypeId>> = BTreeMap::new();
     for (_, rule) in rules {
         if let Some(stage) = rule.stage {

@@ -3,48 +3,48 @@
 use ledger_lang::catalog::*;
 use ledger_sim::Value;
 
-use crate::stage::{Stage, Trouble};
-use crate::wording::list;
+use crate::printer::list;
+use crate::runner::{Runner, StepError};
 
 /// The result of a part of a condition that has no `and`, `or` or `not` in it. Each part is evaluated only once, since
 /// it may roll dice.
-struct Finding<'c> {
+struct Evaluation<'c> {
     part: &'c Cond,
     holds: bool,
     sides: Option<[Value; 2]>,
 }
 
-impl Stage<'_> {
-    pub(crate) fn expect_true(&mut self, condition: &Cond) -> Result<(), Trouble> {
-        let mut findings = Vec::new();
-        if self.test(condition, &mut findings)? {
+impl Runner<'_> {
+    pub(crate) fn expect_true(&mut self, condition: &Cond) -> Result<(), StepError> {
+        let mut evaluations = Vec::new();
+        if self.test(condition, &mut evaluations)? {
             return Ok(());
         }
         let mut problems = Vec::new();
-        self.explain(condition, true, &mut findings, &mut problems);
-        Err(Trouble::Wrong(problems))
+        self.explain(condition, true, &mut evaluations, &mut problems);
+        Err(StepError::Failed(problems))
     }
 
-    fn test<'c>(&mut self, condition: &'c Cond, findings: &mut Vec<Finding<'c>>) -> Result<bool, Trouble> {
-        if let Some(finding) = finding_of(condition, findings) {
-            return Ok(finding.holds);
+    fn test<'c>(&mut self, condition: &'c Cond, evaluations: &mut Vec<Evaluation<'c>>) -> Result<bool, StepError> {
+        if let Some(evaluation) = evaluation_of(condition, evaluations) {
+            return Ok(evaluation.holds);
         }
         let (holds, sides) = match condition {
-            Cond::Not(inner) => return Ok(!self.test(inner, findings)?),
-            Cond::And(left, right) => return Ok(self.test(left, findings)? && self.test(right, findings)?),
-            Cond::Or(left, right) => return Ok(self.test(left, findings)? || self.test(right, findings)?),
+            Cond::Not(inner) => return Ok(!self.test(inner, evaluations)?),
+            Cond::And(left, right) => return Ok(self.test(left, evaluations)? && self.test(right, evaluations)?),
+            Cond::Or(left, right) => return Ok(self.test(left, evaluations)? || self.test(right, evaluations)?),
             Cond::Compare(comparison, left, right) => {
                 let sides = [self.evaluate(left)?, self.evaluate(right)?];
                 (self.compare(*comparison, left, &sides)?, Some(sides))
             }
             _ => (self.evaluate(&Expr::Truth(condition.clone()))?.truth(), None),
         };
-        findings.push(Finding { part: condition, holds, sides });
+        evaluations.push(Evaluation { part: condition, holds, sides });
         Ok(holds)
     }
 
     /// Has the room compare two values, so that plays and rules cannot disagree about what is equal.
-    fn compare(&mut self, comparison: Comparison, like: &Expr, sides: &[Value; 2]) -> Result<bool, Trouble> {
+    fn compare(&mut self, comparison: Comparison, like: &Expr, sides: &[Value; 2]) -> Result<bool, StepError> {
         let spare = self.locals.len();
         self.locals.extend_from_slice(sides);
         let [left, right] = [spare, spare + 1].map(|slot| Box::new(local_like(like, slot as Slot)));
@@ -58,7 +58,7 @@ impl Stage<'_> {
         &mut self,
         condition: &'c Cond,
         wanted: bool,
-        found: &mut Vec<Finding<'c>>,
+        found: &mut Vec<Evaluation<'c>>,
         lines: &mut Vec<String>,
     ) {
         if self.test(condition, found).ok() != Some(!wanted) {
@@ -70,24 +70,24 @@ impl Stage<'_> {
                 self.explain(left, wanted, found, lines);
                 self.explain(right, wanted, found, lines);
             }
-            _ => lines.extend(finding_of(condition, found).map(|finding| self.describe(finding))),
+            _ => lines.extend(evaluation_of(condition, found).map(|evaluation| self.describe(evaluation))),
         }
     }
 
-    fn describe(&self, finding: &Finding) -> String {
-        match (finding.part, &finding.sides) {
+    fn describe(&self, evaluation: &Evaluation) -> String {
+        match (evaluation.part, &evaluation.sides) {
             (Cond::Compare(comparison, left, right), Some(sides)) => {
-                let [found, wanted] = sides.each_ref().map(|side| self.wording.value(side, is_duration(left)));
+                let [found, wanted] = sides.each_ref().map(|side| self.printer.value(side, is_duration(left)));
                 let subject = self.label(left).unwrap_or_else(|| "the left side".into());
                 let object = self.label(right).filter(|label| *label != wanted);
                 let object = object.map(|label| format!(" ({label})")).unwrap_or_default();
-                let not = if finding.holds { "not " } else { "" };
+                let not = if evaluation.holds { "not " } else { "" };
                 format!("{subject} is {found}, but should {not}be {}{wanted}{object}", relation(*comparison))
             }
             (part, _) => {
                 let subject = self.condition_label(part).unwrap_or_else(|| "the condition".into());
                 let held = if let Cond::Has(instances) = part { self.effects_held(&instances.holder) } else { None };
-                format!("{subject} is {}{}", finding.holds, held.unwrap_or_default())
+                format!("{subject} is {}{}", evaluation.holds, held.unwrap_or_default())
             }
         }
     }
@@ -95,8 +95,8 @@ impl Stage<'_> {
     fn effects_held(&self, holder: &Ent) -> Option<String> {
         let actor = self.locals.get(local_of(holder)? as usize)?.entity()?;
         let effects = self.sim.actor(actor)?.effects().iter();
-        let names = effects.map(|instance| self.wording.catalog.effects[instance.effect].name.clone());
-        Some(format!(": {} has {}", self.wording.actor(actor), list(names, "no effects")))
+        let names = effects.map(|instance| self.printer.catalog.effects[instance.effect].name.clone());
+        Some(format!(": {} has {}", self.printer.actor(actor), list(names, "no effects")))
     }
 
     /// Returns an expression as it would be written, if it is a simple one.
@@ -111,7 +111,7 @@ impl Stage<'_> {
     }
 
     fn number_label(&self, number: &Num) -> Option<String> {
-        let catalog = self.wording.catalog;
+        let catalog = self.printer.catalog;
         match number {
             Num::Generic(generic) => self.local_label(generic),
             Num::Stat(who, stat) => self.field_label(who, &catalog.stats[*stat].name),
@@ -141,7 +141,7 @@ impl Stage<'_> {
     }
 
     pub(crate) fn entity_label(&self, entity: &Ent) -> Option<String> {
-        let catalog = self.wording.catalog;
+        let catalog = self.printer.catalog;
         match entity {
             Ent::Generic(generic) => self.local_label(generic),
             Ent::Link(from, link) => self.field_label(from, &catalog.links[*link].name),
@@ -165,8 +165,8 @@ impl Stage<'_> {
 
     fn instances_label(&self, function: &str, instances: &Instances) -> Option<String> {
         let what = match instances.what {
-            What::Effect(effect) => self.wording.catalog.effects[effect].name.clone(),
-            What::Tagged(tag) => format!("tagged {}", self.wording.catalog.tags[tag].name),
+            What::Effect(effect) => self.printer.catalog.effects[effect].name.clone(),
+            What::Tagged(tag) => format!("tagged {}", self.printer.catalog.tags[tag].name),
         };
         let source = match &instances.source {
             Some(source) => format!(", {}", self.entity_label(source)?),
@@ -176,8 +176,8 @@ impl Stage<'_> {
     }
 }
 
-fn finding_of<'f, 'c>(part: &Cond, findings: &'f [Finding<'c>]) -> Option<&'f Finding<'c>> {
-    findings.iter().find(|finding| std::ptr::eq(finding.part, part))
+fn evaluation_of<'f, 'c>(part: &Cond, evaluations: &'f [Evaluation<'c>]) -> Option<&'f Evaluation<'c>> {
+    evaluations.iter().find(|evaluation| std::ptr::eq(evaluation.part, part))
 }
 
 fn local_of(entity: &Ent) -> Option<Slot> {

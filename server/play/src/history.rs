@@ -6,7 +6,7 @@ use ledger_lang::Span;
 use ledger_lang::catalog::{AbilityId, CueId};
 use ledger_sim::{ActorId, Event, Fault, Refused, Tick, Trace};
 
-use crate::wording::{Wording, source_line};
+use crate::printer::{Printer, source_line};
 
 /// How many events a failure shows.
 const LAST_EVENTS: usize = 10;
@@ -38,12 +38,12 @@ impl History {
         self.trace.is_some()
     }
 
-    pub fn begin_step(&mut self, span: Span, wording: &Wording) {
+    pub fn begin_step(&mut self, span: Span, printer: &Printer) {
         self.open_hits = 0;
-        self.add_to_trace(|| format!("{}: {}", wording.sources.locate(span), source_line(wording.sources, span)));
+        self.add_to_trace(|| format!("{}: {}", printer.sources.locate(span), source_line(printer.sources, span)));
     }
 
-    pub fn record(&mut self, tick: Tick, event: &Event, wording: &mut Wording) {
+    pub fn record(&mut self, tick: Tick, event: &Event, printer: &mut Printer) {
         match event {
             Event::Fault(fault) if self.faults.len() < MAX_FAULTS && !self.faults.contains(fault) => {
                 self.faults.push(*fault);
@@ -52,11 +52,11 @@ impl History {
             Event::Fate { actor, ability, result: Err(refused), .. } => {
                 self.dropped.insert(*actor, (*ability, *refused));
             }
-            Event::Made { actor, archetype: Some(archetype), .. } => wording.note_archetype(*actor, *archetype),
+            Event::Made { actor, archetype: Some(archetype), .. } => printer.note_archetype(*actor, *archetype),
             _ => {}
         }
         let depth = self.open_hits;
-        self.add_to_trace(|| line(tick, depth, event, wording));
+        self.add_to_trace(|| line(tick, depth, event, printer));
         match event {
             Event::Trace(Trace::Begun { .. }) => self.open_hits += 1,
             Event::Trace(Trace::Cancelled) | Event::Hit(_) => self.open_hits = depth.saturating_sub(1),
@@ -80,8 +80,8 @@ impl History {
         }
     }
 
-    pub fn last_events(&self, wording: &Wording) -> Vec<String> {
-        self.last.iter().map(|(tick, event)| line(*tick, 0, event, wording)).collect()
+    pub fn last_events(&self, printer: &Printer) -> Vec<String> {
+        self.last.iter().map(|(tick, event)| line(*tick, 0, event, printer)).collect()
     }
 
     pub fn into_trace(self) -> Vec<String> {
@@ -89,6 +89,6 @@ impl History {
     }
 }
 
-fn line(tick: Tick, depth: usize, event: &Event, wording: &Wording) -> String {
-    format!("{tick:>6}t  {}{}", "  ".repeat(depth), wording.event(event))
+fn line(tick: Tick, depth: usize, event: &Event, printer: &Printer) -> String {
+    format!("{tick:>6}t  {}{}", "  ".repeat(depth), printer.event(event))
 }

@@ -5,9 +5,9 @@ mod expect;
 mod find;
 mod history;
 mod junit;
+mod printer;
 mod report;
-mod stage;
-mod wording;
+mod runner;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -17,9 +17,9 @@ use ledger_lang::{Files, Memory, compile_plays};
 use ledger_sim::limits::STACK_BYTES;
 
 pub use find::{find_play_files, is_play_file};
+pub use printer::counted;
 pub use report::{Failure, Outcome, Report, Unchecked};
-use stage::Stage;
-pub use wording::counted;
+use runner::Runner;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -33,7 +33,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn picks(&self, play: &Play) -> bool {
+    fn selects(&self, play: &Play) -> bool {
         let Some(filter) = self.filter.as_deref().map(str::to_lowercase) else { return true };
         play.id.iter().chain([&play.title]).any(|text| text.to_lowercase().contains(&filter))
     }
@@ -66,30 +66,34 @@ pub fn run_text(catalog: &str, plays: &str) -> Report {
 
 /// Runs compiled plays, on a thread with the stack that a room needs.
 pub fn run(script: &Script, options: &Options) -> Report {
-    let picked = || script.plays.iter().filter(|play| options.picks(play));
+    let selected = || script.plays.iter().filter(|play| options.selects(play));
     let plays = std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().name("plays".into()).stack_size(STACK_BYTES);
-        match builder.spawn_scoped(scope, || picked().map(|play| perform(script, play, options)).collect()) {
+        match builder.spawn_scoped(scope, || selected().map(|play| run_play(script, play, options)).collect()) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => picked().map(|play| unrun(script, play, format!("no thread to run on: {error}"))).collect(),
+            Err(error) => {
+                selected().map(|play| failed_to_run(script, play, format!("no thread to run on: {error}"))).collect()
+            }
         }
     });
     Report { plays, unchecked: Vec::new() }
 }
 
-fn perform(script: &Script, play: &Play, options: &Options) -> Outcome {
+fn run_play(script: &Script, play: &Play, options: &Options) -> Outcome {
     let began = Instant::now();
-    let performed = catch_unwind(AssertUnwindSafe(|| {
-        let mut stage = Stage::new(script, play, options.trace);
-        let failure = stage.perform().err().map(|failure| *failure);
-        (failure, stage.history.into_trace())
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        let mut runner = Runner::new(script, play, options.trace);
+        let failure = runner.run_steps().err().map(|failure| *failure);
+        (failure, runner.history.into_trace())
     }));
-    match performed {
+    match result {
         Ok((failure, trace)) => Outcome { failure, trace, took: began.elapsed(), ..Outcome::new(script, play) },
-        Err(_) => unrun(script, play, "the engine panicked, which is a bug in Ledger and not in this play".into()),
+        Err(_) => {
+            failed_to_run(script, play, "the engine panicked, which is a bug in Ledger and not in this play".into())
+        }
     }
 }
 
-fn unrun(script: &Script, play: &Play, why: String) -> Outcome {
+fn failed_to_run(script: &Script, play: &Play, why: String) -> Outcome {
     Outcome { failure: Some(Failure::new(&script.sources, play.span, vec![why])), ..Outcome::new(script, play) }
 }

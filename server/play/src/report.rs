@@ -6,7 +6,7 @@ use std::time::Duration;
 use ledger_lang::script::{Play, Script};
 use ledger_lang::{Sources, Span};
 
-use crate::wording::{counted, source_line};
+use crate::printer::{counted, source_line};
 
 /// Displays as everything that `ledger play` prints.
 #[derive(Clone, Debug, Default)]

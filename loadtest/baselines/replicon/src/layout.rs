@@ -28,7 +28,7 @@ const LEVELS: usize = 20;
 const LEVEL_FIELDS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Thing {
+pub enum EntityKey {
     Room,
     Seat(u64),
     Actor(u64),
@@ -36,7 +36,7 @@ pub enum Thing {
 }
 
 /// An entity, and the number of one of its components.
-pub type Place = ((Audience, Thing), usize);
+pub type Place = ((Audience, EntityKey), usize);
 
 #[derive(Default)]
 pub struct Layout(BTreeMap<Place, BTreeMap<Name, Vec<i64>>>);
@@ -45,8 +45,8 @@ impl Layout {
     /// Sets or removes a fact, and returns the components that hold it.
     pub fn set(&mut self, name: Name, fields: Option<&[i64]>) -> Vec<Place> {
         let mut places = Vec::new();
-        for (thing, part, numbers) in spread(name, fields.unwrap_or_default()) {
-            let place = ((name.audience, thing), part);
+        for (entity_key, part, numbers) in spread(name, fields.unwrap_or_default()) {
+            let place = ((name.audience, entity_key), part);
             let facts = self.0.entry(place).or_default();
             match fields {
                 Some(_) => facts.insert(name, numbers),
@@ -65,7 +65,7 @@ impl Layout {
         Some(self.0.get(&place)?.values().flatten().copied().collect())
     }
 
-    pub fn has_entity(&self, entity: (Audience, Thing)) -> bool {
+    pub fn has_entity(&self, entity: (Audience, EntityKey)) -> bool {
         self.0.range((entity, 0)..(entity, usize::MAX)).next().is_some()
     }
 
@@ -75,13 +75,13 @@ impl Layout {
 }
 
 /// The fields come without their trailing zeros.
-fn spread(name: Name, fields: &[i64]) -> Vec<(Thing, usize, Vec<i64>)> {
+fn spread(name: Name, fields: &[i64]) -> Vec<(EntityKey, usize, Vec<i64>)> {
     let Name { kind, subject, item, .. } = name;
-    let thing = match kind {
-        ROOM | NAMED => Thing::Room,
-        SEAT..=METER => Thing::Seat(subject),
-        MISSILE | EFFECT | ROW => Thing::Fact(name),
-        _ => Thing::Actor(subject),
+    let entity_key = match kind {
+        ROOM | NAMED => EntityKey::Room,
+        SEAT..=METER => EntityKey::Seat(subject),
+        MISSILE | EFFECT | ROW => EntityKey::Fact(name),
+        _ => EntityKey::Actor(subject),
     };
     let entry = |fields: &[i64], width| {
         assert!(fields.len() <= width, "a fact of kind {kind} has more than {width} fields");
@@ -97,9 +97,12 @@ fn spread(name: Name, fields: &[i64]) -> Vec<(Thing, usize, Vec<i64>)> {
         PLAN | CARDS | PROMPT => [&[fields.len() as i64], fields].concat(),
         POOL => {
             let (level, limits) = fields.split_at(fields.len().min(LEVEL_FIELDS));
-            return vec![(thing, LEVELS + item as usize, level.to_vec()), (thing, kind.into(), entry(limits, 2))];
+            return vec![
+                (entity_key, LEVELS + item as usize, level.to_vec()),
+                (entity_key, kind.into(), entry(limits, 2)),
+            ];
         }
         _ => fields.to_vec(),
     };
-    vec![(thing, kind.into(), numbers)]
+    vec![(entity_key, kind.into(), numbers)]
 }

@@ -2,17 +2,17 @@
 //!
 //! With `--check`, a real client follows it, and must end in the script's last state.
 
+mod checker;
 mod layout;
 mod protocol;
 mod script;
 mod server;
-mod witness;
 
 use serde::Serialize;
 
+use crate::checker::Checker;
 use crate::script::Script;
 use crate::server::Server;
-use crate::witness::Witness;
 
 /// The totals over all clients and all steps after the first.
 #[derive(Default, Serialize)]
@@ -23,17 +23,17 @@ struct Report {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut witness = match std::env::args().nth(1).as_deref() {
+    let mut checker = match std::env::args().nth(1).as_deref() {
         None => None,
-        Some("--check") => Some(Witness::new()),
+        Some("--check") => Some(Checker::new()),
         Some(_) => return Err("usage: replicon-baseline [--check] < SCRIPT".into()),
     };
     let script: Script = serde_json::from_str(&std::io::read_to_string(std::io::stdin())?)?;
     let (mut server, mut report) = (Server::new(script.clients), Report::default());
     for (at, step) in script.steps.iter().enumerate() {
         let took = server.run(step);
-        if let Some(witness) = &mut witness {
-            witness.follow(&server, step)?;
+        if let Some(checker) = &mut checker {
+            checker.follow(&server, step)?;
         }
         if at > 0 {
             report.seconds += took.as_secs_f64();
@@ -43,8 +43,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             }
         }
     }
-    if let Some(witness) = witness {
-        witness.check(&server, &script.last_facts)?;
+    if let Some(checker) = checker {
+        checker.check(&server, &script.last_facts)?;
     }
     println!("{}", serde_json::to_string(&report)?);
     Ok(())

@@ -12,7 +12,7 @@ use bevy_replicon::server::server_tick::ServerTick;
 use bevy_replicon::shared::backend::channels::{ClientChannel, ServerChannel};
 use cpu_time::ThreadTime;
 
-use crate::layout::{Layout, Thing};
+use crate::layout::{EntityKey, Layout};
 use crate::protocol::{self, Events, Member, OnlyFor, PARTS};
 use crate::script::{Audience, Step};
 
@@ -21,7 +21,7 @@ const MAX_PACKET_BYTES: usize = 1_200;
 pub struct Server {
     app: App,
     layout: Layout,
-    pub entities: BTreeMap<(Audience, Thing), Entity>,
+    pub entities: BTreeMap<(Audience, EntityKey), Entity>,
     pub clients: Vec<(Entity, Member)>,
     /// The last step's messages, each with its client and its channel.
     pub sent: Vec<(Entity, usize, Bytes)>,

@@ -6,15 +6,15 @@ use std::fmt::{self, Formatter};
 use ledger_plot::escape;
 
 use super::markup::{card, key};
-use crate::names::{figure, percent};
-use crate::report::{Class, Flow, Rates, Report};
+use crate::format::{number, percent};
+use crate::report::{Class, HitSource, Rates, Report};
 use crate::summarize::ratio;
 
 /// How many colours the style sheet has for classes.
 const COLOURS: usize = 8;
 
 /// `roster` gives each class the same colour in every chart.
-pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], roster: &[&str]) -> fmt::Result {
+pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], class_order: &[&str]) -> fmt::Result {
     if classes.is_empty() {
         return Ok(());
     }
@@ -22,11 +22,11 @@ pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], 
     card(f, title, &format!("A second, for one member, with summons.{}", legend(excess)), |f| {
         writeln!(f, "<table class='bars'>")?;
         for class in classes {
-            let colour = roster.iter().position(|&name| name == class.class).unwrap_or(0) % COLOURS;
+            let colour = class_order.iter().position(|&name| name == class.class).unwrap_or(0) % COLOURS;
             writeln!(f, "<tbody class='class c{colour}'>")?;
             rates_row(f, &format!("{} ×{}", class.class, class.members), &class.rates, longest)?;
-            for flow in &class.abilities {
-                rates_row(f, &flow.label(Some(&class.class)), &flow.rates, longest)?;
+            for source in &class.abilities {
+                rates_row(f, &source.label(Some(&class.class)), &source.rates, longest)?;
             }
             writeln!(f, "</tbody>")?;
         }
@@ -34,14 +34,14 @@ pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], 
     })
 }
 
-pub fn flows(f: &mut Formatter, title: &str, note: &str, excess: &str, flows: &[Flow]) -> fmt::Result {
-    if flows.is_empty() {
+pub fn sources(f: &mut Formatter, title: &str, note: &str, excess: &str, sources: &[HitSource]) -> fmt::Result {
+    if sources.is_empty() {
         return Ok(());
     }
-    let longest = flows.iter().map(|flow| flow.rates.gross()).fold(0.0, f64::max);
+    let longest = sources.iter().map(|source| source.rates.gross()).fold(0.0, f64::max);
     card(f, title, &format!("{note}{}", legend(excess)), |f| {
         writeln!(f, "<table class='bars lost'>")?;
-        flows.iter().try_for_each(|flow| rates_row(f, &flow.label(None), &flow.rates, longest))?;
+        sources.iter().try_for_each(|source| rates_row(f, &source.label(None), &source.rates, longest))?;
         writeln!(f, "</table>")
     })
 }
@@ -65,22 +65,22 @@ fn row(f: &mut Formatter, label: &str, parts: &[(&str, f64)], longest: f64) -> f
             f,
             "<i class='{class}' style='width:{}' title='{}'></i>",
             percent(ratio(value, longest)),
-            figure(value)
+            number(value)
         )?;
     }
-    write!(f, "</div></td><td class='figure'>{}</td>", figure(parts[0].1))
+    write!(f, "</div></td><td class='figure'>{}</td>", number(parts[0].1))
 }
 
 pub fn deaths(f: &mut Formatter, report: &Report) -> fmt::Result {
-    let tolls = report.tolls(true);
-    let Some(deadliest) = tolls.first() else {
+    let deaths_by_cause = report.deaths_by_cause(true);
+    let Some(deadliest) = deaths_by_cause.first() else {
         return card(f, "What killed whom", "No seated actor died in any run.", |_| Ok(()));
     };
     card(f, "What killed whom", "Deaths in seats, a run, by the killing blow.", |f| {
         writeln!(f, "<table class='bars lost'>")?;
-        for toll in &tolls {
-            row(f, &toll.origin, &[("landed", toll.a_run)], deadliest.a_run)?;
-            writeln!(f, "<td class='victims'>{}</td></tr>", escape(&toll.victims))?;
+        for deaths in &deaths_by_cause {
+            row(f, &deaths.origin, &[("landed", deaths.per_run)], deadliest.per_run)?;
+            writeln!(f, "<td class='victims'>{}</td></tr>", escape(&deaths.victims))?;
         }
         writeln!(f, "</table>")
     })

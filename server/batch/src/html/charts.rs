@@ -6,12 +6,12 @@ use std::ops::Range;
 use ledger_plot::{Axis, Bounds, Plot, Point, round_step};
 
 use super::markup::{card, key};
-use crate::names::clock;
-use crate::report::{Moment, Outcome, Report};
+use crate::format::clock;
+use crate::report::{Outcome, Report, TimelinePoint};
 
 const BOUNDS: Bounds = Bounds { left: 38.0, right: 344.0, top: 8.0, bottom: 186.0 };
-const MOST_BINS: f64 = 24.0;
-const MOST_POINTS: usize = 600;
+const MAX_BINS: f64 = 24.0;
+const MAX_POINTS: usize = 600;
 const OUTCOMES: [(Outcome, &str); 3] =
     [(Outcome::Won, "won"), (Outcome::Lost, "lost"), (Outcome::Undecided, "undecided")];
 
@@ -45,7 +45,7 @@ fn time_step(least: f64) -> f64 {
 
 pub fn lengths(f: &mut Formatter, report: &Report) -> fmt::Result {
     let Some(all) = report.length.all else { return Ok(()) };
-    let width = time_step((all.max - all.min) / MOST_BINS);
+    let width = time_step((all.max - all.min) / MAX_BINS);
     // Empty bins at each side keep a lone bar from filling the chart.
     let first = ((all.min / width) as usize).saturating_sub(2);
     let mut bins = vec![[0_u32; 3]; (all.max / width) as usize + 3 - first];
@@ -75,12 +75,12 @@ pub fn over_time(f: &mut Formatter, report: &Report) -> fmt::Result {
     if report.timeline.len() < 2 {
         return Ok(());
     }
-    if report.timeline.iter().any(|moment| moment.focus_health.is_some()) {
-        let health = |moment: &Moment| moment.focus_health.unwrap_or(0.0) * 100.0;
+    if report.timeline.iter().any(|point| point.focus_health.is_some()) {
+        let health = |point: &TimelinePoint| point.focus_health.unwrap_or(0.0) * 100.0;
         curve(f, report, ("Health of the focus", "lost"), (100.0, "%"), health)?;
     }
     if report.seats > 0 {
-        curve(f, report, ("Living seats", "won"), (report.seats.into(), ""), |moment| moment.living_seats)?;
+        curve(f, report, ("Living seats", "won"), (report.seats.into(), ""), |point| point.living_seats)?;
     }
     Ok(())
 }
@@ -90,22 +90,22 @@ fn curve(
     report: &Report,
     (title, colour): (&str, &str),
     (top, unit): (f64, &'static str),
-    value: impl Fn(&Moment) -> f64,
+    value: impl Fn(&TimelinePoint) -> f64,
 ) -> fmt::Result {
-    let to = report.timeline.last().map_or(1.0, |moment| moment.second as f64);
+    let to = report.timeline.last().map_or(1.0, |point| point.second as f64);
     let plot = time_plot(0.0..to, 7.0, top, unit);
-    let stride = report.timeline.len().div_ceil(MOST_POINTS);
-    let points = |moments: &[Moment]| -> Vec<Point> {
-        let moments = moments.iter().step_by(stride).chain(moments.last());
-        moments.map(|moment| [moment.second as f64, value(moment)]).collect()
+    let stride = report.timeline.len().div_ceil(MAX_POINTS);
+    let sampled = |points: &[TimelinePoint]| -> Vec<Point> {
+        let points = points.iter().step_by(stride).chain(points.last());
+        points.map(|point| [point.second as f64, value(point)]).collect()
     };
     // The longest fights are not typical ones, so their part of the curve is set apart.
-    let typical = report.timeline.partition_point(|moment| moment.runs * 2 >= report.runs.into()).max(1);
+    let typical = report.timeline.partition_point(|point| point.runs * 2 >= report.runs.into()).max(1);
     let (most, few) = (&report.timeline[..typical], &report.timeline[typical - 1..]);
     let dotted = if few.len() > 1 { "; dotted once most are over" } else { "" };
     chart(f, title, &format!("Mean of the runs still going{dotted}."), &plot, |f| {
-        plot.area(f, colour, &points(most))?;
-        plot.line(f, colour, &points(most))?;
-        plot.line(f, &format!("{colour} few"), &points(few))
+        plot.area(f, colour, &sampled(most))?;
+        plot.line(f, colour, &sampled(most))?;
+        plot.line(f, &format!("{colour} few"), &sampled(few))
     })
 }

@@ -9,7 +9,7 @@ use std::fmt::{self, Display, Formatter};
 use ledger_plot::escape;
 
 use self::markup::card;
-use crate::names::{clock, figure, percent};
+use crate::format::{clock, number, percent};
 use crate::report::Report;
 
 impl Report {
@@ -34,12 +34,12 @@ fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
     charts::lengths(f, report)?;
     charts::over_time(f, report)?;
     writeln!(f, "</div><div class='row wide'>")?;
-    let roster: Vec<_> = report.damage.iter().chain(&report.healing).map(|class| class.class.as_str()).collect();
-    bars::classes(f, "Damage", "overkill", &report.damage, &roster)?;
+    let class_order: Vec<_> = report.damage.iter().chain(&report.healing).map(|class| class.class.as_str()).collect();
+    bars::classes(f, "Damage", "overkill", &report.damage, &class_order)?;
     writeln!(f, "<div class='stack'>")?;
-    bars::classes(f, "Healing", "overhealing", &report.healing, &roster)?;
-    bars::flows(f, "Damage taken", "A second, by all seats together.", "overkill", &report.damage_taken)?;
-    bars::flows(f, "Healing by others", "A second, by those of no seat.", "overhealing", &report.other_healing)?;
+    bars::classes(f, "Healing", "overhealing", &report.healing, &class_order)?;
+    bars::sources(f, "Damage taken", "A second, by all seats together.", "overkill", &report.damage_taken)?;
+    bars::sources(f, "Healing by others", "A second, by those of no seat.", "overhealing", &report.other_healing)?;
     writeln!(f, "</div></div>")?;
     bars::deaths(f, report)?;
     bars::uptimes(f, report)?;
@@ -53,12 +53,17 @@ fn headlines(f: &mut Formatter, report: &Report) -> fmt::Result {
     writeln!(f, "<div class='tiles'>")?;
     tile(f, "Win rate", percent(report.win_rate), format!("{}<br>{}", report.interval(), report.outcomes()))?;
     let left = report.focus_left_at_a_loss().map(|left| format!("<br>The focus had {} left", percent(left)));
-    for (label, spread, more) in
+    for (label, distribution, more) in
         [("A win takes", report.length.wins, None), ("A loss takes", report.length.losses, left)]
     {
-        if let Some(spread) = spread {
-            let (min, max, more) = (clock(spread.min), clock(spread.max), more.unwrap_or_default());
-            tile(f, label, clock(spread.mean), format!("± {:.1}s, from {min} to {max}{more}", spread.deviation))?;
+        if let Some(distribution) = distribution {
+            let (min, max, more) = (clock(distribution.min), clock(distribution.max), more.unwrap_or_default());
+            tile(
+                f,
+                label,
+                clock(distribution.mean),
+                format!("± {:.1}s, from {min} to {max}{more}", distribution.deviation),
+            )?;
         }
     }
     let counts = report.counts;
@@ -66,7 +71,7 @@ fn headlines(f: &mut Formatter, report: &Report) -> fmt::Result {
         "{:.1} entities, {:.1} of them moving<br>{:.1} effects held, {:.1} commands/s",
         counts.entities, counts.entities_moving, counts.effects_held, counts.commands_per_second
     );
-    tile(f, "Hits a second", figure(counts.hits_per_second), note)?;
+    tile(f, "Hits a second", number(counts.hits_per_second), note)?;
     writeln!(f, "</div>")
 }
 

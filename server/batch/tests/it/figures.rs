@@ -67,15 +67,15 @@ fn uptimes_deaths_and_the_timeline() {
     let [death] = &report.deaths[..] else { panic!("{:?}", report.deaths) };
     let names = [&death.victim, &death.killer, &death.cause].map(|name| name.as_deref().unwrap());
     assert_eq!((names, death.seated, death.count), (["Golem", "Archer", "Arrow"], false, 3));
-    let health: Vec<_> = report.timeline.iter().map(|moment| moment.focus_health.unwrap() * 125.0).collect();
+    let health: Vec<_> = report.timeline.iter().map(|point| point.focus_health.unwrap() * 125.0).collect();
     assert_near(health.try_into().unwrap(), [125.0, 105.0, 80.0, 60.0, 35.0, 15.0]);
-    assert!(report.timeline.iter().all(|moment| moment.living_seats == 3.0));
+    assert!(report.timeline.iter().all(|point| point.living_seats == 3.0));
 }
 
 #[test]
 fn the_interval_is_wilsons() {
     assert_near(drill().win_rate_interval, [0.4385, 1.0]);
-    let report = report(&gamble(), &plan(20, 1), 2);
+    let report = report(&random_drill(), &plan(20, 1), 2);
     assert!(report.wins > 0 && report.losses > 0, "{report}");
     // Each end is a rate from which the one observed is 1.96 deviations away.
     let deviations = report.win_rate_interval.map(|end| (report.win_rate - end) / (end * (1.0 - end) / 20.0).sqrt());

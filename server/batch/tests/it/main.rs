@@ -12,7 +12,7 @@ use ledger_lang::{Memory, compile};
 const DRILL: &str = include_str!("drill.ledger");
 
 /// The drill with blows of random size, which is sometimes lost.
-fn gamble() -> String {
+fn random_drill() -> String {
     DRILL.replace("deal 10 to target", "deal random(2, 18) to target").replace("deal 6 to", "deal random(0, 56) to")
 }
 

@@ -4,7 +4,7 @@ use crate::*;
 
 #[test]
 fn a_log_is_of_the_run_that_the_report_counted() {
-    let (text, plan) = (gamble(), plan(4, 7));
+    let (text, plan) = (random_drill(), plan(4, 7));
     let (batch, report) = (batch("drill.ledger", &text, &plan), report(&text, &plan, 2));
     let mut landed = 0.0;
     for run in &report.results {
@@ -29,7 +29,7 @@ fn a_log_that_cannot_be_written_is_an_error() {
 
 #[test]
 fn the_page_stands_alone_and_escapes_names() {
-    let text = gamble().replace("deal 5 to", "deal 5 / (Pace - 2) to");
+    let text = random_drill().replace("deal 5 to", "deal 5 / (Pace - 2) to");
     let mut report = batch("<b>&.ledger", &text, &plan(20, 1)).run(NonZeroUsize::MIN, || ()).unwrap();
     report.encounter = "<script>".into();
     report.damage[0].class = "<script>".into();

@@ -18,28 +18,28 @@ use super::workload::{LENGTH, WINDOW};
 use crate::Outcome;
 
 /// The time of each decision from the start of play, and the command that it sent, if any.
-pub type Thoughts = Vec<(Duration, Option<Intent>)>;
+pub type Decisions = Vec<(Duration, Option<Intent>)>;
 
-pub enum Part {
+pub enum Behaviour {
     Plays,
     /// It makes its decisions when another bot did, and sends what that one sent.
-    Repeats(Thoughts),
+    Repeats(Decisions),
     Idles,
 }
 
 pub struct Bot {
     pub connection: Connection,
     client: Client,
-    heard: Arc<Mutex<Vec<u8>>>,
+    received: Arc<Mutex<Vec<u8>>>,
     mind: Mind,
 }
 
 /// What one bot did. The latencies and the hits are those of the measured window.
 #[derive(Default)]
-pub struct Diary {
-    pub heard: Vec<u8>,
+pub struct BotLog {
+    pub received: Vec<u8>,
     pub first_step: u64,
-    pub thoughts: Thoughts,
+    pub decisions: Decisions,
     pub latencies: Vec<Duration>,
     pub hits: u64,
     pub hash_checks: u64,
@@ -54,75 +54,75 @@ impl Bot {
         if is_bare {
             send.write_all(&(number as u32).to_be_bytes()).await?;
         }
-        let heard = Arc::new(Mutex::new(Vec::new()));
-        let mut client = Client::over(tokio::io::join(Tap { stream, heard: heard.clone() }, send), hello);
+        let received = Arc::new(Mutex::new(Vec::new()));
+        let mut client = Client::over(tokio::io::join(Tap { stream, received: received.clone() }, send), hello);
         client.ready().await?;
-        Ok(Self { connection, client, heard, mind: Mind::new(number as u64) })
+        Ok(Self { connection, client, received, mind: Mind::new(number as u64) })
     }
 
-    pub async fn play(mut self, part: Part, tactics: Arc<Tactics<TagId>>, began: Instant) -> Outcome<Diary> {
-        let mut diary = Diary { first_step: self.client.replica().step(), ..Diary::default() };
-        let next_thought = |diary: &Diary, mind: &mut Mind| match &part {
-            Part::Plays => {
-                diary.thoughts.last().map_or(Duration::ZERO, |(at, intent)| *at + mind.pause(intent.is_some()))
+    pub async fn play(mut self, behaviour: Behaviour, tactics: Arc<Tactics<TagId>>, began: Instant) -> Outcome<BotLog> {
+        let mut log = BotLog { first_step: self.client.replica().step(), ..BotLog::default() };
+        let next_decision = |log: &BotLog, mind: &mut Mind| match &behaviour {
+            Behaviour::Plays => {
+                log.decisions.last().map_or(Duration::ZERO, |(at, intent)| *at + mind.pause(intent.is_some()))
             }
-            Part::Repeats(thoughts) => thoughts.get(diary.thoughts.len()).map_or(LENGTH, |(at, _)| *at),
-            Part::Idles => LENGTH,
+            Behaviour::Repeats(decisions) => decisions.get(log.decisions.len()).map_or(LENGTH, |(at, _)| *at),
+            Behaviour::Idles => LENGTH,
         };
-        let mut thought = pin!(sleep_until(began + next_thought(&diary, &mut self.mind)));
+        let mut decision = pin!(sleep_until(began + next_decision(&log, &mut self.mind)));
         let mut sent_at: Option<Instant> = None;
         while began.elapsed() < LENGTH {
             tokio::select! {
                 biased;
-                () = &mut thought => {
+                () = &mut decision => {
                     let at = began.elapsed();
-                    let wish = self.mind.decide(self.client.replica(), self.client.view().tick(), &tactics);
-                    let intent = match &part {
-                        Part::Plays => wish.filter(|_| sent_at.is_none()),
-                        Part::Repeats(thoughts) => thoughts.get(diary.thoughts.len()).and_then(|(_, it)| it.clone()),
-                        Part::Idles => None,
+                    let decided = self.mind.decide(self.client.replica(), self.client.view().tick(), &tactics);
+                    let intent = match &behaviour {
+                        Behaviour::Plays => decided.filter(|_| sent_at.is_none()),
+                        Behaviour::Repeats(decisions) => decisions.get(log.decisions.len()).and_then(|(_, it)| it.clone()),
+                        Behaviour::Idles => None,
                     };
                     if let Some(intent) = &intent {
                         sent_at = Some(Instant::now());
                         self.client.send(intent.clone())?;
                     }
-                    diary.thoughts.push((at, intent));
-                    thought.as_mut().reset(began + next_thought(&diary, &mut self.mind).min(LENGTH));
+                    log.decisions.push((at, intent));
+                    decision.as_mut().reset(began + next_decision(&log, &mut self.mind).min(LENGTH));
                 }
                 updates = self.client.next_frame() => for update in updates? {
                     self.mind.note(&update, self.client.replica());
                     match update {
                         Update::Verdict { .. } => {
                             let measured = sent_at.take().filter(|at| WINDOW.contains(&(*at - began)));
-                            diary.latencies.extend(measured.map(|at| at.elapsed()));
+                            log.latencies.extend(measured.map(|at| at.elapsed()));
                         }
                         Update::Event { event: Event::Hit(_), .. } => {
-                            diary.hits += u64::from(WINDOW.contains(&began.elapsed()));
+                            log.hits += u64::from(WINDOW.contains(&began.elapsed()));
                         }
                         _ => {}
                     }
                 }
             }
         }
-        if matches!(part, Part::Plays) && sent_at.is_some_and(|at| at - began < WINDOW.end) {
+        if matches!(behaviour, Behaviour::Plays) && sent_at.is_some_and(|at| at - began < WINDOW.end) {
             return Err("a command had no verdict by the end of the run".into());
         }
-        let (stats, heard) =
-            (self.client.stats(), std::mem::take(&mut *self.heard.lock().expect("a tap cannot panic")));
-        Ok(Diary { heard, hash_checks: stats.hash_checks, desyncs: stats.desyncs, ..diary })
+        let (stats, received) =
+            (self.client.stats(), std::mem::take(&mut *self.received.lock().expect("a tap cannot panic")));
+        Ok(BotLog { received, hash_checks: stats.hash_checks, desyncs: stats.desyncs, ..log })
     }
 }
 
 struct Tap {
     stream: RecvStream,
-    heard: Arc<Mutex<Vec<u8>>>,
+    received: Arc<Mutex<Vec<u8>>>,
 }
 
 impl AsyncRead for Tap {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let read = Pin::new(&mut self.stream).poll_read(cx, buffer);
-        self.heard.lock().expect("a tap cannot panic").extend(&buffer.filled()[before..]);
+        self.received.lock().expect("a tap cannot panic").extend(&buffer.filled()[before..]);
         read
     }
 }
@@ -136,9 +136,9 @@ pub async fn join_by_udp(server: &str, number: usize) -> Outcome<UdpSocket> {
 }
 
 /// Sends another bot's commands, and returns how many datagrams arrived in the measured window.
-pub async fn repeat_by_udp(socket: UdpSocket, thoughts: Thoughts, began: Instant) -> Outcome<u64> {
+pub async fn repeat_by_udp(socket: UdpSocket, decisions: Decisions, began: Instant) -> Outcome<u64> {
     let (mut datagrams, mut space) = (0, [0; 1_500]);
-    for (number, (at, intent)) in (0..).zip(thoughts.into_iter().chain([(LENGTH, None)])) {
+    for (number, (at, intent)) in (0..).zip(decisions.into_iter().chain([(LENGTH, None)])) {
         while let Ok(received) = timeout_at(began + at, socket.recv(&mut space)).await {
             received?;
             datagrams += u64::from(WINDOW.contains(&began.elapsed()));

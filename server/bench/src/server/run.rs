@@ -16,14 +16,14 @@ use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
-use super::bot::{self, Bot, Diary, Part};
-use super::fights::{Fights, room_name};
+use super::bot::{self, Behaviour, Bot, BotLog};
+use super::journals::{Journals, room_name};
 use super::process::{self, Metrics, Process};
 use super::workload::{CLIENTS, RAIDS, SEATS, WINDOW, window_seconds};
 use crate::Outcome;
 
-pub struct Stage {
-    pub fights: Fights,
+pub struct Harness {
+    pub journals: Journals,
     pub tactics: Arc<Tactics<TagId>>,
     pub key: SigningKey,
 }
@@ -39,7 +39,7 @@ pub struct Run {
     pub kib_per_client: f64,
     pub traffic: Traffic,
     pub metrics: Metrics,
-    pub diaries: Vec<Diary>,
+    pub logs: Vec<BotLog>,
 }
 
 /// The traffic of one client in one second, as the clients count it.
@@ -50,28 +50,31 @@ pub struct Traffic {
     pub packets_up: f64,
 }
 
-impl Stage {
+impl Harness {
     pub async fn raids(&self, send_rate: u32) -> Outcome<Run> {
-        let data = scratch()?;
-        let empty_kib = Process::start(&mut self.ledger(scratch()?.path(), send_rate)?)?.resident_kib()?;
-        self.fights.put_in(data.path())?;
+        let data = temp_folder()?;
+        let empty_kib = Process::start(&mut self.ledger(temp_folder()?.path(), send_rate)?)?.resident_kib()?;
+        self.journals.write_to(data.path())?;
         let server = Process::start(&mut self.ledger(data.path(), send_rate)?)?;
-        self.play(server, empty_kib, data.path(), SEATS, |_| Part::Plays).await
+        self.play(server, empty_kib, data.path(), SEATS, |_| Behaviour::Plays).await
     }
 
     /// Each client watches a room of its own, whose fight therefore never starts.
     pub async fn idle_rooms(&self) -> Outcome<Run> {
-        let data = scratch()?;
+        let data = temp_folder()?;
         let server = Process::start(&mut self.ledger(data.path(), 60)?)?;
         let empty_kib = server.resident_kib()?;
-        self.play(server, empty_kib, data.path(), 1, |_| Part::Idles).await
+        self.play(server, empty_kib, data.path(), 1, |_| Behaviour::Idles).await
     }
 
-    pub async fn bare_quinn(&self, model: &Run, flags: &[&str]) -> Outcome<Run> {
-        let data = scratch()?;
-        let server = Process::start(bare(model, data.path())?.args(flags))?;
+    pub async fn bare_quinn(&self, reference: &Run, flags: &[&str]) -> Outcome<Run> {
+        let data = temp_folder()?;
+        let server = Process::start(bare(reference, data.path())?.args(flags))?;
         let empty_kib = server.resident_kib()?;
-        self.play(server, empty_kib, data.path(), SEATS, |bot| Part::Repeats(model.diaries[bot].thoughts.clone())).await
+        self.play(server, empty_kib, data.path(), SEATS, |bot| {
+            Behaviour::Repeats(reference.logs[bot].decisions.clone())
+        })
+        .await
     }
 
     fn ledger(&self, data: &Path, send_rate: u32) -> Outcome<Command> {
@@ -88,7 +91,7 @@ impl Stage {
         empty_kib: f64,
         data: &Path,
         seats: usize,
-        part: impl Fn(usize) -> Part,
+        behaviour: impl Fn(usize) -> Behaviour,
     ) -> Outcome<Run> {
         let address = server.address("listen").ok_or("the server tells no address")?;
         let connector = Connector::new(address, &Trust::from_pem_file(data.join("cert.pem"))?)?;
@@ -99,7 +102,7 @@ impl Stage {
         for batch in numbers.chunks(RAIDS) {
             let joining = batch.iter().map(|&number| {
                 let (connector, mut hello) = (connector.clone(), self.hello(number / seats, number % seats));
-                hello.watch = matches!(part(number), Part::Idles);
+                hello.watch = matches!(behaviour(number), Behaviour::Idles);
                 tokio::spawn(async move { Ok((number, Bot::join(&connector, hello, number, is_bare).await?)) })
             });
             bots.extend(all(joining.collect()).await?);
@@ -107,14 +110,14 @@ impl Stage {
         bots.sort_by_key(|(number, _)| *number);
         let (connections, began): (Vec<_>, _) =
             (bots.iter().map(|(_, it)| it.connection.clone()).collect(), Instant::now());
-        let play = |(number, bot): (_, Bot)| tokio::spawn(bot.play(part(number), self.tactics.clone(), began));
+        let play = |(number, bot): (_, Bot)| tokio::spawn(bot.play(behaviour(number), self.tactics.clone(), began));
         let playing = bots.into_iter().map(play).collect();
         let run = measure(&server, &connections, began).await?;
-        let diaries = all(playing).await?;
-        if diaries.iter().any(|diary| diary.desyncs > 0 || diary.hash_checks == 0) {
+        let logs = all(playing).await?;
+        if logs.iter().any(|log| log.desyncs > 0 || log.hash_checks == 0) {
             return Err("a client's replica was not found to match its room".into());
         }
-        Ok(Run { kib_per_client: (run.resident_kib - empty_kib) / CLIENTS as f64, diaries, ..run })
+        Ok(Run { kib_per_client: (run.resident_kib - empty_kib) / CLIENTS as f64, logs, ..run })
     }
 
     fn hello(&self, room: usize, seat: usize) -> Hello {
@@ -125,16 +128,16 @@ impl Stage {
     }
 }
 
-pub async fn bare_udp(model: &Run) -> Outcome<Run> {
-    let data = scratch()?;
-    let server = Process::start(bare(model, data.path())?.arg("--udp"))?;
+pub async fn bare_udp(reference: &Run) -> Outcome<Run> {
+    let data = temp_folder()?;
+    let server = Process::start(bare(reference, data.path())?.arg("--udp"))?;
     let (address, mut sockets) = (server.address("listen").ok_or("the server tells no address")?, Vec::new());
     for number in 0..CLIENTS {
         sockets.push(bot::join_by_udp(address, number).await?);
     }
-    let (began, bots) = (Instant::now(), sockets.into_iter().zip(&model.diaries));
+    let (began, bots) = (Instant::now(), sockets.into_iter().zip(&reference.logs));
     let playing =
-        bots.map(|(socket, it)| tokio::spawn(bot::repeat_by_udp(socket, it.thoughts.clone(), began))).collect();
+        bots.map(|(socket, it)| tokio::spawn(bot::repeat_by_udp(socket, it.decisions.clone(), began))).collect();
     let mut run = measure(&server, &[], began).await?;
     run.traffic.packets_down = all(playing).await?.iter().sum::<u64>() as f64 / CLIENTS as f64 / window_seconds();
     Ok(run)
@@ -161,22 +164,22 @@ async fn measure(server: &Process, connections: &[Connection], began: Instant) -
     Ok(Run { cores, client_cores, resident_kib: server.resident_kib()?, traffic, metrics, ..Run::default() })
 }
 
-fn bare(model: &Run, data: &Path) -> Outcome<Command> {
+fn bare(reference: &Run, data: &Path) -> Outcome<Command> {
     let (mut command, path) = (process::command("ledger-bare")?, data.join("trace"));
-    trace(&model.diaries)?.save(&path)?;
+    trace(&reference.logs)?.save(&path)?;
     command.arg(path).arg(data);
     Ok(command)
 }
 
 /// Splits what each client received into messages, and finds the step of each.
-fn trace(diaries: &[Diary]) -> Outcome<Trace> {
+fn trace(logs: &[BotLog]) -> Outcome<Trace> {
     let (mut trace, mut updates) = (Trace::default(), Vec::new());
-    for room in diaries.chunks(SEATS) {
-        let (full_at, mut steps) = (room.iter().map(|diary| diary.first_step).max().unwrap_or(0), Vec::new());
-        for (seat, Diary { heard, .. }) in room.iter().enumerate() {
+    for room in logs.chunks(SEATS) {
+        let (full_at, mut steps) = (room.iter().map(|log| log.first_step).max().unwrap_or(0), Vec::new());
+        for (seat, BotLog { received, .. }) in room.iter().enumerate() {
             let (mut splitter, mut replica) = (Splitter::for_server_messages(), Replica::new());
-            let (mut rest, mut greeting) = (heard.as_slice(), Vec::new());
-            splitter.push(heard);
+            let (mut rest, mut greeting) = (received.as_slice(), Vec::new());
+            splitter.push(received);
             while let Some(message) = splitter.next_message()? {
                 replica.apply(message, &mut updates)?;
                 updates.clear();
@@ -197,7 +200,7 @@ fn trace(diaries: &[Diary]) -> Outcome<Trace> {
 }
 
 /// Makes a folder beside the programs. The system's temporary folder may be in memory, where a sync costs nothing.
-fn scratch() -> Outcome<TempDir> {
+fn temp_folder() -> Outcome<TempDir> {
     Ok(tempfile::tempdir_in(process::folder()?)?)
 }
 

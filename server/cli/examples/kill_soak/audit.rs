@@ -9,13 +9,13 @@ use ledger_sim::Sim;
 use ledger_sim::limits::REMEMBERED_VERDICTS;
 use ledger_wire::{Intent, Replica, SeatId, Secret, Splitter, Update};
 
-use crate::bot::{Moment, Print, Testimony};
+use crate::bot::{Fingerprint, SessionLog, ViewKey};
 use crate::{Outcome, ROOM};
 
-pub struct Evidence {
+pub struct CrashRecord {
     pub kill: u32,
     pub journal: Vec<u8>,
-    pub testimonies: Vec<Testimony>,
+    pub sessions: Vec<SessionLog>,
     /// The time from the kill until the next server was ready. The next two run from then until the last bot had
     /// noticed, and until it had reconnected.
     pub down: Duration,
@@ -24,41 +24,41 @@ pub struct Evidence {
 }
 
 /// Prints a line about the kill, and returns true if nothing was lost.
-pub fn report(evidence: &Evidence) -> bool {
-    match audit(evidence) {
-        Ok(found) => println!("kill {:2}: {found}", evidence.kill),
+pub fn report(crash: &CrashRecord) -> bool {
+    match audit(crash) {
+        Ok(found) => println!("kill {:2}: {found}", crash.kill),
         Err(loss) => {
-            println!("kill {:2}: LOST: {loss}", evidence.kill);
+            println!("kill {:2}: LOST: {loss}", crash.kill);
             return false;
         }
     }
     true
 }
 
-fn audit(Evidence { journal, testimonies, down, noticed, returned, .. }: &Evidence) -> Outcome<String> {
+fn audit(CrashRecord { journal, sessions, down, noticed, returned, .. }: &CrashRecord) -> Outcome<String> {
     let sim = recover(journal)?.sim;
-    let (reached, sights) = (sim.steps(), || testimonies.iter().flat_map(|it| &it.sights));
-    let seen = sights().map(|sight| sight.moment.step).max().ok_or("the bots saw nothing")?;
+    let (reached, observations) = (sim.steps(), || sessions.iter().flat_map(|it| &it.observations));
+    let seen = observations().map(|observation| observation.key.step).max().ok_or("the bots saw nothing")?;
     if seen > reached {
         return Err(format!("a bot saw step {seen}, and the journal ends at {reached}").into());
     }
     let mut room = Room::new(ROOM, sim);
-    let verdicts = testimonies.iter().map(|it| check_seat(&mut room, it)).sum::<Outcome<usize>>()?;
-    check_views(journal, testimonies)?;
-    let hashes = sights().filter(|sight| matches!(sight.print, Print::Hash(_))).count();
-    let resent = testimonies.iter().filter(|it| it.was_waiting).count();
+    let verdicts = sessions.iter().map(|it| check_seat(&mut room, it)).sum::<Outcome<usize>>()?;
+    check_views(journal, sessions)?;
+    let hashes = observations().filter(|observation| matches!(observation.fingerprint, Fingerprint::Hash(_))).count();
+    let resent = sessions.iter().filter(|it| it.was_waiting).count();
     Ok(format!(
         "down {down:.2?}, noticed in {noticed:.2?}, {} bots back in {returned:.2?} with {resent} commands to resend; \
          seen to step {seen}, recovered to {reached}; {verdicts} verdicts, {hashes} hashes and {} last frames match",
-        testimonies.len(),
-        sights().count() - hashes,
+        sessions.len(),
+        observations().count() - hashes,
     ))
 }
 
 /// Checks that the restarted server agrees with the copy, and that the copy repeats each verdict that the bot received.
 /// Returns the number of verdicts checked.
-fn check_seat(room: &mut Room, testimony: &Testimony) -> Outcome<usize> {
-    let Testimony { seat, verdicts, welcome_step, welcome_number, .. } = testimony;
+fn check_seat(room: &mut Room, session: &SessionLog) -> Outcome<usize> {
+    let SessionLog { seat, verdicts, welcome_step, welcome_number, .. } = session;
     let last_number = room.sim().seats().get(seat.index()).ok_or("a seat is gone")?.last_number;
     let (welcomed, recovered) = ((*welcome_step, *welcome_number), (room.sim().steps(), last_number));
     if welcomed != recovered {
@@ -81,22 +81,28 @@ fn check_seat(room: &mut Room, testimony: &Testimony) -> Outcome<usize> {
 }
 
 /// Recovers the room at each observed step, seats the bots in it, and compares what they are sent with what they saw.
-fn check_views(journal: &[u8], testimonies: &[Testimony]) -> Outcome {
-    let mut moments = BTreeMap::<&Moment, Vec<_>>::new();
-    for Testimony { seat, sights, .. } in testimonies {
-        sights.iter().for_each(|sight| moments.entry(&sight.moment).or_default().push((*seat, sight.print)));
+fn check_views(journal: &[u8], sessions: &[SessionLog]) -> Outcome {
+    let mut by_key = BTreeMap::<&ViewKey, Vec<_>>::new();
+    for SessionLog { seat, observations, .. } in sessions {
+        observations
+            .iter()
+            .for_each(|observation| by_key.entry(&observation.key).or_default().push((*seat, observation.fingerprint)));
     }
     let mut reaches = BTreeMap::new();
-    for (Moment { step, connected, is_still }, prints) in moments {
+    for (ViewKey { step, connected, is_paused }, fingerprints) in by_key {
         let mut room = Room::new(ROOM, recover_to(journal, *step, &mut reaches)?);
         let clients = enter_all(&mut room, connected)?;
-        if *is_still {
+        if *is_paused {
             room.hold_still();
         }
         room.run_steps(0);
-        for (seat, seen) in prints {
+        for (seat, seen) in fingerprints {
             let (replica, _) = first_frame(&room, *clients.get(&seat).ok_or("a bot saw itself as away")?)?;
-            let found = if let Print::Hash(_) = seen { Print::Hash(replica.hash()) } else { Print::of_frame(&replica) };
+            let found = if let Fingerprint::Hash(_) = seen {
+                Fingerprint::Hash(replica.hash())
+            } else {
+                Fingerprint::of_frame(&replica)
+            };
             if found != seen {
                 return Err(format!("at step {step} {seat:?} saw {seen:x?}, and the journal gives {found:x?}").into());
             }

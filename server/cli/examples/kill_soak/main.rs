@@ -17,13 +17,13 @@ use ledger_client::{Connector, Trust};
 use ledger_loadtest::Tactics;
 use ledger_wire::Hello;
 
-use self::audit::Evidence;
-use self::bot::{Bot, Witness};
+use self::audit::CrashRecord;
+use self::bot::{Bot, BotState};
 use self::server::Server;
 
 const ROOM: &str = "raid";
 /// The longest wait for anything that should happen by itself.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -55,79 +55,79 @@ fn soak(args: &Args, folder: &Path) -> Outcome {
     raid.await_hashes()?;
 
     // Audits run beside the raid, so that their time does not decide when the next kill comes.
-    let (to_audit, evidence) = mpsc::channel::<Evidence>();
+    let (to_audit, crash) = mpsc::channel::<CrashRecord>();
     let auditor = thread::Builder::new().stack_size(ledger_sim::limits::STACK_BYTES);
-    let auditor = auditor.spawn(|| evidence.into_iter().filter(|evidence| !audit::report(evidence)).count())?;
-    let mut chance = fastrand::Rng::with_seed(args.seed);
+    let auditor = auditor.spawn(|| crash.into_iter().filter(|crash| !audit::report(crash)).count())?;
+    let mut rng = fastrand::Rng::with_seed(args.seed);
     let played = (1..=args.kills).try_for_each(|kill| -> Outcome {
-        thread::sleep(Duration::from_micros(chance.u64(..3_000_000)));
-        let returns = raid.each(|witness| witness.returns);
+        thread::sleep(Duration::from_micros(rng.u64(..3_000_000)));
+        let reconnects = raid.each(|state| state.reconnects);
         server.kill()?;
         let (killed, journal) = (Instant::now(), server.journal(args.cut_journal)?);
-        thread::sleep(Duration::from_millis(chance.u64(..500)));
+        thread::sleep(Duration::from_millis(rng.u64(..500)));
         server = Server::start(&args.ledger, folder, &server.address)?;
         let ready = Instant::now();
-        raid.wait_for("notice", |bot, witness| witness.losses > returns[bot])?;
+        raid.wait_for("notice", |bot, state| state.disconnects > reconnects[bot])?;
         let noticed = ready.elapsed();
-        raid.wait_for("come back", |bot, witness| witness.returns > returns[bot])?;
-        let testimonies = raid.each(|witness| std::mem::take(&mut witness.testimonies)).into_iter().flatten().collect();
-        to_audit.send(Evidence {
+        raid.wait_for("come back", |bot, state| state.reconnects > reconnects[bot])?;
+        let sessions = raid.each(|state| std::mem::take(&mut state.sessions)).into_iter().flatten().collect();
+        to_audit.send(CrashRecord {
             kill,
             journal,
-            testimonies,
+            sessions,
             down: ready - killed,
             noticed,
             returned: ready.elapsed(),
         })?;
         raid.await_hashes()
     });
-    raid.each(|witness| witness.is_resting = true);
-    let played = played.and_then(|()| raid.wait_for("get a last verdict", |_, witness| witness.unanswered.is_none()));
+    raid.each(|state| state.is_stopping = true);
+    let played = played.and_then(|()| raid.wait_for("get a last verdict", |_, state| state.unanswered.is_none()));
     drop((runtime, server, to_audit));
     let failed = auditor.join().map_err(|_| "an audit panicked")?;
     played?;
     if failed > 0 {
         return Err(format!("something was lost at {failed} of {} kills", args.kills).into());
     }
-    let commands: u64 = raid.each(|witness| witness.commands).iter().sum();
+    let commands: u64 = raid.each(|state| state.commands).iter().sum();
     println!("{} kills: nothing lost, no desync, and one verdict for each of {commands} commands", args.kills);
     Ok(())
 }
 
 /// Puts a bot in every seat.
-async fn join(server: &Server, seed: u64) -> Outcome<Vec<Arc<Mutex<Witness>>>> {
-    let connector = Connector::new(&server.address, &Trust::from_pem_file(&server.ca)?)?.reconnect_for(PATIENCE);
-    let (tactics, mut witnesses) = (Tactics::parse(ledger_content::TACTICS)?, Vec::new());
+async fn join(server: &Server, seed: u64) -> Outcome<Vec<Arc<Mutex<BotState>>>> {
+    let connector = Connector::new(&server.address, &Trust::from_pem_file(&server.ca)?)?.reconnect_for(TIMEOUT);
+    let (tactics, mut states) = (Tactics::parse(ledger_content::TACTICS)?, Vec::new());
     loop {
-        let place = witnesses.len();
-        let client = connector.connect(Hello::join(ROOM, format!("bot-{}", place + 1))).await?;
+        let index = states.len();
+        let client = connector.connect(Hello::join(ROOM, format!("bot-{}", index + 1))).await?;
         let (seats, tactics) = (client.view().seats().count(), tactics.fit(client.replica().summary())?);
-        let bot = Bot::new(client, tactics, seed << 16 | place as u64);
-        witnesses.push(bot.witness.clone());
+        let bot = Bot::new(client, tactics, seed << 16 | index as u64);
+        states.push(bot.state.clone());
         tokio::spawn(bot.play());
-        if witnesses.len() >= seats {
-            return Ok(witnesses);
+        if states.len() >= seats {
+            return Ok(states);
         }
     }
 }
 
-struct Raid(Vec<Arc<Mutex<Witness>>>);
+struct Raid(Vec<Arc<Mutex<BotState>>>);
 
 impl Raid {
-    fn each<T>(&self, mut read: impl FnMut(&mut Witness) -> T) -> Vec<T> {
-        self.0.iter().map(|witness| read(&mut bot::lock(witness))).collect()
+    fn each<T>(&self, mut read: impl FnMut(&mut BotState) -> T) -> Vec<T> {
+        self.0.iter().map(|state| read(&mut bot::lock(state))).collect()
     }
 
     /// Waits until something holds of every bot. Any bot's failure ends the wait.
-    fn wait_for(&self, what: &str, holds: impl Fn(usize, &Witness) -> bool) -> Outcome {
+    fn wait_for(&self, what: &str, holds: impl Fn(usize, &BotState) -> bool) -> Outcome {
         let start = Instant::now();
         loop {
-            if let Some(failure) = self.each(|witness| witness.failure.clone()).into_iter().flatten().next() {
+            if let Some(failure) = self.each(|state| state.failure.clone()).into_iter().flatten().next() {
                 return Err(failure.into());
             }
-            match self.0.iter().enumerate().filter(|(bot, witness)| !holds(*bot, &bot::lock(witness))).count() {
+            match self.0.iter().enumerate().filter(|(bot, state)| !holds(*bot, &bot::lock(state))).count() {
                 0 => return Ok(()),
-                late if start.elapsed() > PATIENCE => return Err(format!("{late} bots did not {what}").into()),
+                late if start.elapsed() > TIMEOUT => return Err(format!("{late} bots did not {what}").into()),
                 _ => thread::sleep(Duration::from_millis(5)),
             }
         }
@@ -135,7 +135,7 @@ impl Raid {
 
     /// Waits until the room has moved on and every replica has checked a new hash.
     fn await_hashes(&self) -> Outcome {
-        let reached = self.each(|witness| witness.step).into_iter().max().unwrap_or(0);
-        self.wait_for("check a hash", |_, witness| witness.hashed_step > reached)
+        let reached = self.each(|state| state.step).into_iter().max().unwrap_or(0);
+        self.wait_for("check a hash", |_, state| state.hashed_step > reached)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 
-use crate::{Outcome, PATIENCE, ROOM};
+use crate::{Outcome, ROOM, TIMEOUT};
 
 pub struct Server {
     child: Child,
@@ -28,7 +28,7 @@ impl Server {
 
         let (output, (sender, lines)) = (server.child.stdout.take().ok_or("no output")?, mpsc::channel());
         std::thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line)));
-        let line = lines.recv_timeout(PATIENCE).map_err(|_| "the server did not become ready")??;
+        let line = lines.recv_timeout(TIMEOUT).map_err(|_| "the server did not become ready")??;
         let after = |key| line.split_once(key).map(|(_, rest)| rest).ok_or(format!("no {key} in {line:?}"));
         server.address = after("listen=")?.chars().take_while(|&it| it != ' ').collect();
         server.ca = after("ca=")?.into();

@@ -1,7 +1,7 @@
+mod bot_ai;
 mod bots;
 mod designer_tools;
 mod fleet;
-mod minds;
 mod ramping;
 mod replaying;
 mod serving;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::serving::{Running, serve};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 const NAME: &str = "Ada\",\"level\":\"ERROR";
 
 /// Starts the server, and returns the values of its ready line.
@@ -28,7 +28,7 @@ async fn log_of_a_visit(format: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let (mut command, log) = (serve(folder.path()), folder.path().join("log"));
     let (server, ready) = start(command.env("LEDGER_LOG_FORMAT", format).env("LEDGER_LOG", "debug"), &log);
-    let connector = Connector::new(&ready[0], &Trust::from_pem_file(&ready[2]).unwrap()).unwrap().timeout(PATIENCE);
+    let connector = Connector::new(&ready[0], &Trust::from_pem_file(&ready[2]).unwrap()).unwrap().timeout(TIMEOUT);
     let mut ada = connector.connect(Hello::join("keep", NAME)).await.unwrap();
     let (mut spectator, mut stranger) = (Hello::watch("keep"), Hello::join("tower", "Bo"));
     (spectator.player, stranger.encounter) = ("x\nforged".into(), Some("x\nforged\u{1b}[2J".into()));
@@ -40,7 +40,7 @@ async fn log_of_a_visit(format: &str) -> String {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, logged).await.unwrap();
+    tokio::time::timeout(TIMEOUT, logged).await.unwrap();
     drop(server);
     fs::read_to_string(&log).unwrap()
 }

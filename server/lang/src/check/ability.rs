@@ -4,7 +4,7 @@ use super::Checker;
 use super::effect::Reply;
 use super::names::{Kind, named};
 use super::outline::{Outline, Section};
-use super::scope::{Hearing, Own, Scope};
+use super::scope::{EventContext, Scope, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -12,7 +12,7 @@ use crate::problem::{Problem, Res, both};
 use crate::syntax::Cursor;
 
 #[derive(Clone, Copy)]
-enum Moment {
+enum Hook {
     Start,
     Finish,
     Stop,
@@ -22,21 +22,21 @@ enum Moment {
 
 impl<'a> Checker<'a> {
     pub(super) fn ability(&mut self, outline: &Outline<'a>) -> Ability {
-        let shape = &self.shapes[outline.shape];
-        let (name, target) = (shape.name, shape.target.unwrap_or_default());
+        let interface = &self.interfaces[outline.interface];
+        let (name, target) = (interface.name, interface.target.unwrap_or_default());
         let mut ability = Ability { name: name.text.into(), span: name.span, target, ..Ability::default() };
-        ability.keeps = self.keeps(outline.shape);
+        ability.keeps = self.keeps(outline.interface);
         for &line in &outline.properties {
-            self.scope = property_scope(outline.shape, line.word());
+            self.scope = property_scope(outline.interface, line.word());
             self.line(line, |this, c| this.ability_property(c, &mut ability));
         }
-        self.scope = Scope::part(outline.shape, Own::Running, "an ability's body");
+        self.scope = Scope::part(outline.interface, SelfAccess::Running, "an ability's body");
         ability.body = self.section(&outline.body);
         let mut replies = Vec::new();
         for section in &outline.sections {
-            self.ability_section(outline.shape, section, &mut ability, &mut replies);
+            self.ability_section(outline.interface, section, &mut ability, &mut replies);
         }
-        ability.questions = self.questions(outline.shape, replies);
+        ability.questions = self.questions(outline.interface, replies);
         ability.carried = self.carried(&ability.tags);
         self.check_pairings(outline, target);
         // A parent may leave these for its children to complete.
@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
     /// Returns `None` if the interface left this choice out, which has been reported already.
     fn takes(&mut self, c: &mut Cursor<'a>) -> Res<Option<Takes>> {
         let name = c.take().text;
-        let takes = self.scope.shape.map_or(&[][..], |shape| &self.shapes[shape].takes);
+        let takes = self.scope.interface.map_or(&[][..], |interface| &self.interfaces[interface].takes);
         let Some((position, &(_, of))) = takes.iter().enumerate().find(|(_, (taken, _))| *taken == name) else {
             c.skip_rest();
             return Ok(None);
@@ -133,17 +133,17 @@ impl<'a> Checker<'a> {
 
     fn ability_section(
         &mut self,
-        shape: usize,
+        interface: usize,
         section: &Section<'a>,
         ability: &mut Ability,
         replies: &mut Vec<Reply<'a>>,
     ) {
-        use Moment::{Finish, Hit, Reply, Start, Stop};
-        self.scope = Scope::part(shape, Own::Running, "this section");
+        use Hook::{Finish, Hit, Reply, Start, Stop};
+        self.scope = Scope::part(interface, SelfAccess::Running, "this section");
         match section.header.word() {
             "every" => ability.beats.extend(self.beat(section)),
             "on" => {
-                let moments = [
+                let hooks = [
                     ("start", Start),
                     ("finish", Finish),
                     ("stop", Stop),
@@ -151,15 +151,15 @@ impl<'a> Checker<'a> {
                     ("answer", Reply),
                     ("timeout", Reply),
                 ];
-                let (blocks, own, hearing) = match self.moment(section, &moments) {
-                    Some(Start) => (&mut ability.on_start, Own::Running, Hearing::Nothing),
-                    Some(Finish) => (&mut ability.on_finish, Own::Ending, Hearing::Nothing),
-                    Some(Stop) => (&mut ability.on_stop, Own::Ending, Hearing::Own(EventKind::Stopped)),
-                    Some(Hit) => (&mut ability.on_hit, Own::Keeps, Hearing::Nothing),
+                let (blocks, self_access, event_context) = match self.hook(section, &hooks) {
+                    Some(Start) => (&mut ability.on_start, SelfAccess::Running, EventContext::Nothing),
+                    Some(Finish) => (&mut ability.on_finish, SelfAccess::Ending, EventContext::Nothing),
+                    Some(Stop) => (&mut ability.on_stop, SelfAccess::Ending, EventContext::Ending(EventKind::Stopped)),
+                    Some(Hit) => (&mut ability.on_hit, SelfAccess::Keeps, EventContext::Nothing),
                     Some(Reply) => return replies.push(self.reply(section)),
                     None => return,
                 };
-                (self.scope.own, self.scope.hearing) = (own, hearing);
+                (self.scope.self_access, self.scope.event_context) = (self_access, event_context);
                 blocks.push(self.section(&section.lines));
             }
             _ => self.report(
@@ -178,32 +178,36 @@ impl<'a> Checker<'a> {
         };
         let (windup, channel) = (find("windup", "").is_some(), find("channel", "").is_some());
         let (flies, on_hit) = (find("flies", ""), find("on", "hit"));
-        let whole = !outline.is_parent;
-        let faults = [
+        let is_complete = !outline.is_parent;
+        let errors = [
             (find("off", ""), windup || channel, "only an instant can be `off cast`"),
             (find("cancellable", ""), channel, "an ability with a channel cannot be `cancellable`"),
-            (find("cancellable", ""), whole && !windup && !channel, "`cancellable` needs a `windup`"),
-            (find("pushed", ""), whole && !windup && !channel, "`pushed back` needs a `windup`"),
-            (find("interrupted", ""), whole && !windup && !channel, "`interrupted by` needs a `windup` or a `channel`"),
-            (find("releasable", ""), whole && !channel, "`releasable` needs a `channel`"),
-            (find("every", ""), whole && !channel, "an ability's `every` needs a `channel`"),
-            (flies, whole && target == Targeting::Own, "`flies` needs a `target` other than self"),
-            (flies, whole && on_hit.is_none(), "`flies` needs an `on hit` section"),
-            (on_hit, whole && flies.is_none(), "`on hit` needs `flies SPEED`"),
+            (find("cancellable", ""), is_complete && !windup && !channel, "`cancellable` needs a `windup`"),
+            (find("pushed", ""), is_complete && !windup && !channel, "`pushed back` needs a `windup`"),
+            (
+                find("interrupted", ""),
+                is_complete && !windup && !channel,
+                "`interrupted by` needs a `windup` or a `channel`",
+            ),
+            (find("releasable", ""), is_complete && !channel, "`releasable` needs a `channel`"),
+            (find("every", ""), is_complete && !channel, "an ability's `every` needs a `channel`"),
+            (flies, is_complete && target == Targeting::Own, "`flies` needs a `target` other than self"),
+            (flies, is_complete && on_hit.is_none(), "`flies` needs an `on hit` section"),
+            (on_hit, is_complete && flies.is_none(), "`on hit` needs `flies SPEED`"),
         ];
-        self.scope = Scope::part(outline.shape, Own::Nothing, "an ability");
-        for (span, _, message) in faults.into_iter().filter(|(_, wrong, _)| *wrong) {
-            span.and_then(|span| self.settle::<()>(span, Problem::new(span, message).into()));
+        self.scope = Scope::part(outline.interface, SelfAccess::Nothing, "an ability");
+        for (span, _, message) in errors.into_iter().filter(|(_, wrong, _)| *wrong) {
+            span.and_then(|span| self.recover::<()>(span, Problem::new(span, message).into()));
         }
     }
 }
 
-fn property_scope<'a>(shape: usize, word: &str) -> Scope<'a> {
+fn property_scope<'a>(interface: usize, word: &str) -> Scope<'a> {
     match word {
-        "takes" => Scope::part(shape, Own::Nothing, "an ability's checks").steady(),
-        "range" | "requires" | "costs" => Scope::part(shape, Own::Nothing, "an ability's checks"),
-        "cancellable" => Scope::part(shape, Own::Nothing, "`down to`").steady(),
-        "pushed" | "interrupted" => Scope::part(shape, Own::Running, "this property"),
-        _ => Scope::part(shape, Own::Keeps, "this property"),
+        "takes" => Scope::part(interface, SelfAccess::Nothing, "an ability's checks").without_randomness(),
+        "range" | "requires" | "costs" => Scope::part(interface, SelfAccess::Nothing, "an ability's checks"),
+        "cancellable" => Scope::part(interface, SelfAccess::Nothing, "`down to`").without_randomness(),
+        "pushed" | "interrupted" => Scope::part(interface, SelfAccess::Running, "this property"),
+        _ => Scope::part(interface, SelfAccess::Keeps, "this property"),
     }
 }

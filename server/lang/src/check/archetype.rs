@@ -16,24 +16,24 @@ use crate::syntax::Cursor;
 
 /// The values that a later line overrides.
 #[derive(Default)]
-struct Latest {
+struct Overrides {
     bases: BTreeMap<StatId, f64>,
     pools: BTreeMap<PoolId, bool>,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn archetypes(&mut self, declarations: &[Declaration<'a>]) -> Table<ArchetypeId, Archetype> {
-        let family = self.family(Kind::Archetype, declarations);
+        let hierarchy = self.hierarchy(Kind::Archetype, declarations);
         let compile = |(index, declaration): (usize, &Declaration<'a>)| {
-            let (name, parent) = (declaration.name, family.parents[index].map(ArchetypeId::from_index));
+            let (name, parent) = (declaration.name, hierarchy.parents[index].map(ArchetypeId::from_index));
             let mut archetype = Archetype { name: name.text.into(), span: name.span, parent, ..Archetype::default() };
-            let mut latest = Latest::default();
-            for lines in self.generations(&family, declarations, index) {
-                self.archetype_lines(&lines, &mut archetype, &mut latest);
+            let mut overrides = Overrides::default();
+            for lines in self.inherited_lines(&hierarchy, declarations, index) {
+                self.archetype_lines(&lines, &mut archetype, &mut overrides);
             }
             Archetype {
-                bases: latest.bases.into_iter().collect(),
-                pools: latest.pools.into_iter().collect(),
+                bases: overrides.bases.into_iter().collect(),
+                pools: overrides.pools.into_iter().collect(),
                 has: without_repeats(archetype.has),
                 grants: without_repeats(archetype.grants),
                 ..archetype
@@ -60,12 +60,12 @@ impl<'a> Checker<'a> {
         (own, sections)
     }
 
-    fn archetype_lines(&mut self, lines: &[Cursor<'a>], archetype: &mut Archetype, latest: &mut Latest) {
+    fn archetype_lines(&mut self, lines: &[Cursor<'a>], archetype: &mut Archetype, overrides: &mut Overrides) {
         let (properties, thinks) = self.split_sections(lines, "think", &ARCHETYPE_PROPERTIES);
         self.scope = Scope::held("an archetype");
         for line in properties {
             if !self.is_orphan(&line, &ARCHETYPE_PROPERTIES) {
-                self.line(line, |this, c| this.archetype_property(c, archetype, latest));
+                self.line(line, |this, c| this.archetype_property(c, archetype, overrides));
             }
         }
         for section in &thinks {
@@ -82,14 +82,19 @@ impl<'a> Checker<'a> {
         orphan
     }
 
-    fn archetype_property(&mut self, c: &mut Cursor<'a>, archetype: &mut Archetype, latest: &mut Latest) -> Res<()> {
+    fn archetype_property(
+        &mut self,
+        c: &mut Cursor<'a>,
+        archetype: &mut Archetype,
+        overrides: &mut Overrides,
+    ) -> Res<()> {
         match c.keyword(&ARCHETYPE_PROPERTIES.all())? {
             "base" => {
                 let (stat, value) = (c.name("a stat")?, c.only(Cursor::expr)?);
-                latest.bases.extend([both(self.plain_stat(stat), self.constant(&value, Type::Number))?]);
+                overrides.bases.extend([both(self.plain_stat(stat), self.constant(&value, Type::Number))?]);
             }
             word @ ("full" | "pools") => {
-                latest.pools.extend(self.read_ids::<PoolId>(c, &[])?.into_iter().map(|pool| (pool, word == "full")));
+                overrides.pools.extend(self.read_ids::<PoolId>(c, &[])?.into_iter().map(|pool| (pool, word == "full")));
             }
             "has" => archetype.has.extend(self.read_ids::<EffectId>(c, &[])?),
             "grants" => archetype.grants.extend(self.read_ids::<AbilityId>(c, &[])?),

@@ -13,7 +13,7 @@ use crate::syntax::Cursor;
 type Lines<'l, 'a> = Iter<'l, Cursor<'a>>;
 
 /// The line that ended a block.
-enum Closer<'a> {
+enum Terminator<'a> {
     End,
     /// The cursor holds the rest of the `else` line.
     Else(Cursor<'a>),
@@ -32,10 +32,11 @@ impl<'a> Checker<'a> {
     pub(super) fn section(&mut self, lines: &[Cursor<'a>]) -> Block {
         let mut lines = lines.iter();
         let mut block = Block::new();
-        while let Some(closer) = self.statements(&mut lines, &mut block) {
+        while let Some(terminator) = self.statements(&mut lines, &mut block) {
             if !self.scope.lenient {
-                let problem = Problem::new(closer.here(), format!("this `{}` has no block to close", closer.word()));
-                self.settle::<()>(closer.here(), Err(problem));
+                let problem =
+                    Problem::new(terminator.here(), format!("this `{}` has no block to close", terminator.word()));
+                self.recover::<()>(terminator.here(), Err(problem));
             }
         }
         block
@@ -78,31 +79,31 @@ impl<'a> Checker<'a> {
         header: Span,
         lines: &mut Lines<'_, 'a>,
         open: impl FnOnce(&mut Self) -> Option<T>,
-    ) -> (Option<T>, Block, Closer<'a>) {
+    ) -> (Option<T>, Block, Terminator<'a>) {
         let mut block = Block::new();
         let inner = self.nested(header, |this| (open(this), this.statements(lines, &mut block)));
-        let Some((opened, closer)) = self.settle(header, inner) else {
+        let Some((opened, terminator)) = self.recover(header, inner) else {
             lines.for_each(drop);
             self.scope.lenient = true;
-            return (None, block, Closer::TooDeep);
+            return (None, block, Terminator::TooDeep);
         };
-        let closer = closer.map_or(Closer::NoMoreLines, |mut c| match c.take().text {
-            "else" => Closer::Else(c),
-            _ => self.line(c, |_, _| Ok(Closer::End)).unwrap_or(Closer::End),
+        let terminator = terminator.map_or(Terminator::NoMoreLines, |mut c| match c.take().text {
+            "else" => Terminator::Else(c),
+            _ => self.line(c, |_, _| Ok(Terminator::End)).unwrap_or(Terminator::End),
         });
-        (opened, block, closer)
+        (opened, block, terminator)
     }
 
     /// Reports a block that did not finish with `end`.
-    fn close(&mut self, header: Span, mut closer: Closer<'a>, lines: &mut Lines<'_, 'a>) {
-        while let Closer::Else(c) = closer {
+    fn close(&mut self, header: Span, mut terminator: Terminator<'a>, lines: &mut Lines<'_, 'a>) {
+        while let Terminator::Else(c) = terminator {
             let span = Span { start: c.line.start + self.indent(c.line), end: c.line.end, ..c.line };
-            self.settle::<()>(span, Problem::new(span, "this `else` has no `if` of its own").into());
-            closer = self.block(header, lines, |_| Some(())).2;
+            self.recover::<()>(span, Problem::new(span, "this `else` has no `if` of its own").into());
+            terminator = self.block(header, lines, |_| Some(())).2;
         }
-        if matches!(closer, Closer::NoMoreLines) && !self.scope.lenient {
+        if matches!(terminator, Terminator::NoMoreLines) && !self.scope.lenient {
             let problem = Problem::new(header, "this block is never closed").help("put `end` on a line after it");
-            self.settle::<()>(header, Err(problem));
+            self.recover::<()>(header, Err(problem));
         }
     }
 
@@ -118,21 +119,21 @@ impl<'a> Checker<'a> {
             c.skip();
             this.truth(&c.only(Cursor::expr)?)
         });
-        let (_, yes, closer) = self.block(span, lines, |_| Some(()));
-        let no = match closer {
-            Closer::Else(c) if c.word() == "if" => {
+        let (_, yes, terminator) = self.block(span, lines, |_| Some(()));
+        let no = match terminator {
+            Terminator::Else(c) if c.word() == "if" => {
                 let chained = self.nested(span, |this| this.branch(c, lines));
-                let chained = self.settle(span, chained);
+                let chained = self.recover(span, chained);
                 self.scope.lenient |= chained.is_none();
                 chained.flatten().into_iter().collect()
             }
-            Closer::Else(c) => {
-                let (_, no, closer) = self.block(span, lines, |this| this.line(c, |_, _| Ok(())));
-                self.close(span, closer, lines);
+            Terminator::Else(c) => {
+                let (_, no, terminator) = self.block(span, lines, |this| this.line(c, |_, _| Ok(())));
+                self.close(span, terminator, lines);
                 no
             }
             _ => {
-                self.close(span, closer, lines);
+                self.close(span, terminator, lines);
                 Block::new()
             }
         };
@@ -142,8 +143,8 @@ impl<'a> Checker<'a> {
     /// `for name in SELECTOR ... end` and `repeat EXPR ... end`.
     fn repetition(&mut self, header: Cursor<'a>, lines: &mut Lines<'_, 'a>) -> Option<Statement> {
         let span = header.span();
-        let (statement, body, closer) = self.block(span, lines, |this| this.line(header, Self::loop_header));
-        self.close(span, closer, lines);
+        let (statement, body, terminator) = self.block(span, lines, |this| this.line(header, Self::loop_header));
+        self.close(span, terminator, lines);
         statement.map(|mut statement| {
             if let Action::For(_, _, block) | Action::Repeat(_, block) = &mut statement.action {
                 *block = body;

@@ -33,10 +33,10 @@ macro_rules! reading {
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Function] = &[
-    ("if", "condition, a, b", 3..=3, |this, n| this.choose(&n[0], &n[1], &n[2])),
-    ("min", "a, b", 2..=usize::MAX, |this, n| this.extreme(&[Binary::Min], n)),
-    ("max", "a, b", 2..=usize::MAX, |this, n| this.extreme(&[Binary::Max], n)),
-    ("clamp", "x, low, high", 3..=3, |this, n| this.extreme(&[Binary::Max, Binary::Min], n)),
+    ("if", "condition, a, b", 3..=3, |this, n| this.conditional(&n[0], &n[1], &n[2])),
+    ("min", "a, b", 2..=usize::MAX, |this, n| this.min_max(&[Binary::Min], n)),
+    ("max", "a, b", 2..=usize::MAX, |this, n| this.min_max(&[Binary::Max], n)),
+    ("clamp", "x, low, high", 3..=3, |this, n| this.min_max(&[Binary::Max, Binary::Min], n)),
     ("abs", "x", 1..=1, |this, n| this.unary(Unary::Abs, &n[0])),
     ("floor", "x", 1..=1, |this, n| this.unary(Unary::Floor, &n[0])),
     ("ceil", "x", 1..=1, |this, n| this.unary(Unary::Ceil, &n[0])),
@@ -111,8 +111,8 @@ impl<'a> Checker<'a> {
         self.id(argument_name(node, I::KIND)?)
     }
 
-    fn choose(&mut self, test: &Node<'a>, yes: &Node<'a>, no: &Node<'a>) -> Res<Expr> {
-        let (test, (yes, no)) = both(self.truth(test), self.alike(yes, no))?;
+    fn conditional(&mut self, test: &Node<'a>, yes: &Node<'a>, no: &Node<'a>) -> Res<Expr> {
+        let (test, (yes, no)) = both(self.truth(test), self.same_type(yes, no))?;
         Ok(Type::of(&yes).wrap(Generic::If(test, yes, no)))
     }
 
@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Folds the arguments from the left, applying each of `steps` in turn.
-    fn extreme(&mut self, steps: &[Binary], nodes: &[Node<'a>]) -> Res<Expr> {
+    fn min_max(&mut self, steps: &[Binary], nodes: &[Node<'a>]) -> Res<Expr> {
         if steps.len() == 1
             && let Some(comma) = tight_comma(nodes)
             && nodes.windows(2).any(|pair| pair[1].span.start > pair[0].span.end + 1)
@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
             return Err(Node::decimal_comma(comma));
         }
         let nodes: Vec<_> = nodes.iter().collect();
-        let (amounts, of) = self.deeper(nodes.len() - 2, nodes[0].span, |this| this.quantities(&nodes))?;
+        let (amounts, of) = self.with_depth(nodes.len() - 2, nodes[0].span, |this| this.quantities(&nodes))?;
         let mut amounts = amounts.into_iter();
         let first = amounts.next().ok_or_else(Problem::reported)?;
         Ok(of.quantity(amounts.zip(steps.iter().cycle()).fold(first, |left, (right, how)| fold(*how, left, right))))
@@ -195,8 +195,8 @@ pub(super) fn check_arity(
         _ if arity.contains(&nodes.len()) => Ok(()),
         Some(comma) if nodes.len() > *arity.end() => Err(Node::decimal_comma(comma)),
         _ => {
-            let amiss = if nodes.len() > *arity.end() { "many" } else { "few" };
-            let problem = Problem::new(span, format!("`{}` is given too {amiss} values", name.text));
+            let quantity = if nodes.len() > *arity.end() { "many" } else { "few" };
+            let problem = Problem::new(span, format!("`{}` is given too {quantity} values", name.text));
             Err(problem.help(format!("write `{}({usage})`", name.text)))
         }
     }

@@ -61,25 +61,25 @@ pub(super) fn evaluate(num: &Num) -> Option<f64> {
 
 fn evaluate_generic(form: &Generic) -> Option<f64> {
     let Generic::If(test, yes, no) = form else { return None };
-    evaluate_any(if decide(test)? { yes } else { no })
+    evaluate_any(if evaluate_condition(test)? { yes } else { no })
 }
 
 /// Evaluates a constant of any type. False is 0 and true is 1.
 fn evaluate_any(value: &Expr) -> Option<f64> {
     match value {
         Expr::Number(num) | Expr::Duration(num) => evaluate(num),
-        Expr::Truth(test) => decide(test).map(f64::from),
+        Expr::Truth(test) => evaluate_condition(test).map(f64::from),
         _ => None,
     }
 }
 
-pub(super) fn decide(test: &Cond) -> Option<bool> {
+pub(super) fn evaluate_condition(test: &Cond) -> Option<bool> {
     Some(match test {
         Cond::Const(value) => *value,
         Cond::Generic(form) => evaluate_generic(form)? != 0.0,
-        Cond::Not(test) => !decide(test)?,
-        Cond::And(a, b) => decide(a)? && decide(b)?,
-        Cond::Or(a, b) => decide(a)? || decide(b)?,
+        Cond::Not(test) => !evaluate_condition(test)?,
+        Cond::And(a, b) => evaluate_condition(a)? && evaluate_condition(b)?,
+        Cond::Or(a, b) => evaluate_condition(a)? || evaluate_condition(b)?,
         Cond::Compare(how, a, b) => {
             let (a, b) = (millionths(evaluate_any(a)?), millionths(evaluate_any(b)?));
             match how {

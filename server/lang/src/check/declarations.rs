@@ -12,7 +12,7 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
 
-const NAMING: [(&str, Kind); 12] = [
+const DECLARATIONS: [(&str, Kind); 12] = [
     ("stat", Kind::Stat),
     ("pool", Kind::Pool),
     ("link", Kind::Link),
@@ -49,7 +49,7 @@ impl<'a> Checker<'a> {
         for paragraph in paragraphs(lines, &mut self.reports) {
             let span = paragraph.head.span();
             let declared = self.declaration(paragraph, &mut pending);
-            self.settle(span, declared);
+            self.recover(span, declared);
         }
         let mut take = |kind| pending.named.remove(&kind).unwrap_or_default();
         let (stats, pools, abilities, effects) =
@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
     fn declaration(&mut self, Paragraph { head: mut c, body }: Paragraph<'a>, pending: &mut Pending<'a>) -> Res<()> {
         let head = c;
         let word = c.take();
-        let kind = NAMING.iter().find(|(known, _)| *known == word.text).map(|(_, kind)| *kind);
+        let kind = DECLARATIONS.iter().find(|(known, _)| *known == word.text).map(|(_, kind)| *kind);
         if kind.is_none() && !SETTINGS.contains(&word.text) && word.text != "include" {
             return Err(self.unknown_declaration(head));
         }
@@ -105,24 +105,18 @@ impl<'a> Checker<'a> {
         }
         match kind {
             None if word.text == "include" => Ok(()),
-            None => self.note_setting(head, &mut pending.settings),
+            None => self.record_setting(head, &mut pending.settings),
             Some(kind @ (Kind::Stage | Kind::Tag)) => self.declare_list(kind, c),
             Some(kind) => {
                 let name = c.name(&format!("a name for the {}", kind.noun()))?;
                 self.declare(kind, name)?;
                 let paragraph = Paragraph { head: c, body: if has_lines { body } else { Vec::new() } };
-                self.keep_for_later(kind, name, paragraph, pending)
+                self.defer(kind, name, paragraph, pending)
             }
         }
     }
 
-    fn keep_for_later(
-        &mut self,
-        kind: Kind,
-        name: Name<'a>,
-        paragraph: Paragraph<'a>,
-        pending: &mut Pending<'a>,
-    ) -> Res<()> {
+    fn defer(&mut self, kind: Kind, name: Name<'a>, paragraph: Paragraph<'a>, pending: &mut Pending<'a>) -> Res<()> {
         let mut c = paragraph.head;
         match kind {
             Kind::Define => return self.defines.add(name, paragraph),
@@ -193,7 +187,7 @@ impl<'a> Checker<'a> {
             self.settings.insert(setting);
         }
         self.names.incomplete |= strsim::osa_distance("include", &word.text.to_lowercase()) < 3;
-        problem.suggest(word.text, NAMING.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include"]))
+        problem.suggest(word.text, DECLARATIONS.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include"]))
     }
 
     pub(super) fn carried(&self, tags: &TagSet) -> TagSet {

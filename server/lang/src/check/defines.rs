@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Checker;
 use super::calls::check_arity;
-use super::constant::{decide, evaluate};
+use super::constant::{evaluate, evaluate_condition};
 use super::keywords::STATEMENTS;
 use super::names::unreserved;
 use super::scope::{Locals, Scope};
@@ -38,8 +38,8 @@ pub(super) struct Defines<'a> {
     statements: HashSet<&'a str>,
     /// The uses that are being expanded, outermost first.
     open: Vec<Name<'a>>,
-    spent_on_use: usize,
-    spent: usize,
+    expanded_in_use: usize,
+    expanded: usize,
 }
 
 impl<'a> Defines<'a> {
@@ -69,17 +69,17 @@ impl<'a> Defines<'a> {
         }
     }
 
-    pub fn spent(&self) -> usize {
-        self.spent
+    pub fn expanded(&self) -> usize {
+        self.expanded
     }
 
     /// Charges tokens that a define or an `is` expands to the limit on total expansion.
-    pub fn spend(&mut self, tokens: usize, span: Span) -> Res<()> {
-        if self.spent > MAX_TOTAL_EXPANSION {
+    pub fn charge(&mut self, tokens: usize, span: Span) -> Res<()> {
+        if self.expanded > MAX_TOTAL_EXPANSION {
             return Err(Problem::reported());
         }
-        self.spent += tokens;
-        if self.spent > MAX_TOTAL_EXPANSION {
+        self.expanded += tokens;
+        if self.expanded > MAX_TOTAL_EXPANSION {
             let message =
                 format!("defines and `is` write out more than {MAX_TOTAL_EXPANSION} words and symbols in all");
             return Problem::new(span, message).into();
@@ -94,12 +94,12 @@ impl<'a> Defines<'a> {
             return Problem::new(span, format!("`{text}` uses itself: {}", cycle.join(" -> "))).into();
         }
         let outermost = self.outermost().unwrap_or(span);
-        self.spent_on_use = define.size + if self.open.is_empty() { 0 } else { self.spent_on_use };
-        if self.spent_on_use > MAX_USE_EXPANSION {
+        self.expanded_in_use = define.size + if self.open.is_empty() { 0 } else { self.expanded_in_use };
+        if self.expanded_in_use > MAX_USE_EXPANSION {
             let message = format!("this writes out more than {MAX_USE_EXPANSION} words and symbols");
             return Problem::new(outermost, message).into();
         }
-        self.spend(define.size, outermost)?;
+        self.charge(define.size, outermost)?;
         self.open.push(Name { text, span });
         Ok(())
     }
@@ -146,9 +146,9 @@ impl<'a> Checker<'a> {
             let problem = Problem::new(span, format!("`{}` is made of statements, and has no value", define.name.text));
             return Err(problem.help("put it on a line of its own"));
         };
-        self.deeper(nodes.len(), span, |this| {
+        self.with_depth(nodes.len(), span, |this| {
             let (locals, lets) = this.arguments(&define, nodes, inlined);
-            let value = this.written_out(&define, locals, span, |this| this.value(body))?;
+            let value = this.expand(&define, locals, span, |this| this.value(body))?;
             Ok(lets
                 .into_iter()
                 .rfold(value, |body, (slot, value)| Type::of(&body).wrap(Generic::Bind { slot, value, body })))
@@ -167,7 +167,7 @@ impl<'a> Checker<'a> {
             return Problem::new(span, format!("`{}` is a value, not a statement", define.name.text)).into();
         };
         let (locals, lets) = self.arguments(&define, &nodes, |_| None);
-        let body = self.written_out(&define, locals, span, |this| this.called_block(lines, span))?;
+        let body = self.expand(&define, locals, span, |this| this.called_block(lines, span))?;
         let lets = lets.into_iter().map(|(slot, value)| Statement::plain(Action::Let(slot, value), span));
         Ok(Action::Call(lets.chain(body).collect()))
     }
@@ -180,11 +180,11 @@ impl<'a> Checker<'a> {
             let mut locals = Locals::default();
             define.parameters.iter().for_each(|parameter| locals.bind(parameter.text, None));
             let span = define.name.span;
-            let result = self.written_out(&define, locals, span, |this| match &define.body {
+            let result = self.expand(&define, locals, span, |this| match &define.body {
                 Body::Value(node) => this.value(node).map(drop),
                 Body::Statements(lines) => this.called_block(lines, span).map(drop),
             });
-            self.settle(span, result);
+            self.recover(span, result);
         }
     }
 
@@ -210,7 +210,7 @@ impl<'a> Checker<'a> {
         let (mut locals, mut lets) = (Locals::default(), Vec::new());
         for (parameter, node) in define.parameters.iter().zip(nodes) {
             let value = self.value(node);
-            let local = self.settle(node.span, value).map(|value| {
+            let local = self.recover(node.span, value).map(|value| {
                 inline(&value).unwrap_or_else(|| {
                     let (slot, of) = (self.scope.slot(), Type::of(&value));
                     lets.push((slot, value));
@@ -223,7 +223,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs `read` with the define's own locals in place of those of its use.
-    fn written_out<T>(
+    fn expand<T>(
         &mut self,
         define: &Define<'a>,
         locals: Locals<'a>,
@@ -245,7 +245,7 @@ const MAX_SHOWN_PARAMETERS: usize = 16;
 fn inlined(value: &Expr) -> Option<Expr> {
     match value {
         Expr::Number(num) | Expr::Duration(num) => Some(Type::of(value).quantity(Num::Const(evaluate(num)?))),
-        Expr::Truth(test) => Some(Expr::Truth(Cond::Const(decide(test)?))),
+        Expr::Truth(test) => Some(Expr::Truth(Cond::Const(evaluate_condition(test)?))),
         Expr::Entity(Ent::None | Ent::Holder) | Expr::Ability(AbilityExpr::Const(_)) => Some(value.clone()),
         _ => None,
     }

@@ -28,8 +28,8 @@ enum Visit {
 
 impl Checker<'_> {
     /// Records that `reader` reads the stats met in the present scope.
-    pub(super) fn note_reads(&mut self, reader: Derived, span: Span) {
-        self.graph.0.extend(self.scope.found.stats.iter().map(|&read| (reader, read, span)));
+    pub(super) fn record_reads(&mut self, reader: Derived, span: Span) {
+        self.graph.0.extend(self.scope.used.stats.iter().map(|&read| (reader, read, span)));
     }
 
     pub(super) fn order_derivations(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::outline::{Outline, Section};
-use super::scope::{Hearing, Own, Reads, Scope};
+use super::scope::{EventContext, Reads, Scope, SelfAccess};
 use super::settings::seen_by;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
@@ -16,7 +16,7 @@ pub(super) struct Reply<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Moment {
+enum Hook {
     Apply,
     Expire,
     Remove,
@@ -25,26 +25,27 @@ enum Moment {
 
 impl<'a> Checker<'a> {
     pub(super) fn effect(&mut self, outline: &Outline<'a>) -> Effect {
-        let name = self.shapes[outline.shape].name;
+        let name = self.interfaces[outline.interface].name;
         let mut effect = Effect { name: name.text.into(), span: name.span, ..Effect::default() };
-        effect.keeps = self.keeps(outline.shape);
+        effect.keeps = self.keeps(outline.interface);
         for &line in &outline.properties {
-            self.scope = Scope::part(outline.shape, Own::Running, "an effect's property");
+            self.scope = Scope::part(outline.interface, SelfAccess::Running, "an effect's property");
             self.line(line, |this, c| this.effect_property(c, &mut effect));
         }
         for &line in &outline.modifiers {
-            self.scope = Scope { reads: Reads::Modifier, ..Scope::part(outline.shape, Own::Running, "a modifier") };
+            self.scope =
+                Scope { reads: Reads::Modifier, ..Scope::part(outline.interface, SelfAccess::Running, "a modifier") };
             effect.modifiers.extend(self.line(line, Self::modifier));
         }
         if let Some(stray) = outline.body.first() {
-            self.scope = Scope::part(outline.shape, Own::Running, "an effect");
+            self.scope = Scope::part(outline.interface, SelfAccess::Running, "an effect");
             self.line(*stray, Self::stray_line);
         }
         let mut replies = Vec::new();
         for section in &outline.sections {
-            self.effect_section(outline.shape, section, &mut effect, &mut replies);
+            self.effect_section(outline.interface, section, &mut effect, &mut replies);
         }
-        effect.questions = self.questions(outline.shape, replies);
+        effect.questions = self.questions(outline.interface, replies);
         effect.carried = self.carried(&effect.tags);
         effect.grants = without_repeats(effect.grants);
         effect
@@ -116,32 +117,34 @@ impl<'a> Checker<'a> {
         let operation = c.one_of(&[("+", Add), ("-", Subtract), ("x", Multiply), ("=", Replace)]);
         let operation = operation.map_err(|problem| problem.help("to multiply, write `x` with spaces: `Stat x 2`"))?;
         let (stat, value) = both(stat, self.read_property(c, Self::number))?;
-        self.note_reads(Derived::Value(stat), value.span);
+        self.record_reads(Derived::Value(stat), value.span);
         Ok(Modifier { stat, operation, value })
     }
 
     fn effect_section(
         &mut self,
-        shape: usize,
+        interface: usize,
         section: &Section<'a>,
         effect: &mut Effect,
         replies: &mut Vec<Reply<'a>>,
     ) {
-        self.scope = Scope::part(shape, Own::Running, "this section");
+        self.scope = Scope::part(interface, SelfAccess::Running, "this section");
         match section.header.word() {
             "every" => effect.beats.extend(self.beat(section)),
             "on" => {
-                use Moment::{Apply, Expire, Remove, Reply};
-                let moments =
+                use Hook::{Apply, Expire, Remove, Reply};
+                let hooks =
                     [("apply", Apply), ("expire", Expire), ("remove", Remove), ("answer", Reply), ("timeout", Reply)];
-                let (blocks, own, hearing) = match self.moment(section, &moments) {
-                    Some(Apply) => (&mut effect.on_apply, Own::Running, Hearing::Nothing),
-                    Some(Expire) => (&mut effect.on_expire, Own::Ending, Hearing::Nothing),
-                    Some(Remove) => (&mut effect.on_remove, Own::Ending, Hearing::Own(EventKind::Removed)),
+                let (blocks, self_access, event_context) = match self.hook(section, &hooks) {
+                    Some(Apply) => (&mut effect.on_apply, SelfAccess::Running, EventContext::Nothing),
+                    Some(Expire) => (&mut effect.on_expire, SelfAccess::Ending, EventContext::Nothing),
+                    Some(Remove) => {
+                        (&mut effect.on_remove, SelfAccess::Ending, EventContext::Ending(EventKind::Removed))
+                    }
                     Some(Reply) => return replies.push(self.reply(section)),
                     None => return,
                 };
-                (self.scope.own, self.scope.hearing) = (own, hearing);
+                (self.scope.self_access, self.scope.event_context) = (self_access, event_context);
                 blocks.push(self.section(&section.lines));
             }
             _ => effect.rules.extend(self.rule(section).map(|rule| self.catalog.rules.push(rule))),
@@ -149,26 +152,26 @@ impl<'a> Checker<'a> {
     }
 
     /// Reads `on WORD`. If that fails, the statements are still checked.
-    pub(super) fn moment<T: Copy>(&mut self, section: &Section<'a>, moments: &[(&str, T)]) -> Option<T> {
-        let moment = self.line(section.header, |_, c| {
+    pub(super) fn hook<T: Copy>(&mut self, section: &Section<'a>, hooks: &[(&str, T)]) -> Option<T> {
+        let hook = self.line(section.header, |_, c| {
             c.skip();
             let named = matches!(c.word(), "answer" | "timeout") && c.is_word(1);
-            c.one_of(moments).inspect(|_| {
+            c.one_of(hooks).inspect(|_| {
                 if named {
                     c.skip()
                 }
             })
         });
-        if moment.is_none() {
+        if hook.is_none() {
             self.scope.lenient = true;
             self.section(&section.lines);
         }
-        moment
+        hook
     }
 
     /// `every EXPR [partial] [restarts]`, or `think EXPR`.
     pub(super) fn beat(&mut self, section: &Section<'a>) -> Option<Beat> {
-        let in_effect = self.scope.shape.is_some_and(|shape| self.shapes[shape].is_effect());
+        let in_effect = self.scope.interface.is_some_and(|interface| self.interfaces[interface].is_effect());
         let header = self.line(section.header, |this, c| {
             c.skip();
             let interval = this.read_property(c, Self::duration)?;
@@ -176,8 +179,8 @@ impl<'a> Checker<'a> {
             let restarts = in_effect && c.eat("restarts");
             Ok((interval, partial || in_effect && c.eat("partial"), restarts))
         });
-        if self.scope.shape.is_some() {
-            self.scope.own = Own::Beating;
+        if self.scope.interface.is_some() {
+            self.scope.self_access = SelfAccess::Periodic;
         }
         let body = self.section(&section.lines);
         header.map(|(interval, partial, restarts)| Beat { interval, partial, restarts, body })
@@ -191,13 +194,13 @@ impl<'a> Checker<'a> {
         Reply { header, question: c.is_word(0).then(|| c.take()), body: self.section(&section.lines) }
     }
 
-    pub(super) fn questions(&mut self, shape: usize, replies: Vec<Reply<'a>>) -> Vec<Question> {
+    pub(super) fn questions(&mut self, interface: usize, replies: Vec<Reply<'a>>) -> Vec<Question> {
         let blank = |&id| Question { id, on_answer: Vec::new(), on_timeout: Vec::new() };
-        let mut questions: Vec<_> = self.shapes[shape].questions.iter().map(blank).collect();
-        self.scope = Scope::part(shape, Own::Running, "this section");
+        let mut questions: Vec<_> = self.interfaces[interface].questions.iter().map(blank).collect();
+        self.scope = Scope::part(interface, SelfAccess::Running, "this section");
         for reply in replies {
-            let position = self.replied_to(shape, &reply);
-            if let Some(question) = self.settle(reply.header.span, position).map(|at| &mut questions[at]) {
+            let position = self.replied_to(interface, &reply);
+            if let Some(question) = self.recover(reply.header.span, position).map(|at| &mut questions[at]) {
                 let blocks =
                     if reply.header.text == "answer" { &mut question.on_answer } else { &mut question.on_timeout };
                 blocks.push(reply.body);
@@ -206,21 +209,23 @@ impl<'a> Checker<'a> {
         questions
     }
 
-    fn replied_to(&self, shape: usize, reply: &Reply<'a>) -> Res<usize> {
-        let shape = &self.shapes[shape];
+    fn replied_to(&self, interface: usize, reply: &Reply<'a>) -> Res<usize> {
+        let interface = &self.interfaces[interface];
         let Name { text: header, span } = reply.header;
-        match (reply.question, shape.questions.len()) {
+        match (reply.question, interface.questions.len()) {
             (Some(name), _) => {
-                let position = self.names.find(name.text).and_then(|id| shape.question_positions.get(&id).copied());
+                let position = self.names.find(name.text).and_then(|id| interface.question_positions.get(&id).copied());
                 position.ok_or_else(|| {
-                    let asked = shape.questions.iter().map(|id| self.catalog.questions[*id].name.as_str());
-                    self.names.unknown(name, &format!("question of `{}`", shape.name.text), &[], asked)
+                    let asked = interface.questions.iter().map(|id| self.catalog.questions[*id].name.as_str());
+                    self.names.unknown(name, &format!("question of `{}`", interface.name.text), &[], asked)
                 })
             }
             (None, 1) => Ok(0),
-            (None, 0) => Problem::new(span, format!("`{}` has no `ask` for this to follow", shape.name.text)).into(),
+            (None, 0) => {
+                Problem::new(span, format!("`{}` has no `ask` for this to follow", interface.name.text)).into()
+            }
             (None, _) => {
-                let problem = Problem::new(span, format!("`{}` asks several questions", shape.name.text));
+                let problem = Problem::new(span, format!("`{}` asks several questions", interface.name.text));
                 Err(problem.help(format!("say which: `on {header} Question`")))
             }
         }

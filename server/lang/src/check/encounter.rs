@@ -6,9 +6,9 @@ use super::Checker;
 use super::declarations::Declaration;
 use super::keywords::ENCOUNTER_PROPERTIES;
 use super::names::{Kind, named, unreserved};
-use super::outline::said_twice;
+use super::outline::duplicate_error;
 use super::scope::Scope;
-use super::statement::Order;
+use super::statement::SpawnSyntax;
 use super::types::Type;
 use crate::catalog::*;
 use crate::limits::MAX_SEATS;
@@ -30,41 +30,41 @@ impl<'a> Checker<'a> {
 
     pub(super) fn encounter(&mut self, declaration: &Declaration<'a>) -> Encounter {
         let (name, arena) = (declaration.name, self.catalog.arena);
-        let time = self.defines.spend(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
-        let time = self.settle(name.span, time).unwrap_or_default();
+        let time = self.defines.charge(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
+        let time = self.recover(name.span, time).unwrap_or_default();
         let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
         let (properties, sections) = self.split_sections(&declaration.lines, "on", &ENCOUNTER_PROPERTIES);
         self.scope = Scope::holderless("an encounter");
         for &line in properties.iter().filter(|line| line.word() == "make") {
             encounter.makes.extend(self.line(line, Self::encounter_make));
         }
-        self.made.push(self.scope.locals.names().to_vec());
-        let mut said = HashMap::new();
+        self.make_names.push(self.scope.locals.names().to_vec());
+        let mut seen = HashMap::new();
         for &line in properties.iter().filter(|line| line.word() != "make") {
             if self.is_orphan(&line, &ENCOUNTER_PROPERTIES) {
                 continue;
             }
             let single = ENCOUNTER_PROPERTIES.contains(line.word()) && !matches!(line.word(), "seats" | "focus");
-            if let Some(first) = said.insert(line.word(), line.span()).filter(|_| single) {
-                self.report(said_twice(line.word(), line.span(), first));
+            if let Some(first) = seen.insert(line.word(), line.span()).filter(|_| single) {
+                self.report(duplicate_error(line.word(), line.span(), first));
             }
-            self.scope = Scope { lenient: self.scope.lenient, ..self.among_the_made("an encounter") };
+            self.scope = Scope { lenient: self.scope.lenient, ..self.encounter_scope("an encounter") };
             self.line(line, |this, c| this.encounter_property(c, &mut encounter));
         }
         for section in &sections {
-            self.scope = self.among_the_made("an encounter");
-            if let Some(moment) = self.moment(section, &[("start", 0), ("win", 1), ("loss", 2)]) {
+            self.scope = self.encounter_scope("an encounter");
+            if let Some(hook) = self.hook(section, &[("start", 0), ("win", 1), ("loss", 2)]) {
                 let blocks = [&mut encounter.on_start, &mut encounter.on_win, &mut encounter.on_loss];
-                blocks[moment].push(self.section(&section.lines));
+                blocks[hook].push(self.section(&section.lines));
             }
         }
         encounter
     }
 
     /// Returns a new scope with no holder, which takes over the names of the `make` lines from the current one.
-    fn among_the_made(&mut self, place: &'static str) -> Scope<'a> {
+    fn encounter_scope(&mut self, place: &'static str) -> Scope<'a> {
         let mut locals = std::mem::take(&mut self.scope.locals);
-        locals.truncate(self.made.last().map_or(0, Vec::len));
+        locals.truncate(self.make_names.last().map_or(0, Vec::len));
         Scope { locals, ..Scope::holderless(place) }
     }
 
@@ -76,8 +76,8 @@ impl<'a> Checker<'a> {
             let position = this.scope.locals.names().len() as u32;
             this.scope.locals.bind(name.text, Some(Expr::Entity(Ent::Named(position))));
         };
-        let order = Order::read(c).inspect_err(|_| bind(self))?;
-        Ok((name.text.into(), Property { value: self.making(&order, bind)?, span }))
+        let syntax = SpawnSyntax::read(c).inspect_err(|_| bind(self))?;
+        Ok((name.text.into(), Property { value: self.spawn_spec(&syntax, bind)?, span }))
     }
 
     /// Reads a name for a new entity, which must not be taken.
@@ -98,7 +98,9 @@ impl<'a> Checker<'a> {
                 let seats = self.seats(c, MAX_SEATS - encounter.seats.iter().map(|seats| seats.count).sum::<u32>())?;
                 encounter.seats.push(seats);
             }
-            "focus" => encounter.focus.extend(all(c.names("a name", &[])?.into_iter().map(|name| self.made(name)))?),
+            "focus" => {
+                encounter.focus.extend(all(c.names("a name", &[])?.into_iter().map(|name| self.make_position(name)))?)
+            }
             "starts" => encounter.starts = Some(self.watched(c, "when")?),
             "won" => encounter.won = Some(self.watched(c, "when")?),
             "lost" => encounter.lost = Some(self.watched(c, "when")?),
@@ -109,7 +111,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn made(&self, name: Name<'a>) -> Res<u32> {
+    fn make_position(&self, name: Name<'a>) -> Res<u32> {
         match self.scope.locals.get(name.text) {
             Some(Ok(Expr::Entity(Ent::Named(position)))) => Ok(position),
             _ => Err(self.names.unknown(name, "`make`", &[], self.scope.locals.names().iter().copied())),
@@ -119,8 +121,8 @@ impl<'a> Checker<'a> {
     /// `N Role Archetype [with ...] [at P] [spread R]`
     fn seats(&mut self, c: &mut Cursor<'a>, free: u32) -> Res<Seats> {
         let (span, count, role) = (c.span(), c.expr()?, self.read_id(c)?);
-        let (order, spread) = (Order::read(c)?, c.only(|c| c.after("spread", Cursor::expr))?);
-        let (count, value) = both(self.whole(&count, 1, MAX_SEATS), self.making(&order, |_| {}))?;
+        let (syntax, spread) = (SpawnSyntax::read(c)?, c.only(|c| c.after("spread", Cursor::expr))?);
+        let (count, value) = both(self.whole(&count, 1, MAX_SEATS), self.spawn_spec(&syntax, |_| {}))?;
         if count > free {
             return Problem::new(span, format!("an encounter may have at most {MAX_SEATS} seats")).into();
         }
@@ -148,11 +150,12 @@ impl<'a> Checker<'a> {
         Problem::new(node.span, "a corner is `X, Y`").into()
     }
 
-    fn watched(&mut self, c: &mut Cursor<'a>, joiner: &'static str) -> Res<Condition> {
-        c.expect(joiner)?;
-        (self.scope.steady, self.scope.watched, self.scope.place) = (true, true, "a condition that the room watches");
+    fn watched(&mut self, c: &mut Cursor<'a>, preposition: &'static str) -> Res<Condition> {
+        c.expect(preposition)?;
+        (self.scope.forbids_randomness, self.scope.watched, self.scope.place) =
+            (true, true, "a condition that the room watches");
         let test = self.read_property(c, Self::clause)?;
-        Ok(Condition { test, timed: self.scope.found.timed })
+        Ok(Condition { test, timed: self.scope.used.timed })
     }
 
     pub(super) fn waits_while(&mut self, c: &mut Cursor<'a>) -> Res<Condition> {
@@ -161,7 +164,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn pace(&mut self, c: &mut Cursor<'a>) -> Res<Property<Num>> {
-        self.scope = Scope { locals: std::mem::take(&mut self.scope.locals), ..Scope::held("`pace`").steady() };
+        self.scope =
+            Scope { locals: std::mem::take(&mut self.scope.locals), ..Scope::held("`pace`").without_randomness() };
         self.read_property(c, Self::number)
     }
 }

@@ -51,8 +51,8 @@ impl<'a> Checker<'a> {
             ("fault", "") => Some(Expectation::Fault),
             ("refused", _) => Some(Expectation::Refused(refusal(&mut rest)?, message(&mut rest))),
             ("cue", _) | ("no", "cue") => {
-                let heard = word.text == "cue" || !rest.eat("cue");
-                Some(Expectation::Cue(self.cue(rest.name("a cue")?, false), heard))
+                let is_raised = word.text == "cue" || !rest.eat("cue");
+                Some(Expectation::Cue(self.cue(rest.name("a cue")?, false), is_raised))
             }
             ("encounter", _) => {
                 self.in_encounter(word.span, encounter)?;
@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
 
     fn state(&mut self, who: Ent, state: &str, c: &mut Cursor<'a>) -> Res<Expectation> {
         Ok(match state {
-            "has" | "lacks" | "remaining" => Expectation::True(self.holding(who, state, c)?),
+            "has" | "lacks" | "remaining" => Expectation::True(self.effect_condition(who, state, c)?),
             "asked" => {
                 let question = c.is_word(0).then(|| self.question(c.take(), false));
                 Expectation::True(Cond::Asked(who, question))
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn holding(&mut self, holder: Ent, state: &str, c: &mut Cursor<'a>) -> Res<Cond> {
+    fn effect_condition(&mut self, holder: Ent, state: &str, c: &mut Cursor<'a>) -> Res<Cond> {
         let instances = Box::new(Instances { holder, what: self.what(c)?, source: None });
         Ok(match state {
             "has" => Cond::Has(instances),

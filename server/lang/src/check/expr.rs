@@ -11,7 +11,7 @@ use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Form, Name, Node, Operator};
 
 /// The words whose meaning depends on context, each with the help to show where it has none.
-const GIVEN: [(&str, &str); 7] = [
+const CONTEXT_WORDS: [(&str, &str); 7] = [
     ("holder", "name whom you mean"),
     ("target", "only an ability has a target; a rule has `event.target`, and an effect its `holder`"),
     ("source", "only an effect has a source; a rule has `event.source`, and an ability its `holder`"),
@@ -23,12 +23,17 @@ const GIVEN: [(&str, &str); 7] = [
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, node: &Node<'a>) -> Res<Expr> {
-        let value = self.deeper(1, node.span, |this| this.step(node))?;
-        self.admit(value, node.span)
+        let value = self.with_depth(1, node.span, |this| this.unchecked_value(node))?;
+        self.check_access(value, node.span)
     }
 
     /// Runs `read` for a node that is `levels` deeper in the compiled tree, and enforces the depth limit.
-    pub(super) fn deeper<T>(&mut self, levels: usize, span: Span, read: impl FnOnce(&mut Self) -> Res<T>) -> Res<T> {
+    pub(super) fn with_depth<T>(
+        &mut self,
+        levels: usize,
+        span: Span,
+        read: impl FnOnce(&mut Self) -> Res<T>,
+    ) -> Res<T> {
         if self.scope.expression_depth + levels > MAX_EXPRESSION_DEPTH {
             return Err(Node::too_deep(self.defines.outermost().unwrap_or(span)));
         }
@@ -38,7 +43,7 @@ impl<'a> Checker<'a> {
         result
     }
 
-    fn step(&mut self, node: &Node<'a>) -> Res<Expr> {
+    fn unchecked_value(&mut self, node: &Node<'a>) -> Res<Expr> {
         let span = node.span;
         match &node.form {
             Form::Number(value) => literal(*value, Type::Number, span),
@@ -53,24 +58,24 @@ impl<'a> Checker<'a> {
             Form::Binary(Operator::Or, left, right) => self.logic(Cond::Or, left, right),
             Form::Binary(Operator::Compare(how), left, right) => self.comparison(*how, left, right),
             Form::Binary(Operator::Arithmetic(how), left, right) => self.arithmetic(*how, left, right),
-            Form::Selector(selection) => self.picked(selection, span),
+            Form::Selector(selection) => self.single_selector(selection, span),
             Form::Coordinates(nodes) => self.coordinates(nodes).map(Expr::Point),
         }
     }
 
     /// Returns the value of a word such as `holder` in this context. These words hide a catalog's own names, so none
     /// may be added: make a new built-in value a function.
-    pub(super) fn given(&self, word: &str) -> Option<Expr> {
-        let shape = self.scope.shape.map(|shape| &self.shapes[shape]);
+    pub(super) fn context_value(&self, word: &str) -> Option<Expr> {
+        let interface = self.scope.interface.map(|interface| &self.interfaces[interface]);
         match word {
             "true" | "false" => Some(Expr::Truth(Cond::Const(word == "true"))),
             "none" => Some(Expr::Entity(Ent::None)),
             "holder" => self.scope.holder.clone().map(Expr::Entity),
-            "target" => shape?.target.map(|target| match target {
+            "target" => interface?.target.map(|target| match target {
                 Targeting::Point => Expr::Point(Point::Target),
                 _ => Expr::Entity(Ent::Target),
             }),
-            "source" => shape?.is_effect().then_some(Expr::Entity(Ent::Source)),
+            "source" => interface?.is_effect().then_some(Expr::Entity(Ent::Source)),
             "it" => self.scope.it.then_some(Expr::Entity(Ent::It)),
             "answer" => self.scope.answer.then_some(Expr::Number(Num::Answer)),
             _ => None,
@@ -78,14 +83,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn choice(&self, name: &str) -> Option<Expr> {
-        let takes = self.shapes[self.scope.shape?].takes.iter().take(self.scope.choices);
+        let takes = self.interfaces[self.scope.interface?].takes.iter().take(self.scope.choices);
         let (index, (_, of)) = takes.enumerate().find(|(_, (taken, _))| *taken == name)?;
         Some(of.wrap(Generic::Choice(index as u32)))
     }
 
     fn bare_name(&mut self, name: Name<'a>) -> Res<Expr> {
         let Name { text, span } = name;
-        if let Some(value) = self.scope.locals.get(text).or_else(|| self.given(text).map(Ok)) {
+        if let Some(value) = self.scope.locals.get(text).or_else(|| self.context_value(text).map(Ok)) {
             return value;
         }
         if let Some(choice) = self.choice(text) {
@@ -104,16 +109,16 @@ impl<'a> Checker<'a> {
     }
 
     fn unknown_value(&self, name: Name<'a>) -> Problem {
-        if let Some((word, help)) = GIVEN.iter().find(|(word, _)| *word == name.text) {
+        if let Some((word, help)) = CONTEXT_WORDS.iter().find(|(word, _)| *word == name.text) {
             return self.misplaced(name.span, &format!("`{word}`"), help);
         }
-        let shape = self.scope.shape.map(|shape| &self.shapes[shape]);
-        if shape.is_some_and(|shape| shape.keeps.position(name.text).is_some()) {
+        let interface = self.scope.interface.map(|interface| &self.interfaces[interface]);
+        if interface.is_some_and(|interface| interface.keeps.position(name.text).is_some()) {
             let problem = Problem::new(name.span, format!("`{}` is a keep", name.text));
             return problem.help(format!("write `self.{}`", name.text));
         }
-        let takes = shape.into_iter().flat_map(|shape| &shape.takes).map(|(name, _)| *name);
-        let words = GIVEN.iter().map(|(word, _)| *word).chain(["true", "false", "none", "not"]);
+        let takes = interface.into_iter().flat_map(|interface| &interface.takes).map(|(name, _)| *name);
+        let words = CONTEXT_WORDS.iter().map(|(word, _)| *word).chain(["true", "false", "none", "not"]);
         let others = words.chain(takes).chain(self.scope.locals.names().iter().copied());
         self.names.unknown(name, "value", &[Kind::Stat, Kind::Pool, Kind::Link, Kind::Define, Kind::Ability], others)
     }
@@ -125,15 +130,15 @@ impl<'a> Checker<'a> {
 
     /// Checks a condition. In a watched condition, each smallest clause that time can change is marked as timed.
     pub(super) fn clause(&mut self, node: &Node<'a>) -> Res<Cond> {
-        let was_timed = std::mem::take(&mut self.scope.found.timed);
-        let (test, is_timed) = (self.truth(node), self.scope.found.timed);
-        self.scope.found.timed |= was_timed;
+        let was_timed = std::mem::take(&mut self.scope.used.timed);
+        let (test, is_timed) = (self.truth(node), self.scope.used.timed);
+        self.scope.used.timed |= was_timed;
         let has_clauses = matches!(node.form, Form::Binary(Operator::And | Operator::Or, ..));
         test.map(|test| if self.scope.watched && is_timed && !has_clauses { Cond::Timed(test.into()) } else { test })
     }
 
     /// Checks two values that must have the same type.
-    pub(super) fn alike(&mut self, left: &Node<'a>, right: &Node<'a>) -> Res<(Expr, Expr)> {
+    pub(super) fn same_type(&mut self, left: &Node<'a>, right: &Node<'a>) -> Res<(Expr, Expr)> {
         let first = self.value(left);
         let second = match &first {
             Ok(first) => self.value_for(right, Type::of(first)),
@@ -144,13 +149,13 @@ impl<'a> Checker<'a> {
     }
 
     fn comparison(&mut self, how: Comparison, left: &Node<'a>, right: &Node<'a>) -> Res<Expr> {
-        let (first, second) = self.alike(left, right)?;
+        let (first, second) = self.same_type(left, right)?;
         let of = Type::of(&first);
         let ordered = !matches!(how, Comparison::Equal | Comparison::NotEqual);
         if of == Type::Dice || ordered && !matches!(of, Type::Number | Type::Duration) {
             return Err(self.mismatch(left, Type::Number, of));
         }
-        self.scope.found.timed |= of == Type::Point;
+        self.scope.used.timed |= of == Type::Point;
         Ok(Expr::Truth(Cond::Compare(how, first.into(), second.into())))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::names::Kind;
-use super::scope::{Hearing, Own};
+use super::scope::{EventContext, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -10,7 +10,7 @@ use crate::problem::{Problem, Res};
 use crate::syntax::{Form, Name, Node};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
-pub(super) const OWN_FIELDS: [&str; 3] = ["beats", "stacks", "elapsed"];
+pub(super) const SELF_FIELDS: [&str; 3] = ["beats", "stacks", "elapsed"];
 const EVENT_FIELDS: [&str; 15] = [
     "source",
     "target",
@@ -32,7 +32,7 @@ const EVENT_FIELDS: [&str; 15] = [
 impl<'a> Checker<'a> {
     pub(super) fn field(&mut self, owner: &Node<'a>, field: Name<'a>, span: Span) -> Res<Expr> {
         match &owner.form {
-            Form::Name("self") => self.own_field(field, span),
+            Form::Name("self") => self.self_field(field, span),
             Form::Name("event") => self.event_field(field, span),
             Form::Call(Name { text: "cast", .. }, arguments) => match arguments.as_slice() {
                 [caster] => self.entity(caster).and_then(|caster| self.cast_keep(caster, field)),
@@ -71,21 +71,31 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn own_field(&mut self, field: Name<'a>, span: Span) -> Res<Expr> {
-        let own = self.scope.own;
-        let Some(index) = self.scope.shape.filter(|_| own != Own::Nothing) else {
+    fn self_field(&mut self, field: Name<'a>, span: Span) -> Res<Expr> {
+        let self_access = self.scope.self_access;
+        let Some(index) = self.scope.interface.filter(|_| self_access != SelfAccess::Nothing) else {
             return Err(self.misplaced(span, "`self`", "`self` is an effect that is held, or a cast that has started"));
         };
-        let shape = &self.shapes[index];
-        if let Some(keep) = shape.keeps.position(field.text) {
+        let interface = &self.interfaces[index];
+        if let Some(keep) = interface.keeps.position(field.text) {
             return Ok(self.keep_type(index, keep)?.wrap(Generic::Keep(keep as u32)));
         }
         let (legal, value, help) = match field.text {
-            "stacks" => (shape.is_effect(), Expr::Number(Num::OwnStacks), "only an effect has stacks"),
-            "elapsed" => (own > Own::Keeps, Expr::Duration(Num::Elapsed), "only keeps can be read from `self` here"),
-            "beats" => (own > Own::Keeps, Expr::Number(Num::Beats), "only keeps can be read from `self` here"),
-            "share" => (own == Own::Beating, Expr::Number(Num::Share), "it is known only in an `every` section"),
-            _ => return Err(self.names.unknown(field, "keep", &[], shape.keeps.names().chain(OWN_FIELDS))),
+            "stacks" => (interface.is_effect(), Expr::Number(Num::OwnStacks), "only an effect has stacks"),
+            "elapsed" => (
+                self_access > SelfAccess::Keeps,
+                Expr::Duration(Num::Elapsed),
+                "only keeps can be read from `self` here",
+            ),
+            "beats" => {
+                (self_access > SelfAccess::Keeps, Expr::Number(Num::Beats), "only keeps can be read from `self` here")
+            }
+            "share" => (
+                self_access == SelfAccess::Periodic,
+                Expr::Number(Num::Share),
+                "it is known only in an `every` section",
+            ),
+            _ => return Err(self.names.unknown(field, "keep", &[], interface.keeps.names().chain(SELF_FIELDS))),
         };
         if legal { Ok(value) } else { Err(self.misplaced(span, &format!("`self.{}`", field.text), help)) }
     }
@@ -95,11 +105,14 @@ impl<'a> Checker<'a> {
             let problem = Problem::new(field.span, format!("no event has a part named `{}`", field.text));
             return Err(problem.suggest(field.text, EVENT_FIELDS));
         }
-        let hearing = self.scope.hearing;
-        event_part(hearing, field.text).ok_or_else(|| {
-            let known: Vec<_> = EVENT_FIELDS.into_iter().filter(|part| event_part(hearing, part).is_some()).collect();
-            let help = match hearing {
-                Hearing::Nothing => "only `before` and `after` rules, `on remove` and `on stop` have an event".into(),
+        let event_context = self.scope.event_context;
+        event_part(event_context, field.text).ok_or_else(|| {
+            let known: Vec<_> =
+                EVENT_FIELDS.into_iter().filter(|part| event_part(event_context, part).is_some()).collect();
+            let help = match event_context {
+                EventContext::Nothing => {
+                    "only `before` and `after` rules, `on remove` and `on stop` have an event".into()
+                }
                 _ => format!("this event has: {}", known.join(", ")),
             };
             self.misplaced(span, &format!("`event.{}`", field.text), &help)
@@ -107,17 +120,19 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn event_part(hearing: Hearing, part: &str) -> Option<Expr> {
+fn event_part(event_context: EventContext, part: &str) -> Option<Expr> {
     use EventKind::*;
-    let (Hearing::Before(kind) | Hearing::After(kind) | Hearing::Own(kind)) = hearing else { return None };
-    let (before, heard) = (hearing == Hearing::Before(kind), hearing != Hearing::Own(kind));
+    let (EventContext::Before(kind) | EventContext::After(kind) | EventContext::Ending(kind)) = event_context else {
+        return None;
+    };
+    let (before, is_rule) = (event_context == EventContext::Before(kind), event_context != EventContext::Ending(kind));
     let number = |which| Expr::Number(Num::Event(which));
     let flag = |which| Expr::Truth(Cond::Event(which));
     Some(match (part, kind) {
-        ("source", _) if heard => Expr::Entity(Ent::EventSource),
-        ("target", _) if heard => Expr::Entity(Ent::EventTarget),
+        ("source", _) if is_rule => Expr::Entity(Ent::EventSource),
+        ("target", _) if is_rule => Expr::Entity(Ent::EventTarget),
         ("by", Removed | Stopped) => Expr::Entity(Ent::EventBy),
-        ("ability", Damage | Heal | Started | Finished | Stopped) if heard => Expr::Ability(AbilityExpr::Event),
+        ("ability", Damage | Heal | Started | Finished | Stopped) if is_rule => Expr::Ability(AbilityExpr::Event),
         ("raw", Damage | Heal) => number(EventNumber::Raw),
         ("amount", Damage | Heal) => number(EventNumber::Amount),
         ("absorbed", Damage | Heal) => number(EventNumber::Absorbed),

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Checker;
-use super::fields::OWN_FIELDS;
-use super::scope::{Own, Scope};
+use super::fields::SELF_FIELDS;
+use super::scope::{Scope, SelfAccess};
 use super::types::Type;
 use crate::catalog::*;
 use crate::problem::{Problem, Res};
@@ -38,7 +38,7 @@ impl<'a> Keeps<'a> {
     /// `name = EXPR`
     pub fn add(&mut self, mut c: Cursor<'a>) -> Res<()> {
         let (size, name) = (c.size(), c.name("a name for the keep")?);
-        if OWN_FIELDS.contains(&name.text) {
+        if SELF_FIELDS.contains(&name.text) {
             return Problem::new(name.span, format!("`self.{}` is built in", name.text))
                 .help("pick another name")
                 .into();
@@ -87,8 +87,8 @@ impl CastKeeps<'_> {
 type Key = (usize, usize);
 
 impl<'a> Checker<'a> {
-    pub(super) fn keep_type(&self, shape: usize, keep: usize) -> Res<Type> {
-        self.cast_keeps.read(self.shapes[shape].keeps.all[keep].state)
+    pub(super) fn keep_type(&self, interface: usize, keep: usize) -> Res<Type> {
+        self.cast_keeps.read(self.interfaces[interface].keeps.all[keep].state)
     }
 
     /// `cast(E).NAME`
@@ -124,10 +124,10 @@ impl<'a> Checker<'a> {
 
     fn register_keeps(&mut self) -> Vec<Key> {
         let mut pending = Vec::new();
-        for (index, shape) in self.shapes.iter().enumerate() {
-            for (position, keep) in shape.keeps.all.iter().enumerate() {
+        for (index, interface) in self.interfaces.iter().enumerate() {
+            for (position, keep) in interface.keeps.all.iter().enumerate() {
                 pending.extend((keep.state == State::Pending).then_some((index, position)));
-                if !shape.is_effect() {
+                if !interface.is_effect() {
                     let id = KeepName::from_index(self.cast_keeps.shared.len());
                     self.cast_keeps.shared.entry(keep.name.text).or_insert(Shared {
                         id,
@@ -140,10 +140,10 @@ impl<'a> Checker<'a> {
         pending
     }
 
-    fn keep_value(&mut self, (shape, keep): Key) -> Res<Property<Expr>> {
-        let own = if self.shapes[shape].is_effect() { Own::Running } else { Own::Keeps };
-        self.scope = Scope::part(shape, own, "a keep");
-        let node = self.shapes[shape].keeps.all[keep].value.clone().ok_or_else(Problem::reported)?;
+    fn keep_value(&mut self, (interface, keep): Key) -> Res<Property<Expr>> {
+        let self_access = if self.interfaces[interface].is_effect() { SelfAccess::Running } else { SelfAccess::Keeps };
+        self.scope = Scope::part(interface, self_access, "a keep");
+        let node = self.interfaces[interface].keeps.all[keep].value.clone().ok_or_else(Problem::reported)?;
         match self.property(&node, Self::value)? {
             Property { value: Expr::Dice(_), span } => {
                 Problem::new(span, "a keep cannot hold dice").help("keep their `sum`, `atleast` or `atmost`").into()
@@ -154,8 +154,8 @@ impl<'a> Checker<'a> {
 
     /// Returns `None` while the keep depends on one whose type is not known.
     fn try_keep(&mut self, key: Key, guess: Option<Type>) -> Option<State> {
-        let Declared { name, size, .. } = self.shapes[key.0].keeps.all[key.1];
-        if let Err(problem) = self.defines.spend(size, name.span) {
+        let Declared { name, size, .. } = self.interfaces[key.0].keeps.all[key.1];
+        if let Err(problem) = self.defines.charge(size, name.span) {
             self.report(problem);
             return Some(State::Broken);
         }
@@ -176,10 +176,11 @@ impl<'a> Checker<'a> {
         GUESSES.into_iter().filter(|&guess| self.try_keep(key, Some(guess)) == Some(State::Known(guess))).collect()
     }
 
-    fn resolve_keep(&mut self, (shape, keep): Key, state: State) {
-        let shape = &mut self.shapes[shape];
-        shape.keeps.all[keep].state = state;
-        let shared = self.cast_keeps.shared.get_mut(shape.keeps.all[keep].name.text).filter(|_| !shape.is_effect());
+    fn resolve_keep(&mut self, (interface, keep): Key, state: State) {
+        let interface = &mut self.interfaces[interface];
+        interface.keeps.all[keep].state = state;
+        let shared =
+            self.cast_keeps.shared.get_mut(interface.keeps.all[keep].name.text).filter(|_| !interface.is_effect());
         match (shared, state) {
             (Some(Shared { state: State::Known(first), mixed, .. }), State::Known(of)) => *mixed |= *first != of,
             (Some(shared), _) if !matches!(shared.state, State::Known(_)) => shared.state = state,
@@ -189,21 +190,21 @@ impl<'a> Checker<'a> {
 
     fn give_up_on_keep(&mut self, key: Key) {
         self.cast_keeps.guess = Some(Type::Number);
-        let name = self.shapes[key.0].keeps.all[key.1].name;
+        let name = self.interfaces[key.0].keeps.all[key.1].name;
         let result: Res<()> = self.keep_value(key).and_then(|_| {
             let problem = Problem::new(name.span, format!("the type of `{}` depends on itself", name.text));
             Err(problem.help("where it reads its own value, that must be of the type that it gives"))
         });
         self.cast_keeps.guess = None;
-        self.settle(name.span, result);
+        self.recover(name.span, result);
         self.resolve_keep(key, State::Broken);
     }
 
-    pub(super) fn keeps(&mut self, shape: usize) -> Vec<Keep> {
-        let count = self.shapes[shape].keeps.all.len();
+    pub(super) fn keeps(&mut self, interface: usize) -> Vec<Keep> {
+        let count = self.interfaces[interface].keeps.all.len();
         let compile = |position| {
-            let value = self.keep_value((shape, position));
-            let Declared { name, state, .. } = self.shapes[shape].keeps.all[position];
+            let value = self.keep_value((interface, position));
+            let Declared { name, state, .. } = self.interfaces[interface].keeps.all[position];
             let value = value.and_then(|value| match state {
                 State::Known(of) if of == Type::of(&value.value) => Ok(value),
                 State::Known(_) => {
@@ -211,9 +212,9 @@ impl<'a> Checker<'a> {
                 }
                 _ => Err(Problem::reported()),
             });
-            let shared = self.cast_keeps.shared.get(name.text).filter(|_| !self.shapes[shape].is_effect());
+            let shared = self.cast_keeps.shared.get(name.text).filter(|_| !self.interfaces[interface].is_effect());
             let shared_name = shared.map(|shared| shared.id);
-            Some(Keep { name: name.text.into(), shared_name, value: self.settle(name.span, value)? })
+            Some(Keep { name: name.text.into(), shared_name, value: self.recover(name.span, value)? })
         };
         (0..count).filter_map(compile).collect()
     }

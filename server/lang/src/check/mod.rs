@@ -9,7 +9,6 @@ mod block;
 mod calls;
 mod constant;
 mod declarations;
-mod deeds;
 mod defines;
 mod dependency;
 mod derivations;
@@ -29,6 +28,7 @@ mod scope;
 mod selector;
 mod settings;
 mod statement;
+mod targeted;
 mod types;
 
 use std::collections::HashSet;
@@ -43,9 +43,9 @@ pub(crate) use names::{Declaration, Kind};
 
 /// What the linter needs from the text, and the compiled form does not keep.
 #[derive(Default)]
-pub(crate) struct Remarks {
+pub(crate) struct LintInfo {
     /// The declarations that no other declaration or play refers to.
-    pub unnamed: Vec<Declaration>,
+    pub unused: Vec<Declaration>,
     /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
     pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
 }
@@ -58,11 +58,11 @@ pub(crate) struct Checker<'a> {
     scope: scope::Scope<'a>,
     defines: defines::Defines<'a>,
     /// The interfaces of the abilities in id order, followed by those of the effects.
-    shapes: Vec<outline::Shape<'a>>,
+    interfaces: Vec<outline::Interface<'a>>,
     cast_keeps: keeps::CastKeeps<'a>,
     carried_tags: HashSet<TagId>,
     /// The names of each encounter's `make` lines.
-    made: Vec<Vec<&'a str>>,
+    make_names: Vec<Vec<&'a str>>,
     /// The tokens in the catalog's `waits while` and `pace`, of which each encounter takes a copy.
     time_rules_size: usize,
     graph: derivations::Graph,
@@ -74,7 +74,7 @@ pub(crate) struct Checker<'a> {
     raised: HashSet<(names::Kind, &'a str)>,
     /// The first line that was dropped without an error of its own. It is reported if no other line has an error.
     dropped: Option<Span>,
-    remarks: Remarks,
+    lint_info: LintInfo,
 }
 
 impl<'a> Checker<'a> {
@@ -86,38 +86,38 @@ impl<'a> Checker<'a> {
             names: names::Names::new(incomplete),
             scope: scope::Scope::default(),
             defines: defines::Defines::default(),
-            shapes: Vec::new(),
+            interfaces: Vec::new(),
             cast_keeps: keeps::CastKeeps::default(),
             carried_tags: HashSet::new(),
-            made: Vec::new(),
+            make_names: Vec::new(),
             time_rules_size: 0,
             graph: derivations::Graph::default(),
             settings: HashSet::new(),
             mentioned: Vec::new(),
             raised: HashSet::new(),
             dropped: None,
-            remarks: Remarks::default(),
+            lint_info: LintInfo::default(),
         }
     }
 
-    pub fn finish(mut self) -> (Catalog, Reports, Remarks) {
+    pub fn finish(mut self) -> (Catalog, Reports, LintInfo) {
         self.check_unused_defines();
         self.check_mentions();
         if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
             self.reports.error(Problem::new(span, "this line cannot be compiled"));
         }
-        (self.catalog, self.reports, Remarks { unnamed: self.names.unnamed(), ..self.remarks })
+        (self.catalog, self.reports, LintInfo { unused: self.names.unused(), ..self.lint_info })
     }
 
     /// Reads a whole line by `rule`, and reports what is wrong with it.
     fn line<T>(&mut self, mut c: Cursor<'a>, rule: impl FnOnce(&mut Self, &mut Cursor<'a>) -> Res<T>) -> Option<T> {
         let span = c.span();
         let result = c.only(|c| rule(self, c));
-        self.settle(span, result)
+        self.recover(span, result)
     }
 
     /// Reports the error of the line at `span`, if it has one, so that checking can go on with the next line.
-    fn settle<T>(&mut self, span: Span, result: Res<T>) -> Option<T> {
+    fn recover<T>(&mut self, span: Span, result: Res<T>) -> Option<T> {
         let problem = match result {
             Ok(value) => return Some(value),
             Err(problem) => problem,
@@ -126,9 +126,9 @@ impl<'a> Checker<'a> {
             self.dropped.get_or_insert(span);
         }
         let problem = self.defines.with_origin(problem);
-        self.report(match self.scope.shape.map(|shape| &self.shapes[shape]) {
-            Some(shape) if !shape.holds(span) => {
-                problem.origin(shape.name.span, || format!("inherited by `{}`", shape.name.text))
+        self.report(match self.scope.interface.map(|interface| &self.interfaces[interface]) {
+            Some(interface) if !interface.holds(span) => {
+                problem.origin(interface.name.span, || format!("inherited by `{}`", interface.name.text))
             }
             _ => problem,
         });

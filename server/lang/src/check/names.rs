@@ -93,9 +93,9 @@ impl<'a> Names<'a> {
     }
 
     /// Returns the catalog's own declarations that nothing refers to, in no order.
-    pub fn unnamed(&self) -> Vec<Declaration> {
-        let unnamed = self.declared.values().filter(|(found, named)| !named.get() && found.span.line > 0);
-        unnamed.map(|(found, _)| *found).collect()
+    pub fn unused(&self) -> Vec<Declaration> {
+        let unused = self.declared.values().filter(|(found, named)| !named.get() && found.span.line > 0);
+        unused.map(|(found, _)| *found).collect()
     }
 
     pub fn find<I: Declared>(&self, name: &'a str) -> Option<I> {

@@ -16,7 +16,7 @@ use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name};
 
 /// The properties for which a child's line replaces its parent's.
-const SINGLE: [&str; 10] =
+const SINGLE_PROPERTIES: [&str; 10] =
     ["lasts", "stack", "seen", "target", "range", "cooldown", "windup", "channel", "cancellable", "flies"];
 
 pub(super) struct Section<'a> {
@@ -26,7 +26,7 @@ pub(super) struct Section<'a> {
 
 #[derive(Default)]
 pub(super) struct Outline<'a> {
-    pub shape: usize,
+    pub interface: usize,
     pub properties: Vec<Cursor<'a>>,
     pub modifiers: Vec<Cursor<'a>>,
     pub body: Vec<Cursor<'a>>,
@@ -36,7 +36,7 @@ pub(super) struct Outline<'a> {
 }
 
 /// What the expressions of an effect or an ability may read of it.
-pub(super) struct Shape<'a> {
+pub(super) struct Interface<'a> {
     pub name: Name<'a>,
     last_line: u32,
     /// This is `None` for an effect.
@@ -49,7 +49,7 @@ pub(super) struct Shape<'a> {
     pub question_positions: HashMap<QuestionId, usize>,
 }
 
-impl Shape<'_> {
+impl Interface<'_> {
     pub fn is_effect(&self) -> bool {
         self.target.is_none()
     }
@@ -60,21 +60,21 @@ impl Shape<'_> {
 }
 
 /// The parent of each declaration of one kind. It has no cycle and no chain beyond the limit.
-pub(super) struct Family {
+pub(super) struct Hierarchy {
     pub parents: Vec<Option<usize>>,
 }
 
-impl Family {
+impl Hierarchy {
     /// Returns the ancestors of `member` from the root down, and then `member` itself.
-    pub fn lineage(&self, member: usize) -> Vec<usize> {
-        let mut lineage: Vec<_> = std::iter::successors(Some(member), |&at| self.parents[at]).collect();
-        lineage.reverse();
-        lineage
+    pub fn ancestry(&self, member: usize) -> Vec<usize> {
+        let mut ancestry: Vec<_> = std::iter::successors(Some(member), |&at| self.parents[at]).collect();
+        ancestry.reverse();
+        ancestry
     }
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn family(&mut self, kind: Kind, members: &[Declaration<'a>]) -> Family {
+    pub(super) fn hierarchy(&mut self, kind: Kind, members: &[Declaration<'a>]) -> Hierarchy {
         let mut links: Vec<_> = members.iter().map(|member| self.parent(kind, member)).collect();
         for member in 0..members.len() {
             let Some((_, span)) = links[member] else { continue };
@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
             self.report(Problem::new(span, message));
             links[member] = None;
         }
-        Family { parents: links.into_iter().map(|link| link.map(|(parent, _)| parent)).collect() }
+        Hierarchy { parents: links.into_iter().map(|link| link.map(|(parent, _)| parent)).collect() }
     }
 
     fn parent(&mut self, kind: Kind, member: &Declaration<'a>) -> Option<(usize, Span)> {
@@ -103,47 +103,47 @@ impl<'a> Checker<'a> {
                 Some(index) => Ok((index, name.span)),
                 None => Err(self.names.unknown(name, kind.noun(), &[kind], [])),
             });
-            parent = self.settle(span, found).or(parent);
+            parent = self.recover(span, found).or(parent);
         }
         parent
     }
 
     /// Returns the lines of each of `member`'s ancestors and then its own, without their `is` lines.
-    pub(super) fn generations(
+    pub(super) fn inherited_lines(
         &mut self,
-        family: &Family,
+        hierarchy: &Hierarchy,
         all: &[Declaration<'a>],
         member: usize,
     ) -> Vec<Vec<Cursor<'a>>> {
         let span = all[member].name.span;
-        let mut generations = Vec::new();
-        for at in family.lineage(member) {
-            let paid = if at == member { Ok(()) } else { self.defines.spend(all[at].size, span) };
-            if self.settle(span, paid).is_some() {
-                generations.push(all[at].lines.iter().copied().filter(|c| !is_parent_line(c)).collect());
+        let mut inherited_lines = Vec::new();
+        for at in hierarchy.ancestry(member) {
+            let paid = if at == member { Ok(()) } else { self.defines.charge(all[at].size, span) };
+            if self.recover(span, paid).is_some() {
+                inherited_lines.push(all[at].lines.iter().copied().filter(|c| !is_parent_line(c)).collect());
             }
         }
-        generations
+        inherited_lines
     }
 
     pub(super) fn outlines(&mut self, kind: Kind, members: &[Declaration<'a>]) -> Vec<Outline<'a>> {
-        let family = self.family(kind, members);
+        let hierarchy = self.hierarchy(kind, members);
         let mut outlines = Vec::new();
         for (index, member) in members.iter().enumerate() {
-            let mut outline = Outline { shape: self.shapes.len(), ..Outline::default() };
-            for lines in self.generations(&family, members, index) {
-                self.sort_lines(kind, &lines, &mut outline);
+            let mut outline = Outline { interface: self.interfaces.len(), ..Outline::default() };
+            for lines in self.inherited_lines(&hierarchy, members, index) {
+                self.classify_lines(kind, &lines, &mut outline);
             }
-            let shape = self.shape(kind, member, &outline);
-            self.shapes.push(shape);
+            let interface = self.interface(kind, member, &outline);
+            self.interfaces.push(interface);
             outlines.push(outline);
         }
-        family.parents.iter().flatten().for_each(|&parent| outlines[parent].is_parent = true);
+        hierarchy.parents.iter().flatten().for_each(|&parent| outlines[parent].is_parent = true);
         outlines
     }
 
     /// Adds one declaration's lines to those of its ancestors.
-    fn sort_lines(&mut self, kind: Kind, lines: &[Cursor<'a>], outline: &mut Outline<'a>) {
+    fn classify_lines(&mut self, kind: Kind, lines: &[Cursor<'a>], outline: &mut Outline<'a>) {
         let words = if kind == Kind::Effect { EFFECT_PROPERTIES } else { ABILITY_PROPERTIES };
         let inherited_sections = outline.sections.len();
         let mut properties = Vec::new();
@@ -166,14 +166,14 @@ impl<'a> Checker<'a> {
     /// Appends `own` to `all`. A line that sets the same property as an inherited one replaces it.
     fn inherit(&mut self, all: &mut Vec<Cursor<'a>>, own: Vec<Cursor<'a>>) {
         let mut places: HashMap<_, _> = all.iter().enumerate().filter_map(|(at, c)| Some((subject(c)?, at))).collect();
-        let mut said = HashMap::new();
+        let mut seen = HashMap::new();
         for line in own {
             let Some(subject) = subject(&line) else {
                 all.push(line);
                 continue;
             };
-            if let Some(first) = said.insert(subject, line.span()) {
-                self.report(said_twice(format!("{} {}", subject.0, subject.1).trim(), line.span(), first));
+            if let Some(first) = seen.insert(subject, line.span()) {
+                self.report(duplicate_error(format!("{} {}", subject.0, subject.1).trim(), line.span(), first));
             }
             match *places.entry(subject).or_insert(all.len()) {
                 at if at == all.len() => all.push(line),
@@ -189,8 +189,8 @@ impl<'a> Checker<'a> {
         if self.names.find::<StatId>(word).is_some() { operator || !keyword } else { operator && !keyword }
     }
 
-    fn shape(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Shape<'a> {
-        let mut shape = Shape {
+    fn interface(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Interface<'a> {
+        let mut interface = Interface {
             name: member.name,
             last_line: member.lines.last().map_or(member.name.span, Cursor::here).line,
             target: (kind == Kind::Ability).then_some(Targeting::Own),
@@ -203,21 +203,21 @@ impl<'a> Checker<'a> {
         for mut c in outline.properties.iter().copied() {
             let Name { text, span } = c.take();
             let read = match text {
-                "target" => c.only(targeting).map(|target| shape.target = Some(target)),
-                "takes" => shape.takes(c),
-                "keep" => shape.keeps.add(c),
+                "target" => c.only(targeting).map(|target| interface.target = Some(target)),
+                "takes" => interface.takes(c),
+                "keep" => interface.keeps.add(c),
                 _ => Ok(()),
             };
-            shape.is_cast |= matches!(text, "windup" | "channel");
-            if self.settle(span, read).is_none() && text == "target" {
-                shape.target = Some(Targeting::Any);
+            interface.is_cast |= matches!(text, "windup" | "channel");
+            if self.recover(span, read).is_none() && text == "target" {
+                interface.target = Some(Targeting::Any);
             }
         }
-        shape
+        interface
     }
 }
 
-impl<'a> Shape<'a> {
+impl<'a> Interface<'a> {
     fn takes(&mut self, mut c: Cursor<'a>) -> Res<()> {
         let name = unreserved(c.name("a name for the choice")?)?;
         if self.takes.len() == MAX_CHOICES {
@@ -236,11 +236,11 @@ fn is_parent_line(c: &Cursor) -> bool {
 fn subject<'a>(c: &Cursor<'a>) -> Option<(&'a str, &'a str)> {
     match c.word() {
         word @ ("keep" | "takes" | "shares") => Some((word, c.peek(1))),
-        word => SINGLE.contains(&word).then_some((word, "")),
+        word => SINGLE_PROPERTIES.contains(&word).then_some((word, "")),
     }
 }
 
-pub(super) fn said_twice(what: &str, span: Span, first: Span) -> Problem {
+pub(super) fn duplicate_error(what: &str, span: Span, first: Span) -> Problem {
     Problem::new(span, format!("`{what}` is said twice")).help("keep one of them").origin(first, || "first said".into())
 }
 

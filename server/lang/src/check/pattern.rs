@@ -3,7 +3,7 @@
 use super::Checker;
 use super::names::Kind;
 use super::outline::Section;
-use super::scope::Hearing;
+use super::scope::EventContext;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name};
@@ -30,15 +30,15 @@ impl<'a> Checker<'a> {
     pub(super) fn rule(&mut self, section: &Section<'a>) -> Option<Rule> {
         self.scope.place = "this rule";
         let header = self.line(section.header, Self::rule_header);
-        self.scope.lenient = self.scope.hearing == Hearing::Nothing;
+        self.scope.lenient = self.scope.event_context == EventContext::Nothing;
         let body = self.section(&section.lines);
         let rule = header?;
-        let echoes = match self.scope.hearing {
-            Hearing::After(EventKind::Damage) => self.scope.found.deals,
-            Hearing::After(EventKind::Heal) => self.scope.found.heals,
+        let retriggers = match self.scope.event_context {
+            EventContext::After(EventKind::Damage) => self.scope.used.deals,
+            EventContext::After(EventKind::Heal) => self.scope.used.heals,
             _ => false,
         };
-        Some(Rule { hears_triggered: rule.hears_triggered || !echoes, body, ..rule })
+        Some(Rule { hears_triggered: rule.hears_triggered || !retriggers, body, ..rule })
     }
 
     fn rule_header(&mut self, c: &mut Cursor<'a>) -> Res<Rule> {
@@ -69,9 +69,9 @@ impl<'a> Checker<'a> {
                     return Problem::new(c.since(here), "only `before` rules have stages").into();
                 }
             } else if rule.once_per.is_none() && c.eat_pair("once", "per")? {
-                let hearing = std::mem::take(&mut self.scope.hearing);
+                let event_context = std::mem::take(&mut self.scope.event_context);
                 let length = self.read_property(c, Self::duration);
-                self.scope.hearing = hearing;
+                self.scope.event_context = event_context;
                 rule.once_per = Some(length?);
             } else if !self.filter(c, &mut rule.pattern)? {
                 return Ok(rule);
@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
             let problem = Problem::new(span, "only `Damage`, `Heal` and `Applied` have `before` rules");
             return Err(problem.help("write `after`"));
         }
-        self.scope.hearing = if before { Hearing::Before(kind) } else { Hearing::After(kind) };
+        self.scope.event_context = if before { EventContext::Before(kind) } else { EventContext::After(kind) };
         let is_party = |word| matches!(word, "of" | "by");
         let named = is_party(c.peek(1)) || self.names.kind_of(c.word()).is_some();
         let name = (named && c.is_word(0) && !is_party(c.word())).then(|| c.take());
@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
 
     fn subject(&self, c: &mut Cursor<'a>) -> Res<Subject> {
         let name = c.name("whose event it is, such as `holder`")?;
-        match (self.given(name.text), self.names.find(name.text), name.text) {
+        match (self.context_value(name.text), self.names.find(name.text), name.text) {
             (Some(Expr::Entity(Ent::Holder)), ..) => Ok(Subject::Holder),
             (Some(Expr::Entity(Ent::Source)), ..) => Ok(Subject::Source),
             (Some(Expr::Entity(Ent::Target)), ..) => Ok(Subject::Target),

@@ -1,10 +1,10 @@
 //! Checks places, which are the things that can be assigned to, and the statements that change them.
 
 use super::Checker;
-use super::deeds::who_after;
 use super::expr::negate;
 use super::names::Kind;
 use super::selector::is_selector;
+use super::targeted::who_after;
 use super::types::Type;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
@@ -14,7 +14,7 @@ const PLACES: &str =
     "a place is a pool, `base Stat`, a link, a `let`, a keep, a table's row, or `stacks`, `remaining` or `cooldown`";
 
 /// A place as written.
-enum Written<'a> {
+enum PlaceSyntax<'a> {
     Base(Name<'a>),
     Value(Node<'a>),
 }
@@ -22,28 +22,28 @@ enum Written<'a> {
 impl<'a> Checker<'a> {
     /// `gain`, `lose` and `set`.
     pub(super) fn change(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        let (written, value) = (self.written_place(c)?, c.expr()?);
-        let joiner = match word.text {
+        let (written, value) = (self.place_syntax(c)?, c.expr()?);
+        let preposition = match word.text {
             "gain" => "to",
             "lose" => "from",
             _ => "on",
         };
-        let who = who_after(joiner, c)?;
-        let deed = self.with_it(is_selector(who.as_ref()), |this| this.changing(word.text, &written, &value));
+        let who = who_after(preposition, c)?;
+        let targeted = self.with_it(is_selector(who.as_ref()), |this| this.assignment(word.text, &written, &value));
         if who.is_none()
             && self.scope.holder.is_none()
-            && let Some(action) = deed.as_ref().ok().and_then(without_holder)
+            && let Some(action) = targeted.as_ref().ok().and_then(without_holder)
         {
             return Ok(action);
         }
-        let deed = deed?;
-        self.done_to(word, who, |_| Ok(deed))
+        let targeted = targeted?;
+        self.with_target(word, who, |_| Ok(targeted))
     }
 
-    fn changing(&mut self, verb: &str, written: &Written<'a>, node: &Node<'a>) -> Res<Deed> {
+    fn assignment(&mut self, verb: &str, written: &PlaceSyntax<'a>, node: &Node<'a>) -> Res<Deed> {
         let (place, of) = match self.place(written) {
             Ok(place) => place,
-            Err(problem) => return both(Err(problem), self.value(node)).map(|(deed, _)| deed),
+            Err(problem) => return both(Err(problem), self.value(node)).map(|(targeted, _)| targeted),
         };
         if verb == "set" {
             return Ok(Deed::Set(place, self.value_of(node, of)?));
@@ -57,9 +57,9 @@ impl<'a> Checker<'a> {
     }
 
     /// Reads what follows `absorb into`.
-    pub(super) fn absorber(&mut self, c: &mut Cursor<'a>) -> Res<Place> {
+    pub(super) fn absorb_place(&mut self, c: &mut Cursor<'a>) -> Res<Place> {
         let span = c.span();
-        match self.written_place(c).and_then(|written| self.place(&written))? {
+        match self.place_syntax(c).and_then(|written| self.place(&written))? {
             (place, Type::Number) => Ok(place),
             (_, of) => {
                 Problem::new(span, format!("a hit is absorbed into a number, but this holds {}", of.noun())).into()
@@ -68,14 +68,14 @@ impl<'a> Checker<'a> {
     }
 
     /// A parenthesis after a pool's name opens the amount, not a call.
-    fn written_place(&self, c: &mut Cursor<'a>) -> Res<Written<'a>> {
+    fn place_syntax(&self, c: &mut Cursor<'a>) -> Res<PlaceSyntax<'a>> {
         let word = c.word();
         let declared = self.scope.locals.has(word) || self.member(word).is_some();
         if c.is_word(1) && (!declared || self.names.find::<StatId>(c.peek(1)).is_some()) && c.eat("base") {
-            return Ok(Written::Base(c.take()));
+            return Ok(PlaceSyntax::Base(c.take()));
         }
         let compound = c.peek(1) == "." || c.peek(1) == "(" && !declared && self.is_place_function(word);
-        if compound { c.operand() } else { c.bare("a place, such as a pool") }.map(Written::Value)
+        if compound { c.operand() } else { c.bare("a place, such as a pool") }.map(PlaceSyntax::Value)
     }
 
     fn is_place_function(&self, word: &'a str) -> bool {
@@ -93,10 +93,10 @@ impl<'a> Checker<'a> {
         Ok(stat)
     }
 
-    fn place(&mut self, written: &Written<'a>) -> Res<(Place, Type)> {
+    fn place(&mut self, written: &PlaceSyntax<'a>) -> Res<(Place, Type)> {
         let node = match written {
-            Written::Base(name) => return Ok((Place::Base(self.plain_stat(*name)?), Type::Number)),
-            Written::Value(node) => node,
+            PlaceSyntax::Base(name) => return Ok((Place::Base(self.plain_stat(*name)?), Type::Number)),
+            PlaceSyntax::Value(node) => node,
         };
         if let Some(name) = node.name().filter(|name| !self.scope.locals.has(name.text)) {
             return self.named_place(name);
@@ -112,7 +112,7 @@ impl<'a> Checker<'a> {
 
     fn named_place(&self, name: Name<'a>) -> Res<(Place, Type)> {
         let Name { text, span } = name;
-        let keeps = self.scope.shape.map(|shape| &self.shapes[shape].keeps);
+        let keeps = self.scope.interface.map(|interface| &self.interfaces[interface].keeps);
         if let Some(pool) = self.names.find(text) {
             Ok((Place::Pool(pool), Type::Number))
         } else if let Some(link) = self.names.find(text) {
@@ -156,8 +156,8 @@ pub(super) fn as_place(value: Expr) -> Option<Place> {
 }
 
 /// Where there is no holder, a change to a place that names its own owner still needs no WHO.
-fn without_holder(deed: &Deed) -> Option<Action> {
-    let owner = match deed {
+fn without_holder(targeted: &Deed) -> Option<Action> {
+    let owner = match targeted {
         Deed::Set(Place::Local(slot), value) => return Some(Action::Let(*slot, value.clone())),
         Deed::Gain(Place::Local(slot), amount) => {
             let current = Num::Generic(Generic::Local(*slot).into());
@@ -175,5 +175,5 @@ fn without_holder(deed: &Deed) -> Option<Action> {
         },
         _ => return None,
     };
-    Some(Action::To(Who::One(owner.clone()), deed.clone()))
+    Some(Action::To(Who::One(owner.clone()), targeted.clone()))
 }

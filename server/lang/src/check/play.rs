@@ -5,7 +5,7 @@ use super::keywords::PLAY_STEPS;
 use super::names::Kind;
 use super::place::as_place;
 use super::scope::Scope;
-use super::statement::Order;
+use super::statement::SpawnSyntax;
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -98,8 +98,8 @@ impl<'a> Checker<'a> {
     fn enter_encounter(&mut self, c: &mut Cursor<'a>) -> Res<EncounterId> {
         let span = c.take().span;
         let encounter: EncounterId = self.read_id(c)?;
-        self.defines.spend(self.made[encounter.index()].len(), span)?;
-        for (position, name) in self.made[encounter.index()].iter().enumerate() {
+        self.defines.charge(self.make_names[encounter.index()].len(), span)?;
+        for (position, name) in self.make_names[encounter.index()].iter().enumerate() {
             self.scope.locals.bind(name, Some(Expr::Entity(Ent::Named(position as u32))));
         }
         Ok(encounter)
@@ -148,11 +148,11 @@ impl<'a> Checker<'a> {
 
     fn make(&mut self, c: &mut Cursor<'a>) -> Res<StepKind> {
         let name = self.fresh_name(c)?;
-        let making = Order::read(c).and_then(|order| {
-            let remedy = format!("a play links one to itself afterwards, with `set LINK {0} on {0}`", name.text);
-            match order.link_to(name.text) {
-                Some(span) => Problem::new(span, format!("`{}` is not made yet", name.text)).help(remedy).into(),
-                None => self.making(&order, |_| {}),
+        let making = SpawnSyntax::read(c).and_then(|syntax| {
+            let help = format!("a play links one to itself afterwards, with `set LINK {0} on {0}`", name.text);
+            match syntax.link_to(name.text) {
+                Some(span) => Problem::new(span, format!("`{}` is not made yet", name.text)).help(help).into(),
+                None => self.spawn_spec(&syntax, |_| {}),
             }
         });
         Ok(StepKind::Make(self.bind(name, Some(Type::Entity))?, making?))
@@ -171,8 +171,8 @@ impl<'a> Checker<'a> {
 
     fn command(&mut self, word: &str, c: &mut Cursor<'a>) -> Res<Command> {
         Ok(match word {
-            "act" => Command::Act(self.usage(c)?),
-            "plan" => Command::Plan(self.usage(c)?, c.after("on", |c| self.duration(&c.expr()?))?),
+            "act" => Command::Act(self.ability_use(c)?),
+            "plan" => Command::Plan(self.ability_use(c)?, c.after("on", |c| self.duration(&c.expr()?))?),
             "unplan" => Command::Unplan(c.expect("on").and_then(|()| self.duration(&c.expr()?))?),
             "answer" if c.eat("yes") => Command::Answer(Num::Const(1.0)),
             "answer" if c.eat("no") => Command::Answer(Num::Const(0.0)),

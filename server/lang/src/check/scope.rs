@@ -23,25 +23,25 @@ pub(super) enum Reads {
 
 /// Which parts of `self` may be read. Each level allows all that the earlier ones do.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-pub(super) enum Own {
+pub(super) enum SelfAccess {
     #[default]
     Nothing,
     Keeps,
     /// An instance or a cast that is ending.
     Ending,
     Running,
-    Beating,
+    Periodic,
 }
 
 /// The event that `event` refers to, if any.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Hearing {
+pub(super) enum EventContext {
     #[default]
     Nothing,
     Before(EventKind),
     After(EventKind),
     /// In `on remove` and `on stop`, only the reason and who caused it are known.
-    Own(EventKind),
+    Ending(EventKind),
 }
 
 #[derive(Default)]
@@ -50,13 +50,13 @@ pub(super) struct Scope<'a> {
     pub place: &'static str,
     pub holder: Option<Ent>,
     /// The effect or ability that this is a part of.
-    pub shape: Option<usize>,
-    pub own: Own,
+    pub interface: Option<usize>,
+    pub self_access: SelfAccess,
     /// How many of the ability's `takes` may be read.
     pub choices: usize,
-    pub hearing: Hearing,
+    pub event_context: EventContext,
     pub reads: Reads,
-    pub steady: bool,
+    pub forbids_randomness: bool,
     /// It is a condition that the room watches.
     pub watched: bool,
     pub it: bool,
@@ -68,12 +68,12 @@ pub(super) struct Scope<'a> {
     pub slots: Slot,
     pub expression_depth: usize,
     pub block_depth: usize,
-    pub found: Found,
+    pub used: Usage,
 }
 
 /// What the expressions and statements of a scope have used so far.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Usage {
     pub stats: Vec<Derived>,
     pub timed: bool,
     pub deals: bool,
@@ -90,16 +90,16 @@ impl Scope<'_> {
     }
 
     pub fn formula(place: &'static str) -> Self {
-        Self { reads: Reads::Stats, ..Self::held(place).steady() }
+        Self { reads: Reads::Stats, ..Self::held(place).without_randomness() }
     }
 
-    pub fn part(shape: usize, own: Own, place: &'static str) -> Self {
-        Self { shape: Some(shape), own, choices: MAX_CHOICES, ..Self::held(place) }
+    pub fn part(interface: usize, self_access: SelfAccess, place: &'static str) -> Self {
+        Self { interface: Some(interface), self_access, choices: MAX_CHOICES, ..Self::held(place) }
     }
 
     /// Returns this scope with random numbers forbidden.
-    pub fn steady(self) -> Self {
-        Self { steady: true, ..self }
+    pub fn without_randomness(self) -> Self {
+        Self { forbids_randomness: true, ..self }
     }
 
     pub fn slot(&mut self) -> Slot {
@@ -166,7 +166,7 @@ impl<'a> Checker<'a> {
 
     /// Gives `name` a new slot. Its type is `None` after an error.
     pub(super) fn bind(&mut self, name: Name<'a>, of: Option<Type>) -> Res<Slot> {
-        if self.given(unreserved(name)?.text).is_some() || name.text == "it" {
+        if self.context_value(unreserved(name)?.text).is_some() || name.text == "it" {
             let problem = Problem::new(name.span, format!("`{}` already has a meaning here", name.text));
             return Err(problem.help("pick another name"));
         }
@@ -201,28 +201,28 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks that this scope may read the outermost node of an expression, and records what that node reads.
-    pub(super) fn admit(&mut self, value: Expr, span: Span) -> Res<Expr> {
+    pub(super) fn check_access(&mut self, value: Expr, span: Span) -> Res<Expr> {
         match Dependency::of(&value, &self.catalog) {
             Dependency::OwnStats => {}
-            _ if self.scope.reads != Reads::Anything => return Err(self.underivable(span)),
+            _ if self.scope.reads != Reads::Anything => return Err(self.formula_error(span)),
             Dependency::State => {}
-            Dependency::Time => self.scope.found.timed = true,
-            Dependency::Random => self.allow_chance(span)?,
+            Dependency::Time => self.scope.used.timed = true,
+            Dependency::Random => self.check_randomness(span)?,
         }
         if let Expr::Number(Num::Stat(_, stat)) = value {
-            self.scope.found.stats.push(Derived::Value(stat));
+            self.scope.used.stats.push(Derived::Value(stat));
         } else if let Expr::Number(Num::Base(_, stat)) = value {
-            self.scope.found.stats.push(Derived::Base(stat));
+            self.scope.used.stats.push(Derived::Base(stat));
         }
         Ok(value)
     }
 
-    pub(super) fn allow_chance(&self, span: Span) -> Res<()> {
+    pub(super) fn check_randomness(&self, span: Span) -> Res<()> {
         let help = "it may be read any number of times: draw the number in a statement or a `keep`";
-        if self.scope.steady { Err(self.misplaced(span, "randomness", help)) } else { Ok(()) }
+        if self.scope.forbids_randomness { Err(self.misplaced(span, "randomness", help)) } else { Ok(()) }
     }
 
-    fn underivable(&self, span: Span) -> Problem {
+    fn formula_error(&self, span: Span) -> Problem {
         let text = self.sources.text(span);
         let help = match self.scope.reads {
             Reads::Modifier => format!(

@@ -9,7 +9,7 @@ use crate::syntax::{Clause, Form, Node, Rank, Selection};
 impl<'a> Checker<'a> {
     pub(super) fn selector(&mut self, node: &Node<'a>) -> Res<Box<Selector>> {
         match &node.form {
-            Form::Selector(selection) => self.deeper(1, node.span, |this| this.selection(selection, node.span)),
+            Form::Selector(selection) => self.with_depth(1, node.span, |this| this.selection(selection, node.span)),
             _ => {
                 Problem::new(node.span, "expected a selector").help("such as `all enemies` or `random 2 allies`").into()
             }
@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a selector that is used as a single entity.
-    pub(super) fn picked(&mut self, selection: &Selection<'a>, span: Span) -> Res<Expr> {
+    pub(super) fn single_selector(&mut self, selection: &Selection<'a>, span: Span) -> Res<Expr> {
         if !matches!(selection.count, Some(Node { form: Form::Number(1.0), .. })) {
             let problem = Problem::new(span, "this selector may pick several, so it is not one entity");
             return Err(problem.help("pick one, as in `lowest 1`, or go through them with `for`"));
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
             && selection.relation == Relation::Enemies
             && clause(selection, Clause::Of).is_none()
         {
-            self.remarks.bare_enemies.push((EffectId::from_index(index), span, self.defines.outermost()));
+            self.lint_info.bare_enemies.push((EffectId::from_index(index), span, self.defines.outermost()));
         }
         let area = self.area(selection);
         let filter = self.with_it(true, |this| this.optional(clause(selection, Clause::Where), Self::truth));
@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
         let Some(count) = &selection.count else { return Ok(Pick::All) };
         let count = self.number(count)?;
         if selection.rank == Rank::Random {
-            return self.allow_chance(span).map(|()| Pick::Random(count));
+            return self.check_randomness(span).map(|()| Pick::Random(count));
         }
         let by = clause(selection, Clause::By).ok_or_else(|| {
             Problem::new(span, "`lowest` and `highest` need `by`")
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
     fn area(&mut self, selection: &Selection<'a>) -> Res<Option<Area>> {
         let is_area = |kind: &Clause| matches!(kind, Clause::Within | Clause::Cone | Clause::Line);
         let Some((kind, nodes)) = selection.clauses.iter().find(|(kind, _)| is_area(kind)) else { return Ok(None) };
-        self.scope.found.timed = true;
+        self.scope.used.timed = true;
         Ok(Some(match (kind, nodes.as_slice()) {
             (Clause::Within, [radius, centre]) => {
                 let (radius, centre) = both(self.number(radius), self.point(centre))?;

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::declarations::Declaration;
-use super::outline::said_twice;
+use super::outline::duplicate_error;
 use super::scope::Scope;
 use super::types::Type;
 use crate::catalog::*;
@@ -35,9 +35,9 @@ fn clauses<'a, const N: usize>(c: &mut Cursor<'a>, words: [&'static str; N]) -> 
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn note_setting(&mut self, line: Cursor<'a>, lines: &mut Vec<Cursor<'a>>) -> Res<()> {
+    pub(super) fn record_setting(&mut self, line: Cursor<'a>, lines: &mut Vec<Cursor<'a>>) -> Res<()> {
         if let Some(first) = lines.iter().find(|first| first.word() == line.word()) {
-            return Err(said_twice(line.word(), line.span(), first.span()));
+            return Err(duplicate_error(line.word(), line.span(), first.span()));
         }
         self.settings.insert(line.word());
         lines.push(line);
@@ -62,10 +62,10 @@ impl<'a> Checker<'a> {
     pub(super) fn read_settings(&mut self, settings: &[Cursor<'a>]) {
         for &line in settings {
             self.scope = Scope::formula("this setting");
-            let spent = self.defines.spent();
+            let expanded = self.defines.expanded();
             self.line(line, Self::setting);
             if matches!(line.word(), "waits" | "pace") {
-                self.time_rules_size += line.size() + self.defines.spent() - spent;
+                self.time_rules_size += line.size() + self.defines.expanded() - expanded;
             }
         }
     }
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
     fn derived(&mut self, node: &Node<'a>, readers: &[Derived], place: &'static str) -> Res<Property<Num>> {
         self.scope = Scope::formula(place);
         let property = self.property(node, Self::number)?;
-        readers.iter().for_each(|&reader| self.note_reads(reader, node.span));
+        readers.iter().for_each(|&reader| self.record_reads(reader, node.span));
         Ok(property)
     }
 }

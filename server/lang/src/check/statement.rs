@@ -6,7 +6,7 @@ use super::keywords::{
     ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, Keywords, PLAY_STEPS, STATEMENTS, STATEMENTS_WITH_RESULT,
 };
 use super::names::Kind;
-use super::scope::{Hearing, Own};
+use super::scope::{EventContext, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -14,13 +14,13 @@ use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
 /// `Archetype [with link = E, ...] [at P]`, not yet checked.
-pub(super) struct Order<'a> {
+pub(super) struct SpawnSyntax<'a> {
     archetype: Name<'a>,
     links: Vec<(Name<'a>, Node<'a>)>,
     at: Option<Node<'a>>,
 }
 
-impl<'a> Order<'a> {
+impl<'a> SpawnSyntax<'a> {
     pub fn read(c: &mut Cursor<'a>) -> Res<Self> {
         let archetype = c.name("an archetype")?;
         let (at, links) = at_and_with(c)?;
@@ -65,14 +65,14 @@ impl<'a> Checker<'a> {
             return Err(self.unknown_statement(c));
         }
         if c.word() != "let" {
-            return self.with_endings(c, Self::action);
+            return self.with_clauses(c, Self::action);
         }
         let span = c.span();
         c.skip();
         let name = c.name("a name")?;
         let assigned = c.expect("=");
         if let Some(of) = self.result_type(c.word()) {
-            let statement = assigned.and_then(|()| self.with_endings(c, Self::action));
+            let statement = assigned.and_then(|()| self.with_clauses(c, Self::action));
             return both(statement, self.bind(name, Some(of))).and_then(|(statement, slot)| match statement.action {
                 Action::RemoveSelf => Problem::new(span, "`remove self` has no result").into(),
                 _ => Ok(Statement { result: Some(slot), span, ..statement }),
@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
         if let Some(when) = c.split_off("when") {
             return Problem::new(when.span(), "`let` takes no `when`").help("write `if(condition, a, b)`").into();
         }
-        self.with_endings(c, |this, c| Ok(Action::Let(0, this.value(&c.only(Cursor::expr)?)?)))
+        self.with_clauses(c, |this, c| Ok(Action::Let(0, this.value(&c.only(Cursor::expr)?)?)))
     }
 
     fn is_value(&self, word: &'a str) -> bool {
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `ACTION [as E] [when EXPR]`
-    fn with_endings(
+    fn with_clauses(
         &mut self,
         c: &mut Cursor<'a>,
         read: fn(&mut Self, &mut Cursor<'a>) -> Res<Action>,
@@ -174,33 +174,34 @@ impl<'a> Checker<'a> {
             "scale" | "add" | "tag" | "absorb" | "cancel" => self.adjustment(word, c).map(Action::Adjust),
             "act" | "plan" => {
                 self.holder(word.span, "say who does it, with `as` and a name")?;
-                self.usage(c).map(Box::new).map(if word.text == "act" { Action::Act } else { Action::Plan })
+                self.ability_use(c).map(Box::new).map(if word.text == "act" { Action::Act } else { Action::Plan })
             }
             "spawn" => self.spawn(c),
             "cue" => {
                 let cue = self.cue(c.name("a name for the cue")?, true);
                 Ok(Action::Cue(cue, c.after("at", |c| self.position(&c.position()?))?))
             }
-            _ => self.deed(word, c),
+            _ => self.targeted_statement(word, c),
         }
     }
 
     /// Builds the error for a line that starts with no known word. The rest of its section is then checked leniently.
     pub(super) fn unknown_statement(&mut self, c: &Cursor<'a>) -> Problem {
         self.scope.lenient = true;
-        if c.is_word(1) && !self.is_value(c.peek(1)) && self.given(c.peek(1)).is_none() {
+        if c.is_word(1) && !self.is_value(c.peek(1)) && self.context_value(c.peek(1)).is_none() {
             self.names.broken.insert(c.peek(1));
         }
         if !c.is_word(0) {
             return c.unexpected("a statement");
         }
         let name = Name { text: c.word(), span: c.here() };
-        let (noun, properties, other) = match self.scope.shape.map(|shape| self.shapes[shape].is_effect()) {
-            Some(true) => ("property or statement", EFFECT_PROPERTIES.all(), ABILITY_PROPERTIES.all()),
-            Some(false) => ("property or statement", ABILITY_PROPERTIES.all(), EFFECT_PROPERTIES.all()),
-            None if self.scope.in_play => ("step", PLAY_STEPS.all(), Vec::new()),
-            None => ("statement", Vec::new(), Vec::new()),
-        };
+        let (noun, properties, other) =
+            match self.scope.interface.map(|interface| self.interfaces[interface].is_effect()) {
+                Some(true) => ("property or statement", EFFECT_PROPERTIES.all(), ABILITY_PROPERTIES.all()),
+                Some(false) => ("property or statement", ABILITY_PROPERTIES.all(), EFFECT_PROPERTIES.all()),
+                None if self.scope.in_play => ("step", PLAY_STEPS.all(), Vec::new()),
+                None => ("statement", Vec::new(), Vec::new()),
+            };
         if other.contains(&name.text) && !properties.contains(&name.text) {
             let owner = if EFFECT_PROPERTIES.contains(name.text) { "an effect" } else { "an ability" };
             return Problem::new(name.span, format!("only {owner} has `{}`", name.text));
@@ -213,7 +214,9 @@ impl<'a> Checker<'a> {
     }
 
     fn own_cast(&self, word: Name) -> Res<()> {
-        if self.scope.own >= Own::Running && self.scope.shape.is_some_and(|shape| !self.shapes[shape].is_effect()) {
+        if self.scope.self_access >= SelfAccess::Running
+            && self.scope.interface.is_some_and(|interface| !self.interfaces[interface].is_effect())
+        {
             return Ok(());
         }
         let help = "it ends an ability's own cast while that runs; `return` leaves a section, and `remove self` ends an effect";
@@ -221,16 +224,16 @@ impl<'a> Checker<'a> {
     }
 
     fn remove_self(&self, word: Name) -> Res<Action> {
-        if self.scope.shape.is_some_and(|shape| self.shapes[shape].is_effect()) {
+        if self.scope.interface.is_some_and(|interface| self.interfaces[interface].is_effect()) {
             return Ok(Action::RemoveSelf);
         }
         Err(self.misplaced(word.span, "`remove self`", "it ends an effect; a cast ends with `finish` or `fail`"))
     }
 
     fn adjustment(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Adjustment> {
-        let of_hit = matches!(self.scope.hearing, Hearing::Before(EventKind::Damage | EventKind::Heal));
+        let of_hit = matches!(self.scope.event_context, EventContext::Before(EventKind::Damage | EventKind::Heal));
         let hits_only = matches!(word.text, "tag" | "absorb");
-        if !of_hit && (hits_only || self.scope.hearing != Hearing::Before(EventKind::Applied)) {
+        if !of_hit && (hits_only || self.scope.event_context != EventContext::Before(EventKind::Applied)) {
             let help = if hits_only {
                 "it belongs in `before Damage` or `before Heal`"
             } else {
@@ -242,13 +245,13 @@ impl<'a> Checker<'a> {
             "scale" => Adjustment::Scale(self.number(&c.expr()?)?),
             "add" => Adjustment::Add(self.amount_of(&c.expr()?, if of_hit { Type::Number } else { Type::Duration })?),
             "tag" => Adjustment::Tag(self.read_id(c)?),
-            "absorb" => Adjustment::Absorb(c.expect("into").and_then(|()| self.absorber(c))?),
+            "absorb" => Adjustment::Absorb(c.expect("into").and_then(|()| self.absorb_place(c))?),
             _ => Adjustment::Cancel,
         })
     }
 
     /// `Ability [at E|P] [with name = EXPR, ...]`
-    pub(super) fn usage(&mut self, c: &mut Cursor<'a>) -> Res<Use> {
+    pub(super) fn ability_use(&mut self, c: &mut Cursor<'a>) -> Res<Use> {
         let node = c.operand()?;
         let (at, assignments) = at_and_with(c)?;
         let (ability, aim) = both(self.ability_value(&node), self.optional(at.as_ref(), Self::aim))?;
@@ -258,12 +261,12 @@ impl<'a> Checker<'a> {
                 None => Ok(Use { ability, aim, choices: Vec::new() }),
             };
         };
-        let shape = &self.shapes[id.index()];
+        let interface = &self.interfaces[id.index()];
         let aim = match aim {
-            Some(Aim::Entity(who)) if shape.target == Some(Targeting::Point) => Some(Aim::Point(Point::Of(who))),
+            Some(Aim::Entity(who)) if interface.target == Some(Targeting::Point) => Some(Aim::Point(Point::Of(who))),
             aim => aim,
         };
-        let (takes, noun) = (shape.takes.clone(), format!("choice of `{}`", shape.name.text));
+        let (takes, noun) = (interface.takes.clone(), format!("choice of `{}`", interface.name.text));
         let mut choices = vec![None; takes.len()];
         all(assignments.iter().map(|(name, node)| {
             let position = takes.iter().position(|(taken, _)| *taken == name.text);
@@ -286,17 +289,18 @@ impl<'a> Checker<'a> {
 
     /// `named` runs after the position is checked and before the links are, so that only the links can read the new
     /// entity's name.
-    pub(super) fn making(&mut self, order: &Order<'a>, named: impl FnOnce(&mut Self)) -> Res<Making> {
-        let at = self.optional(order.at.as_ref(), Self::position);
+    pub(super) fn spawn_spec(&mut self, syntax: &SpawnSyntax<'a>, named: impl FnOnce(&mut Self)) -> Res<Making> {
+        let at = self.optional(syntax.at.as_ref(), Self::position);
         named(self);
-        let links = all(order.links.iter().map(|(link, node)| both(self.id(*link), self.entity(node))));
-        let (archetype, (links, at)) = both(self.id(order.archetype), both(links, at))?;
+        let links = all(syntax.links.iter().map(|(link, node)| both(self.id(*link), self.entity(node))));
+        let (archetype, (links, at)) = both(self.id(syntax.archetype), both(links, at))?;
         Ok(Making { archetype, links, at })
     }
 
     fn spawn(&mut self, c: &mut Cursor<'a>) -> Res<Action> {
-        let (order, length) = (Order::read(c)?, c.after("for", Cursor::expr)?);
-        let (mut making, length) = both(self.making(&order, |_| {}), self.optional(length.as_ref(), Self::duration))?;
+        let (syntax, length) = (SpawnSyntax::read(c)?, c.after("for", Cursor::expr)?);
+        let (mut making, length) =
+            both(self.spawn_spec(&syntax, |_| {}), self.optional(length.as_ref(), Self::duration))?;
         if making.at.is_none() && !matches!(self.scope.holder, Some(Ent::Holder)) {
             making.at = Some(Point::Of(self.scope.holder.clone().unwrap_or(Ent::None)));
         }

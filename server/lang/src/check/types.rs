@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
             && (self.names.find::<AbilityId>(name.text).is_some()
                 || name.text != "none" && self.names.index(super::names::Kind::Define, name.text).is_none())
         {
-            return self.admit(Expr::Ability(AbilityExpr::Const(Some(self.id(name)?))), node.span);
+            return self.check_access(Expr::Ability(AbilityExpr::Const(Some(self.id(name)?))), node.span);
         }
         Ok(convert(self.value(node)?, wanted))
     }

@@ -1,6 +1,6 @@
 //! Steps through the tokens of one line.
 
-use super::lexer::{Flaw, Kind, Line, Token};
+use super::lexer::{Kind, LexError, Line, Token};
 use crate::Span;
 use crate::problem::{Problem, Res};
 
@@ -143,7 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn at_text(&self) -> bool {
-        matches!(self.kind(0), Some(Kind::Text | Kind::Flawed(Flaw::OpenText)))
+        matches!(self.kind(0), Some(Kind::Text | Kind::Invalid(LexError::UnclosedText)))
     }
 
     pub fn optional_text(&mut self) -> Option<&'a str> {
@@ -211,7 +211,7 @@ impl<'a> Cursor<'a> {
         let Some(token) = self.tokens.get(self.at) else {
             return Problem::new(self.here(), format!("expected {expected}, but the line ends"));
         };
-        token.flaw().unwrap_or_else(|| {
+        token.error().unwrap_or_else(|| {
             let problem = Problem::new(token.span, format!("expected {expected}, found {}", token.quoted()));
             let others =
                 ["and", "or", "as", "when", "from"].into_iter().filter(|word| word.eq_ignore_ascii_case(token.text));

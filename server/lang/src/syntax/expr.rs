@@ -80,7 +80,7 @@ const RANKS: [(&str, Rank); 4] =
 const RELATIONS: [(&str, Relation); 3] =
     [("enemies", Relation::Enemies), ("allies", Relation::Allies), ("others", Relation::Others)];
 /// Words that stand between values. Such a word is a name only where no value follows it.
-const JOINERS: [&str; 11] = ["to", "from", "at", "of", "by", "for", "on", "with", "within", "where", "else"];
+const PREPOSITIONS: [&str; 11] = ["to", "from", "at", "of", "by", "for", "on", "with", "within", "where", "else"];
 const SPELLED_UNITS: [(&str, &[&str]); 5] = [
     ("t", &["t", "tick", "ticks"]),
     ("ms", &["ms", "milliseconds"]),
@@ -167,7 +167,7 @@ impl<'a> Cursor<'a> {
 
     fn starts_value(&self, ahead: usize) -> bool {
         match self.kind(ahead) {
-            Some(Kind::Word) => !JOINERS.contains(&self.peek(ahead)) && !matches!(self.peek(ahead), "and" | "or"),
+            Some(Kind::Word) => !PREPOSITIONS.contains(&self.peek(ahead)) && !matches!(self.peek(ahead), "and" | "or"),
             Some(Kind::Number(_) | Kind::Duration(..)) => true,
             _ => false,
         }
@@ -268,8 +268,8 @@ impl<'c, 'a> Parser<'c, 'a> {
 
     fn atom(&mut self) -> Res<Node<'a>> {
         let word = self.c.word();
-        let misplaced =
-            matches!(word, "and" | "or" | "not" | "as" | "when") || JOINERS.contains(&word) && self.c.starts_value(1);
+        let misplaced = matches!(word, "and" | "or" | "not" | "as" | "when")
+            || PREPOSITIONS.contains(&word) && self.c.starts_value(1);
         match self.c.kind(0) {
             Some(Kind::Number(value)) => self.number(value),
             Some(Kind::Duration(value, unit)) => Node::new(Form::Duration(value, unit), self.c.take().span),

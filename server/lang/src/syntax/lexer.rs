@@ -36,12 +36,12 @@ pub(super) enum Kind {
     Duration(f64, Unit),
     Text,
     Symbol,
-    Flawed(Flaw),
+    Invalid(LexError),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Flaw {
-    OpenText,
+pub(super) enum LexError {
+    UnclosedText,
     LongName,
     Number,
     Character,
@@ -65,7 +65,7 @@ const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/"
 const CURLY_QUOTES: [char; 3] = ['“', '”', '„'];
 
 /// What people write out of habit from other languages, and the help for each.
-const HABITS: [(&str, &str); 20] = [
+const COMMON_MISTAKES: [(&str, &str); 20] = [
     ("==", "write `=`"),
     ("&&", "write `and`"),
     ("||", "write `or`"),
@@ -125,19 +125,21 @@ fn token(rest: &str, first: char) -> (Kind, usize) {
     if first == '_' || is_xid_start(first) {
         let length = word_length(rest);
         let too_long = rest[..length].chars().count() > MAX_NAME_CHARS;
-        (if too_long { Kind::Flawed(Flaw::LongName) } else { Kind::Word }, length)
+        (if too_long { Kind::Invalid(LexError::LongName) } else { Kind::Word }, length)
     } else if digit_at(0) || first == '.' && digit_at(1) {
         number(rest)
     } else if first == '"' || CURLY_QUOTES.contains(&first) {
         text(rest, first)
     } else if is_dash(first) {
         (Kind::Symbol, first.len_utf8())
-    } else if let Some((habit, _)) = HABITS.iter().find(|(habit, _)| habit.len() == 2 && rest.starts_with(habit)) {
-        (Kind::Flawed(Flaw::Character), habit.len())
+    } else if let Some((mistake, _)) =
+        COMMON_MISTAKES.iter().find(|(mistake, _)| mistake.len() == 2 && rest.starts_with(mistake))
+    {
+        (Kind::Invalid(LexError::Character), mistake.len())
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
         (Kind::Symbol, symbol.len())
     } else {
-        (Kind::Flawed(Flaw::Character), first.len_utf8())
+        (Kind::Invalid(LexError::Character), first.len_utf8())
     }
 }
 
@@ -156,7 +158,7 @@ fn number(rest: &str) -> (Kind, usize) {
         (Ok(value), "s") => Kind::Duration(value, Unit::Seconds),
         (Ok(value), "m") => Kind::Duration(value, Unit::Minutes),
         (Ok(value), "h") => Kind::Duration(value, Unit::Hours),
-        _ => Kind::Flawed(Flaw::Number),
+        _ => Kind::Invalid(LexError::Number),
     };
     (kind, length)
 }
@@ -167,7 +169,7 @@ fn text(rest: &str, open: char) -> (Kind, usize) {
     let straight = if open == '"' { inside.find('"') } else { None };
     match straight.or_else(|| inside.find(|c| c == '"' || CURLY_QUOTES.contains(&c))) {
         Some(close) => (Kind::Text, open.len_utf8() + inside.ceil_char_boundary(close + 1)),
-        None => (Kind::Flawed(Flaw::OpenText), rest.len()),
+        None => (Kind::Invalid(LexError::UnclosedText), rest.len()),
     }
 }
 
@@ -180,18 +182,20 @@ impl Token<'_> {
         format!("`{shown}`")
     }
 
-    pub fn flaw(&self) -> Option<Problem> {
-        let Kind::Flawed(flaw) = self.kind else { return None };
+    pub fn error(&self) -> Option<Problem> {
+        let Kind::Invalid(error) = self.kind else { return None };
         let problem = |message| Problem::new(self.span, message);
-        Some(match flaw {
-            Flaw::OpenText => problem("this text has no closing quote".into()).help("end it with `\"` on this line"),
-            Flaw::LongName => problem(format!("a name may have at most {MAX_NAME_CHARS} characters")),
-            Flaw::Number => problem(format!("{} is neither a number nor a duration", self.quoted()))
+        Some(match error {
+            LexError::UnclosedText => {
+                problem("this text has no closing quote".into()).help("end it with `\"` on this line")
+            }
+            LexError::LongName => problem(format!("a name may have at most {MAX_NAME_CHARS} characters")),
+            LexError::Number => problem(format!("{} is neither a number nor a duration", self.quoted()))
                 .help("numbers look like 10, 0.5 or 25%, and durations like 60t, 250ms, 1.5s, 2m or 1h, in lower case"),
-            Flaw::Character => {
+            LexError::Character => {
                 let problem = problem(format!("{} has no meaning here", self.quoted()));
-                match HABITS.iter().find(|(habit, _)| *habit == self.text) {
-                    Some((_, remedy)) => problem.help(*remedy),
+                match COMMON_MISTAKES.iter().find(|(mistake, _)| *mistake == self.text) {
+                    Some((_, help)) => problem.help(*help),
                     None => problem,
                 }
             }

@@ -1,7 +1,7 @@
 //! The warnings about what is legal but almost certainly a mistake.
 
 use ledger_lang::limits::MAX_ERRORS;
-use ledger_lang::{Diagnostics, Memory, Review};
+use ledger_lang::{Diagnostics, Linter, Memory};
 
 use crate::check;
 use crate::errors::assert_marked;
@@ -19,10 +19,10 @@ archetype Dummy
 
 fn warnings(text: &str) -> Diagnostics {
     let files = Memory::new([("game.ledger", text)]);
-    let mut review = Review::new(&files);
-    let errors = review.catalog("game.ledger");
+    let mut linter = Linter::new(&files);
+    let errors = linter.catalog("game.ledger");
     assert!(errors.is_empty(), "{errors}");
-    review.warnings()
+    linter.warnings()
 }
 
 /// The count of errors, and the lines that are warned of.
@@ -35,10 +35,10 @@ fn together(paths: &[&str]) -> (usize, Vec<u32>) {
         ("heals.play", play("heal 1 to d")),
         ("wrong.play", play("apply Wart to d")),
     ]);
-    let mut review = Review::new(&files);
-    let check = |path: &&str| if path.ends_with(".play") { review.plays(path) } else { review.catalog(path) };
+    let mut linter = Linter::new(&files);
+    let check = |path: &&str| if path.ends_with(".play") { linter.plays(path) } else { linter.catalog(path) };
     let errors = paths.iter().map(check).map(|found| found.errors()).sum();
-    (errors, review.warnings().iter().map(|warning| warning.line).collect())
+    (errors, linter.warnings().iter().map(|warning| warning.line).collect())
 }
 
 #[test]
@@ -91,5 +91,5 @@ fn warnings_are_bounded() {
 fn a_file_that_another_includes_is_a_part_unless_it_includes_that_one() {
     let include = |path| format!("include \"{path}\"");
     let files = Memory::new([("main", include("part")), ("part", "".into()), ("a", include("b")), ("b", include("a"))]);
-    assert_eq!(Review::new(&files).parts(&["./part", "main", "a", "b", "gone"]), ["./part"].into());
+    assert_eq!(Linter::new(&files).parts(&["./part", "main", "a", "b", "gone"]), ["./part"].into());
 }

@@ -1,6 +1,6 @@
 mod expects;
 mod manual;
-mod mishaps;
+mod refusals_and_faults;
 mod reports;
 mod steps;
 

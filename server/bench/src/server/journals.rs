@@ -11,7 +11,7 @@ use crate::Outcome;
 use crate::figure::cpu;
 use crate::raid::Raid;
 
-pub struct Fights {
+pub struct Journals {
     /// The fight is cut into equal parts, and room N starts in the middle of part N, so the rooms sample the whole
     /// fight.
     rooms: Vec<Vec<u8>>,
@@ -24,7 +24,7 @@ pub fn room_name(room: usize) -> String {
     format!("raid-{room}")
 }
 
-impl Fights {
+impl Journals {
     pub fn of(raid: &Raid) -> Outcome<Self> {
         let (mut playback, mut whole) = (raid.playback(), Vec::new());
         let (mut recorder, mut rooms, mut finished) =
@@ -44,7 +44,7 @@ impl Fights {
         Ok(Self { rooms, whole, attempt, length })
     }
 
-    pub fn put_in(&self, data: &Path) -> Outcome<()> {
+    pub fn write_to(&self, data: &Path) -> Outcome<()> {
         let folder = data.join("rooms");
         std::fs::create_dir_all(&folder)?;
         for (room, journal) in self.rooms.iter().enumerate() {

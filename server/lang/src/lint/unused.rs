@@ -2,12 +2,12 @@
 
 use crate::Sources;
 use crate::catalog::*;
-use crate::check::{Declaration, Kind, Remarks};
+use crate::check::{Declaration, Kind, LintInfo};
 use crate::diagnostics::{Report, warning};
 
-pub(super) fn declarations(catalog: &Catalog, remarks: &Remarks, sources: &Sources) -> impl Iterator<Item = Report> {
-    remarks.unnamed.iter().filter_map(|&Declaration { kind, index, span }| {
-        let remedy = match kind {
+pub(super) fn declarations(catalog: &Catalog, lint_info: &LintInfo, sources: &Sources) -> impl Iterator<Item = Report> {
+    lint_info.unused.iter().filter_map(|&Declaration { kind, index, span }| {
+        let help = match kind {
             Kind::Stat if informs_clients(&catalog.stats[StatId::from_index(index)]) => return None,
             Kind::Stat => "read it, or give an archetype a `base` for it",
             Kind::Pool => "give it to an archetype with `full` or `pools`",
@@ -22,7 +22,7 @@ pub(super) fn declarations(catalog: &Catalog, remarks: &Remarks, sources: &Sourc
             Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role => return None,
         };
         let message = format!("the {} `{}` is never used", kind.noun(), sources.text(span));
-        Some(warning(span, message, format!("{remedy}, or delete it")))
+        Some(warning(span, message, format!("{help}, or delete it")))
     })
 }
 

@@ -15,7 +15,7 @@ struct Bot {
     id: ClientId,
     mind: Mind,
     replica: Replica,
-    next_thought: u64,
+    next_decision: u64,
     is_waiting: bool,
     /// What is on its way in each direction, with the step on which it arrives.
     up: VecDeque<(u64, Intent)>,
@@ -61,7 +61,7 @@ impl Record {
 impl Bot {
     fn new(id: ClientId, seed: u64) -> Self {
         let (mind, replica, up, down) = (Mind::new(seed), Replica::new(), VecDeque::new(), VecDeque::new());
-        Self { id, mind, replica, next_thought: 0, is_waiting: false, up, down }
+        Self { id, mind, replica, next_decision: 0, is_waiting: false, up, down }
     }
 
     fn receive(&mut self, step: u64) -> Vec<Update> {
@@ -76,12 +76,12 @@ impl Bot {
     }
 
     fn think(&mut self, step: u64, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
-        if step < self.next_thought {
+        if step < self.next_decision {
             return None;
         }
         let intent = if self.is_waiting { None } else { self.mind.decide(&self.replica, now, tactics) };
         self.is_waiting |= intent.is_some();
-        self.next_thought = step + self.mind.pause(intent.is_some()).as_millis() as u64 * STEPS_PER_SECOND / 1_000;
+        self.next_decision = step + self.mind.pause(intent.is_some()).as_millis() as u64 * STEPS_PER_SECOND / 1_000;
         intent
     }
 }
@@ -99,7 +99,7 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
     let mut record = Record { summary: room.summary().clone(), ..Record::default() };
     for step in 0..seconds * STEPS_PER_SECOND {
         room.step();
-        for (place, bot) in bots.iter_mut().enumerate() {
+        for (index, bot) in bots.iter_mut().enumerate() {
             if let Some(outgoing) = room.outgoing_to(bot.id) {
                 let mut bytes = Vec::new();
                 outgoing.write_to(&mut bytes);
@@ -108,7 +108,7 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
             for update in bot.receive(step) {
                 match update {
                     Update::Verdict { verdict, .. } => record.accepted += u64::from(verdict.is_accepted()),
-                    Update::Event { event, .. } if place == 0 => record.events.push(event),
+                    Update::Event { event, .. } if index == 0 => record.events.push(event),
                     _ => {}
                 }
             }

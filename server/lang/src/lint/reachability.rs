@@ -7,16 +7,16 @@ use crate::script::{Play, StepKind};
 use crate::walk::walk_with;
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Reachability {
     /// Each event that can be raised, with and without its name and each of its tags.
     events: HashSet<(EventKind, Option<EventName>, Option<TagId>)>,
     /// The tags that `before` rules add to hits.
-    given: HashSet<(EventKind, TagId)>,
+    added_tags: HashSet<(EventKind, TagId)>,
     /// The carried tags of whatever applies an effect. Any effect's hits may inherit them.
-    handed_down: HashSet<TagId>,
+    inherited_tags: HashSet<TagId>,
     appliers: HashSet<EventName>,
     /// The tags of any hit, and the carried tags of anything.
-    pub blamed: HashSet<TagId>,
+    pub hit_tags: HashSet<TagId>,
     /// For each effect that the catalog applies, whether it is always applied to an enemy.
     only_on_enemies: HashMap<EffectId, bool>,
     /// The archetypes that list each effect in a `has` line.
@@ -29,7 +29,7 @@ pub(super) struct Survey {
 
 /// The context of a statement.
 #[derive(Clone, Copy, Default)]
-struct Site<'c> {
+struct Context<'c> {
     /// The ability or effect, with its carried tags.
     owner: Option<(EventName, &'c TagSet)>,
     aims_at_enemy: bool,
@@ -39,23 +39,25 @@ struct Site<'c> {
     in_play: bool,
 }
 
-impl Survey {
+impl Reachability {
     pub fn of(catalog: &Catalog, plays: &[Play]) -> Self {
-        let mut survey = Self::default();
-        catalog.effects.iter().for_each(|(id, effect)| survey.effect(catalog, id, effect));
-        catalog.abilities.iter().for_each(|(id, ability)| survey.ability(id, ability));
-        catalog.archetypes.iter().for_each(|(id, archetype)| survey.archetype(id, archetype));
+        let mut reachability = Self::default();
+        catalog.effects.iter().for_each(|(id, effect)| reachability.effect(catalog, id, effect));
+        catalog.abilities.iter().for_each(|(id, ability)| reachability.ability(id, ability));
+        catalog.archetypes.iter().for_each(|(id, archetype)| reachability.archetype(id, archetype));
         for encounter in catalog.encounters.values() {
-            survey
-                .blocks(encounter.on_start.iter().chain(&encounter.on_win).chain(&encounter.on_loss), Site::default());
+            reachability.blocks(
+                encounter.on_start.iter().chain(&encounter.on_win).chain(&encounter.on_loss),
+                Context::default(),
+            );
         }
         for step in plays.iter().flat_map(|play| &play.steps) {
             if let StepKind::Run(statement) = &step.kind {
-                survey.block(std::slice::from_ref(statement), Site { in_play: true, ..Site::default() });
+                reachability.block(std::slice::from_ref(statement), Context { in_play: true, ..Context::default() });
             }
         }
-        survey.raise_lifecycles(catalog);
-        survey
+        reachability.raise_lifecycles(catalog);
+        reachability
     }
 
     pub fn can_raise(&self, kind: EventKind, name: Option<EventName>, tag: Option<TagId>) -> bool {
@@ -65,7 +67,8 @@ impl Survey {
         }
         let may_inherit =
             matches!(kind, EventKind::Damage | EventKind::Heal) && !matches!(name, Some(EventName::Ability(_)));
-        let is_added = |tag| self.given.contains(&(kind, tag)) || may_inherit && self.handed_down.contains(&tag);
+        let is_added =
+            |tag| self.added_tags.contains(&(kind, tag)) || may_inherit && self.inherited_tags.contains(&tag);
         self.events.contains(&(kind, name, tag.filter(|&tag| !is_added(tag))))
     }
 
@@ -78,30 +81,30 @@ impl Survey {
     }
 
     fn effect(&mut self, catalog: &Catalog, id: EffectId, effect: &Effect) {
-        let site = Site { owner: Some((EventName::Effect(id), &effect.carried)), ..Site::default() };
+        let context = Context { owner: Some((EventName::Effect(id), &effect.carried)), ..Context::default() };
         self.usable.extend(&effect.grants);
-        self.blamed.extend(effect.carried.iter());
-        self.blocks(effect.on_apply.iter().chain(&effect.on_expire).chain(&effect.on_remove), site);
-        self.blocks(beats_and_replies(&effect.beats, &effect.questions), site);
+        self.hit_tags.extend(effect.carried.iter());
+        self.blocks(effect.on_apply.iter().chain(&effect.on_expire).chain(&effect.on_remove), context);
+        self.blocks(periodic_and_reply_blocks(&effect.beats, &effect.questions), context);
         for rule in effect.rules.iter().map(|&rule| &catalog.rules[rule]) {
-            self.blocks([&rule.body], Site { pattern: Some(&rule.pattern), ..site });
+            self.blocks([&rule.body], Context { pattern: Some(&rule.pattern), ..context });
         }
     }
 
     fn ability(&mut self, id: AbilityId, ability: &Ability) {
         let owner = Some((EventName::Ability(id), &ability.carried));
-        let site = Site { owner, aims_at_enemy: ability.target == Targeting::Enemy, ..Site::default() };
+        let context = Context { owner, aims_at_enemy: ability.target == Targeting::Enemy, ..Context::default() };
         let sections = [&ability.on_start, &ability.on_finish, &ability.on_stop, &ability.on_hit];
-        self.blamed.extend(ability.carried.iter());
-        self.blocks(sections.into_iter().flatten().chain([&ability.body]), site);
-        self.blocks(beats_and_replies(&ability.beats, &ability.questions), site);
+        self.hit_tags.extend(ability.carried.iter());
+        self.blocks(sections.into_iter().flatten().chain([&ability.body]), context);
+        self.blocks(periodic_and_reply_blocks(&ability.beats, &ability.questions), context);
     }
 
     fn archetype(&mut self, id: ArchetypeId, archetype: &Archetype) {
         archetype.has.iter().for_each(|&effect| self.holders.entry(effect).or_default().push(id));
         self.held_pools.extend(archetype.pools.iter().map(|(pool, _)| pool));
         self.usable.extend(archetype.grants.iter().chain(archetype.cards.iter().map(|(_, card)| card)));
-        self.blocks(beats_and_replies(&archetype.thinks, &[]), Site::default());
+        self.blocks(periodic_and_reply_blocks(&archetype.thinks, &[]), Context::default());
     }
 
     /// Adds the events of effects and abilities, once it is known which of them anyone has.
@@ -130,23 +133,25 @@ impl Survey {
         }
     }
 
-    fn blocks<'b>(&mut self, blocks: impl IntoIterator<Item = &'b Block>, site: Site) {
-        blocks.into_iter().for_each(|block| self.block(block, site));
+    fn blocks<'b>(&mut self, blocks: impl IntoIterator<Item = &'b Block>, context: Context) {
+        blocks.into_iter().for_each(|block| self.block(block, context));
     }
 
-    fn block(&mut self, block: &[Statement], site: Site) {
-        walk_with(block, site, &mut |statement, site| self.statement(statement, site));
+    fn block(&mut self, block: &[Statement], context: Context) {
+        walk_with(block, context, &mut |statement, context| self.statement(statement, context));
     }
 
     /// Records what one statement can cause, and returns the context of the statements nested in it.
-    fn statement<'c>(&mut self, statement: &Statement, mut site: Site<'c>) -> Site<'c> {
+    fn statement<'c>(&mut self, statement: &Statement, mut context: Context<'c>) -> Context<'c> {
         match &statement.action {
-            Action::For(slot, selector, _) => site.enemy = picks_enemies(selector).then_some(*slot).or(site.enemy),
-            Action::Adjust(Adjustment::Tag(tag)) => {
-                self.given.extend(site.pattern.map(|pattern| (pattern.kind, *tag)));
-                self.blamed.insert(*tag);
+            Action::For(slot, selector, _) => {
+                context.enemy = picks_enemies(selector).then_some(*slot).or(context.enemy)
             }
-            Action::To(who, deed) => self.deed(who, deed, site),
+            Action::Adjust(Adjustment::Tag(tag)) => {
+                self.added_tags.extend(context.pattern.map(|pattern| (pattern.kind, *tag)));
+                self.hit_tags.insert(*tag);
+            }
+            Action::To(who, targeted_action) => self.targeted_action(who, targeted_action, context),
             Action::Adjust(Adjustment::Scale(_) | Adjustment::Add(_) | Adjustment::Absorb(_) | Adjustment::Cancel)
             | Action::Let(..)
             | Action::If(..)
@@ -161,13 +166,13 @@ impl Survey {
             | Action::Spawn(..)
             | Action::Cue(..) => {}
         }
-        site
+        context
     }
 
-    fn deed(&mut self, who: &Who, deed: &Deed, site: Site) {
-        match deed {
-            Deed::Hit { heal, tags, .. } => self.hit(*heal, tags, site),
-            Deed::Apply(effect, _) => self.apply(*effect, who, site),
+    fn targeted_action(&mut self, who: &Who, targeted_action: &Deed, context: Context) {
+        match targeted_action {
+            Deed::Hit { heal, tags, .. } => self.hit(*heal, tags, context),
+            Deed::Apply(effect, _) => self.apply(*effect, who, context),
             Deed::Card(AbilityExpr::Const(card), _) => self.usable.extend(card),
             Deed::Card(AbilityExpr::Generic(_), _) => self.any_card = true,
             // These copy an ability that someone has already.
@@ -193,43 +198,43 @@ impl Survey {
         }
     }
 
-    fn hit(&mut self, heal: bool, tags: &TagSet, site: Site) {
+    fn hit(&mut self, heal: bool, tags: &TagSet, context: Context) {
         let kind = if heal { EventKind::Heal } else { EventKind::Damage };
-        if let Some((name, carried)) = site.owner
+        if let Some((name, carried)) = context.owner
             && !self.can_raise(kind, Some(name), None)
         {
             self.raise(kind, Some(name), carried);
         }
-        self.raise(kind, site.owner.map(|(name, _)| name), tags);
-        self.blamed.extend(tags.iter());
+        self.raise(kind, context.owner.map(|(name, _)| name), tags);
+        self.hit_tags.extend(tags.iter());
     }
 
-    fn apply(&mut self, effect: EffectId, who: &Who, site: Site) {
+    fn apply(&mut self, effect: EffectId, who: &Who, context: Context) {
         self.raise(EventKind::Applied, Some(EventName::Effect(effect)), &TagSet::default());
-        if let Some((name, carried)) = site.owner
+        if let Some((name, carried)) = context.owner
             && self.appliers.insert(name)
         {
-            self.handed_down.extend(carried.iter());
+            self.inherited_tags.extend(carried.iter());
         }
         // An effect that applies itself is classified only by the other statements that apply it.
-        let spreads = site.owner.is_some_and(|(name, _)| name == EventName::Effect(effect));
-        if !site.in_play && !spreads {
-            *self.only_on_enemies.entry(effect).or_insert(true) &= site.is_enemy(who);
+        let spreads = context.owner.is_some_and(|(name, _)| name == EventName::Effect(effect));
+        if !context.in_play && !spreads {
+            *self.only_on_enemies.entry(effect).or_insert(true) &= context.is_enemy(who);
         }
     }
 }
 
-impl Site<'_> {
+impl Context<'_> {
     fn is_enemy(&self, who: &Who) -> bool {
-        let fights = |party| {
+        let is_damage = |party| {
             self.pattern
                 .is_some_and(|it| (it.kind, it.party, it.subject) == (EventKind::Damage, party, Subject::Holder))
         };
         match who {
             Who::Selected(selector) | Who::One(Ent::Pick(selector)) => picks_enemies(selector),
             Who::One(Ent::Target) => self.aims_at_enemy,
-            Who::One(Ent::EventTarget) => fights(Party::By),
-            Who::One(Ent::EventSource) => fights(Party::Of),
+            Who::One(Ent::EventTarget) => is_damage(Party::By),
+            Who::One(Ent::EventSource) => is_damage(Party::Of),
             Who::One(Ent::Generic(form)) => matches!(**form, Generic::Local(slot) if Some(slot) == self.enemy),
             Who::One(_) => false,
         }
@@ -240,7 +245,7 @@ fn picks_enemies(selector: &Selector) -> bool {
     selector.relation == Relation::Enemies && matches!(selector.viewer, Ent::Holder | Ent::Source)
 }
 
-fn beats_and_replies<'c>(beats: &'c [Beat], questions: &'c [Question]) -> impl Iterator<Item = &'c Block> {
+fn periodic_and_reply_blocks<'c>(beats: &'c [Beat], questions: &'c [Question]) -> impl Iterator<Item = &'c Block> {
     let replies = questions.iter().flat_map(|question| question.on_answer.iter().chain(&question.on_timeout));
     beats.iter().map(|beat| &beat.body).chain(replies)
 }

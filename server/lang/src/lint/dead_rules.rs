@@ -1,6 +1,6 @@
 //! Warns of rules that wait for an event that nothing can raise.
 
-use super::survey::Survey;
+use super::reachability::Reachability;
 use crate::catalog::*;
 use crate::diagnostics::{Report, warning};
 
@@ -10,31 +10,33 @@ const MAX_HOLDERS_SEARCHED: usize = 64;
 /// Why an event never happens, and how to fix that.
 type Cause = (String, String);
 
-pub(super) fn rules(catalog: &Catalog, survey: &Survey) -> impl Iterator<Item = Report> {
+pub(super) fn rules(catalog: &Catalog, reachability: &Reachability) -> impl Iterator<Item = Report> {
     let rules = catalog.rules.values().filter_map(|rule| {
-        let (cause, help) = cause(catalog, survey, &rule.pattern).or_else(|| foreign_pool(catalog, survey, rule))?;
+        let (cause, help) =
+            cause(catalog, reachability, &rule.pattern).or_else(|| missing_pool(catalog, reachability, rule))?;
         Some(warning(rule.span, format!("this rule never runs: {cause}"), help))
     });
     let casts = catalog.abilities.values().filter_map(|ability| {
         let interrupts = ability.interrupts.iter().map(|pattern| ("interrupted by", pattern));
         let mut lines = interrupts.chain(ability.pushes.iter().map(|push| ("pushed back", &push.pattern)));
-        let (line, (cause, help)) = lines.find_map(|(line, pattern)| Some((line, cause(catalog, survey, pattern)?)))?;
+        let (line, (cause, help)) =
+            lines.find_map(|(line, pattern)| Some((line, cause(catalog, reachability, pattern)?)))?;
         Some(warning(ability.span, format!("`{}` waits in vain in its `{line}`: {cause}", ability.name), help))
     });
     rules.chain(casts)
 }
 
-fn cause(catalog: &Catalog, survey: &Survey, pattern: &Pattern) -> Option<Cause> {
+fn cause(catalog: &Catalog, reachability: &Reachability, pattern: &Pattern) -> Option<Cause> {
     use EventKind::*;
     let Pattern { kind, name, .. } = *pattern;
     let shown = name.map(|name| format!("`{}`", name_of(catalog, name)));
     let follows_hits = matches!(kind, Filled | LeftFull | Emptied | LeftEmpty | Died | Revived);
     if let Some(EventName::Pool(pool)) = name
-        && !survey.held_pools.contains(&pool)
+        && !reachability.held_pools.contains(&pool)
     {
         return Some((format!("no archetype holds {}", shown?), "give it to one with `full` or `pools`".into()));
     }
-    if !follows_hits && !survey.can_raise(kind, name, None) {
+    if !follows_hits && !reachability.can_raise(kind, name, None) {
         return Some(never_raised(kind, shown));
     }
     if let Some(tag) = pattern.having.iter().find(|&tag| pattern.without.contains(tag)) {
@@ -42,8 +44,8 @@ fn cause(catalog: &Catalog, survey: &Survey, pattern: &Pattern) -> Option<Cause>
         return Some((cause, "take it out of one".into()));
     }
     let occurs = |&tag: &TagId| match follows_hits {
-        true => survey.blamed.contains(&tag),
-        false => survey.can_raise(kind, name, Some(tag)),
+        true => reachability.hit_tags.contains(&tag),
+        false => reachability.can_raise(kind, name, Some(tag)),
     };
     let tag = &catalog.tags[pattern.having.iter().find(|tag| !occurs(tag))?].name;
     let on_hit =
@@ -79,14 +81,14 @@ fn never_raised(kind: EventKind, name: Option<String>) -> Cause {
 }
 
 /// Finds a rule on the holder's pool, in an effect that only archetypes without that pool have.
-fn foreign_pool(catalog: &Catalog, survey: &Survey, rule: &Rule) -> Option<Cause> {
+fn missing_pool(catalog: &Catalog, reachability: &Reachability, rule: &Rule) -> Option<Cause> {
     let Pattern { name: Some(EventName::Pool(pool)), party: Party::Of, subject: Subject::Holder, .. } = rule.pattern
     else {
         return None;
     };
-    let holders = survey.holders.get(&rule.effect)?;
+    let holders = reachability.holders.get(&rule.effect)?;
     let holds = |&id: &ArchetypeId| catalog.archetypes[id].pools.binary_search_by_key(&pool, |held| held.0).is_ok();
-    if survey.is_applied(rule.effect) || holders.len() > MAX_HOLDERS_SEARCHED || holders.iter().any(holds) {
+    if reachability.is_applied(rule.effect) || holders.len() > MAX_HOLDERS_SEARCHED || holders.iter().any(holds) {
         return None;
     }
     let (effect, pool) = (&catalog.effects[rule.effect].name, &catalog.pools[pool].name);

@@ -19,7 +19,7 @@ pub fn percent(share: f64) -> String {
 }
 
 /// Formats a number, with fewer decimals the larger it is.
-pub fn figure(value: f64) -> String {
+pub fn number(value: f64) -> String {
     let decimals = [10.0, 100.0].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$}")
 }

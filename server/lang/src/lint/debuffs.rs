@@ -1,12 +1,16 @@
 //! Warns of a debuff that selects `enemies`, which finds the side that applied it.
 
-use super::survey::Survey;
+use super::reachability::Reachability;
 use crate::Catalog;
-use crate::check::Remarks;
+use crate::check::LintInfo;
 use crate::diagnostics::{Report, warning};
 
-pub(super) fn selectors(catalog: &Catalog, remarks: &Remarks, survey: &Survey) -> impl Iterator<Item = Report> {
-    let in_debuffs = remarks.bare_enemies.iter().filter(|(effect, ..)| survey.is_debuff(*effect));
+pub(super) fn selectors(
+    catalog: &Catalog,
+    lint_info: &LintInfo,
+    reachability: &Reachability,
+) -> impl Iterator<Item = Report> {
+    let in_debuffs = lint_info.bare_enemies.iter().filter(|(effect, ..)| reachability.is_debuff(*effect));
     in_debuffs.map(|&(effect, span, define)| {
         let name = &catalog.effects[effect].name;
         let message = format!("`{name}` is applied to enemies, so these are the enemies of its victim");

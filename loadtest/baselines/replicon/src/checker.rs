@@ -9,9 +9,9 @@ use crate::protocol::{self, Events, PARTS};
 use crate::script::{Name, Step};
 use crate::server::{Server, acknowledgement};
 
-pub struct Witness(App);
+pub struct Checker(App);
 
-impl Witness {
+impl Checker {
     pub fn new() -> Self {
         let mut app = protocol::app(RepliconPlugins.build().disable::<ServerPlugin>().disable::<ServerMessagePlugin>());
         app.finish();

@@ -1,14 +1,14 @@
 //! Checks the statements that act on a target.
 
 use super::Checker;
-use super::scope::Own;
+use super::scope::SelfAccess;
 use super::selector::is_selector;
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name, Node};
 
 impl<'a> Checker<'a> {
-    pub(super) fn deed(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+    pub(super) fn targeted_statement(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         match word.text {
             "deal" | "heal" => self.hit(word, c),
             "gain" | "lose" | "set" => self.change(word, c),
@@ -17,11 +17,11 @@ impl<'a> Checker<'a> {
             "revive" => self.revive(word, c),
             "ask" => self.ask(word, c),
             "move" if c.contains("from") => self.move_cards(word, c),
-            "move" | "walk" | "face" => self.go(word, c),
+            "move" | "walk" | "face" => self.movement(word, c),
             "push" => self.push(word, c),
             "stop" | "halt" | "despawn" => {
                 let who = if c.is_done() { None } else { Some(c.expr()?) };
-                self.done_to(word, who, |_| match word.text {
+                self.with_target(word, who, |_| match word.text {
                     "stop" => Ok(Deed::Stop),
                     "halt" => Ok(Deed::Halt),
                     _ => Ok(Deed::Despawn),
@@ -29,44 +29,46 @@ impl<'a> Checker<'a> {
             }
             "reset" => {
                 let ability = c.operand()?;
-                self.done_to(word, who_after("on", c)?, |this| this.ability_value(&ability).map(Deed::Reset))
+                self.with_target(word, who_after("on", c)?, |this| this.ability_value(&ability).map(Deed::Reset))
             }
             "draw" => {
                 let count = c.expr()?;
-                self.done_to(word, who_after("to", c)?, |this| this.number(&count).map(Deed::Draw))
+                self.with_target(word, who_after("to", c)?, |this| this.number(&count).map(Deed::Draw))
             }
             "card" => self.card(word, c),
-            "shuffle" => {
-                self.read_id(c).and_then(|pile| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::Shuffle(pile))))
+            "shuffle" => self
+                .read_id(c)
+                .and_then(|pile| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::Shuffle(pile)))),
+            "clear" => self
+                .read_id(c)
+                .and_then(|table| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::Clear(table)))),
+            "unplan" => {
+                c.expect("all").and_then(|()| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::UnplanAll)))
             }
-            "clear" => {
-                self.read_id(c).and_then(|table| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::Clear(table))))
-            }
-            "unplan" => c.expect("all").and_then(|()| self.done_to(word, who_after("on", c)?, |_| Ok(Deed::UnplanAll))),
             _ => Problem::new(word.span, format!("`{}` starts a line of its own", word.text)).into(),
         }
     }
 
     /// Checks an action and its target. If `who` is a selector, the action may read `it`.
-    pub(super) fn done_to(
+    pub(super) fn with_target(
         &mut self,
         word: Name,
         who: Option<Node<'a>>,
-        deed: impl FnOnce(&mut Self) -> Res<Deed>,
+        targeted: impl FnOnce(&mut Self) -> Res<Deed>,
     ) -> Res<Action> {
-        let deed = self.with_it(is_selector(who.as_ref()), deed);
-        let (deed, who) = both(deed, self.who(who.as_ref(), word.span))?;
-        Ok(Action::To(who, deed))
+        let targeted = self.with_it(is_selector(who.as_ref()), targeted);
+        let (targeted, who) = both(targeted, self.who(who.as_ref(), word.span))?;
+        Ok(Action::To(who, targeted))
     }
 
     fn hit(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let heal = word.text == "heal";
-        *if heal { &mut self.scope.found.heals } else { &mut self.scope.found.deals } = true;
+        *if heal { &mut self.scope.used.heals } else { &mut self.scope.used.deals } = true;
         let (amount, who) = (c.expr()?, c.expect("to").and_then(|()| c.expr())?);
         let tagged = c.is_word(0) && (c.word() != "by" || self.names.find::<TagId>("by").is_some());
         let tags = if tagged { self.read_tags(c, &[]) } else { Ok(TagSet::default()) };
         self.need_setting("damage", word.span, "a hit", "Pool")?;
-        self.done_to(word, Some(who), |this| {
+        self.with_target(word, Some(who), |this| {
             both(this.number(&amount), tags).map(|(amount, tags)| Deed::Hit { heal, amount, tags })
         })
     }
@@ -76,7 +78,7 @@ impl<'a> Checker<'a> {
         let length = c.after("for", Cursor::expr)?;
         let who = c.after("to", Cursor::expr)?;
         let length = c.only(|c| if length.is_none() { c.after("for", Cursor::expr) } else { Ok(length) })?;
-        self.done_to(word, who, |this| {
+        self.with_target(word, who, |this| {
             let (effect, length) = both(this.id(effect), this.optional(length.as_ref(), Self::duration))?;
             Ok(Deed::Apply(effect, length))
         })
@@ -99,7 +101,7 @@ impl<'a> Checker<'a> {
         let what = self.what(c)?;
         let who = c.after("from", Cursor::expr)?;
         let source = c.only(|c| c.after("applied", |c| c.expect("by").and_then(|()| c.expr())))?;
-        self.done_to(word, who, |this| {
+        self.with_target(word, who, |this| {
             let count = this.optional(count.as_ref(), Self::number);
             let (count, applied_by) = both(count, this.optional(source.as_ref(), Self::entity))?;
             Ok(Deed::Remove { count, what, applied_by })
@@ -109,13 +111,13 @@ impl<'a> Checker<'a> {
     fn revive(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let (who, amount) = who_before("with", c, Cursor::expr)?;
         self.need_setting("damage", word.span, "`revive`", "Pool")?;
-        self.done_to(word, who, |this| this.number(&amount).map(Deed::Revive))
+        self.with_target(word, who, |this| this.number(&amount).map(Deed::Revive))
     }
 
     fn card(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let ability = c.operand()?;
         let pile = c.after("into", |c| self.read_id(c))?.unwrap_or(PileId::DISCARDS);
-        self.done_to(word, who_after("to", c)?, |this| Ok(Deed::Card(this.ability_value(&ability)?, pile)))
+        self.with_target(word, who_after("to", c)?, |this| Ok(Deed::Card(this.ability_value(&ability)?, pile)))
     }
 
     fn move_cards(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
@@ -128,7 +130,7 @@ impl<'a> Checker<'a> {
         }
         let from = c.expect("from").and_then(|()| self.read_id(c))?;
         let to = c.expect("to").and_then(|()| self.read_id(c))?;
-        self.done_to(word, who_after("on", c)?, |this| {
+        self.with_target(word, who_after("on", c)?, |this| {
             let cards = match (count, one) {
                 (Some(count), _) => Cards::Count(this.number(&count)?),
                 (_, Some(ability)) => Cards::One(this.ability_value(&ability)?),
@@ -138,21 +140,21 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn go(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        let (joiner, deed): (_, fn(Point) -> Deed) = match word.text {
+    fn movement(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let (preposition, targeted): (_, fn(Point) -> Deed) = match word.text {
             "face" => ("toward", Deed::Face),
             "walk" => ("to", self.need_setting("movement", word.span, "`walk`", "Stat").map(|()| Deed::Walk)?),
             _ => ("to", Deed::Move),
         };
-        let (who, place) = who_before(joiner, c, Cursor::position)?;
-        self.done_to(word, who, |this| this.position(&place).map(deed))
+        let (who, place) = who_before(preposition, c, Cursor::position)?;
+        self.with_target(word, who, |this| this.position(&place).map(targeted))
     }
 
     fn push(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let (who, distance) = (c.expr()?, c.expect("by").and_then(|()| c.expr())?);
         let from = c.expect("from").and_then(|()| c.position())?;
         let over = c.only(|c| c.after("over", Cursor::expr))?;
-        self.done_to(word, Some(who), |this| {
+        self.with_target(word, Some(who), |this| {
             let (distance, from) = both(this.number(&distance), this.position(&from))?;
             Ok(Deed::Push { distance, from, over: this.optional(over.as_ref(), Self::duration)? })
         })
@@ -168,7 +170,7 @@ impl<'a> Checker<'a> {
         let range = c.after("from", |c| Ok((c.expr()?, c.expect("to").and_then(|()| c.expr())?)))?;
         c.end()?;
         let within = within.ok_or_else(|| c.unexpected("`within` and a time"))?.only(Cursor::expr)?;
-        self.done_to(word, who, |this| {
+        self.with_target(word, who, |this| {
             let range = match &range {
                 Some((low, high)) => both(this.number(low), this.number(high)),
                 None => Ok((Num::Const(0.0), Num::Const(1.0))),
@@ -184,29 +186,31 @@ impl<'a> Checker<'a> {
         if let Some(text) = text.filter(|_| self.catalog.questions[id].text.is_empty()) {
             self.catalog.questions[id].text = text.into();
         }
-        let lasting = self.scope.shape.map(|shape| &mut self.shapes[shape]).and_then(|shape| {
-            let next = shape.questions.len();
-            let position = *shape.question_positions.entry(id).or_insert(next);
-            shape.questions.extend((position == next).then_some(id));
-            (shape.is_effect() || shape.is_cast).then_some(position as u32)
+        let lasting = self.scope.interface.map(|interface| &mut self.interfaces[interface]).and_then(|interface| {
+            let next = interface.questions.len();
+            let position = *interface.question_positions.entry(id).or_insert(next);
+            interface.questions.extend((position == next).then_some(id));
+            (interface.is_effect() || interface.is_cast).then_some(position as u32)
         });
         let help = "a question needs an effect, or a cast with a windup or a channel, that lasts until it is answered";
-        lasting.filter(|_| self.scope.own >= Own::Running).ok_or_else(|| self.misplaced(word.span, "`ask`", help))
+        lasting
+            .filter(|_| self.scope.self_access >= SelfAccess::Running)
+            .ok_or_else(|| self.misplaced(word.span, "`ask`", help))
     }
 }
 
 /// Reads `[PREPOSITION WHO]` at the end of a line.
-pub(super) fn who_after<'a>(joiner: &'static str, c: &mut Cursor<'a>) -> Res<Option<Node<'a>>> {
-    c.only(|c| c.after(joiner, Cursor::expr))
+pub(super) fn who_after<'a>(preposition: &'static str, c: &mut Cursor<'a>) -> Res<Option<Node<'a>>> {
+    c.only(|c| c.after(preposition, Cursor::expr))
 }
 
 /// Reads `[WHO] PREPOSITION VALUE` at the end of a line.
 fn who_before<'a>(
-    joiner: &'static str,
+    preposition: &'static str,
     c: &mut Cursor<'a>,
     value: fn(&mut Cursor<'a>) -> Res<Node<'a>>,
 ) -> Res<(Option<Node<'a>>, Node<'a>)> {
-    let who = if c.word() == joiner { None } else { Some(c.expr()?) };
-    c.expect(joiner)?;
+    let who = if c.word() == preposition { None } else { Some(c.expr()?) };
+    c.expect(preposition)?;
     Ok((who, c.only(value)?))
 }

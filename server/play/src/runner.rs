@@ -7,27 +7,27 @@ use ledger_lang::script::{Expectation, Play, Script, Step, StepKind};
 use ledger_sim::*;
 
 use crate::history::History;
+use crate::printer::{Printer, list};
 use crate::report::Failure;
-use crate::wording::{Wording, list};
 
 /// Why a step went no further.
-pub(crate) enum Trouble {
+pub(crate) enum StepError {
     /// The fault is among the room's events, and the next step may expect it.
     Faulted,
-    Wrong(Vec<String>),
+    Failed(Vec<String>),
 }
 
-impl From<String> for Trouble {
+impl From<String> for StepError {
     fn from(problem: String) -> Self {
-        Self::Wrong(vec![problem])
+        Self::Failed(vec![problem])
     }
 }
 
-pub(crate) struct Stage<'a> {
+pub(crate) struct Runner<'a> {
     pub play: &'a Play,
     pub sim: Sim,
     pub locals: Vec<Value>,
-    pub wording: Wording<'a>,
+    pub printer: Printer<'a>,
     pub history: History,
     /// The verdict on the last command.
     pub verdict: Option<Verdict>,
@@ -37,7 +37,7 @@ pub(crate) struct Stage<'a> {
     joiners: Vec<(Slot, SeatId)>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Runner<'a> {
     pub fn new(script: &'a Script, play: &'a Play, trace: bool) -> Self {
         let mode = play.encounter.map_or(Mode::Empty, Mode::Encounter);
         let mut sim = Sim::new(script.catalog.clone(), Setup::new(mode, 0));
@@ -46,7 +46,7 @@ impl<'a> Stage<'a> {
             play,
             sim,
             locals: Vec::new(),
-            wording: Wording::new(&script.catalog, &script.sources),
+            printer: Printer::new(&script.catalog, &script.sources),
             history: History::new(trace),
             verdict: None,
             span: play.span,
@@ -55,10 +55,10 @@ impl<'a> Stage<'a> {
     }
 
     /// Runs the steps, up to the first that fails.
-    pub fn perform(&mut self) -> Result<(), Box<Failure>> {
+    pub fn run_steps(&mut self) -> Result<(), Box<Failure>> {
         let steps = &self.play.steps;
         self.take_events();
-        self.check_foreseen(None, steps).map_err(|problems| self.failure(self.play.span, problems))?;
+        self.check_unexpected_errors(None, steps).map_err(|problems| self.failure(self.play.span, problems))?;
         for (at, step) in steps.iter().enumerate() {
             self.take_step(step, &steps[at + 1..]).map_err(|problems| {
                 let mut failure = self.failure(step.span, problems);
@@ -72,15 +72,15 @@ impl<'a> Stage<'a> {
     }
 
     fn failure(&self, span: Span, problems: Vec<String>) -> Box<Failure> {
-        let events = self.history.last_events(&self.wording);
-        Box::new(Failure { events, ..Failure::new(self.wording.sources, span, problems) })
+        let events = self.history.last_events(&self.printer);
+        Box::new(Failure { events, ..Failure::new(self.printer.sources, span, problems) })
     }
 
     fn take_step(&mut self, step: &Step, later: &[Step]) -> Result<(), Vec<String>> {
         self.span = step.span;
-        self.history.begin_step(step.span, &self.wording);
-        let looks_back = mishap_expected(step).is_some();
-        if !looks_back {
+        self.history.begin_step(step.span, &self.printer);
+        let expects_error = expected_error(step).is_some();
+        if !expects_error {
             self.history.faults.clear();
         }
         if !matches!(step.kind, StepKind::Expect(..)) {
@@ -89,30 +89,32 @@ impl<'a> Stage<'a> {
         let result = self.run(&step.kind);
         self.take_events();
         match (result, &step.kind, self.verdict) {
-            (Err(Trouble::Wrong(problems)), ..) => Err(problems),
-            _ if looks_back => Ok(()),
-            (_, StepKind::Command(..), Some(Verdict::Refused(refused))) => self.check_foreseen(Some(refused), later),
-            _ => self.check_foreseen(None, later),
+            (Err(StepError::Failed(problems)), ..) => Err(problems),
+            _ if expects_error => Ok(()),
+            (_, StepKind::Command(..), Some(Verdict::Refused(refused))) => {
+                self.check_unexpected_errors(Some(refused), later)
+            }
+            _ => self.check_unexpected_errors(None, later),
         }
     }
 
     /// Fails unless the next steps expect this step's refusal or fault. An act that was refused with `Fault` may be
     /// expected as either.
-    fn check_foreseen(&self, refused: Option<Refused>, later: &[Step]) -> Result<(), Vec<String>> {
-        let expected = |mishap| later.iter().map_while(mishap_expected).any(|next| next == mishap);
-        let are_one = refused.is_some_and(|refused| refused.reason == Refusal::Fault);
-        if are_one && (expected(Mishap::Fault) || expected(Mishap::Refusal)) {
+    fn check_unexpected_errors(&self, refused: Option<Refused>, later: &[Step]) -> Result<(), Vec<String>> {
+        let expected = |kind| later.iter().map_while(expected_error).any(|next| next == kind);
+        let is_refused_by_fault = refused.is_some_and(|refused| refused.reason == Refusal::Fault);
+        if is_refused_by_fault && (expected(ErrorKind::Fault) || expected(ErrorKind::Refusal)) {
             return Ok(());
         }
         let mut problems = Vec::new();
-        if !expected(Mishap::Fault) {
-            problems.extend(self.history.faults.iter().map(|&fault| self.wording.fault(fault)));
+        if !expected(ErrorKind::Fault) {
+            problems.extend(self.history.faults.iter().map(|&fault| self.printer.fault(fault)));
         }
         // If the next step expects another verdict, it is left to fail there and show its note.
         let next = later.first().map(|step| &step.kind);
-        let judged = matches!(next, Some(StepKind::Expect(Expectation::Done | Expectation::Queued, _)));
-        if let Some(refused) = refused.filter(|_| !expected(Mishap::Refusal) && !judged) {
-            problems.push(format!("{}, which the next step does not expect", self.wording.refusal(refused)));
+        let expects_verdict = matches!(next, Some(StepKind::Expect(Expectation::Done | Expectation::Queued, _)));
+        if let Some(refused) = refused.filter(|_| !expected(ErrorKind::Refusal) && !expects_verdict) {
+            problems.push(format!("{}, which the next step does not expect", self.printer.refusal(refused)));
         }
         if problems.is_empty() { Ok(()) } else { Err(problems) }
     }
@@ -128,7 +130,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn run(&mut self, kind: &StepKind) -> Result<(), Trouble> {
+    fn run(&mut self, kind: &StepKind) -> Result<(), StepError> {
         let span = self.span;
         match kind {
             StepKind::Make(slot, making) => {
@@ -162,16 +164,16 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    fn join(&mut self, slot: Slot, role: RoleId) -> Result<(), Trouble> {
+    fn join(&mut self, slot: Slot, role: RoleId) -> Result<(), StepError> {
         let player = self.slot_name(slot).unwrap_or_default().to_owned();
         match self.sim.apply(&Input::Join(Join { player, role: Some(role), ..Join::default() })) {
             Reply::Seated(seat) => self.joiners.push((slot, seat)),
-            _ => return Err(format!("no {} seat is free", self.wording.catalog.roles[role].name).into()),
+            _ => return Err(format!("no {} seat is free", self.printer.catalog.roles[role].name).into()),
         }
         Ok(())
     }
 
-    fn advance(&mut self, mut ticks: u64) -> Result<(), Trouble> {
+    fn advance(&mut self, mut ticks: u64) -> Result<(), StepError> {
         while ticks > 0 {
             match self.sim.advance(ticks) {
                 0 => return Err(format!("a room's time ends at tick {}", limits::LAST_TICK).into()),
@@ -192,7 +194,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    fn save(&mut self) -> Result<(), Trouble> {
+    fn save(&mut self) -> Result<(), StepError> {
         let mut copy = Sim::restore(self.sim.catalog().clone(), &self.sim.save())
             .map_err(|error| format!("the saved room cannot be read back: {error}"))?;
         if copy.state_hash() != self.sim.state_hash() {
@@ -204,14 +206,14 @@ impl<'a> Stage<'a> {
     }
 
     fn take_events(&mut self) {
-        self.learn_names();
+        self.update_names();
         for (tick, event) in &self.sim.output().events {
-            self.history.record(*tick, event, &mut self.wording);
+            self.history.record(*tick, event, &mut self.printer);
         }
         self.sim.clear_output();
     }
 
-    fn learn_names(&mut self) {
+    fn update_names(&mut self) {
         for &(slot, seat) in &self.joiners {
             let actor = Value::Entity(self.sim.seats()[seat.0 as usize].actor);
             if self.locals.get(slot as usize) != Some(&actor) {
@@ -219,13 +221,13 @@ impl<'a> Stage<'a> {
             }
         }
         if let Some(fight) = self.sim.fight() {
-            for (actor, (name, _)) in fight.named.iter().zip(&self.wording.catalog.encounters[fight.encounter].makes) {
-                actor.inspect(|&actor| self.wording.name(actor, name));
+            for (actor, (name, _)) in fight.named.iter().zip(&self.printer.catalog.encounters[fight.encounter].makes) {
+                actor.inspect(|&actor| self.printer.name(actor, name));
             }
         }
         for (slot, name) in &self.play.names {
             if let Some(actor) = self.locals.get(*slot as usize).and_then(Value::entity) {
-                self.wording.name(actor, name);
+                self.printer.name(actor, name);
             }
         }
     }
@@ -238,31 +240,31 @@ impl<'a> Stage<'a> {
         self.sim.direct(&mut self.locals)
     }
 
-    pub fn evaluate(&mut self, expr: &Expr) -> Result<Value, Trouble> {
+    pub fn evaluate(&mut self, expr: &Expr) -> Result<Value, StepError> {
         let span = self.span;
-        self.director().evaluate(expr, span).ok_or(Trouble::Faulted)
+        self.director().evaluate(expr, span).ok_or(StepError::Faulted)
     }
 
-    pub fn ticks(&mut self, duration: &Num) -> Result<Micros, Trouble> {
+    pub fn ticks(&mut self, duration: &Num) -> Result<Micros, StepError> {
         Ok(to_micros(self.evaluate(&Expr::Duration(duration.clone()))?.number()))
     }
 
-    pub fn actor(&mut self, who: &Ent) -> Result<ActorId, Trouble> {
+    pub fn actor(&mut self, who: &Ent) -> Result<ActorId, StepError> {
         let actor = self.evaluate(&Expr::Entity(who.clone()))?.entity();
         actor.ok_or_else(|| format!("{} is none", self.entity_label(who).as_deref().unwrap_or("the entity")).into())
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mishap {
+enum ErrorKind {
     Refusal,
     Fault,
 }
 
-fn mishap_expected(step: &Step) -> Option<Mishap> {
+fn expected_error(step: &Step) -> Option<ErrorKind> {
     match step.kind {
-        StepKind::Expect(Expectation::Refused(..), _) => Some(Mishap::Refusal),
-        StepKind::Expect(Expectation::Fault, _) => Some(Mishap::Fault),
+        StepKind::Expect(Expectation::Refused(..), _) => Some(ErrorKind::Refusal),
+        StepKind::Expect(Expectation::Fault, _) => Some(ErrorKind::Fault),
         _ => None,
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn reason(name: &str, message: Option<&str>) -> String {
     message.map_or_else(|| name.to_owned(), |message| format!("{name} \"{message}\""))
 }
 
-pub(crate) struct Wording<'a> {
+pub(crate) struct Printer<'a> {
     pub catalog: &'a Catalog,
     pub sources: &'a Sources,
     names: BTreeMap<ActorId, String>,
@@ -42,7 +42,7 @@ pub(crate) struct Wording<'a> {
     archetypes: BTreeMap<ActorId, ArchetypeId>,
 }
 
-impl<'a> Wording<'a> {
+impl<'a> Printer<'a> {
     pub fn new(catalog: &'a Catalog, sources: &'a Sources) -> Self {
         Self { catalog, sources, names: BTreeMap::new(), archetypes: BTreeMap::new() }
     }
@@ -87,7 +87,7 @@ impl<'a> Wording<'a> {
             Value::Entity(Some(actor)) => self.actor(*actor),
             Value::Ability(Some(ability)) => self.ability(*ability).to_owned(),
             Value::Unset | Value::Entity(None) | Value::Ability(None) => "none".into(),
-            Value::Point(point) => spot(point.map(to_micros)),
+            Value::Point(point) => position(point.map(to_micros)),
             Value::Dice(dice) => format!("dice {}", list(dice.iter().map(u32::to_string), "(none)")),
         }
     }
@@ -126,7 +126,7 @@ impl<'a> Wording<'a> {
 
     fn aim(&self, caster: ActorId, target: Target) -> String {
         match target {
-            Target::Point(point) => format!(" at {}", spot(point)),
+            Target::Point(point) => format!(" at {}", position(point)),
             _ => self.party("at", target.actor().filter(|&actor| actor != caster)),
         }
     }
@@ -226,7 +226,7 @@ impl<'a> Wording<'a> {
     }
 }
 
-fn spot(spot: Spot) -> String {
-    let shown = if spot[2] == 0 { &spot[..2] } else { &spot[..] };
+fn position(position: Spot) -> String {
+    let shown = if position[2] == 0 { &position[..2] } else { &position[..] };
     format!("point({})", list(shown.iter().copied().map(number), ""))
 }
