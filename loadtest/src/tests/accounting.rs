@@ -24,7 +24,7 @@ async fn serve(mut stream: DuplexStream, answer: Answer) -> Option<()> {
             continue;
         };
         let reply = match ClientMessage::decode(message).unwrap() {
-            ClientMessage::Hello(_) => Sketch::new().message(),
+            ClientMessage::Hello(_) => FakeRoom::new().message(),
             ClientMessage::Command { number, .. } => answer(number)?,
             ClientMessage::Resync => continue,
             _ => return None,
@@ -72,7 +72,7 @@ fn done(numbers: &[u64]) -> Vec<u8> {
     let (mut message, mut verdicts) = (Vec::new(), Vec::new());
     numbers.iter().for_each(|&number| frame::put_verdict(&mut verdicts, number, Verdict::Done));
     frame::put_clock(&mut message, 1, 1);
-    frame::put_list(&mut message, frame::tag::VERDICTS, &verdicts);
+    frame::put_list(&mut message, frame::Tag::Verdicts, &verdicts);
     message
 }
 

@@ -14,7 +14,7 @@ Medic = [
     { use = "Strike", on = "enemy", lacking = "Hex" },
 ]"#;
 
-impl Sketch {
+impl FakeRoom {
     pub fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
         let mut replica = Replica::new();
         replica.apply(&self.message(), &mut Vec::new()).unwrap();
@@ -32,7 +32,7 @@ impl Sketch {
 
     pub fn hex(&mut self, holder: u64, source: u64) {
         self.set(
-            kind::EFFECT,
+            ActorKind::Effect,
             holder,
             source,
             Effect { source: Some(EntityId(source)), stacks: 1, ..Default::default() },
@@ -41,7 +41,7 @@ impl Sketch {
 }
 
 fn rules() -> Tactics<TagId> {
-    Tactics::parse(RULES).unwrap().fit(&Sketch::summary()).unwrap()
+    Tactics::parse(RULES).unwrap().fit(&FakeRoom::summary()).unwrap()
 }
 
 fn act(ability: AbilityId, target: u64) -> Option<Intent> {
@@ -50,10 +50,10 @@ fn act(ability: AbilityId, target: u64) -> Option<Intent> {
 
 #[test]
 fn the_first_rule_that_fits_is_followed() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.health(FRIEND, 70);
     room.hex(FOE, FRIEND);
-    room.set(kind::CAST, FOE, 0, Cast { ability: STRIKE, length: Some(MILLION), ..Default::default() });
+    room.set(ActorKind::Cast, FOE, 0, Cast { ability: STRIKE, length: Some(MILLION), ..Default::default() });
     assert_eq!(room.choice(), act(STRIKE, FOE));
     room.hex(FOE, ME);
     assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
@@ -62,16 +62,16 @@ fn the_first_rule_that_fits_is_followed() {
     room.health(FRIEND, 60);
     room.health(OTHER_FRIEND, 50);
     assert_eq!(room.choice(), act(AID, OTHER_FRIEND));
-    room.set(kind::CAST, OTHER_FOE, 0, Cast { ability: AID, length: Some(MILLION), ..Default::default() });
+    room.set(ActorKind::Cast, OTHER_FOE, 0, Cast { ability: AID, length: Some(MILLION), ..Default::default() });
     assert_eq!(room.choice(), act(HUSH, OTHER_FOE));
 }
 
 #[test]
 fn an_effect_is_refreshed_as_it_fades() {
     let text = "roles.Medic = [{ use = 'Aid', on = 'self', lacking = 'Hex', refresh = 30 }]";
-    let (tactics, mut room) = (Tactics::parse(text).unwrap().fit(&Sketch::summary()).unwrap(), Sketch::new());
+    let (tactics, mut room) = (Tactics::parse(text).unwrap().fit(&FakeRoom::summary()).unwrap(), FakeRoom::new());
     room.set(
-        kind::EFFECT,
+        ActorKind::Effect,
         ME,
         0,
         Effect { source: Some(EntityId(ME)), stacks: 1, ends: Some(100 * MILLION), ..Default::default() },
@@ -83,16 +83,16 @@ fn an_effect_is_refreshed_as_it_fades() {
 
 #[test]
 fn the_focus_comes_before_other_enemies() {
-    let mut room = Sketch::new();
-    room.set(kind::NAMED, 0, 0, Named { entity: EntityId(OTHER_FOE), focus: Some(0), ..Default::default() });
+    let mut room = FakeRoom::new();
+    room.set(RoomKind::Named, 0, 0, Named { entity: EntityId(OTHER_FOE), focus: Some(0) });
     assert_eq!(room.choice(), act(STRIKE, OTHER_FOE));
 }
 
 #[test]
 fn nothing_is_sent_that_the_replica_would_refuse() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.set(
-        kind::COOLDOWN,
+        ActorKind::Cooldown,
         ME,
         CooldownKey::Ability(STRIKE).item(),
         Charge { returns: 9 * MILLION, ..Default::default() },
@@ -102,14 +102,14 @@ fn nothing_is_sent_that_the_replica_would_refuse() {
 
 #[test]
 fn a_bot_walks_into_range() {
-    let mut room = Sketch::new();
-    room.set(kind::MOTION, ME, 0, Motion { to: [16 * MILLION, 0, 0], ..Default::default() });
+    let mut room = FakeRoom::new();
+    room.set(ActorKind::Motion, ME, 0, Motion { to: [16 * MILLION, 0, 0], ..Default::default() });
     assert_eq!(room.choice(), Some(Intent::WalkTo([8 * MILLION, 0, 0])));
 }
 
 #[test]
 fn a_refused_ability_rests_for_longer_each_time() {
-    let (room, mut mind) = (Sketch::new(), Mind::new(0));
+    let (room, mut mind) = (FakeRoom::new(), Mind::new(0));
     for rest in [30, 60, 120] {
         mind.learn(STRIKE, false, 0);
         assert_eq!(room.choice_of(&mut mind, rest - 1, &rules()), None);
@@ -119,9 +119,9 @@ fn a_refused_ability_rests_for_longer_each_time() {
 
 #[test]
 fn without_rules_a_bot_uses_all_that_makes_sense() {
-    let (mut room, mut mind) = (Sketch::new(), Mind::new(0));
+    let (mut room, mut mind) = (FakeRoom::new(), Mind::new(0));
     room.health(FRIEND, 90);
-    room.set(kind::CAST, FOE, 0, Cast { length: Some(MILLION), ..Default::default() });
+    room.set(ActorKind::Cast, FOE, 0, Cast { length: Some(MILLION), ..Default::default() });
     let chosen = (0..100).map(|_| match room.choice_of(&mut mind, 0, &Tactics::none()) {
         Some(Intent::Act(order)) => (order.ability, order.aim.entity().unwrap().0),
         other => panic!("{other:?}"),

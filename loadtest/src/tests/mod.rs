@@ -1,4 +1,4 @@
-//! Bots in a room that is sketched fact by fact, with no server.
+//! Bots in a room that is built fact by fact, with no server.
 
 mod accounting;
 mod choosing;
@@ -6,7 +6,7 @@ mod network;
 mod ramping;
 mod walking;
 
-use ledger_wire::fact::{Key, Layout, Scope, kind};
+use ledger_wire::fact::{ActorKind, Key, Kind, Layout, RoomKind, Scope, SeatKind};
 use ledger_wire::*;
 
 const ME: u64 = 3;
@@ -21,35 +21,46 @@ const AID: AbilityId = AbilityId(1);
 const HUSH: AbilityId = AbilityId(2);
 
 /// Three allies and two enemies, all at the origin with 100 of 100. `ME` is granted every ability.
-struct Sketch {
+struct FakeRoom {
     facts: Vec<u8>,
 }
 
-impl Sketch {
+impl FakeRoom {
     fn new() -> Self {
-        let mut sketch = Self { facts: Vec::new() };
-        sketch.set(kind::SEAT, 0, 0, Seat { role: Some(RoleId(0)), entity: Some(EntityId(ME)), ..Default::default() });
+        let mut room = Self { facts: Vec::new() };
+        room.set(
+            SeatKind::Seat,
+            0,
+            0,
+            Seat { role: Some(RoleId(0)), entity: Some(EntityId(ME)), ..Default::default() },
+        );
         for entity in ME..=OTHER_FOE {
             let owner = (entity == ME).then_some(SeatId(0));
-            sketch.set(
-                kind::ENTITY,
+            room.set(
+                ActorKind::Entity,
                 entity,
                 0,
                 Identity { archetype: Some(ArchetypeId(0)), owner, ..Default::default() },
             );
-            sketch.set(kind::LINK, entity, 0, if entity < FOE { 1 } else { 2 });
-            sketch.health(entity, 100);
+            room.set(ActorKind::Link, entity, 0, if entity < FOE { 1 } else { 2 });
+            room.health(entity, 100);
         }
-        (0..3).for_each(|ability| sketch.set(kind::GRANT, ME, ability, ability as i64 + 1));
-        sketch
+        (0..3).for_each(|ability| room.set(ActorKind::Grant, ME, ability, ability as i64 + 1));
+        room
     }
 
-    fn set(&mut self, kind: u8, subject: u64, item: u64, fact: impl Layout) {
-        frame::put_fact(&mut self.facts, &Key { kind, subject, item, slot: 0 }, None, Some(&fact.to_fields()), 0);
+    fn set(&mut self, kind: impl Into<Kind>, subject: u64, item: u64, fact: impl Layout) {
+        let key = Key { kind: kind.into().code(), subject, item, slot: 0 };
+        frame::FactWriter::default().put(&mut self.facts, &key, None, Some(&fact.to_fields()), 0);
     }
 
     fn health(&mut self, entity: u64, value: i64) {
-        self.set(kind::POOL, entity, 0, PoolLine { value: value * MILLION, max: 100 * MILLION, ..Default::default() });
+        self.set(
+            ActorKind::Pool,
+            entity,
+            0,
+            PoolState { value: value * MILLION, max: 100 * MILLION, ..Default::default() },
+        );
     }
 
     fn summary() -> Summary {
@@ -79,7 +90,7 @@ impl Sketch {
         }
     }
 
-    /// As a server's first message.
+    /// Returns the room as a server's first message.
     fn message(&self) -> Vec<u8> {
         let mut message = Vec::new();
         frame::put_welcome(&mut message, &Welcome { seat: Some(SeatId(0)), ..Default::default() });

@@ -11,7 +11,7 @@ fn p99(p99: f64) -> Latency {
     Latency { p50: p99 / 2.0, p99, max: p99 }
 }
 
-/// With a generator at ease.
+/// Makes a stage in which the load generator is not the limit.
 fn stage(latency: f64) -> Stage {
     let generator = GeneratorLoad { threads: 2, busy: 0.3, lag_ms: p99(2.0), machine_busy: Some(0.5) };
     Stage { duration_s: 5.0, fighting: 1.0, verdicts: 500, latency_ms: p99(latency), generator, ..Stage::default() }

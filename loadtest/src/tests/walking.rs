@@ -7,14 +7,14 @@ use crate::tactics::Tactics;
 
 const PATCH: u64 = 9;
 
-impl Sketch {
+impl FakeRoom {
     fn place(&mut self, entity: u64, x: i64) {
-        self.set(kind::MOTION, entity, 0, Motion { to: [x * MILLION, 0, 0], ..Default::default() });
+        self.set(ActorKind::Motion, entity, 0, Motion { to: [x * MILLION, 0, 0], ..Default::default() });
     }
 
-    /// Of radius 3.
+    /// Its radius is 3.
     fn patch(&mut self, x: i64) {
-        self.set(kind::ENTITY, PATCH, 0, Identity { archetype: Some(ArchetypeId(1)), ..Default::default() });
+        self.set(ActorKind::Entity, PATCH, 0, Identity { archetype: Some(ArchetypeId(1)), ..Default::default() });
         self.hex(PATCH, PATCH);
         self.place(PATCH, x);
     }
@@ -34,7 +34,7 @@ impl Sketch {
 
 #[test]
 fn a_bot_leaves_a_hazard_and_goes_round_it() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.patch(1);
     assert!((4.0..6.0).contains(&distance(room.goal("avoid = 'Hex'"), [1.0, 0.0])));
     room.place(ME, 20);
@@ -44,8 +44,8 @@ fn a_bot_leaves_a_hazard_and_goes_round_it() {
 
 #[test]
 fn a_bot_stops_short_of_a_new_hazard() {
-    let mut room = Sketch::new();
-    room.set(kind::MOTION, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
+    let mut room = FakeRoom::new();
+    room.set(ActorKind::Motion, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
     assert!(matches!(room.with_footwork("avoid = 'Hex'"), Some(Intent::Act(_))));
     room.patch(10);
     assert_eq!(room.with_footwork("avoid = 'Hex'"), Some(Intent::Halt));
@@ -53,15 +53,15 @@ fn a_bot_stops_short_of_a_new_hazard() {
 
 #[test]
 fn a_bot_halts_for_a_cast_that_moving_breaks() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.health(FRIEND, 10);
-    room.set(kind::MOTION, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
+    room.set(ActorKind::Motion, ME, 0, Motion { to: [20 * MILLION, 0, 0], until: 100, ..Default::default() });
     assert_eq!(room.choice(), Some(Intent::Halt));
 }
 
 #[test]
 fn a_bot_gathers_on_a_marked_ally() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.place(FRIEND, 20);
     room.hex(FRIEND, FOE);
     assert_eq!(room.goal("gather = { tag = 'Hex', within = 5 }"), [16.0, 0.0]);
@@ -69,15 +69,15 @@ fn a_bot_gathers_on_a_marked_ally() {
 
 #[test]
 fn a_bot_with_nothing_ready_roams_behind_the_focus() {
-    let mut room = Sketch::new();
+    let mut room = FakeRoom::new();
     room.set(
-        kind::COOLDOWN,
+        ActorKind::Cooldown,
         ME,
         CooldownKey::Ability(STRIKE).item(),
         Charge { returns: 9 * MILLION, ..Default::default() },
     );
-    room.set(kind::NAMED, 0, 0, Named { entity: EntityId(FOE), focus: Some(0), ..Default::default() });
-    room.set(kind::MOTION, FOE, 0, Motion { facing: [0, MILLION], ..Default::default() });
+    room.set(RoomKind::Named, 0, 0, Named { entity: EntityId(FOE), focus: Some(0) });
+    room.set(ActorKind::Motion, FOE, 0, Motion { facing: [0, MILLION], ..Default::default() });
     let [x, y] = room.goal("roam.Medic = { from = 5, to = 9, degrees = 90 }");
     assert!((5.0..=9.0).contains(&x.hypot(y)) && -y >= x.abs(), "{x}, {y}");
 }

@@ -1,4 +1,4 @@
-//! Finding a server and making connections to it.
+//! Finds a server and connects to it.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -8,15 +8,15 @@ use ledger_wire::Hello;
 use quinn::{ClientConfig, Connection, Endpoint, TransportConfig};
 use tokio::task::JoinSet;
 
-use crate::dialler::{Dialler, RECONNECT_FOR};
-use crate::link::Link;
+use crate::transport::Transport;
+use crate::transport_factory::{RECONNECT_FOR, TransportFactory};
 use crate::{Client, Error, Trust};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 /// A restarted server answers any packet with a reset, so this is how soon a quiet client learns of it.
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
-/// What waits for a game that is not taking updates. Past it, the server holds back.
+/// How much may wait for a game that is not taking updates. Beyond this, the server has to queue it.
 const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 4;
@@ -33,7 +33,7 @@ pub struct Connector {
 }
 
 impl Connector {
-    /// The server is `host:port`, and its certificate must name that host.
+    /// Takes the server as `host:port`. Its certificate must name that host.
     pub fn new(server: impl ToString, trust: &Trust) -> Result<Self, Error> {
         let server = server.to_string();
         let (host, port) = server
@@ -61,17 +61,17 @@ impl Connector {
         })
     }
 
-    /// The name that the certificate must bear, when it is not the host that is dialled.
+    /// Sets the name that the certificate must bear, if that differs from the host.
     pub fn server_name(self, name: impl Into<String>) -> Self {
         Self { server_name: name.into(), ..self }
     }
 
-    /// How long to wait for the server to answer. Ten seconds, unless set.
+    /// Sets how long to wait for the server to answer. The default is ten seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// How long its clients keep trying after a loss. A minute, unless set; zero turns reconnection off.
+    /// Sets how long its clients keep trying after a loss. The default is a minute, and zero turns reconnection off.
     pub fn reconnect_for(self, reconnect_for: Duration) -> Self {
         Self { reconnect_for, ..self }
     }
@@ -87,18 +87,19 @@ impl Connector {
     /// all such clients share.
     pub fn start(&self, hello: Hello) -> Client {
         let connector = self.clone();
-        let mut client = Client::dialling(Dialler::new(move || connector.clone().dial_in_time()), hello);
+        let mut client =
+            Client::connecting(TransportFactory::new(move || connector.clone().open_with_timeout()), hello);
         client.reconnect_for(self.reconnect_for);
         client
     }
 
-    async fn dial_in_time(self) -> Result<Link, Error> {
+    async fn open_with_timeout(self) -> Result<Transport, Error> {
         let silence = || Error::Unreachable(format!("no answer from {}:{}", self.host, self.port));
-        tokio::time::timeout(self.timeout, self.dial()).await.unwrap_or_else(|_| Err(silence()))
+        tokio::time::timeout(self.timeout, self.open()).await.unwrap_or_else(|_| Err(silence()))
     }
 
-    async fn dial(&self) -> Result<Link, Error> {
-        Link::open(self.handshake_only().await?).await
+    async fn open(&self) -> Result<Transport, Error> {
+        Transport::open(self.handshake_only().await?).await
     }
 
     /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.

@@ -1,13 +1,13 @@
-//! When the last frame was due. Extrapolating from then, and not from when it came, keeps jitter off the screen.
+//! Estimates when the last frame was due. Extrapolating from then, and not from its arrival, hides network jitter.
 
 use std::time::{Duration, Instant};
 
 use ledger_wire::STEPS_PER_SECOND;
 
-/// A frame later than this is taken as the new beat: the server has stalled, or the route has changed.
+/// A frame later than this resets the clock, because the server has stalled or the route has changed.
 const MAX_LATENESS: Duration = Duration::from_millis(200);
-/// The beat yields one part in so many to late frames, which follows any drift between the two clocks.
-const YIELD: u32 = 20;
+/// While frames are late the clock runs slow by one part in this many, so that it follows drift from the server's.
+const DRIFT_DIVISOR: u32 = 20;
 
 #[derive(Default)]
 pub(crate) struct FrameClock {
@@ -15,16 +15,16 @@ pub(crate) struct FrameClock {
 }
 
 impl FrameClock {
-    pub fn observe(&mut self, step: u64, arrived: Instant) {
+    pub(crate) fn observe(&mut self, step: u64, arrived: Instant) {
         let expected = self.last.and_then(|(last_step, last_due)| {
             let gap = Duration::from_secs(step.checked_sub(last_step)?) / STEPS_PER_SECOND as u32;
-            last_due.checked_add(gap + gap / YIELD)
+            last_due.checked_add(gap + gap / DRIFT_DIVISOR)
         });
         let due = expected.filter(|&due| due < arrived && arrived - due <= MAX_LATENESS);
         self.last = Some((step, due.unwrap_or(arrived)));
     }
 
-    pub fn elapsed(&self, now: Instant) -> Duration {
+    pub(crate) fn elapsed(&self, now: Instant) -> Duration {
         self.last.map_or(Duration::ZERO, |(_, due)| now - due)
     }
 }
@@ -33,7 +33,7 @@ impl FrameClock {
 mod tests {
     use super::*;
 
-    /// Milliseconds from when the frame of step 6 was due to its coming, if step 0's came at 0.
+    /// Returns how many milliseconds late the frame of step 6 was, if that of step 0 arrived at 0.
     fn lateness(arrived_ms: u64) -> u128 {
         let (start, mut clock) = (Instant::now(), FrameClock::default());
         let arrived = start + Duration::from_millis(arrived_ms);
@@ -48,7 +48,7 @@ mod tests {
     }
 
     #[test]
-    fn an_early_frame_or_a_stall_sets_the_beat() {
+    fn an_early_frame_or_a_stall_resets_the_clock() {
         assert_eq!((lateness(80), lateness(900)), (0, 0));
     }
 }

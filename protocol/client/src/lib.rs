@@ -14,16 +14,20 @@
 //! # }
 //! ```
 
+#![warn(missing_docs, unreachable_pub)]
+
 mod client;
 mod connector;
-mod dialler;
 mod error;
 mod frame_clock;
-mod link;
+mod stats;
+mod transport;
+mod transport_factory;
 mod trust;
 
-pub use client::{Client, MAX_QUEUED_UPDATES, MAX_UNANSWERED, Stats, Status};
+pub use client::{Client, MAX_QUEUED_UPDATES, MAX_UNANSWERED, Status};
 pub use connector::Connector;
 pub use error::Error;
 pub use ledger_wire as wire;
+pub use stats::Stats;
 pub use trust::Trust;

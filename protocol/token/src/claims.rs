@@ -12,31 +12,36 @@ pub struct Claims {
     /// The servers that it is for.
     #[serde(rename = "aud", serialize_with = "write_audiences", deserialize_with = "read_audiences")]
     pub audiences: Vec<String>,
+    /// The player's name.
     #[serde(rename = "sub")]
     pub player: String,
-    /// In seconds since 1970.
+    /// When the token expires, in seconds since 1970.
     #[serde(rename = "exp", deserialize_with = "read_seconds")]
     pub expires: u64,
+    /// The only room that it admits to.
     pub room: String,
     /// What the room runs, if this player is the one to open it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encounter: Option<String>,
+    /// The seat that the player must take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seat: Option<u32>,
+    /// The role that the player must take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
-    /// In an open arena.
+    /// The player's side in an open arena.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub side: Option<u32>,
-    /// It may only watch.
+    /// Whether the player may only watch.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub spectator: bool,
+    /// The character that the player brings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub character: Option<Character>,
 }
 
 impl Claims {
-    /// For any free seat in the room.
+    /// Makes claims for any free seat in the room.
     pub fn new(
         audience: impl Into<String>,
         player: impl Into<String>,
@@ -64,11 +69,12 @@ impl Claims {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Character {
+    /// The archetype that the character is built on.
     pub archetype: String,
-    /// Stats' base values, in place of the archetype's.
+    /// The base values of stats, which replace the archetype's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub bases: BTreeMap<String, f64>,
-    /// Held as an archetype's `has` effects are.
+    /// Effects that it holds as it does an archetype's `has` effects.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<String>,
     /// Abilities beyond the archetype's.
@@ -77,6 +83,7 @@ pub struct Character {
 }
 
 impl Character {
+    /// Makes a character that adds nothing to its archetype.
     pub fn new(archetype: impl Into<String>) -> Self {
         Self { archetype: archetype.into(), bases: BTreeMap::new(), effects: Vec::new(), grants: Vec::new() }
     }
@@ -102,7 +109,7 @@ fn read_audiences<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Stri
     })
 }
 
-/// The standard allows a fraction.
+/// The JWT standard allows a fraction of a second.
 fn read_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     f64::deserialize(deserializer).map(|seconds| seconds as u64)
 }

@@ -18,17 +18,23 @@ const RSA_ALGORITHM: &[u8] = b"\x30\x0d\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x01\
 /// 2,048 to 8,192 bits, and a byte for the sign.
 const RSA_MODULUS_BYTES: std::ops::RangeInclusive<usize> = 257..=1_025;
 
+/// Why text cannot be used as a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum KeyError {
+    /// The text holds no PEM block.
     #[error("it holds no key in PEM form")]
     NotPem,
+    /// The text holds more than one PEM block.
     #[error("it holds several keys: give each a file of its own")]
     Several,
+    /// A private key was given where a public one is needed.
     #[error("it holds a private key, which a server must not have: give it the public key")]
     Private,
+    /// The public key is of an unsupported kind or size.
     #[error("it is not a public key for Ed25519, P-256, or RSA of 2,048 to 8,192 bits")]
     UnsupportedPublic,
+    /// The private key is encrypted, or is not Ed25519.
     #[error("it is not an unencrypted Ed25519 private key")]
     UnsupportedPrivate,
 }
@@ -41,15 +47,18 @@ pub struct SigningKey {
 }
 
 impl SigningKey {
+    /// Makes a random key.
+    ///
     /// # Panics
     /// If the operating system gives no random bytes.
     pub fn generate() -> Self {
         let seed: [u8; 32] =
             ring::rand::generate(&SystemRandom::new()).expect("the system gives random bytes").expose();
-        // The first version of PKCS #8, since many libraries cannot read the second, which ring writes.
+        // This is the first version of PKCS #8, since many libraries cannot read the second, which ring writes.
         Self::from_pkcs8([ED25519_PRIVATE, &seed].concat()).expect("any seed is a key")
     }
 
+    /// Reads a PKCS #8 key. The text may begin with a byte-order mark.
     pub fn from_pem(text: &str) -> Result<Self, KeyError> {
         Self::from_pkcs8(only_block(text)?.into_contents())
     }
@@ -59,20 +68,22 @@ impl SigningKey {
         Ok(Self { public: pair.public_key().as_ref().to_vec(), pkcs8 })
     }
 
-    /// The secret itself.
+    /// Returns the private key, which must be kept secret.
     pub fn to_pem(&self) -> String {
         to_pem("PRIVATE KEY", self.pkcs8.clone())
     }
 
-    /// What `--token-key` takes.
+    /// Returns the public key in the form that `--token-key` takes.
     pub fn public_pem(&self) -> String {
         to_pem("PUBLIC KEY", [ED25519_PUBLIC, &self.public].concat())
     }
 
+    /// Returns the key that verifies this key's tokens.
     pub fn public_key(&self) -> PublicKey {
         PublicKey { algorithm: Algorithm::EdDSA, key: DecodingKey::from_ed_der(&self.public) }
     }
 
+    /// Signs claims, and returns the token.
     pub fn mint(&self, claims: &Claims) -> String {
         provider::install();
         jsonwebtoken::encode(&Header::new(Algorithm::EdDSA), claims, &EncodingKey::from_ed_der(&self.pkcs8))
@@ -94,7 +105,8 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
-    /// Ed25519 for EdDSA, P-256 for ES256, or RSA for RS256.
+    /// Reads an Ed25519 key for EdDSA, a P-256 key for ES256, or an RSA key for RS256. The text may begin with a byte-
+    /// order mark.
     pub fn from_pem(text: &str) -> Result<Self, KeyError> {
         if text.contains("PRIVATE KEY-----") {
             return Err(KeyError::Private);
@@ -134,13 +146,15 @@ impl fmt::Debug for PublicKey {
     }
 }
 
-/// The contents of a DER element of 256 bytes or more, as are all that hold a usable RSA modulus.
+/// Returns the contents of a DER element of 256 bytes or more. Every element that holds a usable RSA modulus is that
+/// long.
 fn long_element(tag: u8, der: &[u8]) -> Option<&[u8]> {
     let (length, rest) = der.strip_prefix(&[tag, 0x82])?.split_first_chunk()?;
     rest.get(..u16::from_be_bytes(*length).into())
 }
 
 fn only_block(text: &str) -> Result<Pem, KeyError> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut blocks = pem::parse_many(text).map_err(|_| KeyError::NotPem)?;
     let block = blocks.pop().ok_or(KeyError::NotPem)?;
     if blocks.is_empty() { Ok(block) } else { Err(KeyError::Several) }

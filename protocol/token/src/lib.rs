@@ -11,6 +11,8 @@
 //! assert_eq!(verifier.verify(&token).unwrap().player, "Ada");
 //! ```
 
+#![warn(missing_docs, unreachable_pub)]
+
 mod claims;
 mod keys;
 mod provider;

@@ -1,4 +1,4 @@
-//! `jsonwebtoken`'s signatures through ring, which QUIC links already.
+//! Gives `jsonwebtoken` its signatures through ring, which QUIC already links.
 
 use jsonwebtoken::crypto::{CryptoProvider, JwtSigner, JwtVerifier, KeyUtils};
 use jsonwebtoken::errors::{ErrorKind, Result};
@@ -11,7 +11,7 @@ use ring::signature::{
 static RING: CryptoProvider =
     CryptoProvider { signer_factory: signer, verifier_factory: verifier, key_utils: KeyUtils::new_unimplemented() };
 
-/// A process has one provider. If the program that links us has chosen one, that stands.
+/// A process has one provider. If the program that links this crate has already chosen one, it is kept.
 pub(crate) fn install() {
     if CryptoProvider::try_get_default().is_none() {
         RING.install_default().ok();

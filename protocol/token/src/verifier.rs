@@ -1,4 +1,4 @@
-//! Whether a token is good, and if not, why.
+//! Checks tokens, and says why one is refused.
 
 use std::time::Duration;
 
@@ -15,35 +15,46 @@ pub const LEEWAY: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
+    /// It is not a JWT.
     #[error("the token is not a JWT")]
     Malformed,
+    /// It has no signature.
     #[error("the token is not signed")]
     Unsigned,
+    /// No key has its algorithm.
     #[error("the token's algorithm is not that of any of the server's keys")]
     Algorithm,
+    /// No key verifies its signature.
     #[error("the token was not signed by any of the server's keys")]
     Forged,
+    /// Its `exp` has passed.
     #[error("the token has expired")]
     Expired,
+    /// Its `nbf` has not come.
     #[error("the token is not valid yet")]
     Early,
+    /// Its `aud` does not name this server.
     #[error("the token is for another server")]
     Audience,
+    /// It lacks this required claim.
     #[error("the token has no `{0}` claim")]
     Missing(&'static str),
+    /// A claim has the wrong type.
     #[error("one of the token's claims has the wrong form")]
     BadClaim,
+    /// Its `character` has a wrong type or an unknown field.
     #[error("the token's character has the wrong form")]
     BadCharacter,
 }
 
-/// Takes tokens for one audience, signed by any of its keys.
+/// Accepts tokens for one audience that are signed by any of its keys.
 #[derive(Clone, Debug)]
 pub struct Verifier {
     keys: Vec<(PublicKey, Validation)>,
 }
 
 impl Verifier {
+    /// Makes a verifier for a server's audience and public keys.
     pub fn new(audience: &str, keys: impl IntoIterator<Item = PublicKey>) -> Self {
         provider::install();
         let with_rules = |key: PublicKey| {
@@ -57,6 +68,7 @@ impl Verifier {
         Self { keys: keys.into_iter().map(with_rules).collect() }
     }
 
+    /// Returns the claims of a valid token.
     pub fn verify(&self, token: &str) -> Result<Claims, Rejection> {
         match token.splitn(4, '.').collect::<Vec<_>>()[..] {
             [_, _, ""] => return Err(Rejection::Unsigned),

@@ -37,7 +37,7 @@ export class Reader {
     return this.#bytes.subarray(this.#at, this.#at += length);
   }
 
-  /** What a varint length counts. */
+  /** Reads a varint length, and that many bytes. */
   sized() {
     return this.take(this.varint());
   }
@@ -112,7 +112,7 @@ export class Reader {
   }
 
   /**
-   * Gives back a structure, if it took all the bytes.
+   * Returns the structure, and throws if any bytes are left over.
    * @template T
    * @param {T} structure
    */
@@ -165,7 +165,7 @@ export class Writer {
     return this;
   }
 
-  /** All that was written, after its length as a varint. */
+  /** Returns all that was written, with its length in front as a varint. */
   framed() {
     const prefix = [];
     let length = this.#bytes.length;

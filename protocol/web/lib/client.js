@@ -8,7 +8,7 @@ import { Correction, predict } from "./prediction.js";
 import { Rejoin } from "./rejoin.js";
 import { Replica } from "./replica.js";
 import { encodeHello, RESYNC } from "./requests.js";
-import { announce, emit, Source } from "./source.js";
+import { dispatch, emit, Source } from "./source.js";
 import { dial } from "./transport.js";
 import { View } from "./view.js";
 
@@ -53,7 +53,7 @@ export class Client extends Source {
   /** @type {Rejoin | null} Since the room was last restarted. */
   #rejoin = null;
   #helloSent = 0;
-  /** A hello may have waited for its room to be made, so its round trip stands only until a command has one. */
+  /** A hello may have waited for its room to be made, so its round trip is used only until a command's is known. */
   #timedCommand = false;
   #awaitsSnapshot = false;
   #endPause = () => {};
@@ -64,7 +64,7 @@ export class Client extends Source {
    */
   constructor(options) {
     super();
-    // So that options which cannot be sent throw here, and are not taken for a lost connection.
+    // This makes options that cannot be sent throw here, where they cannot be mistaken for a lost connection.
     encodeHello({ ...options, token: typeof options.token === "function" ? null : options.token });
     this.#options = { ...options };
     this.#resume = options.resume ?? null;
@@ -251,7 +251,7 @@ export class Client extends Source {
   }
 
   /**
-   * Tells whether another try is worth making.
+   * Returns whether another attempt is worth making.
    * @param {Ending} ending
    */
   #prepareRetry({ code }) {
@@ -275,31 +275,31 @@ export class Client extends Source {
   #receive(message) {
     const now = performance.now();
     const shown = this.#predict(now);
-    const news = this.#replica.apply(message);
-    if (news.welcome) {
-      const { seat, ticket, lastNumber } = news.welcome;
+    const updates = this.#replica.apply(message);
+    if (updates.welcome) {
+      const { seat, ticket, lastNumber } = updates.welcome;
       this.#resume = seat === null ? null : { seat, ticket };
       [this.stats.latency, this.#timedCommand] = [now - this.#helloSent, false];
       if (this.#status === "reconnecting") this.stats.reconnects++;
       this.#commands.resend(lastNumber, this.#replica.tickAfter(0), this.#write);
-    } else if (this.#status !== "live" && !news.close) {
+    } else if (this.#status !== "live" && !updates.close) {
       throw new ProtocolError("the server's first message is no welcome");
     }
-    if (!news.close) this.#clock.observe(Number(this.#replica.step), now);
-    for (const verdict of news.verdicts) {
+    if (!updates.close) this.#clock.observe(Number(this.#replica.step), now);
+    for (const verdict of updates.verdicts) {
       const sent = this.#commands.settle(verdict);
       if (sent === null) continue;
       this.stats.latency += (now - sent - this.stats.latency) / (this.#timedCommand ? 4 : 1);
       this.#timedCommand = true;
     }
     this.#correction.absorb(shown, this.#predict(now), now);
-    if (news.snapshot) this.#awaitsSnapshot = false;
-    if (news.hashMatched === false && !this.#awaitsSnapshot) {
+    if (updates.snapshot) this.#awaitsSnapshot = false;
+    if (updates.hashMatched === false && !this.#awaitsSnapshot) {
       this.#awaitsSnapshot = true;
       this.#write(RESYNC);
     }
-    if (news.welcome) this.#setStatus("live", null);
-    announce(this, message, news);
-    if (news.close) this.#connection?.end(news.close);
+    if (updates.welcome) this.#setStatus("live", null);
+    dispatch(this, message, updates);
+    if (updates.close) this.#connection?.end(updates.close);
   }
 }

@@ -1,5 +1,7 @@
 // The names of the protocol's codes, and refusals in words.
 
+import { CloseCode, Outcome, RefusalCode, Removal, SeenBy, Standing, StopReason, Targeting } from "./constants.js";
+
 /** @import { Summary } from "./summary.js" */
 
 /**
@@ -8,23 +10,25 @@
  * @property {string} text For a player: "Out of range", or the message of the requirement that failed.
  */
 
-/** @param {string} names */
-function naming(names) {
-  const list = names.split(/\s+/);
-  return (/** @type {number} */ code) => list[code] ?? `Unknown${code}`;
+/**
+ * Makes a function that gives the name of a code.
+ * @param {Record<string, number>} codes
+ */
+function naming(codes) {
+  const names = new Map(Object.entries(codes).map(([name, code]) => [code, name]));
+  return (/** @type {number} */ code) => names.get(code) ?? `Unknown${code}`;
 }
 
-export const closeName = naming(`Left Malformed TooLarge Version Unexpected HelloTimeout BadName Unauthorized NoSuchRoom
-  NoSuchEncounter NoSuchSeat RoomFull ServerFull TooFast TooSlow Replaced CannotResume RoomClosed ShuttingDown Internal
-  Kicked BadCharacter Away Displaced Restarted`);
-export const outcomeName = naming("Done Queued Refused Forgotten");
-export const stopName = naming("Interrupted Cancelled Moved Died TargetLost OutOfRange Unaffordable Requires Failed");
-export const removalName = naming("Expired Removed Died");
-export const standingName = naming("Waiting Running Won Lost");
-export const targetingName = naming("Own Enemy Ally Any DeadAlly Point");
-export const seenByName = naming("None Owner Allies All");
+export const closeName = naming(CloseCode);
+export const outcomeName = naming(Outcome);
+export const stopName = naming(StopReason);
+export const removalName = naming(Removal);
+export const standingName = naming(Standing);
+export const targetingName = naming(Targeting);
+export const seenByName = naming(SeenBy);
+const refusalName = naming(RefusalCode);
 
-/** In the order of their codes, from 1. */
+/** @type {Record<keyof typeof RefusalCode, string>} */
 const REFUSALS = {
   Dead: "You are dead",
   NotGranted: "You do not have that ability",
@@ -50,7 +54,6 @@ const REFUSALS = {
   NotSeated: "You have no seat",
   TooFast: "Too many commands",
 };
-const REFUSAL_NAMES = /** @type {(keyof typeof REFUSALS)[]} */ (Object.keys(REFUSALS));
 
 /**
  * @param {keyof typeof REFUSALS} code
@@ -65,7 +68,7 @@ export const refusal = (code) => ({ code, text: REFUSALS[code] });
  */
 export function readRefusal([number, ability, position], summary) {
   if (number === 0) return null;
-  const code = REFUSAL_NAMES[number - 1];
-  if (!code) return { code: `Unknown${number}`, text: "Refused" };
+  const code = /** @type {keyof typeof REFUSALS} */ (refusalName(number));
+  if (!(code in REFUSALS)) return { code, text: "Refused" };
   return { code, text: summary?.abilities[ability - 1]?.requires[position] || REFUSALS[code] };
 }

@@ -22,7 +22,7 @@ import { encodeCommand } from "./requests.js";
  * @property {(verdict: Verdict) => void} resolve
  */
 
-/** As many as a seat remembers, so that each can be sent again safely. */
+/** A seat remembers this many verdicts, so this many commands can safely be sent again. */
 const MAX_PENDING = 64;
 
 /**
@@ -68,7 +68,7 @@ export class Commands {
   }
 
   /**
-   * After a welcome.
+   * Call this after each welcome.
    * @param {number} lastNumber
    * @param {number} tick
    * @param {(bytes: Uint8Array) => void} write

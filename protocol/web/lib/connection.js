@@ -1,4 +1,4 @@
-// One try at a server: from dialling to the end of its stream, however that comes.
+// One connection to a server, from opening it to the end of its stream.
 
 import { ProtocolError } from "./bytes.js";
 import { closeName } from "./codes.js";
@@ -9,21 +9,21 @@ import { AWAY, Unsupported } from "./transport.js";
 /** @import { Ending } from "./client.js" */
 /** @import { Link } from "./transport.js" */
 
-// Silence is counted in beats of a timer and not read from a clock, so a page that was busy does not blame the server.
-const BEAT_MS = 250;
+// Silence is counted by a timer and not read from a clock, so a page that was busy does not blame the server.
+const POLL_MS = 250;
 /** Frames come every second, except from a room that holds still, which does answer a command. */
-const BEATS_TO_PROBE = 7;
-const BEATS_TO_GIVE_UP = 16;
-const BEATS_TO_CONNECT = 40;
+const POLLS_TO_PROBE = 7;
+const POLLS_TO_GIVE_UP = 16;
+const POLLS_TO_CONNECT = 40;
 
 export class Connection {
   /** @type {Link | null} */
   #link = null;
   #abort = new AbortController();
-  #quietBeats = 0;
+  #quietPolls = 0;
   #heard = false;
   #probe;
-  #watchdog = setInterval(() => this.#beat(), BEAT_MS);
+  #watchdog = setInterval(() => this.#poll(), POLL_MS);
   /** @type {PromiseWithResolvers<Ending>} */
   #ending = Promise.withResolvers();
   ended = this.#ending.promise;
@@ -55,7 +55,7 @@ export class Connection {
     this.write(await hello());
     const splitter = new Splitter();
     for (let chunk; (chunk = await link.read().catch(() => null));) {
-      [this.#quietBeats, this.#heard] = [0, true];
+      [this.#quietPolls, this.#heard] = [0, true];
       for (const message of splitter.push(chunk)) if (!signal.aborted) receive(message);
       if (signal.aborted) return;
     }
@@ -68,10 +68,10 @@ export class Connection {
     );
   }
 
-  #beat() {
-    this.#quietBeats++;
-    if (this.#heard && this.#quietBeats === BEATS_TO_PROBE) this.#probe();
-    if (this.#quietBeats >= (this.#heard ? BEATS_TO_GIVE_UP : BEATS_TO_CONNECT)) {
+  #poll() {
+    this.#quietPolls++;
+    if (this.#heard && this.#quietPolls === POLLS_TO_PROBE) this.#probe();
+    if (this.#quietPolls >= (this.#heard ? POLLS_TO_GIVE_UP : POLLS_TO_CONNECT)) {
       this.end({ code: "Lost", text: "The server does not answer" });
     }
   }

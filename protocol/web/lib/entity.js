@@ -1,6 +1,6 @@
 // One entity at one tick. What the client may not see reads as absent.
 
-import { Kind } from "./facts.js";
+import { Kind } from "./constants.js";
 import { dueTick, lessOne, MILLION } from "./fields.js";
 import { poseAt } from "./motion.js";
 import { obstacle } from "./readiness.js";
@@ -73,7 +73,7 @@ export class Entity {
     return this.#view.summary.archetypes[this.archetype ?? -1];
   }
 
-  /** The seat that it stands in. */
+  /** The seat whose own entity it is. */
   get seat() {
     const seat = this.#view.seat(this.owner);
     return seat?.entity === this.id ? seat : null;
@@ -217,7 +217,7 @@ export class Entity {
   }
 
   /**
-   * Why the server would refuse an ability now, or null. Requirements and computed figures are beyond a client, so
+   * Why the server would refuse an ability now, or null. A client cannot know requirements or computed figures, so
    * null is no promise.
    * @param {number} ability
    * @param {Aim} [aim] If it is left out, any fit target is assumed.

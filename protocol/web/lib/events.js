@@ -2,6 +2,7 @@
 
 import { Reader, utf8 } from "./bytes.js";
 import { readRefusal, removalName, standingName, stopName } from "./codes.js";
+import { EventKind } from "./constants.js";
 import { aimAt, lessOne, MILLION, pointAt, readFields } from "./fields.js";
 
 /** @import { Refusal } from "./codes.js" */
@@ -25,13 +26,13 @@ import { aimAt, lessOne, MILLION, pointAt, readFields } from "./fields.js";
  *   | {type: "Despawned", entity: number}
  *   | {type: "Cue", entity: number | null, cue: number, at: Point | null}
  *   | {type: "Fate", entity: number, ability: number, number: number, refusal: Refusal | null}
- *   | {type: "Standing", standing: string}} Happening
+ *   | {type: "Standing", standing: string}} EventBody
  */
-/** @typedef {Happening & {tick: number}} GameEvent */
+/** @typedef {EventBody & {tick: number}} GameEvent */
 
 /**
  * @param {Reader} reader
- * @param {bigint} tick The frame's.
+ * @param {bigint} tick The frame's tick.
  * @param {Summary | null} summary
  * @returns {GameEvent | null} Null for an unknown kind.
  */
@@ -39,8 +40,8 @@ export function readEvent(reader, tick, summary) {
   const head = reader.varint();
   const age = head & 2 ? reader.varint() : head & 1;
   const fields = readFields(reader, tick);
-  const happening = interpret(Math.floor(head / 8), fields, head & 4 ? reader.sized() : null, summary);
-  return happening && Object.assign(happening, { tick: Number(tick) - age });
+  const body = interpret(Math.floor(head / 8), fields, head & 4 ? reader.sized() : null, summary);
+  return body && Object.assign(body, { tick: Number(tick) - age });
 }
 
 /**
@@ -48,15 +49,15 @@ export function readEvent(reader, tick, summary) {
  * @param {bigint[]} fields
  * @param {Uint8Array | null} blob
  * @param {Summary | null} summary
- * @returns {Happening | null}
+ * @returns {EventBody | null}
  */
 function interpret(kind, fields, blob, summary) {
   const f = fields.map(Number);
   switch (kind) {
-    case 1:
-    case 2:
+    case EventKind.Damage:
+    case EventKind.Heal:
       return {
-        type: kind === 1 ? "Damage" : "Heal",
+        type: kind === EventKind.Damage ? "Damage" : "Heal",
         source: f[0] || null,
         target: f[1],
         cause: cause(f[2]),
@@ -68,32 +69,37 @@ function interpret(kind, fields, blob, summary) {
         hidden: (f[6] & 2) !== 0,
         tags: blob ? varints(blob) : [],
       };
-    case 3:
+    case EventKind.Applied:
       return { type: "Applied", holder: f[0], effect: f[1], source: f[2] || null, stacks: f[3], again: f[4] !== 0 };
-    case 4:
+    case EventKind.Removed:
       return { type: "Removed", holder: f[0], effect: f[1], reason: removalName(f[2]), by: f[3] || null };
-    case 5:
-    case 7:
-      return { type: kind === 5 ? "Started" : "Finished", caster: f[0], ability: f[1], aim: aimAt(f, 2, 3) };
-    case 6:
+    case EventKind.Started:
+    case EventKind.Finished:
+      return {
+        type: kind === EventKind.Started ? "Started" : "Finished",
+        caster: f[0],
+        ability: f[1],
+        aim: aimAt(f, 2, 3),
+      };
+    case EventKind.Pushed:
       return { type: "Pushed", caster: f[0], ability: f[1], ticks: f[2] / MILLION };
-    case 8: {
+    case EventKind.Stopped: {
       const message = blob && utf8(blob);
       return { type: "Stopped", caster: f[0], ability: f[1], reason: stopName(f[2]), by: f[3] || null, message };
     }
-    case 9:
+    case EventKind.Died:
       return { type: "Died", entity: f[0], by: f[1] || null, cause: cause(f[2]) };
-    case 10:
+    case EventKind.Revived:
       return { type: "Revived", entity: f[0], by: f[1] || null };
-    case 11:
+    case EventKind.Made:
       return { type: "Made", entity: f[0], archetype: lessOne(f[1]), owner: lessOne(f[2]) };
-    case 12:
+    case EventKind.Despawned:
       return { type: "Despawned", entity: f[0] };
-    case 13:
+    case EventKind.Cue:
       return { type: "Cue", entity: f[0] || null, cue: f[1], at: f[2] ? pointAt(f, 3) : null };
-    case 14:
+    case EventKind.Fate:
       return { type: "Fate", entity: f[0], ability: f[1], number: f[2], refusal: readRefusal(f.slice(3), summary) };
-    case 15:
+    case EventKind.Standing:
       return { type: "Standing", standing: standingName(f[0]) };
     default:
       return null;

@@ -1,4 +1,4 @@
-// Every fact that a client holds: exactly, for the hash, and by subject in ordinary numbers, for reading.
+// Stores every fact twice: exactly, for the hash, and by subject as ordinary numbers, for reading.
 
 import { ProtocolError } from "./bytes.js";
 import { readFields } from "./fields.js";
@@ -7,39 +7,17 @@ import { share } from "./hash.js";
 /** @import { Reader } from "./bytes.js" */
 
 /**
- * A change makes a new one, so that copies of the store can share them.
+ * A fact is never changed in place, so that copies of the store can share them.
  * @typedef {object} Fact
  * @property {bigint[]} key Scope, kind, subject, item and slot.
  * @property {bigint[]} fields
  * @property {number} item
  * @property {number} slot
  * @property {number[]} values The fields, as the nearest numbers.
- * @property {bigint | null} share Worked out at the first hash check that it lives to see.
+ * @property {bigint | null} share Its share of the hash, which is computed at the next hash check.
  */
 
-/** @typedef {{key: bigint[], mask: number | null}} Heading A fact that is gone has no mask. */
-
-export const Kind = Object.freeze({
-  Room: 1,
-  Named: 2,
-  Missile: 3,
-  Seat: 4,
-  Player: 5,
-  Meter: 6,
-  Entity: 7,
-  Stat: 8,
-  Pool: 9,
-  Link: 10,
-  Effect: 11,
-  Grant: 12,
-  Cast: 13,
-  Cooldown: 14,
-  Plan: 15,
-  Cards: 16,
-  Prompt: 17,
-  Motion: 18,
-  Row: 19,
-});
+/** @typedef {{key: bigint[], mask: number | null}} Header A fact that is gone has no mask. */
 
 const MAX_KIND = 255n;
 const [FIRST_REPEAT, LAST_REPEAT] = [96n, 127n];
@@ -63,7 +41,7 @@ export class Facts {
   }
 
   /**
-   * Across all scopes, by item and then slot.
+   * Returns a subject's facts of one kind from every scope, sorted by item and then by slot.
    * @param {number} kind
    * @param {number} subject
    */
@@ -97,16 +75,16 @@ export class Facts {
    * @param {bigint} tick
    */
   read(reader, scope, tick) {
-    /** @type {Heading | null} */
-    let heading = null;
+    /** @type {Header | null} */
+    let header = null;
     while (reader.left > 0) {
-      heading = readHeading(reader, scope, heading);
-      this.#apply(heading, reader, tick);
+      header = readHeader(reader, scope, header);
+      this.#apply(header, reader, tick);
     }
   }
 
   /**
-   * @param {Heading} heading
+   * @param {Header} header
    * @param {Reader} reader
    * @param {bigint} tick
    */
@@ -152,10 +130,10 @@ export class Facts {
 /**
  * @param {Reader} reader
  * @param {bigint} scope
- * @param {Heading | null} last The one before it in its record.
- * @returns {Heading}
+ * @param {Header | null} last The previous header of the same record.
+ * @returns {Header}
  */
-function readHeading(reader, scope, last) {
+function readHeader(reader, scope, last) {
   const head = reader.bigVarint();
   if (head >= FIRST_REPEAT && head <= LAST_REPEAT) {
     if (!last) throw new ProtocolError("a record's first fact is a repeat");

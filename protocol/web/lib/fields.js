@@ -9,15 +9,15 @@ import { ProtocolError } from "./bytes.js";
 export const MILLION = 1e6;
 
 const MAX_FIELDS = 32;
-/** As many as any known fact or event has, so that a field that was never sent reads as 0. */
+/** This many fields start as 0, which covers every known fact and event. */
 const KNOWN_FIELDS = 13;
 const SCALES = [1n, 100n, 10_000n, 1_000_000n];
 
 /**
  * @param {Reader} reader
- * @param {bigint} tick The frame's.
+ * @param {bigint} tick The frame's tick.
  * @param {readonly bigint[]} [old]
- * @param {number} [mask] If it has been read already.
+ * @param {number} [mask] The mask, if it has been read already.
  */
 export function readFields(reader, tick, old, mask = reader.varint()) {
   if (mask >= 2 ** MAX_FIELDS) throw new ProtocolError(`there are more than ${MAX_FIELDS} fields`);

@@ -1,6 +1,6 @@
 // Shows a player's own entity where it will be when a command that is sent now arrives, so that walking answers at once.
 
-import { Kind } from "./facts.js";
+import { Kind } from "./constants.js";
 import { poseAt } from "./motion.js";
 import { isOver } from "./readiness.js";
 import { View } from "./view.js";
@@ -14,7 +14,7 @@ import { View } from "./view.js";
 
 /** A correction shrinks to about a third in this time. */
 const EASING_MS = 100;
-/** The edge of a room that has no arena. */
+/** This stands in for the edge of a room that has no arena. */
 const FAR = 1e9;
 
 /** @param {Intent} intent */

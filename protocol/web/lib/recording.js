@@ -1,11 +1,12 @@
 // Plays a spectator's recorded stream, with pause, speed and seek.
 
 import { ProtocolError, Reader } from "./bytes.js";
-import { readClock, records, Replica, STEPS_PER_SECOND, Tag } from "./replica.js";
-import { announce, emit, Source } from "./source.js";
+import { Tag } from "./constants.js";
+import { readClock, records, Replica, STEPS_PER_SECOND } from "./replica.js";
+import { dispatch, emit, Source } from "./source.js";
 import { View } from "./view.js";
 
-/** The room is kept as it stood every so many messages, so that going back does not start from the beginning. */
+/** A copy of the room is kept at this interval of messages, so that seeking back need not start from the beginning. */
 const MESSAGES_BETWEEN_MARKS = 600;
 
 export class Recording extends Source {
@@ -96,7 +97,7 @@ export class Recording extends Source {
     try {
       const until = this.position;
       while (this.#messages[this.#applied]?.time <= Math.min(until, this.position)) {
-        announce(this, this.#messages[this.#applied].bytes, this.#applyNext());
+        dispatch(this, this.#messages[this.#applied].bytes, this.#applyNext());
       }
     } finally {
       this.#telling = false;
@@ -104,7 +105,7 @@ export class Recording extends Source {
     return new View(this.#replica, this.#replica.tickAfter(Math.max(0, this.position - this.#time)));
   }
 
-  /** Of the last message that was applied. */
+  /** This belongs to the last message that was applied. */
   get #time() {
     return this.#messages[this.#applied - 1].time;
   }
@@ -115,8 +116,8 @@ export class Recording extends Source {
   }
 
   #applyNext() {
-    const news = this.#replica.apply(this.#messages[this.#applied].bytes);
+    const updates = this.#replica.apply(this.#messages[this.#applied].bytes);
     if (this.#applied++ === this.#marks.length * MESSAGES_BETWEEN_MARKS) this.#marks.push(this.#replica.copy());
-    return news;
+    return updates;
   }
 }

@@ -10,9 +10,9 @@ export class Rejoin {
   #seats = [];
 
   /**
-   * @param {Omit<Hello, "token">} wishes Those that the client began with.
-   * @param {string | null} encounter The old room's.
-   * @param {number | null} seat The client's in it.
+   * @param {Omit<Hello, "token">} wishes The wishes that the client began with.
+   * @param {string | null} encounter The old room's encounter.
+   * @param {number | null} seat The client's seat in the old room.
    */
   constructor(wishes, encounter, seat) {
     this.#encounters = [...new Set([encounter, wishes.encounter].filter(Boolean)), null];
@@ -28,7 +28,7 @@ export class Rejoin {
   }
 
   /**
-   * Asks for less of what was refused, and tells whether it could.
+   * Drops the wish that was refused, and returns whether there was one to drop.
    * @param {string} code
    */
   relax(code) {

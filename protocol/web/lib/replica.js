@@ -2,11 +2,12 @@
 
 import { ProtocolError, Reader } from "./bytes.js";
 import { closeName, outcomeName, readRefusal } from "./codes.js";
+import { Kind, Tag } from "./constants.js";
 import { readEvent } from "./events.js";
-import { Facts, Kind } from "./facts.js";
+import { Facts } from "./facts.js";
 import { MILLION, readFields } from "./fields.js";
 import { hashOf } from "./hash.js";
-import { readSummary } from "./summary.js";
+import { readExtras, readSummary } from "./summary.js";
 
 /** @import { Refusal } from "./codes.js" */
 /** @import { GameEvent } from "./events.js" */
@@ -15,7 +16,7 @@ import { readSummary } from "./summary.js";
 /** @typedef {{room: string, seat: number | null, lastNumber: number, ticket: string}} Welcome */
 /**
  * What a message held, beside facts.
- * @typedef {object} News
+ * @typedef {object} Updates
  * @property {Welcome | null} welcome
  * @property {{code: string, text: string} | null} close
  * @property {boolean} snapshot
@@ -25,22 +26,6 @@ import { readSummary } from "./summary.js";
  */
 
 export const STEPS_PER_SECOND = 60;
-
-export const Tag = Object.freeze({
-  Welcome: 1,
-  Summary: 2,
-  Close: 3,
-  Snapshot: 4,
-  Clock: 5,
-  ForgetSide: 6,
-  Verdicts: 7,
-  Hash: 8,
-  PublicFacts: 9,
-  SideFacts: 10,
-  SeatFacts: 11,
-  Events: 12,
-  Amends: 13,
-});
 
 const MAX_UPDATES = 1 << 18;
 
@@ -79,7 +64,7 @@ export class Replica {
     return (this.summary?.rate ?? 0) * this.pace;
   }
 
-  /** @param {number} seconds Since the last message's step. */
+  /** @param {number} seconds The time since the last message's step. */
   tickAfter(seconds) {
     return Number(this.tick) + this.#phase + seconds * this.speed;
   }
@@ -97,53 +82,55 @@ export class Replica {
 
   /** @param {Uint8Array} message */
   apply(message) {
-    /** @type {News} */
-    const news = { welcome: null, close: null, snapshot: false, hashMatched: null, verdicts: [], events: [] };
+    /** @type {Updates} */
+    const updates = { welcome: null, close: null, snapshot: false, hashMatched: null, verdicts: [], events: [] };
     /** @type {(GameEvent | null)[]} */
     const events = [];
     let hash = null;
     const [step, foreseen, speed] = [this.step, this.tickAfter(0), this.speed];
     for (const { tag, body } of records(message)) {
       if (tag === Tag.Hash) hash = body.whole(body.littleEndian(8));
-      else this.#applyRecord(tag, body, news, events);
+      else this.#applyRecord(tag, body, updates, events);
     }
-    if (news.welcome && !this.summary) throw new ProtocolError("a welcome came with no summary");
-    if (hash !== null) news.hashMatched = hash === this.hash();
+    if (updates.welcome && !this.summary) throw new ProtocolError("a welcome came with no summary");
+    if (hash !== null) updates.hashMatched = hash === this.hash();
     const phase = foreseen + Number(this.step - step) / STEPS_PER_SECOND * speed - Number(this.tick);
     this.#phase = this.pace > 0 && phase > 0 && phase < 1 ? phase : 0;
-    news.events = events.filter((event) => event !== null);
-    for (const event of news.events) this.#notePush(event);
-    return news;
+    updates.events = events.filter((event) => event !== null);
+    for (const event of updates.events) this.#notePush(event);
+    return updates;
   }
 
   /**
    * @param {number} tag
    * @param {Reader} body
-   * @param {News} news
-   * @param {(GameEvent | null)[]} events Unknown ones too, since amendments count them.
+   * @param {Updates} updates
+   * @param {(GameEvent | null)[]} events An unknown event is kept as null, because amendments count it.
    */
-  #applyRecord(tag, body, news, events) {
+  #applyRecord(tag, body, updates, events) {
     const repeat = (/** @type {() => unknown} */ read) => {
       while (body.left > 0) {
         read();
-        if (events.length + news.verdicts.length > MAX_UPDATES) throw new ProtocolError("a message holds too much");
+        if (events.length + updates.verdicts.length > MAX_UPDATES) throw new ProtocolError("a message holds too much");
       }
     };
     switch (tag) {
       case Tag.Welcome:
-        this.welcome = news.welcome = readWelcome(body);
+        this.welcome = updates.welcome = readWelcome(body);
         break;
       case Tag.Summary:
         this.summary = readSummary(body);
         break;
+      case Tag.Extras:
+        return readExtras(body, this.summary);
       case Tag.Close:
-        news.close = body.whole({ code: closeName(body.uint()), text: body.text() });
+        updates.close = body.whole({ code: closeName(body.uint()), text: body.text() });
         break;
       case Tag.Snapshot:
         [this.step, this.tick] = [body.bigVarint(), body.bigVarint()];
         this.facts = new Facts();
         this.pushes.clear();
-        news.snapshot = true;
+        updates.snapshot = true;
         break;
       case Tag.Clock: {
         const [steps, ticks] = readClock(body);
@@ -156,7 +143,7 @@ export class Replica {
         return repeat(() => {
           const number = body.varint();
           const [outcome, ...refusal] = readFields(body, 0n).map(Number);
-          news.verdicts.push({ number, outcome: outcomeName(outcome), refusal: readRefusal(refusal, this.summary) });
+          updates.verdicts.push({ number, outcome: outcomeName(outcome), refusal: readRefusal(refusal, this.summary) });
         });
       case Tag.PublicFacts:
       case Tag.SideFacts:

@@ -1,35 +1,35 @@
 // What a live client and a recording have in common.
 
 /** @import { GameEvent } from "./events.js" */
-/** @import { News } from "./replica.js" */
+/** @import { Updates } from "./replica.js" */
 /** @import { View } from "./view.js" */
 
 /**
- * @typedef {object} Notices
+ * @typedef {object} Notifications
  * @property {GameEvent} event Something happened. The view already holds the state after its whole frame.
  * @property {undefined} snapshot All state was replaced, perhaps the summary too: rebuild what you derived from it.
  * @property {import("./client.js").Status} status A client's status changed.
  */
 
 /**
- * What only a Client and a Recording may call.
- * @type {<Name extends keyof Notices>(source: Source, name: Name, notice: Notices[Name]) => void}
+ * Calls the listeners. Only a Client and a Recording may use it.
+ * @type {<Name extends keyof Notifications>(source: Source, name: Name, notification: Notifications[Name]) => void}
  */
 export let emit;
 
 /** @abstract */
 export class Source {
-  /** @type {Map<string, Set<(notice: never) => void>>} */
+  /** @type {Map<string, Set<(notification: never) => void>>} */
   #listeners = new Map();
 
   /** `latency` is a smoothed round trip in milliseconds, from a command or a hello to its answer. */
   stats = { bytes: 0, frames: 0, hashChecks: 0, desyncs: 0, reconnects: 0, latency: 0 };
 
   static {
-    emit = (source, name, notice) => {
+    emit = (source, name, notification) => {
       for (const listener of [...source.#listeners.get(name) ?? []]) {
         try {
-          listener(/** @type {never} */ (notice));
+          listener(/** @type {never} */ (notification));
         } catch (error) {
           // A fault in the game must not cost it the connection.
           reportError(error);
@@ -47,9 +47,9 @@ export class Source {
   }
 
   /**
-   * @template {keyof Notices} Name
+   * @template {keyof Notifications} Name
    * @param {Name} name
-   * @param {(notice: Notices[Name]) => void} listener
+   * @param {(notification: Notifications[Name]) => void} listener
    * @returns {() => void} Stops listening.
    */
   on(name, listener) {
@@ -63,13 +63,13 @@ export class Source {
  * Counts a message, and tells the listeners of it.
  * @param {Source} source
  * @param {Uint8Array} message
- * @param {News} news
+ * @param {Updates} updates
  */
-export function announce(source, message, news) {
+export function dispatch(source, message, updates) {
   source.stats.bytes += message.length;
   source.stats.frames++;
-  if (news.hashMatched !== null) source.stats.hashChecks++;
-  if (news.hashMatched === false) source.stats.desyncs++;
-  if (news.snapshot) emit(source, "snapshot", undefined);
-  for (const event of news.events) emit(source, "event", event);
+  if (updates.hashMatched !== null) source.stats.hashChecks++;
+  if (updates.hashMatched === false) source.stats.desyncs++;
+  if (updates.snapshot) emit(source, "snapshot", undefined);
+  for (const event of updates.events) emit(source, "event", event);
 }

@@ -1,10 +1,9 @@
 // What a server says of its catalog. A figure that the rules work out at each use is null.
 
-import { ProtocolError } from "./bytes.js";
+import { ProtocolError, Reader } from "./bytes.js";
 import { seenByName, targetingName } from "./codes.js";
+import { AbilityExtra, ArchetypeExtra, EffectExtra, ExtraList, SummaryExtra } from "./constants.js";
 import { MILLION } from "./fields.js";
-
-/** @import { Reader } from "./bytes.js" */
 
 /**
  * @typedef {object} Summary
@@ -42,6 +41,7 @@ import { MILLION } from "./fields.js";
  * @property {number[]} blocks It refuses abilities with these tags.
  * @property {number[] | null} stunsExcept It stops walking, and all abilities but those with these tags.
  * @property {boolean} roots
+ * @property {boolean} persists It outlives its holder's death.
  * @property {Hints} hints
  */
 
@@ -87,6 +87,57 @@ import { MILLION } from "./fields.js";
 /** @typedef {{name: string, parent: number | null, radius: number, grants: number[], playable: boolean}} ArchetypeInfo */
 
 /**
+ * How to read each field of the Extras record. The types make `deno check` name one that is missing.
+ * @template Numbers
+ * @typedef {Record<keyof Numbers, (reader: Reader) => unknown>} ExtraReaders
+ */
+
+/** @satisfies {ExtraReaders<typeof SummaryExtra>} */
+const SUMMARY_EXTRAS = Object.freeze({});
+/** @satisfies {ExtraReaders<typeof EffectExtra>} */
+const EFFECT_EXTRAS = Object.freeze({
+  persists: (/** @type {Reader} */ reader) => reader.bool(),
+});
+/** @satisfies {ExtraReaders<typeof AbilityExtra>} */
+const ABILITY_EXTRAS = Object.freeze({});
+/** @satisfies {ExtraReaders<typeof ArchetypeExtra>} */
+const ARCHETYPE_EXTRAS = Object.freeze({});
+
+/**
+ * Gives each extra the value that it has when it is not sent. Zero bytes decode to that: false, 0, null or empty.
+ * @template {Record<string, (reader: Reader) => unknown>} Readers
+ * @param {Readers} readers
+ */
+function defaults(readers) {
+  const values = Object.entries(readers).map(([name, read]) => [name, read(new Reader(new Uint8Array(64)))]);
+  return /** @type {{[Name in keyof Readers]: ReturnType<Readers[Name]>}} */ (Object.fromEntries(values));
+}
+
+/**
+ * Adds an Extras record to a summary. It skips the lists, ids and fields that it does not know.
+ * @param {Reader} body
+ * @param {Summary | null} summary
+ */
+export function readExtras(body, summary) {
+  /** @type {Record<number, [object[] | undefined, Record<string, number>, Record<string, (reader: Reader) => unknown>]>} */
+  const lists = {
+    [ExtraList.Summary]: [summary ? [summary] : [], SummaryExtra, SUMMARY_EXTRAS],
+    [ExtraList.Effect]: [summary?.effects, EffectExtra, EFFECT_EXTRAS],
+    [ExtraList.Ability]: [summary?.abilities, AbilityExtra, ABILITY_EXTRAS],
+    [ExtraList.Archetype]: [summary?.archetypes, ArchetypeExtra, ARCHETYPE_EXTRAS],
+  };
+  while (body.left > 0) {
+    const [list, id, fields] = [body.varint(), body.varint(), new Reader(body.sized())];
+    const [items, numbers, readers] = lists[list] ?? [];
+    while (items?.[id] && fields.left > 0) {
+      const [number, value] = [fields.varint(), new Reader(fields.sized())];
+      const name = Object.keys(numbers).find((name) => numbers[name] === number);
+      if (name) Object.assign(items[id], { [name]: value.whole(readers[name](value)) });
+    }
+  }
+}
+
+/**
  * @param {Reader} reader
  * @returns {Summary}
  */
@@ -117,6 +168,7 @@ export function readSummary(reader) {
     stunsExcept: reader.optional(ids),
     roots: reader.bool(),
     hints: hints(),
+    ...defaults(EFFECT_EXTRAS),
   });
   const ability = () => ({
     name: text(),
@@ -139,6 +191,7 @@ export function readSummary(reader) {
     ...flags("instant", "open", "offCast", "interruptedByMoving"),
     ...flags("uninterruptible", "releasable", "cancellable", "flies"),
     hints: hints(),
+    ...defaults(ABILITY_EXTRAS),
   });
   /** @returns {[number, number]} */
   const corner = () => [amount(), amount()];
@@ -173,6 +226,8 @@ export function readSummary(reader) {
       radius: amount(),
       grants: ids(),
       playable: reader.bool(),
+      ...defaults(ARCHETYPE_EXTRAS),
     })),
+    ...defaults(SUMMARY_EXTRAS),
   });
 }

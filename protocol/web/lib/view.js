@@ -2,8 +2,8 @@
 
 import { utf8 } from "./bytes.js";
 import { standingName } from "./codes.js";
+import { Kind } from "./constants.js";
 import { Entity } from "./entity.js";
-import { Kind } from "./facts.js";
 import { aimAt, lessOne, MILLION, pointAt } from "./fields.js";
 
 /** @import { Fact } from "./facts.js" */

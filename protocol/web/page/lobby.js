@@ -2,9 +2,9 @@ import { fetchRooms, fetchServer, messageOf, poll } from "./api.js";
 import { button, find, make, part, setAttribute, setNotice, setShown, setText, showScreen } from "./dom.js";
 import { follow, linkOfToken } from "./link.js";
 import { List } from "./parts/list.js";
-import { playerName, rememberPlayerName } from "./remembered.js";
+import { playerName, rememberPlayerName } from "./storage.js";
 import { whyUnsupported } from "./support.js";
-import { capital, count, standingLabel } from "./words.js";
+import { capital, count, standingLabel } from "./text.js";
 
 /** @import { ListedRoom } from "./api.js" */
 

@@ -16,7 +16,7 @@ export function duration(seconds) {
   return `${seconds >= 10 ? Math.round(seconds) : seconds.toFixed(1)}s`;
 }
 
-/** As 3:07, or 1:03:07. @param {number} seconds */
+/** Formats a time as 3:07 or 1:03:07. @param {number} seconds */
 export function clock(seconds) {
   const whole = Math.max(0, Math.floor(seconds));
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
@@ -24,11 +24,11 @@ export function clock(seconds) {
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}`;
 }
 
-/** Never 0% or 100% unless exactly so. @param {number} share */
+/** Formats a percentage, which rounds to 0% or 100% only if it is exactly that. @param {number} share */
 export const percent = (share) => `${share <= 0 ? 0 : share >= 1 ? 100 : clamp(Math.round(share * 100), 1, 99)}%`;
 
 /** Steps round the colour wheel by the golden angle, so that neighbouring ids differ most. @param {number} id */
 export const hueOf = (id) => Math.round((75 + id * 137.5) % 360);
 
-/** A place on a length, for CSS. @param {number} place @param {number} length */
+/** Formats a position along a length for CSS. @param {number} place @param {number} length */
 export const along = (place, length) => `${(place / length * 100).toFixed(2)}%`;

@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { Camera } from "../page/arena/camera.js";
-import { Pen } from "../page/arena/pen.js";
+import { Graphics } from "../page/arena/graphics.js";
 
 Deno.test("a spectator's camera pans to its target, and a player's keeps to the player", () => {
   const [hero, boss] = [{ id: 1, seat: {}, position: [-20, 0] }, { id: 2, seat: null, position: [20, 10] }];
@@ -17,8 +17,8 @@ Deno.test("a spectator's camera pans to its target, and a player's keeps to the 
 Deno.test("a long name is cut short on the arena", () => {
   const written = [];
   const measureText = (text) => ({ width: text.length * 13 });
-  const pen = new Pen({ measureText, fillText: (text) => written.push(text) });
-  for (const name of ["Ada", "W".repeat(60)]) pen.write(name, [0, 0], "#fff", 1, false);
+  const graphics = new Graphics({ measureText, fillText: (text) => written.push(text) });
+  for (const name of ["Ada", "W".repeat(60)]) graphics.write(name, [0, 0], "#fff", 1, false);
   deepStrictEqual(written[0], "Ada");
   ok(/^W{12,13}…$/.test(written[1]), written[1]);
 });

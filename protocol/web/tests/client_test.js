@@ -1,5 +1,5 @@
 import { deepStrictEqual, ok, rejects, strictEqual, throws } from "node:assert";
-import { Kind } from "../lib/facts.js";
+import { Kind } from "../lib/constants.js";
 import { Client } from "../lib/ledger.js";
 import { encodeCommand, encodeHello, LEAVE, RESYNC } from "../lib/requests.js";
 import { dial, locate } from "../lib/transport.js";

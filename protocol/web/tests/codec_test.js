@@ -3,13 +3,14 @@
 import { deepStrictEqual, ok, strictEqual, throws } from "node:assert";
 import { ProtocolError, Reader, Writer } from "../lib/bytes.js";
 import * as codes from "../lib/codes.js";
+import { AbilityExtra, ArchetypeExtra, EffectExtra, SummaryExtra } from "../lib/constants.js";
 import { readEvent } from "../lib/events.js";
 import { readNumber } from "../lib/fields.js";
 import { Splitter } from "../lib/framing.js";
 import { Replica } from "../lib/replica.js";
 import { encodeCommand, encodeHello, LEAVE, RESYNC } from "../lib/requests.js";
 import { View } from "../lib/view.js";
-import { aimOf, assertClose, bytesOf, eventOf, golden, newsOf, units } from "./golden.js";
+import { aimOf, assertClose, bytesOf, eventOf, golden, units, updatesOf } from "./golden.js";
 
 /** A client writes its messages and never reads them, so it has none to reject. */
 const covered = ["about", "rejected_client_messages"];
@@ -112,13 +113,13 @@ function checkMessages(messages, name) {
   const line = (key, fields) =>
     `${key.join(" ")}: ${Array.from(fields, (field) => field ?? 0).join(" ")}`.replace(/( 0)* ?$/, "");
   for (const { hex, step, tick, hash, facts, updates, own_entity } of messages) {
-    const news = replica.apply(bytesOf(hex));
+    const found = replica.apply(bytesOf(hex));
     deepStrictEqual([replica.step, replica.tick, replica.hash()], [step, tick, hash].map(BigInt), name);
     deepStrictEqual(
       [...replica.facts.all()].map(({ key, fields }) => line(key, fields)).sort(),
       facts.map((fact) => line([fact.scope, fact.kind, fact.subject, fact.item, fact.slot], fact.fields)).sort(),
     );
-    deepStrictEqual({ ...news, welcome: news.welcome !== null }, newsOf(updates, replica.summary));
+    deepStrictEqual({ ...found, welcome: found.welcome !== null }, updatesOf(updates, replica.summary));
     checkOwnEntity(replica, own_entity ?? [], name);
   }
 }
@@ -149,7 +150,25 @@ section("summary", (summary) => {
     const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
     return Object.fromEntries(Object.entries(value).map(([name, part]) => [camel(name), convert(part, name)]));
   };
-  deepStrictEqual(replica.summary, convert(summary));
+  // The section holds the Summary record alone, and the "extras" section checks the other fields.
+  const omit = (item, extras) => Object.fromEntries(Object.entries(item).filter(([name]) => !(name in extras)));
+  deepStrictEqual({
+    ...omit(replica.summary, SummaryExtra),
+    effects: replica.summary.effects.map((effect) => omit(effect, EffectExtra)),
+    abilities: replica.summary.abilities.map((ability) => omit(ability, AbilityExtra)),
+    archetypes: replica.summary.archetypes.map((archetype) => omit(archetype, ArchetypeExtra)),
+  }, convert(summary));
+});
+
+section("extras", (vectors) => {
+  for (const { hex, name, persists } of vectors) {
+    const replica = new Replica();
+    replica.apply(bytesOf(golden.server_messages[0].hex));
+    const expected = structuredClone(replica.summary);
+    expected.effects[0].persists = persists;
+    replica.apply(bytesOf(hex));
+    deepStrictEqual(replica.summary, expected, name);
+  }
 });
 
 section("rejected_lengths", (vectors) => {

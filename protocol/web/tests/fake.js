@@ -1,9 +1,9 @@
 // A server in memory, on a clock that moves only when told.
 
 import { Reader, Writer } from "../lib/bytes.js";
-import { Kind } from "../lib/facts.js";
+import { Kind, Tag } from "../lib/constants.js";
 import { Client } from "../lib/ledger.js";
-import { Replica, Tag } from "../lib/replica.js";
+import { Replica } from "../lib/replica.js";
 
 function varint(value) {
   return value < 128 ? [value] : [value % 128 + 128, ...varint(Math.floor(value / 128))];

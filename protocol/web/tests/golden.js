@@ -44,7 +44,7 @@ export function eventOf({ kind, ...given }, tick, summary = null) {
   return event;
 }
 
-export function newsOf(updates, summary) {
+export function updatesOf(updates, summary) {
   const all = (kind) => updates.filter((update) => update.kind === kind);
   const [[close], [check]] = [all("Closed"), all("HashChecked")];
   return {

@@ -1,5 +1,5 @@
 import { deepStrictEqual, ok } from "node:assert";
-import { Kind } from "../lib/facts.js";
+import { Kind } from "../lib/constants.js";
 import { clientTest, clock, fact, ME, verdict, welcome } from "./fake.js";
 import { assertClose } from "./golden.js";
 

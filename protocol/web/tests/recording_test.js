@@ -1,5 +1,5 @@
 import { deepStrictEqual, strictEqual, throws } from "node:assert";
-import { Kind } from "../lib/facts.js";
+import { Kind } from "../lib/constants.js";
 import { ProtocolError, Recording } from "../lib/ledger.js";
 import { clock, event, fact, framed, ME, virtualTime, welcome } from "./fake.js";
 

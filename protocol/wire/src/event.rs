@@ -1,103 +1,184 @@
-//! What happened. An event is `head, [age], fields, [blob]`, and the head is `kind × 8 + 4 if a blob + min(age, 2)`.
+//! Events and their encoding. An event is `head, [age], fields, [blob]`, and the head is `kind × 8 + 4 if a blob +
+//! min(age, 2)`.
 //!
 //! Its age is the frame's tick less its own, and is written out if it is 2 or more.
 
 use crate::fact::{entity, entity_field, index, index_field, padded};
 use crate::limits::MAX_FIELDS;
 use crate::number::{Reader, put_fields, put_varint};
+use crate::numbered::numbered;
 use crate::*;
 
+numbered! {
+    /// The number in an event's head. The head is a varint, so a kind above 15 merely takes a second byte.
+    #[doc(hidden)]
+    EventKind {
+        Damage = 1,
+        Heal = 2,
+        Applied = 3,
+        Removed = 4,
+        Started = 5,
+        Pushed = 6,
+        Finished = 7,
+        Stopped = 8,
+        Died = 9,
+        Revived = 10,
+        Made = 11,
+        Despawned = 12,
+        Cue = 13,
+        Fate = 14,
+        Standing = 15,
+    }
+}
+
+/// Something that happened in a room.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
+    /// Damage or healing was dealt.
     Hit(Hit),
-    /// `fresh` is false when it was applied again.
+    /// An effect was applied.
     Applied {
+        /// Which effect it is.
         effect: EffectId,
+        /// The entity that now holds it.
         holder: EntityId,
+        /// The entity that applied it.
         source: Option<EntityId>,
+        /// How many stacks it now has.
         stacks: u32,
+        /// False if the holder already had it.
         fresh: bool,
     },
+    /// An effect ended.
     Removed {
+        /// Which effect it was.
         effect: EffectId,
+        /// The entity that held it.
         holder: EntityId,
+        /// How it ended.
         why: Removal,
+        /// The entity that removed it.
         by: Option<EntityId>,
     },
-    /// Of instants too.
+    /// A cast began. An instant ability starts and finishes too.
     Started {
+        /// The ability being cast.
         ability: AbilityId,
+        /// The entity that casts it.
         caster: EntityId,
+        /// What it is aimed at.
         aim: Aim,
     },
-    /// `by` is in millionths of a tick.
+    /// A cast was pushed back.
     Pushed {
+        /// The ability being cast.
         ability: AbilityId,
+        /// The entity that casts it.
         caster: EntityId,
+        /// The time that it lost, in millionths of a tick.
         by: Micros,
     },
+    /// A cast completed.
     Finished {
+        /// The ability that was cast.
         ability: AbilityId,
+        /// The entity that cast it.
         caster: EntityId,
+        /// What it was aimed at.
         aim: Aim,
     },
+    /// A cast ended without finishing.
     Stopped {
+        /// The ability that was being cast.
         ability: AbilityId,
+        /// The entity that was casting it.
         caster: EntityId,
+        /// Why it ended.
         reason: StopReason,
+        /// The entity that stopped it.
         by: Option<EntityId>,
+        /// The designer's words for the reason.
         message: Option<String>,
     },
+    /// An entity died.
     Died {
+        /// The entity that died.
         entity: EntityId,
+        /// Its killer.
         by: Option<EntityId>,
+        /// The ability or effect that killed it.
         cause: Cause,
     },
+    /// A dead entity came back to life.
     Revived {
+        /// The entity that was revived.
         entity: EntityId,
+        /// The entity that revived it.
         by: Option<EntityId>,
     },
+    /// An entity was spawned.
     Made {
+        /// The new entity.
         entity: EntityId,
+        /// Its archetype, or `None` if it only represents a side.
         archetype: Option<ArchetypeId>,
+        /// Its seat, or its summoner's.
         owner: Option<SeatId>,
     },
+    /// An entity left the room.
     Despawned {
+        /// The entity that is gone.
         entity: EntityId,
     },
+    /// The rules asked clients to show something, such as a warning.
     Cue {
+        /// Which cue it is.
         cue: CueId,
+        /// The entity whose rules gave it.
         entity: Option<EntityId>,
+        /// Where to show it.
         at: Option<Point>,
     },
-    /// A queued act or a planned entry started, or came to nothing. `number` is its command's, or 0 if it had none.
+    /// A queued act or a planned entry started, or was dropped.
     Fate {
+        /// The entity whose act it was.
         entity: EntityId,
+        /// The number of its command, or 0 if it had none.
         number: u64,
+        /// The ability that it would use.
         ability: AbilityId,
+        /// `Ok` if it started, and otherwise why it did not.
         result: Result<(), Refused>,
     },
+    /// The encounter began, ended or was reset.
     Standing(Standing),
 }
 
+/// Damage or healing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hit {
+    /// True for healing, and false for damage.
     pub heal: bool,
+    /// The entity that dealt it.
     pub source: Option<EntityId>,
+    /// The entity that took it.
     pub target: EntityId,
+    /// The ability or effect that dealt it.
     pub cause: Cause,
+    /// Its tags, which are empty if its cause is a secret.
     pub tags: Vec<TagId>,
-    /// A rule dealt it.
+    /// Whether a rule dealt it, in answer to another event.
     pub triggered: bool,
     /// The client may not see the pool that it changed, so the four amounts are 0.
     pub hidden: bool,
-    /// As dealt.
+    /// The amount before modifiers.
     pub raw: Micros,
-    /// What the rules left of it.
+    /// The amount after modifiers.
     pub amount: Micros,
+    /// The part that shields took.
     pub absorbed: Micros,
-    /// The pool's real change.
+    /// How far the pool moved.
     pub landed: Micros,
 }
 
@@ -108,7 +189,9 @@ pub enum Cause {
     /// The encounter, the engine, or an effect that not everyone may see.
     #[default]
     Unknown,
+    /// An ability did it.
     Ability(AbilityId),
+    /// An effect did it.
     Effect(EffectId),
 }
 
@@ -163,45 +246,50 @@ impl Hit {
 }
 
 impl Event {
-    fn to_fields(&self) -> (u64, fact::Fields) {
+    fn to_fields(&self) -> (EventKind, fact::Fields) {
         let id = |entity: EntityId| entity.0 as i64;
         let aimed = |ability: AbilityId, caster, aim: Aim| {
             let (target, [x, y, z]) = aim.to_fields();
             padded(&[id(caster), ability.0.into(), target, x, y, z])
         };
         match *self {
-            Self::Hit(ref hit) => (1 + u64::from(hit.heal), hit.to_fields()),
-            Self::Applied { effect, holder, source, stacks, fresh } => {
-                (3, padded(&[id(holder), effect.0.into(), entity_field(source), stacks.into(), (!fresh).into()]))
-            }
+            Self::Hit(ref hit) => (if hit.heal { EventKind::Heal } else { EventKind::Damage }, hit.to_fields()),
+            Self::Applied { effect, holder, source, stacks, fresh } => (
+                EventKind::Applied,
+                padded(&[id(holder), effect.0.into(), entity_field(source), stacks.into(), (!fresh).into()]),
+            ),
             Self::Removed { effect, holder, why, by } => {
-                (4, padded(&[id(holder), effect.0.into(), why.code().into(), entity_field(by)]))
+                (EventKind::Removed, padded(&[id(holder), effect.0.into(), why.code().into(), entity_field(by)]))
             }
-            Self::Started { ability, caster, aim } => (5, aimed(ability, caster, aim)),
-            Self::Pushed { ability, caster, by } => (6, padded(&[id(caster), ability.0.into(), by])),
-            Self::Finished { ability, caster, aim } => (7, aimed(ability, caster, aim)),
+            Self::Started { ability, caster, aim } => (EventKind::Started, aimed(ability, caster, aim)),
+            Self::Pushed { ability, caster, by } => (EventKind::Pushed, padded(&[id(caster), ability.0.into(), by])),
+            Self::Finished { ability, caster, aim } => (EventKind::Finished, aimed(ability, caster, aim)),
             Self::Stopped { ability, caster, reason, by, .. } => {
-                (8, padded(&[id(caster), ability.0.into(), reason.code().into(), entity_field(by)]))
+                (EventKind::Stopped, padded(&[id(caster), ability.0.into(), reason.code().into(), entity_field(by)]))
             }
-            Self::Died { entity, by, cause } => (9, padded(&[id(entity), entity_field(by), cause.to_field()])),
-            Self::Revived { entity, by } => (10, padded(&[id(entity), entity_field(by)])),
-            Self::Made { entity, archetype, owner } => {
-                (11, padded(&[id(entity), index_field(archetype.map(|id| id.0)), index_field(owner.map(|id| id.0))]))
+            Self::Died { entity, by, cause } => {
+                (EventKind::Died, padded(&[id(entity), entity_field(by), cause.to_field()]))
             }
-            Self::Despawned { entity } => (12, padded(&[id(entity)])),
+            Self::Revived { entity, by } => (EventKind::Revived, padded(&[id(entity), entity_field(by)])),
+            Self::Made { entity, archetype, owner } => (
+                EventKind::Made,
+                padded(&[id(entity), index_field(archetype.map(|id| id.0)), index_field(owner.map(|id| id.0))]),
+            ),
+            Self::Despawned { entity } => (EventKind::Despawned, padded(&[id(entity)])),
             Self::Cue { cue, entity, at } => {
                 let [x, y, z] = at.unwrap_or_default();
-                (13, padded(&[entity_field(entity), cue.0.into(), at.is_some().into(), x, y, z]))
+                (EventKind::Cue, padded(&[entity_field(entity), cue.0.into(), at.is_some().into(), x, y, z]))
             }
             Self::Fate { entity, number, ability, result } => {
                 let [reason, of, line] = result.err().map_or([0; 3], Refused::to_fields);
-                (14, padded(&[id(entity), ability.0.into(), number as i64, reason, of, line]))
+                (EventKind::Fate, padded(&[id(entity), ability.0.into(), number as i64, reason, of, line]))
             }
-            Self::Standing(standing) => (15, padded(&[standing.code().into()])),
+            Self::Standing(standing) => (EventKind::Standing, padded(&[standing.code().into()])),
         }
     }
 
-    /// Appends it, as having happened on `tick`, for a frame of the tick `now`.
+    /// Appends an event that happened on `tick` to a frame of the tick `now`.
+    #[doc(hidden)]
     pub fn encode(&self, tick: Tick, now: Tick, out: &mut Vec<u8>) {
         let ((kind, fields), age) = (self.to_fields(), now.saturating_sub(tick));
         let (tags, text) = match self {
@@ -210,7 +298,7 @@ impl Event {
             _ => (&[][..], None),
         };
         let has_blob = !tags.is_empty() || text.is_some();
-        put_varint(out, kind * 8 + u64::from(has_blob) * HAS_BLOB + age.min(2));
+        put_varint(out, kind as u64 * 8 + u64::from(has_blob) * HAS_BLOB + age.min(2));
         if age >= 2 {
             put_varint(out, age);
         }
@@ -223,7 +311,7 @@ impl Event {
         }
     }
 
-    /// None for a kind that this version does not know.
+    /// Returns `None` for a kind that this version does not know.
     pub(crate) fn decode(reader: &mut Reader, now: Tick) -> Result<Option<(Tick, Self)>, WireError> {
         let head = reader.varint()?;
         let age = if head & 3 < 2 { head & 3 } else { reader.varint()? };
@@ -231,31 +319,37 @@ impl Event {
         reader.fields(&mut f, now)?;
         let blob = if head & HAS_BLOB == 0 { None } else { Some(reader.blob()?) };
         let (who, ability, effect) = (EntityId(f[0] as u64), AbilityId(f[1] as u32), EffectId(f[1] as u32));
-        let event = match head / 8 {
-            kind @ (1 | 2) => Self::Hit(Hit::from_fields(kind == 2, &f, blob.unwrap_or_default())?),
-            3 => Self::Applied { effect, holder: who, source: entity(f[2]), stacks: f[3] as u32, fresh: f[4] == 0 },
-            4 => Self::Removed { effect, holder: who, why: (f[2] as u32).into(), by: entity(f[3]) },
-            5 => Self::Started { ability, caster: who, aim: Aim::from_fields(f[2], &f[3..]) },
-            6 => Self::Pushed { ability, caster: who, by: f[2] },
-            7 => Self::Finished { ability, caster: who, aim: Aim::from_fields(f[2], &f[3..]) },
-            8 => {
+        let Some(kind) = EventKind::from_code(head / 8) else { return Ok(None) };
+        let event = match kind {
+            EventKind::Damage | EventKind::Heal => {
+                Self::Hit(Hit::from_fields(kind == EventKind::Heal, &f, blob.unwrap_or_default())?)
+            }
+            EventKind::Applied => {
+                Self::Applied { effect, holder: who, source: entity(f[2]), stacks: f[3] as u32, fresh: f[4] == 0 }
+            }
+            EventKind::Removed => Self::Removed { effect, holder: who, why: (f[2] as u32).into(), by: entity(f[3]) },
+            EventKind::Started => Self::Started { ability, caster: who, aim: Aim::from_fields(f[2], &f[3..]) },
+            EventKind::Pushed => Self::Pushed { ability, caster: who, by: f[2] },
+            EventKind::Finished => Self::Finished { ability, caster: who, aim: Aim::from_fields(f[2], &f[3..]) },
+            EventKind::Stopped => {
                 let message = blob.map(|text| String::from_utf8_lossy(text).into_owned());
                 Self::Stopped { ability, caster: who, reason: (f[2] as u32).into(), by: entity(f[3]), message }
             }
-            9 => Self::Died { entity: who, by: entity(f[1]), cause: Cause::from_field(f[2]) },
-            10 => Self::Revived { entity: who, by: entity(f[1]) },
-            11 => Self::Made { entity: who, archetype: index(f[1]).map(ArchetypeId), owner: index(f[2]).map(SeatId) },
-            12 => Self::Despawned { entity: who },
-            13 => {
+            EventKind::Died => Self::Died { entity: who, by: entity(f[1]), cause: Cause::from_field(f[2]) },
+            EventKind::Revived => Self::Revived { entity: who, by: entity(f[1]) },
+            EventKind::Made => {
+                Self::Made { entity: who, archetype: index(f[1]).map(ArchetypeId), owner: index(f[2]).map(SeatId) }
+            }
+            EventKind::Despawned => Self::Despawned { entity: who },
+            EventKind::Cue => {
                 let at = (f[2] != 0).then_some([f[3], f[4], f[5]]);
                 Self::Cue { cue: CueId(f[1] as u32), entity: entity(f[0]), at }
             }
-            14 => {
+            EventKind::Fate => {
                 let result = if f[3] == 0 { Ok(()) } else { Err(Refused::from_fields(&f[3..])) };
                 Self::Fate { entity: who, number: f[2] as u64, ability, result }
             }
-            15 => Self::Standing((f[0] as u32).into()),
-            _ => return Ok(None),
+            EventKind::Standing => Self::Standing((f[0] as u32).into()),
         };
         Ok(Some((now.saturating_sub(age), event)))
     }

@@ -3,6 +3,7 @@
 //! Facts are stored, changed and hashed without regard to their kind, so a client that does not know a kind, or a
 //! field, still agrees with the server's hash.
 
+use crate::numbered::numbered;
 use crate::{EntityId, Tick};
 
 /// How many fields the kinds of this version use.
@@ -10,31 +11,85 @@ pub const FIELDS: usize = 13;
 
 pub type Fields = [i64; FIELDS];
 
-/// The kinds of fact. The subject of the first three is 0, of the next three a seat, and of the rest an entity.
-/// None may be from 24 to 31, whose heads mean a repeat.
-pub mod kind {
-    pub const ROOM: u8 = 1;
-    pub const NAMED: u8 = 2;
-    pub const MISSILE: u8 = 3;
-    pub const SEAT: u8 = 4;
-    pub const PLAYER: u8 = 5;
-    pub const METER: u8 = 6;
-    pub const ENTITY: u8 = 7;
-    pub const STAT: u8 = 8;
-    pub const POOL: u8 = 9;
-    pub const LINK: u8 = 10;
-    pub const EFFECT: u8 = 11;
-    pub const GRANT: u8 = 12;
-    pub const CAST: u8 = 13;
-    pub const COOLDOWN: u8 = 14;
-    pub const PLAN: u8 = 15;
-    pub const CARDS: u8 = 16;
-    pub const PROMPT: u8 = 17;
-    pub const MOTION: u8 = 18;
-    pub const ROW: u8 = 19;
+/// A kind of fact, grouped by what the fact's subject is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Room(RoomKind),
+    Seat(SeatKind),
+    Actor(ActorKind),
 }
 
-/// Which of a client's three audiences a fact came to. Each has keys of its own.
+// The three lists share one range of numbers. A new kind takes the next one that is free, skipping 24 to 31, which
+// mark a repeated header.
+numbered! {
+    /// The kinds whose subject is always 0.
+    RoomKind {
+        Room = 1,
+        Named = 2,
+        Missile = 3,
+    }
+
+    /// The kinds whose subject is a seat's id.
+    SeatKind {
+        Seat = 4,
+        Player = 5,
+        Meter = 6,
+    }
+
+    /// The kinds whose subject is an entity's id.
+    ActorKind {
+        Entity = 7,
+        Stat = 8,
+        Pool = 9,
+        Link = 10,
+        Effect = 11,
+        Grant = 12,
+        Cast = 13,
+        Cooldown = 14,
+        Plan = 15,
+        Cards = 16,
+        Prompt = 17,
+        Motion = 18,
+        Row = 19,
+    }
+}
+
+impl Kind {
+    /// Returns the number that a [`Key`] holds.
+    #[inline]
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Room(kind) => kind as u8,
+            Self::Seat(kind) => kind as u8,
+            Self::Actor(kind) => kind as u8,
+        }
+    }
+}
+
+impl From<RoomKind> for Kind {
+    fn from(kind: RoomKind) -> Self {
+        Self::Room(kind)
+    }
+}
+
+impl From<SeatKind> for Kind {
+    fn from(kind: SeatKind) -> Self {
+        Self::Seat(kind)
+    }
+}
+
+impl From<ActorKind> for Kind {
+    fn from(kind: ActorKind) -> Self {
+        Self::Actor(kind)
+    }
+}
+
+/// Raw numbers, for comparing with [`Key::kind`].
+pub mod kind {
+    pub const METER: u8 = super::SeatKind::Meter as u8;
+}
+
+/// Which of a client's three audiences a fact was sent to. Each has its own keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     #[default]
@@ -45,10 +100,11 @@ pub enum Scope {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
+    /// A [`Kind::code`]. It is a plain number because a client also keeps facts of kinds that it does not know.
     pub kind: u8,
     pub subject: u64,
     pub item: u64,
-    /// Tells apart facts that are alike in all else, from 0.
+    /// Counts from 0 among facts whose keys are otherwise equal.
     pub slot: u64,
 }
 
@@ -58,7 +114,7 @@ pub trait Layout: Sized {
     fn from_fields(key: &Key, fields: &Fields) -> Self;
 }
 
-/// The first fields, and zeros after them.
+/// Returns these fields followed by zeros.
 #[inline]
 pub fn padded(first: &[i64]) -> Fields {
     let mut fields = [0; FIELDS];
@@ -74,7 +130,7 @@ fn mix(hash: u64, word: u64) -> u64 {
     product ^ product >> 32
 }
 
-/// One fact's share of a hash. Shares add up, wrapping, in any order.
+/// Returns one fact's share of the state hash. Shares add up, wrapping, in any order.
 #[inline]
 pub fn hash(scope: Scope, key: &Key, fields: &[i64]) -> u64 {
     let keyed = [scope as u64, key.kind.into(), key.subject, key.item, key.slot].into_iter().fold(SEED, mix);
@@ -82,12 +138,12 @@ pub fn hash(scope: Scope, key: &Key, fields: &[i64]) -> u64 {
     mix(set.fold(keyed, |hash, (at, &field)| mix(mix(hash, at as u64), field as u64)), 0)
 }
 
-/// The clock's share of a hash.
+/// Returns the clock's share of the state hash.
 pub fn hash_clock(step: u64, tick: Tick) -> u64 {
     mix(mix(SEED, step), tick)
 }
 
-/// An optional index as a field: 0, or one more than it.
+/// Encodes an optional index as 0 for none, or else as the index plus 1.
 pub(crate) fn index_field(index: Option<u32>) -> i64 {
     index.map_or(0, |index| i64::from(index) + 1)
 }

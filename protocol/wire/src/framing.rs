@@ -1,4 +1,4 @@
-//! Messages on a byte stream: each is a varint length and so many bytes.
+//! Frames messages on a byte stream. Each is a varint length followed by that many bytes.
 
 use crate::WireError;
 use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES};
@@ -23,27 +23,32 @@ pub struct Splitter {
 }
 
 impl Splitter {
-    /// For what a client sends.
+    /// Makes a splitter for what a client sends.
+    #[doc(hidden)]
     pub fn for_client_messages() -> Self {
         Self::with_limit(MAX_CLIENT_MESSAGE_BYTES)
     }
 
-    /// For what a server sends.
+    /// Makes a splitter for what a server sends.
     pub fn for_server_messages() -> Self {
         Self::with_limit(MAX_SERVER_MESSAGE_BYTES)
     }
 
+    /// Makes a splitter that refuses messages longer than `limit` bytes.
+    #[doc(hidden)]
     pub fn with_limit(limit: usize) -> Self {
         Self { buffer: Vec::new(), taken: 0, limit }
     }
 
+    /// Adds bytes that were read from the stream.
     pub fn push(&mut self, bytes: &[u8]) {
         self.buffer.drain(..self.taken);
         self.taken = 0;
         self.buffer.extend_from_slice(bytes);
     }
 
-    /// The next whole message, without its length. One that is too long is refused as soon as its length is known.
+    /// Returns the next whole message, without its length. One that is too long is refused as soon as its length is
+    /// known.
     pub fn next_message(&mut self) -> Result<Option<&[u8]>, WireError> {
         let mut reader = Reader(&self.buffer[self.taken..]);
         if reader.0.iter().take(MAX_PREFIX_BYTES).all(|&byte| byte >= 0x80) {

@@ -4,7 +4,7 @@
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 16 << 10;
 /// The longest message that a server may send, which is a snapshot.
 pub const MAX_SERVER_MESSAGE_BYTES: usize = 64 << 20;
-/// Of a player's name and of a room's, in UTF-8.
+/// The longest name of a player or a room, in bytes of UTF-8.
 pub const MAX_NAME_BYTES: usize = 64;
 /// How many fields a fact or an event may have, in this version and in later ones.
 pub const MAX_FIELDS: usize = 32;

@@ -8,13 +8,19 @@ use crate::{AbilityId, EntityId, Micros, PROTOCOL_VERSION, Point, QuestionId, Se
 /// A byte on the wire can decode to eight.
 const DECODED_LIMIT: usize = 8 * MAX_CLIENT_MESSAGE_BYTES;
 
+/// A message from a client to a server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ClientMessage {
-    /// First, and only once.
+    /// Opens the conversation. It is sent first, and only once.
     Hello(Box<Hello>),
-    /// Numbers rise from [`Welcome::last_number`] + 1. Each command gets one verdict, and no number is run twice.
-    Command { number: u64, intent: Intent },
+    /// Asks for something to be done. Each command gets one verdict.
+    Command {
+        /// Numbers rise from [`Welcome::last_number`] + 1, and no number is run twice.
+        number: u64,
+        /// What the player wants to do.
+        intent: Intent,
+    },
     /// Asks for a fresh snapshot.
     Resync,
     /// Gives up the seat at once, with no grace period.
@@ -22,7 +28,7 @@ pub enum ClientMessage {
 }
 
 impl ClientMessage {
-    /// Appends it, length included.
+    /// Appends the message with its length prefix.
     pub fn encode(&self, out: &mut Vec<u8>) {
         let start = out.len();
         codec::encode(self, out);
@@ -30,6 +36,7 @@ impl ClientMessage {
     }
 
     /// Reads one message from a [`crate::Splitter`].
+    #[doc(hidden)]
     pub fn decode(message: &[u8]) -> Result<Self, WireError> {
         // Every version's hello starts with its number, whatever follows it.
         match codec::decode_prefix::<(u32, u32), DECODED_LIMIT>(message) {
@@ -45,24 +52,32 @@ impl From<Hello> for ClientMessage {
     }
 }
 
+/// A client's first message, which asks to join or watch a room.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Hello {
+    /// The protocol's version, which is [`PROTOCOL_VERSION`].
     pub version: u32,
+    /// The room's name.
     pub room: String,
-    /// What a room that has to be made will run. The catalog's first, if absent.
+    /// The encounter to run if the room has to be made. The default is the catalog's first.
     pub encounter: Option<String>,
+    /// The player's name. A spectator's may be empty.
     pub player: String,
-    /// Takes no seat, and sees what everyone sees.
+    /// Whether to spectate: to take no seat, and see only what is public.
     pub watch: bool,
+    /// Which seat to take.
     pub wishes: Wishes,
+    /// The player's token, for a server that needs one.
     pub token: Option<Secret>,
+    /// A seat to take back, in place of a new one.
     pub resume: Option<Resume>,
-    /// Gives up its seat to a joiner who is not a stand-in, and for whom no free seat fits.
+    /// Whether to give the seat up to a joiner who is not a stand-in, and for whom no free seat fits.
     pub stand_in: bool,
 }
 
 impl Hello {
+    /// Asks for any free seat.
     pub fn join(room: impl Into<String>, player: impl Into<String>) -> Self {
         Self {
             version: PROTOCOL_VERSION,
@@ -77,12 +92,13 @@ impl Hello {
         }
     }
 
+    /// Asks to spectate.
     pub fn watch(room: impl Into<String>) -> Self {
         Self { watch: true, ..Self::join(room, "") }
     }
 }
 
-/// Whether a player or a room may be so named: 1 to 64 bytes, with no control characters.
+/// Whether a name suits a player or a room: it has 1 to 64 bytes, and no control characters.
 pub fn is_valid_name(name: &str) -> bool {
     (1..=MAX_NAME_BYTES).contains(&name.len()) && !name.chars().any(char::is_control)
 }
@@ -91,10 +107,13 @@ pub fn is_valid_name(name: &str) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wishes {
+    /// One particular seat.
     pub seat: Option<SeatId>,
+    /// The name of a role.
     pub role: Option<String>,
+    /// The name of an archetype.
     pub archetype: Option<String>,
-    /// In an open arena: players who name the same side are allies.
+    /// A side in an open arena. Players who name the same side are allies.
     pub side: Option<u32>,
 }
 
@@ -112,54 +131,65 @@ impl std::fmt::Debug for Secret {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Resume {
+    /// The welcome's seat.
     pub seat: SeatId,
+    /// The welcome's ticket.
     pub ticket: Secret,
 }
 
 /// The first thing that an admitted client is sent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Welcome {
+    /// The protocol's version.
     pub version: u32,
+    /// The room's name.
     pub room: String,
-    /// None for a spectator.
+    /// The client's seat, or `None` for a spectator.
     pub seat: Option<SeatId>,
     /// The highest command number that the seat had run when this connection took it.
     pub last_number: u64,
-    /// What proves a [`Resume`].
+    /// The proof that a [`Resume`] needs.
     pub ticket: Secret,
 }
 
 impl Welcome {
-    /// What to put in the next [`Hello`] to get this seat back.
+    /// Returns what the next [`Hello`] needs in order to get this seat back.
     pub fn resume(&self) -> Option<Resume> {
         Some(Resume { seat: self.seat?, ticket: self.ticket.clone() })
     }
 }
 
+/// What a player asks its entity to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Intent {
+    /// Uses an ability now.
     Act(Order),
     /// Stops the running cast, and drops a queued act.
     Cancel,
     /// Finishes a releasable channel early.
     Release,
-    /// At one of [`crate::Entity::spots`], or last.
+    /// Puts an order on the timeline, at one of [`crate::Entity::spots`] or else at the end.
     Plan(Order, Option<Micros>),
-    /// The planned entry that starts then.
+    /// Removes the planned entry that starts at this time from now.
     Unplan(Micros),
     /// Answers the oldest open prompt that asks this question, or the oldest of all.
     Answer {
+        /// The question to answer, or `None` for the oldest prompt.
         question: Option<QuestionId>,
+        /// The answer.
         value: i64,
     },
+    /// Walks to a point.
     WalkTo(Point),
-    /// A direction of any length, held until the next walk, a halt or the arena's edge.
+    /// Walks in a direction, given at any length, until the next walk, a halt or the arena's edge.
     WalkToward([Micros; 2]),
+    /// Stops walking.
     Halt,
 }
 
 impl Intent {
+    /// Uses an ability with no choices.
     pub fn act(ability: AbilityId, aim: impl Into<Aim>) -> Self {
         Self::Act(Order::new(ability, aim))
     }
@@ -169,33 +199,41 @@ impl Intent {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Order {
+    /// The ability to use.
     pub ability: AbilityId,
+    /// What it is aimed at.
     pub aim: Aim,
     /// For each of its `takes` in order: the number, or the card's ability id. One left out takes its lowest value.
     pub choices: Vec<Option<i64>>,
 }
 
 impl Order {
+    /// Makes an order with no choices.
     pub fn new(ability: AbilityId, aim: impl Into<Aim>) -> Self {
         Self { ability, aim: aim.into(), choices: Vec::new() }
     }
 }
 
+/// What an ability is aimed at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Aim {
+    /// It needs no target.
     #[default]
     Nothing,
+    /// It is aimed at an entity.
     Entity(EntityId),
+    /// It is aimed at a place.
     Point(Point),
 }
 
 impl Aim {
+    /// Returns the entity, if the aim is one.
     pub fn entity(self) -> Option<EntityId> {
         if let Self::Entity(entity) = self { Some(entity) } else { None }
     }
 
-    /// As fields: the entity, 0 for nothing or -1 for a point; and the point.
+    /// Returns the target field (the entity, 0 for nothing or -1 for a point) and the point.
     pub(crate) fn to_fields(self) -> (i64, Point) {
         match self {
             Self::Nothing => (0, [0; 3]),

@@ -29,8 +29,8 @@ fn bases(old: i64, tick: Tick) -> [i64; 4] {
     [0, old, tick as i64, (tick as i64).wrapping_mul(MILLION)]
 }
 
-/// The scale, the length's code and the mantissa that spell an offset most briefly.
-fn spell(offset: i64) -> (u8, u8, i64) {
+/// Returns the scale, the length's code and the mantissa that encode an offset in the fewest bytes.
+fn shortest_form(offset: i64) -> (u8, u8, i64) {
     let (scale, mantissa) = match offset {
         0 => return (0, 0, 0),
         _ if offset % 100 != 0 => (0, offset),
@@ -46,25 +46,25 @@ fn put_number(out: &mut Vec<u8>, value: i64, old: i64, tick: Tick) {
     if (0..0x80).contains(&value) {
         return out.push(value as u8);
     }
-    let (mut base, mut best) = (0, spell(value));
+    let (mut base, mut best) = (0, shortest_form(value));
     for (other, from) in bases(old, tick).into_iter().enumerate().skip(1) {
         if from == 0 {
             continue;
         }
-        let spelling = spell(value.wrapping_sub(from));
-        if spelling.1 < best.1 {
-            (base, best) = (other as u8, spelling);
+        let form = shortest_form(value.wrapping_sub(from));
+        if form.1 < best.1 {
+            (base, best) = (other as u8, form);
         }
     }
     let (scale, length, mantissa) = best;
     out.push(0x80 | base << 5 | scale << 3 | length);
-    // A copy of a fixed size needs no call.
+    // Copying a fixed size and truncating avoids a call to memcpy.
     let end = out.len() + LENGTHS[usize::from(length)];
     out.extend_from_slice(&mantissa.to_le_bytes());
     out.truncate(end);
 }
 
-/// A bit for each field that differs.
+/// Returns a bit for each field that differs.
 pub(crate) fn mask_of<const N: usize>(new: &[i64; N], old: &[i64; N]) -> u64 {
     (0..N).fold(0, |mask, at| mask | u64::from(new[at] != old[at]) << at)
 }
@@ -84,22 +84,22 @@ pub(crate) fn put_masked(out: &mut Vec<u8>, mut mask: u64, new: &[i64], old: &[i
     }
 }
 
-/// What is left of a message or a record.
+/// The unread part of a message or a record.
 pub(crate) struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn take(&mut self, length: u64) -> Result<&'a [u8], WireError> {
+    pub(crate) fn take(&mut self, length: u64) -> Result<&'a [u8], WireError> {
         let length = usize::try_from(length).unwrap_or(usize::MAX);
         let (taken, rest) = self.0.split_at_checked(length).ok_or(WireError::Malformed("it ends too soon"))?;
         self.0 = rest;
         Ok(taken)
     }
 
-    pub fn varint(&mut self) -> Result<u64, WireError> {
+    pub(crate) fn varint(&mut self) -> Result<u64, WireError> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.take(1)?[0];
@@ -114,8 +114,8 @@ impl<'a> Reader<'a> {
         Err(WireError::Malformed("a varint is beyond 64 bits"))
     }
 
-    /// A varint length, and so many bytes.
-    pub fn blob(&mut self) -> Result<&'a [u8], WireError> {
+    /// Reads a varint length, and that many bytes.
+    pub(crate) fn blob(&mut self) -> Result<&'a [u8], WireError> {
         let length = self.varint()?;
         self.take(length)
     }
@@ -133,12 +133,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a mask and the fields that it names, over their old values.
-    pub fn fields(&mut self, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
+    pub(crate) fn fields(&mut self, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
         let mask = self.varint()?;
         self.masked(mask, fields, tick)
     }
 
-    pub fn masked(&mut self, mut mask: u64, fields: &mut [i64; MAX_FIELDS], tick: Tick) -> Result<(), WireError> {
+    pub(crate) fn masked(
+        &mut self,
+        mut mask: u64,
+        fields: &mut [i64; MAX_FIELDS],
+        tick: Tick,
+    ) -> Result<(), WireError> {
         while mask != 0 {
             let field = fields.get_mut(mask.trailing_zeros() as usize);
             let field = field.ok_or(WireError::Malformed("there are more than 32 fields"))?;

@@ -4,25 +4,69 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::limits::MAX_SERVER_MESSAGE_BYTES;
+use crate::number::put_varint;
 use crate::*;
 
-macro_rules! described {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {$(
+/// The fields of a structure that travel in the Extras record.
+#[doc(hidden)]
+pub trait HasExtras {
+    /// The number and the name of each.
+    const EXTRAS: &[(u64, &str)];
+
+    fn put_extras(&self, out: &mut Vec<u8>);
+
+    /// Sets one field, or does nothing if the number is unknown.
+    fn read_extra(&mut self, number: u64, value: &[u8]) -> Result<(), WireError>;
+}
+
+/// Declares the summary's structures. The fields in the first braces are sent by position, so that list must never
+/// change. A new field goes in `extras`, under the next free number.
+macro_rules! structures {
+    ($(
+        $(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }
+        $(+ extras { $($(#[$extra_doc:meta])* $number:literal => $extra:ident: $extra_type:ty,)* })?
+    )*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         pub struct $name {
             $($(#[$field_doc])* pub $field: $type,)*
+            $($($(#[$extra_doc])* #[serde(skip)] pub $extra: $extra_type,)*)?
         }
+
+        $(
+            #[allow(unused_variables, clippy::ptr_arg, reason = "a structure may have no extras")]
+            impl HasExtras for $name {
+                const EXTRAS: &[(u64, &str)] = &[$(($number, stringify!($extra))),*];
+
+                fn put_extras(&self, out: &mut Vec<u8>) {
+                    $(if self.$extra != <$extra_type>::default() {
+                        put_varint(out, $number);
+                        let start = out.len();
+                        codec::encode(&self.$extra, out);
+                        framing::prefix_length(out, start);
+                    })*
+                }
+
+                fn read_extra(&mut self, number: u64, value: &[u8]) -> Result<(), WireError> {
+                    $(if number == $number {
+                        self.$extra = codec::decode::<_, MAX_SERVER_MESSAGE_BYTES>(value)?;
+                    })*
+                    Ok(())
+                }
+            }
+        )?
     )*};
 }
 
-described! {
+structures! {
+    /// What a client is told of the catalog. An id is a position in one of its lists.
     Summary {
         /// Ticks in a second of game time.
         rate: u32,
-        /// None in an open arena.
+        /// The encounter's name, or `None` in an open arena.
         encounter: Option<String>,
-        /// The least and the greatest x and y.
+        /// The arena's corners: the least x and y, and then the greatest.
         arena: Option<[[Micros; 2]; 2]>,
         /// The pool that hits change, and whose emptying kills.
         damage: Option<PoolId>,
@@ -30,127 +74,191 @@ described! {
         allegiance: Option<LinkId>,
         /// The stat that is walking speed, in units a second. None if nothing walks.
         movement: Option<StatId>,
-        /// A running cast holds off instants too.
+        /// Whether a running cast blocks instant abilities too.
         slot_all: bool,
         /// How many ticks early an act may be sent and still be queued.
         queue: Tick,
-        /// The game is played by planning: it has foresight, or abilities that a plan can cut short.
+        /// Whether the game is played on timelines: it has foresight, or abilities that a plan can cut short.
         plans: bool,
+        /// The stats.
         stats: Vec<Guarded>,
+        /// The pools.
         pools: Vec<Guarded>,
+        /// The tables.
         tables: Vec<Guarded>,
+        /// The hand, the draw pile, the discards, and then the catalog's own piles.
         piles: Vec<Guarded>,
+        /// The names of the links.
         links: Vec<String>,
+        /// The names of the tags.
         tags: Vec<String>,
+        /// The names of the shared cooldowns.
         groups: Vec<String>,
+        /// The names of the cues.
         cues: Vec<String>,
+        /// The names of the roles.
         roles: Vec<String>,
+        /// The questions that the rules may ask.
         questions: Vec<QuestionInfo>,
+        /// The effects.
         effects: Vec<EffectInfo>,
+        /// The abilities.
         abilities: Vec<AbilityInfo>,
+        /// The archetypes.
         archetypes: Vec<ArchetypeInfo>,
-    }
+    } + extras {}
 
     /// A stat, a pool, a table or a pile.
     Guarded {
+        /// Its name, which is empty if nobody may see it.
         name: String,
+        /// Who is sent its values.
         seen_by: SeenBy,
     }
 
+    /// A question that the rules may ask a player.
     QuestionInfo {
+        /// Its name in the catalog.
         name: String,
+        /// The words to show.
         text: String,
     }
 
+    /// What clients know of an effect.
     EffectInfo {
+        /// Its name, which is empty if nobody may see it.
         name: String,
+        /// Who is sent its instances.
         seen_by: SeenBy,
+        /// Its tags.
         tags: Vec<TagId>,
-        /// It refuses abilities that have any of these tags.
+        /// Its holder cannot use abilities that have any of these tags.
         blocks: Vec<TagId>,
-        /// It refuses moving, and all abilities but those with one of these tags.
+        /// If present, its holder cannot move, and can use only abilities that have one of these tags.
         stuns_except: Option<Vec<TagId>>,
+        /// Whether it stops its holder from walking.
         roots: bool,
+        /// What its rules may do.
         hints: Hints,
+    } + extras {
+        /// Whether it outlives its holder's death.
+        1 => persists: bool,
     }
 
+    /// What clients know of an ability. A figure that the rules work out for each use is `None`.
     AbilityInfo {
+        /// Its name.
         name: String,
+        /// Its tags.
         tags: Vec<TagId>,
+        /// What it can be aimed at.
         targeting: Targeting,
-        /// To the edge of the target's body.
+        /// Its reach from the caster's centre to the edge of the target's body.
         range: Option<Micros>,
+        /// The choices that an order for it makes.
         takes: Vec<Choice>,
         /// What the caster itself pays.
         costs: Vec<Cost>,
         /// The message of each requirement.
         requires: Vec<String>,
-        /// In millionths of a tick, as are `windup` and `channel`.
+        /// Its cooldown, in millionths of a tick.
         cooldown: Option<Micros>,
-        /// 0 if it has no cooldown.
+        /// How many uses it stores, or 0 if it has no cooldown of its own.
         charges: u32,
+        /// The shared cooldowns that it starts and waits for.
         shares: Vec<GroupId>,
+        /// Its wind-up, in millionths of a tick.
         windup: Option<Micros>,
+        /// Its channel, in millionths of a tick.
         channel: Option<Micros>,
+        /// Whether it has neither a wind-up nor a channel.
         instant: bool,
-        /// It channels until it is released or stopped, so it cannot be planned.
+        /// Whether it channels until it is released or stopped. If so, it cannot be planned.
         open: bool,
+        /// Whether it may be used during another cast.
         off_cast: bool,
+        /// Whether moving stops it.
         interrupted_by_moving: bool,
+        /// Whether it ignores interrupts.
         uninterruptible: bool,
+        /// Whether its channel may be finished early.
         releasable: bool,
+        /// Whether a plan may cut it short.
         cancellable: bool,
+        /// Whether it launches a missile.
         flies: bool,
+        /// What its rules may do.
         hints: Hints,
-    }
+    } + extras {}
 
     /// A whole number, or a card from a pile.
     Choice {
+        /// Its name in the catalog.
         name: String,
+        /// The pile to choose a card from, or `None` for a number.
         pile: Option<PileId>,
+        /// The lowest number allowed.
         low: Option<i64>,
+        /// The highest number allowed.
         high: Option<i64>,
     }
 
+    /// What an ability takes from one of its caster's pools.
     Cost {
+        /// The pool that pays.
         pool: PoolId,
+        /// How much it pays.
         amount: Option<Micros>,
     }
 
-    /// What its statements may do, with those of the public effects that it applies: enough for a bot or an icon.
+    /// What the rules of an ability or an effect may do, for bots and icons. An ability's `damages` and `heals` include
+    /// those of the public effects that it applies.
     Hints {
+        /// It may deal damage.
         damages: bool,
+        /// It may heal.
         heals: bool,
+        /// It may stop a cast.
         interrupts: bool,
+        /// It may revive the dead.
         revives: bool,
+        /// It may spawn entities.
         summons: bool,
-        /// It does something to all of a selection.
+        /// It may act on every entity of a selection.
         area: bool,
-        /// What it applies itself.
+        /// The public effects that it applies directly.
         applies: Vec<EffectId>,
+        /// The public effects that it removes by name.
         removes: Vec<EffectId>,
+        /// The tags by which it removes effects.
         removes_tagged: Vec<TagId>,
     }
 
+    /// What clients know of an archetype.
     ArchetypeInfo {
+        /// Its name.
         name: String,
+        /// The archetype that it extends.
         parent: Option<ArchetypeId>,
+        /// The radius of its body.
         radius: Micros,
+        /// The abilities that it starts with.
         grants: Vec<AbilityId>,
-        /// It has abilities or cards.
+        /// Whether it has abilities or cards.
         playable: bool,
-    }
+    } + extras {}
 }
 
 macro_rules! lookups {
     ($($list:ident: $id:ident, $find:ident, $name:ident, |$item:ident| $text:expr;)*) => {
         impl Summary {$(
+            #[doc = concat!("Looks a name up in `", stringify!($list), "`.")]
             pub fn $find(&self, name: &str) -> Option<$id> {
                 let at = self.$list.iter().position(|$item| $text == *name && !name.is_empty())?;
                 Some($id(at as u32))
             }
 
-            /// Empty if there is none.
+            /// Returns the name that has this id, or "" if there is none.
             pub fn $name(&self, id: $id) -> &str {
                 self.$list.get(id.index()).map_or("", |$item| &$text)
             }
@@ -174,25 +282,28 @@ lookups! {
 }
 
 impl Summary {
+    /// Looks an ability up.
     pub fn ability(&self, id: AbilityId) -> Option<&AbilityInfo> {
         self.abilities.get(id.index())
     }
 
+    /// Looks an effect up.
     pub fn effect(&self, id: EffectId) -> Option<&EffectInfo> {
         self.effects.get(id.index())
     }
 
+    /// Looks an archetype up.
     pub fn archetype(&self, id: ArchetypeId) -> Option<&ArchetypeInfo> {
         self.archetypes.get(id.index())
     }
 
-    /// A refusal in the designer's words if it has any, and otherwise in ours.
+    /// Returns a refusal in the designer's words if it has any, and otherwise in the standard ones.
     pub fn explain(&self, refused: Refused) -> String {
         let own = refused.requirement.and_then(|(ability, line)| self.ability(ability)?.requires.get(line as usize));
         own.cloned().unwrap_or_else(|| refused.reason.to_string())
     }
 
-    /// Millionths of a tick as seconds of game time.
+    /// Converts millionths of a tick to seconds of game time.
     pub fn seconds(&self, time: Micros) -> f64 {
         from_micros(time) / f64::from(self.rate.max(1))
     }

@@ -1,12 +1,12 @@
-//! One step's bytes for each audience that has a client in it, encoded once however many it has.
+//! Holds one step's bytes for each audience that has a client. They are encoded once, however many clients share them.
 
 use ledger_sim::{ActorId, SeatId};
 use ledger_wire::fact::Scope;
-use ledger_wire::frame::{self, FactWriter, tag};
+use ledger_wire::frame::{self, FactWriter, Tag};
 
-use crate::audience::Audience;
+use crate::visibility::Audience;
 
-/// What a buffer keeps of the memory that a snapshot made it take.
+/// A buffer that has held a snapshot shrinks back to this size.
 pub(crate) const KEPT_BYTES: usize = 256;
 
 #[derive(Debug, Default)]
@@ -16,44 +16,44 @@ pub(crate) struct Channel {
     pub events: Vec<u8>,
     pub amends: Vec<u8>,
     pub fact_writer: FactWriter,
-    /// Its records, for a client that was in it last step.
+    /// The finished records, for a client that was in this audience in the last step.
     pub changes: Vec<u8>,
-    /// Its records with every fact in them, made only when a client needs that.
-    pub whole: Option<Vec<u8>>,
+    /// The records with every fact in them. They are made only when a client needs them.
+    pub snapshot: Option<Vec<u8>>,
     /// Its share of the last hash.
     pub hash: u64,
-    /// Of a seat: something in this step should not wait.
+    /// On a seat's channel, whether this step holds something that should be sent without pacing.
     pub urgent: bool,
     scope: Scope,
-    /// It is among [`Channels::used`].
+    /// Whether it is listed in [`Channels::used`].
     is_used: bool,
 }
 
 impl Channel {
-    pub fn is_silent(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.facts.is_empty() && self.events.is_empty() && self.amends.is_empty()
     }
 
     fn clear(&mut self) {
         for bytes in [&mut self.facts, &mut self.events, &mut self.amends, &mut self.changes] {
             bytes.clear();
-            if self.whole.is_some() {
+            if self.snapshot.is_some() {
                 bytes.shrink_to(KEPT_BYTES);
             }
         }
         self.fact_writer = FactWriter::default();
-        (self.whole, self.hash, self.urgent, self.is_used) = (None, 0, false, false);
+        (self.snapshot, self.hash, self.urgent, self.is_used) = (None, 0, false, false);
     }
 
     /// Appends its records, with these facts.
     pub fn write(&self, facts: &[u8], out: &mut Vec<u8>) {
         frame::put_list(out, frame::facts_tag(self.scope), facts);
-        frame::put_list(out, tag::EVENTS, &self.events);
-        frame::put_list(out, tag::AMENDS, &self.amends);
+        frame::put_list(out, Tag::Events, &self.events);
+        frame::put_list(out, Tag::Amends, &self.amends);
     }
 }
 
-/// Where a channel is, until they are next opened. The default is one that nothing is ever written to.
+/// Identifies a channel until [`Channels::open`] is next called. The default is a channel that is always empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ChannelId(u32);
 
@@ -64,13 +64,13 @@ impl ChannelId {
 #[derive(Debug)]
 pub(crate) struct Channels {
     all: Vec<Channel>,
-    /// Sorted.
+    /// The channel of each side, sorted by side.
     sides: Vec<(ActorId, ChannelId)>,
-    /// By seat.
+    /// The channel of each seat, indexed by seat.
     seats: Vec<ChannelId>,
-    /// The channel of the seat that each entity stands in, sorted.
+    /// The channel of each player's own actor, sorted by actor.
     players: Vec<(ActorId, ChannelId)>,
-    /// Those written to in this step. Most seats' are not.
+    /// The channels that were written to in this step. Most seats' channels are not.
     used: Vec<ChannelId>,
 }
 
@@ -90,7 +90,8 @@ impl std::ops::Index<ChannelId> for Channels {
 }
 
 impl Channels {
-    /// Keeps a channel for just these seats, each with its entity and its side. They must be clear.
+    /// Assigns channels to these seats and their sides. Each item is a seat, its actor and its side. Call
+    /// [`Self::clear`] first.
     pub fn open(&mut self, members: impl Iterator<Item = (SeatId, Option<ActorId>, Option<ActorId>)>) {
         let mut last = ChannelId::EVERYONE;
         let mut take = |scope| {
@@ -124,17 +125,17 @@ impl Channels {
         }
     }
 
-    /// None if the audience has no client.
+    /// Returns `None` if the audience has no client.
     pub fn get_mut(&mut self, audience: Audience) -> Option<&mut Channel> {
-        self.take_up(self.find(audience))
+        self.mark_used(self.find(audience))
     }
 
-    /// The channel of the client whose own entity this is.
+    /// Returns the channel of the client whose own actor this is.
     pub fn of_player(&mut self, actor: ActorId) -> Option<&mut Channel> {
-        self.take_up(look_up(&self.players, actor))
+        self.mark_used(look_up(&self.players, actor))
     }
 
-    fn take_up(&mut self, id: ChannelId) -> Option<&mut Channel> {
+    fn mark_used(&mut self, id: ChannelId) -> Option<&mut Channel> {
         let channel = (id != ChannelId::default()).then(|| &mut self.all[id.0 as usize])?;
         if !std::mem::replace(&mut channel.is_used, true) {
             self.used.push(id);
@@ -146,8 +147,8 @@ impl Channels {
         self.used.drain(..).for_each(|id| self.all[id.0 as usize].clear());
     }
 
-    /// Makes records of the bodies.
-    pub fn seal(&mut self) {
+    /// Wraps each channel's bodies in their records.
+    pub fn finish_records(&mut self) {
         for id in &self.used {
             let channel = &mut self.all[id.0 as usize];
             let mut changes = std::mem::take(&mut channel.changes);

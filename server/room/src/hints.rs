@@ -1,4 +1,4 @@
-//! What an ability or an effect may do, read off its statements, for clients that do not know the game.
+//! Works out from its statements what an ability or an effect may do, for clients that do not know the game.
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::*;
@@ -9,7 +9,7 @@ pub(crate) fn of_effect(catalog: &Catalog, effect: &Effect) -> Hints {
     of_blocks(catalog, beats.chain(&effect.on_apply).chain(&effect.on_expire))
 }
 
-/// It also does what the public effects that it applies do.
+/// An ability also counts the damage and healing of the public effects that it applies.
 pub(crate) fn of_ability(catalog: &Catalog, ability: &Ability) -> Hints {
     let beats = ability.beats.iter().map(|beat| &beat.body);
     let sections = ability.on_start.iter().chain(&ability.on_finish).chain(&ability.on_hit);
@@ -24,34 +24,42 @@ pub(crate) fn of_ability(catalog: &Catalog, ability: &Ability) -> Hints {
 
 fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> Hints {
     let mut hints = Hints::default();
-    let mut unread: Vec<&Block> = blocks.collect();
-    while let Some(block) = unread.pop() {
+    let mut pending: Vec<&Block> = blocks.collect();
+    while let Some(block) = pending.pop() {
         for statement in block {
             match &statement.action {
-                Action::If(_, then, otherwise) => unread.extend([then, otherwise]),
-                Action::Repeat(_, body) | Action::Call(body) => unread.push(body),
+                Action::If(_, then, otherwise) => pending.extend([then, otherwise]),
+                Action::Repeat(_, body) | Action::Call(body) => pending.push(body),
                 Action::For(_, selector, body) => {
                     hints.area |= matches!(selector.pick, Pick::All);
-                    unread.push(body);
+                    pending.push(body);
                 }
                 Action::Spawn(..) => hints.summons = true,
-                Action::To(who, deed) => {
+                Action::To(who, action) => {
                     hints.area |= matches!(who, Who::Selected(selector) if matches!(selector.pick, Pick::All));
-                    note(catalog, deed, &mut hints);
+                    add_hint(catalog, action, &mut hints);
                 }
-                _ => {}
+                Action::Let(..)
+                | Action::Return
+                | Action::RemoveSelf
+                | Action::Finish
+                | Action::Fail(_)
+                | Action::Adjust(_)
+                | Action::Act(_)
+                | Action::Plan(_)
+                | Action::Cue(..) => {}
             }
         }
     }
-    tidy(&mut hints.applies);
-    tidy(&mut hints.removes);
-    tidy(&mut hints.removes_tagged);
+    sort_and_dedup(&mut hints.applies);
+    sort_and_dedup(&mut hints.removes);
+    sort_and_dedup(&mut hints.removes_tagged);
     hints
 }
 
-fn note(catalog: &Catalog, deed: &Deed, hints: &mut Hints) {
+fn add_hint(catalog: &Catalog, action: &Deed, hints: &mut Hints) {
     let public = |id: EffectId| (catalog.effects[id].seen_by == SeenBy::All).then_some(wire::EffectId(id.0));
-    match *deed {
+    match *action {
         Deed::Hit { heal: true, .. } => hints.heals = true,
         Deed::Hit { heal: false, .. } => hints.damages = true,
         Deed::Stop => hints.interrupts = true,
@@ -59,11 +67,26 @@ fn note(catalog: &Catalog, deed: &Deed, hints: &mut Hints) {
         Deed::Apply(effect, _) => hints.applies.extend(public(effect)),
         Deed::Remove { what: What::Effect(effect), .. } => hints.removes.extend(public(effect)),
         Deed::Remove { what: What::Tagged(tag), .. } => hints.removes_tagged.push(wire::TagId(tag.0)),
-        _ => {}
+        Deed::Gain(..)
+        | Deed::Set(..)
+        | Deed::Reset(_)
+        | Deed::Draw(_)
+        | Deed::Card(..)
+        | Deed::MoveCards { .. }
+        | Deed::Shuffle(_)
+        | Deed::UnplanAll
+        | Deed::Ask { .. }
+        | Deed::Walk(_)
+        | Deed::Halt
+        | Deed::Face(_)
+        | Deed::Move(_)
+        | Deed::Push { .. }
+        | Deed::Despawn
+        | Deed::Clear(_) => {}
     }
 }
 
-fn tidy<T: Ord>(ids: &mut Vec<T>) {
+fn sort_and_dedup<T: Ord>(ids: &mut Vec<T>) {
     ids.sort_unstable();
     ids.dedup();
 }

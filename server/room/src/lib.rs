@@ -3,25 +3,22 @@
 //! A host admits clients and submits their commands between steps, calls [`Room::step`] sixty times a second, and
 //! sends each client its [`Outgoing`] after every step.
 
-mod audience;
+mod baseline;
 mod channel;
 mod client;
-mod commands;
+mod convert;
 mod events;
-mod fact_list;
 mod facts;
 mod hints;
 pub mod limits;
-mod mirror;
+mod presence;
 mod publish;
 mod room;
-mod seating;
 mod spectator_recorder;
-mod stand_ins;
-mod stillness;
 mod summary;
+mod visibility;
 
-pub use client::{ClientId, Outgoing};
-pub use room::Room;
-pub use seating::{Entrant, mode};
+pub use client::Outgoing;
+pub use presence::ClientId;
+pub use room::{Entrant, Room, mode};
 pub use spectator_recorder::SpectatorRecorder;

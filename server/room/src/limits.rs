@@ -2,15 +2,15 @@
 
 use ledger_sim::STEPS_PER_SECOND;
 
-/// Spectators in one room.
-pub const MAX_WATCHERS: usize = 1_024;
-/// From one client between two steps. It allows for a backlog that arrives at once after a stall.
+/// How many spectators one room may have.
+pub const MAX_SPECTATORS: usize = 1_024;
+/// How many commands a client may send between two steps. It allows for a backlog that arrives at once after a stall.
 pub const MAX_COMMANDS_PER_STEP: u32 = 256;
 /// How long a seat is held for a player who has dropped, unless the host says otherwise.
 pub const DEFAULT_GRACE_STEPS: u64 = 30 * STEPS_PER_SECOND;
 /// A client's request for another snapshot waits until this long after its last.
 pub const RESYNC_INTERVAL_STEPS: u64 = STEPS_PER_SECOND;
-/// From this long after the last hash, the next rides on a frame that is going to everyone anyway.
+/// This long after the last hash, the next may be added to a frame that is going to everyone anyway.
 pub const HASH_EARLIEST_STEPS: u64 = 54;
-/// By this long it goes in a frame of its own.
+/// This long after the last hash, the next is sent even if it needs a frame of its own.
 pub const HASH_LATEST_STEPS: u64 = STEPS_PER_SECOND;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_sim::Sim;
-use ledger_wire::{PROTOCOL_VERSION, Welcome};
+use ledger_wire::{PROTOCOL_VERSION, Secret, Welcome};
 
-use crate::client::{Client, ClientId};
-use crate::facts::Truth;
+use crate::client::Client;
+use crate::facts::WorldView;
+use crate::presence::{ClientId, Presence};
 use crate::publish::Publisher;
-use crate::seating::Presence;
 use crate::summary::summarise;
 
 const SPECTATOR: ClientId = ClientId(0);
@@ -25,7 +25,13 @@ impl SpectatorRecorder {
     /// Begins with a welcome, the summary and a snapshot.
     pub fn new(room: &str, sim: &mut Sim) -> Self {
         sim.track_changes(true);
-        let welcome = Welcome { version: PROTOCOL_VERSION, room: room.to_owned(), ..Default::default() };
+        let welcome = Welcome {
+            version: PROTOCOL_VERSION,
+            room: room.to_owned(),
+            seat: None,
+            last_number: 0,
+            ticket: Secret::default(),
+        };
         let clients = BTreeMap::from([(SPECTATOR, Client::new(None, welcome))]);
         let publisher = Publisher::new(&summarise(sim));
         let mut recorder = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
@@ -37,8 +43,8 @@ impl SpectatorRecorder {
     pub fn record(&mut self, sim: &mut Sim) {
         self.presences.resize(sim.seats().len(), Presence::Connected(SPECTATOR));
         let pace = sim.pace();
-        let truth = Truth { sim, pace, presences: &self.presences, stand_ins: &BTreeSet::new() };
-        self.publisher.publish(&truth, &mut self.clients);
+        let world = WorldView { sim, pace, presences: &self.presences, stand_ins: &BTreeSet::new() };
+        self.publisher.publish(&world, &mut self.clients);
         if let Some(message) = self.clients[&SPECTATOR].outgoing(&self.publisher.channels) {
             message.write_to(&mut self.stream);
         }
@@ -50,7 +56,7 @@ impl SpectatorRecorder {
 
     /// Ends with the meters and a hash, and gives the whole stream. The simulation's output must be clear.
     pub fn finish(mut self, sim: &mut Sim) -> Vec<u8> {
-        self.publisher.owes_hash = true;
+        self.publisher.force_hash = true;
         self.record(sim);
         self.stream
     }

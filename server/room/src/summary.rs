@@ -5,7 +5,7 @@ use ledger_lang::catalog::*;
 use ledger_sim::{Micros, Mode, Sim, to_micros};
 use ledger_wire::{self as wire, Summary};
 
-use crate::events::same_words;
+use crate::convert::same_variants;
 use crate::hints;
 
 pub(crate) fn summarise(sim: &Sim) -> Summary {
@@ -13,11 +13,7 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
     let encounter = if let Mode::Encounter(id) = sim.setup().mode { catalog.encounters.get(id) } else { None };
     let arena = encounter.and_then(|encounter| encounter.arena).or(catalog.arena);
     let cancellable = catalog.abilities.values().any(|ability| ability.cancellable.is_some());
-    let question = |asked: &QuestionText| wire::QuestionInfo {
-        name: asked.name.clone(),
-        text: asked.text.clone(),
-        ..Default::default()
-    };
+    let question = |asked: &QuestionText| wire::QuestionInfo { name: asked.name.clone(), text: asked.text.clone() };
     Summary {
         rate: catalog.rate,
         encounter: encounter.map(|encounter| encounter.name.clone()),
@@ -41,7 +37,6 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
         effects: catalog.effects.values().map(|each| effect(catalog, each)).collect(),
         abilities: catalog.abilities.values().map(|each| ability(catalog, each)).collect(),
         archetypes: catalog.archetypes.values().map(archetype).collect(),
-        ..Default::default()
     }
 }
 
@@ -54,12 +49,12 @@ fn tags(set: &TagSet) -> Vec<wire::TagId> {
 }
 
 fn seen_by(seen_by: SeenBy) -> wire::SeenBy {
-    same_words!(seen_by, SeenBy => SeenBy: None Owner Allies All)
+    same_variants!(seen_by, SeenBy => SeenBy: None Owner Allies All)
 }
 
 fn guarded(name: &str, seen: SeenBy) -> wire::Guarded {
     let name = if seen == SeenBy::None { "" } else { name };
-    wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen), ..Default::default() }
+    wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen) }
 }
 
 fn constant(property: &Property<Num>) -> Option<Micros> {
@@ -67,35 +62,56 @@ fn constant(property: &Property<Num>) -> Option<Micros> {
 }
 
 fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
-    if effect.seen_by == SeenBy::None {
+    // Every field is named, so that the compiler asks whether clients are told of a new one.
+    let Effect {
+        name,
+        seen_by: visibility,
+        tags: own_tags,
+        blocks,
+        stuns_except,
+        roots,
+        persists,
+        span: _,
+        carried: _,
+        lasts: _,
+        stacking: _,
+        per_source: _,
+        keeps: _,
+        immune: _,
+        grants: _,
+        modifiers: _,
+        beats: _,
+        on_apply: _,
+        on_expire: _,
+        on_remove: _,
+        questions: _,
+        rules: _,
+    } = effect;
+    if *visibility == SeenBy::None {
         return wire::EffectInfo::default();
     }
     wire::EffectInfo {
-        name: effect.name.clone(),
-        seen_by: seen_by(effect.seen_by),
-        tags: tags(&effect.tags),
-        blocks: tags(&effect.blocks),
-        stuns_except: effect.stuns_except.as_ref().map(tags),
-        roots: effect.roots,
+        name: name.clone(),
+        seen_by: seen_by(*visibility),
+        tags: tags(own_tags),
+        blocks: tags(blocks),
+        stuns_except: stuns_except.as_ref().map(tags),
+        roots: *roots,
         hints: hints::of_effect(catalog, effect),
-        ..Default::default()
+        persists: *persists,
     }
 }
 
 fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
-    let is_told = |cost: &&Cost| matches!(cost.payer, Ent::Holder) && catalog.pools[cost.pool].seen_by != SeenBy::None;
-    let cost = |cost: &Cost| wire::Cost {
-        pool: wire::PoolId(cost.pool.0),
-        amount: constant(&cost.amount),
-        ..Default::default()
-    };
+    let is_shown = |cost: &&Cost| matches!(cost.payer, Ent::Holder) && catalog.pools[cost.pool].seen_by != SeenBy::None;
+    let cost = |cost: &Cost| wire::Cost { pool: wire::PoolId(cost.pool.0), amount: constant(&cost.amount) };
     wire::AbilityInfo {
         name: ability.name.clone(),
         tags: tags(&ability.tags),
-        targeting: same_words!(ability.target, Targeting => Targeting: Own Enemy Ally Any DeadAlly Point),
+        targeting: same_variants!(ability.target, Targeting => Targeting: Own Enemy Ally Any DeadAlly Point),
         range: ability.range.as_ref().and_then(constant),
         takes: ability.takes.iter().map(choice).collect(),
-        costs: ability.costs.iter().filter(is_told).map(cost).collect(),
+        costs: ability.costs.iter().filter(is_shown).map(cost).collect(),
         requires: ability.requires.iter().map(|(_, message)| message.clone()).collect(),
         cooldown: ability.cooldown.as_ref().and_then(|cooldown| constant(&cooldown.length)),
         charges: ability.cooldown.as_ref().map_or(0, |cooldown| cooldown.charges),
@@ -111,20 +127,19 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         cancellable: ability.cancellable.is_some(),
         flies: ability.flies.is_some(),
         hints: hints::of_ability(catalog, ability),
-        ..Default::default()
     }
 }
 
 fn choice(takes: &Takes) -> wire::Choice {
-    let mut choice = wire::Choice { name: takes.name.clone(), ..Default::default() };
-    match &takes.from {
-        Choices::Pile(pile) => choice.pile = Some(wire::PileId(pile.0)),
-        Choices::Range(low, high) => {
-            choice.low = constant(low).map(|low| wire::from_micros(low).ceil() as i64);
-            choice.high = constant(high).map(|high| wire::from_micros(high).floor() as i64);
-        }
-    }
-    choice
+    let (pile, low, high) = match &takes.from {
+        Choices::Pile(pile) => (Some(wire::PileId(pile.0)), None, None),
+        Choices::Range(low, high) => (
+            None,
+            constant(low).map(|low| wire::from_micros(low).ceil() as i64),
+            constant(high).map(|high| wire::from_micros(high).floor() as i64),
+        ),
+    };
+    wire::Choice { name: takes.name.clone(), pile, low, high }
 }
 
 fn archetype(archetype: &Archetype) -> wire::ArchetypeInfo {
@@ -134,6 +149,5 @@ fn archetype(archetype: &Archetype) -> wire::ArchetypeInfo {
         radius: to_micros(archetype.radius),
         grants: archetype.grants.iter().map(|ability| wire::AbilityId(ability.0)).collect(),
         playable: !(archetype.grants.is_empty() && archetype.cards.is_empty()),
-        ..Default::default()
     }
 }

@@ -1,4 +1,4 @@
-//! A place in a room: its replica, its updates and its commands.
+//! A player's or a spectator's client: its replica, its updates and its commands.
 
 mod connection;
 
@@ -11,10 +11,10 @@ use ledger_wire::{ClientMessage, CloseCode, Hello, Intent, Replica, Update, Verd
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use self::connection::{Outage, Phase};
-use crate::Error;
-use crate::dialler::{Dialler, RECONNECT_FOR};
 use crate::frame_clock::FrameClock;
-use crate::link::Link;
+use crate::transport::Transport;
+use crate::transport_factory::{RECONNECT_FOR, TransportFactory};
+use crate::{Error, Stats};
 
 /// How many commands may await their verdicts. It is as many as a server remembers for a seat.
 pub const MAX_UNANSWERED: usize = 64;
@@ -26,16 +26,16 @@ pub const MAX_QUEUED_UPDATES: usize = 1 << 16;
 /// Every async method may be cancelled, as in `select!`, and loses no update.
 pub struct Client {
     phase: Phase,
-    /// None where there is only the one stream.
-    dialler: Option<Dialler>,
+    /// This is `None` for a client that has a single stream, and so cannot reconnect.
+    factory: Option<TransportFactory>,
     reconnect_for: Duration,
     outage: Option<Outage>,
-    /// What the next connection will say.
+    /// The hello that the next connection will send.
     hello: Hello,
     replica: Replica,
     clock: FrameClock,
     updates: VecDeque<Update>,
-    /// One message's updates, kept for its capacity.
+    /// The updates of one message. The buffer is reused.
     fresh: Vec<Update>,
     last_number: u64,
     unanswered: VecDeque<(u64, Intent)>,
@@ -43,71 +43,48 @@ pub struct Client {
     stats: Stats,
 }
 
+/// The state of a client's connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
+    /// The first connection is being made.
     Connecting,
     /// The replica follows the room, and commands can be sent.
     Live,
     /// The connection was lost, and another is being made. The replica stands as it was.
     Reconnecting,
-    /// For good. Once the last updates are taken, every call gives the reason.
+    /// The client has ended for good. Once the last updates are taken, every call returns the reason.
     Ended,
 }
 
-/// Totals since the client was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// Of messages.
-    pub bytes_sent: u64,
-    /// Of messages.
-    pub bytes_received: u64,
-    pub packets_received: u64,
-    /// Of UDP payloads, so with QUIC's own bytes.
-    pub packet_bytes_received: u64,
-    pub frames: u64,
-    /// One on joining, and one for each resync or reconnection.
-    pub snapshots: u64,
-    pub commands: u64,
-    pub verdicts: u64,
-    pub hash_checks: u64,
-    /// Hashes that did not match, even if a resync followed.
-    pub desyncs: u64,
-    /// Lost connections that were replaced.
-    pub reconnects: u64,
-    /// QUIC's present estimate.
-    pub round_trip: Duration,
-}
-
 impl Client {
-    pub(crate) fn dialling(dialler: Dialler, hello: Hello) -> Self {
-        let first = Self::new(Phase::Dialling(dialler.dial()), hello);
-        Self { dialler: Some(dialler), ..first }
+    pub(crate) fn connecting(factory: TransportFactory, hello: Hello) -> Self {
+        let first = Self::new(Phase::Connecting(factory.open()), hello);
+        Self { factory: Some(factory), ..first }
     }
 
-    /// As [`Client::over`], but it calls `open` for its first stream and for each that replaces a lost one.
+    /// Works as [`Client::over`] does, but calls `open` for its first stream and for each that replaces a lost one.
     pub fn over_streams<F, S>(open: impl Fn() -> F + Send + Sync + 'static, hello: Hello) -> Self
     where
         F: Future<Output = std::io::Result<S>> + Send + 'static,
         S: AsyncRead + AsyncWrite + Send + Sync + 'static,
     {
-        let dial = move || {
+        let open_transport = move || {
             let opening = open();
-            async move { opening.await.map(Link::over).map_err(|error| Error::Unreachable(error.to_string())) }
+            async move { opening.await.map(Transport::over).map_err(|error| Error::Unreachable(error.to_string())) }
         };
-        Self::dialling(Dialler::new(dial), hello)
+        Self::connecting(TransportFactory::new(open_transport), hello)
     }
 
-    /// A client on any reliable, unbuffered byte stream in place of QUIC, such as one in memory. It cannot reconnect.
+    /// Makes a client on any reliable, unbuffered byte stream, such as one in memory. It cannot reconnect.
     pub fn over(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static, hello: Hello) -> Self {
-        Self::new(Phase::greet(Link::over(stream), &hello), hello)
+        Self::new(Phase::send_hello(Transport::over(stream), &hello), hello)
     }
 
     fn new(phase: Phase, hello: Hello) -> Self {
         Self {
             phase,
-            dialler: None,
+            factory: None,
             reconnect_for: RECONNECT_FOR,
             outage: None,
             hello,
@@ -135,7 +112,7 @@ impl Client {
         poll_fn(|cx| self.poll_next(cx)).await
     }
 
-    /// The next update that has come, if any. It never waits: call it until None once a frame.
+    /// Returns the next update, if one has come. It never waits, so call it once a frame until it returns `None`.
     pub fn try_next(&mut self) -> Result<Option<Update>, Error> {
         match self.poll_next(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(update) => update.map(Some),
@@ -143,6 +120,7 @@ impl Client {
         }
     }
 
+    /// Polls for the next update, for use in a hand-written future or stream.
     pub fn poll_next(&mut self, cx: &mut Context) -> Poll<Result<Update, Error>> {
         loop {
             if let Some(update) = self.updates.pop_front() {
@@ -160,7 +138,7 @@ impl Client {
         Ok(self.updates.drain(..).collect())
     }
 
-    /// Sends an intent without waiting, and tells the number that its one [`Update::Verdict`] will bear.
+    /// Sends an intent without waiting, and returns the number that its [`Update::Verdict`] will bear.
     pub fn send(&mut self, intent: Intent) -> Result<u64, Error> {
         if self.status() == Status::Live && self.unanswered.len() >= MAX_UNANSWERED {
             return Err(Error::Backlog);
@@ -202,35 +180,37 @@ impl Client {
         }
     }
 
-    /// The room now: the last frame, with pools, casts and movement carried forward to this instant.
+    /// Returns the room now: the last frame, with pools, casts and movement extrapolated to this instant.
     pub fn view(&self) -> View<'_> {
         self.replica.after(self.clock.elapsed(Instant::now()))
     }
 
-    /// The room as of the last frame, with the catalog's summary and the welcome.
+    /// Returns the room as of the last frame, with the catalog's summary and the welcome.
     pub fn replica(&self) -> &Replica {
         &self.replica
     }
 
+    /// Returns the state of the connection.
     pub fn status(&self) -> Status {
         match self.phase {
             _ if self.outage.is_some() => Status::Reconnecting,
-            Phase::Dialling(_) | Phase::Linked { welcomed: false, .. } => Status::Connecting,
-            Phase::Linked { .. } => Status::Live,
+            Phase::Connecting(_) | Phase::Connected { welcomed: false, .. } => Status::Connecting,
+            Phase::Connected { .. } => Status::Live,
             Phase::Ended(_) => Status::Ended,
         }
     }
 
-    /// How many commands await their verdicts.
+    /// Returns how many commands await their verdicts.
     pub fn unanswered(&self) -> usize {
         self.unanswered.len()
     }
 
+    /// Returns the client's counters.
     pub fn stats(&self) -> Stats {
         let mut stats =
             Stats { hash_checks: self.replica.hash_checks(), desyncs: self.replica.desyncs(), ..self.stats };
-        if let Phase::Linked { link, .. } = &self.phase {
-            link.measure(&mut stats);
+        if let Phase::Connected { transport, .. } = &self.phase {
+            transport.add_quic_stats(&mut stats);
         }
         stats
     }
@@ -241,9 +221,9 @@ impl Client {
 
     fn write(&mut self, message: &ClientMessage) -> Result<(), Error> {
         match &mut self.phase {
-            Phase::Linked { link, welcomed: true } => {
-                link.queue(message)?;
-                link.flush(&mut Context::from_waker(Waker::noop()), &mut self.stats);
+            Phase::Connected { transport, welcomed: true } => {
+                transport.queue(message)?;
+                transport.flush(&mut Context::from_waker(Waker::noop()), &mut self.stats);
                 Ok(())
             }
             Phase::Ended(error) => Err(error.clone()),

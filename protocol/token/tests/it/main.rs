@@ -79,6 +79,15 @@ fn keys_go_through_pem() {
 }
 
 #[test]
+fn pem_may_begin_with_a_byte_order_mark() {
+    let key = SigningKey::generate();
+    let claims = Claims::new("ledger", "Ada", "keep", HOUR);
+    let token = SigningKey::from_pem(&format!("\u{feff}{}", key.to_pem())).unwrap().mint(&claims);
+    let public = PublicKey::from_pem(&format!("\u{feff}{}", key.public_pem())).unwrap();
+    assert_eq!(Verifier::new("ledger", [public]).verify(&token), Ok(claims));
+}
+
+#[test]
 fn what_is_not_one_sound_public_key_is_refused() {
     let key = SigningKey::generate();
     for (text, error) in [

@@ -4,26 +4,26 @@ import { find, setAttribute, setShown } from "../dom.js";
 import { onKey } from "../parts/keys.js";
 import { hasGround, isFighter } from "../room/sides.js";
 import { Camera } from "./camera.js";
-import { floaters } from "./floaters.js";
-import { drawFloor, drawMissiles, drawPatch } from "./ground.js";
-import { INK, Pen } from "./pen.js";
-import { drawLabel, drawReticle, drawToken, radiusOf } from "./tokens.js";
+import { combatText } from "./combat-text.js";
+import { COLOURS, Graphics } from "./graphics.js";
+import { drawFloor, drawGroundArea, drawMissiles } from "./ground.js";
+import { drawLabel, drawMarker, drawReticle, radiusOf } from "./markers.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
-/** @import { Painter, Session } from "../room/session.js" */
+/** @import { Renderer, Session } from "../room/session.js" */
 
-/** @param {Session} session @param {import("../play/orders.js").Orders} [orders] @returns {Painter} */
+/** @param {Session} session @param {import("../play/orders.js").Orders} [orders] @returns {Renderer} */
 export function mountArena(session, orders) {
   const canvas = find("arena", HTMLCanvasElement);
   const context = canvas.getContext("2d");
   if (!context) return () => {};
-  const [pen, camera, drawFloaters] = [new Pen(context), new Camera(), floaters(session)];
+  const [graphics, camera, drawCombatText] = [new Graphics(context), new Camera(), combatText(session)];
   /** @type {[number, number] | null} */
   let pointer = null;
 
   const sizes = new ResizeObserver(([{ contentRect }]) => {
     [camera.width, camera.height] = [contentRect.width, contentRect.height];
-    pen.rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    graphics.rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
   });
   sizes.observe(canvas);
   session.signal.addEventListener("abort", () => sizes.disconnect());
@@ -37,7 +37,7 @@ export function mountArena(session, orders) {
       const [atX, atY] = camera.toScreen(entity.position);
       return { entity, gap: Math.hypot(atX - x, atY - y) };
     });
-    const under = gaps.filter(({ entity, gap }) => gap <= radiusOf(pen, camera, entity) + pen.rem * 0.3);
+    const under = gaps.filter(({ entity, gap }) => gap <= radiusOf(graphics, camera, entity) + graphics.rem * 0.3);
     return under.sort((a, b) => a.gap - b.gap)[0]?.entity ?? null;
   }
 
@@ -68,9 +68,10 @@ export function mountArena(session, orders) {
   function drawAim({ me, summary }) {
     const range = summary.abilities[orders?.draft?.ability ?? -1]?.range;
     if (me && range) {
-      pen.circle(camera.toScreen(me.position), range * camera.scale).fill("#f2b84b10").stroke(INK.gold, 1, [6, 4]);
+      const reach = graphics.circle(camera.toScreen(me.position), range * camera.scale);
+      reach.fill("#f2b84b10").stroke(COLOURS.gold, 1, [6, 4]);
     }
-    if (pointer) pen.circle(pointer, pen.rem).stroke(INK.gold, 2);
+    if (pointer) graphics.circle(pointer, graphics.rem).stroke(COLOURS.gold, 2);
   }
 
   return (view) => {
@@ -90,22 +91,22 @@ export function mountArena(session, orders) {
       view.entities,
       (it) => isFighter(view, it) ? "fighters" : "scenery",
     );
-    const patches = scenery.filter(({ radius }) => radius > 0);
-    // The dead lie lowest, the small stand over the large, and the player over all.
+    const areas = scenery.filter(({ radius }) => radius > 0);
+    // The dead are drawn first, then the living from large to small, and the player last.
     fighters.sort((a, b) =>
       Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius
     );
-    drawFloor(pen, camera, view);
-    for (const patch of patches) drawPatch(pen, camera, view, patch);
+    drawFloor(graphics, camera, view);
+    for (const area of areas) drawGroundArea(graphics, camera, view, area);
     if (orders?.wants === "point") drawAim(view);
-    for (const fighter of fighters) drawToken(pen, camera, view, fighter);
-    drawMissiles(pen, camera, view);
-    if (target) drawReticle(pen, camera, target);
+    for (const fighter of fighters) drawMarker(graphics, camera, view, fighter);
+    drawMissiles(graphics, camera, view);
+    if (target) drawReticle(graphics, camera, target);
     for (
-      const named of new Set([...view.focus, target, pointer && (pick(view, pointer) ?? nearest(patches, pointer)), me])
+      const named of new Set([...view.focus, target, pointer && (pick(view, pointer) ?? nearest(areas, pointer)), me])
     ) {
-      if (named) drawLabel(pen, camera, view, named);
+      if (named) drawLabel(graphics, camera, view, named);
     }
-    drawFloaters(pen, camera, view);
+    drawCombatText(graphics, camera, view);
   };
 }

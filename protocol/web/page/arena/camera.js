@@ -24,7 +24,7 @@ export class Camera {
   }
 
   /**
-   * Keeps to the player, or else the target, or else the middle of the seats, but shows no more beyond the arena than it must.
+   * Follows the player, or else the target, or else the middle of the seats. It shows as little outside the arena as it can.
    * @param {View} view
    * @param {Entity | null} target
    * @param {number} now In milliseconds.

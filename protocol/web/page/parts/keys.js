@@ -22,7 +22,7 @@ export function onKey(signal, handler) {
 
 const DIGITS = [..."1234567890"].map((digit) => `Digit${digit}`);
 export const NUMBER_KEYS = [...DIGITS, ...DIGITS.map((key) => `Shift+${key}`)];
-/** For the action bar, where the numbers belong to a hand of cards. */
+/** The action bar uses these keys when the number keys belong to a hand of cards. */
 export const LETTER_KEYS = [..."QEFGZCVBHJKL"].map((letter) => `Key${letter}`);
 
 /** @param {string | undefined} key */

@@ -1,11 +1,11 @@
 // An ability's icon and description, from what the summary says of it.
 
 import { amount } from "../numbers.js";
-import { capital, count, nameIn, spaced, span } from "../words.js";
+import { capital, count, nameIn, spaced, span } from "../text.js";
 
 /** @import { Summary } from "../../lib/ledger.js" */
 
-/** Beyond this, a blow is drawn as a shot. */
+/** An attack with a longer range than this gets the icon of a shot. */
 const ARMS_LENGTH = 8;
 
 /** @type {Record<string, string>} */

@@ -5,7 +5,7 @@ import { amount, hueOf } from "../numbers.js";
 import { icon, setIcon } from "../parts/icons.js";
 import { keyLabel } from "../parts/keys.js";
 import { explainOnHover } from "../parts/tooltip.js";
-import { nameIn, span } from "../words.js";
+import { nameIn, span } from "../text.js";
 import { describe, iconOf } from "./abilities.js";
 import { isPlanned } from "./orders.js";
 

@@ -8,14 +8,14 @@ import { hasGround } from "../room/sides.js";
 import { actionButton } from "./action-button.js";
 
 /** @import { Summary } from "../../lib/ledger.js" */
-/** @import { Painter, Session } from "../room/session.js" */
+/** @import { Renderer, Session } from "../room/session.js" */
 /** @import { Slot } from "./action-button.js" */
 
 const HAND = 0;
 /** More copies of one card than this are not worth a button each. */
 const MOST_COPIES = 10;
 
-/** @param {Session} session @param {import("./orders.js").Orders} orders @returns {Painter} */
+/** @param {Session} session @param {import("./orders.js").Orders} orders @returns {Renderer} */
 export function mountActions(session, orders) {
   const [bar, cards, help, granted] = [part("action-bar"), part("cards"), part("keys"), make("div")];
   const stop = plainButton("Stop", "stop", "KeyX", () => orders.cancel());

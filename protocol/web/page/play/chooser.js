@@ -2,7 +2,7 @@
 
 import { button, find, make, part, setNotice, setShown } from "../dom.js";
 import { hasGround } from "../room/sides.js";
-import { capital, nameIn, spaced } from "../words.js";
+import { capital, nameIn, spaced } from "../text.js";
 import { numberField } from "./fields.js";
 
 /** @import { View } from "../../lib/ledger.js" */
@@ -13,7 +13,7 @@ const HINTS = {
   spot: "click a spot, or ← → and Enter. Esc cancels",
 };
 
-/** @param {Orders} orders @returns {import("../room/session.js").Painter} */
+/** @param {Orders} orders @returns {import("../room/session.js").Renderer} */
 export function mountChooser(orders) {
   const [form, hint] = [find("chooser", HTMLFormElement), part("aim-hint")];
   form.addEventListener("keydown", (event) => event.key === "Escape" && orders.drop());

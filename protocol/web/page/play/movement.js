@@ -3,7 +3,7 @@
 import { isForOthers } from "../parts/keys.js";
 
 /** @import { Client } from "../../lib/ledger.js" */
-/** @import { Painter, Session } from "../room/session.js" */
+/** @import { Renderer, Session } from "../room/session.js" */
 
 /** @type {Record<string, [number, number]>} */
 const DIRECTIONS = {
@@ -17,7 +17,7 @@ const DIRECTIONS = {
   ArrowRight: [1, 0],
 };
 
-/** @param {Session} session @param {Client} client @param {import("./verdicts.js").Verdicts} verdicts @returns {Painter} */
+/** @param {Session} session @param {Client} client @param {import("./verdicts.js").Verdicts} verdicts @returns {Renderer} */
 export function mountMovement(session, client, verdicts) {
   const { signal } = session;
   /** @type {Set<string>} */

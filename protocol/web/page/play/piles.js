@@ -3,13 +3,13 @@
 import { button, make, part, setAttribute, setText } from "../dom.js";
 import { List } from "../parts/list.js";
 import { explainOnHover } from "../parts/tooltip.js";
-import { capital, nameIn } from "../words.js";
+import { capital, nameIn } from "../text.js";
 
 /** @typedef {{ pile: number, name: string, size: number, contents: string[] }} Pile */
 
 const BUILT_IN = ["Hand", "Draw pile", "Discards"];
 
-/** @returns {import("../room/session.js").Painter} */
+/** @returns {import("../room/session.js").Renderer} */
 export function mountPiles() {
   const list = new List(part("piles"), (/** @type {Pile} */ { pile }) => pile, (shown) => {
     const [name, size] = [make("span", "name quiet"), make("b", "figure")];

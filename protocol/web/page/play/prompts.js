@@ -3,7 +3,7 @@
 import { button, make, part } from "../dom.js";
 import { Bar } from "../parts/bar.js";
 import { List } from "../parts/list.js";
-import { spaced, span } from "../words.js";
+import { spaced, span } from "../text.js";
 import { numberField } from "./fields.js";
 
 /** @import { Client, Prompt, View } from "../../lib/ledger.js" */
@@ -12,7 +12,7 @@ import { numberField } from "./fields.js";
 /** A range with no more answers than this gets a button for each. */
 const MOST_BUTTONS = 8;
 
-/** @param {Client} client @param {import("./verdicts.js").Verdicts} verdicts @returns {import("../room/session.js").Painter} */
+/** @param {Client} client @param {import("./verdicts.js").Verdicts} verdicts @returns {import("../room/session.js").Renderer} */
 export function mountPrompts(client, verdicts) {
   const keyOf = (/** @type {Asked} */ { prompt }) => `${prompt.question} ${prompt.low} ${prompt.high}`;
   const list = new List(part("prompts"), keyOf, ({ view, prompt: { question, low, high } }) => {

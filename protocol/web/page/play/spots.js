@@ -3,7 +3,7 @@
 import { button, make, setAttribute, setShown, setStyle, setText } from "../dom.js";
 import { along } from "../numbers.js";
 import { List } from "../parts/list.js";
-import { nameIn } from "../words.js";
+import { nameIn } from "../text.js";
 
 /** @import { View } from "../../lib/ledger.js" */
 /** @typedef {{ spot: number, chosen: boolean }} Marker */

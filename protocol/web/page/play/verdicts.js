@@ -1,5 +1,5 @@
 import { part, setAttribute, setText } from "../dom.js";
-import { capital } from "../words.js";
+import { capital } from "../text.js";
 
 /** @import { Refusal, Verdict } from "../../lib/ledger.js" */
 
@@ -28,7 +28,7 @@ export class Verdicts {
     this.#say(refusal);
   }
 
-  /** For commands that go out all the time, such as steps. @param {Promise<Verdict>} awaited */
+  /** Use this for commands that are sent all the time, such as walks. @param {Promise<Verdict>} awaited */
   async reportIfRefused(awaited) {
     if ((await awaited).refusal) this.report(awaited);
   }

@@ -1,14 +1,14 @@
-// Cues and the fight's outcome, over the stage.
+// Cues and the fight's outcome, over the viewport.
 
 import { make, part, setAttribute, setNotice } from "../dom.js";
-import { spaced } from "../words.js";
+import { spaced } from "../text.js";
 
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Renderer, Session } from "./session.js" */
 
 const MOST_CUES = 3;
 const CUE_SHOWN_MS = 2500;
 
-/** @param {Session} session @returns {Painter} */
+/** @param {Session} session @returns {Renderer} */
 export function mountBanners(session) {
   const [cues, outcome] = [part("cues"), part("outcome")];
   /** @type {Set<number>} */

@@ -1,6 +1,6 @@
 import { make, setAttribute, setStyle } from "../dom.js";
 import { Bar } from "../parts/bar.js";
-import { nameIn, span, stopWords } from "../words.js";
+import { nameIn, span, stopWords } from "../text.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
 

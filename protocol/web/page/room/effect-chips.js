@@ -1,6 +1,6 @@
 import { make, setAttribute, setText } from "../dom.js";
 import { byPosition, List } from "../parts/list.js";
-import { nameIn, span } from "../words.js";
+import { nameIn, span } from "../text.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
 /** @typedef {{ effect: number, stacks: number, remaining: number | null, harmful: boolean }} Held */

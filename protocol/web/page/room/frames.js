@@ -1,20 +1,20 @@
-// Where the frames go. With ground they stand round the arena; with none they take the stage themselves.
+// Lays out the unit frames. They surround the arena if one is drawn, and otherwise fill the viewport.
 
 import { make, part, setAttribute, setShown, setText } from "../dom.js";
 import { List } from "../parts/list.js";
-import { spaced } from "../words.js";
+import { spaced } from "../text.js";
 import { hasGround, isFighter, isHostile } from "./sides.js";
 import { unitList } from "./unit.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Renderer, Session } from "./session.js" */
 /** @typedef {{ view: View, title: string, members: Entity[] }} Group */
 
 /** More seats than this are shown in three columns. */
 const CROWD = 12;
 const MOST_BOSSES = 3;
 
-/** The large frames, whose cast bars move every frame. @param {Session} session @returns {Painter} */
+/** The large frames, whose cast bars move every frame. @param {Session} session @returns {Renderer} */
 export function mountFrames(session) {
   const [table, near, own] = ["table", "near-frames", "own-frame"].map(part);
   const [showBosses, showOwn, showTarget] = [part("boss-frames"), own, part("target-frame")]
@@ -44,7 +44,7 @@ export function mountFrames(session) {
   };
 }
 
-/** The small frames: the seats by role, and those who have no seat. @param {Session} session @returns {Painter} */
+/** The small frames: the seats by role, and those who have no seat. @param {Session} session @returns {Renderer} */
 export function mountRoster(session) {
   const [roster, alive, others, othersCount] = ["roster", "roster-count", "foes", "foes-count"].map(part);
   const roles = groupList(part("raid-frames"), session, "small");

@@ -10,14 +10,14 @@ import { Orders } from "../play/orders.js";
 import { mountPiles } from "../play/piles.js";
 import { mountPrompts } from "../play/prompts.js";
 import { Verdicts } from "../play/verdicts.js";
-import { rememberSeat, takeRememberedSeat } from "../remembered.js";
+import { rememberSeat, takeRememberedSeat } from "../storage.js";
 import { whyUnsupported } from "../support.js";
-import { capital } from "../words.js";
+import { capital } from "../text.js";
 import { mountDesignerLoop } from "./designer.js";
+import { setOverlay } from "./overlay.js";
 import { runRoom } from "./screen.js";
 import { mountSeatPicker } from "./seat-picker.js";
 import { Session } from "./session.js";
-import { setVeil } from "./veil.js";
 
 /** @import { Link } from "../link.js" */
 
@@ -47,7 +47,7 @@ export function showLiveRoom(link, signal) {
   part("watch-instead").addEventListener("click", watch);
   part("leave-seat").addEventListener("click", watch);
   setShown(part("watch-instead"), Boolean(link.player));
-  if (whyUnsupported()) return setVeil("This browser cannot connect", whyUnsupported(), true);
+  if (whyUnsupported()) return setOverlay("This browser cannot connect", whyUnsupported(), true);
 
   const resume = takeRememberedSeat();
   const client = new Client({ ...link, watch: !link.player, resume });
@@ -107,9 +107,9 @@ function showStatus({ status, ending, resume, stats }) {
   setAttribute(badge, "data-reconnects", stats.reconnects);
   setAttribute(part("room"), "data-stale", status !== "live");
   setShown(part("leave-seat"), status === "live" && resume !== null);
-  if (status === "live") setVeil("");
-  else if (status === "connecting") setVeil("Connecting…");
-  else if (ending?.code === "Restarted") setVeil("Restarting…");
-  else if (status === "reconnecting") setVeil("Reconnecting…", resume ? "Your seat is held for a while." : "");
-  else setVeil(ENDINGS[ending?.code ?? ""] ?? "Disconnected", capital(ending?.text ?? ""), true);
+  if (status === "live") setOverlay("");
+  else if (status === "connecting") setOverlay("Connecting…");
+  else if (ending?.code === "Restarted") setOverlay("Restarting…");
+  else if (status === "reconnecting") setOverlay("Reconnecting…", resume ? "Your seat is held for a while." : "");
+  else setOverlay(ENDINGS[ending?.code ?? ""] ?? "Disconnected", capital(ending?.text ?? ""), true);
 }

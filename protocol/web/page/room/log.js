@@ -5,11 +5,11 @@ import { clock } from "../numbers.js";
 import { icon } from "../parts/icons.js";
 import { List } from "../parts/list.js";
 import { tabs } from "../parts/tabs.js";
-import { narrate, partiesTo } from "./narration.js";
+import { describeEvent, entitiesIn } from "./log-text.js";
 
 /** @import { GameEvent, View } from "../../lib/ledger.js" */
-/** @import { Line } from "./narration.js" */
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Line } from "./log-text.js" */
+/** @import { Renderer, Session } from "./session.js" */
 /** @typedef {Line & { time: string }} Entry */
 /** @typedef {"Key" | "Mine" | "All"} Scope A spectator's "Mine" is its target's. */
 
@@ -22,7 +22,7 @@ const ICONS = /** @type {const} */ (
   { damage: "sword", heal: "cross", effect: "spark", cast: "hourglass", stop: "stop", death: "skull", cue: "flag" }
 );
 
-/** @param {Session} session @returns {Painter} */
+/** @param {Session} session @returns {Renderer} */
 export function mountLog(session) {
   const [lines, filter] = [part("log-lines"), find("log-filter", HTMLInputElement)];
   const list = new List(lines, (/** @type {Entry} */ entry) => entry, entryRow);
@@ -46,7 +46,7 @@ export function mountLog(session) {
     lastTick = view.tick;
     const subject = view.me?.id ?? session.target;
     for (const event of unread.splice(0)) {
-      const line = narrate(event, summary, (entity) => session.nameOf(entity));
+      const line = describeEvent(event, summary, (entity) => session.nameOf(entity));
       if (!line) continue;
       const ticks = Math.max(0, event.tick - (fight?.started ?? 0));
       const entry = { ...line, time: summary.plans ? `${ticks}t` : clock(ticks / summary.rate) };
@@ -55,7 +55,7 @@ export function mountLog(session) {
         (event.type === "Started" && focus.some(({ id }) => id === event.caster));
       kept.All.push(entry);
       if (key) kept.Key.push(entry);
-      if (subject && partiesTo(event).includes(subject)) kept.Mine.push(entry);
+      if (subject && entitiesIn(event).includes(subject)) kept.Mine.push(entry);
     }
     for (const entries of Object.values(kept)) entries.splice(0, entries.length - KEPT);
   }

@@ -5,7 +5,7 @@ import { amount, hueOf } from "../numbers.js";
 import { Bar } from "../parts/bar.js";
 import { byPosition, List } from "../parts/list.js";
 import { tabs } from "../parts/tabs.js";
-import { ticksFought } from "./heading.js";
+import { ticksFought } from "./header.js";
 import { titleOf } from "./session.js";
 
 /** @typedef {{ label: string, figure: string, share: number, hue: number, own: boolean }} Row */
@@ -13,7 +13,7 @@ import { titleOf } from "./session.js";
 const KINDS = /** @type {const} */ ({ Damage: "damage", Healing: "healing", Taken: "taken", Deaths: "deaths" });
 const ROWS = 7;
 
-/** @returns {import("./session.js").Painter} */
+/** @returns {import("./session.js").Renderer} */
 export function mountMeter() {
   /** @type {keyof typeof KINDS} */
   let kind = "Damage";

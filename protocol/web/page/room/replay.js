@@ -5,9 +5,9 @@ import { fetchReplay, messageOf } from "../api.js";
 import { find, part, setAttribute, setShown, setText, showScreen } from "../dom.js";
 import { clock } from "../numbers.js";
 import { onKey } from "../parts/keys.js";
+import { setOverlay } from "./overlay.js";
 import { runRoom } from "./screen.js";
 import { Session } from "./session.js";
-import { setVeil } from "./veil.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_SECONDS = 5;
@@ -18,11 +18,11 @@ export async function showReplay(signal) {
   setText(part("connection"), "Replay");
   setAttribute(part("connection"), "data-state", "replay");
   setAttribute(part("home"), "href", null);
-  setVeil("Loading the fight…");
-  const onFault = (/** @type {unknown} */ error) => setVeil("The replay cannot be played", messageOf(error));
+  setOverlay("Loading the fight…");
+  const onFault = (/** @type {unknown} */ error) => setOverlay("The replay cannot be played", messageOf(error));
   try {
     const recording = new Recording(await fetchReplay(signal));
-    setVeil("");
+    setOverlay("");
     runRoom(new Session(recording, signal), { slow: [mountControls(recording, signal)], onFault });
   } catch (error) {
     if (!signal.aborted) onFault(error);

@@ -5,30 +5,30 @@ import { unfocusClickedButtons } from "../parts/keys.js";
 import { hideOrphanedTooltip } from "../parts/tooltip.js";
 import { mountBanners } from "./banners.js";
 import { mountFrames, mountRoster } from "./frames.js";
-import { mountHeading } from "./heading.js";
+import { mountHeader } from "./header.js";
 import { mountLog } from "./log.js";
 import { mountMeter } from "./meter.js";
 import { mountTargeting } from "./targeting.js";
 import { mountTimelines } from "./timelines.js";
 
 /** @import { Orders } from "../play/orders.js" */
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Renderer, Session } from "./session.js" */
 
 /** Lists and figures change no faster than they can be read. */
 const SLOW_MS = 100;
 
 /**
  * @param {Session} session
- * @param {{ orders?: Orders, fast?: Painter[], slow?: Painter[], onFault?: (error: unknown) => void }} extras
+ * @param {{ orders?: Orders, fast?: Renderer[], slow?: Renderer[], onFault?: (error: unknown) => void }} extras
  */
 export function runRoom(session, { orders, fast = [], slow = [], onFault }) {
   mountTargeting(session);
   unfocusClickedButtons(session.signal);
   const everyFrame = [mountArena(session, orders), mountFrames(session), mountTimelines(orders), ...fast];
-  /** @type {Painter[]} */
-  const nowAndThen = [
+  /** @type {Renderer[]} */
+  const throttled = [
     (view) => session.learnNames(view),
-    mountHeading(session),
+    mountHeader(session),
     mountRoster(session),
     mountBanners(session),
     mountMeter(),
@@ -52,9 +52,9 @@ export function runRoom(session, { orders, fast = [], slow = [], onFault }) {
     if (!view) return;
     if (now >= slowAt) {
       slowAt = now + SLOW_MS;
-      for (const painter of nowAndThen) painter(view);
+      for (const render of throttled) render(view);
     }
-    for (const painter of everyFrame) painter(view);
+    for (const render of everyFrame) render(view);
   }
   requestAnimationFrame(paint);
 }

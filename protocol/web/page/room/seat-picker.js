@@ -3,15 +3,15 @@
 import { button, make, part, setShown, setText } from "../dom.js";
 import { follow, linkOfToken } from "../link.js";
 import { List } from "../parts/list.js";
-import { playerName } from "../remembered.js";
-import { nameIn, spaced } from "../words.js";
+import { playerName } from "../storage.js";
+import { nameIn, spaced } from "../text.js";
 
 /** @import { Seat, View } from "../../lib/ledger.js" */
 /** @import { Link } from "../link.js" */
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Renderer, Session } from "./session.js" */
 /** @typedef {{ label: string, note: string, wish: Link }} Offer */
 
-/** @param {Session} session @param {Link} link @returns {Painter} */
+/** @param {Session} session @param {Link} link @returns {Renderer} */
 export function mountSeatPicker(session, { room, token }) {
   const player = token ? linkOfToken(token)?.player : playerName();
   if (!player) return () => {};

@@ -1,7 +1,7 @@
-import { spaced } from "../words.js";
+import { spaced } from "../text.js";
 
 /** @import { Entity, GameEvent, Source, View } from "../../lib/ledger.js" */
-/** @typedef {(view: View) => void} Painter Brings one part of the page up to date. */
+/** @typedef {(view: View) => void} Renderer Brings one part of the page up to date. */
 
 const NAMES_KEPT = 8192;
 const STOP_SHOWN_MS = 1400;

@@ -17,7 +17,7 @@ const viewpoint = oncePerView((view) => view.me ?? view.entity(view.seats.find((
 /** @param {View} view @param {Entity} entity */
 export const isHostile = (view, entity) => viewpoint(view)?.isEnemyOf(entity) ?? false;
 
-/** One that fights, and not a patch of ground or a keeper of scores. @param {View} view @param {Entity} entity */
+/** Whether an entity fights, as opposed to marking an area of ground or keeping a score. @param {View} view @param {Entity} entity */
 export function isFighter(view, entity) {
   if (entity.health !== null || entity.seat !== null) return true;
   return view.summary.archetypes[entity.archetype ?? -1]?.playable ?? false;

@@ -6,20 +6,20 @@ import { icon, setIcon } from "../parts/icons.js";
 import { byPosition, List } from "../parts/list.js";
 import { iconOf } from "../play/abilities.js";
 import { mountSpots } from "../play/spots.js";
-import { nameIn, span } from "../words.js";
+import { nameIn, span } from "../text.js";
 import { titleOf } from "./session.js";
 import { isFighter } from "./sides.js";
 
 /** @import { Aim, Entity, View } from "../../lib/ledger.js" */
 /** @import { Orders } from "../play/orders.js" */
-/** @import { Painter } from "./session.js" */
+/** @import { Renderer } from "./session.js" */
 /** @typedef {{ ability: number, aim: Aim, start: number, length: number, running: boolean, cancellable: boolean }} Entry */
 /** @typedef {{ view: View, entity: Entity, entries: Entry[], reach: number }} Lane `reach` is the ruler's length. */
 
 const LEAST_REACH = 24;
 const MOST_LANES = 12;
 
-/** @param {Orders} [orders] @returns {Painter} */
+/** @param {Orders} [orders] @returns {Renderer} */
 export function mountTimelines(orders) {
   const [panel, ruler, rows] = [part("timelines"), make("div", "track"), make("div")];
   panel.append(make("section", "lane ruler", make("h2", "", "Timelines"), ruler), rows);

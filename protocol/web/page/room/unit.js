@@ -4,7 +4,7 @@ import { button, make, setAttribute, setStyle, setText } from "../dom.js";
 import { amount, hueOf, percent } from "../numbers.js";
 import { Bar } from "../parts/bar.js";
 import { byPosition, List } from "../parts/list.js";
-import { nameIn } from "../words.js";
+import { nameIn } from "../text.js";
 import { CastBar } from "./cast-bar.js";
 import { EffectChips } from "./effect-chips.js";
 import { titleOf } from "./session.js";

@@ -26,8 +26,8 @@ browserTest("a server with a key admits only a token's bearer", async ({ folder,
   const server = cleanup.use(await serve(folder, "--token-key", `${folder}/key.pub`));
 
   const tab = await open(`${server.page}#room=keep&player=Eve`);
-  await tab.shows("#veil", /needs a valid token/);
-  await tab.click("#veil a");
+  await tab.shows("#overlay", /needs a valid token/);
+  await tab.click("#overlay a");
   await tab.click("#token");
   await tab.type(token);
   await tab.press("Enter");

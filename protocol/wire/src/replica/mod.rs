@@ -8,11 +8,12 @@ mod view;
 use std::time::Duration;
 
 pub use entity::Entity;
+use serde::de::DeserializeOwned;
 use store::Store;
 pub use view::View;
 
 use crate::fact::{self, Key, Scope};
-use crate::frame::tag;
+use crate::frame::{Outcome, Tag};
 use crate::limits::{MAX_FIELDS, MAX_SERVER_MESSAGE_BYTES, MAX_UPDATES};
 use crate::number::Reader;
 use crate::*;
@@ -25,29 +26,39 @@ pub enum Update {
     Welcomed,
     /// All state was replaced.
     Snapshot,
+    /// Something happened in the room.
     Event {
+        /// When it happened.
         tick: Tick,
+        /// What happened.
         event: Event,
     },
+    /// The server answered a command.
     Verdict {
+        /// The command's number.
         number: u64,
+        /// The answer.
         verdict: Verdict,
     },
-    /// After a mismatch, send [`ClientMessage::Resync`].
+    /// The replica was compared with the server's hash. After a mismatch, send [`ClientMessage::Resync`].
     HashChecked {
+        /// The step that was hashed.
         step: u64,
+        /// Whether the hashes were equal.
         matched: bool,
     },
+    /// The server is ending the connection.
     Closed(Close),
-    /// From a client and never a replica: the connection was lost, and another is being made.
+    /// The connection was lost, and another is being made. Only a client gives this, never a replica.
     Reconnecting {
+        /// Why it was lost, for a person.
         reason: String,
     },
-    /// From a client and never a replica: it is back. `Welcomed` and `Snapshot` follow.
+    /// The client is back, and `Welcomed` and `Snapshot` follow. Only a client gives this, never a replica.
     Reconnected,
 }
 
-/// It may be kept across connections: a new one starts with a snapshot.
+/// A client's copy of a room. It may be kept across connections, because each starts with a snapshot.
 #[derive(Clone, Debug, Default)]
 pub struct Replica {
     welcome: Option<Welcome>,
@@ -62,6 +73,7 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// Makes an empty replica.
     pub fn new() -> Self {
         Self::default()
     }
@@ -75,14 +87,34 @@ impl Replica {
         self.positions.clear();
         while !reader.is_empty() {
             let (tag, mut body) = (reader.varint()?, Reader(reader.blob()?));
+            let Some(tag) = Tag::from_code(tag) else { continue };
             match tag {
-                tag::HASH => hash = Some(body.0.try_into().map_err(|_| WireError::Malformed("a hash is 8 bytes"))?),
-                tag::VERDICTS | tag::EVENTS | tag::AMENDS => {
+                Tag::Welcome => {
+                    self.welcome = Some(decode(body)?);
+                    updates.push(Update::Welcomed);
+                }
+                Tag::Summary => self.summary = decode(body)?,
+                Tag::Extras => extras::decode(&mut self.summary, body)?,
+                Tag::Close => updates.push(Update::Closed(decode(body)?)),
+                Tag::Snapshot => {
+                    (self.step, self.tick) = (body.varint()?, body.varint()?);
+                    self.store = Store::default();
+                    updates.push(Update::Snapshot);
+                }
+                Tag::Clock => {
+                    let (steps, ticks) = if body.is_empty() { (1, 1) } else { (body.varint()?, body.varint()?) };
+                    (self.step, self.tick) = (self.step.saturating_add(steps), self.tick.saturating_add(ticks));
+                }
+                Tag::ForgetSide => self.store.forget(Scope::Side),
+                Tag::PublicFacts => self.store.read_record(Scope::Everyone, body, self.tick)?,
+                Tag::SideFacts => self.store.read_record(Scope::Side, body, self.tick)?,
+                Tag::SeatFacts => self.store.read_record(Scope::Seat, body, self.tick)?,
+                Tag::Hash => hash = Some(body.0.try_into().map_err(|_| WireError::Malformed("a hash is 8 bytes"))?),
+                Tag::Verdicts | Tag::Events | Tag::Amends => {
                     while !body.is_empty() && updates.len().max(self.positions.len()) <= most {
                         self.read_entry(tag, &mut body, updates)?;
                     }
                 }
-                _ => updates.extend(self.read_record(tag, body)?),
             }
             if updates.len().max(self.positions.len()) > most {
                 return Err(WireError::Malformed("it holds too many events"));
@@ -97,49 +129,21 @@ impl Replica {
         Ok(())
     }
 
-    fn read_record(&mut self, tag: u64, mut body: Reader) -> Result<Option<Update>, WireError> {
-        const LIMIT: usize = MAX_SERVER_MESSAGE_BYTES;
-        match tag {
-            tag::WELCOME => {
-                self.welcome = Some(codec::decode::<_, LIMIT>(body.0)?);
-                return Ok(Some(Update::Welcomed));
-            }
-            tag::CLOSE => return Ok(Some(Update::Closed(codec::decode::<_, LIMIT>(body.0)?))),
-            tag::SNAPSHOT => {
-                (self.step, self.tick) = (body.varint()?, body.varint()?);
-                self.store = Store::default();
-                return Ok(Some(Update::Snapshot));
-            }
-            tag::SUMMARY => self.summary = codec::decode::<_, LIMIT>(body.0)?,
-            tag::CLOCK => {
-                let (steps, ticks) = if body.is_empty() { (1, 1) } else { (body.varint()?, body.varint()?) };
-                (self.step, self.tick) = (self.step.saturating_add(steps), self.tick.saturating_add(ticks));
-            }
-            tag::FORGET_SIDE => self.store.forget(Scope::Side),
-            tag::FACTS..tag::EVENTS => {
-                let scope = [Scope::Everyone, Scope::Side, Scope::Seat][(tag - tag::FACTS) as usize];
-                self.store.read_record(scope, body, self.tick)?;
-            }
-            _ => {}
-        }
-        Ok(None)
-    }
-
     /// Reads one verdict, event or amendment.
-    fn read_entry(&mut self, tag: u64, body: &mut Reader, updates: &mut Vec<Update>) -> Result<(), WireError> {
-        if tag == tag::VERDICTS {
+    fn read_entry(&mut self, tag: Tag, body: &mut Reader, updates: &mut Vec<Update>) -> Result<(), WireError> {
+        if tag == Tag::Verdicts {
             let (number, mut fields) = (body.varint()?, [0; MAX_FIELDS]);
             body.fields(&mut fields, 0)?;
-            let verdict = match fields[0] {
-                0 => Verdict::Done,
-                1 => Verdict::Queued,
-                3 => Verdict::Forgotten,
-                _ => Verdict::Refused(Refused::from_fields(&fields[1..])),
+            let verdict = match Outcome::from_code(fields[0] as u64) {
+                Some(Outcome::Done) => Verdict::Done,
+                Some(Outcome::Queued) => Verdict::Queued,
+                Some(Outcome::Forgotten) => Verdict::Forgotten,
+                Some(Outcome::Refused) | None => Verdict::Refused(Refused::from_fields(&fields[1..])),
             };
             updates.push(Update::Verdict { number, verdict });
             return Ok(());
         }
-        let amended = if tag == tag::AMENDS { Some(body.varint()?) } else { None };
+        let amended = if tag == Tag::Amends { Some(body.varint()?) } else { None };
         let update = Event::decode(body, self.tick)?.map(|(tick, event)| Update::Event { tick, event });
         let Some(amended) = amended else {
             self.positions.push(update.is_some().then_some(updates.len()));
@@ -153,64 +157,70 @@ impl Replica {
         Ok(())
     }
 
-    /// None until the first message.
+    /// Returns the last welcome, or `None` before the first message.
     pub fn welcome(&self) -> Option<&Welcome> {
         self.welcome.as_ref()
     }
 
-    /// Empty until the first message.
+    /// Returns the catalog's summary, which is empty before the first message.
     pub fn summary(&self) -> &Summary {
         &self.summary
     }
 
-    /// None for a spectator.
+    /// Returns the client's seat, or `None` for a spectator.
     pub fn seat(&self) -> Option<SeatId> {
         self.welcome.as_ref()?.seat
     }
 
-    /// Of the last frame.
+    /// Returns the step of the last frame.
     pub fn step(&self) -> u64 {
         self.step
     }
 
-    /// Of the last frame.
+    /// Returns the tick of the last frame.
     pub fn tick(&self) -> Tick {
         self.tick
     }
 
+    /// Returns how many hashes have been checked.
     pub fn hash_checks(&self) -> u64 {
         self.hash_checks
     }
 
-    /// How many hashes did not match. A snapshot does not clear it.
+    /// Returns how many hashes did not match. A snapshot does not reset the count.
     pub fn desyncs(&self) -> u64 {
         self.desyncs
     }
 
-    /// What the server's hash of this step should be.
+    /// Returns the hash of the replica, which should equal the server's for this step.
     pub fn hash(&self) -> u64 {
         self.store.hash().wrapping_add(fact::hash_clock(self.step, self.tick))
     }
 
-    /// Every fact as it is stored, those of unknown kinds included.
+    /// Returns every fact as it is stored, including those of unknown kinds.
+    #[doc(hidden)]
     pub fn facts(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
         self.store.all()
     }
 
-    /// The room as of the last frame.
+    /// Returns the room as of the last frame.
     pub fn view(&self) -> View<'_> {
         self.at(self.tick)
     }
 
-    /// The room as it will be on a tick, if nothing happens until then.
+    /// Returns the room as it will be on a tick, if nothing happens until then.
     pub fn at(&self, tick: Tick) -> View<'_> {
         View { replica: self, tick: tick.max(self.tick) }
     }
 
-    /// The room as it will be when so much real time has passed since the last frame, at the room's pace.
+    /// Returns the room as it will be when this much real time has passed since the last frame, at the room's pace.
     pub fn after(&self, elapsed: Duration) -> View<'_> {
         let a_second = self.view().pace().max(0) as u128 * u128::from(self.summary.rate);
         let ticks = elapsed.as_micros().saturating_mul(a_second) / (MILLION * MILLION) as u128;
         self.at(self.tick.saturating_add(ticks.try_into().unwrap_or(Tick::MAX)))
     }
+}
+
+fn decode<T: DeserializeOwned>(body: Reader) -> Result<T, WireError> {
+    codec::decode::<_, MAX_SERVER_MESSAGE_BYTES>(body.0)
 }

@@ -3,8 +3,8 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::RangeInclusive;
 
-use crate::fact::{self, Key, Layout, Scope, padded};
-use crate::heading::Heading;
+use crate::fact::{self, Key, Kind, Layout, Scope, padded};
+use crate::fact_header::FactHeader;
 use crate::limits::{MAX_FACTS, MAX_FIELDS};
 use crate::number::Reader;
 use crate::{Tick, WireError};
@@ -17,18 +17,18 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn read_record(&mut self, scope: Scope, mut body: Reader, now: Tick) -> Result<(), WireError> {
+    pub(super) fn read_record(&mut self, scope: Scope, mut body: Reader, now: Tick) -> Result<(), WireError> {
         let mut last = None;
         while !body.is_empty() {
-            let heading = Heading::read(last, &mut body)?;
-            last = Some(heading);
-            self.read_fact(scope, heading, &mut body, now)?;
+            let header = FactHeader::read(last, &mut body)?;
+            last = Some(header);
+            self.read_fact(scope, header, &mut body, now)?;
         }
         Ok(())
     }
 
-    fn read_fact(&mut self, scope: Scope, heading: Heading, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
-        let Heading { key, mask } = heading;
+    fn read_fact(&mut self, scope: Scope, header: FactHeader, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
+        let FactHeader { key, mask } = header;
         let mut fields = [0; MAX_FIELDS];
         let is_full = self.facts.len() >= MAX_FACTS;
         let entry = self.facts.entry((key, scope));
@@ -51,17 +51,17 @@ impl Store {
         Ok(())
     }
 
-    pub fn forget(&mut self, scope: Scope) {
+    pub(super) fn forget(&mut self, scope: Scope) {
         for ((key, _), fields) in self.facts.extract_if(.., |(_, held), _| *held == scope) {
             self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, &fields));
         }
     }
 
-    pub fn hash(&self) -> u64 {
+    pub(super) fn hash(&self) -> u64 {
         self.hash
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
+    pub(super) fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
         self.facts.iter().map(|(&(key, scope), fields)| (scope, key, &fields[..]))
     }
 
@@ -70,26 +70,28 @@ impl Store {
         facts.map(|((key, _), fields)| (*key, T::from_fields(key, &padded(fields))))
     }
 
-    /// Of every subject.
-    pub fn of_kind<T: Layout>(&self, kind: u8) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+    /// Returns the facts of one kind about every subject.
+    pub(super) fn of_kind<T: Layout>(&self, kind: Kind) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+        let kind = kind.code();
         self.between(Key { kind, ..Key::default() }, Key { kind, subject: u64::MAX, item: u64::MAX, slot: 0 })
     }
 
-    pub fn items<T: Layout>(
+    pub(super) fn items<T: Layout>(
         &self,
-        kind: u8,
+        kind: Kind,
         subject: u64,
         items: RangeInclusive<u64>,
     ) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+        let kind = kind.code();
         let key = |item| Key { kind, subject, item, slot: 0 };
         self.between(key(*items.start()), key(*items.end()))
     }
 
-    pub fn list<T: Layout>(&self, kind: u8, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
+    pub(super) fn list<T: Layout>(&self, kind: Kind, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
         self.items(kind, subject, 0..=u64::MAX).map(|(_, fact)| fact)
     }
 
-    pub fn get<T: Layout>(&self, kind: u8, subject: u64, item: u64) -> Option<T> {
+    pub(super) fn get<T: Layout>(&self, kind: Kind, subject: u64, item: u64) -> Option<T> {
         self.items(kind, subject, item..=item).next().map(|(_, fact)| fact)
     }
 }

@@ -1,6 +1,6 @@
-//! Guessing whether the server would accept an act, to grey a button or to steer a bot.
+//! Guesses whether the server would accept an act, to grey out a button or to steer a bot.
 //!
-//! Requirements, computed costs and ranges, and secrets are beyond a client, so `Ok` is no promise.
+//! A client cannot know requirements, computed costs and ranges, or secrets, so `Ok` is no promise.
 
 use crate::*;
 
@@ -9,14 +9,14 @@ fn check(holds: bool, otherwise: Refusal) -> Result<(), Refusal> {
 }
 
 impl<'a> Entity<'a> {
-    /// Whether it could use an ability now, given a fit target.
+    /// Whether it could use an ability now, given a valid target. The server may still refuse.
     pub fn can_use(self, ability: AbilityId) -> Result<(), Refusal> {
-        self.can_afford(self.readied(ability)?)
+        self.can_afford(self.check_ready(ability)?)
     }
 
-    /// Whether it could use an ability now, so aimed.
+    /// Whether it could use an ability now with this aim. The server may still refuse.
     pub fn can_use_at(self, ability: AbilityId, aim: impl Into<Aim>) -> Result<(), Refusal> {
-        let (info, aim) = (self.readied(ability)?, aim.into());
+        let (info, aim) = (self.check_ready(ability)?, aim.into());
         self.can_aim(ability, aim)?;
         self.can_afford(info)
     }
@@ -41,7 +41,7 @@ impl<'a> Entity<'a> {
         check(to_micros(self.distance_to(point)) <= reach, Refusal::OutOfRange)
     }
 
-    fn readied(self, ability: AbilityId) -> Result<&'a AbilityInfo, Refusal> {
+    fn check_ready(self, ability: AbilityId) -> Result<&'a AbilityInfo, Refusal> {
         let summary = self.view.summary();
         let over = self.view.fight().is_some_and(|fight| matches!(fight.standing, Standing::Won | Standing::Lost));
         check(!over, Refusal::Over)?;

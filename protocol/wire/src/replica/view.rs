@@ -1,6 +1,6 @@
-//! Reading a room at one tick.
+//! Reads a room at one tick.
 
-use crate::fact::kind;
+use crate::fact::{ActorKind, RoomKind, SeatKind};
 use crate::*;
 
 /// A replica, extrapolated to a tick.
@@ -11,78 +11,85 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    /// Returns the tick that it shows.
     pub fn tick(self) -> Tick {
         self.tick
     }
 
+    /// Returns the catalog's summary.
     pub fn summary(self) -> &'a Summary {
         &self.replica.summary
     }
 
+    /// Looks an entity up.
     pub fn entity(self, id: EntityId) -> Option<Entity<'a>> {
-        Some(Entity { view: self, id, identity: self.replica.store.get(kind::ENTITY, id.0, 0)? })
+        Some(Entity { view: self, id, identity: self.replica.store.get(ActorKind::Entity.into(), id.0, 0)? })
     }
 
-    /// In the order of making.
+    /// Returns every entity, the oldest first.
     pub fn entities(self) -> impl Iterator<Item = Entity<'a>> {
-        let identities = self.replica.store.of_kind(kind::ENTITY);
+        let identities = self.replica.store.of_kind(ActorKind::Entity.into());
         identities.map(move |(key, identity)| Entity { view: self, id: EntityId(key.subject), identity })
     }
 
-    /// Who stands in this client's seat.
+    /// Returns the entity in this client's seat.
     pub fn me(self) -> Option<Entity<'a>> {
         self.entity(self.my_seat()?.entity?)
     }
 
+    /// Returns this client's seat, or `None` for a spectator.
     pub fn my_seat(self) -> Option<Seat> {
         self.seat(self.replica.seat()?)
     }
 
+    /// Looks a seat up.
     pub fn seat(self, id: SeatId) -> Option<Seat> {
-        self.replica.store.get(kind::SEAT, id.0.into(), 0)
+        self.replica.store.get(SeatKind::Seat.into(), id.0.into(), 0)
     }
 
+    /// Returns every seat, in the order of their ids.
     pub fn seats(self) -> impl Iterator<Item = Seat> + 'a {
-        self.replica.store.of_kind(kind::SEAT).map(|(_, seat)| seat)
+        self.replica.store.of_kind(SeatKind::Seat.into()).map(|(_, seat)| seat)
     }
 
-    /// None if a brain has the seat, or nobody.
+    /// Returns a seat's player, or `None` if the seat is empty or a brain has it.
     pub fn player(self, seat: SeatId) -> Option<Player> {
-        self.replica.store.get(kind::PLAYER, seat.0.into(), 0)
+        self.replica.store.get(SeatKind::Player.into(), seat.0.into(), 0)
     }
 
-    /// Only deaths are counted if the damage pool is a secret.
+    /// Returns a seat's totals. Only deaths are counted unless everyone sees the damage pool.
     pub fn meter(self, seat: SeatId) -> Meter {
-        self.replica.store.get(kind::METER, seat.0.into(), 0).unwrap_or_default()
+        self.replica.store.get(SeatKind::Meter.into(), seat.0.into(), 0).unwrap_or_default()
     }
 
     fn room(self) -> RoomState {
-        self.replica.store.get(kind::ROOM, 0, 0).unwrap_or_default()
+        self.replica.store.get(RoomKind::Room.into(), 0, 0).unwrap_or_default()
     }
 
-    /// None in an open arena.
+    /// Returns the present attempt at the encounter, or `None` in an open arena.
     pub fn fight(self) -> Option<Fight> {
         self.room().fight
     }
 
-    /// Game time to real time, in millionths: 0 while time holds.
+    /// Returns the ratio of game time to real time, in millionths. It is 0 while time is paused.
     pub fn pace(self) -> Micros {
         self.room().pace
     }
 
-    /// Whom to show foremost, in order.
+    /// Returns the entities to show most prominently, such as bosses, in order.
     pub fn focus(self) -> impl Iterator<Item = Entity<'a>> {
-        let named = self.replica.store.list::<Named>(kind::NAMED, 0);
+        let named = self.replica.store.list::<Named>(RoomKind::Named.into(), 0);
         let mut ranked: Vec<_> = named.filter_map(|named| Some((named.focus?, named.entity))).collect();
         ranked.sort_unstable();
         ranked.into_iter().filter_map(move |(_, id)| self.entity(id))
     }
 
+    /// Returns the missiles in flight.
     pub fn missiles(self) -> impl Iterator<Item = Missile> + 'a {
-        self.replica.store.list(kind::MISSILE, 0)
+        self.replica.store.list(RoomKind::Missile.into(), 0)
     }
 
-    /// Where an aim is now.
+    /// Returns where an aim is now.
     pub fn locate(self, aim: Aim) -> Option<Point> {
         match aim {
             Aim::Nothing => None,
@@ -91,7 +98,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Where to draw a missile.
+    /// Returns where to draw a missile.
     pub fn missile_position(self, missile: &Missile) -> Point {
         let (from, to) = (missile.from, self.locate(missile.aim).unwrap_or(missile.from));
         let flight = missile.lands.saturating_sub(missile.launched).max(1);

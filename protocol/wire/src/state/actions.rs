@@ -1,35 +1,43 @@
 //! What an entity is doing, means to do and may do. Times are in millionths of a tick.
 
-use super::gained;
+use super::accrued;
 use crate::fact::*;
 use crate::*;
 
 states! {
+    /// An ability that is being cast. Its times are in millionths of a tick.
     Cast {
+        /// The ability being cast.
         ability: AbilityId,
+        /// What it is aimed at.
         aim: Aim,
-        /// Its phase is the channel, and not the windup.
+        /// True in the channel, and false in the wind-up.
         channelling: bool,
-        /// The time in this phase at `since`.
+        /// The time spent in this phase as of `since`.
         elapsed: Micros,
+        /// The tick at which `elapsed` was measured.
         since: Tick,
-        /// What `elapsed` gains a tick.
+        /// What `elapsed` gains each tick.
         clock: Micros,
-        /// Of this phase. An open channel has none.
+        /// The length of this phase, or `None` in an open channel.
         length: Option<Micros>,
         /// The length of a timed channel that is still to come.
         then: Micros,
-        /// The least and the most that a plan may make its windup, if it is cancellable.
+        /// The shortest and the longest that a plan may make its wind-up, if it is cancellable.
         leeway: Option<(Micros, Micros)>,
     }
 
-    /// An entry of a timeline. Those who only foresee it get its ability, its aim and its length.
+    /// An entry of a timeline. A player who only foresees it gets its ability, its aim and its length.
     Plan {
+        /// The ability that it will use.
         ability: AbilityId,
+        /// What it is aimed at.
         aim: Aim,
+        /// How long it takes, in millionths of a tick.
         length: Micros,
-        /// The least and the most that a plan may make its length, if it is cancellable.
+        /// The shortest and the longest that a plan may make it, if it is cancellable.
         leeway: Option<(Micros, Micros)>,
+        /// Whether it is a card from the hand.
         from_hand: bool,
     }
 
@@ -37,31 +45,45 @@ states! {
     Charge {
         /// When the first of its cooldown's charges began to come back.
         began: Tick,
+        /// When this charge comes back, in millionths of a tick.
         returns: Micros,
     }
 
     /// How many of one card a pile holds.
     Cards {
+        /// The pile that holds them.
         pile: PileId,
+        /// The card's ability.
         card: AbilityId,
+        /// The number of copies.
         count: u32,
     }
 
     /// An open question.
     Prompt {
+        /// Which question was asked.
         question: QuestionId,
+        /// The lowest valid answer.
         low: i64,
+        /// The highest valid answer.
         high: i64,
+        /// The tick by which it must be answered.
         due: Tick,
     }
 
-    /// It flies from a place to wherever its aim is when it lands.
+    /// An ability in flight, from a place to wherever its aim is when it lands.
     Missile {
+        /// The ability that launched it.
         ability: AbilityId,
+        /// The entity that launched it.
         caster: EntityId,
+        /// What it flies toward.
         aim: Aim,
+        /// Where it started.
         from: Point,
+        /// When it started.
         launched: Tick,
+        /// When it will land.
         lands: Tick,
     }
 }
@@ -70,12 +92,15 @@ states! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CooldownKey {
+    /// An ability's own cooldown.
     Ability(AbilityId),
+    /// A cooldown that a group of abilities shares.
     Group(GroupId),
 }
 
 impl CooldownKey {
-    /// The item of its facts' keys.
+    /// Returns the item of its facts' keys.
+    #[doc(hidden)]
     pub fn item(self) -> u64 {
         match self {
             Self::Ability(ability) => u64::from(ability.0) * 2,
@@ -94,22 +119,22 @@ fn flag(set: bool, flag: i64) -> i64 {
 }
 
 impl Cast {
-    /// The time in this phase, which is never more than its length.
+    /// Returns the time spent in this phase, which is never more than its length.
     pub fn elapsed_at(&self, now: Tick) -> Micros {
-        self.elapsed.saturating_add(gained(self.clock, self.since, now)).min(self.length.unwrap_or(Micros::MAX))
+        self.elapsed.saturating_add(accrued(self.clock, self.since, now)).min(self.length.unwrap_or(Micros::MAX))
     }
 
-    /// The time left in this phase: 0 in an open channel.
+    /// Returns the time left in this phase, which is 0 in an open channel.
     pub fn remaining_at(&self, now: Tick) -> Micros {
         self.length.map_or(0, |length| length.saturating_sub(self.elapsed_at(now)))
     }
 
-    /// The time left in all its phases, which is its length on a timeline.
+    /// Returns the time left in all its phases, which is its length on a timeline.
     pub fn total_remaining_at(&self, now: Tick) -> Micros {
         self.remaining_at(now).saturating_add(self.then)
     }
 
-    /// How full its bar is, from 0 to 1.
+    /// Returns how full its bar is, from 0 to 1.
     pub fn progress_at(&self, now: Tick) -> f64 {
         self.length.filter(|&length| length > 0).map_or(0.0, |length| self.elapsed_at(now) as f64 / length as f64)
     }

@@ -1,63 +1,77 @@
 //! What an entity is and holds, and where it stands.
 
-use super::gained;
+use super::accrued;
 use crate::fact::*;
 use crate::*;
 
 states! {
+    /// What an entity is, and whose.
+    #[doc(hidden)]
     Identity {
-        /// None for an entity that only stands for a side.
+        /// `None` for an entity that only represents a side.
         archetype: Option<ArchetypeId>,
-        /// The seat that it stands in, or that its summoner does.
+        /// Its seat, or its summoner's.
         owner: Option<SeatId>,
         dead: bool,
-        /// A player has it, and not a brain.
+        /// Whether a player controls it, as opposed to a brain.
         controlled: bool,
     }
 
     /// A pool as it was last set.
-    PoolLine {
+    #[doc(hidden)]
+    PoolState {
         pool: PoolId,
         /// The value at `since`, rounded down.
         value: Micros,
         /// What rounding left, in millionths divided by the rate.
         remainder: i64,
         since: Tick,
-        /// A second.
+        /// What it gains each second.
         regen: Micros,
         max: Micros,
     }
 
     /// A pool at one tick.
     Pool {
+        /// Which pool it is.
         pool: PoolId,
+        /// How much it holds.
         value: Micros,
+        /// The most that it can hold.
         max: Micros,
-        /// A second.
+        /// What it gains each second.
         regen: Micros,
     }
 
     /// One instance of an effect.
     Effect {
+        /// Which effect it is.
         effect: EffectId,
+        /// The entity that applied it.
         source: Option<EntityId>,
+        /// How many stacks it has.
         stacks: u32,
+        /// When it was first applied.
         began: Tick,
         /// When it was last applied, which is where a bar of its time left starts.
         applied: Tick,
-        /// Its exact end, in millionths of a tick. None if it is untimed.
+        /// When it ends, in millionths of a tick, or `None` if it is untimed.
         ends: Option<Micros>,
     }
 
+    /// A movement in a straight line. An entity that stands still is at `to`.
     Motion {
+        /// Where it was at `since`.
         from: Point,
+        /// When the movement began.
         since: Tick,
-        /// A tick, on x and y.
+        /// How far it moves on x and y each tick.
         velocity: [Micros; 2],
         /// From this tick on it is at `to`.
         until: Tick,
+        /// Where the movement ends.
         to: Point,
-        /// A direction a million long.
+        /// The direction that it faces, as a vector whose length is a million.
         facing: [Micros; 2],
     }
 }
@@ -75,17 +89,18 @@ impl Layout for Identity {
     }
 }
 
-impl PoolLine {
+impl PoolState {
+    #[doc(hidden)]
     pub fn at(&self, now: Tick, rate: u32) -> Pool {
         let rate = i64::from(rate.max(1));
         let scaled = self.value.saturating_mul(rate).saturating_add(self.remainder);
-        let scaled = scaled.saturating_add(gained(self.regen, self.since, now));
+        let scaled = scaled.saturating_add(accrued(self.regen, self.since, now));
         let value = scaled.min(self.max.saturating_mul(rate)).max(0).saturating_add(rate / 2) / rate;
         Pool { pool: self.pool, value, max: self.max, regen: self.regen }
     }
 }
 
-impl Layout for PoolLine {
+impl Layout for PoolState {
     #[inline]
     fn to_fields(&self) -> Fields {
         padded(&[self.value, self.remainder, self.since as i64, self.regen, self.max])
@@ -104,14 +119,14 @@ impl Layout for PoolLine {
 }
 
 impl Pool {
-    /// From 0 to 1.
+    /// Returns how full it is, from 0 to 1.
     pub fn fraction(&self) -> f64 {
         if self.max > 0 { self.value as f64 / self.max as f64 } else { 0.0 }
     }
 }
 
 impl Effect {
-    /// In millionths of a tick. None if it is untimed.
+    /// Returns the time left in millionths of a tick, or `None` if it is untimed.
     pub fn remaining(&self, now: Tick) -> Option<Micros> {
         self.ends.map(|ends| ends.saturating_sub(moment(now)).max(0))
     }
@@ -137,14 +152,16 @@ impl Layout for Effect {
 }
 
 impl Motion {
+    /// Returns the position on a tick.
     pub fn at(&self, now: Tick) -> Point {
         if !self.is_moving(now) {
             return self.to;
         }
-        let along = |axis: usize| self.from[axis].saturating_add(gained(self.velocity[axis], self.since, now));
+        let along = |axis: usize| self.from[axis].saturating_add(accrued(self.velocity[axis], self.since, now));
         [along(0), along(1), self.from[2]]
     }
 
+    /// Whether it is still under way on a tick.
     pub fn is_moving(&self, now: Tick) -> bool {
         now < self.until
     }

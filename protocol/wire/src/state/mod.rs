@@ -20,7 +20,7 @@ pub use actions::*;
 pub use body::*;
 pub use room::*;
 
-/// What a rate adds up to between two ticks.
-fn gained(rate: i64, since: crate::Tick, now: crate::Tick) -> i64 {
+/// Returns what a rate adds up to between two ticks.
+fn accrued(rate: i64, since: crate::Tick, now: crate::Tick) -> i64 {
     rate.saturating_mul(i64::try_from(now.saturating_sub(since)).unwrap_or(i64::MAX))
 }

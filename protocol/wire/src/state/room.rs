@@ -5,8 +5,10 @@ use crate::limits::MAX_NAME_BYTES;
 use crate::*;
 
 states! {
+    /// The state of the room as a whole.
+    #[doc(hidden)]
     RoomState {
-        /// Game time to real time, in millionths: 0 while time holds.
+        /// The ratio of game time to real time, in millionths. It is 0 while time is paused.
         pace: Micros,
         /// None in an open arena.
         fight: Option<Fight>,
@@ -14,36 +16,47 @@ states! {
 
     /// One attempt at an encounter.
     Fight {
-        /// From 1, and one more at each reset.
+        /// Counts from 1, and rises at each reset.
         attempt: u64,
+        /// Whether it is waiting, running, won or lost.
         standing: Standing,
-        /// When it came to stand so.
+        /// When its standing last changed.
         since: Tick,
+        /// When it began to run.
         started: Option<Tick>,
     }
 
     /// An entity that the encounter made.
+    #[doc(hidden)]
     Named {
         entity: EntityId,
-        /// Its place among those to show foremost.
+        /// Its rank among the entities to show most prominently.
         focus: Option<u32>,
     }
 
+    /// A place for one player.
     Seat {
+        /// Which seat it is.
         id: SeatId,
-        /// None in an open arena.
+        /// Its role, or `None` in an open arena.
         role: Option<RoleId>,
+        /// The archetype of its entity.
         archetype: ArchetypeId,
-        /// In an open arena.
+        /// Its side, in an open arena.
         side: u32,
+        /// Its entity, while it has one.
         entity: Option<EntityId>,
     }
 
-    /// What landed in this fight, summons included. It is brought up to date with each hash, and as a fight ends.
+    /// A seat's totals in this fight, including its summons'. They are updated with each hash, and when a fight ends.
     Meter {
+        /// The damage that it landed.
         damage: Micros,
+        /// The healing that it landed.
         healing: Micros,
+        /// The damage that it took.
         taken: Micros,
+        /// How often it died.
         deaths: u32,
     }
 }
@@ -51,10 +64,11 @@ states! {
 /// Who has a seat.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Player {
+    /// The player's name.
     pub name: String,
     /// False while the seat is only held for them.
     pub connected: bool,
-    /// Connected, and will give up the seat to a player who wants it.
+    /// Whether it is connected, and will give up the seat to a player who wants it.
     pub stand_in: bool,
 }
 
@@ -112,7 +126,8 @@ impl Layout for Meter {
 const STAND_IN_FIELD: usize = 1 + MAX_NAME_BYTES / 8;
 
 impl Player {
-    /// The name goes eight bytes to a field, lowest first, so that it is changed and hashed as all else is.
+    /// Packs the name eight bytes to a field, lowest first, so that it is sent and hashed like any other state.
+    #[doc(hidden)]
     pub fn fields(name: &str, connected: bool, stand_in: bool) -> Fields {
         let mut fields = padded(&[connected.into()]);
         fields[STAND_IN_FIELD] = stand_in.into();

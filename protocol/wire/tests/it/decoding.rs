@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ledger_wire::fact::{Fields, Key};
-use ledger_wire::frame::{self, tag};
+use ledger_wire::frame::{self, Tag};
 use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
 use ledger_wire::*;
 use proptest::collection::vec;
@@ -49,7 +49,7 @@ proptest! {
     fn any_fields_come_back_exactly_and_can_be_read(new in fields(), which in any::<Index>()) {
         let &(scope, key, old) = which.get(&facts());
         let mut message = Vec::new();
-        frame::put_record(&mut message, frame::facts_tag(scope), |body| frame::put_fact(body, &key, Some(&old), Some(&new), TICK));
+        frame::put_record(&mut message, frame::facts_tag(scope), |body| put_fact(body, &key, Some(&old), Some(&new), TICK));
         let (replica, _) = replay(&[&opening(), &message]);
         prop_assert_eq!(replica.facts().find(|held| held.1 == key).map(|held| fact::padded(held.2)), Some(new));
         read_everything(&replica);
@@ -59,24 +59,22 @@ proptest! {
     fn repeats_mean_what_full_headings_do(list in vec((0..80u64, 0..2u64, 0..2u64, proptest::option::of(0..3i64)), 0..40)) {
         let (mut writer, mut short, mut full) = (frame::FactWriter::default(), Vec::new(), Vec::new());
         for (subject, item, slot, value) in list {
-            let (key, new) = (fact::Key { kind: fact::kind::STAT, subject, item, slot }, value.map(|it| fact::padded(&[it])));
+            let (key, new) = (fact::Key { kind: fact::ActorKind::Stat as u8, subject, item, slot }, value.map(|it| fact::padded(&[it])));
             writer.put(&mut short, &key, None, new.as_ref(), TICK);
-            frame::put_fact(&mut full, &key, None, new.as_ref(), TICK);
+            put_fact(&mut full, &key, None, new.as_ref(), TICK);
         }
         let [short, full] = [short, full].map(|body| {
             let mut message = Vec::new();
-            frame::put_list(&mut message, tag::FACTS, &body);
+            frame::put_list(&mut message, Tag::PublicFacts, &body);
             replay(&[&message]).0
         });
         prop_assert!(short.facts().eq(full.facts()));
     }
 
     #[test]
-    fn damaged_server_messages_never_panic(edits in vec(any::<(Index, u8)>(), 1..4), junk in vec(any::<u8>(), 0..60), tag in 0..15u64) {
-        let mut record = Vec::new();
-        frame::put_list(&mut record, tag, &junk);
+    fn damaged_server_messages_never_panic(edits in vec(any::<(Index, u8)>(), 1..4), junk in vec(any::<u8>(), 0..60), tag in 0..17u64) {
         let mut replica = Replica::new();
-        for message in [mutated(opening(), &edits), mutated(sequel(), &edits), record, junk] {
+        for message in [mutated(opening(), &edits), mutated(sequel(), &edits), record(tag, &junk), junk] {
             _ = replica.apply(&message, &mut Vec::new());
             read_everything(&replica);
         }
@@ -133,10 +131,11 @@ fn trailing_bytes_and_lying_lengths_are_malformed() {
 
 #[test]
 fn a_round_change_to_a_large_pool_takes_six_bytes() {
-    let (key, old) = (Key { kind: fact::kind::POOL, subject: 3, ..Key::default() }, fact::padded(&[987_654_321_123]));
+    let (key, old) =
+        (Key { kind: fact::ActorKind::Pool as u8, subject: 3, ..Key::default() }, fact::padded(&[987_654_321_123]));
     let mut record = Vec::new();
-    frame::put_record(&mut record, tag::FACTS, |body| {
-        frame::put_fact(body, &key, Some(&old), Some(&fact::padded(&[old[0] - 90 * MILLION])), TICK);
+    frame::put_record(&mut record, Tag::PublicFacts, |body| {
+        put_fact(body, &key, Some(&old), Some(&fact::padded(&[old[0] - 90 * MILLION])), TICK);
     });
     assert_eq!(record, [9, 6, 36, 3, 0, 1, 0xb9, -90i8 as u8]);
 }
@@ -150,7 +149,7 @@ fn a_token_does_not_print() {
 fn a_fact_like_the_last_has_a_heading_of_one_byte_if_its_subject_is_near() {
     let (mut writer, mut body) = (frame::FactWriter::default(), Vec::new());
     for subject in [1, 2, 34, 67, 67] {
-        let key = fact::Key { kind: fact::kind::STAT, subject, item: 0, slot: 0 };
+        let key = fact::Key { kind: fact::ActorKind::Stat as u8, subject, item: 0, slot: 0 };
         writer.put(&mut body, &key, None, Some(&fact::padded(&[5])), TICK);
     }
     assert_eq!(body, [32, 1, 0, 1, 5, 96, 5, 127, 5, 32, 67, 0, 1, 5, 32, 67, 0, 1, 5]);

@@ -2,5 +2,6 @@
 
 mod decoding;
 mod golden;
+mod lists;
 mod samples;
 mod versions;

@@ -1,7 +1,7 @@
 //! One of every message, fact and event.
 
-use ledger_wire::fact::{self, Fields, Key, Layout, Scope, kind};
-use ledger_wire::frame::{self, tag};
+use ledger_wire::fact::{self, ActorKind, Fields, Key, Layout, RoomKind, Scope, SeatKind};
+use ledger_wire::frame::{self, Tag};
 use ledger_wire::*;
 
 pub const STEP: u64 = 5_000;
@@ -38,7 +38,7 @@ pub fn client_messages() -> Vec<ClientMessage> {
 
 pub fn events() -> Vec<Event> {
     let (ability, effect) = (AbilityId(1), EffectId(2));
-    let refused = Refused { reason: Refusal::Requires, requirement: Some((ability, 1)), ..Default::default() };
+    let refused = Refused { reason: Refusal::Requires, requirement: Some((ability, 1)) };
     let hit = Hit {
         source: Some(HERO),
         target: FOE,
@@ -85,7 +85,7 @@ pub fn events() -> Vec<Event> {
 }
 
 pub fn summary() -> Summary {
-    let guarded = |name: &str| vec![Guarded { name: name.into(), seen_by: SeenBy::All, ..Default::default() }];
+    let guarded = |name: &str| vec![Guarded { name: name.into(), seen_by: SeenBy::All }];
     let hints =
         Hints { damages: true, applies: vec![EffectId(0)], removes_tagged: vec![TagId(0)], ..Default::default() };
     let ability = AbilityInfo {
@@ -116,7 +116,7 @@ pub fn summary() -> Summary {
         tags: vec!["Spell".into()],
         groups: vec!["Global".into()],
         roles: vec!["Hero".into()],
-        questions: vec![QuestionInfo { name: "Bargain".into(), text: "Take it?".into(), ..Default::default() }],
+        questions: vec![QuestionInfo { name: "Bargain".into(), text: "Take it?".into() }],
         effects: vec![EffectInfo {
             name: "Stun".into(),
             seen_by: SeenBy::All,
@@ -142,9 +142,8 @@ pub fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout)
 
 pub fn facts() -> Vec<Fact> {
     let public = Scope::Everyone;
-    let fight =
-        Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000), ..Default::default() };
-    let pool = PoolLine {
+    let fight = Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000) };
+    let pool = PoolState {
         value: 97_123_456,
         remainder: 41,
         since: TICK - 1,
@@ -176,53 +175,65 @@ pub fn facts() -> Vec<Fact> {
         ends: Some(4_120_600_000),
         ..Default::default()
     };
-    let mut second = fact(Scope::Side, kind::PLAN, 3, 0, Plan { length: 2 * MILLION, ..Default::default() });
+    let mut second = fact(Scope::Side, ActorKind::Plan as u8, 3, 0, Plan { length: 2 * MILLION, ..Default::default() });
     second.1.slot = 1;
     vec![
-        fact(public, kind::ROOM, 0, 0, RoomState { pace: MILLION, fight: Some(fight), ..Default::default() }),
-        fact(public, kind::NAMED, 0, 1, Named { entity: HERO, focus: Some(0), ..Default::default() }),
+        fact(public, RoomKind::Room as u8, 0, 0, RoomState { pace: MILLION, fight: Some(fight) }),
+        fact(public, RoomKind::Named as u8, 0, 1, Named { entity: HERO, focus: Some(0) }),
         fact(
             public,
-            kind::MISSILE,
+            RoomKind::Missile as u8,
             0,
             3,
             Missile { aim: HERO.into(), launched: TICK, lands: TICK + 9, ..Default::default() },
         ),
-        fact(public, kind::SEAT, 2, 0, Seat { role: Some(RoleId(0)), entity: Some(HERO), ..Default::default() }),
         fact(
             public,
-            kind::PLAYER,
+            SeatKind::Seat as u8,
             2,
             0,
-            Player { name: "Zoë of the Café".into(), connected: true, stand_in: true, ..Default::default() },
+            Seat { role: Some(RoleId(0)), entity: Some(HERO), ..Default::default() },
         ),
-        fact(public, kind::METER, 2, 0, Meter { damage: 12_345 * MILLION, deaths: 1, ..Default::default() }),
         fact(
             public,
-            kind::ENTITY,
+            SeatKind::Player as u8,
+            2,
+            0,
+            Player { name: "Zoë of the Café".into(), connected: true, stand_in: true },
+        ),
+        fact(public, SeatKind::Meter as u8, 2, 0, Meter { damage: 12_345 * MILLION, deaths: 1, ..Default::default() }),
+        fact(
+            public,
+            ActorKind::Entity as u8,
             3,
             0,
             Identity { archetype: Some(ArchetypeId(0)), owner: Some(SeatId(2)), ..Default::default() },
         ),
-        fact(public, kind::STAT, 3, 0, -999_999_999_999_999_999),
-        fact(public, kind::POOL, 3, 0, pool),
-        fact(public, kind::LINK, 3, 0, 1),
-        fact(public, kind::EFFECT, 3, 0, effect),
-        fact(public, kind::CAST, 3, 0, cast),
-        fact(public, kind::MOTION, 3, 0, walk),
-        fact(public, kind::ROW, 3, 300, 250_000),
-        fact(Scope::Side, kind::PLAN, 3, 0, Plan { length: 5 * MILLION, from_hand: true, ..Default::default() }),
+        fact(public, ActorKind::Stat as u8, 3, 0, -999_999_999_999_999_999),
+        fact(public, ActorKind::Pool as u8, 3, 0, pool),
+        fact(public, ActorKind::Link as u8, 3, 0, 1),
+        fact(public, ActorKind::Effect as u8, 3, 0, effect),
+        fact(public, ActorKind::Cast as u8, 3, 0, cast),
+        fact(public, ActorKind::Motion as u8, 3, 0, walk),
+        fact(public, ActorKind::Row as u8, 3, 300, 250_000),
+        fact(
+            Scope::Side,
+            ActorKind::Plan as u8,
+            3,
+            0,
+            Plan { length: 5 * MILLION, from_hand: true, ..Default::default() },
+        ),
         second,
-        fact(Scope::Seat, kind::GRANT, 3, 0, 0),
+        fact(Scope::Seat, ActorKind::Grant as u8, 3, 0, 0),
+        fact(Scope::Seat, ActorKind::Cooldown as u8, 3, 1, Charge { began: TICK, returns: moment(TICK + 3) }),
+        fact(Scope::Seat, ActorKind::Cards as u8, 3, 0, Cards { count: 2, ..Default::default() }),
         fact(
             Scope::Seat,
-            kind::COOLDOWN,
+            ActorKind::Prompt as u8,
             3,
-            1,
-            Charge { began: TICK, returns: moment(TICK + 3), ..Default::default() },
+            0,
+            Prompt { low: -1, high: 3, due: TICK + 60, ..Default::default() },
         ),
-        fact(Scope::Seat, kind::CARDS, 3, 0, Cards { count: 2, ..Default::default() }),
-        fact(Scope::Seat, kind::PROMPT, 3, 0, Prompt { low: -1, high: 3, due: TICK + 60, ..Default::default() }),
     ]
 }
 
@@ -242,15 +253,13 @@ pub fn opening() -> Vec<u8> {
     frame::put_snapshot(&mut out, STEP, TICK);
     frame::put_hash(&mut out, hash_of(&facts(), STEP, TICK));
     for (scope, key, fields) in facts() {
-        frame::put_record(&mut out, frame::facts_tag(scope), |body| {
-            frame::put_fact(body, &key, None, Some(&fields), TICK)
-        });
+        frame::put_record(&mut out, frame::facts_tag(scope), |body| put_fact(body, &key, None, Some(&fields), TICK));
     }
     out
 }
 
 pub fn verdicts() -> [Verdict; 4] {
-    let refused = Refused { reason: Refusal::Requires, requirement: Some((AbilityId(0), 0)), ..Default::default() };
+    let refused = Refused { reason: Refusal::Requires, requirement: Some((AbilityId(0), 0)) };
     [Verdict::Done, Verdict::Queued, Verdict::Refused(refused), Verdict::Forgotten]
 }
 
@@ -258,21 +267,23 @@ pub fn verdicts() -> [Verdict; 4] {
 pub fn sequel() -> Vec<u8> {
     let (mut out, mut facts, now) = (Vec::new(), facts(), TICK + 2);
     frame::put_clock(&mut out, 3, 2);
-    frame::put_record(&mut out, tag::FORGET_SIDE, |_| ());
-    frame::put_record(&mut out, tag::VERDICTS, |body| {
+    frame::put_record(&mut out, Tag::ForgetSide, |_| ());
+    frame::put_record(&mut out, Tag::Verdicts, |body| {
         (247..).zip(verdicts()).for_each(|(number, verdict)| frame::put_verdict(body, number, verdict));
     });
-    frame::put_record(&mut out, tag::FACTS, |body| {
-        for (_, key, fields) in facts.iter_mut().filter(|fact| [kind::POOL, kind::CAST].contains(&fact.1.kind)) {
+    frame::put_record(&mut out, Tag::PublicFacts, |body| {
+        for (_, key, fields) in
+            facts.iter_mut().filter(|fact| [ActorKind::Pool as u8, ActorKind::Cast as u8].contains(&fact.1.kind))
+        {
             let old = *fields;
             fields[0] -= 40 * MILLION;
-            frame::put_fact(body, key, Some(&old), Some(&*fields).filter(|_| key.kind == kind::POOL), now);
+            put_fact(body, key, Some(&old), Some(&*fields).filter(|_| key.kind == ActorKind::Pool as u8), now);
         }
     });
-    facts.retain(|(scope, key, _)| *scope != Scope::Side && key.kind != kind::CAST);
+    facts.retain(|(scope, key, _)| *scope != Scope::Side && key.kind != ActorKind::Cast as u8);
     frame::put_hash(&mut out, hash_of(&facts, STEP + 3, now));
-    frame::put_record(&mut out, tag::EVENTS, |body| events()[1].encode(now, now, body));
-    frame::put_record(&mut out, tag::AMENDS, |body| frame::put_amend(body, 0, &events()[0], now, now));
+    frame::put_record(&mut out, Tag::Events, |body| events()[1].encode(now, now, body));
+    frame::put_record(&mut out, Tag::Amends, |body| frame::put_amend(body, 0, &events()[0], now, now));
     out
 }
 
@@ -284,4 +295,18 @@ pub fn replay(messages: &[&[u8]]) -> (Replica, Vec<Update>) {
         replica.apply(message, &mut updates).unwrap();
     }
     (replica, updates)
+}
+
+/// A record with any tag, known or not.
+pub fn record(tag: u64, body: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    frame::put_length(&mut out, tag as usize);
+    frame::put_length(&mut out, body.len());
+    out.extend(body);
+    out
+}
+
+/// Writes a fact with its header in full.
+pub fn put_fact(body: &mut Vec<u8>, key: &Key, old: Option<&Fields>, new: Option<&Fields>, now: Tick) {
+    frame::FactWriter::default().put(body, key, old, new, now);
 }

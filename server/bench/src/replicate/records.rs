@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use ledger_room::Outgoing;
-use ledger_wire::frame::tag;
+use ledger_wire::frame::Tag;
 
 #[derive(Default)]
 pub struct Traffic {
@@ -47,7 +47,7 @@ pub fn events_in(mut records: &[u8]) -> Vec<u8> {
         let from = records;
         let (tag, length) = (take_varint(&mut records), take_varint(&mut records));
         records = &records[length as usize..];
-        if matches!(tag, tag::EVENTS | tag::AMENDS | tag::VERDICTS) {
+        if matches!(Tag::from_code(tag), Some(Tag::Events | Tag::Amends | Tag::Verdicts)) {
             events.extend_from_slice(&from[..from.len() - records.len()]);
         }
     }
@@ -71,9 +71,9 @@ mod tests {
         let (mut own, mut shared) = (Vec::new(), Vec::new());
         frame::put_length(&mut own, 216);
         frame::put_clock(&mut own, 1, 1);
-        frame::put_list(&mut own, tag::VERDICTS, &[1, 0]);
-        frame::put_list(&mut shared, tag::FACTS, &[tag::EVENTS as u8; 200]);
-        frame::put_list(&mut shared, tag::EVENTS, &[7; 3]);
+        frame::put_list(&mut own, Tag::Verdicts, &[1, 0]);
+        frame::put_list(&mut shared, Tag::PublicFacts, &[Tag::Events as u8; 200]);
+        frame::put_list(&mut shared, Tag::Events, &[7; 3]);
         let mut traffic = Traffic::default();
         for snapshot in [true, false] {
             traffic.count(&Outgoing { pieces: [&own, &shared, &[], &[]], urgent: true, snapshot });

@@ -2,31 +2,31 @@
 
 use ledger_wire::Intent;
 
-use crate::stage::{EVERYTHING, Stage};
+use crate::harness::{EVERYTHING, Harness};
 
 #[test]
 fn steady_steps_allocate_nothing_hashes_included() {
     const ROUND: [(&str, bool); 6] =
         [("Jab", true), ("Hurry", false), ("Flourish", false), ("Bolt", true), ("Hex", true), ("Chant", false)];
-    let mut stage = Stage::with_sides(&EVERYTHING.replace("default 400", "default 400000"), 1, &[0, 1]);
-    stage.watch();
+    let mut harness = Harness::with_sides(&EVERYTHING.replace("default 400", "default 400000"), 1, &[0, 1]);
+    harness.watch();
     let mut play = |rounds: usize| {
-        let (mut allocations, before) = (0, stage.peers[2].hits().len());
+        let (mut allocations, before) = (0, harness.peers[2].hits().len());
         for (turn, &(ability, aimed)) in ROUND.iter().cycle().take(rounds * ROUND.len()).enumerate() {
             for peer in [0, 1] {
-                stage.send(peer, if turn % 3 == 1 { Intent::WalkTo([turn as i64, 0, 0]) } else { Intent::Halt });
-                stage.act(peer, ability, aimed.then_some(1 - peer));
+                harness.send(peer, if turn % 3 == 1 { Intent::WalkTo([turn as i64, 0, 0]) } else { Intent::Halt });
+                harness.act(peer, ability, aimed.then_some(1 - peer));
             }
             for _ in 0..55 {
-                stage.room.catch_up(1);
-                allocations += allocation_counter::measure(|| stage.room.run_steps(0)).count_total;
-                stage.deliver();
+                harness.room.catch_up(1);
+                allocations += allocation_counter::measure(|| harness.room.run_steps(0)).count_total;
+                harness.deliver();
             }
         }
-        assert!(stage.peers[2].hits().len() > before + rounds);
+        assert!(harness.peers[2].hits().len() > before + rounds);
         allocations
     };
     assert!(play(40) > 0);
     assert_eq!(play(5), 0);
-    assert!(stage.peers[0].replica.hash_checks() > 200);
+    assert!(harness.peers[0].replica.hash_checks() > 200);
 }

@@ -3,11 +3,11 @@
 mod allocation;
 mod casts;
 mod frames;
+mod harness;
+mod oracle;
+mod recovery_pause;
 mod replication;
 mod seats;
 mod secrets;
-mod stage;
 mod stand_ins;
-mod stillness;
-mod truth;
 mod urgency;

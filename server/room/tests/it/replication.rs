@@ -1,29 +1,29 @@
-//! Replicas equal the World after every step, whatever their clients do and whenever they come.
+//! Replicas equal the simulation after every step, whatever their clients do and whenever they come.
 
 use std::collections::BTreeSet;
 
 use ledger_sim::{Input, Sim};
-use ledger_wire::fact::kind;
+use ledger_wire::fact::{ActorKind, Kind, RoomKind, SeatKind};
 use ledger_wire::*;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
-use crate::stage::{EVERYTHING, Stage};
-use crate::truth::assert_mirrors;
+use crate::harness::{EVERYTHING, Harness};
+use crate::oracle::assert_replica_matches;
 
-pub struct Dice(Pcg32);
+pub struct RandomPlayer(Pcg32);
 
-impl Dice {
+impl RandomPlayer {
     pub fn new(seed: u64) -> Self {
         Self(Pcg32::seed_from_u64(seed))
     }
 
     /// Each peer sends something, one time in so many.
-    pub fn command(&mut self, stage: &mut Stage, one_in: usize) {
-        for peer in 0..stage.peers.len() {
+    pub fn command(&mut self, harness: &mut Harness, one_in: usize) {
+        for peer in 0..harness.peers.len() {
             if self.below(one_in) == 0 {
-                let intent = self.intent(stage.peers[peer].replica.at(stage.room.sim().now()));
-                stage.send(peer, intent);
+                let intent = self.intent(harness.peers[peer].replica.at(harness.room.sim().now()));
+                harness.send(peer, intent);
             }
         }
     }
@@ -58,31 +58,36 @@ impl Dice {
     }
 }
 
-/// Plays at random, checking every replica after every step. Tells the kinds of fact that were seen.
-fn brawl(stage: &mut Stage, seed: u64, steps: u64, mut meddle: impl FnMut(&mut Stage, u64)) -> BTreeSet<u8> {
-    let (mut dice, mut kinds) = (Dice::new(seed), BTreeSet::new());
+/// Plays at random, checking every replica after every step. Returns the kinds of fact that were seen.
+fn play_at_random(
+    harness: &mut Harness,
+    seed: u64,
+    steps: u64,
+    mut before_step: impl FnMut(&mut Harness, u64),
+) -> BTreeSet<u8> {
+    let (mut random, mut kinds) = (RandomPlayer::new(seed), BTreeSet::new());
     for step in 0..steps {
-        dice.command(stage, 6);
-        meddle(stage, step);
-        stage.run(1);
-        for peer in &stage.peers {
-            assert_mirrors(stage.room.sim(), &peer.replica);
+        random.command(harness, 6);
+        before_step(harness, step);
+        harness.run(1);
+        for peer in &harness.peers {
+            assert_replica_matches(harness.room.sim(), &peer.replica);
             assert_eq!(peer.replica.desyncs(), 0, "seed {seed}, step {step}");
         }
-        kinds.extend(stage.peers[0].replica.facts().map(|(_, key, _)| key.kind));
+        kinds.extend(harness.peers[0].replica.facts().map(|(_, key, _)| key.kind));
     }
-    for peer in &stage.peers {
+    for peer in &harness.peers {
         assert!(peer.verdicts().iter().map(|verdict| verdict.0).eq(1..=peer.number));
         assert_eq!(peer.snapshots(), 1);
     }
     kinds
 }
 
-fn come_and_go(stage: &mut Stage, step: u64) {
+fn come_and_go(harness: &mut Harness, step: u64) {
     match step % 300 {
-        70 => _ = stage.join(None),
-        110 => _ = stage.watch(),
-        250 => stage.room.leave(stage.peers.remove(2).id),
+        70 => _ = harness.join(None),
+        110 => _ = harness.watch(),
+        250 => harness.room.leave(harness.peers.remove(2).id),
         _ => {}
     }
 }
@@ -91,11 +96,13 @@ fn come_and_go(stage: &mut Stage, step: u64) {
 fn replicas_follow_an_arena_with_every_kind_of_state() {
     let mut kinds = BTreeSet::new();
     for seed in 0..4 {
-        let mut stage = Stage::with_sides(EVERYTHING, seed, &[0, 0, 1, 1]);
-        kinds.extend(brawl(&mut stage, seed, 900, come_and_go));
-        assert!(stage.peers[0].replica.hash_checks() >= 15);
+        let mut harness = Harness::with_sides(EVERYTHING, seed, &[0, 0, 1, 1]);
+        kinds.extend(play_at_random(&mut harness, seed, 900, come_and_go));
+        assert!(harness.peers[0].replica.hash_checks() >= 15);
     }
-    assert_eq!(kinds, (kind::ROOM..=kind::ROW).filter(|&kind| kind != kind::NAMED).collect());
+    let all = RoomKind::ALL.iter().copied().map(Kind::Room).chain(SeatKind::ALL.iter().copied().map(Kind::Seat));
+    let all = all.chain(ActorKind::ALL.iter().copied().map(Kind::Actor));
+    assert_eq!(kinds, all.filter(|&kind| kind != Kind::Room(RoomKind::Named)).map(Kind::code).collect());
 }
 
 const ENCOUNTER: &str = "
@@ -115,15 +122,15 @@ encounter Den
 
 #[test]
 fn replicas_follow_an_encounter_through_wins_and_resets() {
-    let mut stage = Stage::with_sides(&format!("{EVERYTHING}{ENCOUNTER}"), 9, &[0, 0, 0]);
-    brawl(&mut stage, 9, 1500, |stage, step| {
-        come_and_go(stage, step);
+    let mut harness = Harness::with_sides(&format!("{EVERYTHING}{ENCOUNTER}"), 9, &[0, 0, 0]);
+    play_at_random(&mut harness, 9, 1500, |harness, step| {
+        come_and_go(harness, step);
         if step == 200 {
-            stage.room.apply(Input::Reset);
+            harness.room.apply(Input::Reset);
         }
     });
-    let view = stage.peers[0].replica.view();
-    assert!(stage.peers[0].events().any(|(_, event)| *event == Event::Standing(Standing::Won)));
+    let view = harness.peers[0].replica.view();
+    assert!(harness.peers[0].events().any(|(_, event)| *event == Event::Standing(Standing::Won)));
     assert!(view.fight().unwrap().attempt > 2);
     assert_eq!(Vec::from_iter(view.focus().map(Entity::name)), ["Ogre"]);
 }
@@ -131,50 +138,50 @@ fn replicas_follow_an_encounter_through_wins_and_resets() {
 #[test]
 fn replicas_follow_other_rates_and_paces() {
     for time in ["rate 7", "rate 240", "pace 2.5", "waits while active(holder) = 0 and planned(holder) = 0"] {
-        let mut stage = Stage::with_sides(&format!("{time}\n{EVERYTHING}"), 5, &[0, 1]);
-        brawl(&mut stage, 5, 400, |_, _| {});
-        assert!(stage.room.sim().now() > 0, "{time}");
+        let mut harness = Harness::with_sides(&format!("{time}\n{EVERYTHING}"), 5, &[0, 1]);
+        play_at_random(&mut harness, 5, 400, |_, _| {});
+        assert!(harness.room.sim().now() > 0, "{time}");
     }
 }
 
 #[test]
 fn a_journal_of_the_inputs_gives_the_same_room() {
-    let mut stage = Stage::new(EVERYTHING, 3);
-    let mut copy = Sim::new(stage.room.sim().catalog().clone(), stage.room.sim().setup().clone());
-    let mut follow = |stage: &Stage| {
-        for (step, input) in stage.room.inputs() {
+    let mut harness = Harness::new(EVERYTHING, 3);
+    let mut copy = Sim::new(harness.room.sim().catalog().clone(), harness.room.sim().setup().clone());
+    let mut follow = |harness: &Harness| {
+        for (step, input) in harness.room.inputs() {
             copy.run_steps(step - copy.steps());
             copy.apply(input);
         }
-        copy.run_steps(stage.room.sim().steps() - copy.steps());
+        copy.run_steps(harness.room.sim().steps() - copy.steps());
         copy.state_hash()
     };
-    (0..4).for_each(|_| _ = stage.join(None));
-    stage.run(1);
-    brawl(&mut stage, 3, 400, |stage, step| {
-        follow(stage);
-        come_and_go(stage, step);
+    (0..4).for_each(|_| _ = harness.join(None));
+    harness.run(1);
+    play_at_random(&mut harness, 3, 400, |harness, step| {
+        follow(harness);
+        come_and_go(harness, step);
     });
-    assert_eq!(follow(&stage), stage.room.sim().state_hash());
+    assert_eq!(follow(&harness), harness.room.sim().state_hash());
 }
 
 #[test]
 fn a_client_foretells_the_verdicts_that_it_can() {
     let text = EVERYTHING.replace("queue 200ms", "");
-    let (mut stage, mut dice) = (Stage::with_sides(&text, 1, &[0, 1, 1]), Dice(Pcg32::seed_from_u64(1)));
+    let (mut harness, mut random) = (Harness::with_sides(&text, 1, &[0, 1, 1]), RandomPlayer(Pcg32::seed_from_u64(1)));
     let mut seen = BTreeSet::new();
     for _ in 0..3000 {
-        let peer = dice.below(3);
-        let view = stage.peers[peer].replica.at(stage.room.sim().now());
-        let intent = dice.intent(view);
+        let peer = random.below(3);
+        let view = harness.peers[peer].replica.at(harness.room.sim().now());
+        let intent = random.intent(view);
         let guess = if let Intent::Act(order) = &intent {
             Some(view.me().unwrap().can_use_at(order.ability, order.aim))
         } else {
             None
         };
-        stage.send(peer, intent.clone());
-        stage.run(1);
-        let result = match stage.peers[peer].verdicts().last().unwrap().1 {
+        harness.send(peer, intent.clone());
+        harness.run(1);
+        let result = match harness.peers[peer].verdicts().last().unwrap().1 {
             Verdict::Refused(refused) => Err(refused.reason),
             _ => Ok(()),
         };

@@ -4,7 +4,7 @@ mod edges;
 mod meaning;
 mod time;
 
-use ledger_wire::frame::{self, tag};
+use ledger_wire::frame::{self, Tag};
 use ledger_wire::*;
 use serde_json::{Map, Value, json};
 
@@ -25,7 +25,7 @@ fn event_vector((age, event): (u64, Event)) -> Value {
     let (mut body, mut message) = (Vec::new(), Vec::new());
     event.encode(TICK - age, TICK, &mut body);
     frame::put_snapshot(&mut message, STEP, TICK);
-    frame::put_list(&mut message, tag::EVENTS, &body);
+    frame::put_list(&mut message, Tag::Events, &body);
     assert_eq!(replay(&[&message]).1[1], Update::Event { tick: TICK - age, event: event.clone() });
     json!({ "hex": hex(&body), "frame_tick": TICK, "tick": TICK - age, "event": meaning::event(&event) })
 }
@@ -73,6 +73,7 @@ fn the_bytes_are_those_of_the_golden_file() {
         "client_messages": Vec::from_iter(sent.map(|message| client_vector(&message))),
         "codes": codes(),
         "exchanges": edges::exchanges(),
+        "extras": edges::extras(),
         "extrapolation": time::extrapolation(),
         "numbers": edges::numbers(),
         "rejected_client_messages": edges::rejected_client_messages(),

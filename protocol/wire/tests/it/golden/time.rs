@@ -1,6 +1,6 @@
 //! Vectors for what a client works out by itself: extrapolation, and the spots on a timeline.
 
-use ledger_wire::fact::{Layout, Scope, kind};
+use ledger_wire::fact::{ActorKind, Layout, Scope, SeatKind};
 use ledger_wire::frame;
 use ledger_wire::*;
 use serde_json::{Value, json};
@@ -25,9 +25,10 @@ fn scene(own: Vec<Fact>) -> Vec<u8> {
     frame::put_welcome(&mut out, &Welcome { version: 1, seat: Some(SeatId(2)), ..Default::default() });
     frame::put_summary(&mut out, &summary);
     frame::put_snapshot(&mut out, STEP, TICK);
-    let seated = facts().into_iter().filter(|fact| [kind::SEAT, kind::ENTITY].contains(&fact.1.kind));
-    frame::put_record(&mut out, frame::tag::FACTS, |body| {
-        seated.chain(own).for_each(|(_, key, fields)| frame::put_fact(body, &key, None, Some(&fields), TICK));
+    let seated =
+        facts().into_iter().filter(|fact| [SeatKind::Seat as u8, ActorKind::Entity as u8].contains(&fact.1.kind));
+    frame::put_record(&mut out, frame::Tag::PublicFacts, |body| {
+        seated.chain(own).for_each(|(_, key, fields)| put_fact(body, &key, None, Some(&fields), TICK));
     });
     out
 }
@@ -47,22 +48,23 @@ fn cast(elapsed: Micros, clock: Micros, length: Option<Micros>, then: Micros) ->
 
 pub fn extrapolation() -> Vec<Value> {
     let pool = |name, [value, remainder, regen, max]: [i64; 4], aheads: &[Tick], expected: i64| {
-        let line = PoolLine { value, remainder, since: TICK, regen, max, ..Default::default() };
-        vector(name, own(kind::POOL, 0, [line]), aheads, ("pool", json!(expected)))
+        let line = PoolState { value, remainder, since: TICK, regen, max, ..Default::default() };
+        vector(name, own(ActorKind::Pool as u8, 0, [line]), aheads, ("pool", json!(expected)))
     };
     let casting = |name, cast: Cast, left: Micros| {
-        vector(name, own(kind::CAST, 0, [cast]), &[0, 1, 3, 10], ("cast_left", json!(left)))
+        vector(name, own(ActorKind::Cast as u8, 0, [cast]), &[0, 1, 3, 10], ("cast_left", json!(left)))
     };
     let walk = |name, aheads: &[Tick], expected: Point| {
         let (from, to) = ([-M, M, 7], [-1_333_333, 1_250_000, 9]);
         let walk =
             Motion { from, to, since: TICK - 1, until: TICK + 4, velocity: [-70_001, 52_501], ..Default::default() };
-        vector(name, own(kind::MOTION, 0, [walk]), aheads, ("position", json!(expected)))
+        vector(name, own(ActorKind::Motion as u8, 0, [walk]), aheads, ("position", json!(expected)))
     };
     let cooling = |name, own_returns: &[Micros], shared_returns: &[Micros], expected: Tick| {
-        let charge = |&after: &Micros| Charge { began: TICK, returns: moment(TICK) + after, ..Default::default() };
+        let charge = |&after: &Micros| Charge { began: TICK, returns: moment(TICK) + after };
         let charges = [(0, own_returns), (1, shared_returns)];
-        let facts = charges.map(|(item, returns)| own(kind::COOLDOWN, item, returns.iter().map(charge))).concat();
+        let facts =
+            charges.map(|(item, returns)| own(ActorKind::Cooldown as u8, item, returns.iter().map(charge))).concat();
         vector(name, facts, &[20, 5, 4, 1, 0], ("cooldown", json!(expected)))
     };
     let effect = |ends| Effect { stacks: 1, began: TICK, applied: TICK, ends, ..Default::default() };
@@ -78,7 +80,12 @@ pub fn extrapolation() -> Vec<Value> {
         casting("an open channel", cast(2 * M, M, None, 0), 0),
         walk("a walk keeps its height", &[0, 3], [-1_280_004, 1_210_004, 7]),
         walk("a walk arrives exactly", &[100, 4], [-1_333_333, 1_250_000, 9]),
-        vector("effects", own(kind::EFFECT, 0, effects), &[0, 2, 3], ("effects_left", json!([null, 0, 2_500_000]))),
+        vector(
+            "effects",
+            own(ActorKind::Effect as u8, 0, effects),
+            &[0, 2, 3],
+            ("effects_left", json!([null, 0, 2_500_000])),
+        ),
         cooling("one charge of two is out", &[5 * M], &[], 0),
         cooling("both charges are out", &[5 * M, 10 * M], &[], 5),
         cooling("a spent charge has come back", &[-M, 10 * M], &[], 0),
@@ -95,7 +102,8 @@ pub fn spots() -> Vec<Value> {
     let firm = Some(running);
     running.leeway = Some((2 * M, 7 * M));
     let case = |name, cast: Option<Cast>, plans: &[Plan], spots: &[f64]| {
-        let facts = [own(kind::CAST, 0, cast), own(kind::PLAN, 0, plans.iter().copied())].concat();
+        let facts =
+            [own(ActorKind::Cast as u8, 0, cast), own(ActorKind::Plan as u8, 0, plans.iter().copied())].concat();
         vector(name, facts, &[9, 2, 1, 0], ("spots", spots.iter().copied().map(to_micros).collect()))
     };
     vec![

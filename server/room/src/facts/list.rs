@@ -1,15 +1,16 @@
-//! One group's facts, packed: most use few of their fields.
+//! One group's facts. They are packed, because most use few of their fields.
 
+use ledger_sim::Sim;
 use ledger_wire::fact::{FIELDS, Fields};
 
-use crate::audience::Audience;
+use crate::visibility::{self, Audience, Topic};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fact<'a> {
     pub audience: Audience,
     pub item: u64,
     pub slot: u64,
-    /// Without their trailing zeros.
+    /// Trailing zeros are left out.
     pub fields: &'a [i64],
 }
 
@@ -53,22 +54,35 @@ impl FactList {
         self.fields.clone_from(&other.fields);
     }
 
-    /// Adds a fact, unless nobody sees it.
+    /// Returns a way to add facts on a topic, or `None` if nobody may see them. There is no other way to add one, so
+    /// no fact can bypass [`visibility::audience`].
+    #[inline(always)]
+    pub fn on(&mut self, sim: &Sim, topic: Topic) -> Option<Appender<'_>> {
+        Some(Appender { audience: visibility::audience(sim, topic)?, list: self })
+    }
+
+    /// Adds one fact on a topic, unless nobody may see it.
+    #[inline(always)]
+    pub fn put(&mut self, sim: &Sim, topic: Topic, item: u64, fields: impl FnOnce() -> Fields) {
+        if let Some(mut facts) = self.on(sim, topic) {
+            facts.put(item, fields());
+        }
+    }
+
     #[inline]
-    pub fn put(&mut self, audience: Option<Audience>, item: impl Into<u64>, fields: impl FnOnce() -> Fields) {
-        let Some(audience) = audience else { return };
-        let (fields, start) = (fields(), self.fields.len());
+    fn push(&mut self, audience: Audience, item: u64, fields: Fields) {
+        let start = self.fields.len();
         let end = start + FIELDS - fields.iter().rev().take_while(|&&field| field == 0).count();
-        // A copy of a fixed size needs no call.
+        // Copying a fixed size and truncating avoids a call to memcpy.
         self.fields.extend_from_slice(&fields);
         self.fields.truncate(end);
         let slot = self.heads.len() as u32;
-        self.heads.push(Head { audience, item: item.into(), slot, start: start as u32, end: end as u32 });
+        self.heads.push(Head { audience, item, slot, start: start as u32, end: end as u32 });
     }
 
-    /// Puts them in [`Fact::order`]. Slots count within one audience and item, so that no gap in them tells of a
-    /// secret, as a serial would.
-    pub fn number(&mut self) {
+    /// Sorts the facts by [`Fact::order`], and numbers their slots. Slots count within one audience and item, because a
+    /// gap in the numbers would reveal a secret.
+    pub fn assign_slots(&mut self) {
         if self.heads.len() < 2 {
             return;
         }
@@ -85,5 +99,18 @@ impl FactList {
 
     pub fn iter(&self) -> impl Iterator<Item = Fact<'_>> {
         (0..).map_while(|at| self.get(at))
+    }
+}
+
+/// Adds facts to a list for the audience of one topic.
+pub(crate) struct Appender<'a> {
+    list: &'a mut FactList,
+    audience: Audience,
+}
+
+impl Appender<'_> {
+    #[inline]
+    pub fn put(&mut self, item: u64, fields: Fields) {
+        self.list.push(self.audience, item, fields);
     }
 }

@@ -1,4 +1,5 @@
-//! One connection, as messages each way. Nothing here waits, so a frame loop can drive it as well as a task can.
+//! One connection, as messages in each direction. Nothing here blocks, so a game's frame loop can drive it as well as a
+//! task can.
 
 use std::mem::MaybeUninit;
 use std::pin::Pin;
@@ -17,25 +18,25 @@ trait Stream: AsyncRead + AsyncWrite + Send + Sync {}
 
 impl<S: AsyncRead + AsyncWrite + Send + Sync> Stream for S {}
 
-pub(crate) struct Link {
+pub(crate) struct Transport {
     stream: Pin<Box<dyn Stream>>,
     quic: Option<Connection>,
     pub splitter: Splitter,
-    /// Bounded by how many commands may be unanswered.
+    /// Its size is bounded by how many commands may be unanswered.
     unsent: Vec<u8>,
 }
 
-impl Link {
-    pub fn over(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static) -> Self {
+impl Transport {
+    pub(crate) fn over(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static) -> Self {
         Self { stream: Box::pin(stream), quic: None, splitter: Splitter::for_server_messages(), unsent: Vec::new() }
     }
 
-    pub async fn open(connection: Connection) -> Result<Self, Error> {
+    pub(crate) async fn open(connection: Connection) -> Result<Self, Error> {
         let (send, receive) = connection.open_bi().await.map_err(Error::from_quic)?;
         Ok(Self { quic: Some(connection), ..Self::over(tokio::io::join(receive, send)) })
     }
 
-    pub fn queue(&mut self, message: &ClientMessage) -> Result<(), Error> {
+    pub(crate) fn queue(&mut self, message: &ClientMessage) -> Result<(), Error> {
         let start = self.unsent.len();
         message.encode(&mut self.unsent);
         if self.unsent.len() - start > MAX_CLIENT_MESSAGE_BYTES {
@@ -45,8 +46,8 @@ impl Link {
         Ok(())
     }
 
-    /// Writes what the stream will take. A failure is left for reading to find, after the server's last words.
-    pub fn flush(&mut self, cx: &mut Context, stats: &mut Stats) {
+    /// Writes what the stream will take. A failure is left for the reader to find, after the server's last message.
+    pub(crate) fn flush(&mut self, cx: &mut Context, stats: &mut Stats) {
         while !self.unsent.is_empty() {
             let Poll::Ready(Ok(written @ 1..)) = self.stream.as_mut().poll_write(cx, &self.unsent) else { return };
             self.unsent.drain(..written);
@@ -54,8 +55,8 @@ impl Link {
         }
     }
 
-    /// Reads some more into the splitter.
-    pub fn poll_fill(&mut self, cx: &mut Context, stats: &mut Stats) -> Poll<Result<(), Error>> {
+    /// Reads more bytes into the splitter.
+    pub(crate) fn poll_fill(&mut self, cx: &mut Context, stats: &mut Stats) -> Poll<Result<(), Error>> {
         let mut space = [MaybeUninit::uninit(); READ_BYTES];
         let mut buffer = ReadBuf::uninit(&mut space);
         let problem = match ready!(self.stream.as_mut().poll_read(cx, &mut buffer)) {
@@ -71,8 +72,7 @@ impl Link {
         Poll::Ready(Err(reason.map_or(Error::Lost(problem), Error::from_quic)))
     }
 
-    /// Adds what only QUIC knows.
-    pub fn measure(&self, stats: &mut Stats) {
+    pub(crate) fn add_quic_stats(&self, stats: &mut Stats) {
         if let Some(quic) = self.quic.as_ref().map(Connection::stats) {
             stats.round_trip = quic.path.rtt;
             stats.packets_received += quic.udp_rx.datagrams;
@@ -80,12 +80,12 @@ impl Link {
         }
     }
 
-    /// Itself, unless it is QUIC.
-    pub fn into_plain(self) -> Option<Self> {
+    /// Returns the transport unless it is QUIC.
+    pub(crate) fn into_plain(self) -> Option<Self> {
         self.quic.is_none().then_some(self)
     }
 
-    pub fn close(&self, close: &Close) {
+    pub(crate) fn close(&self, close: &Close) {
         if let Some(connection) = &self.quic {
             connection.close(close.code.code().into(), close.text.as_bytes());
         }

@@ -1,4 +1,4 @@
-//! Coming and going: joining, watching, dropping, resuming and leaving.
+//! How clients join, watch, disconnect, resume and leave.
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::{ArchetypeId, RoleId};
@@ -6,11 +6,12 @@ use ledger_sim::{Character, Denial, Input, Join, Mode, Reply, SeatId};
 use ledger_wire::limits::MAX_NAME_BYTES;
 use ledger_wire::{self as wire, Close, CloseCode, PROTOCOL_VERSION, Secret, Welcome, Wishes};
 
+use super::Room;
 use crate::client::Client;
-use crate::limits::MAX_WATCHERS;
-use crate::{ClientId, Room};
+use crate::limits::MAX_SPECTATORS;
+use crate::presence::{ClientId, Presence};
 
-/// Who asks for a seat.
+/// A player's request for a seat.
 #[derive(Clone, Debug, Default)]
 pub struct Entrant {
     pub player: String,
@@ -20,15 +21,7 @@ pub struct Entrant {
     pub ticket: Secret,
 }
 
-/// Whether a seat's player is here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Presence {
-    Free,
-    Connected(ClientId),
-    Held { since: u64 },
-}
-
-/// What a new room runs: the named encounter, or else the catalog's first, or else an open arena.
+/// Chooses what a new room runs: the named encounter, or else the catalog's first, or else an open arena.
 pub fn mode(catalog: &Catalog, encounter: Option<&str>) -> Result<Mode, Close> {
     let found = catalog.encounters.iter().find(|(_, each)| encounter.is_none_or(|name| each.name == name));
     match (found, encounter) {
@@ -41,7 +34,7 @@ pub fn mode(catalog: &Catalog, encounter: Option<&str>) -> Result<Mode, Close> {
     }
 }
 
-/// Names what there is, and not what was asked for, which is a stranger's text.
+/// The message lists the valid names. It does not echo the name that was asked for, which is untrusted text.
 fn unknown<'a>(code: CloseCode, what: &str, names: impl Iterator<Item = &'a str>) -> Close {
     const MOST_NAMED: usize = 16;
     let names = names.take(MOST_NAMED).collect::<Vec<_>>().join(", ");
@@ -58,7 +51,7 @@ impl Room {
         self.seat(self.request(entrant)?, ticket)
     }
 
-    pub(crate) fn request(&self, Entrant { player, wishes, character, .. }: Entrant) -> Result<Join, Close> {
+    pub(super) fn request(&self, Entrant { player, wishes, character, .. }: Entrant) -> Result<Join, Close> {
         if !wire::is_valid_name(&player) {
             let rule = format!("a player's name is 1 to {MAX_NAME_BYTES} bytes, with no control characters");
             return Err(Close::new(CloseCode::BadName, rule));
@@ -69,7 +62,7 @@ impl Room {
         Ok(Join { player, seat, role, archetype, side: wishes.side, character })
     }
 
-    pub(crate) fn seat(&mut self, join: Join, ticket: Secret) -> Result<ClientId, Close> {
+    pub(super) fn seat(&mut self, join: Join, ticket: Secret) -> Result<ClientId, Close> {
         match self.apply(Input::Join(join)) {
             Reply::Seated(seat) => Ok(self.admit(Some(seat), ticket)),
             Reply::Denied(denial @ Denial::Full) => Err(Close::new(CloseCode::RoomFull, denial.to_string())),
@@ -92,14 +85,14 @@ impl Room {
     }
 
     pub fn watch(&mut self) -> Result<ClientId, Close> {
-        if self.spectators() >= MAX_WATCHERS {
-            return Err(Close::new(CloseCode::RoomFull, format!("the room has {MAX_WATCHERS} spectators")));
+        if self.spectators() >= MAX_SPECTATORS {
+            return Err(Close::new(CloseCode::RoomFull, format!("the room has {MAX_SPECTATORS} spectators")));
         }
         Ok(self.admit(None, Secret::default()))
     }
 
-    /// Gives a player's seat to a new connection, whose right to it the host has checked. Tells the new client, and
-    /// the one that it replaces, which is gone from the room and whose connection the host closes.
+    /// Gives a player's seat to a new connection, whose right to it the host has checked. Returns the new client, and
+    /// any that it replaces. The host must close the replaced client's connection.
     pub fn resume(&mut self, seat: wire::SeatId, ticket: Secret) -> Result<(ClientId, Option<ClientId>), Close> {
         let replaced = match self.presences.get(seat.index()) {
             None | Some(Presence::Free) => return Err(CloseCode::CannotResume.into()),
@@ -126,30 +119,29 @@ impl Room {
             seat: seat.map(|seat| wire::SeatId(seat.0)),
             last_number: seat.and_then(|seat| self.sim.seats().get(seat.0 as usize)).map_or(0, |seat| seat.last_number),
             ticket,
-            ..Default::default()
         }
     }
 
-    /// The connection is gone. Its seat is held for the grace period, and then given up.
+    /// Removes a client whose connection is gone. Its seat is held for the grace period, and then given up.
     pub fn disconnect(&mut self, client: ClientId) {
         if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
             self.set_presence(seat, Presence::Held { since: self.age() });
         }
     }
 
-    /// The client is gone, and gives up its seat now.
+    /// Removes a client, and gives up its seat at once.
     pub fn leave(&mut self, client: ClientId) {
         if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
             self.apply(Input::Leave(seat));
         }
     }
 
-    /// How many steps a dropped player's seat is held.
+    /// Sets how many steps a disconnected player's seat is held for.
     pub fn set_grace(&mut self, steps: u64) {
         self.grace_steps = steps;
     }
 
-    /// None for a spectator.
+    /// Returns `None` for a spectator.
     pub fn seat_of(&self, client: ClientId) -> Option<wire::SeatId> {
         self.clients.get(&client)?.seat.map(|seat| wire::SeatId(seat.0))
     }
@@ -160,7 +152,7 @@ impl Room {
         Some(wire::SeatId(at as u32))
     }
 
-    /// How many are connected, spectators included.
+    /// Counts the connected clients, including spectators.
     pub fn clients(&self) -> usize {
         self.clients.len()
     }
@@ -169,25 +161,25 @@ impl Room {
         self.clients.values().filter(|client| client.seat.is_none()).count()
     }
 
-    /// Those whose seats are held for them included.
+    /// Counts the players, including those whose seats are only held.
     pub fn players(&self) -> usize {
         self.presences.iter().filter(|&&presence| presence != Presence::Free).count()
     }
 
-    /// It has no client, and holds no seat for one.
+    /// Whether the room has no client, and holds no seat for one.
     pub fn is_deserted(&self) -> bool {
         self.clients.is_empty() && self.presences.iter().all(|&presence| presence == Presence::Free)
     }
 
-    pub(crate) fn set_presence(&mut self, seat: SeatId, presence: Presence) {
+    pub(super) fn set_presence(&mut self, seat: SeatId, presence: Presence) {
         let at = seat.0 as usize;
         self.presences.resize(self.presences.len().max(at + 1), Presence::Free);
         self.presences[at] = presence;
         self.publisher.touch_seat(seat);
     }
 
-    /// The simulation has let a seat's player go.
-    pub(crate) fn vacate(&mut self, seat: SeatId) {
+    /// Frees a seat after the simulation has removed its player.
+    pub(super) fn vacate(&mut self, seat: SeatId) {
         let Some(&presence) = self.presences.get(seat.0 as usize) else { return };
         let welcome = self.welcome(None, Secret::default());
         if let Presence::Connected(id) = presence
@@ -203,11 +195,11 @@ impl Room {
         if let Presence::Held { since } = presence { Some(since.saturating_add(self.grace_steps)) } else { None }
     }
 
-    pub(crate) fn first_release_step(&self) -> Option<u64> {
+    pub(super) fn first_release_step(&self) -> Option<u64> {
         self.presences.iter().filter_map(|&presence| self.release_step(presence)).min()
     }
 
-    pub(crate) fn release_overdue_seats(&mut self) {
+    pub(super) fn release_overdue_seats(&mut self) {
         for at in 0..self.presences.len() {
             if self.release_step(self.presences[at]).is_some_and(|step| step <= self.age()) {
                 self.apply(Input::Leave(SeatId(at as u32)));

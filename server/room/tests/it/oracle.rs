@@ -1,4 +1,4 @@
-//! Compares a replica's reads with the World's, by rules of visibility written apart from the room's.
+//! Compares a replica's reads with the simulation's, by rules of visibility written apart from the room's.
 
 use ledger_lang::catalog::SeenBy;
 use ledger_sim::{ActorView, CooldownKey, SeatId, Sim};
@@ -10,7 +10,7 @@ struct Viewer<'a> {
     actor: Option<ActorView<'a>>,
 }
 
-pub fn assert_mirrors(sim: &Sim, replica: &Replica) {
+pub fn assert_replica_matches(sim: &Sim, replica: &Replica) {
     let view = replica.at(sim.now());
     let seat = replica.seat().map(|seat| SeatId(seat.0));
     let viewer = Viewer { sim, seat, actor: seat.and_then(|seat| sim.actor(sim.seats()[seat.0 as usize].actor?)) };

@@ -2,11 +2,11 @@
 
 import { reducedMotion } from "../dom.js";
 import { amount } from "../numbers.js";
-import { INK } from "./pen.js";
+import { COLOURS } from "./graphics.js";
 
 /** @import { Point, View } from "../../lib/ledger.js" */
 /** @import { Camera } from "./camera.js" */
-/** @import { Pen } from "./pen.js" */
+/** @import { Graphics } from "./graphics.js" */
 /** @typedef {{ born: number, target: number, heal: boolean, landed: number }} Floater */
 
 const LIFE_MS = 1100;
@@ -15,7 +15,7 @@ const MERGE_MS = 400;
 const MOST = 12;
 
 /** @param {import("../room/session.js").Session} session */
-export function floaters(session) {
+export function combatText(session) {
   /** @type {Floater[]} */
   let hits = [];
   /** @type {{ born: number, at: Point }[]} */
@@ -36,26 +36,31 @@ export function floaters(session) {
     else hits = [...hits.slice(1 - MOST), { born, target, heal, landed }];
   });
 
-  /** @param {Pen} pen @param {Camera} camera @param {View} view */
-  return (pen, camera, view) => {
+  /** @param {Graphics} graphics @param {Camera} camera @param {View} view */
+  return (graphics, camera, view) => {
     subject = view.me?.id ?? session.target ?? view.focus[0]?.id ?? null;
-    /** Fades the pen for its age, and says how far it has travelled. @param {number} born */
+    /** Sets the opacity for an item's age, and returns how far it has travelled. @param {number} born */
     const travel = (born) => {
       const age = Math.min(1, (performance.now() - born) / LIFE_MS);
-      pen.context.globalAlpha = 1 - age ** 3;
+      graphics.context.globalAlpha = 1 - age ** 3;
       return reducedMotion.matches ? 0.5 : age;
     };
     for (const { born, at } of rings) {
-      pen.circle(camera.toScreen(at), pen.rem * (1 + 4 * travel(born))).stroke(INK.gold, 3);
+      graphics.circle(camera.toScreen(at), graphics.rem * (1 + 4 * travel(born))).stroke(COLOURS.gold, 3);
     }
     for (const { born, target, heal, landed } of hits) {
       const entity = view.entity(target);
       if (!entity) continue;
       const [x, y] = camera.toScreen(entity.position);
-      const aside = (entity.radius * camera.scale + pen.rem * 2.4) * (heal ? -1 : 1);
-      const colour = heal ? INK.good : entity === view.me ? INK.bad : INK.text;
-      pen.write(`${heal ? "+" : "−"}${amount(landed)}`, [x + aside, y - pen.rem * 3 * travel(born)], colour, 1);
+      const aside = (entity.radius * camera.scale + graphics.rem * 2.4) * (heal ? -1 : 1);
+      const colour = heal ? COLOURS.good : entity === view.me ? COLOURS.bad : COLOURS.text;
+      graphics.write(
+        `${heal ? "+" : "−"}${amount(landed)}`,
+        [x + aside, y - graphics.rem * 3 * travel(born)],
+        colour,
+        1,
+      );
     }
-    pen.context.globalAlpha = 1;
+    graphics.context.globalAlpha = 1;
   };
 }

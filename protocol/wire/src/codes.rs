@@ -1,11 +1,8 @@
-//! Words with stable numbers. A number that a later version adds is read as `Other`.
+//! Codes: names with stable numbers. A number that a later version adds is read as `Other`.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-use crate::frame::{self, tag};
-use crate::{AbilityId, WireError, codec, framing};
 
 macro_rules! codes {
     ($(#[$doc:meta])* $name:ident { $($word:ident = $code:literal $text:literal,)* }) => {
@@ -15,12 +12,15 @@ macro_rules! codes {
         #[non_exhaustive]
         pub enum $name {
             $(#[doc = $text] $word,)*
+            /// A code that this version does not know.
             Other(u32),
         }
 
         impl $name {
+            /// Every code that this version knows.
             pub const ALL: &[Self] = &[$(Self::$word),*];
 
+            /// Returns the number on the wire.
             pub fn code(self) -> u32 {
                 match self {
                     $(Self::$word => $code,)*
@@ -28,6 +28,7 @@ macro_rules! codes {
                 }
             }
 
+            /// Returns the variant's name, such as `"Cooldown"`.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$word => stringify!($word),)*
@@ -181,88 +182,5 @@ codes! {
         Owner = 1 "owner",
         Allies = 2 "allies",
         All = 3 "all",
-    }
-}
-
-/// Why a connection ends, with words for a person.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{text}")]
-#[non_exhaustive]
-pub struct Close {
-    pub code: CloseCode,
-    pub text: String,
-}
-
-impl Close {
-    pub fn new(code: CloseCode, text: impl Into<String>) -> Self {
-        Self { code, text: text.into() }
-    }
-
-    /// Appends it as a server's last message, length included.
-    pub fn encode(&self, out: &mut Vec<u8>) {
-        let start = out.len();
-        frame::put_record(out, tag::CLOSE, |out| codec::encode(self, out));
-        framing::prefix_length(out, start);
-    }
-}
-
-impl From<CloseCode> for Close {
-    fn from(code: CloseCode) -> Self {
-        Self::new(code, code.to_string())
-    }
-}
-
-impl From<WireError> for Close {
-    fn from(error: WireError) -> Self {
-        let code = match error {
-            WireError::TooLarge { .. } => CloseCode::TooLarge,
-            WireError::Malformed(_) => CloseCode::Malformed,
-            WireError::Version(_) => CloseCode::Version,
-        };
-        Self::new(code, error.to_string())
-    }
-}
-
-/// The one answer to a command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    Done,
-    /// Its fate comes later, as an [`crate::Event::Fate`].
-    Queued,
-    Refused(Refused),
-    /// The number had been used, so it was not run again, and its first verdict is no longer remembered.
-    Forgotten,
-}
-
-impl Verdict {
-    /// Done or queued.
-    pub fn is_accepted(self) -> bool {
-        matches!(self, Self::Done | Self::Queued)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Refused {
-    pub reason: Refusal,
-    /// For `Requires`: the ability, and which of its requirements. [`crate::Summary::explain`] gives the words.
-    pub requirement: Option<(AbilityId, u32)>,
-}
-
-impl From<Refusal> for Refused {
-    fn from(reason: Refusal) -> Self {
-        Self { reason, requirement: None }
-    }
-}
-
-impl Refused {
-    pub(crate) fn to_fields(self) -> [i64; 3] {
-        let (ability, line) = self.requirement.map_or((0, 0), |(ability, line)| (i64::from(ability.0) + 1, line));
-        [self.reason.code().into(), ability, line.into()]
-    }
-
-    pub(crate) fn from_fields(fields: &[i64]) -> Self {
-        let requirement = crate::fact::index(fields[1]).map(|ability| (AbilityId(ability), fields[2] as u32));
-        Self { reason: (fields[0] as u32).into(), requirement }
     }
 }

@@ -2,10 +2,10 @@
 
 import { part, setAttribute, setText } from "../dom.js";
 import { amount, clock } from "../numbers.js";
-import { count, spaced, standingLabel } from "../words.js";
+import { count, spaced, standingLabel } from "../text.js";
 
 /** @import { View } from "../../lib/ledger.js" */
-/** @import { Painter, Session } from "./session.js" */
+/** @import { Renderer, Session } from "./session.js" */
 
 /** The ticks that the fight has run, or that an open arena has. @param {View} view */
 export function ticksFought({ fight, tick }) {
@@ -13,8 +13,8 @@ export function ticksFought({ fight, tick }) {
   return fight.started === null ? 0 : (fight.standing === "Running" ? tick : fight.since) - fight.started;
 }
 
-/** @param {Session} session @returns {Painter} */
-export function mountHeading({ source }) {
+/** @param {Session} session @returns {Renderer} */
+export function mountHeader({ source }) {
   const [name, standing, time, pace, hashes] = ["room-name", "standing", "fight-clock", "pace", "hashes"].map(part);
   return (view) => {
     const { fight, summary } = view;

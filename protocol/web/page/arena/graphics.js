@@ -1,4 +1,4 @@
-export const INK = {
+export const COLOURS = {
   text: "#e8ecf3",
   gold: "#f2b84b",
   good: "#63d69a",
@@ -10,8 +10,8 @@ export const INK = {
 /** Text that is wider than this many times its size is cut short. */
 const WIDEST_TEXT = 14;
 
-/** The few strokes that the arena is drawn with, in CSS pixels. */
-export class Pen {
+/** A thin wrapper over the canvas for drawing the arena, in CSS pixels. */
+export class Graphics {
   /** The page's rem, which sizes all that is not to scale. */
   rem = 13;
 
@@ -64,7 +64,7 @@ export class Pen {
     if (outlined) {
       context.setLineDash([]);
       context.lineWidth = 3;
-      context.strokeStyle = INK.dark;
+      context.strokeStyle = COLOURS.dark;
       context.strokeText(text, x, y);
     }
     context.fillStyle = colour;

@@ -1,4 +1,5 @@
-//! What goes before a fact's numbers. Many facts change alike in one step, so a heading may repeat the one before it.
+//! The key and mask that precede a fact's numbers. Many facts change in the same way in one step, so a header may
+//! repeat the one before it.
 //!
 //! ```text
 //! head subject item [slot] [mask]     in full
@@ -11,23 +12,23 @@ use crate::WireError;
 use crate::fact::Key;
 use crate::number::{Reader, put_varint};
 
-/// A head in full is its kind times 4, plus these.
+/// A full head is the kind times 4, plus these flags.
 const REMOVES: u64 = 1;
 const HAS_SLOT: u64 = 2;
-/// The heads of the kinds 24 to 31, which no fact has. They move the subject on by 1 to 32.
+/// These would be the heads of the kinds 24 to 31, which no fact has. They advance the subject by 1 to 32.
 const REPEATS: RangeInclusive<u64> = 96..=127;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Heading {
+pub(crate) struct FactHeader {
     pub key: Key,
     /// None if the fact is gone.
     pub mask: Option<u64>,
 }
 
-impl Heading {
-    /// `last` is the one before it in its record.
+impl FactHeader {
+    /// `last` is the previous header of the same record.
     #[inline]
-    pub fn write(self, last: Option<Self>, out: &mut Vec<u8>) {
+    pub(crate) fn write(self, last: Option<Self>, out: &mut Vec<u8>) {
         let Self { key, mask } = self;
         if let Some(head) = last.and_then(|last| self.as_repeat_of(last)) {
             return put_varint(out, head);
@@ -46,7 +47,7 @@ impl Heading {
         }
     }
 
-    pub fn read(last: Option<Self>, reader: &mut Reader) -> Result<Self, WireError> {
+    pub(crate) fn read(last: Option<Self>, reader: &mut Reader) -> Result<Self, WireError> {
         let head = reader.varint()?;
         if REPEATS.contains(&head) {
             let last = last.ok_or(WireError::Malformed("a record's first fact is a repeat"))?;
@@ -58,7 +59,7 @@ impl Heading {
         Ok(Self { key, mask: if head & REMOVES == 0 { Some(reader.varint()?) } else { None } })
     }
 
-    /// The head that makes it of the last, if there is one.
+    /// Returns the one-byte head that derives this header from the last, if there is one.
     fn as_repeat_of(self, last: Self) -> Option<u64> {
         let gap = self.key.subject.checked_sub(last.key.subject)?;
         let head = gap.saturating_add(REPEATS.start() - 1);

@@ -5,11 +5,12 @@
 use ledger_sim::{Input, Join, Mode, Reply, SeatId, Sim};
 use ledger_wire::{Close, CloseCode};
 
-use crate::seating::Presence;
-use crate::{ClientId, Entrant, Room};
+use super::{Entrant, Room};
+use crate::presence::{ClientId, Presence};
 
 impl Room {
-    /// Each connection says so for itself. It holds while the seat is held, but a restored room has forgotten it.
+    /// Marks a client as a stand-in. Each connection declares this for itself. The mark lasts while the seat is held,
+    /// but is not saved.
     pub fn set_stand_in(&mut self, client: ClientId, stand_in: bool) {
         let Some(seat) = self.clients.get(&client).and_then(|client| client.seat) else { return };
         if stand_in {
@@ -20,8 +21,8 @@ impl Room {
         self.publisher.touch_seat(seat);
     }
 
-    /// As [`Room::join`], but takes a stand-in's seat if no free one fits. Tells the new client, and any that it
-    /// displaces, which is gone from the room and whose connection the host closes.
+    /// Works as [`Room::join`] does, but takes a stand-in's seat if no free one fits. Returns the new client, and any
+    /// that it displaces. The host must close the displaced client's connection.
     pub fn join_or_displace(&mut self, entrant: Entrant) -> Result<(ClientId, Option<ClientId>), Close> {
         let (ticket, join) = (entrant.ticket.clone(), self.request(entrant)?);
         let full = match self.seat(join.clone(), ticket.clone()) {
@@ -37,12 +38,12 @@ impl Room {
         Ok((self.seat(join, ticket)?, displaced))
     }
 
-    /// Of those that fit: one whose entity lives, then one that has dropped, then the last.
+    /// Among the stand-ins' seats that fit, prefers one with a living actor, then a disconnected one, then the last.
     fn stand_in_for(&self, join: &Join) -> Option<SeatId> {
         let seats = self.stand_ins.iter().map(|&id| (id, &self.sim.seats()[id.0 as usize]));
         // A ticket is for a seat and a name, so a namesake's seat would still answer to the old one.
-        let strangers = seats.filter(|(_, seat)| seat.player.as_ref() != Some(&join.player));
-        let fitting = strangers.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
+        let others = seats.filter(|(_, seat)| seat.player.as_ref() != Some(&join.player));
+        let fitting = others.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
         let best = fitting.max_by_key(|&(id, seat)| {
             let lives = seat.actor.and_then(|actor| self.sim.actor(actor)).is_some_and(|actor| !actor.is_dead());
             (lives, matches!(self.presences[id.0 as usize], Presence::Held { .. }), id)

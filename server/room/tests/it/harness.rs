@@ -56,12 +56,12 @@ impl Peer {
     }
 }
 
-pub struct Stage {
+pub struct Harness {
     pub room: Room,
     pub peers: Vec<Peer>,
 }
 
-impl Stage {
+impl Harness {
     pub fn new(text: &str, seed: u64) -> Self {
         let compiled = ledger_lang::compile("test.ledger", &Memory::new([("test.ledger", text)]));
         let catalog = compiled.value.unwrap_or_else(|| panic!("{}", compiled.diagnostics));
@@ -71,12 +71,12 @@ impl Stage {
 
     /// With a player on each of these sides, who have had their snapshots.
     pub fn with_sides(text: &str, seed: u64, sides: &[u32]) -> Self {
-        let mut stage = Self::new(text, seed);
+        let mut harness = Self::new(text, seed);
         for &side in sides {
-            stage.join(Some(side));
+            harness.join(Some(side));
         }
-        stage.run(1);
-        stage
+        harness.run(1);
+        harness
     }
 
     pub fn follow(&mut self, id: ClientId) -> usize {

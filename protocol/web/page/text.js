@@ -2,7 +2,7 @@ import { duration } from "./numbers.js";
 
 /** @import { Summary } from "../lib/ledger.js" */
 
-/** A catalog's `DarkMending` as "Dark Mending". @param {string | undefined} name */
+/** Shows a catalog's `DarkMending` as "Dark Mending". @param {string | undefined} name */
 export const spaced = (name) => (name ?? "").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replaceAll("_", " ");
 
 /** @param {string} text */
@@ -14,7 +14,7 @@ export const count = (many, noun) => `${many} ${noun}${many === 1 ? "" : "s"}`;
 /** The name at a place in one of the summary's lists. @param {{ name: string }[]} list @param {number | null} id */
 export const nameIn = (list, id) => spaced(list[id ?? -1]?.name);
 
-/** Ticks where players count in them, and otherwise seconds. @param {Summary} summary @param {number} ticks */
+/** Shows ticks in a game whose players count in them, and otherwise seconds. @param {Summary} summary @param {number} ticks */
 export const span = (summary, ticks) => summary.plans ? `${Math.ceil(ticks - 1e-6)}t` : duration(ticks / summary.rate);
 
 /** @type {Record<string, string>} */

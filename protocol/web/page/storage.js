@@ -1,4 +1,4 @@
-// What outlives a reload. Storage can be switched off, and the page then works without it.
+// Keeps what must outlive a reload. Storage can be switched off, and the page then works without it.
 
 const NAME = "ledger.player";
 let name = `Guest ${Math.floor(100 + Math.random() * 900)}`;

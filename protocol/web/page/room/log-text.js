@@ -1,14 +1,14 @@
-// Events as lines of the log.
+// Turns events into lines of the combat log.
 
 import { amount } from "../numbers.js";
-import { nameIn, spaced, span, stopWords } from "../words.js";
+import { nameIn, spaced, span, stopWords } from "../text.js";
 
 /** @import { Cause, GameEvent, Summary } from "../../lib/ledger.js" */
 /** @typedef {"damage" | "heal" | "effect" | "cast" | "stop" | "death" | "cue"} Kind */
 /** @typedef {{ kind: Kind, text: string }} Line */
 
 /** The entities that an event is about. @param {GameEvent} event */
-export function partiesTo(event) {
+export function entitiesIn(event) {
   const { source, target, holder, caster, entity, by, aim } = /** @type {Record<string, unknown>} */ (event);
   return [source, target, holder, caster, entity, by, aim];
 }
@@ -19,7 +19,7 @@ export function partiesTo(event) {
  * @param {(entity: number | null) => string} who
  * @returns {Line | null} Null for what is not worth a line.
  */
-export function narrate(event, summary, who) {
+export function describeEvent(event, summary, who) {
   const ability = "ability" in event ? nameIn(summary.abilities, event.ability) : "";
   const effect = "effect" in event ? nameIn(summary.effects, event.effect) : "";
   const by = "by" in event && event.by ? ` by ${who(event.by)}` : "";

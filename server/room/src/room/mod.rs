@@ -1,32 +1,38 @@
-//! The room itself: its one way in, and its steps.
+//! The room itself, which takes inputs and runs steps.
+
+mod commands;
+mod recovery_pause;
+mod seating;
+mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_sim::{Ending, Event, Fault, Input, Reply, SeatId, Sim};
 use ledger_wire::Summary;
 
-use crate::client::{Client, ClientId, Outgoing};
-use crate::facts::Truth;
+use self::recovery_pause::RecoveryPause;
+pub use self::seating::{Entrant, mode};
+use crate::client::{Client, Outgoing};
+use crate::facts::WorldView;
 use crate::limits::DEFAULT_GRACE_STEPS;
+use crate::presence::{ClientId, Presence};
 use crate::publish::Publisher;
-use crate::seating::Presence;
-use crate::stillness::Stillness;
 use crate::summary::summarise;
 
 /// A simulation and the clients who play or watch it. Its thread needs [`ledger_sim::limits::STACK_BYTES`] of stack.
 pub struct Room {
-    pub(crate) name: String,
-    pub(crate) sim: Sim,
-    pub(crate) summary: Summary,
-    pub(crate) clients: BTreeMap<ClientId, Client>,
-    pub(crate) last_client: u64,
-    /// By seat.
-    pub(crate) presences: Vec<Presence>,
+    name: String,
+    sim: Sim,
+    summary: Summary,
+    clients: BTreeMap<ClientId, Client>,
+    last_client: u64,
+    /// This is indexed by seat.
+    presences: Vec<Presence>,
     /// The seats, connected or held, whose players will give them up.
-    pub(crate) stand_ins: BTreeSet<SeatId>,
-    pub(crate) grace_steps: u64,
-    pub(crate) stillness: Stillness,
-    pub(crate) publisher: Publisher,
+    stand_ins: BTreeSet<SeatId>,
+    grace_steps: u64,
+    recovery_pause: RecoveryPause,
+    publisher: Publisher,
     /// The inputs since the last frame, and those that it reflects.
     unpublished: Vec<(u64, Input)>,
     published: Vec<(u64, Input)>,
@@ -51,7 +57,7 @@ impl Room {
             last_client: 0,
             stand_ins: BTreeSet::new(),
             grace_steps: DEFAULT_GRACE_STEPS,
-            stillness: Stillness::default(),
+            recovery_pause: RecoveryPause::default(),
             unpublished: Vec::new(),
             published: Vec::new(),
             faults: Vec::new(),
@@ -60,8 +66,8 @@ impl Room {
         }
     }
 
-    /// The one way in: joins, leaves and commands come through here too. A seat that is filled here is held until
-    /// a client resumes it, and a client whose seat is emptied here is welcomed again as a spectator.
+    /// Applies an input. Joins, leaves and commands all pass through here. A seat that is filled here is held until a
+    /// client resumes it, and a client whose seat is emptied here is welcomed again as a spectator.
     pub fn apply(&mut self, input: Input) -> Reply {
         let reply = self.sim.apply(&input);
         match (&input, reply) {
@@ -79,14 +85,14 @@ impl Room {
         self.run_steps(1);
     }
 
-    /// Runs so many steps, and makes one message for them all.
+    /// Runs several steps, and makes one message for them all.
     pub fn run_steps(&mut self, steps: u64) {
         self.catch_up(steps);
         self.release_overdue_seats();
-        self.go_on_if_ready();
-        let pace = if self.is_still() { 0 } else { self.sim.pace() };
-        let truth = Truth { sim: &self.sim, pace, presences: &self.presences, stand_ins: &self.stand_ins };
-        self.publisher.publish(&truth, &mut self.clients);
+        self.unpause_if_ready();
+        let pace = if self.is_paused() { 0 } else { self.sim.pace() };
+        let world = WorldView { sim: &self.sim, pace, presences: &self.presences, stand_ins: &self.stand_ins };
+        self.publisher.publish(&world, &mut self.clients);
         let output = self.sim.output();
         self.faults.clear();
         self.faults.extend(output.events.iter().filter_map(|(_, event)| match event {
@@ -100,15 +106,16 @@ impl Room {
         self.unpublished.clear();
     }
 
-    /// Passes the steps that a room slept through, before it is given an input. It makes no message: whatever
-    /// happened in them goes with the next.
+    /// Runs the steps that a room slept through, before it is given an input. It makes no message, so whatever happened
+    /// in them goes with the next.
     pub fn catch_up(&mut self, steps: u64) {
-        if !self.stand_through(steps) {
+        if !self.skip_if_paused(steps) {
             self.sim.run_steps(steps);
         }
     }
 
-    /// How many steps are sure to have nothing to do or to send, if no input comes. None if that is all of them.
+    /// Returns how many steps are sure to have nothing to do or to send if no input comes, or `None` if there is no
+    /// limit.
     pub fn idle_steps(&mut self) -> Option<u64> {
         let output = self.sim.output();
         let unsent = !(self.unpublished.is_empty() && output.events.is_empty() && output.changes.is_empty());
@@ -116,14 +123,14 @@ impl Room {
             return Some(0);
         }
         let held = self.first_release_step().map(|step| step.saturating_sub(self.age() + 1));
-        if self.is_still() {
-            return if self.publisher.has_news() { Some(0) } else { held.or(Some(0)) };
+        if self.is_paused() {
+            return if self.publisher.has_changes() { Some(0) } else { held.or(Some(0)) };
         }
         let quiet = (!self.clients.is_empty()).then(|| self.publisher.quiet_steps(&self.sim));
         [self.sim.idle_steps(), quiet, held].into_iter().flatten().min()
     }
 
-    /// Has a client sent a snapshot: with the next step, or a second after its last one.
+    /// Schedules a snapshot for a client. It goes with the next step, but no sooner than a second after the last one.
     pub fn resync(&mut self, client: ClientId) {
         if let Some(client) = self.clients.get_mut(&client) {
             client.wants_resync = true;
@@ -135,7 +142,7 @@ impl Room {
         self.clients.iter().filter_map(|(&id, client)| Some((id, client.outgoing(&self.publisher.channels)?)))
     }
 
-    /// None if the last step had nothing to say to it.
+    /// Returns `None` if the last step had nothing to send to this client.
     pub fn outgoing_to(&self, client: ClientId) -> Option<Outgoing<'_>> {
         self.clients.get(&client)?.outgoing(&self.publisher.channels)
     }
@@ -156,12 +163,11 @@ impl Room {
         &self.endings
     }
 
-    /// How many events there have been, in all, beyond what one message may hold.
+    /// Returns how many events have been dropped in all, because one message could not hold them.
     pub fn dropped_events(&self) -> u64 {
         self.dropped_events
     }
 
-    /// For its step, its fight's outcome, its seats' meters and its saved state.
     pub fn sim(&self) -> &Sim {
         &self.sim
     }

@@ -1,13 +1,13 @@
-//! A client's commands, as inputs and then as verdicts.
+//! Turns a client's commands into inputs, and their replies into verdicts.
 
 use ledger_lang::catalog::{AbilityId, MAX_CHOICES};
-use ledger_lang::reason::Refusal;
-use ledger_sim::{ActorId, Input, Intent, Order, Refused, Reply, SeatId, Serial, Target, Verdict};
+use ledger_sim::{ActorId, Input, Intent, Order, Reply, SeatId, Serial, Target, Verdict};
 use ledger_wire::{self as wire, Close, CloseCode, frame};
 
-use crate::events::same_words;
+use super::Room;
+use crate::convert::refused;
 use crate::limits::MAX_COMMANDS_PER_STEP;
-use crate::{ClientId, Room};
+use crate::presence::ClientId;
 
 /// Serials count from 1, so this names no question.
 const NO_PROMPT: Serial = 0;
@@ -33,7 +33,7 @@ impl Room {
         Ok(())
     }
 
-    /// Tells the client's seat.
+    /// Counts a command against the client's limit, and returns the client's seat.
     fn count_command(&mut self, client: ClientId) -> Result<Option<SeatId>, Close> {
         let client = self.clients.get_mut(&client).ok_or(CloseCode::Unexpected)?;
         if client.commands >= MAX_COMMANDS_PER_STEP {
@@ -49,7 +49,7 @@ impl Room {
         }
     }
 
-    /// None for what no version of the protocol that this room speaks can mean.
+    /// Returns `None` for an intent that this room does not know.
     fn intent(&self, seat: SeatId, intent: wire::Intent) -> Option<Intent> {
         Some(match intent {
             wire::Intent::Act(sent) => Intent::Act(order(&sent)?),
@@ -96,12 +96,4 @@ fn verdict(reply: Reply) -> wire::Verdict {
         Reply::Repeated(None) => wire::Verdict::Forgotten,
         Reply::Done | Reply::Seated(_) | Reply::Denied(_) => wire::Verdict::Refused(wire::Refusal::NotSeated.into()),
     }
-}
-
-pub(crate) fn refused(refused: Refused) -> wire::Refused {
-    let reason = same_words!(refused.reason, Refusal => Refusal:
-        Dead NotGranted NotInHand Blocked Busy Cooldown Moving BadTarget BadChoice OutOfRange Unaffordable Requires
-        Fault BadSpot Idle NotReleasable NotAsked Immobile TimelineFull Replaced Over);
-    let requirement = refused.requirement.map(|(ability, line)| (wire::AbilityId(ability.0), line));
-    wire::Refused { reason, requirement, ..Default::default() }
 }

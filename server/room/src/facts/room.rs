@@ -1,0 +1,45 @@
+//! The facts about the room as a whole.
+
+use ledger_sim::{Micros, Sim};
+use ledger_wire as wire;
+use ledger_wire::fact::{Layout, RoomKind};
+
+use super::list::FactList;
+use crate::convert::{aim, entity, standing};
+use crate::visibility::Topic;
+
+pub(super) fn read(sim: &Sim, kind: RoomKind, pace: Micros, facts: &mut FactList) {
+    match kind {
+        RoomKind::Room => {
+            let fight = sim.fight().map(|fight| wire::Fight {
+                attempt: fight.attempt,
+                standing: standing(fight.standing),
+                since: fight.since,
+                started: fight.started,
+            });
+            facts.put(sim, Topic::Room, 0, || wire::RoomState { pace, fight }.to_fields());
+        }
+        RoomKind::Named => {
+            let Some(fight) = sim.fight() else { return };
+            let focus = &sim.catalog().encounters[fight.encounter].focus;
+            for (line, actor) in (0..).zip(&fight.named).filter_map(|(line, actor)| Some((line, (*actor)?))) {
+                let rank = focus.iter().position(|&named| named == line).map(|rank| rank as u32);
+                let fact = wire::Named { entity: entity(actor), focus: rank };
+                facts.put(sim, Topic::Named, line.into(), || fact.to_fields());
+            }
+        }
+        RoomKind::Missile => {
+            for missile in sim.missiles() {
+                let fact = wire::Missile {
+                    ability: wire::AbilityId(missile.cast.ability.0),
+                    caster: entity(missile.caster),
+                    aim: aim(missile.cast.target),
+                    from: missile.from,
+                    launched: missile.launched,
+                    lands: missile.lands,
+                };
+                facts.put(sim, Topic::Missile, fact.caster.0, || fact.to_fields());
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A recovered room pauses until its players are back. Its simulation takes inputs, but runs no step.
+
+use super::Room;
+use crate::presence::Presence;
+
+#[derive(Debug, Default)]
+pub(super) struct RecoveryPause {
+    /// The room's age when the pause began, or `None` if it is not paused.
+    since: Option<u64>,
+    /// How many steps have passed during pauses.
+    skipped_steps: u64,
+}
+
+impl Room {
+    /// Pauses time until every held seat has been resumed or given up, which takes at most the grace period. Meanwhile
+    /// clients see a pace of 0, and their commands are run and answered at the current step.
+    pub fn hold_still(&mut self) {
+        self.recovery_pause.since = Some(self.age());
+        self.unpause_if_ready();
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.recovery_pause.since.is_some()
+    }
+
+    /// Returns how many steps have passed, including those of pauses. The grace period is measured in these.
+    pub(super) fn age(&self) -> u64 {
+        self.sim.steps().saturating_add(self.recovery_pause.skipped_steps)
+    }
+
+    /// Counts the steps as skipped if the room is paused, and returns whether it is.
+    pub(super) fn skip_if_paused(&mut self, steps: u64) -> bool {
+        if self.is_paused() {
+            self.recovery_pause.skipped_steps = self.recovery_pause.skipped_steps.saturating_add(steps);
+        }
+        self.is_paused()
+    }
+
+    pub(super) fn unpause_if_ready(&mut self) {
+        let Some(began) = self.recovery_pause.since else { return };
+        // A player who came back and dropped again is held as at any other time, and the room does not wait.
+        if !self.presences.iter().any(|presence| matches!(presence, Presence::Held { since } if *since <= began)) {
+            self.recovery_pause.since = None;
+        }
+    }
+}
