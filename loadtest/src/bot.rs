@@ -11,15 +11,15 @@ use ledger_wire::{CloseCode, Event, Standing, TagId, Update, Verdict};
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::fight::{FightRecord, Glimpse, cue_line};
-use crate::mind::Mind;
-use crate::route::Route;
+use crate::ai::BotAi;
+use crate::dialer::Dialer;
+use crate::fight::{FightRecord, FightStatus, cue_line};
 use crate::staleness::Staleness;
 use crate::swarm::Swarm;
 use crate::tactics::Tactics;
 
 /// The longest wait for the last verdict, and then for the server to close.
-const PATIENCE: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 /// A bot with no seat watches for at least this long before it asks again.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// An idle runtime's timers fire up to this late, as they count in whole milliseconds.
@@ -27,7 +27,7 @@ pub const TIMER_SLACK: Duration = Duration::from_millis(2);
 
 /// How a session ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stay {
+pub enum SessionEnd {
     Connected,
     /// It was displaced, or its room was restarted.
     Unseated,
@@ -37,12 +37,12 @@ pub enum Stay {
 pub struct Bot {
     swarm: Arc<Swarm>,
     pub client: Client,
-    mind: Mind,
+    ai: BotAi,
     /// These replace the swarm's tactics after a move, since the new room may have another catalog.
     tactics: Option<Tactics<TagId>>,
     raid: u32,
     /// One bot in each raid reports how its fights go.
-    is_scribe: bool,
+    is_reporter: bool,
     /// A bot has one command out at a time.
     pending: Option<Pending>,
     counted: Counted,
@@ -58,7 +58,7 @@ struct Counted {
     reconnects: u64,
     resyncs: u64,
     /// The frames and bytes that the bot had received at its last decision.
-    thought: (u64, u64),
+    decision: (u64, u64),
 }
 
 struct Pending {
@@ -67,48 +67,48 @@ struct Pending {
 }
 
 impl Bot {
-    pub fn new(swarm: Arc<Swarm>, client: Client, raid: u32, place: u32) -> Self {
-        swarm.tally().connected += 1;
-        let mind = Mind::new(u64::from(raid) << 32 | u64::from(place));
+    pub fn new(swarm: Arc<Swarm>, client: Client, raid: u32, index: u32) -> Self {
+        swarm.counters().connected += 1;
+        let ai = BotAi::new(u64::from(raid) << 32 | u64::from(index));
         let (counted, staleness) = Default::default();
-        Self { swarm, client, mind, tactics: None, raid, is_scribe: place == 0, pending: None, counted, staleness }
+        Self { swarm, client, ai, tactics: None, raid, is_reporter: index == 0, pending: None, counted, staleness }
     }
 
     /// Plays until `length` has passed, the run stops, or a seat frees up for a watching bot. It then waits for its
     /// last verdict.
-    pub async fn stay(&mut self, length: Option<Duration>) -> Stay {
+    pub async fn play_session(&mut self, length: Option<Duration>) -> SessionEnd {
         let mut result = self.play_for(length).await;
         let (bytes, now) = (self.client.stats().bytes_received, self.seconds());
-        self.swarm.tally().bytes += bytes - self.counted.bytes.take().unwrap_or(bytes);
-        self.staleness.end(now, |sample| self.swarm.tally().count_staleness(sample));
+        self.swarm.counters().bytes += bytes - self.counted.bytes.take().unwrap_or(bytes);
+        self.staleness.end(now, |sample| self.swarm.counters().count_staleness(sample));
         if result.is_ok() {
             // A verdict that does not come in time stays uncounted, which fails the run.
-            result = timeout(PATIENCE, self.await_verdict()).await.unwrap_or(Ok(()));
+            result = timeout(REPLY_TIMEOUT, self.await_verdict()).await.unwrap_or(Ok(()));
         }
         if result.is_ok() && self.client.status() != Status::Live {
             result = Err(Error::Lost("it had not come back by the end".into()));
         }
         self.count_totals();
-        result.map_or_else(|error| self.count_end(&error), |()| Stay::Connected)
+        result.map_or_else(|error| self.count_end(&error), |()| SessionEnd::Connected)
     }
 
-    fn count_end(&mut self, error: &Error) -> Stay {
-        let mut tally = self.swarm.tally();
+    fn count_end(&mut self, error: &Error) -> SessionEnd {
+        let mut counters = self.swarm.counters();
         match error.close_code() {
-            Some(CloseCode::Restarted) => tally.unseated.restarted += 1,
+            Some(CloseCode::Restarted) => counters.unseated.restarted += 1,
             // One that was displaced while its connection was down learns of it when it resumes.
             Some(CloseCode::Displaced | CloseCode::CannotResume) if self.swarm.stands_in => {
-                tally.unseated.displaced += 1
+                counters.unseated.displaced += 1
             }
             _ => {
-                tally.count_disconnect(error);
-                return Stay::Failed;
+                counters.count_disconnect(error);
+                return SessionEnd::Failed;
             }
         }
         if let Some(pending) = self.pending.take() {
-            tally.count_abandoned(pending.sent);
+            counters.count_abandoned(pending.sent);
         }
-        Stay::Unseated
+        SessionEnd::Unseated
     }
 
     fn sees_a_seat_to_take(&self) -> bool {
@@ -118,45 +118,46 @@ impl Bot {
     }
 
     pub async fn leave(&mut self) {
-        drop(timeout(PATIENCE, self.client.leave()).await);
+        drop(timeout(REPLY_TIMEOUT, self.client.leave()).await);
         self.count_totals();
     }
 
-    pub fn move_to(&mut self, client: Client, route: &mut Route) {
-        self.tactics = Some(route.roads.tactics.fit(client.replica().summary()).unwrap_or_else(|_| Tactics::none()));
+    pub fn move_to(&mut self, client: Client, dialer: &mut Dialer) {
+        self.tactics =
+            Some(dialer.dial_config.tactics.resolve(client.replica().summary()).unwrap_or_else(|_| Tactics::none()));
         (self.client, self.pending, self.counted) = (client, None, Counted::default());
-        self.mind = Mind::new(route.dice.roll().to_bits());
+        self.ai = BotAi::new(dialer.rng.fraction().to_bits());
     }
 
     /// Takes totals from the client's own statistics, which include what arrived while the bot was not reading updates.
     fn count_totals(&mut self) {
-        let (stats, mut tally) = (self.client.stats(), self.swarm.tally());
-        tally.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
-        tally.reconnects += stats.reconnects - replace(&mut self.counted.reconnects, stats.reconnects);
+        let (stats, mut counters) = (self.client.stats(), self.swarm.counters());
+        counters.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
+        counters.reconnects += stats.reconnects - replace(&mut self.counted.reconnects, stats.reconnects);
         let resyncs = stats.snapshots.saturating_sub(1 + stats.reconnects);
-        tally.resyncs += resyncs.saturating_sub(replace(&mut self.counted.resyncs, resyncs));
+        counters.resyncs += resyncs.saturating_sub(replace(&mut self.counted.resyncs, resyncs));
     }
 
     async fn play_for(&mut self, length: Option<Duration>) -> Result<(), Error> {
-        let (mut thought, began) = (pin!(sleep(Duration::ZERO)), Instant::now());
+        let (mut decision, began) = (pin!(sleep(Duration::ZERO)), Instant::now());
         while !self.swarm.stopping.load(Relaxed) && length.is_none_or(|length| began.elapsed() < length) {
             tokio::select! {
                 biased;
-                () = &mut thought => {
+                () = &mut decision => {
                     if began.elapsed() >= SHORTEST_WATCH && self.sees_a_seat_to_take() {
                         break;
                     }
-                    if self.pending.is_none() && thought.deadline().elapsed() > TIMER_SLACK {
+                    if self.pending.is_none() && decision.deadline().elapsed() > TIMER_SLACK {
                         // The runtime is behind, so yield: other bots' verdicts must not wait for this decision.
                         yield_now().await;
                     }
-                    let has_sent = self.think(thought.deadline().elapsed())?;
-                    thought.as_mut().reset(Instant::now() + self.mind.pause(has_sent));
+                    let has_sent = self.think(decision.deadline().elapsed())?;
+                    decision.as_mut().reset(Instant::now() + self.ai.pause(has_sent));
                 }
                 updates = self.client.next_frame() => {
-                    let (updates, came) = (updates?, Instant::now());
-                    self.time_frame(came, updates.iter().any(|update| matches!(update, Update::Reconnected)));
-                    updates.into_iter().for_each(|update| self.note(update, came));
+                    let (updates, arrived) = (updates?, Instant::now());
+                    self.time_frame(arrived, updates.iter().any(|update| matches!(update, Update::Reconnected)));
+                    updates.into_iter().for_each(|update| self.note(update, arrived));
                 }
             }
         }
@@ -175,12 +176,12 @@ impl Bot {
         self.swarm.began.elapsed().as_secs_f64()
     }
 
-    fn time_frame(&mut self, came: Instant, is_first_of_connection: bool) {
+    fn time_frame(&mut self, arrived: Instant, is_first_of_connection: bool) {
         if self.counted.bytes.is_none() || self.client.status() != Status::Live {
             return;
         }
-        let (now, mut tally) = ((came - self.swarm.began).as_secs_f64(), self.swarm.tally());
-        let mut record = |sample| tally.count_staleness(sample);
+        let (now, mut counters) = ((arrived - self.swarm.began).as_secs_f64(), self.swarm.counters());
+        let mut record = |sample| counters.count_staleness(sample);
         if is_first_of_connection {
             self.staleness.interrupt(now, &mut record);
         }
@@ -191,24 +192,24 @@ impl Bot {
     }
 
     /// Whether this is the one bot whose replica supplies the progress display and the raid's counts.
-    fn is_witness(&self) -> bool {
-        self.is_scribe && self.raid == 0
+    fn is_observer(&self) -> bool {
+        self.is_reporter && self.raid == 0
     }
 
     /// Updates the figures that a ramp reads while the bot is still playing.
-    fn count_thought(&mut self, lag: Duration, stats: &Stats) {
+    fn count_decision(&mut self, lag: Duration, stats: &Stats) {
         if stats.reconnects != self.counted.reconnects {
             self.count_totals();
         }
-        let (frames, bytes) = replace(&mut self.counted.thought, (stats.frames, stats.bytes_received));
-        let mut tally = self.swarm.tally();
-        if let Some(window) = &mut tally.window {
-            window.count_thought(lag, stats.frames - frames, stats.bytes_received - bytes);
+        let (frames, bytes) = replace(&mut self.counted.decision, (stats.frames, stats.bytes_received));
+        let mut counters = self.swarm.counters();
+        if let Some(window) = &mut counters.window {
+            window.count_decision(lag, stats.frames - frames, stats.bytes_received - bytes);
         }
-        if self.is_scribe {
+        if self.is_reporter {
             match self.client.replica().view().fight().is_none_or(|fight| fight.standing == Standing::Running) {
-                true => tally.fighting.insert(self.raid),
-                false => tally.fighting.remove(&self.raid),
+                true => counters.fighting.insert(self.raid),
+                false => counters.fighting.remove(&self.raid),
             };
         }
     }
@@ -219,63 +220,65 @@ impl Bot {
             return Ok(false);
         }
         let stats = self.client.stats();
-        self.count_thought(lag, &stats);
+        self.count_decision(lag, &stats);
         self.counted.bytes.get_or_insert(stats.bytes_received);
         self.staleness.note_round_trip(stats.round_trip);
         let view = self.client.view();
-        if self.is_witness() {
-            let mut tally = self.swarm.tally();
-            tally.glimpse = Glimpse::of(view);
-            tally.census.sample(view);
+        if self.is_observer() {
+            let mut counters = self.swarm.counters();
+            counters.fight_status = FightStatus::of(view);
+            counters.raid_counter.sample(view);
         }
         if self.pending.is_some() {
             return Ok(false);
         }
         let tactics = self.tactics.as_ref().unwrap_or(&self.swarm.tactics);
-        let Some(intent) = self.mind.decide(self.client.replica(), view.tick(), tactics) else {
+        let Some(intent) = self.ai.decide(self.client.replica(), view.tick(), tactics) else {
             return Ok(false);
         };
         // The time is taken under the lock, so that a ramp's window opens either before the command or after it.
-        let mut tally = self.swarm.tally();
+        let mut counters = self.swarm.counters();
         self.pending = Some(Pending { sent: Instant::now(), number: self.client.send(intent)? });
-        tally.commands += 1;
+        counters.commands += 1;
         if self.raid == 0 {
-            tally.census.count_command();
+            counters.raid_counter.count_command();
         }
         Ok(true)
     }
 
-    fn note(&mut self, update: Update, came: Instant) {
-        self.mind.note(&update, self.client.replica());
+    fn note(&mut self, update: Update, arrived: Instant) {
+        self.ai.note(&update, self.client.replica());
         match update {
-            Update::Verdict { number, verdict } => self.note_verdict(number, verdict, came),
+            Update::Verdict { number, verdict } => self.note_verdict(number, verdict, arrived),
             Update::HashChecked { matched, .. } => {
-                let mut tally = self.swarm.tally();
-                tally.hash_checks += 1;
-                tally.desyncs += u64::from(!matched);
+                let mut counters = self.swarm.counters();
+                counters.hash_checks += 1;
+                counters.desyncs += u64::from(!matched);
                 self.counted.desyncs += u64::from(!matched);
             }
-            Update::Event { event: Event::Standing(standing), .. } if self.is_scribe => {
-                let mut tally = self.swarm.tally();
-                tally.won += u64::from(standing == Standing::Won);
-                tally.lost += u64::from(standing == Standing::Lost);
-                if tally.first_fight.is_none() {
-                    tally.first_fight = FightRecord::of(self.client.view());
+            Update::Event { event: Event::Standing(standing), .. } if self.is_reporter => {
+                let mut counters = self.swarm.counters();
+                counters.won += u64::from(standing == Standing::Won);
+                counters.lost += u64::from(standing == Standing::Lost);
+                if counters.first_fight.is_none() {
+                    counters.first_fight = FightRecord::of(self.client.view());
                 }
             }
-            Update::Event { event: Event::Hit(_), .. } if self.is_witness() => self.swarm.tally().census.count_hit(),
-            Update::Event { event: Event::Cue { cue, entity, .. }, tick } if self.is_witness() => {
-                self.swarm.tally().note_cue(cue_line(self.client.view(), tick, cue, entity));
+            Update::Event { event: Event::Hit(_), .. } if self.is_observer() => {
+                self.swarm.counters().raid_counter.count_hit()
+            }
+            Update::Event { event: Event::Cue { cue, entity, .. }, tick } if self.is_observer() => {
+                self.swarm.counters().note_cue(cue_line(self.client.view(), tick, cue, entity));
             }
             _ => {}
         }
     }
 
-    fn note_verdict(&mut self, number: u64, verdict: Verdict, came: Instant) {
+    fn note_verdict(&mut self, number: u64, verdict: Verdict, arrived: Instant) {
         let Some(pending) = self.pending.take_if(|pending| pending.number == number) else {
-            self.swarm.tally().stray_verdicts += 1;
+            self.swarm.counters().stray_verdicts += 1;
             return;
         };
-        self.swarm.tally().count_verdict(verdict, pending.sent, came);
+        self.swarm.counters().count_verdict(verdict, pending.sent, arrived);
     }
 }

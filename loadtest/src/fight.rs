@@ -11,7 +11,7 @@ const METER_BAR_WIDTH: f64 = 20.0;
 
 /// A fight in progress.
 #[derive(Clone, Debug)]
-pub struct Glimpse {
+pub struct FightStatus {
     pub seconds: f64,
     /// The name of the encounter's focus, and the value and max of its damage pool.
     pub focus: Option<(String, f64, f64)>,
@@ -19,11 +19,11 @@ pub struct Glimpse {
     pub seats: usize,
 }
 
-impl Glimpse {
+impl FightStatus {
     pub fn of(view: View) -> Option<Self> {
         let focus = |entity: Entity| {
             let pool = entity.damage_pool()?;
-            Some((plain(&entity.name()), from_micros(pool.value), from_micros(pool.max)))
+            Some((sanitize(&entity.name()), from_micros(pool.value), from_micros(pool.max)))
         };
         let seated = view.seats().filter_map(|seat| view.entity(seat.entity?));
         Some(Self {
@@ -35,17 +35,17 @@ impl Glimpse {
     }
 
     /// Returns the focus's health from 0 to 1, or without a focus, the share of seats that are alive.
-    pub fn fullness(&self) -> f64 {
+    pub fn fraction_left(&self) -> f64 {
         let (value, max) = self.focus.as_ref().map_or((self.alive as f64, self.seats as f64), |it| (it.1, it.2));
         if max > 0.0 { value / max } else { 0.0 }
     }
 }
 
-impl fmt::Display for Glimpse {
+impl fmt::Display for FightStatus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}  ", clock(self.seconds))?;
         if let Some((name, value, max)) = &self.focus {
-            write!(f, "{name} {value:.0}/{max:.0} ({:.0}%)  ", 100.0 * self.fullness())?;
+            write!(f, "{name} {value:.0}/{max:.0} ({:.0}%)  ", 100.0 * self.fraction_left())?;
         }
         write!(f, "{} of {} standing", self.alive, self.seats)
     }
@@ -91,7 +91,13 @@ impl FightRecord {
         let (shown, rest) = rows.split_at(rows.len().min(METER_ROWS));
         for row in shown {
             let bar = "█".repeat((amount(row) / most * METER_BAR_WIDTH).ceil() as usize);
-            writeln!(f, "  {:<12} {:<15}{}  {bar}", plain(&row.name), plain(&row.archetype), figures(amount(row)))?;
+            writeln!(
+                f,
+                "  {:<12} {:<15}{}  {bar}",
+                sanitize(&row.name),
+                sanitize(&row.archetype),
+                figures(amount(row))
+            )?;
         }
         if !rest.is_empty() {
             let others = format!("{} more", rest.len());
@@ -129,7 +135,7 @@ impl MeterRow {
 pub(crate) fn cue_line(view: View, tick: Tick, cue: CueId, entity: Option<EntityId>) -> String {
     let started = view.fight().and_then(|fight| fight.started).unwrap_or(tick);
     let whom = entity.and_then(|id| view.entity(id)).map(|it| format!(" ({})", it.name())).unwrap_or_default();
-    plain(&format!("{}  {}{whom}", clock(seconds_between(view, started, tick)), view.summary().cue_name(cue)))
+    sanitize(&format!("{}  {}{whom}", clock(seconds_between(view, started, tick)), view.summary().cue_name(cue)))
 }
 
 fn seconds_between(view: View, from: u64, to: u64) -> f64 {
@@ -141,6 +147,6 @@ fn clock(seconds: f64) -> String {
 }
 
 /// Replaces control characters, so that text from the server cannot control a terminal.
-pub(crate) fn plain(text: &str) -> String {
+pub(crate) fn sanitize(text: &str) -> String {
     text.replace(char::is_control, "?")
 }

@@ -1,37 +1,41 @@
 //! Bots that play against a Ledger server over QUIC, each with a connection of its own.
 
+mod ai;
 mod bot;
-mod census;
 mod churn;
-mod feet;
+mod conditioner;
+mod counters;
+mod dialer;
 mod fight;
-mod ground;
-mod mind;
+mod hazards;
+mod latency;
+mod misbehaving;
+mod perception;
 mod plan;
 mod progress;
+mod raid_counts;
 mod ramp;
 mod relay;
 mod report;
-mod rogue;
-mod route;
-mod scene;
+mod run;
 mod seating;
 mod staleness;
+mod steering;
 mod swarm;
 mod tactics;
-mod tally;
+mod target_filter;
+mod window;
+
 #[cfg(test)]
 mod tests;
-mod want;
-mod weather;
 
-pub use census::RaidCounts;
-pub use churn::ChurnCounts;
+pub use ai::BotAi;
+pub use counters::{ChurnCounts, Misbehaviour, Unseated};
 pub use fight::{FightRecord, MeterRow};
-pub use mind::Mind;
+pub use latency::Latency;
 pub use plan::Plan;
-pub use ramp::{Conclusion, GeneratorLimit, GeneratorLoad, Outcome, RampReport, Reason, Stage, ramp};
-pub use report::{Latency, Misbehaviour, Relayed, Report};
-pub use seating::Unseated;
-pub use swarm::run;
+pub use raid_counts::RaidCounts;
+pub use ramp::{Conclusion, GeneratorLimit, GeneratorLoad, Outcome, RampReport, RampStage, Reason, ramp};
+pub use report::{Relayed, Report};
+pub use run::run;
 pub use tactics::Tactics;

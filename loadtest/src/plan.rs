@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::value_parser;
 use ledger_wire::STEPS_PER_SECOND;
 
-use crate::weather::Weather;
+use crate::conditioner::LinkConditions;
 
 /// The default number of bots in a room that has no seats.
 pub(crate) const ARENA_PLAYERS: u32 = 40;
@@ -15,10 +15,10 @@ const LONGEST_FIGHT: Duration = Duration::from_secs(30 * 60);
 const STAGE: Duration = Duration::from_secs(5);
 /// The default bound is one step plus this margin.
 const BOUND_MARGIN_MS: f64 = 5.0;
-const MOST_RAIDS: u32 = 1_000;
-const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const MAX_RAIDS: u32 = 1_000;
+const MAX_DELAY: Duration = Duration::from_secs(10);
 /// Some bots must behave, or there is nothing to measure.
-const MOST_MISBEHAVING: f64 = 0.9;
+const MAX_MISBEHAVING: f64 = 0.9;
 
 /// Bots that play raids against a Ledger server, and check all that it tells them.
 #[derive(Clone, Debug, clap::Parser)]
@@ -35,7 +35,7 @@ pub struct Plan {
     #[arg(long, value_name = "NAME")]
     pub server_name: Option<String>,
     /// How many rooms to fill; with --ramp, at first
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=i64::from(MOST_RAIDS)))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=i64::from(MAX_RAIDS)))]
     pub raids: u32,
     /// Bots in each room [default: one for each seat, or 40 in an open arena]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=4_096))]
@@ -62,7 +62,7 @@ pub struct Plan {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     pub bound: Option<Duration>,
     /// Where a ramp stops, if nothing else has stopped it [default: 1000]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MOST_RAIDS)))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_RAIDS)))]
     pub max_raids: Option<u32>,
     /// Write a ramp's latency against its clients to this file, as SVG
     #[arg(long, value_name = "FILE")]
@@ -117,28 +117,28 @@ impl Plan {
     }
 
     pub(crate) fn ceiling(&self) -> u32 {
-        self.max_raids.unwrap_or(MOST_RAIDS)
+        self.max_raids.unwrap_or(MAX_RAIDS)
     }
 
     pub(crate) fn sockets_for_a_bot(&self) -> u64 {
         if self.needs_relay() { 3 } else { 1 }
     }
 
-    pub(crate) fn weather(&self) -> Weather {
-        Weather { loss: self.loss, delay: self.delay, jitter: self.jitter }
+    pub(crate) fn conditions(&self) -> LinkConditions {
+        LinkConditions { loss: self.loss, delay: self.delay, jitter: self.jitter }
     }
 
     /// Churn needs a relay too, to drop a connection without closing it.
     pub(crate) fn needs_relay(&self) -> bool {
-        self.churn || self.weather() != Weather::default()
+        self.churn || self.conditions() != LinkConditions::default()
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
         if self.jitter > self.delay {
             return Err("--jitter cannot be more than --delay".into());
         }
-        if self.misbehaving > MOST_MISBEHAVING {
-            return Err(format!("--misbehaving can be at most {}%", MOST_MISBEHAVING * 100.0));
+        if self.misbehaving > MAX_MISBEHAVING {
+            return Err(format!("--misbehaving can be at most {}%", MAX_MISBEHAVING * 100.0));
         }
         let of_a_ramp = [
             ("--bound", self.bound.is_some()),
@@ -166,7 +166,7 @@ fn share(text: &str) -> Result<f64, String> {
 
 fn delay(text: &str) -> Result<Duration, String> {
     let delay = humantime::parse_duration(text).map_err(|error| error.to_string())?;
-    if delay > LONGEST_DELAY { Err(format!("it can be at most {LONGEST_DELAY:?}")) } else { Ok(delay) }
+    if delay > MAX_DELAY { Err(format!("it can be at most {MAX_DELAY:?}")) } else { Ok(delay) }
 }
 
 fn positive_duration(text: &str) -> Result<Duration, String> {

@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
-use crate::weather::{Dice, Lane, Weather};
+use crate::conditioner::{LinkConditioner, LinkConditions, SeededRng};
 
 /// A relay carries a bot's current connection, and earlier ones that may still be closing. The oldest is dropped first.
 const MAX_FLOWS: usize = 4;
@@ -36,12 +36,17 @@ pub(crate) struct Relay {
 }
 
 impl Relay {
-    pub fn start(server: SocketAddr, weather: Weather, mut dice: Dice, counts: Arc<PacketCounts>) -> io::Result<Self> {
-        let front = socket_toward((Ipv4Addr::LOCALHOST, 0).into())?;
-        let (address, cut) = (front.local_addr()?, Arc::new(Notify::new()));
-        let (up, down) = (Lane::new(weather, dice.fork()), Lane::new(weather, dice.fork()));
-        let pump = Pump { server, front, flows: VecDeque::new(), up, down, counts };
-        Ok(Self { address, task: tokio::spawn(pump.run(cut.clone())), cut })
+    pub fn start(
+        server: SocketAddr,
+        conditions: LinkConditions,
+        mut rng: SeededRng,
+        counts: Arc<PacketCounts>,
+    ) -> io::Result<Self> {
+        let client_socket = socket_toward((Ipv4Addr::LOCALHOST, 0).into())?;
+        let (address, cut) = (client_socket.local_addr()?, Arc::new(Notify::new()));
+        let (up, down) = (LinkConditioner::new(conditions, rng.fork()), LinkConditioner::new(conditions, rng.fork()));
+        let forwarder = Forwarder { server, client_socket, flows: VecDeque::new(), up, down, counts };
+        Ok(Self { address, task: tokio::spawn(forwarder.run(cut.clone())), cut })
     }
 
     /// Carries nothing more for the connections that it has seen, as if their cable were pulled.
@@ -82,7 +87,7 @@ fn begins_a_connection(packet: &[u8]) -> bool {
 struct Flow {
     client: SocketAddr,
     /// This is `None` once the flow has been cut.
-    back: Option<UdpSocket>,
+    upstream: Option<UdpSocket>,
 }
 
 struct Packet {
@@ -90,24 +95,24 @@ struct Packet {
     bytes: Vec<u8>,
 }
 
-struct Pump {
+struct Forwarder {
     server: SocketAddr,
-    front: UdpSocket,
+    client_socket: UdpSocket,
     flows: VecDeque<Flow>,
-    up: Lane<Packet>,
-    down: Lane<Packet>,
+    up: LinkConditioner<Packet>,
+    down: LinkConditioner<Packet>,
     counts: Arc<PacketCounts>,
 }
 
-impl Pump {
+impl Forwarder {
     async fn run(mut self, cut: Arc<Notify>) {
-        let mut space = [0; MAX_PACKET_BYTES];
+        let mut scratch = [0; MAX_PACKET_BYTES];
         loop {
             let due = self.up.next_due().into_iter().chain(self.down.next_due()).min();
             tokio::select! {
                 biased;
-                () = cut.notified() => self.flows.iter_mut().for_each(|flow| flow.back = None),
-                () = poll_fn(|cx| self.poll_receive(cx, &mut space)) => {}
+                () = cut.notified() => self.flows.iter_mut().for_each(|flow| flow.upstream = None),
+                () = poll_fn(|cx| self.poll_receive(cx, &mut scratch)) => {}
                 () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {}
             }
             self.deliver().await;
@@ -115,24 +120,25 @@ impl Pump {
     }
 
     /// Takes a packet from each socket that has one. A socket error is treated as a lost packet.
-    fn poll_receive(&mut self, cx: &mut Context, space: &mut [u8]) -> Poll<()> {
+    fn poll_receive(&mut self, cx: &mut Context, scratch: &mut [u8]) -> Poll<()> {
         let (now, mut progress) = (Instant::now(), Poll::Pending);
         let mut receive = |socket: &UdpSocket| {
-            let mut buffer = ReadBuf::new(space);
+            let mut buffer = ReadBuf::new(scratch);
             let Poll::Ready(from) = socket.poll_recv_from(cx, &mut buffer) else { return None };
             progress = Poll::Ready(());
             Some((from.ok()?, buffer.filled().to_vec()))
         };
-        for Flow { client, back } in &self.flows {
-            if let Some((_, bytes)) = back.as_ref().and_then(&mut receive).filter(|(from, _)| *from == self.server) {
-                self.counts.count(self.down.enter(Packet { client: *client, bytes }, now));
+        for Flow { client, upstream } in &self.flows {
+            if let Some((_, bytes)) = upstream.as_ref().and_then(&mut receive).filter(|(from, _)| *from == self.server)
+            {
+                self.counts.count(self.down.push(Packet { client: *client, bytes }, now));
             }
         }
-        if let Some((client, bytes)) = receive(&self.front) {
+        if let Some((client, bytes)) = receive(&self.client_socket) {
             // The system may give a new connection the port of one that was cut.
-            self.flows.retain(|flow| flow.client != client || flow.back.is_some() || !begins_a_connection(&bytes));
+            self.flows.retain(|flow| flow.client != client || flow.upstream.is_some() || !begins_a_connection(&bytes));
             self.open_flow(client);
-            self.counts.count(self.up.enter(Packet { client, bytes }, now));
+            self.counts.count(self.up.push(Packet { client, bytes }, now));
         }
         progress
     }
@@ -140,24 +146,24 @@ impl Pump {
     fn open_flow(&mut self, client: SocketAddr) {
         if self.flows.iter().all(|flow| flow.client != client) {
             self.flows.truncate(MAX_FLOWS - 1);
-            self.flows.push_front(Flow { client, back: socket_toward(self.server).ok() });
+            self.flows.push_front(Flow { client, upstream: socket_toward(self.server).ok() });
         }
     }
 
-    fn back(&self, client: SocketAddr) -> Option<&UdpSocket> {
-        self.flows.iter().find(|flow| flow.client == client)?.back.as_ref()
+    fn upstream(&self, client: SocketAddr) -> Option<&UdpSocket> {
+        self.flows.iter().find(|flow| flow.client == client)?.upstream.as_ref()
     }
 
     async fn deliver(&mut self) {
         let now = Instant::now();
         while let Some(Packet { client, bytes }) = self.up.take_due(now) {
-            if let Some(back) = self.back(client) {
-                back.send_to(&bytes, self.server).await.ok();
+            if let Some(upstream) = self.upstream(client) {
+                upstream.send_to(&bytes, self.server).await.ok();
             }
         }
         while let Some(Packet { client, bytes }) = self.down.take_due(now) {
-            if self.back(client).is_some() {
-                self.front.send_to(&bytes, client).await.ok();
+            if self.upstream(client).is_some() {
+                self.client_socket.send_to(&bytes, client).await.ok();
             }
         }
     }

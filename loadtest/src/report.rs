@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use hdrhistogram::Histogram;
 use serde::Serialize;
 
-use crate::census::RaidCounts;
-use crate::churn::ChurnCounts;
+use crate::counters::{ChurnCounts, Counters, Misbehaviour, Unseated};
 use crate::fight::FightRecord;
-use crate::seating::Unseated;
-use crate::tally::Tally;
+use crate::latency::Latency;
+use crate::raid_counts::RaidCounts;
 
 /// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Debug, Serialize)]
@@ -50,28 +48,6 @@ pub struct Report {
     pub failures: Vec<String>,
 }
 
-/// Percentiles of a delay, in milliseconds.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Latency {
-    pub p50: f64,
-    pub p99: f64,
-    pub max: f64,
-}
-
-impl Latency {
-    pub(crate) fn of(micros: &Histogram<u64>) -> Self {
-        let quantile = |quantile| micros.value_at_quantile(quantile) as f64 / 1e3;
-        Self { p50: quantile(0.5), p99: quantile(0.99), max: quantile(1.0) }
-    }
-}
-
-impl fmt::Display for Latency {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "p50 {:.1} ms, p99 {:.1} ms, max {:.1} ms", self.p50, self.p99, self.max)
-    }
-}
-
 /// Packets that entered the relays, both ways, and those of them that were dropped.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
@@ -80,46 +56,38 @@ pub struct Relayed {
     pub dropped: u64,
 }
 
-/// How many bots misbehaved in one way, and how many of their connections ended for each reason.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Misbehaviour {
-    pub bots: u64,
-    pub fates: BTreeMap<&'static str, u64>,
-}
-
 impl Report {
-    pub(crate) fn new(tally: &Tally, played: Duration) -> Self {
-        let client_seconds = tally.connected as f64 * played.as_secs_f64();
+    pub(crate) fn new(counters: &Counters, played: Duration) -> Self {
+        let client_seconds = counters.connected as f64 * played.as_secs_f64();
         Self {
-            clients: tally.clients,
-            connected: tally.connected,
+            clients: counters.clients,
+            connected: counters.connected,
             duration_s: played.as_millis() as f64 / 1e3,
-            commands: tally.commands,
-            verdicts: tally.verdicts,
-            accepted: tally.accepted,
-            refusals: tally.refusals.clone(),
-            hash_checks: tally.hash_checks,
-            desyncs: tally.desyncs,
-            disconnects: tally.disconnects,
-            reconnects: tally.reconnects,
-            resyncs: tally.resyncs,
-            latency_ms: Latency::of(&tally.latency_us),
-            staleness_ms: Latency::of(&tally.staleness_us),
+            commands: counters.commands,
+            verdicts: counters.verdicts,
+            accepted: counters.accepted,
+            refusals: counters.refusals.clone(),
+            hash_checks: counters.hash_checks,
+            desyncs: counters.desyncs,
+            disconnects: counters.disconnects,
+            reconnects: counters.reconnects,
+            resyncs: counters.resyncs,
+            latency_ms: Latency::of(&counters.latency_us),
+            staleness_ms: Latency::of(&counters.staleness_us),
             bytes_per_client_per_s: if client_seconds > 0.0 {
-                (tally.bytes as f64 / client_seconds).round()
+                (counters.bytes as f64 / client_seconds).round()
             } else {
                 0.0
             },
-            fights_won: tally.won,
-            fights_lost: tally.lost,
-            raid: tally.census.counts(),
+            fights_won: counters.won,
+            fights_lost: counters.lost,
+            raid: counters.raid_counter.counts(),
             fight: None,
             relay: None,
             churn: None,
-            unseated: Some(tally.unseated).filter(|counts| *counts != Unseated::default()),
-            misbehaving: tally.misbehaving.clone(),
-            failures: failures(tally),
+            unseated: Some(counters.unseated).filter(|counts| *counts != Unseated::default()),
+            misbehaving: counters.misbehaving.clone(),
+            failures: failures(counters),
         }
     }
 
@@ -127,7 +95,7 @@ impl Report {
         self.failures.is_empty()
     }
 
-    fn write_hardships(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    fn write_disruptions(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(Relayed { packets, dropped }) = self.relay {
             writeln!(f, "relay     {packets} packets, {dropped} dropped")?;
         }
@@ -141,8 +109,8 @@ impl Report {
             write!(f, "unseated  {displaced} displaced, {restarted} restarted, {reseated} seated again, ")?;
             writeln!(f, "{abandoned_commands} commands abandoned")?;
         }
-        self.misbehaving.iter().try_for_each(|(vice, Misbehaviour { bots, fates })| {
-            writeln!(f, "misbehave {bots} × {}: {}", vice.replace('_', " "), listed(fates))
+        self.misbehaving.iter().try_for_each(|(kind, Misbehaviour { bots, fates })| {
+            writeln!(f, "misbehave {bots} × {}: {}", kind.replace('_', " "), listed(fates))
         })
     }
 }
@@ -151,17 +119,17 @@ fn listed(counts: &BTreeMap<&str, u64>) -> String {
     counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 
-pub(crate) fn failures(tally: &Tally) -> Vec<String> {
+pub(crate) fn failures(counters: &Counters) -> Vec<String> {
     let counts = [
-        (tally.clients - tally.connected, "bots that did not connect"),
-        (tally.unexpected_disconnects(), "unexpected disconnects"),
-        (tally.wrong_seats, "resumes that got another seat"),
-        (tally.desyncs, "desyncs"),
-        (tally.unanswered(), "commands with no verdict"),
-        (tally.stray_verdicts, "verdicts that answered no command"),
+        (counters.clients - counters.connected, "bots that did not connect"),
+        (counters.unexpected_disconnects(), "unexpected disconnects"),
+        (counters.wrong_seats, "resumes that got another seat"),
+        (counters.desyncs, "desyncs"),
+        (counters.unanswered(), "commands with no verdict"),
+        (counters.stray_verdicts, "verdicts that answered no command"),
     ];
     let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, what)| format!("{what}: {count}"));
-    let problems = tally.problems.iter().map(|(problem, &bots)| match bots {
+    let problems = counters.problems.iter().map(|(problem, &bots)| match bots {
         1 => problem.clone(),
         _ => format!("{problem} ({bots} bots)"),
     });
@@ -198,7 +166,7 @@ impl fmt::Display for Report {
         if self.fights_won + self.fights_lost > 0 {
             writeln!(f, "fights    {} won, {} lost", self.fights_won, self.fights_lost)?;
         }
-        self.write_hardships(f)?;
+        self.write_disruptions(f)?;
         if self.passed() {
             writeln!(f, "✓ every command answered, every hash matched")?;
         }
@@ -211,21 +179,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_kind_of_harm_fails_a_run() {
-        let clean = || Tally { clients: 2, connected: 2, commands: 9, verdicts: 9, ..Tally::default() };
+    fn each_kind_of_failure_fails_a_run() {
+        let clean = || Counters { clients: 2, connected: 2, commands: 9, verdicts: 9, ..Counters::default() };
         assert!(Report::new(&clean(), Duration::ZERO).passed());
-        assert!(Report::new(&Tally { reconnects: 2, allows_reconnects: true, ..clean() }, Duration::ZERO).passed());
-        for (tally, failure) in [
-            (Tally { connected: 1, ..clean() }, "bots that did not connect: 1"),
-            (Tally { disconnects: 1, ..clean() }, "unexpected disconnects: 1"),
-            (Tally { reconnects: 2, ..clean() }, "unexpected disconnects: 2"),
-            (Tally { disconnects: 1, allows_reconnects: true, ..clean() }, "unexpected disconnects: 1"),
-            (Tally { wrong_seats: 1, ..clean() }, "resumes that got another seat: 1"),
-            (Tally { desyncs: 3, ..clean() }, "desyncs: 3"),
-            (Tally { verdicts: 7, ..clean() }, "commands with no verdict: 2"),
-            (Tally { stray_verdicts: 1, ..clean() }, "verdicts that answered no command: 1"),
+        assert!(Report::new(&Counters { reconnects: 2, allows_reconnects: true, ..clean() }, Duration::ZERO).passed());
+        for (counters, failure) in [
+            (Counters { connected: 1, ..clean() }, "bots that did not connect: 1"),
+            (Counters { disconnects: 1, ..clean() }, "unexpected disconnects: 1"),
+            (Counters { reconnects: 2, ..clean() }, "unexpected disconnects: 2"),
+            (Counters { disconnects: 1, allows_reconnects: true, ..clean() }, "unexpected disconnects: 1"),
+            (Counters { wrong_seats: 1, ..clean() }, "resumes that got another seat: 1"),
+            (Counters { desyncs: 3, ..clean() }, "desyncs: 3"),
+            (Counters { verdicts: 7, ..clean() }, "commands with no verdict: 2"),
+            (Counters { stray_verdicts: 1, ..clean() }, "verdicts that answered no command: 1"),
         ] {
-            assert_eq!(Report::new(&tally, Duration::ZERO).failures, [failure]);
+            assert_eq!(Report::new(&counters, Duration::ZERO).failures, [failure]);
         }
     }
 }

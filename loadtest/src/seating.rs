@@ -4,39 +4,28 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ledger_client::Client;
-use serde::Serialize;
 
-use crate::bot::{Bot, Stay};
-use crate::route::Route;
+use crate::bot::{Bot, SessionEnd};
+use crate::dialer::Dialer;
 use crate::swarm::Swarm;
 
-/// Seats lost through no fault. `docs/operators/loadtest.md` says what each field means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Unseated {
-    pub displaced: u64,
-    pub restarted: u64,
-    pub reseated: u64,
-    pub abandoned_commands: u64,
-}
-
-pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut route: Route) {
-    let mut bot = Bot::new(swarm.clone(), client, route.raid, route.place);
+pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut dialer: Dialer) {
+    let mut bot = Bot::new(swarm.clone(), client, dialer.raid, dialer.index);
     loop {
-        match bot.stay(None).await {
-            Stay::Failed => return,
-            Stay::Unseated => {}
-            Stay::Connected => bot.leave().await,
+        match bot.play_session(None).await {
+            SessionEnd::Failed => return,
+            SessionEnd::Unseated => {}
+            SessionEnd::Connected => bot.leave().await,
         }
         let _turn = swarm.connecting.acquire().await;
         if swarm.stopping.load(Relaxed) {
             return;
         }
-        let client = match route.enter().await {
+        let client = match dialer.join().await {
             Ok(client) => client,
-            Err(error) => return swarm.tally().count_disconnect(&error),
+            Err(error) => return swarm.counters().count_disconnect(&error),
         };
-        swarm.tally().unseated.reseated += u64::from(client.replica().seat().is_some());
-        bot.move_to(client, &mut route);
+        swarm.counters().unseated.reseated += u64::from(client.replica().seat().is_some());
+        bot.move_to(client, &mut dialer);
     }
 }

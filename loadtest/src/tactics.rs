@@ -60,7 +60,7 @@ pub(crate) struct Rule<Tag = TagId> {
     /// The tag of the abilities to try.
     #[serde(rename = "use")]
     pub ability: Tag,
-    pub on: Whom,
+    pub on: TargetKind,
     pub below: Option<f64>,
     pub within: Option<f64>,
     pub crowd: Option<Crowd>,
@@ -100,7 +100,7 @@ pub(crate) struct Stacks<Tag> {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Whom {
+pub(crate) enum TargetKind {
     #[default]
     #[serde(rename = "self")]
     Own,
@@ -128,15 +128,15 @@ impl Tactics {
             format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end().replace('\n', "; "))
         })?;
         for (role, rules) in &tactics.roles {
-            let mistake = rules.iter().find_map(|rule| rule.mistake(tactics.victim.is_some()));
-            mistake.map_or(Ok(()), |mistake| Err(format!("{role}: {mistake}")))?;
+            let error = rules.iter().find_map(|rule| rule.first_error(tactics.victim.is_some()));
+            error.map_or(Ok(()), |error| Err(format!("{role}: {error}")))?;
         }
-        tactics.footwork.mistake().map_or(Ok(()), |mistake| Err(format!("footwork: {mistake}")))?;
+        tactics.footwork.first_error().map_or(Ok(()), |error| Err(format!("footwork: {error}")))?;
         Ok(tactics)
     }
 
     /// An error names the first role, link or tag that the catalog does not have.
-    pub fn fit(&self, summary: &Summary) -> Result<Tactics<TagId>, String> {
+    pub fn resolve(&self, summary: &Summary) -> Result<Tactics<TagId>, String> {
         let is_unknown = |name: &&String| summary.find_role(name).is_none() && summary.find_archetype(name).is_none();
         if let Some(name) = self.roles.keys().chain(self.footwork.roam.keys()).find(is_unknown) {
             return Err(format!("the catalog has no role or archetype named {name}"));
@@ -145,16 +145,15 @@ impl Tactics {
             return Err(format!("the catalog has no link named {name}"));
         }
         let tag = |name: &String| summary.find_tag(name).ok_or_else(|| format!("the catalog has no tag named {name}"));
-        let roles = self
-            .roles
-            .iter()
-            .map(|(name, rules)| Ok((name.clone(), rules.iter().map(|rule| rule.fit(&tag)).collect::<Fitted<_>>()?)));
-        let roles = roles.collect::<Fitted<_>>()?;
-        Ok(Tactics { victim: self.victim.clone(), footwork: self.footwork.fit(&tag)?, roles })
+        let roles = self.roles.iter().map(|(name, rules)| {
+            Ok((name.clone(), rules.iter().map(|rule| rule.resolve(&tag)).collect::<Resolved<_>>()?))
+        });
+        let roles = roles.collect::<Resolved<_>>()?;
+        Ok(Tactics { victim: self.victim.clone(), footwork: self.footwork.resolve(&tag)?, roles })
     }
 }
 
-type Fitted<T> = Result<T, String>;
+type Resolved<T> = Result<T, String>;
 
 const BAD_DISTANCE: &str = "a distance is a number above 0";
 
@@ -163,7 +162,7 @@ fn is_distance(length: f64) -> bool {
 }
 
 impl Footwork<String> {
-    fn mistake(&self) -> Option<&'static str> {
+    fn first_error(&self) -> Option<&'static str> {
         let (dodge, roams) = (self.dodge.iter(), self.roam.values());
         let mut angles = dodge.clone().map(|it| it.degrees).chain(roams.clone().map(|it| it.degrees));
         let distances = dodge.map(|it| it.length).chain(roams.flat_map(|it| [it.from, it.to]));
@@ -173,7 +172,7 @@ impl Footwork<String> {
         (!distances.chain(self.gather.iter().map(|it| it.within)).all(is_distance)).then_some(BAD_DISTANCE)
     }
 
-    fn fit(&self, tag: &impl Fn(&String) -> Fitted<TagId>) -> Fitted<Footwork<TagId>> {
+    fn resolve(&self, tag: &impl Fn(&String) -> Resolved<TagId>) -> Resolved<Footwork<TagId>> {
         let dodge = |it: &Dodge<_>| tag(&it.tag).map(|tag| Dodge { tag, length: it.length, degrees: it.degrees });
         let gather = |it: &Gather<_>| tag(&it.tag).map(|tag| Gather { tag, within: it.within });
         Ok(Footwork {
@@ -186,7 +185,7 @@ impl Footwork<String> {
 }
 
 impl Rule<String> {
-    fn mistake(&self, knows_victims: bool) -> Option<&'static str> {
+    fn first_error(&self, knows_victims: bool) -> Option<&'static str> {
         let is_percent = |share: f64| (1.0..=100.0).contains(&share);
         let checks = [
             (self.below.is_none_or(is_percent), "`below` is a percentage from 1 to 100"),
@@ -195,10 +194,10 @@ impl Rule<String> {
             (self.within.into_iter().chain(self.crowd.map(|it| it.within)).all(is_distance), BAD_DISTANCE),
             (knows_victims || !(self.loose || self.victim_has.is_some()), "`loose` and `victim-has` need `victim`"),
         ];
-        checks.into_iter().find(|(holds, _)| !holds).map(|(_, mistake)| mistake)
+        checks.into_iter().find(|(holds, _)| !holds).map(|(_, error)| error)
     }
 
-    fn fit(&self, tag: &impl Fn(&String) -> Fitted<TagId>) -> Fitted<Rule> {
+    fn resolve(&self, tag: &impl Fn(&String) -> Resolved<TagId>) -> Resolved<Rule> {
         let Self { on, below, within, crowd, any_cast, refresh, loose, alone, shared, pick, .. } = *self;
         let optional = |name: &Option<String>| name.as_ref().map(tag).transpose();
         let stacks = |it: &Stacks<_>| tag(&it.tag).map(|tag| Stacks { tag, stacks: it.stacks });
@@ -275,10 +274,10 @@ mod tests {
     fn tactics_fit_only_a_catalog_that_has_their_names() {
         let tactics = rule(r#"use = "Aid", on = "ally", holding = "Hex""#).unwrap();
         let mut summary = Summary { tags: vec!["Aid".into()], ..Default::default() };
-        assert!(tactics.fit(&summary).unwrap_err().ends_with("Medic"));
+        assert!(tactics.resolve(&summary).unwrap_err().ends_with("Medic"));
         summary.roles.push("Medic".into());
-        assert!(tactics.fit(&summary).unwrap_err().ends_with("Hex"));
+        assert!(tactics.resolve(&summary).unwrap_err().ends_with("Hex"));
         summary.tags.push("Hex".into());
-        assert_eq!(tactics.fit(&summary).unwrap().roles["Medic"][0].holding, Some(TagId(1)));
+        assert_eq!(tactics.resolve(&summary).unwrap().roles["Medic"][0].holding, Some(TagId(1)));
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 use ledger_plot::{Axis, Bounds, Plot, Point, round_step, text};
 
 use super::report::RampReport;
-use super::stage::Stage;
+use super::stage::RampStage;
 
 const BOUNDS: Bounds = Bounds { left: 64.0, right: 776.0, top: 104.0, bottom: 400.0 };
 const LEGEND_Y: f64 = 78.0;
@@ -37,9 +37,9 @@ struct Chart<'a> {
     report: &'a RampReport,
     plot: Plot,
     /// The last measurement of each number of raids.
-    last: Vec<&'a Stage>,
+    last: Vec<&'a RampStage>,
     /// The measurements that a later one replaced.
-    earlier: Vec<&'a Stage>,
+    earlier: Vec<&'a RampStage>,
 }
 
 impl<'a> Chart<'a> {
@@ -58,7 +58,14 @@ impl<'a> Chart<'a> {
         Self { report, plot: Plot { bounds: BOUNDS, x, y }, last, earlier }
     }
 
-    fn series(&self, f: &mut Formatter, name: &str, shape: &str, ms: fn(&Stage) -> f64, legend_x: f64) -> fmt::Result {
+    fn series(
+        &self,
+        f: &mut Formatter,
+        name: &str,
+        shape: &str,
+        ms: fn(&RampStage) -> f64,
+        legend_x: f64,
+    ) -> fmt::Result {
         let points: Vec<_> = self.last.iter().map(|stage| [stage.clients as f64, ms(stage)]).collect();
         writeln!(f, "<g class='{name}'>")?;
         self.plot.line(f, "line", &points)?;

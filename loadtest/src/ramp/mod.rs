@@ -1,10 +1,10 @@
 //! Finds how many raids a server holds: it adds some, lets them settle, measures, and asks the policy what comes next.
 
 mod chart;
-mod gauge;
-pub(crate) mod judge;
+mod monitor;
+pub(crate) mod policy;
 mod report;
-pub(crate) mod stage;
+mod stage;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,78 +15,72 @@ use ledger_wire::{CloseCode, Summary};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use self::gauge::Gauge;
-pub use self::gauge::GeneratorLoad;
-pub use self::judge::{Conclusion, GeneratorLimit, Outcome, Reason};
-use self::judge::{FIGHTING, Judge, Next};
+pub use self::monitor::GeneratorLoad;
+use self::monitor::LoadMonitor;
+pub use self::policy::{Conclusion, Reason};
+use self::policy::{MIN_FIGHTING, Next, RampPolicy};
 pub use self::report::RampReport;
-pub use self::stage::Stage;
-use self::stage::Window;
-use crate::fight::plain;
+pub use self::stage::{GeneratorLimit, Outcome, RampStage};
+use crate::counters::Counters;
+use crate::dialer::{DialConfig, Dialer};
+use crate::fight::sanitize;
 use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::report::failures;
-use crate::route::{Roads, Route};
+use crate::run::{players, resolve_tactics};
 use crate::seating;
-use crate::swarm::{Swarm, fit, players};
-use crate::tally::Tally;
+use crate::swarm::Swarm;
 
 /// This lets handshakes, snapshots and the opening of a fight pass before a measurement.
-const SETTLING: Duration = Duration::from_secs(2);
+const SETTLE_TIME: Duration = Duration::from_secs(2);
 /// After waiting this long for fights to start, a stage is measured anyway.
-const LONGEST_LULL: Duration = Duration::from_secs(30);
-const GLANCE: Duration = Duration::from_millis(100);
+const MAX_WAIT_FOR_FIGHTS: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The allowance for open files other than the bots' sockets.
 const SPARE_FILES: u64 = 64;
 
 /// Adds raids until the server, the plan or `interrupted` ends it. An error is a mistake in the plan or in its files.
 pub async fn ramp(plan: &Plan, interrupted: impl Future<Output = ()>) -> Result<RampReport, String> {
     plan.check()?;
-    let roads = Roads::new(plan)?;
-    let is_loopback = roads.address().await.is_ok_and(|address| address.ip().is_loopback());
-    let judge = Judge { bound_ms: plan.bound_ms(), first: plan.raids, ceiling: plan.ceiling(), is_loopback };
+    let dial_config = DialConfig::new(plan)?;
+    let is_loopback = dial_config.address().await.is_ok_and(|address| address.ip().is_loopback());
+    let policy = RampPolicy { bound_ms: plan.bound_ms(), first: plan.raids, ceiling: plan.ceiling(), is_loopback };
 
-    let mut route = Route::new(roads.clone(), 0, 0, None);
-    let mut scout = match route.enter().await {
-        Ok(scout) => scout,
-        Err(error) => return Ok(unstarted(&judge, &error)),
+    let mut dialer = Dialer::new(dial_config.clone(), 0, 0, None);
+    let mut first_client = match dialer.join().await {
+        Ok(first_client) => first_client,
+        Err(error) => return Ok(unstarted(&policy, &error)),
     };
-    let summary = scout.replica().summary().clone();
-    let tactics = match fit(plan, &roads.tactics, &summary) {
-        Ok(tactics) => tactics,
-        Err(error) => {
-            scout.leave().await;
-            return Err(error);
-        }
-    };
+    let summary = first_client.replica().summary().clone();
+    let tactics = resolve_tactics(&dial_config, &mut first_client).await?;
     let swarm = Swarm::new(0, tactics, false);
-    swarm.tally().allows_reconnects = plan.allow_reconnects;
+    swarm.counters().allows_reconnects = plan.allow_reconnects;
     swarm.playing.store(true, Relaxed);
-    let mut climb = Climb {
-        players: players(plan, &scout),
-        scout: Some((scout, route)),
+    let mut state = Ramp {
+        players: players(plan, &first_client),
+        first_client: Some((first_client, dialer)),
         progress: Progress::new(plan.quiet),
         bots: JoinSet::new(),
         raids: 0,
         stages: Vec::new(),
         refusal: None,
-        roads,
+        dial_config,
         swarm,
         summary,
-        judge,
+        policy,
     };
     let reason = tokio::select! {
-        ended = climb.go() => ended.unwrap_or_else(|reason| reason),
+        ended = state.run() => ended.unwrap_or_else(|reason| reason),
         () = interrupted => Reason::Interrupted,
     };
-    climb.swarm.stopping.store(true, Relaxed);
-    climb.bots.join_all().await;
-    let tally = climb.swarm.tally();
+    state.swarm.stopping.store(true, Relaxed);
+    state.bots.join_all().await;
+    let counters = state.swarm.counters();
     // A server that has died looks slow or idle, until its bots find that they have lost it.
-    let (reason, failures) = (if tally.is_harmed() { Reason::Failure } else { reason }, failures(&tally));
-    let report = RampReport::new(&judge, climb.stages, reason, climb.refusal, failures);
+    let (reason, failures) = (if counters.has_failed() { Reason::Failure } else { reason }, failures(&counters));
+    let report = RampReport::new(&policy, state.stages, reason, state.refusal, failures);
     if plan.json {
-        climb.progress.announce(&format!("{}.\n{}.", report.finding(), report.cause()));
+        state.progress.announce(&format!("{}.\n{}.", report.finding(), report.cause()));
     }
     Ok(report)
 }
@@ -95,37 +89,37 @@ fn is_full(error: &Error) -> bool {
     error.close_code() == Some(CloseCode::ServerFull)
 }
 
-fn unstarted(judge: &Judge, error: &Error) -> RampReport {
+fn unstarted(policy: &RampPolicy, error: &Error) -> RampReport {
     if is_full(error) {
-        return RampReport::new(judge, Vec::new(), Reason::ServerFull, Some(plain(&error.to_string())), Vec::new());
+        return RampReport::new(policy, Vec::new(), Reason::ServerFull, Some(sanitize(&error.to_string())), Vec::new());
     }
-    let mut tally = Tally { clients: 1, ..Tally::default() };
-    tally.count_unconnected(error);
-    RampReport::new(judge, Vec::new(), Reason::Failure, None, failures(&tally))
+    let mut counters = Counters { clients: 1, ..Counters::default() };
+    counters.count_unconnected(error);
+    RampReport::new(policy, Vec::new(), Reason::Failure, None, failures(&counters))
 }
 
 /// A ramp in progress. An `Err` from its methods is the reason that it was cut short.
-struct Climb {
-    roads: Arc<Roads>,
+struct Ramp {
+    dial_config: Arc<DialConfig>,
     swarm: Arc<Swarm>,
     summary: Summary,
-    judge: Judge,
+    policy: RampPolicy,
     progress: Progress,
     players: u32,
     /// The first bot, until the rest of its raid have joined.
-    scout: Option<(Client, Route)>,
+    first_client: Option<(Client, Dialer)>,
     bots: JoinSet<()>,
     raids: u32,
-    stages: Vec<Stage>,
+    stages: Vec<RampStage>,
     /// What the server said when it was full.
     refusal: Option<String>,
 }
 
-impl Climb {
-    async fn go(&mut self) -> Result<Reason, Reason> {
+impl Ramp {
+    async fn run(&mut self) -> Result<Reason, Reason> {
         let mut blocked = None;
         loop {
-            let raids = match self.judge.next(&self.stages, blocked) {
+            let raids = match self.policy.next(&self.stages, blocked) {
                 Next::Measure(raids) => raids,
                 Next::Stop(reason) => return Ok(reason),
             };
@@ -149,17 +143,17 @@ impl Climb {
     /// Adds a raid only if all of its bots can join.
     async fn add_raid(&mut self) -> Result<(), Reason> {
         self.show(0.0, "joining");
-        let sockets = u64::from(self.raids + 1) * u64::from(self.players) * self.roads.plan.sockets_for_a_bot();
+        let sockets = u64::from(self.raids + 1) * u64::from(self.players) * self.dial_config.plan.sockets_for_a_bot();
         if rlimit::increase_nofile_limit(u64::MAX).is_ok_and(|limit| limit < sockets + SPARE_FILES) {
             return Err(Reason::OutOfSockets);
         }
-        let (mut joined, mut joining) = (Vec::from_iter(self.scout.take()), JoinSet::new());
-        for place in joined.len() as u32..self.players {
-            let mut route = Route::new(self.roads.clone(), self.raids, place, Some(&self.summary));
+        let (mut joined, mut joining) = (Vec::from_iter(self.first_client.take()), JoinSet::new());
+        for index in joined.len() as u32..self.players {
+            let mut dialer = Dialer::new(self.dial_config.clone(), self.raids, index, Some(&self.summary));
             let swarm = self.swarm.clone();
             joining.spawn(async move {
                 let _turn = swarm.connecting.acquire().await;
-                route.enter().await.map(|client| (client, route))
+                dialer.join().await.map(|client| (client, dialer))
             });
         }
         let mut errors = Vec::new();
@@ -167,63 +161,67 @@ impl Climb {
             entered.map_or_else(|error| errors.push(error), |bot| joined.push(bot));
         }
         if errors.is_empty() {
-            self.swarm.tally().clients += u64::from(self.players);
-            for (client, route) in joined {
-                self.bots.spawn(seating::play(self.swarm.clone(), client, route));
+            self.swarm.counters().clients += u64::from(self.players);
+            for (client, dialer) in joined {
+                self.bots.spawn(seating::play(self.swarm.clone(), client, dialer));
             }
             self.raids += 1;
             return Ok(());
         }
-        for (mut client, route) in joined {
+        for (mut client, dialer) in joined {
             self.bots.spawn(async move {
                 client.leave().await;
                 // The dialer owns the relay, which must outlive the leave.
-                drop(route);
+                drop(dialer);
             });
         }
-        self.refusal = errors.iter().find(|error| is_full(error)).map(|error| plain(&error.to_string()));
-        let mut tally = self.swarm.tally();
+        self.refusal = errors.iter().find(|error| is_full(error)).map(|error| sanitize(&error.to_string()));
+        let mut counters = self.swarm.counters();
         for error in errors.iter().filter(|error| !is_full(error)) {
-            tally.clients += 1;
-            tally.count_unconnected(error);
+            counters.clients += 1;
+            counters.count_unconnected(error);
         }
-        Err(if tally.is_harmed() { Reason::Failure } else { Reason::ServerFull })
+        Err(if counters.has_failed() { Reason::Failure } else { Reason::ServerFull })
     }
 
     async fn settle(&mut self) -> Result<(), Reason> {
         let began = Instant::now();
-        while self.glance().await? < FIGHTING && began.elapsed() < LONGEST_LULL {
+        while self.poll().await? < MIN_FIGHTING && began.elapsed() < MAX_WAIT_FOR_FIGHTS {
             self.show(0.0, "waiting for fights to start");
         }
-        self.watch(SETTLING, "settling").await.map(drop)
+        self.watch(SETTLE_TIME, "settling").await.map(drop)
     }
 
-    async fn measure(&mut self) -> Result<Stage, Reason> {
-        let gauge = Gauge::start();
-        Window::open(&mut self.swarm.tally());
-        let fighting = self.watch(self.roads.plan.longest(), "measuring").await?;
-        let window = self.swarm.tally().window.take().expect("it was opened above");
-        let mut stage = window.close(self.raids, self.players, fighting, &gauge);
-        self.judge.mark(&mut stage);
+    async fn measure(&mut self) -> Result<RampStage, Reason> {
+        let monitor = LoadMonitor::start();
+        self.swarm.counters().open_window();
+        let fighting = self.watch(self.dial_config.plan.longest(), "measuring").await?;
+        let window = self.swarm.counters().window.take().expect("it was opened above");
+        let mut stage = RampStage::new(window, self.raids, self.players, fighting, &monitor);
+        self.policy.judge(&mut stage);
         Ok(stage)
     }
 
     /// Waits for `length`, and returns the mean share of the rooms whose fight was running.
     async fn watch(&mut self, length: Duration, doing: &str) -> Result<f64, Reason> {
-        let (began, mut sum, mut glances) = (Instant::now(), 0.0, 0.0);
-        while glances == 0.0 || began.elapsed() < length {
+        let (began, mut sum, mut polls) = (Instant::now(), 0.0, 0.0);
+        while polls == 0.0 || began.elapsed() < length {
             self.show(began.elapsed().div_duration_f64(length), doing);
-            sum += self.glance().await?;
-            glances += 1.0;
+            sum += self.poll().await?;
+            polls += 1.0;
         }
-        Ok(sum / glances)
+        Ok(sum / polls)
     }
 
     /// Waits a moment, and returns the share of the rooms whose fight is running.
-    async fn glance(&self) -> Result<f64, Reason> {
-        sleep(GLANCE).await;
-        let tally = self.swarm.tally();
-        if tally.is_harmed() { Err(Reason::Failure) } else { Ok(tally.fighting.len() as f64 / f64::from(self.raids)) }
+    async fn poll(&self) -> Result<f64, Reason> {
+        sleep(POLL_INTERVAL).await;
+        let counters = self.swarm.counters();
+        if counters.has_failed() {
+            Err(Reason::Failure)
+        } else {
+            Ok(counters.fighting.len() as f64 / f64::from(self.raids))
+        }
     }
 
     /// Without a bar, each stage's own line is progress enough.

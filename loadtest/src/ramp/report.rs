@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::judge::{Conclusion, GeneratorLimit, Judge, Outcome, Reason};
-use super::stage::Stage;
+use super::policy::{Conclusion, RampPolicy, Reason};
+use super::stage::{GeneratorLimit, Outcome, RampStage};
 
 const HEADING: &str = "                   latency ms  staleness ms  a client a second         generator  machine
 raids clients     p50     p99    p50    p99    frames    bytes   busy  lag p99 ms     busy";
@@ -15,7 +15,7 @@ raids clients     p50     p99    p50    p99    frames    bytes   busy  lag p99 m
 #[non_exhaustive]
 pub struct RampReport {
     pub bound_ms: f64,
-    pub stages: Vec<Stage>,
+    pub stages: Vec<RampStage>,
     pub conclusion: Conclusion,
     pub refusal: Option<String>,
     /// Why the run failed. Empty if it did not.
@@ -24,14 +24,14 @@ pub struct RampReport {
 
 impl RampReport {
     pub(crate) fn new(
-        judge: &Judge,
-        stages: Vec<Stage>,
+        policy: &RampPolicy,
+        stages: Vec<RampStage>,
         reason: Reason,
         refusal: Option<String>,
         mut failures: Vec<String>,
     ) -> Self {
         failures.extend((reason == Reason::NoFights).then(|| "too few fights were running to measure".to_owned()));
-        Self { bound_ms: judge.bound_ms, conclusion: judge.conclude(&stages, reason), stages, refusal, failures }
+        Self { bound_ms: policy.bound_ms, conclusion: policy.conclude(&stages, reason), stages, refusal, failures }
     }
 
     pub fn passed(&self) -> bool {
@@ -82,7 +82,7 @@ pub(super) fn raids(count: u32) -> String {
     format!("{count} raid{}", if count == 1 { "" } else { "s" })
 }
 
-impl Stage {
+impl RampStage {
     pub(super) fn headline(&self) -> String {
         format!("{}: {}; {}", raids(self.raids), self.latency_ms, self.remark())
     }
@@ -104,7 +104,7 @@ impl fmt::Display for RampReport {
             writeln!(f, "{HEADING}")?;
         }
         let percent = |share: f64| format!("{:.0}%", share * 100.0);
-        for stage @ Stage { raids, clients, latency_ms, staleness_ms, generator, .. } in &self.stages {
+        for stage @ RampStage { raids, clients, latency_ms, staleness_ms, generator, .. } in &self.stages {
             write!(f, "{raids:>5} {clients:>7} {:>7.1} {:>7.1}", latency_ms.p50, latency_ms.p99)?;
             write!(f, " {:>6.1} {:>6.1}", staleness_ms.p50, staleness_ms.p99)?;
             write!(f, " {:>9.1} {:>8.0}", stage.frames_per_client_per_s, stage.bytes_per_client_per_s)?;

@@ -1,4 +1,4 @@
-//! A bot notices each way in which a server can wrong it.
+//! A bot notices each way in which a server can misbehave.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -7,7 +7,7 @@ use ledger_client::Client;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::*;
-use crate::bot::{Bot, Stay};
+use crate::bot::{Bot, SessionEnd};
 use crate::report::Report;
 use crate::swarm::Swarm;
 use crate::tactics::Tactics;
@@ -47,7 +47,7 @@ async fn play_against(answer: Answer) -> Report {
 
 async fn play(client: Client, allows_reconnects: bool) -> Report {
     let swarm = Swarm::new(1, Tactics::none(), false);
-    swarm.tally().allows_reconnects = allows_reconnects;
+    swarm.counters().allows_reconnects = allows_reconnects;
     play_in(swarm, client).await
 }
 
@@ -57,14 +57,14 @@ async fn play_in(swarm: std::sync::Arc<Swarm>, mut client: Client) -> Report {
     swarm.playing.store(true, Relaxed);
     let mut bot = Bot::new(swarm.clone(), client, 0, 0);
     let bot = tokio::spawn(async move {
-        if bot.stay(None).await == Stay::Connected {
+        if bot.play_session(None).await == SessionEnd::Connected {
             bot.leave().await;
         }
     });
     tokio::time::sleep(LENGTH).await;
     swarm.stopping.store(true, Relaxed);
     bot.await.unwrap();
-    Report::new(&swarm.tally(), LENGTH)
+    Report::new(&swarm.counters(), LENGTH)
 }
 
 /// A frame with a verdict for each number.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::mind::Mind;
+use crate::ai::BotAi;
 use crate::tactics::Tactics;
 
 const RULES: &str = r#"[roles]
@@ -15,7 +15,7 @@ Medic = [
 ]"#;
 
 impl FakeRoom {
-    pub fn choice_of(&self, mind: &mut Mind, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
+    pub fn choice_of(&self, ai: &mut BotAi, step: u64, tactics: &Tactics<TagId>) -> Option<Intent> {
         let mut replica = Replica::new();
         replica.apply(&self.message(), &mut Vec::new()).unwrap();
         let mut clock = Vec::new();
@@ -23,11 +23,11 @@ impl FakeRoom {
         if step > 0 {
             replica.apply(&clock, &mut Vec::new()).unwrap();
         }
-        mind.decide(&replica, 0, tactics)
+        ai.decide(&replica, 0, tactics)
     }
 
     pub fn choice(&self) -> Option<Intent> {
-        self.choice_of(&mut Mind::new(0), 0, &rules())
+        self.choice_of(&mut BotAi::new(0), 0, &rules())
     }
 
     pub fn hex(&mut self, holder: u64, source: u64) {
@@ -41,7 +41,7 @@ impl FakeRoom {
 }
 
 fn rules() -> Tactics<TagId> {
-    Tactics::parse(RULES).unwrap().fit(&FakeRoom::summary()).unwrap()
+    Tactics::parse(RULES).unwrap().resolve(&FakeRoom::summary()).unwrap()
 }
 
 fn act(ability: AbilityId, target: u64) -> Option<Intent> {
@@ -69,7 +69,7 @@ fn the_first_rule_that_fits_is_followed() {
 #[test]
 fn an_effect_is_refreshed_as_it_fades() {
     let text = "roles.Medic = [{ use = 'Aid', on = 'self', lacking = 'Hex', refresh = 30 }]";
-    let (tactics, mut room) = (Tactics::parse(text).unwrap().fit(&FakeRoom::summary()).unwrap(), FakeRoom::new());
+    let (tactics, mut room) = (Tactics::parse(text).unwrap().resolve(&FakeRoom::summary()).unwrap(), FakeRoom::new());
     room.set(
         ActorKind::Effect,
         ME,
@@ -78,7 +78,7 @@ fn an_effect_is_refreshed_as_it_fades() {
     );
     let mut replica = Replica::new();
     replica.apply(&room.message(), &mut Vec::new()).unwrap();
-    assert_eq!([70, 71].map(|tick| Mind::new(0).decide(&replica, tick, &tactics)), [None, act(AID, ME)]);
+    assert_eq!([70, 71].map(|tick| BotAi::new(0).decide(&replica, tick, &tactics)), [None, act(AID, ME)]);
 }
 
 #[test]
@@ -91,12 +91,7 @@ fn the_focus_comes_before_other_enemies() {
 #[test]
 fn nothing_is_sent_that_the_replica_would_refuse() {
     let mut room = FakeRoom::new();
-    room.set(
-        ActorKind::Cooldown,
-        ME,
-        CooldownKey::Ability(STRIKE).item(),
-        Charge { returns: 9 * MILLION, ..Default::default() },
-    );
+    room.cooldown(STRIKE);
     assert_eq!(room.choice(), None);
 }
 
@@ -109,20 +104,20 @@ fn a_bot_walks_into_range() {
 
 #[test]
 fn a_refused_ability_rests_for_longer_each_time() {
-    let (room, mut mind) = (FakeRoom::new(), Mind::new(0));
+    let (room, mut ai) = (FakeRoom::new(), BotAi::new(0));
     for rest in [30, 60, 120] {
-        mind.learn(STRIKE, false, 0);
-        assert_eq!(room.choice_of(&mut mind, rest - 1, &rules()), None);
-        assert_eq!(room.choice_of(&mut mind, rest, &rules()), act(STRIKE, FOE));
+        ai.learn(STRIKE, false, 0);
+        assert_eq!(room.choice_of(&mut ai, rest - 1, &rules()), None);
+        assert_eq!(room.choice_of(&mut ai, rest, &rules()), act(STRIKE, FOE));
     }
 }
 
 #[test]
 fn without_rules_a_bot_uses_all_that_makes_sense() {
-    let (mut room, mut mind) = (FakeRoom::new(), Mind::new(0));
+    let (mut room, mut ai) = (FakeRoom::new(), BotAi::new(0));
     room.health(FRIEND, 90);
     room.set(ActorKind::Cast, FOE, 0, Cast { length: Some(MILLION), ..Default::default() });
-    let chosen = (0..100).map(|_| match room.choice_of(&mut mind, 0, &Tactics::none()) {
+    let chosen = (0..100).map(|_| match room.choice_of(&mut ai, 0, &Tactics::none()) {
         Some(Intent::Act(order)) => (order.ability, order.aim.entity().unwrap().0),
         other => panic!("{other:?}"),
     });

@@ -54,6 +54,11 @@ impl FakeRoom {
         frame::FactWriter::default().put(&mut self.facts, &key, None, Some(&fact.to_fields()), 0);
     }
 
+    fn cooldown(&mut self, ability: AbilityId) {
+        let charge = Charge { returns: 9 * MILLION, ..Default::default() };
+        self.set(ActorKind::Cooldown, ME, CooldownKey::Ability(ability).item(), charge);
+    }
+
     fn health(&mut self, entity: u64, value: i64) {
         self.set(
             ActorKind::Pool,

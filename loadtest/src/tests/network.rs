@@ -8,22 +8,23 @@ use tokio::net::UdpSocket;
 use tokio::time::Instant;
 
 use crate::Plan;
+use crate::conditioner::{LinkConditioner, LinkConditions, MAX_IN_FLIGHT, SeededRng};
+use crate::misbehaving::MisbehaviourKind;
 use crate::relay::Relay;
-use crate::rogue::Vice;
 use crate::staleness::Staleness;
-use crate::weather::{Dice, Lane, MAX_IN_FLIGHT, Weather};
 
 const MS: Duration = Duration::from_millis(1);
 
-/// Sends a packet each millisecond. Tells which came out, in order, and how many milliseconds each took.
+/// Sends a packet each millisecond. Returns which came out, in order, and how many milliseconds each took.
 fn carry(loss: f64, jitter: u32, seed: u64) -> Vec<(u32, u32)> {
-    let mut lane = Lane::new(Weather { loss, delay: 75 * MS, jitter: jitter * MS }, Dice::new(seed, 0));
+    let mut link =
+        LinkConditioner::new(LinkConditions { loss, delay: 75 * MS, jitter: jitter * MS }, SeededRng::new(seed, 0));
     let (start, mut out) = (Instant::now(), Vec::new());
     for now in 0..10_100 {
         if now < 10_000 {
-            lane.enter(now, start + now * MS);
+            link.push(now, start + now * MS);
         }
-        out.extend(std::iter::from_fn(|| lane.take_due(start + now * MS)).map(|sent| (sent, now - sent)));
+        out.extend(std::iter::from_fn(|| link.take_due(start + now * MS)).map(|sent| (sent, now - sent)));
     }
     out
 }
@@ -50,16 +51,17 @@ fn only_jitter_reorders_and_it_keeps_its_bounds() {
 }
 
 #[test]
-fn a_full_lane_drops() {
-    let (mut lane, now) = (Lane::new(Weather::default(), Dice::new(1, 0)), Instant::now());
-    assert_eq!((0..2 * MAX_IN_FLIGHT).filter(|&packet| lane.enter(packet, now)).count(), MAX_IN_FLIGHT);
+fn a_full_link_drops() {
+    let (mut link, now) = (LinkConditioner::new(LinkConditions::default(), SeededRng::new(1, 0)), Instant::now());
+    assert_eq!((0..2 * MAX_IN_FLIGHT).filter(|&packet| link.push(packet, now)).count(), MAX_IN_FLIGHT);
 }
 
 #[tokio::test]
 async fn a_relay_carries_both_ways_until_it_is_cut() {
     let bind = || async { UdpSocket::bind("127.0.0.1:0").await.unwrap() };
     let (server, old, new, mut buffer) = (bind().await, bind().await, bind().await, [0; 8]);
-    let relay = Relay::start(server.local_addr().unwrap(), Weather::default(), Dice::new(1, 0), Arc::default());
+    let relay =
+        Relay::start(server.local_addr().unwrap(), LinkConditions::default(), SeededRng::new(1, 0), Arc::default());
     let relay = relay.unwrap();
     let exchange = async {
         old.send_to(&[1], relay.address).await.unwrap();
@@ -84,13 +86,13 @@ async fn a_relay_carries_both_ways_until_it_is_cut() {
 
 /// Sorted samples in milliseconds, for frames given as their step and how late they came, on a 150 ms round trip.
 fn staleness(frames: impl Iterator<Item = (u64, f64)>, silence: f64) -> Vec<u128> {
-    let (mut gauge, mut samples, mut now) = (Staleness::default(), Vec::new(), 0.0);
-    gauge.note_round_trip(150 * MS);
+    let (mut tracker, mut samples, mut now) = (Staleness::default(), Vec::new(), 0.0);
+    tracker.note_round_trip(150 * MS);
     for (step, late) in frames {
         now = (step as f64 / 60.0 + late).max(now);
-        gauge.frame(step, now, |sample| samples.push(sample.as_millis()));
+        tracker.frame(step, now, |sample| samples.push(sample.as_millis()));
     }
-    gauge.end(now + silence, |sample| samples.push(sample.as_millis()));
+    tracker.end(now + silence, |sample| samples.push(sample.as_millis()));
     samples.sort();
     samples
 }
@@ -118,9 +120,17 @@ fn a_stall_that_never_ends_counts_too() {
 
 #[test]
 fn a_tenth_misbehave_in_every_way() {
-    let vices: Vec<_> = (0..40).filter_map(|bot| Vice::of(bot, 0.1)).collect();
-    assert_eq!(vices, [Vice::NeverReads, Vice::Floods, Vice::SendsJunk, Vice::NeverGreets]);
-    assert!((0..40).all(|bot| Vice::of(bot, 0.0).is_none()));
+    let kinds: Vec<_> = (0..40).filter_map(|bot| MisbehaviourKind::of(bot, 0.1)).collect();
+    assert_eq!(
+        kinds,
+        [
+            MisbehaviourKind::NeverReads,
+            MisbehaviourKind::Floods,
+            MisbehaviourKind::SendsJunk,
+            MisbehaviourKind::NeverGreets
+        ]
+    );
+    assert!((0..40).all(|bot| MisbehaviourKind::of(bot, 0.0).is_none()));
 }
 
 fn plan(flags: &str) -> Result<Plan, String> {
@@ -130,9 +140,9 @@ fn plan(flags: &str) -> Result<Plan, String> {
 }
 
 #[test]
-fn the_flags_give_the_weather() {
-    let weather = plan("--loss 5% --delay 75ms --jitter 10ms").unwrap().weather();
-    assert_eq!(weather, Weather { loss: 0.05, delay: 75 * MS, jitter: 10 * MS });
+fn the_flags_give_the_link_conditions() {
+    let conditions = plan("--loss 5% --delay 75ms --jitter 10ms").unwrap().conditions();
+    assert_eq!(conditions, LinkConditions { loss: 0.05, delay: 75 * MS, jitter: 10 * MS });
     assert!(!plan("").unwrap().needs_relay());
 }
 

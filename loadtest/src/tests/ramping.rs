@@ -2,37 +2,44 @@
 
 use clap::Parser;
 
-use crate::ramp::judge::{Judge, Next};
-use crate::{GeneratorLimit, GeneratorLoad, Latency, Outcome, Plan, RampReport, Reason, Stage};
+use crate::ramp::policy::{Next, RampPolicy};
+use crate::{GeneratorLimit, GeneratorLoad, Latency, Outcome, Plan, RampReport, RampStage, Reason};
 
-const JUDGE: Judge = Judge { bound_ms: 20.0, first: 1, ceiling: 30, is_loopback: true };
+const POLICY: RampPolicy = RampPolicy { bound_ms: 20.0, first: 1, ceiling: 30, is_loopback: true };
 
 fn p99(p99: f64) -> Latency {
     Latency { p50: p99 / 2.0, p99, max: p99 }
 }
 
 /// Makes a stage in which the load generator is not the limit.
-fn stage(latency: f64) -> Stage {
+fn stage(latency: f64) -> RampStage {
     let generator = GeneratorLoad { threads: 2, busy: 0.3, lag_ms: p99(2.0), machine_busy: Some(0.5) };
-    Stage { duration_s: 5.0, fighting: 1.0, verdicts: 500, latency_ms: p99(latency), generator, ..Stage::default() }
+    RampStage {
+        duration_s: 5.0,
+        fighting: 1.0,
+        verdicts: 500,
+        latency_ms: p99(latency),
+        generator,
+        ..RampStage::default()
+    }
 }
 
-fn loaded(latency: f64, busy: f64, lag: f64, machine: f64) -> Stage {
+fn loaded(latency: f64, busy: f64, lag: f64, machine: f64) -> RampStage {
     let generator = GeneratorLoad { threads: 2, busy, lag_ms: p99(lag), machine_busy: Some(machine) };
-    Stage { generator, ..stage(latency) }
+    RampStage { generator, ..stage(latency) }
 }
 
 /// The server takes at most `rooms`.
-fn climb(judge: Judge, rooms: u32, mut measure: impl FnMut(u32) -> Stage) -> RampReport {
+fn run_ramp(policy: RampPolicy, rooms: u32, mut measure: impl FnMut(u32) -> RampStage) -> RampReport {
     let (mut stages, mut blocked) = (Vec::new(), None);
     loop {
-        match judge.next(&stages, blocked) {
-            Next::Stop(reason) => return RampReport::new(&judge, stages, reason, None, Vec::new()),
+        match policy.next(&stages, blocked) {
+            Next::Stop(reason) => return RampReport::new(&policy, stages, reason, None, Vec::new()),
             Next::Measure(wanted) => {
                 blocked = blocked.or((wanted > rooms).then_some(Reason::ServerFull));
                 let raids = wanted.min(rooms);
-                let mut stage = Stage { raids, clients: u64::from(raids) * 40, ..measure(raids) };
-                judge.mark(&mut stage);
+                let mut stage = RampStage { raids, clients: u64::from(raids) * 40, ..measure(raids) };
+                policy.judge(&mut stage);
                 stages.push(stage);
             }
         }
@@ -49,7 +56,7 @@ fn conclusion(report: &RampReport) -> (u32, bool, Reason) {
 
 #[test]
 fn a_stage_that_is_over_twice_ends_it() {
-    let report = climb(JUDGE, 99, |raids| stage(if raids > 9 { 20.1 } else { 20.0 }));
+    let report = run_ramp(POLICY, 99, |raids| stage(if raids > 9 { 20.1 } else { 20.0 }));
     assert_eq!(raids(&report), [1, 2, 3, 4, 5, 7, 9, 12, 12]);
     assert_eq!(conclusion(&report), (9, false, Reason::Bound));
     assert!(report.passed() && report.to_string().contains("holds 9 raids (360 clients)"), "{report}");
@@ -58,7 +65,7 @@ fn a_stage_that_is_over_twice_ends_it() {
 #[test]
 fn a_noisy_stage_only_shortens_the_next_step() {
     let mut noise = Some(90.0);
-    let report = climb(JUDGE, 99, |raids| stage(noise.take_if(|_| raids == 9).unwrap_or(17.0)));
+    let report = run_ramp(POLICY, 99, |raids| stage(noise.take_if(|_| raids == 9).unwrap_or(17.0)));
     assert_eq!(raids(&report)[6..], [9, 9, 10, 13, 17, 22, 28, 30]);
     assert_eq!(conclusion(&report), (30, true, Reason::Ceiling));
 }
@@ -76,7 +83,11 @@ fn the_generator_is_blamed_only_on_evidence() {
         (loaded(20.5, 0.5, 2.0, 0.5), true, None),
     ] {
         let report =
-            climb(Judge { is_loopback, ..JUDGE }, 99, |raids| if raids > 2 { over.clone() } else { stage(9.0) });
+            run_ramp(
+                RampPolicy { is_loopback, ..POLICY },
+                99,
+                |raids| if raids > 2 { over.clone() } else { stage(9.0) },
+            );
         assert_eq!(report.conclusion.generator_limit, limit, "{report}");
         assert_eq!(report.to_string().contains("at least 2 raids"), limit.is_some(), "{report}");
         assert_eq!(report.chart().contains("url(#hatch)"), limit.is_some());
@@ -85,15 +96,15 @@ fn the_generator_is_blamed_only_on_evidence() {
 
 #[test]
 fn a_full_server_is_a_result_unless_the_generator_crowded_it() {
-    let report = climb(JUDGE, 6, |_| stage(17.0));
+    let report = run_ramp(POLICY, 6, |_| stage(17.0));
     assert!(report.passed() && conclusion(&report) == (6, false, Reason::ServerFull), "{report}");
-    assert_eq!(conclusion(&climb(JUDGE, 6, |_| loaded(17.0, 0.5, 2.0, 0.97))), (6, true, Reason::ServerFull));
+    assert_eq!(conclusion(&run_ramp(POLICY, 6, |_| loaded(17.0, 0.5, 2.0, 0.97))), (6, true, Reason::ServerFull));
 }
 
 #[test]
 fn a_stage_without_fights_or_verdicts_is_never_held() {
-    for idle in [Stage { fighting: 0.5, ..stage(9.0) }, Stage { verdicts: 0, ..stage(0.0) }] {
-        let report = climb(JUDGE, 99, |raids| if raids > 1 { idle.clone() } else { stage(9.0) });
+    for idle in [RampStage { fighting: 0.5, ..stage(9.0) }, RampStage { verdicts: 0, ..stage(0.0) }] {
+        let report = run_ramp(POLICY, 99, |raids| if raids > 1 { idle.clone() } else { stage(9.0) });
         assert_eq!(raids(&report), [1, 2, 2, 2, 2]);
         assert!(!report.passed() && conclusion(&report) == (1, true, Reason::NoFights), "{report}");
     }
@@ -101,16 +112,16 @@ fn a_stage_without_fights_or_verdicts_is_never_held() {
 
 #[test]
 fn a_stalled_room_is_over_however_quick_the_rest() {
-    let report = climb(JUDGE, 99, |_| Stage { unanswered: 40, ..stage(9.0) });
+    let report = run_ramp(POLICY, 99, |_| RampStage { unanswered: 40, ..stage(9.0) });
     assert_eq!((report.stages[0].outcome, conclusion(&report)), (Outcome::Over, (0, false, Reason::Bound)));
 }
 
 #[test]
 fn any_figures_make_a_chart() {
     for (bound_ms, latency) in [(20.0, 0.0), (1e-6, 0.01), (1e-6, 3.6e6), (1e15, 17.0)] {
-        let judge = Judge { bound_ms, ..JUDGE };
-        let empty = RampReport::new(&judge, Vec::new(), Reason::Interrupted, None, Vec::new());
-        for chart in [climb(judge, 3, |_| stage(latency)).chart(), empty.chart()] {
+        let policy = RampPolicy { bound_ms, ..POLICY };
+        let empty = RampReport::new(&policy, Vec::new(), Reason::Interrupted, None, Vec::new());
+        for chart in [run_ramp(policy, 3, |_| stage(latency)).chart(), empty.chart()] {
             assert!(chart.ends_with("</svg>\n") && !chart.contains("NaN") && !chart.contains("inf"), "{chart}");
         }
     }

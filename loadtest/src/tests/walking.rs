@@ -1,8 +1,8 @@
 //! Where a bot walks.
 
 use super::*;
-use crate::ground::{distance, flat};
-use crate::mind::Mind;
+use crate::ai::BotAi;
+use crate::hazards::{distance, flat};
 use crate::tactics::Tactics;
 
 const PATCH: u64 = 9;
@@ -21,7 +21,7 @@ impl FakeRoom {
 
     fn with_footwork(&self, footwork: &str) -> Option<Intent> {
         let text = format!("footwork.{footwork}\nroles.Medic = [{{ use = 'Strike', on = 'enemy' }}]");
-        self.choice_of(&mut Mind::new(0), 0, &Tactics::parse(&text).unwrap().fit(&Self::summary()).unwrap())
+        self.choice_of(&mut BotAi::new(0), 0, &Tactics::parse(&text).unwrap().resolve(&Self::summary()).unwrap())
     }
 
     fn goal(&self, footwork: &str) -> [f64; 2] {
@@ -70,12 +70,7 @@ fn a_bot_gathers_on_a_marked_ally() {
 #[test]
 fn a_bot_with_nothing_ready_roams_behind_the_focus() {
     let mut room = FakeRoom::new();
-    room.set(
-        ActorKind::Cooldown,
-        ME,
-        CooldownKey::Ability(STRIKE).item(),
-        Charge { returns: 9 * MILLION, ..Default::default() },
-    );
+    room.cooldown(STRIKE);
     room.set(RoomKind::Named, 0, 0, Named { entity: EntityId(FOE), focus: Some(0) });
     room.set(ActorKind::Motion, FOE, 0, Motion { facing: [0, MILLION], ..Default::default() });
     let [x, y] = room.goal("roam.Medic = { from = 5, to = 9, degrees = 90 }");

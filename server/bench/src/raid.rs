@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ledger_batch::Counts;
 use ledger_lang::reason::Standing;
 use ledger_lang::{Catalog, Memory};
-use ledger_loadtest::{Mind, Tactics};
+use ledger_loadtest::{BotAi, Tactics};
 use ledger_room::{Entrant, Room};
 use ledger_sim::{Input, Setup, Sim};
 use ledger_wire::{Intent, Replica, STEPS_PER_SECOND, Splitter};
@@ -50,10 +50,10 @@ impl Raid {
 }
 
 fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Input>>> {
-    let tactics = Tactics::parse(ledger_content::TACTICS)?.fit(room.summary())?;
+    let tactics = Tactics::parse(ledger_content::TACTICS)?.resolve(room.summary())?;
     let mut bots = Vec::new();
     while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len() + 1), ..Entrant::default() }) {
-        bots.push((id, Replica::new(), Mind::new(bots.len() as u64)));
+        bots.push((id, Replica::new(), BotAi::new(bots.len() as u64)));
     }
     let (mut steps, mut number) = (Vec::new(), 0);
     let (mut splitter, mut updates) = (Splitter::for_server_messages(), Vec::new());
@@ -63,8 +63,8 @@ fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Inp
         }
         let mut sent = Vec::new();
         let deciding = bots.iter_mut().enumerate().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS);
-        for (client, (id, replica, mind)) in deciding {
-            if let Some(intent) = mind.decide(replica, room.sim().now(), &tactics) {
+        for (client, (id, replica, ai)) in deciding {
+            if let Some(intent) = ai.decide(replica, room.sim().now(), &tactics) {
                 number += 1;
                 sent.push((client, number, intent.clone()));
                 room.submit(*id, number, intent)?;
@@ -73,11 +73,11 @@ fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Inp
         commands.push(sent);
         room.step();
         steps.push(room.inputs().iter().map(|(_, input)| input.clone()).collect());
-        for (id, replica, mind) in &mut bots {
+        for (id, replica, ai) in &mut bots {
             let Some(outgoing) = room.outgoing_to(*id) else { continue };
             outgoing.pieces.iter().for_each(|piece| splitter.push(piece));
             replica.apply(splitter.next_message()?.ok_or("a message is cut short")?, &mut updates)?;
-            updates.drain(..).for_each(|update| mind.note(&update, replica));
+            updates.drain(..).for_each(|update| ai.note(&update, replica));
         }
     }
     Ok(steps)

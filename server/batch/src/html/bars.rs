@@ -13,7 +13,7 @@ use crate::summarize::ratio;
 /// How many colours the style sheet has for classes.
 const COLOURS: usize = 8;
 
-/// `roster` gives each class the same colour in every chart.
+/// `class_order` gives each class the same colour in every chart.
 pub fn classes(f: &mut Formatter, title: &str, excess: &str, classes: &[Class], class_order: &[&str]) -> fmt::Result {
     if classes.is_empty() {
         return Ok(());

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use ledger_client::{Client, Connector};
-use ledger_loadtest::{Mind, Tactics};
+use ledger_loadtest::{BotAi, Tactics};
 use ledger_wire::{ClientMessage, Event, Hello, Intent, TagId, Update};
 use quinn::{Connection, RecvStream};
 use tokio::io::{AsyncRead, ReadBuf};
@@ -31,7 +31,7 @@ pub struct Bot {
     pub connection: Connection,
     client: Client,
     received: Arc<Mutex<Vec<u8>>>,
-    mind: Mind,
+    ai: BotAi,
 }
 
 /// What one bot did. The latencies and the hits are those of the measured window.
@@ -57,26 +57,26 @@ impl Bot {
         let received = Arc::new(Mutex::new(Vec::new()));
         let mut client = Client::over(tokio::io::join(Tap { stream, received: received.clone() }, send), hello);
         client.ready().await?;
-        Ok(Self { connection, client, received, mind: Mind::new(number as u64) })
+        Ok(Self { connection, client, received, ai: BotAi::new(number as u64) })
     }
 
     pub async fn play(mut self, behaviour: Behaviour, tactics: Arc<Tactics<TagId>>, began: Instant) -> Outcome<BotLog> {
         let mut log = BotLog { first_step: self.client.replica().step(), ..BotLog::default() };
-        let next_decision = |log: &BotLog, mind: &mut Mind| match &behaviour {
+        let next_decision = |log: &BotLog, ai: &mut BotAi| match &behaviour {
             Behaviour::Plays => {
-                log.decisions.last().map_or(Duration::ZERO, |(at, intent)| *at + mind.pause(intent.is_some()))
+                log.decisions.last().map_or(Duration::ZERO, |(at, intent)| *at + ai.pause(intent.is_some()))
             }
             Behaviour::Repeats(decisions) => decisions.get(log.decisions.len()).map_or(LENGTH, |(at, _)| *at),
             Behaviour::Idles => LENGTH,
         };
-        let mut decision = pin!(sleep_until(began + next_decision(&log, &mut self.mind)));
+        let mut decision = pin!(sleep_until(began + next_decision(&log, &mut self.ai)));
         let mut sent_at: Option<Instant> = None;
         while began.elapsed() < LENGTH {
             tokio::select! {
                 biased;
                 () = &mut decision => {
                     let at = began.elapsed();
-                    let decided = self.mind.decide(self.client.replica(), self.client.view().tick(), &tactics);
+                    let decided = self.ai.decide(self.client.replica(), self.client.view().tick(), &tactics);
                     let intent = match &behaviour {
                         Behaviour::Plays => decided.filter(|_| sent_at.is_none()),
                         Behaviour::Repeats(decisions) => decisions.get(log.decisions.len()).and_then(|(_, it)| it.clone()),
@@ -87,10 +87,10 @@ impl Bot {
                         self.client.send(intent.clone())?;
                     }
                     log.decisions.push((at, intent));
-                    decision.as_mut().reset(began + next_decision(&log, &mut self.mind).min(LENGTH));
+                    decision.as_mut().reset(began + next_decision(&log, &mut self.ai).min(LENGTH));
                 }
                 updates = self.client.next_frame() => for update in updates? {
-                    self.mind.note(&update, self.client.replica());
+                    self.ai.note(&update, self.client.replica());
                     match update {
                         Update::Verdict { .. } => {
                             let measured = sent_at.take().filter(|at| WINDOW.contains(&(*at - began)));

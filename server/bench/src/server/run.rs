@@ -93,7 +93,7 @@ impl Harness {
         seats: usize,
         behaviour: impl Fn(usize) -> Behaviour,
     ) -> Outcome<Run> {
-        let address = server.address("listen").ok_or("the server tells no address")?;
+        let address = server.address("listen").ok_or("the server printed no address")?;
         let connector = Connector::new(address, &Trust::from_pem_file(data.join("cert.pem"))?)?;
         let (mut bots, is_bare) = (Vec::new(), server.address("http").is_none());
         // A recovered room is paused until it is full, so the last seats of all rooms are taken together.
@@ -131,7 +131,7 @@ impl Harness {
 pub async fn bare_udp(reference: &Run) -> Outcome<Run> {
     let data = temp_folder()?;
     let server = Process::start(bare(reference, data.path())?.arg("--udp"))?;
-    let (address, mut sockets) = (server.address("listen").ok_or("the server tells no address")?, Vec::new());
+    let (address, mut sockets) = (server.address("listen").ok_or("the server printed no address")?, Vec::new());
     for number in 0..CLIENTS {
         sockets.push(bot::join_by_udp(address, number).await?);
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ledger_client::{Client, Status};
-use ledger_loadtest::{Mind, Tactics};
+use ledger_loadtest::{BotAi, Tactics};
 use ledger_wire::fact::kind;
 use ledger_wire::{Replica, SeatId, TagId, Update, Verdict};
 use tokio::time::{Instant, sleep};
@@ -89,7 +89,7 @@ pub fn lock(state: &Mutex<BotState>) -> MutexGuard<'_, BotState> {
 
 pub struct Bot {
     client: Client,
-    mind: Mind,
+    ai: BotAi,
     tactics: Tactics<TagId>,
     seen: SessionLog,
     pub state: Arc<Mutex<BotState>>,
@@ -98,7 +98,7 @@ pub struct Bot {
 impl Bot {
     pub fn new(client: Client, tactics: Tactics<TagId>, seed: u64) -> Self {
         let seen = SessionLog { seat: client.replica().seat().expect("a joiner has a seat"), ..SessionLog::default() };
-        Self { client, mind: Mind::new(seed), tactics, seen, state: Arc::default() }
+        Self { client, ai: BotAi::new(seed), tactics, seen, state: Arc::default() }
     }
 
     pub async fn play(mut self) {
@@ -121,18 +121,18 @@ impl Bot {
         if self.client.status() == Status::Live
             && state.unanswered.is_none()
             && !state.is_stopping
-            && let Some(intent) = self.mind.decide(self.client.replica(), self.client.view().tick(), &self.tactics)
+            && let Some(intent) = self.ai.decide(self.client.replica(), self.client.view().tick(), &self.tactics)
         {
             state.unanswered = Some(self.client.send(intent)?);
             state.commands += 1;
-            return Ok(self.mind.pause(true));
+            return Ok(self.ai.pause(true));
         }
-        Ok(self.mind.pause(false))
+        Ok(self.ai.pause(false))
     }
 
     fn note(&mut self, update: &Update) -> Outcome {
         let (replica, mut state) = (self.client.replica(), lock(&self.state));
-        self.mind.note(update, replica);
+        self.ai.note(update, replica);
         state.step = replica.step();
         match *update {
             Update::Verdict { number, verdict } => {

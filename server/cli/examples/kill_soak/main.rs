@@ -101,7 +101,7 @@ async fn join(server: &Server, seed: u64) -> Outcome<Vec<Arc<Mutex<BotState>>>> 
     loop {
         let index = states.len();
         let client = connector.connect(Hello::join(ROOM, format!("bot-{}", index + 1))).await?;
-        let (seats, tactics) = (client.view().seats().count(), tactics.fit(client.replica().summary())?);
+        let (seats, tactics) = (client.view().seats().count(), tactics.resolve(client.replica().summary())?);
         let bot = Bot::new(client, tactics, seed << 16 | index as u64);
         states.push(bot.state.clone());
         tokio::spawn(bot.play());

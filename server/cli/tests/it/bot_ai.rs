@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use ledger_lang::{Memory, compile};
-use ledger_loadtest::{Mind, Tactics};
+use ledger_loadtest::{BotAi, Tactics};
 use ledger_room::{ClientId, Entrant, Room};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
@@ -13,7 +13,7 @@ use crate::bots::raid_files;
 
 struct Bot {
     id: ClientId,
-    mind: Mind,
+    ai: BotAi,
     replica: Replica,
     next_decision: u64,
     is_waiting: bool,
@@ -60,8 +60,8 @@ impl Record {
 
 impl Bot {
     fn new(id: ClientId, seed: u64) -> Self {
-        let (mind, replica, up, down) = (Mind::new(seed), Replica::new(), VecDeque::new(), VecDeque::new());
-        Self { id, mind, replica, next_decision: 0, is_waiting: false, up, down }
+        let (ai, replica, up, down) = (BotAi::new(seed), Replica::new(), VecDeque::new(), VecDeque::new());
+        Self { id, ai, replica, next_decision: 0, is_waiting: false, up, down }
     }
 
     fn receive(&mut self, step: u64) -> Vec<Update> {
@@ -70,7 +70,7 @@ impl Bot {
             splitter.push(&bytes);
             self.replica.apply(splitter.next_message().unwrap().unwrap(), &mut updates).unwrap();
         }
-        updates.iter().for_each(|update| self.mind.note(update, &self.replica));
+        updates.iter().for_each(|update| self.ai.note(update, &self.replica));
         self.is_waiting &= !updates.iter().any(|update| matches!(update, Update::Verdict { .. }));
         updates
     }
@@ -79,9 +79,9 @@ impl Bot {
         if step < self.next_decision {
             return None;
         }
-        let intent = if self.is_waiting { None } else { self.mind.decide(&self.replica, now, tactics) };
+        let intent = if self.is_waiting { None } else { self.ai.decide(&self.replica, now, tactics) };
         self.is_waiting |= intent.is_some();
-        self.next_decision = step + self.mind.pause(intent.is_some()).as_millis() as u64 * STEPS_PER_SECOND / 1_000;
+        self.next_decision = step + self.ai.pause(intent.is_some()).as_millis() as u64 * STEPS_PER_SECOND / 1_000;
         intent
     }
 }
@@ -95,7 +95,7 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
     while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len()), ..Entrant::default() }) {
         bots.push(Bot::new(id, bots.len() as u64));
     }
-    let tactics = Tactics::parse(tactics).unwrap().fit(room.summary()).unwrap();
+    let tactics = Tactics::parse(tactics).unwrap().resolve(room.summary()).unwrap();
     let mut record = Record { summary: room.summary().clone(), ..Record::default() };
     for step in 0..seconds * STEPS_PER_SECOND {
         room.step();

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 pub(crate) const MAX_IN_FLIGHT: usize = 1_024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Weather {
+pub(crate) struct LinkConditions {
     /// The share of packets that are lost, from 0 to 1.
     pub loss: f64,
     pub delay: Duration,
@@ -20,9 +20,9 @@ pub(crate) struct Weather {
 }
 
 /// Random numbers that depend only on the run's seed and on who draws them.
-pub(crate) struct Dice(Pcg32);
+pub(crate) struct SeededRng(Pcg32);
 
-impl Dice {
+impl SeededRng {
     pub fn new(seed: u64, stream: u64) -> Self {
         // Streams that start from one state are alike, so each gets a state of its own.
         Self(Pcg32::new(seed ^ stream.wrapping_mul(0x9e37_79b9_7f4a_7c15), stream))
@@ -33,12 +33,12 @@ impl Dice {
     }
 
     /// Returns a number that is at least 0 and less than 1.
-    pub fn roll(&mut self) -> f64 {
+    pub fn fraction(&mut self) -> f64 {
         f64::from(self.0.next_u32()) / (1u64 << 32) as f64
     }
 
     pub fn between(&mut self, least: Duration, most: Duration) -> Duration {
-        least + (most - least).mul_f64(self.roll())
+        least + (most - least).mul_f64(self.fraction())
     }
 
     pub fn bytes(&mut self, length: usize) -> Vec<u8> {
@@ -48,23 +48,23 @@ impl Dice {
     }
 }
 
-pub(crate) struct Lane<P> {
-    weather: Weather,
-    dice: Dice,
+pub(crate) struct LinkConditioner<P> {
+    conditions: LinkConditions,
+    rng: SeededRng,
     /// The key is the time that a packet is due, and then its order of arrival.
     in_flight: BTreeMap<(Instant, u64), P>,
     entered: u64,
 }
 
-impl<P> Lane<P> {
-    pub fn new(weather: Weather, dice: Dice) -> Self {
-        Self { weather, dice, in_flight: BTreeMap::new(), entered: 0 }
+impl<P> LinkConditioner<P> {
+    pub fn new(conditions: LinkConditions, rng: SeededRng) -> Self {
+        Self { conditions, rng, in_flight: BTreeMap::new(), entered: 0 }
     }
 
     /// Returns false if the packet is dropped.
-    pub fn enter(&mut self, packet: P, now: Instant) -> bool {
-        let Weather { loss, delay, jitter } = self.weather;
-        let (is_lost, delay) = (self.dice.roll() < loss, self.dice.between(delay - jitter, delay + jitter));
+    pub fn push(&mut self, packet: P, now: Instant) -> bool {
+        let LinkConditions { loss, delay, jitter } = self.conditions;
+        let (is_lost, delay) = (self.rng.fraction() < loss, self.rng.between(delay - jitter, delay + jitter));
         let is_carried = !is_lost && self.in_flight.len() < MAX_IN_FLIGHT;
         if is_carried {
             self.entered += 1;

@@ -13,8 +13,8 @@ use quinn::rustls::pki_types::pem::PemObject;
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream, TransportConfig, rustls};
 use tokio::time::{sleep, timeout};
 
+use crate::dialer::{Dialer, server_name};
 use crate::relay::{MAX_PACKET_BYTES, port_toward, socket_toward};
-use crate::route::{Route, server_name};
 use crate::swarm::Swarm;
 
 /// The wait between one connection's end and the next.
@@ -30,19 +30,19 @@ const JUNK_DATAGRAMS: usize = 16;
 const HALF_HANDSHAKES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Vice {
+pub(crate) enum MisbehaviourKind {
     NeverReads,
     Floods,
     SendsJunk,
     NeverGreets,
 }
 
-impl Vice {
+impl MisbehaviourKind {
     /// Spreads the share evenly over a run's bots, and gives them each kind in turn. The first bot always behaves.
     pub fn of(bot: u64, share: f64) -> Option<Self> {
         let among_first = |bots: u64| (bots as f64 * share + 1e-9) as usize;
-        let vices = [Self::NeverReads, Self::Floods, Self::SendsJunk, Self::NeverGreets];
-        (bot > 0 && among_first(bot + 1) > among_first(bot)).then(|| vices[among_first(bot) % vices.len()])
+        let kinds = [Self::NeverReads, Self::Floods, Self::SendsJunk, Self::NeverGreets];
+        (bot > 0 && among_first(bot + 1) > among_first(bot)).then(|| kinds[among_first(bot) % kinds.len()])
     }
 
     pub fn name(self) -> &'static str {
@@ -56,9 +56,9 @@ impl Vice {
 }
 
 /// How a connection ended: a close code's name, or a word of the report's own.
-struct Fate(&'static str);
+struct CloseReason(&'static str);
 
-impl From<ConnectionError> for Fate {
+impl From<ConnectionError> for CloseReason {
     fn from(error: ConnectionError) -> Self {
         match error {
             ConnectionError::ApplicationClosed(close) => {
@@ -70,7 +70,7 @@ impl From<ConnectionError> for Fate {
     }
 }
 
-impl From<std::io::Error> for Fate {
+impl From<std::io::Error> for CloseReason {
     fn from(_: std::io::Error) -> Self {
         Self("NoSocket")
     }
@@ -90,23 +90,23 @@ pub(crate) fn quic_config(ca_pem: &str) -> Result<ClientConfig, String> {
     Ok(config)
 }
 
-pub(crate) struct Rogue {
-    vice: Vice,
-    route: Route,
+pub(crate) struct MisbehavingBot {
+    kind: MisbehaviourKind,
+    dialer: Dialer,
     config: ClientConfig,
     /// It asks for its own seat back, so that it never takes another bot's.
     resume: Option<Resume>,
     attempts: u64,
 }
 
-impl Rogue {
-    pub fn new(vice: Vice, route: Route, config: ClientConfig) -> Self {
-        Self { vice, route, config, resume: None, attempts: 0 }
+impl MisbehavingBot {
+    pub fn new(kind: MisbehaviourKind, dialer: Dialer, config: ClientConfig) -> Self {
+        Self { kind, dialer, config, resume: None, attempts: 0 }
     }
 
     pub async fn play(mut self, swarm: Arc<Swarm>) {
-        let name = self.vice.name();
-        swarm.tally().misbehaving.entry(name).or_default().bots += 1;
+        let name = self.kind.name();
+        swarm.counters().misbehaving.entry(name).or_default().bots += 1;
         let stopped = || async {
             while !swarm.stopping.load(Relaxed) {
                 sleep(POLL_INTERVAL).await;
@@ -114,55 +114,57 @@ impl Rogue {
         };
         while !swarm.stopping.load(Relaxed) {
             if swarm.playing.load(Relaxed) {
-                let Fate(fate) = tokio::select! {
-                    Err(fate) = self.attempt() => fate,
-                    () = stopped() => Fate("StillOpen"),
+                let CloseReason(reason) = tokio::select! {
+                    Err(reason) = self.attempt() => reason,
+                    () = stopped() => CloseReason("StillOpen"),
                 };
-                if fate == CloseCode::CannotResume.name() {
+                if reason == CloseCode::CannotResume.name() {
                     self.resume = None;
                 }
-                *swarm.tally().misbehaving.entry(name).or_default().fates.entry(fate).or_default() += 1;
+                *swarm.counters().misbehaving.entry(name).or_default().fates.entry(reason).or_default() += 1;
             }
             sleep(PAUSE).await;
         }
     }
 
-    async fn attempt(&mut self) -> Result<Infallible, Fate> {
+    async fn attempt(&mut self) -> Result<Infallible, CloseReason> {
         self.attempts += 1;
-        let server = self.route.roads.address().await.map_err(|_| Fate("Lost"))?;
-        match self.vice {
-            Vice::SendsJunk => self.send_junk_datagrams(server).await?,
-            Vice::NeverGreets => self.abandon_handshakes(server).await?,
-            Vice::NeverReads | Vice::Floods => {}
+        let server = self.dialer.dial_config.address().await.map_err(|_| CloseReason("Lost"))?;
+        match self.kind {
+            MisbehaviourKind::SendsJunk => self.send_junk_datagrams(server).await?,
+            MisbehaviourKind::NeverGreets => self.abandon_handshakes(server).await?,
+            MisbehaviourKind::NeverReads | MisbehaviourKind::Floods => {}
         }
-        let connection = self.dial(server)?.await?;
+        let connection = self.connect(server)?.await?;
         let (mut send, mut receive) = connection.open_bi().await?;
         // The streams are kept open after this, since dropping them would count as leaving.
         self.misbehave(&connection, &mut send, &mut receive).await;
         Err(connection.closed().await.into())
     }
 
-    fn dial(&self, address: SocketAddr) -> Result<quinn::Connecting, Fate> {
+    fn connect(&self, address: SocketAddr) -> Result<quinn::Connecting, CloseReason> {
         let endpoint = Endpoint::client(port_toward(address))?;
         endpoint
-            .connect_with(self.config.clone(), address, server_name(&self.route.roads.plan))
-            .map_err(|_| Fate("Lost"))
+            .connect_with(self.config.clone(), address, server_name(&self.dialer.dial_config.plan))
+            .map_err(|_| CloseReason("Lost"))
     }
 
     /// Returns when there is nothing left to do but wait for the server to close the connection.
     async fn misbehave(&mut self, quic: &Connection, send: &mut SendStream, receive: &mut RecvStream) -> Option<()> {
-        let (mut hello, mut greeting) = (self.route.hello(0), Vec::new());
+        let (mut hello, mut encoded_hello) = (self.dialer.hello(0), Vec::new());
         hello.resume = self.resume.clone();
-        ClientMessage::from(hello).encode(&mut greeting);
-        match self.vice {
-            Vice::NeverGreets => return send.write_all(&greeting[..greeting.len() / 2]).await.ok(),
-            Vice::SendsJunk if self.attempts % 2 == 1 => return send.write_all(&self.junk()).await.ok(),
-            _ => send.write_all(&greeting).await.ok()?,
+        ClientMessage::from(hello).encode(&mut encoded_hello);
+        match self.kind {
+            MisbehaviourKind::NeverGreets => {
+                return send.write_all(&encoded_hello[..encoded_hello.len() / 2]).await.ok();
+            }
+            MisbehaviourKind::SendsJunk if self.attempts % 2 == 1 => return send.write_all(&self.junk()).await.ok(),
+            _ => send.write_all(&encoded_hello).await.ok()?,
         }
         let last_number = self.read_welcome(receive).await?;
-        match self.vice {
-            Vice::SendsJunk => send.write_all(&self.junk()).await.ok(),
-            Vice::Floods => tokio::select! {
+        match self.kind {
+            MisbehaviourKind::SendsJunk => send.write_all(&self.junk()).await.ok(),
+            MisbehaviourKind::Floods => tokio::select! {
                 _ = quic.closed() => None,
                 _ = async { tokio::join!(flood(send, last_number), drain(receive)) } => None,
             },
@@ -188,25 +190,25 @@ impl Rogue {
     /// A message of random bytes, or the start of one that is far too long.
     fn junk(&mut self) -> Vec<u8> {
         let mut junk = Vec::new();
-        frame::put_length(&mut junk, if self.route.dice.roll() < 0.25 { 1 << 30 } else { JUNK_BYTES });
-        junk.extend(self.route.dice.bytes(JUNK_BYTES));
+        frame::put_length(&mut junk, if self.dialer.rng.fraction() < 0.25 { 1 << 30 } else { JUNK_BYTES });
+        junk.extend(self.dialer.rng.bytes(JUNK_BYTES));
         junk
     }
 
-    async fn send_junk_datagrams(&mut self, server: SocketAddr) -> Result<(), Fate> {
+    async fn send_junk_datagrams(&mut self, server: SocketAddr) -> Result<(), CloseReason> {
         let socket = socket_toward(server)?;
         for _ in 0..JUNK_DATAGRAMS {
-            socket.send_to(&self.route.dice.bytes(JUNK_BYTES), server).await.ok();
+            socket.send_to(&self.dialer.rng.bytes(JUNK_BYTES), server).await.ok();
         }
         Ok(())
     }
 
     /// Catches a handshake's first packet on a socket of its own, passes it on, and never answers the reply.
-    async fn abandon_handshakes(&self, server: SocketAddr) -> Result<(), Fate> {
+    async fn abandon_handshakes(&self, server: SocketAddr) -> Result<(), CloseReason> {
         let mut packet = [0; MAX_PACKET_BYTES];
         for _ in 0..HALF_HANDSHAKES {
             let catcher = socket_toward((Ipv4Addr::LOCALHOST, 0).into())?;
-            let _dialling = self.dial(catcher.local_addr()?)?;
+            let _dialling = self.connect(catcher.local_addr()?)?;
             if let Ok(length) = timeout(PAUSE, catcher.recv(&mut packet)).await {
                 socket_toward(server)?.send_to(&packet[..length?], server).await.ok();
             }

@@ -6,9 +6,9 @@ use ledger_wire::*;
 
 use crate::tactics::Tactics;
 
-const USUAL_CROWD: usize = 64;
+const TYPICAL_ENTITIES: usize = 64;
 
-pub struct Scene<'a> {
+pub struct Perception<'a> {
     pub view: View<'a>,
     pub me: Entity<'a>,
     pub tactics: &'a Tactics<TagId>,
@@ -18,52 +18,62 @@ pub struct Scene<'a> {
     /// The bot and its side, with their summons.
     ours: Vec<Entity<'a>>,
     /// The health that is assumed for an entity that shows no damage pool.
-    unseen: f64,
+    hidden_health: f64,
     /// These are computed lazily, since most decisions find no ability ready.
-    allies: OnceCell<Vec<Body<'a>>>,
-    enemies: OnceCell<Vec<Body<'a>>>,
+    allies: OnceCell<Vec<Combatant<'a>>>,
+    enemies: OnceCell<Vec<Combatant<'a>>>,
 }
 
 /// Someone who can be hit or healed.
 #[derive(Clone, Copy)]
-pub struct Body<'a> {
+pub struct Combatant<'a> {
     pub entity: Entity<'a>,
     /// The fraction of its damage pool that is left. A hidden pool counts as full.
-    pub fullness: f64,
+    pub health: f64,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Perception<'a> {
     pub fn new(view: View<'a>, me: Entity<'a>, tactics: &'a Tactics<TagId>) -> Self {
         let (summary, my_side) = (view.summary(), me.side());
         let pool = summary.damage.and_then(|pool| summary.pools.get(pool.index()));
-        let unseen = if pool.is_some_and(|pool| pool.seen_by == SeenBy::All) { 0.0 } else { 1.0 };
+        let hidden_health = if pool.is_some_and(|pool| pool.seen_by == SeenBy::All) { 0.0 } else { 1.0 };
         let focus = view.focus().find(|focus| !focus.is_dead());
         let is_ours = |entity: &Entity| entity.id() == me.id() || (my_side.is_some() && entity.side() == my_side);
-        let (mut ours, mut others) = (Vec::with_capacity(USUAL_CROWD), Vec::with_capacity(USUAL_CROWD));
+        let (mut ours, mut others) = (Vec::with_capacity(TYPICAL_ENTITIES), Vec::with_capacity(TYPICAL_ENTITIES));
         for entity in view.entities().filter(|entity| entity.archetype().is_some()) {
             if is_ours(&entity) { ours.push(entity) } else { others.push(entity) }
         }
-        Self { view, me, tactics, focus, others, ours, unseen, allies: OnceCell::new(), enemies: OnceCell::new() }
+        Self {
+            view,
+            me,
+            tactics,
+            focus,
+            others,
+            ours,
+            hidden_health,
+            allies: OnceCell::new(),
+            enemies: OnceCell::new(),
+        }
     }
 
     /// Returns the allies, including the bot itself and the dead, but not summons.
-    pub fn allies(&self) -> &[Body<'a>] {
+    pub fn allies(&self) -> &[Combatant<'a>] {
         self.allies.get_or_init(|| self.allies_that(|_| true).collect())
     }
 
     /// This is cheaper than [`Self::allies`] when few pass the test.
-    pub fn allies_that(&self, test: impl Fn(Entity) -> bool) -> impl Iterator<Item = Body<'a>> {
-        self.ours.iter().filter(move |&&it| test(it) && !is_summon(it)).filter_map(|&entity| self.body(entity))
+    pub fn allies_that(&self, test: impl Fn(Entity) -> bool) -> impl Iterator<Item = Combatant<'a>> {
+        self.ours.iter().filter(move |&&it| test(it) && !is_summon(it)).filter_map(|&entity| self.combatant(entity))
     }
 
-    pub fn enemies(&self) -> &[Body<'a>] {
-        let bodies = self.others.iter().filter_map(|&entity| self.body(entity));
-        self.enemies.get_or_init(|| bodies.filter(|body| self.me.is_enemy_of(body.entity)).collect())
+    pub fn enemies(&self) -> &[Combatant<'a>] {
+        let combatants = self.others.iter().filter_map(|&entity| self.combatant(entity));
+        self.enemies.get_or_init(|| combatants.filter(|combatant| self.me.is_enemy_of(combatant.entity)).collect())
     }
 
-    fn body(&self, entity: Entity<'a>) -> Option<Body<'a>> {
-        let fullness = entity.damage_pool().map_or(self.unseen, |pool| pool.fraction());
-        (fullness > 0.0 || entity.is_dead() || entity.id() == self.me.id()).then_some(Body { entity, fullness })
+    fn combatant(&self, entity: Entity<'a>) -> Option<Combatant<'a>> {
+        let health = entity.damage_pool().map_or(self.hidden_health, |pool| pool.fraction());
+        (health > 0.0 || entity.is_dead() || entity.id() == self.me.id()).then_some(Combatant { entity, health })
     }
 
     pub fn has_summon(&self) -> bool {
@@ -87,7 +97,8 @@ impl<'a> Scene<'a> {
 
     /// The living allies of the bot's own archetype, itself included.
     pub fn peers(&self) -> impl Iterator<Item = Entity<'a>> {
-        self.allies_that(|ally| ally.archetype() == self.me.archetype() && !ally.is_dead()).map(|body| body.entity)
+        self.allies_that(|ally| ally.archetype() == self.me.archetype() && !ally.is_dead())
+            .map(|combatant| combatant.entity)
     }
 }
 

@@ -15,7 +15,7 @@ pub struct RaidCounts {
 }
 
 #[derive(Default)]
-pub struct Census {
+pub struct RaidCounter {
     /// When the last sample was taken, if a fight was running then.
     sampled: Option<Tick>,
     seconds: f64,
@@ -27,7 +27,7 @@ pub struct Census {
     commands: u64,
 }
 
-impl Census {
+impl RaidCounter {
     pub fn sample(&mut self, view: View) {
         let is_running = view.fight().is_none_or(|fight| fight.standing == Standing::Running);
         let Some(last) = std::mem::replace(&mut self.sampled, is_running.then(|| view.tick())) else { return };

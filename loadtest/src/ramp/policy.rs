@@ -2,40 +2,19 @@
 
 use serde::Serialize;
 
-use super::gauge::GeneratorLoad;
-use super::stage::Stage;
+use super::monitor::GeneratorLoad;
+use super::stage::{GeneratorLimit, Outcome, RampStage};
 use crate::bot::TIMER_SLACK;
 
 /// The share of the rooms whose fights must be running for a stage to count.
-pub(super) const FIGHTING: f64 = 0.9;
+pub(super) const MIN_FIGHTING: f64 = 0.9;
 /// Threads or cores that are this busy keep work waiting.
 const SATURATED: f64 = 0.85;
 /// A generator that is less busy than this is not blamed for a saturated machine.
-const TELLING: f64 = 0.1;
+const MIN_BUSY_TO_BLAME: f64 = 0.1;
 /// A ramp ends once a stage has been measured over the bound, or idle, this many times.
-const MOST_OVER: usize = 2;
-const MOST_IDLE: usize = 4;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Outcome {
-    Held,
-    Over,
-    /// Too little was going on to tell.
-    #[default]
-    Idle,
-}
-
-/// The evidence that the load generator, and not the server alone, set a limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum GeneratorLimit {
-    Busy,
-    SharedCores,
-    Late,
-}
+const MAX_OVER: usize = 2;
+const MAX_IDLE: usize = 4;
 
 /// Why a ramp ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -70,45 +49,46 @@ pub enum Next {
 }
 
 #[derive(Clone, Copy)]
-pub struct Judge {
+pub struct RampPolicy {
     pub bound_ms: f64,
     pub first: u32,
     pub ceiling: u32,
     pub is_loopback: bool,
 }
 
-impl Judge {
+impl RampPolicy {
     /// Sets a stage's outcome, and whether the generator was the limit.
-    pub fn mark(&self, stage: &mut Stage) {
+    pub fn judge(&self, stage: &mut RampStage) {
         // A bot waits for each verdict, so a room that has stopped adds nothing to the percentiles.
         let is_stalled = stage.unanswered > 0 && stage.duration_s * 1e3 > self.bound_ms;
         let excess = stage.latency_ms.p99 - self.bound_ms;
         stage.outcome = if is_stalled || excess > 0.0 {
             Outcome::Over
-        } else if stage.verdicts == 0 || stage.fighting < FIGHTING {
+        } else if stage.verdicts == 0 || stage.fighting < MIN_FIGHTING {
             Outcome::Idle
         } else {
             Outcome::Held
         };
         // The generator's lag can delay both a command and its verdict.
         let is_late = !is_stalled && excess <= 2.0 * (stage.generator.lag_ms.p99 - TIMER_SLACK.as_secs_f64() * 1e3);
-        let limit = self.strain(&stage.generator).or(is_late.then_some(GeneratorLimit::Late));
+        let limit = self.saturation(&stage.generator).or(is_late.then_some(GeneratorLimit::Late));
         stage.generator_limit = limit.filter(|_| stage.outcome == Outcome::Over);
     }
 
-    fn strain(&self, load: &GeneratorLoad) -> Option<GeneratorLimit> {
-        let is_crowded =
-            self.is_loopback && load.busy >= TELLING && load.machine_busy.is_some_and(|busy| busy >= SATURATED);
+    fn saturation(&self, load: &GeneratorLoad) -> Option<GeneratorLimit> {
+        let is_crowded = self.is_loopback
+            && load.busy >= MIN_BUSY_TO_BLAME
+            && load.machine_busy.is_some_and(|busy| busy >= SATURATED);
         (load.busy >= SATURATED).then_some(GeneratorLimit::Busy).or(is_crowded.then_some(GeneratorLimit::SharedCores))
     }
 
     /// `blocked` is the reason that no raid can be added, if there is one.
-    pub fn next(&self, stages: &[Stage], blocked: Option<Reason>) -> Next {
+    pub fn next(&self, stages: &[RampStage], blocked: Option<Reason>) -> Next {
         let Some(last) = stages.last() else { return Next::Measure(self.first) };
         let alike = stages.iter().filter(|it| it.raids == last.raids && it.outcome == last.outcome).count();
         match (last.outcome, blocked) {
-            (Outcome::Over, _) if alike >= MOST_OVER => Next::Stop(Reason::Bound),
-            (Outcome::Idle, _) if alike >= MOST_IDLE => Next::Stop(Reason::NoFights),
+            (Outcome::Over, _) if alike >= MAX_OVER => Next::Stop(Reason::Bound),
+            (Outcome::Idle, _) if alike >= MAX_IDLE => Next::Stop(Reason::NoFights),
             (Outcome::Over | Outcome::Idle, _) => Next::Measure(last.raids),
             (Outcome::Held, Some(reason)) => Next::Stop(reason),
             (Outcome::Held, None) if last.raids >= self.ceiling => Next::Stop(Reason::Ceiling),
@@ -121,7 +101,7 @@ impl Judge {
         }
     }
 
-    pub fn conclude(&self, stages: &[Stage], reason: Reason) -> Conclusion {
+    pub fn conclude(&self, stages: &[RampStage], reason: Reason) -> Conclusion {
         let held = stages.iter().rfind(|stage| stage.outcome == Outcome::Held);
         let generator_limit = match reason {
             // One measurement that is over through no fault of the generator's may still be noise.
@@ -131,7 +111,7 @@ impl Judge {
                 .take_while(|stage| stage.outcome != Outcome::Held)
                 .find_map(|stage| stage.generator_limit),
             // A server refuses rooms when it is short of CPU, which the generator may have taken.
-            Reason::ServerFull if self.is_loopback => stages.last().and_then(|stage| self.strain(&stage.generator)),
+            Reason::ServerFull if self.is_loopback => stages.last().and_then(|stage| self.saturation(&stage.generator)),
             _ => None,
         };
         Conclusion {

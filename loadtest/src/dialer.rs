@@ -10,16 +10,16 @@ use ledger_client::{Client, Connector, Error, Trust};
 use ledger_token::{Claims, SigningKey};
 use ledger_wire::{CloseCode, Hello, Secret, Summary};
 
+use crate::conditioner::SeededRng;
 use crate::plan::Plan;
 use crate::relay::{PacketCounts, Relay};
 use crate::tactics::Tactics;
-use crate::weather::Dice;
 
 /// How long a token outlasts the run's duration, which starts only when all have joined.
 const TOKEN_MARGIN: Duration = Duration::from_secs(3_600);
 
 /// What all the dialers of a run share.
-pub(crate) struct Roads {
+pub(crate) struct DialConfig {
     pub plan: Plan,
     pub packets: Arc<PacketCounts>,
     /// These still use names, which are resolved against each room's catalog.
@@ -32,7 +32,7 @@ pub(crate) struct Roads {
     key: Option<SigningKey>,
 }
 
-impl Roads {
+impl DialConfig {
     pub fn new(plan: &Plan) -> Result<Arc<Self>, String> {
         let ca_pem = read_text(&plan.ca)?;
         let trust =
@@ -73,38 +73,38 @@ pub(crate) fn server_name(plan: &Plan) -> &str {
     plan.server_name.as_deref().unwrap_or(host(plan))
 }
 
-pub(crate) struct Route {
-    pub roads: Arc<Roads>,
+pub(crate) struct Dialer {
+    pub dial_config: Arc<DialConfig>,
     pub raid: u32,
-    pub place: u32,
-    pub dice: Dice,
+    pub index: u32,
+    pub rng: SeededRng,
     relay: Option<Relay>,
     /// The room and the token are filled in for each connection.
     hello: Hello,
 }
 
-impl Route {
-    pub fn new(roads: Arc<Roads>, raid: u32, place: u32, summary: Option<&Summary>) -> Self {
-        let mut hello = Hello::join("", format!("bot-{}", place + 1));
-        hello.encounter = roads.plan.encounter.clone();
-        hello.stand_in = roads.plan.stand_in;
+impl Dialer {
+    pub fn new(dial_config: Arc<DialConfig>, raid: u32, index: u32, summary: Option<&Summary>) -> Self {
+        let mut hello = Hello::join("", format!("bot-{}", index + 1));
+        hello.encounter = dial_config.plan.encounter.clone();
+        hello.stand_in = dial_config.plan.stand_in;
         if let Some(arena) = summary.filter(|summary| summary.encounter.is_none()) {
             // Each archetype goes to both sides in turn, so that they are even.
             let mut playable = arena.archetypes.iter().filter(|archetype| archetype.playable).cycle();
-            hello.wishes.archetype = playable.nth(place as usize / 2).map(|archetype| archetype.name.clone());
-            hello.wishes.side = Some(place % 2);
+            hello.wishes.archetype = playable.nth(index as usize / 2).map(|archetype| archetype.name.clone());
+            hello.wishes.side = Some(index % 2);
         }
-        let dice = Dice::new(roads.plan.seed, u64::from(raid) << 32 | u64::from(place));
-        Self { roads, raid, place, dice, relay: None, hello }
+        let rng = SeededRng::new(dial_config.plan.seed, u64::from(raid) << 32 | u64::from(index));
+        Self { dial_config, raid, index, rng, relay: None, hello }
     }
 
     /// Under churn a raid moves to a new room in each epoch. Otherwise the epoch is 0.
-    pub fn hello(&self, era: u64) -> Hello {
-        let Roads { plan, room, key, .. } = &*self.roads;
+    pub fn hello(&self, epoch: u64) -> Hello {
+        let DialConfig { plan, room, key, .. } = &*self.dial_config;
         let mut hello = self.hello.clone();
         hello.room = if self.raid == 0 { room.clone() } else { format!("{room}-{}", self.raid + 1) };
-        if era > 0 {
-            hello.room += &format!(".{era}");
+        if epoch > 0 {
+            hello.room += &format!(".{epoch}");
         }
         hello.token = key.as_ref().map(|key| {
             let valid_for = plan.longest().saturating_add(TOKEN_MARGIN);
@@ -116,7 +116,7 @@ impl Route {
     }
 
     /// Joins afresh. A stand-in that finds no seat watches.
-    pub async fn enter(&mut self) -> Result<Client, Error> {
+    pub async fn join(&mut self) -> Result<Client, Error> {
         let mut hello = self.hello(0);
         match self.connect(hello.clone()).await {
             Err(error) if hello.stand_in && error.close_code() == Some(CloseCode::RoomFull) => {
@@ -128,15 +128,19 @@ impl Route {
     }
 
     pub async fn connect(&mut self, hello: Hello) -> Result<Client, Error> {
-        let Roads { plan, packets, trust, direct, .. } = &*self.roads;
+        let DialConfig { plan, packets, trust, direct, .. } = &*self.dial_config;
         if !plan.needs_relay() {
             return direct.connect(hello).await;
         }
         let relay = match &mut self.relay {
             Some(relay) => relay,
             none => {
-                let relay =
-                    Relay::start(self.roads.address().await?, plan.weather(), self.dice.fork(), packets.clone());
+                let relay = Relay::start(
+                    self.dial_config.address().await?,
+                    plan.conditions(),
+                    self.rng.fork(),
+                    packets.clone(),
+                );
                 none.insert(relay.map_err(|error| Error::Setup(format!("cannot start a relay: {error}")))?)
             }
         };

@@ -7,7 +7,7 @@ use cpu_time::ProcessTime;
 use serde::Serialize;
 use tokio::runtime::Handle;
 
-use crate::report::Latency;
+use crate::latency::Latency;
 
 /// `docs/operators/loadtest.md` says what each field means.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -19,13 +19,13 @@ pub struct GeneratorLoad {
     pub machine_busy: Option<f64>,
 }
 
-pub(super) struct Gauge {
+pub(super) struct LoadMonitor {
     began: Instant,
     cpu: ProcessTime,
     cores: Option<CoreTimes>,
 }
 
-impl Gauge {
+impl LoadMonitor {
     pub fn start() -> Self {
         Self { began: Instant::now(), cpu: ProcessTime::now(), cores: CoreTimes::read() }
     }

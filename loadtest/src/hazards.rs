@@ -4,79 +4,80 @@ use std::f64::consts::TAU;
 
 use ledger_wire::*;
 
-use crate::scene::{Scene, holds};
+use crate::perception::{Perception, holds};
 
-pub type Spot = [f64; 2];
+pub type Point2 = [f64; 2];
 
 /// A bot stops this far clear of a danger, so that rounding or a step by another does not put it back in.
 const CLEARANCE: f64 = 1.0;
 /// A search for a safe point tries this many directions at each of the distances below.
 const DIRECTIONS: u32 = 16;
-const STRIDES: [f64; 5] = [2.0, 4.0, 6.5, 10.0, 15.0];
+const SEARCH_DISTANCES: [f64; 5] = [2.0, 4.0, 6.5, 10.0, 15.0];
 
 #[derive(Default)]
-pub struct Ground {
+pub struct HazardMap {
     /// The centre and radius of each hazard.
-    hazards: Vec<(Spot, f64)>,
+    circles: Vec<(Point2, f64)>,
     cones: Vec<Cone>,
-    arena: Option<[Spot; 2]>,
+    arena: Option<[Point2; 2]>,
 }
 
 struct Cone {
-    apex: Spot,
+    apex: Point2,
     heading: f64,
     length: f64,
     half_angle: f64,
 }
 
-impl Ground {
-    pub fn of(scene: &Scene) -> Self {
-        let Scene { view, me, tactics, .. } = *scene;
+impl HazardMap {
+    pub fn of(perception: &Perception) -> Self {
+        let Perception { view, me, tactics, .. } = *perception;
         let arena = view.summary().arena.map(|corners| corners.map(|corner| corner.map(from_micros)));
-        let mut ground = Self { arena, ..Self::default() };
-        for &other in &scene.others {
+        let mut map = Self { arena, ..Self::default() };
+        for &other in &perception.others {
             if tactics.footwork.avoid.is_some_and(|tag| holds(other, tag)) {
                 let (radius, motion) = (from_micros(other.radius().saturating_add(me.radius())), other.motion());
-                ground.hazards.push((flat(motion.at(view.tick())), radius));
+                map.circles.push((flat(motion.at(view.tick())), radius));
                 // A moving hazard is also avoided at the point where it will be in a second.
                 let soon = motion.at(view.tick().saturating_add(view.summary().rate.into()));
-                ground.hazards.extend(other.is_moving().then(|| (flat(soon), radius)));
+                map.circles.extend(other.is_moving().then(|| (flat(soon), radius)));
             }
             let Some(dodge) = &tactics.footwork.dodge else { continue };
-            let Some(cast) = scene.cast_tagged(other, dodge.tag).filter(|it| it.aim != me.id().into()) else {
+            let Some(cast) = perception.cast_tagged(other, dodge.tag).filter(|it| it.aim != me.id().into()) else {
                 continue;
             };
             let (apex, half_angle) = (flat(other.position()), dodge.degrees.to_radians() / 2.0);
             let heading = view.locate(cast.aim).map_or_else(|| facing(other), |aim| bearing(apex, flat(aim)));
-            ground.cones.push(Cone { apex, heading, length: dodge.length, half_angle });
+            map.cones.push(Cone { apex, heading, length: dodge.length, half_angle });
         }
-        ground
+        map
     }
 
-    pub fn is_harmful(&self, spot: Spot) -> bool {
-        self.is_within(0.0, spot)
+    pub fn is_harmful(&self, point: Point2) -> bool {
+        self.is_within(0.0, point)
     }
 
     /// Whether the point is inside the arena and clear of every danger, so that a bot may stop there.
-    pub fn is_safe(&self, spot: Spot) -> bool {
-        let is_inside = |[least, most]: [Spot; 2]| (0..2).all(|axis| (least[axis]..=most[axis]).contains(&spot[axis]));
-        self.arena.is_none_or(is_inside) && !self.is_within(CLEARANCE, spot)
+    pub fn is_safe(&self, point: Point2) -> bool {
+        let is_inside =
+            |[least, most]: [Point2; 2]| (0..2).all(|axis| (least[axis]..=most[axis]).contains(&point[axis]));
+        self.arena.is_none_or(is_inside) && !self.is_within(CLEARANCE, point)
     }
 
-    fn is_within(&self, margin: f64, spot: Spot) -> bool {
+    fn is_within(&self, margin: f64, point: Point2) -> bool {
         let in_cone = |cone: &Cone| {
-            let turn = (bearing(cone.apex, spot) - cone.heading + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
-            let out = distance(cone.apex, spot);
+            let turn = (bearing(cone.apex, point) - cone.heading + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
+            let out = distance(cone.apex, point);
             out <= cone.length + margin && (turn.abs() - cone.half_angle) * out <= margin
         };
-        self.hazards.iter().any(|&(centre, radius)| distance(centre, spot) <= radius + margin)
+        self.circles.iter().any(|&(centre, radius)| distance(centre, point) <= radius + margin)
             || self.cones.iter().any(in_cone)
     }
 
     /// Whether a straight walk enters no hazard that it does not start in.
-    pub fn is_clear(&self, from: Spot, to: Spot) -> bool {
+    pub fn is_clear(&self, from: Point2, to: Point2) -> bool {
         let (way, length) = ([to[0] - from[0], to[1] - from[1]], distance(from, to).max(f64::EPSILON));
-        self.hazards.iter().all(|&(centre, radius)| {
+        self.circles.iter().all(|&(centre, radius)| {
             let along = ((centre[0] - from[0]) * way[0] + (centre[1] - from[1]) * way[1]) / (length * length);
             let nearest = [0, 1].map(|axis| from[axis] + way[axis] * along.clamp(0.0, 1.0));
             distance(centre, from) <= radius || distance(centre, nearest) > radius
@@ -84,46 +85,46 @@ impl Ground {
     }
 
     /// Returns the nearest safe point, preferring one that is reached through no other hazard.
-    pub fn escape(&self, from: Spot) -> Option<Spot> {
-        let safe = || surroundings(from).filter(|&spot| self.is_safe(spot));
-        safe().find(|&spot| self.is_clear(from, spot)).or_else(|| safe().next())
+    pub fn escape(&self, from: Point2) -> Option<Point2> {
+        let safe = || surroundings(from).filter(|&point| self.is_safe(point));
+        safe().find(|&point| self.is_clear(from, point)).or_else(|| safe().next())
     }
 
     /// Returns the next point to walk to, on the way to a safe point at `reach` from `centre`. It detours round
     /// hazards.
-    pub fn approach(&self, from: Spot, centre: Spot, reach: f64) -> Option<Spot> {
-        let goals = ring(centre, reach, bearing(centre, from)).filter(|&spot| self.is_safe(spot));
-        let goal = shortest(goals, |spot| distance(from, spot))?;
+    pub fn approach(&self, from: Point2, centre: Point2, reach: f64) -> Option<Point2> {
+        let goals = ring(centre, reach, bearing(centre, from)).filter(|&point| self.is_safe(point));
+        let goal = shortest(goals, |point| distance(from, point))?;
         if self.is_clear(from, goal) {
             return Some(goal);
         }
-        let turns = surroundings(from).filter(|&it| self.is_safe(it) && self.is_clear(from, it));
-        shortest(turns.filter(|&it| self.is_clear(it, goal)), |turn| distance(from, turn) + distance(turn, goal))
+        let waypoints = surroundings(from).filter(|&it| self.is_safe(it) && self.is_clear(from, it));
+        shortest(waypoints.filter(|&it| self.is_clear(it, goal)), |turn| distance(from, turn) + distance(turn, goal))
     }
 }
 
 /// Yields points around a centre, nearest first.
-fn surroundings(centre: Spot) -> impl Iterator<Item = Spot> {
-    STRIDES.into_iter().flat_map(move |stride| ring(centre, stride, 0.0))
+fn surroundings(centre: Point2) -> impl Iterator<Item = Point2> {
+    SEARCH_DISTANCES.into_iter().flat_map(move |radius| ring(centre, radius, 0.0))
 }
 
-fn ring(centre: Spot, radius: f64, first: f64) -> impl Iterator<Item = Spot> {
+fn ring(centre: Point2, radius: f64, first: f64) -> impl Iterator<Item = Point2> {
     (0..DIRECTIONS).map(move |turn| around(centre, radius, first + TAU * f64::from(turn) / f64::from(DIRECTIONS)))
 }
 
-fn shortest(spots: impl Iterator<Item = Spot>, length: impl Fn(Spot) -> f64) -> Option<Spot> {
-    spots.min_by(|&a, &b| length(a).total_cmp(&length(b)))
+fn shortest(points: impl Iterator<Item = Point2>, length: impl Fn(Point2) -> f64) -> Option<Point2> {
+    points.min_by(|&a, &b| length(a).total_cmp(&length(b)))
 }
 
-pub fn around(centre: Spot, radius: f64, angle: f64) -> Spot {
+pub fn around(centre: Point2, radius: f64, angle: f64) -> Point2 {
     [centre[0] + radius * angle.cos(), centre[1] + radius * angle.sin()]
 }
 
-pub fn flat(point: Point) -> Spot {
+pub fn flat(point: Point) -> Point2 {
     [from_micros(point[0]), from_micros(point[1])]
 }
 
-pub fn distance(a: Spot, b: Spot) -> f64 {
+pub fn distance(a: Point2, b: Point2) -> f64 {
     ((a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)).sqrt()
 }
 
@@ -131,6 +132,6 @@ pub fn facing(entity: Entity) -> f64 {
     bearing([0.0; 2], entity.motion().facing.map(from_micros))
 }
 
-fn bearing(from: Spot, to: Spot) -> f64 {
+fn bearing(from: Point2, to: Point2) -> f64 {
     (to[1] - from[1]).atan2(to[0] - from[0])
 }

@@ -6,21 +6,49 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use ledger_client::Error;
 use ledger_wire::Verdict;
+use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::census::Census;
-use crate::churn::ChurnCounts;
-use crate::fight::{FightRecord, Glimpse, plain};
-use crate::ramp::stage::Window;
-use crate::report::Misbehaviour;
-use crate::seating::Unseated;
+use crate::fight::{FightRecord, FightStatus, sanitize};
+use crate::latency::{histogram, micros};
+use crate::raid_counts::RaidCounter;
+use crate::window::Window;
 
 /// This many different messages are kept. Later ones are only counted.
 const MAX_PROBLEMS: usize = 16;
 /// This many cues may wait to be shown. Later ones are dropped.
 const MAX_CUES: usize = 32;
 
-pub struct Tally {
+/// What `--churn` did. `docs/operators/loadtest.md` says what each field means.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ChurnCounts {
+    pub leaves: u64,
+    pub drops: u64,
+    pub resumes: u64,
+    pub joins: u64,
+    pub rooms: u64,
+}
+
+/// Seats lost through no fault. `docs/operators/loadtest.md` says what each field means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unseated {
+    pub displaced: u64,
+    pub restarted: u64,
+    pub reseated: u64,
+    pub abandoned_commands: u64,
+}
+
+/// How many bots misbehaved in one way, and how many of their connections ended for each reason.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Misbehaviour {
+    pub bots: u64,
+    pub fates: BTreeMap<&'static str, u64>,
+}
+
+pub struct Counters {
     pub clients: u64,
     pub connected: u64,
     pub unconnected: u64,
@@ -33,7 +61,7 @@ pub struct Tally {
     pub churn: ChurnCounts,
     pub unseated: Unseated,
     /// The latest epoch in which each raid has had a room.
-    pub eras: BTreeMap<u32, u64>,
+    pub epochs: BTreeMap<u32, u64>,
     pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
     pub commands: u64,
     pub verdicts: u64,
@@ -52,10 +80,10 @@ pub struct Tally {
     /// Each message, with how many bots had it.
     pub problems: BTreeMap<String, u64>,
     /// The first raid's fight as it stands.
-    pub glimpse: Option<Glimpse>,
+    pub fight_status: Option<FightStatus>,
     /// Its cues that are yet to be shown.
     pub cues: Vec<String>,
-    pub census: Census,
+    pub raid_counter: RaidCounter,
     /// The first fight that ended.
     pub first_fight: Option<FightRecord>,
     /// The raids whose fight is running.
@@ -64,7 +92,7 @@ pub struct Tally {
     pub window: Option<Window>,
 }
 
-impl Default for Tally {
+impl Default for Counters {
     fn default() -> Self {
         Self {
             clients: 0,
@@ -77,7 +105,7 @@ impl Default for Tally {
             wrong_seats: 0,
             churn: ChurnCounts::default(),
             unseated: Unseated::default(),
-            eras: BTreeMap::new(),
+            epochs: BTreeMap::new(),
             misbehaving: BTreeMap::new(),
             commands: 0,
             verdicts: 0,
@@ -92,9 +120,9 @@ impl Default for Tally {
             won: 0,
             lost: 0,
             problems: BTreeMap::new(),
-            glimpse: None,
+            fight_status: None,
             cues: Vec::new(),
-            census: Census::default(),
+            raid_counter: RaidCounter::default(),
             first_fight: None,
             fighting: BTreeSet::new(),
             window: None,
@@ -102,15 +130,7 @@ impl Default for Tally {
     }
 }
 
-pub fn histogram() -> Histogram<u64> {
-    Histogram::new_with_max(3_600_000_000, 3).expect("the bounds are valid")
-}
-
-pub fn micros(duration: Duration) -> u64 {
-    duration.as_micros().try_into().unwrap_or(u64::MAX)
-}
-
-impl Tally {
+impl Counters {
     pub fn unanswered(&self) -> u64 {
         self.commands - self.verdicts - self.unseated.abandoned_commands
     }
@@ -120,8 +140,12 @@ impl Tally {
     }
 
     /// Whether the run has failed already, whatever is still on its way.
-    pub fn is_harmed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.unconnected + self.unexpected_disconnects() + self.wrong_seats + self.desyncs + self.stray_verdicts > 0
+    }
+
+    pub fn open_window(&mut self) {
+        self.window = Some(Window::open(self.unanswered()));
     }
 
     pub fn count_staleness(&mut self, staleness: Duration) {
@@ -131,14 +155,14 @@ impl Tally {
         }
     }
 
-    pub fn count_room(&mut self, raid: u32, era: u64) {
-        let latest = self.eras.entry(raid).or_default();
-        self.churn.rooms += u64::from(era > *latest);
-        *latest = era.max(*latest);
+    pub fn count_room(&mut self, raid: u32, epoch: u64) {
+        let latest = self.epochs.entry(raid).or_default();
+        self.churn.rooms += u64::from(epoch > *latest);
+        *latest = epoch.max(*latest);
     }
 
-    pub fn count_verdict(&mut self, verdict: Verdict, sent: Instant, came: Instant) {
-        let latency = came - sent;
+    pub fn count_verdict(&mut self, verdict: Verdict, sent: Instant, arrived: Instant) {
+        let latency = arrived - sent;
         if let Some(window) = &mut self.window {
             window.count_verdict(sent, latency);
         }
@@ -174,7 +198,7 @@ impl Tally {
     }
 
     fn note_problem(&mut self, error: &Error) {
-        let problem = plain(&error.to_string());
+        let problem = sanitize(&error.to_string());
         if self.problems.len() < MAX_PROBLEMS || self.problems.contains_key(&problem) {
             *self.problems.entry(problem).or_default() += 1;
         }

@@ -7,12 +7,12 @@ use ledger_wire::*;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
-use crate::feet::Feet;
-use crate::scene::{Body, Scene, holds};
+use crate::perception::{Combatant, Perception, holds};
+use crate::steering::Steering;
 use crate::tactics::{Pick, Rule, Tactics};
 
 /// The time between decisions varies around this, so that commands fall evenly across the server's step.
-const THOUGHT_MS: usize = 100;
+const DECISION_INTERVAL_MS: usize = 100;
 /// No bot presses buttons faster than this.
 const COMMAND_GAP: Duration = Duration::from_millis(250);
 /// A refused ability is not tried for half a second of real time. The wait doubles with each refusal in a row, at most
@@ -22,10 +22,10 @@ const MAX_DOUBLINGS: u32 = 6;
 const RELEASE_ODDS: usize = 20;
 
 /// A bot's decision making, with no connection. Give it a replica and its updates, and send what it decides.
-pub struct Mind {
-    chance: Pcg32,
+pub struct BotAi {
+    rng: Pcg32,
     /// Abilities that were refused for reasons that a replica cannot foresee.
-    resting: BTreeMap<AbilityId, Rest>,
+    backoffs: BTreeMap<AbilityId, Backoff>,
     /// The ability of the last command, if that was an act.
     tried: Option<AbilityId>,
     /// The server has queued an act, until this tick at the latest. A second queued act would replace it.
@@ -33,21 +33,21 @@ pub struct Mind {
 }
 
 #[derive(Default)]
-struct Rest {
+struct Backoff {
     refusals: u32,
     until_step: u64,
 }
 
 type Ready<'a> = (AbilityId, &'a AbilityInfo);
 
-impl Mind {
+impl BotAi {
     pub fn new(seed: u64) -> Self {
-        Self { chance: Pcg32::seed_from_u64(seed), resting: BTreeMap::new(), tried: None, queued_until: None }
+        Self { rng: Pcg32::seed_from_u64(seed), backoffs: BTreeMap::new(), tried: None, queued_until: None }
     }
 
     /// Returns how long to wait before the next decision.
     pub fn pause(&mut self, has_sent: bool) -> Duration {
-        let pause = Duration::from_millis((THOUGHT_MS / 2 + self.below(THOUGHT_MS)) as u64);
+        let pause = Duration::from_millis((DECISION_INTERVAL_MS / 2 + self.random_below(DECISION_INTERVAL_MS)) as u64);
         if has_sent { COMMAND_GAP + pause / 2 } else { pause }
     }
 
@@ -73,12 +73,12 @@ impl Mind {
 
     pub(crate) fn learn(&mut self, ability: AbilityId, accepted: bool, step: u64) {
         if accepted {
-            self.resting.remove(&ability);
+            self.backoffs.remove(&ability);
             return;
         }
-        let rest = self.resting.entry(ability).or_default();
-        rest.until_step = step.saturating_add((STEPS_PER_SECOND / 2) << rest.refusals.min(MAX_DOUBLINGS));
-        rest.refusals += 1;
+        let backoff = self.backoffs.entry(ability).or_default();
+        backoff.until_step = step.saturating_add((STEPS_PER_SECOND / 2) << backoff.refusals.min(MAX_DOUBLINGS));
+        backoff.refusals += 1;
     }
 
     /// Returns what to send at `now`, which must not be before the replica's tick. Pass the verdict to [`Self::note`]
@@ -95,26 +95,26 @@ impl Mind {
         let me = view.me().filter(|me| !me.is_dead() && !is_over)?;
         if let Some(prompt) = me.prompts().next() {
             let span = prompt.high.abs_diff(prompt.low).min(u32::MAX.into()) as usize;
-            return Some(Intent::Answer { question: None, value: prompt.low + self.below(span + 1) as i64 });
+            return Some(Intent::Answer { question: None, value: prompt.low + self.random_below(span + 1) as i64 });
         }
-        let scene = Scene::new(view, me, tactics);
-        let feet = Feet::new(&scene);
-        if let Some(intent) = feet.urgent() {
+        let perception = Perception::new(view, me, tactics);
+        let steering = Steering::new(&perception);
+        if let Some(intent) = steering.urgent() {
             return Some(intent);
         }
-        let mut ready = self.ready(replica, &scene);
-        ready.retain(|(_, info)| !info.interrupted_by_moving || feet.may_stand());
+        let mut ready = self.ready(replica, &perception);
+        ready.retain(|(_, info)| !info.interrupted_by_moving || steering.may_stand());
         let act = match tactics.rules_for(me, view.summary()) {
-            Some(rules) => self.follow(&scene, &feet, rules, &ready),
-            None => self.improvise(&scene, &feet, ready),
+            Some(rules) => self.choose_by_rules(&perception, &steering, rules, &ready),
+            None => self.choose_at_random(&perception, &steering, ready),
         };
-        act.or_else(|| feet.roam([self.fraction(), self.fraction()]))
+        act.or_else(|| steering.roam([self.fraction(), self.fraction()]))
     }
 
     /// Returns the abilities that the bot can use now, or soon enough for the server's queue. It may have to halt
     /// first.
-    fn ready<'a>(&self, replica: &Replica, scene: &Scene<'a>) -> Vec<Ready<'a>> {
-        let Scene { view, me, .. } = *scene;
+    fn ready<'a>(&self, replica: &Replica, perception: &Perception<'a>) -> Vec<Ready<'a>> {
+        let Perception { view, me, .. } = *perception;
         let is_queued = self.queued_until.is_some_and(|until| view.tick() <= until);
         // Part of the queue is left unused, in case the bot's clock runs ahead of the room's.
         let lead = if is_queued { 0 } else { view.summary().queue - view.summary().queue / 8 };
@@ -129,87 +129,107 @@ impl Mind {
             Err(_) => false,
         };
         let held = me.grants().into_iter().chain(me.pile(PileId::HAND).map(|cards| cards.card));
-        let rested = held.filter(|ability| self.resting.get(ability).is_none_or(|it| it.until_step <= replica.step()));
-        rested.filter_map(|ability| Some((ability, view.summary().ability(ability)?))).filter(is_ready).collect()
+        let available =
+            held.filter(|ability| self.backoffs.get(ability).is_none_or(|it| it.until_step <= replica.step()));
+        available.filter_map(|ability| Some((ability, view.summary().ability(ability)?))).filter(is_ready).collect()
     }
 
-    fn follow(&mut self, scene: &Scene, feet: &Feet, rules: &[Rule], ready: &[Ready]) -> Option<Intent> {
+    fn choose_by_rules(
+        &mut self,
+        perception: &Perception,
+        steering: &Steering,
+        rules: &[Rule],
+        ready: &[Ready],
+    ) -> Option<Intent> {
         let options = rules.iter().flat_map(|rule| {
             ready.iter().filter(|(_, info)| info.tags.contains(&rule.ability)).map(move |&ready| (ready, rule))
         });
-        self.first_possible(scene, feet, options)
+        self.first_possible(perception, steering, options)
     }
 
     /// Tries what is ready in a random order, aimed by what the catalog says that each ability does.
-    fn improvise(&mut self, scene: &Scene, feet: &Feet, mut ready: Vec<Ready>) -> Option<Intent> {
-        let channel = scene.me.cast().filter(|cast| cast.channelling && cast.length.is_none());
-        let channel = channel.and_then(|cast| scene.view.summary().ability(cast.ability));
-        if channel.is_some_and(|info| info.releasable) && self.below(RELEASE_ODDS) == 0 {
+    fn choose_at_random(
+        &mut self,
+        perception: &Perception,
+        steering: &Steering,
+        mut ready: Vec<Ready>,
+    ) -> Option<Intent> {
+        let channel = perception.me.cast().filter(|cast| cast.channelling && cast.length.is_none());
+        let channel = channel.and_then(|cast| perception.view.summary().ability(cast.ability));
+        if channel.is_some_and(|info| info.releasable) && self.random_below(RELEASE_ODDS) == 0 {
             return Some(Intent::Release);
         }
         for last in (1..ready.len()).rev() {
-            ready.swap(last, self.below(last + 1));
+            ready.swap(last, self.random_below(last + 1));
         }
-        let rules: Vec<_> = ready.iter().map(|(_, info)| Rule::guess(info)).collect();
-        self.first_possible(scene, feet, ready.into_iter().zip(&rules))
+        let rules: Vec<_> = ready.iter().map(|(_, info)| Rule::from_hints(info)).collect();
+        self.first_possible(perception, steering, ready.into_iter().zip(&rules))
     }
 
     /// Returns the first option that has a target in range, or else a walk toward the first target that is out of
     /// range.
     fn first_possible<'r>(
         &mut self,
-        scene: &Scene,
-        feet: &Feet,
+        perception: &Perception,
+        steering: &Steering,
         options: impl Iterator<Item = (Ready<'r>, &'r Rule)>,
     ) -> Option<Intent> {
         let mut walk = None;
         for ((ability, info), rule) in options {
-            if rule.shared && self.below(scene.peers().count()) > 0 {
+            if rule.shared && self.random_below(perception.peers().count()) > 0 {
                 continue;
             }
             let (mut near, mut far) = (Vec::new(), Vec::new());
-            for body in rule.targets(scene) {
-                match scene.me.can_aim(ability, aim_at(info, body.entity)) {
-                    Ok(()) => near.push(body),
-                    Err(Refusal::OutOfRange) => far.push(body),
+            for combatant in rule.targets(perception) {
+                match perception.me.can_aim(ability, aim_at(info, combatant.entity)) {
+                    Ok(()) => near.push(combatant),
+                    Err(Refusal::OutOfRange) => far.push(combatant),
                     Err(_) => {}
                 }
             }
-            if let Some(target) = self.pick(scene, rule, &near) {
-                let must_halt = info.interrupted_by_moving && scene.me.is_moving();
+            if let Some(target) = self.pick(perception, rule, &near) {
+                let must_halt = info.interrupted_by_moving && perception.me.is_moving();
                 return Some(if must_halt { Intent::Halt } else { Intent::act(ability, aim_at(info, target)) });
             }
-            walk = walk.or_else(|| feet.approach(self.pick(scene, rule, &far)?, info));
+            walk = walk.or_else(|| steering.approach(self.pick(perception, rule, &far)?, info));
         }
         walk
     }
 
-    fn pick<'a>(&mut self, scene: &Scene<'a>, rule: &Rule, among: &[Body<'a>]) -> Option<Entity<'a>> {
+    fn pick<'a>(&mut self, perception: &Perception<'a>, rule: &Rule, among: &[Combatant<'a>]) -> Option<Entity<'a>> {
         if among.len() < 2 {
-            return among.first().map(|body| body.entity);
+            return among.first().map(|combatant| combatant.entity);
         }
-        let preferred = among.iter().filter(|body| rule.prefer.is_some_and(|tag| holds(body.entity, tag)));
-        let nearest = || lowest(among.iter(), |body| scene.me.distance_to(body.entity.position()));
-        lowest(preferred, |body| body.fullness).or_else(|| match rule.picking() {
-            Pick::MostHurt => lowest(among.iter(), |body| body.fullness),
+        let preferred = among.iter().filter(|combatant| rule.prefer.is_some_and(|tag| holds(combatant.entity, tag)));
+        let nearest = || lowest(among.iter(), |combatant| perception.me.distance_to(combatant.entity.position()));
+        lowest(preferred, |combatant| combatant.health).or_else(|| match rule.pick_or_default() {
+            Pick::MostHurt => lowest(among.iter(), |combatant| combatant.health),
             Pick::Nearest => nearest(),
-            Pick::Random => Some(among[self.below(among.len())].entity),
-            Pick::Focus => among.iter().map(|body| body.entity).find(|&it| scene.is_focus(it)).or_else(nearest),
+            Pick::Random => Some(among[self.random_below(among.len())].entity),
+            Pick::Focus => {
+                among.iter().map(|combatant| combatant.entity).find(|&it| perception.is_focus(it)).or_else(nearest)
+            }
         })
     }
 
     /// Returns a random number from 0 up to, but not including, `bound`.
-    fn below(&mut self, bound: usize) -> usize {
-        ((u64::from(self.chance.next_u32()) * bound as u64) >> 32) as usize
+    fn random_below(&mut self, bound: usize) -> usize {
+        ((u64::from(self.rng.next_u32()) * bound as u64) >> 32) as usize
     }
 
     fn fraction(&mut self) -> f64 {
-        f64::from(self.chance.next_u32()) / f64::from(u32::MAX)
+        f64::from(self.rng.next_u32()) / f64::from(u32::MAX)
     }
 }
 
-fn lowest<'b, 'a: 'b>(among: impl Iterator<Item = &'b Body<'a>>, by: impl Fn(&Body) -> f64) -> Option<Entity<'a>> {
-    among.map(|body| (by(body), body.entity)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entity)| entity)
+fn lowest<'b, 'a: 'b>(
+    among: impl Iterator<Item = &'b Combatant<'a>>,
+    by: impl Fn(&Combatant) -> f64,
+) -> Option<Entity<'a>> {
+    among
+        .map(|combatant| (by(combatant), combatant.entity))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, entity)| entity)
 }
 
 fn can_pay(me: Entity, info: &AbilityInfo) -> bool {

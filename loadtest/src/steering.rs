@@ -1,0 +1,96 @@
+//! When and where a bot walks.
+
+use ledger_wire::*;
+
+use crate::hazards::{HazardMap, Point2, around, distance, facing, flat};
+use crate::perception::{Perception, holds};
+
+/// A bot walks until its target is within this fraction of the ability's range.
+const APPROACH: f64 = 0.8;
+
+pub struct Steering<'s, 'a> {
+    perception: &'s Perception<'a>,
+    hazards: HazardMap,
+    here: Point2,
+    /// The end of the current walk.
+    destination: Option<Point2>,
+    /// The position of the ally to gather on, and how near to stand.
+    gathering: Option<(Point2, f64)>,
+    can_walk: bool,
+}
+
+impl<'s, 'a> Steering<'s, 'a> {
+    pub fn new(perception: &'s Perception<'a>) -> Self {
+        let (me, summary) = (perception.me, perception.view.summary());
+        let mut held = me.effects().filter_map(|held| summary.effect(held.effect));
+        let is_rooted = held.any(|info| info.roots || info.stuns_except.is_some());
+        let can_walk = !is_rooted && summary.movement.is_some_and(|speed| me.stat(speed) != Some(0));
+        // The bot that the focus is attacking must not gather, or it would lead the focus into the crowd.
+        let is_pursued =
+            perception.focus.and_then(|focus| perception.victim_of(focus)).is_some_and(|it| it.id() == me.id());
+        let gathering = perception.tactics.footwork.gather.as_ref().filter(|_| !is_pursued).and_then(|gather| {
+            let gather_point = perception.allies_that(|ally| holds(ally, gather.tag)).next()?;
+            Some((flat(gather_point.entity.position()), gather.within))
+        });
+        let destination = me.is_moving().then(|| flat(me.motion().to));
+        Self {
+            perception,
+            hazards: HazardMap::of(perception),
+            here: flat(me.position()),
+            destination,
+            gathering,
+            can_walk,
+        }
+    }
+
+    /// Returns a move that comes before any act: leaving a hazard, stopping short of one, or gathering.
+    pub fn urgent(&self) -> Option<Intent> {
+        let Self { hazards, here, destination, .. } = self;
+        if !self.can_walk {
+            return None;
+        }
+        if hazards.is_harmful(*here) {
+            let is_leaving = destination.is_some_and(|to| !hazards.is_harmful(to));
+            return if is_leaving { None } else { hazards.escape(*here).map(|point| self.walk(point)) };
+        }
+        if destination.is_some_and(|to| hazards.is_harmful(to) || !hazards.is_clear(*here, to)) {
+            return Some(Intent::Halt);
+        }
+        let (gather_point, within) = self
+            .gathering
+            .filter(|&(gather_point, within)| distance(destination.unwrap_or(*here), gather_point) > within)?;
+        let point = hazards.approach(*here, gather_point, within * APPROACH)?;
+        // A walk to a waypoint is not sent again while it is under way.
+        (destination.is_none() || distance(point, gather_point) <= within).then(|| self.walk(point))
+    }
+
+    /// Whether it may stand still here for a cast.
+    pub fn may_stand(&self) -> bool {
+        let is_gathering =
+            self.gathering.is_some_and(|(gather_point, within)| distance(self.here, gather_point) > within);
+        self.destination.is_none() || !(is_gathering || self.hazards.is_harmful(self.here))
+    }
+
+    /// A walk that brings a target into an ability's range.
+    pub fn approach(&self, target: Entity, info: &AbilityInfo) -> Option<Intent> {
+        let reach = from_micros(info.range.filter(|_| self.is_free())?.saturating_add(target.radius()));
+        Some(self.walk(self.hazards.approach(self.here, flat(target.position()), reach * APPROACH)?))
+    }
+
+    /// A walk to a place behind the focus, chosen by two numbers from 0 to 1.
+    pub fn roam(&self, [out, across]: [f64; 2]) -> Option<Intent> {
+        let Perception { view, me, tactics, focus, .. } = *self.perception;
+        let (roam, focus) = (tactics.roaming_for(me, view.summary()).filter(|_| self.is_free())?, focus?);
+        let angle = facing(focus) + (180.0 + (across - 0.5) * roam.degrees).to_radians();
+        let point = around(flat(focus.position()), roam.from + (roam.to - roam.from) * out, angle);
+        (self.hazards.is_safe(point) && self.hazards.is_clear(self.here, point)).then(|| self.walk(point))
+    }
+
+    fn is_free(&self) -> bool {
+        self.can_walk && self.destination.is_none() && self.gathering.is_none() && self.perception.me.cast().is_none()
+    }
+
+    fn walk(&self, [x, y]: Point2) -> Intent {
+        Intent::WalkTo([to_micros(x), to_micros(y), self.perception.me.position()[2]])
+    }
+}
