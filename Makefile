@@ -44,7 +44,7 @@ dist:
 test-containers:
 	bash docker/tests/run.sh $(CASES)
 
-# Timings, which depend on the machine and so stay out of the tests.
+# These timings depend on the machine, and so stay out of the tests.
 bench: build
 	cargo build --release --locked --manifest-path loadtest/baselines/replicon/Cargo.toml --target-dir "$(TARGET)/replicon"
 	"$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH)
@@ -77,7 +77,7 @@ soak: $(SOAKS) soak-kill fuzz
 $(SOAKS): soak-%: build
 	sh loadtest/soak/$*.sh "$(BIN)"
 
-# Each target for FUZZ_SECONDS (300). It needs cargo-fuzz.
+# Runs each fuzz target for FUZZ_SECONDS (300). It needs cargo-fuzz.
 .PHONY: fuzz
 fuzz:
 	sh loadtest/fuzz/run.sh content wire journal

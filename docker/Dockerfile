@@ -1,6 +1,6 @@
 # Ledger's images: --target server (the default) or loadtest. docs/operators/containers.md is the manual.
 
-# Any base with Rust, a C compiler and glibc's static libraries.
+# The builder may be any image with Rust, a C compiler and glibc's static libraries.
 ARG BUILDER=rust:1.95-bookworm
 
 FROM ${BUILDER} AS builder
@@ -13,13 +13,13 @@ RUN sh docker/static.sh /out "${PROFILE}"
 FROM scratch AS base
 # A new volume takes its owner from the folder that it covers.
 COPY --from=builder --chown=65532:65532 /out/empty /data
-# A number, so that Kubernetes can tell that it is not root.
+# The user is a number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
 WORKDIR /data
 
 FROM base AS loadtest
 COPY --from=builder /out/ledger-loadtest /ledger-loadtest
-# It ends a run early, with its report.
+# SIGINT ends a run early, with its report.
 STOPSIGNAL SIGINT
 ENTRYPOINT ["/ledger-loadtest"]
 

@@ -18,7 +18,7 @@ for name in $binaries; do
         rm -f "$built/deps/$(echo "$name" | tr - _)"-????????????????
     fi
 done
-# The same targets as `make build`, and so the same features and artefacts.
+# These are the same targets as in `make build`, so they share its features and artefacts.
 RUSTC_WRAPPER=$PWD/docker/static-rustc.sh cargo build --profile "$profile" --locked --workspace --bins --examples
 
 mkdir -p "$out/empty"

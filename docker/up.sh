@@ -18,7 +18,7 @@ for name in admin-secret grafana-password; do
     chmod 644 "$SECRETS/$name"
 done
 
-# Copied out of a container, since no user id could write to a mounted folder under every kind of engine.
+# The keys are copied out of a container, since no user id could write to a mounted folder under every kind of engine.
 if [ ! -e "$SECRETS/token-key.pem" ] && [ ! -e "$SECRETS/token-key.pub" ]; then
     maker=$(docker create --network none "${IMAGE:-ledger}:${TAG:-latest}" token keys)
     trap 'docker rm --force --volumes "$maker" >/dev/null' EXIT

@@ -3,7 +3,7 @@ apiVersion: allocation.agones.dev/v1
 kind: GameServerAllocation
 spec:
   scheduling: Packed
-  # The fullest first, so that the others can empty and end.
+  # The fullest server is chosen first, so that the others can empty and end.
   priorities:
     - type: Counter
       key: rooms

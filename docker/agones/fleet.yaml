@@ -20,7 +20,7 @@ spec:
       counters:
         rooms:
           count: 0
-          # A starting point: measure what your content needs.
+          # This is a starting point: measure what your content needs.
           capacity: 10
       health:
         initialDelaySeconds: 10
@@ -31,7 +31,7 @@ spec:
         safe: OnUpgrade
       template:
         spec:
-          # LEDGER_DRAIN_GRACE, and time to deliver results.
+          # This allows for LEDGER_DRAIN_GRACE and for the time to deliver results.
           terminationGracePeriodSeconds: 1920
           # A Service named ledger-... would otherwise set LEDGER_... variables.
           enableServiceLinks: false
@@ -57,7 +57,7 @@ spec:
                 # Clients dial a node's address, and expect this name.
                 - name: LEDGER_SAN
                   value: fleet.ledger.internal
-                # Longer than any fight. The image's own few seconds suit a server that keeps its volume.
+                # This must be longer than any fight. The image's own few seconds suit a server that keeps its volume.
                 - name: LEDGER_DRAIN_GRACE
                   value: 30m
                 - name: LEDGER_LOG_FORMAT

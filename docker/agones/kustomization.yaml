@@ -4,7 +4,7 @@ kind: Kustomization
 resources:
   - fleet.yaml
   - autoscaler.yaml
-# Where your cluster pulls the image from.
+# Set this to where your cluster pulls the image from.
 images:
   - name: ledger
     newName: registry.example.com/ledger

@@ -51,7 +51,7 @@ await() {
     done
 }
 
-# launch NAME ARGUMENTS...: names that the network does not know are asked of nobody, of which Docker warns.
+# launch NAME ARGUMENTS...: starts a container that looks up no names outside its network. Docker warns of that.
 launch() {
     docker run --detach "${confined[@]}" --network "$own" --dns 127.0.0.1 --name "$@" >"$scratch/launch" 2>&1 ||
         fail "cannot start $1: $(cat "$scratch/launch")"
@@ -67,7 +67,7 @@ prepare() {
     chmod 644 "$scratch/secret"
 }
 
-# A new container on this case's volume.
+# Starts a new container on this case's volume.
 start_server() {
     [ -e "$scratch/secret" ] || prepare
     launch "$server" --network-alias server \

@@ -79,7 +79,7 @@ fn keys(Keys { private, public }: Keys) -> Result<String, String> {
     let public = public.unwrap_or_else(|| private.with_extension("pub"));
     let key = SigningKey::generate();
     create(&private, &key.to_pem(), 0o600)?;
-    // Half a pair would only stand in the way of the next try.
+    // A private key without its public key would only block the next try.
     create(&public, &key.public_pem(), 0o644).inspect_err(|_| drop(fs::remove_file(&private)))?;
     Ok(format!("private key, to mint with: {}\npublic key, for --token-key: {}", private.display(), public.display()))
 }
@@ -99,7 +99,7 @@ fn create(path: &Path, text: &str, #[cfg_attr(not(unix), expect(unused))] mode: 
 
 fn mint(args: Mint) -> Result<String, String> {
     let path = args.key.display();
-    let pem = fs::read_to_string(&args.key).map_err(|error| format!("cannot read {path}: {error}"))?;
+    let pem = ledger_text::read(&args.key).map_err(|error| format!("cannot read {path}: {error}"))?;
     let key = SigningKey::from_pem(&pem).map_err(|error| format!("cannot use {path}: {error}"))?;
     let mut claims = Claims::new(args.audience, args.player, args.room, args.valid_for.into());
     (claims.encounter, claims.seat, claims.role, claims.side) = (args.encounter, args.seat, args.role, args.side);
@@ -109,4 +109,42 @@ fn mint(args: Mint) -> Result<String, String> {
 
 fn name(text: &str) -> Result<String, &'static str> {
     ledger_wire::is_valid_name(text).then(|| text.into()).ok_or("a name is 1 to 64 bytes, with no control characters")
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use ledger_token::{PublicKey, Verifier};
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Cli {
+        #[command(flatten)]
+        mint: Mint,
+    }
+
+    fn mint_with(key_file: &[u8]) -> Result<String, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, key_file).unwrap();
+        let key = file.path().to_str().unwrap();
+        mint(Cli::parse_from(["mint", "--key", key, "--player", "Ada", "--room", "keep", "--audience", "eu"]).mint)
+    }
+
+    fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(bytes_of).collect()
+    }
+
+    #[test]
+    fn a_key_may_have_a_byte_order_mark_and_any_other_encoding_is_refused() {
+        let key = SigningKey::generate();
+        let verifier = Verifier::new("eu", vec![PublicKey::from_pem(&key.public_pem()).unwrap()]);
+        let marked = format!("\u{feff}{}", key.to_pem());
+        for bytes in [marked.clone().into(), utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)] {
+            assert_eq!(verifier.verify(&mint_with(&bytes).unwrap()).unwrap().player, "Ada");
+        }
+        for bytes in [utf16(&key.to_pem(), u16::to_le_bytes), [b"Zo\xeb\n", key.to_pem().as_bytes()].concat()] {
+            assert!(mint_with(&bytes).unwrap_err().ends_with(": it is not UTF-8 text; save it as UTF-8"));
+        }
+    }
 }

@@ -1,48 +1,61 @@
-//! What an operator chooses.
+//! What an operator chooses, and each part's share of it.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Agones, Identity, Results, Storage, Web};
+use ledger_host_operations::CredentialFiles;
+use ledger_host_operations::agones::Agones;
+use ledger_host_operations::delivery::Results;
+use ledger_host_operations::web::Web;
+use ledger_host_rooms::RoomLimits;
+use ledger_host_storage::{OutboxConfig, Storage};
+use ledger_host_transport::ConnectionLimits;
+use ledger_host_transport::tls::Identity;
 
+/// The settings of a [`crate::Host`]. Start from [`Config::new`], and change the fields that you need.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
-    /// UDP, for players.
+    /// The UDP address at which players connect.
     pub listen: SocketAddr,
-    /// TCP, for health, metrics and the admin API.
+    /// The TCP address of the health checks, the metrics and the admin API.
     pub http: Option<SocketAddr>,
+    /// The page, and which browsers may connect.
     pub web: Web,
     /// A file that holds the admin API's secret. Without one there is no admin API.
     pub admin_secret: Option<PathBuf>,
     /// The file that the catalog came from, which a reload compiles again.
     pub content: Option<String>,
-    /// Reloads the catalog whenever one of its files is saved.
+    /// Whether to reload the catalog whenever one of its files is saved.
     pub watch: bool,
-    /// How many threads run rooms. If absent, as many as the process has cores to use.
+    /// How many threads run rooms. The default is the number of cores that the process may use.
     pub threads: Option<NonZeroUsize>,
-    /// Under too much load, it lowers [`Limits::send_rate`] by itself, and then refuses new rooms.
+    /// Whether an overloaded server lowers [`Limits::send_rate`] by itself, and then refuses new rooms.
     pub overload_control: bool,
+    /// Where fights' results go, and how many are kept.
     pub results: Results,
-    /// Present when an Agones sidecar is.
+    /// The Agones sidecar, if the server runs in a fleet.
     pub agones: Option<Agones>,
-    /// Made if it is not there.
+    /// The data folder, which is created if it is missing.
     pub data: PathBuf,
+    /// How much of the journals and replays is kept.
     pub storage: Storage,
+    /// Where the server's certificate comes from.
     pub identity: Identity,
-    /// Public keys in PEM. With any, a join needs a token that one of them verifies.
+    /// Files of public keys in PEM. If there are any, a client needs a token that one of them verifies.
     pub token_keys: Vec<PathBuf>,
     /// The `aud` that a token must name.
     pub audience: String,
-    /// Admits anyone, even beyond loopback.
+    /// Whether to admit anyone, even beyond loopback.
     pub open: bool,
+    /// The limits on connections and rooms.
     pub limits: Limits,
 }
 
 impl Config {
-    /// A free port on loopback, no HTTP, and the local authority.
+    /// Listens on a free loopback port, with no HTTP and with a certificate from the local authority.
     pub fn new(data: impl Into<PathBuf>) -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
@@ -64,42 +77,79 @@ impl Config {
             limits: Limits::default(),
         }
     }
+
+    /// Returns whether a later process will use the same data folder. Under Agones, it ends with the pod.
+    pub(crate) fn has_next_start(&self) -> bool {
+        self.agones.is_none()
+    }
+
+    pub(crate) fn credentials(&self) -> CredentialFiles {
+        CredentialFiles {
+            token_keys: self.token_keys.clone(),
+            audience: self.audience.clone(),
+            open: self.open,
+            listen: self.listen,
+            admin_secret: self.admin_secret.clone(),
+            http: self.http,
+        }
+    }
+
+    pub(crate) fn outbox(&self) -> OutboxConfig {
+        let Results { bytes, age, ref url, .. } = self.results;
+        OutboxConfig { bytes, age, has_backend: url.is_some(), writer: self.storage.writer.clone() }
+    }
 }
 
+/// The limits on connections and rooms.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Those in their handshake or their farewell included.
+    /// The most connections, including those that are still in their handshake or are closing.
     pub connections: u32,
-    /// From one IPv4 address or IPv6 /64. If absent, [`Self::DEFAULT_CONNECTIONS_PER_ADDRESS`], and any number from
-    /// loopback.
+    /// The most connections from one IPv4 address or IPv6 /64. The default is
+    /// [`Self::DEFAULT_CONNECTIONS_PER_ADDRESS`], with no limit for loopback.
     pub connections_per_address: Option<u32>,
-    /// Handshakes with addresses that may be forged, which count as nobody's connections. Past it, QUIC Retry.
+    /// The most handshakes with addresses that may be forged. They do not count as connections. Any more must first
+    /// answer a QUIC Retry.
     pub unproven_handshakes: u16,
     /// The longest message from a client. It cannot be raised above the protocol's own limit, which is the default.
     pub message_bytes: usize,
-    /// From one client, which may send a second's worth at once.
+    /// The most commands a second from one client, which may send a second's worth at once.
     pub commands_per_second: u32,
-    /// Packets a second to a client, beside those that are urgent: 60, 30 or 20. Another is taken up to one of those.
+    /// Packets a second to a client, beside urgent ones: 60, 30 or 20. Any other value is rounded up to one of those.
     pub send_rate: u32,
+    /// The most rooms that may be open at once.
     pub rooms: usize,
-    /// From a connection's first packet to the end of its hello.
+    /// The time allowed from a connection's first packet to the end of its hello.
     pub hello_timeout: Duration,
-    /// What may wait for a client's stream to take it, beside one snapshot.
+    /// The most bytes that may wait to be sent to one client, beside one snapshot.
     pub backlog_bytes: usize,
     /// How long a seat is held for a player whose connection was lost.
     pub grace: Duration,
-    /// How long a drain waits for running fights. If absent, [`Self::DEFAULT_DRAIN_GRACE`] where the next start will
-    /// take them up, and otherwise until they end.
+    /// How long a drain waits for running fights. The default is [`Self::DEFAULT_DRAIN_GRACE`] if the next start will
+    /// resume them. Otherwise the drain waits until they end.
     pub drain_grace: Option<Duration>,
+    /// The limits within each room.
     pub room: ledger_sim::Limits,
 }
 
 impl Limits {
-    /// Enough for several raids behind one router.
-    pub const DEFAULT_CONNECTIONS_PER_ADDRESS: u32 = 256;
-    /// With the time to save, it fits in the 30 s that Kubernetes allows by default.
+    /// This is enough for several raids behind one router.
+    pub const DEFAULT_CONNECTIONS_PER_ADDRESS: u32 = ledger_host_transport::DEFAULT_CONNECTIONS_PER_ADDRESS;
+    /// This leaves time to save the rooms within the 30 s that Kubernetes allows by default.
     pub const DEFAULT_DRAIN_GRACE: Duration = Duration::from_secs(20);
+
+    pub(crate) fn for_connections(&self) -> ConnectionLimits {
+        let Self { connections, connections_per_address, unproven_handshakes, message_bytes, hello_timeout, .. } =
+            *self;
+        ConnectionLimits { connections, connections_per_address, unproven_handshakes, message_bytes, hello_timeout }
+    }
+
+    pub(crate) fn for_rooms(&self, rooms_are_saved: bool) -> RoomLimits {
+        let Self { rooms, commands_per_second, send_rate, backlog_bytes, grace, room, .. } = *self;
+        let drain_grace = self.drain_grace.or(rooms_are_saved.then_some(Self::DEFAULT_DRAIN_GRACE));
+        RoomLimits { rooms, commands_per_second, send_rate, backlog_bytes, grace, drain_grace, sim: room }
+    }
 }
 
 impl Default for Limits {

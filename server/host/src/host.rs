@@ -1,150 +1,188 @@
-//! A whole server: its threads, its listeners and its rooms.
+//! A whole server: it builds each part in turn, and stops them in the right order.
 
-use std::fs;
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::SystemTime;
 
+use ledger_host_common::{Error, Lifecycle, Phase, ServerKey, ThreadPool};
+use ledger_host_operations::agones::AgonesTask;
+use ledger_host_operations::delivery::{Backend, Delivery};
+use ledger_host_operations::reload::{CatalogReloader, ReloadMetrics, Reloader, watch_catalog, watch_certificates};
+use ledger_host_operations::web::{Api, Site};
+use ledger_host_operations::{AdminSecret, MetricsExporter, http};
+use ledger_host_rooms::{Authenticator, CurrentCatalog, Persistence, Tickets, control_overload};
+use ledger_host_storage::{
+    FolderLock, Outbox, OutboxMetrics, StorageMetrics, StorageWorkers, recover_all, run_flusher, settle_claims,
+};
+use ledger_host_transport::origins::Origins;
+use ledger_host_transport::tls::Certificates;
+use ledger_host_transport::{Port, QuicServer, QuicSocket};
 use ledger_lang::Catalog;
-use ledger_wire::{Close, CloseCode};
-use quinn::Endpoint;
-use tokio::task::JoinHandle;
+use ledger_sim::limits::STACK_BYTES;
 
-use crate::gate::{self, Gate};
-use crate::lifecycle::Phase;
-use crate::reload::Reloader;
-use crate::results::{Backend, Dispatch};
-use crate::secrets::Secrets;
-use crate::storage::{Keeper, Lock};
-use crate::threads::Threads;
-use crate::tls::{self, Certificates};
-use crate::web::{Api, Origins, Site};
-use crate::{Config, Error, Identity, Port, Service, agones, content, http, load, quic};
+use crate::config::Config;
+use crate::service::{Service, ServiceParts};
 
-/// How long the last packets are given to leave.
-const LINGER: Duration = Duration::from_millis(500);
-
-/// A running server. Dropping it stops it without a word to its clients; [`Host::shutdown`] tells them why.
+/// A running server. Dropping it stops it without telling its clients; [`Host::shutdown`] tells them why.
 pub struct Host {
     service: Service,
-    endpoint: Endpoint,
+    quic: QuicServer,
     address: SocketAddr,
     http_address: Option<SocketAddr>,
     certificates: Arc<Certificates>,
     reloader: Arc<Reloader>,
-    results: Dispatch,
-    /// It ends once it has told Agones that the server is over.
-    agones: Option<JoinHandle<()>>,
-    // Dropped in this order: nothing asks rooms anything, they stop writing, their files are synced, and the folder
-    // is let go.
+    delivery: Delivery,
+    agones: Option<AgonesTask>,
+    // These are dropped in order: requests to rooms stop, rooms stop writing, their files are synced, and the data
+    // folder is unlocked.
     site: Option<Site>,
-    control: Threads,
-    _workers: Threads,
-    keeper: Option<Keeper>,
-    _lock: Lock,
+    control: ThreadPool,
+    _room_threads: ThreadPool,
+    storage: Option<StorageWorkers>,
+    _lock: FolderLock,
 }
 
 impl Host {
-    /// Returns once it listens. It runs on threads of its own, so the caller needs no runtime.
+    /// Starts a server, and returns once it listens. It runs on threads of its own, so the caller needs no runtime.
     pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
-        let verifier = gate::verifier(&config)?;
-        let admin_secret = http::AdminSecret::load(&config)?;
+        // Credentials are read first, so that a mistake in them binds no port and creates no file.
+        let credentials = config.credentials();
+        let authenticator = Arc::new(Authenticator::new(credentials.read_verifier()?));
+        let admin_secret = Arc::new(AdminSecret::new(credentials.read_admin_secret()?));
         let backend = Backend::load(&config.results)?;
-        let (_workers, control) = (Threads::for_rooms(config.threads)?, Threads::for_control()?);
-        let handle = _workers.handle().clone();
-        let _entered = handle.enter();
 
-        let udp = |cause| Error::Listen { protocol: "UDP", address: config.listen, cause };
-        let socket = quic::bind(config.listen).map_err(udp)?;
-        let address = socket.local_addr().map_err(udp)?;
+        // Operations have a thread of their own, so that they never delay a step and still answer if rooms are stuck.
+        let threads = config.threads.or_else(|| std::thread::available_parallelism().ok());
+        let _room_threads = ThreadPool::start("ledger", threads.map_or(1, NonZeroUsize::get), STACK_BYTES)?;
+        let control = ThreadPool::start("ledger-control", 1, STACK_BYTES)?;
+        let runtime = _room_threads.handle().clone();
+        let _entered = runtime.enter();
+
+        // The listeners are bound now, and answer once the rooms have been recovered.
+        let socket = QuicSocket::bind(config.listen)?;
+        let address = socket.address();
         let (listener, http_address) = config.http.map(|it| http::bind(it, control.handle())).transpose()?.unzip();
-        let mut site = Site::of_server(&config, address)?;
-        let origins = Arc::new(Origins::new(&config, site.as_ref().map(|site| site.address))?);
-        prepare_data_folder(&config.data)?;
-        let _lock = Lock::take(&config.data)?;
-        let certificates = Arc::new(Certificates::load(&naming(config.identity.clone(), address), &config.data)?);
-        let secrets = Secrets::open(&config.data)?;
-        let port = Port::default();
-        let endpoint = quic::endpoint(socket, certificates.clone(), &secrets, Arc::new(port.clone())).map_err(udp)?;
+        let mut site = Site::of_server(&config.web, config.watch, address)?;
+        let page = site.as_ref().map(|site| site.address);
+        let origins = Arc::new(Origins::new(&config.web.origins, config.identity.names(), page)?);
+        let _lock = FolderLock::acquire(&config.data)?;
+        let certificates = Arc::new(Certificates::load(&config.identity.clone().including(address), &config.data)?);
+        let (key, port) = (ServerKey::open(&config.data)?, Port::default());
+        let quic = QuicServer::open(socket, certificates.clone(), &key, port.clone())?;
+        config.web.check_dial()?;
 
-        // A pod's folder and address end with it.
-        let has_lasting_rooms = config.storage.journals && config.agones.is_none();
-        let service =
-            Service::behind(Gate::new(verifier, secrets), port, catalog, config.limits.clone(), has_lasting_rooms);
-        let reloader = Arc::new(Reloader::new(service.clone(), certificates.clone(), admin_secret, config.clone()));
-        let api = site.as_ref().map(|site| {
-            let (service, certificates, origins) = (service.clone(), certificates.clone(), origins.clone());
-            Api { service, certificates, origins, config: config.clone(), players: address, page: site.address }
-                .routes()
+        // The watchers start before recovery, so that a file saved meanwhile is not missed.
+        let (mut registry, lifecycle) = (MetricsExporter::registry(), Lifecycle::default());
+        let (catalog, metrics) = (Arc::new(CurrentCatalog::new(catalog)), ReloadMetrics::new(&mut registry));
+        let catalog_reloader =
+            config.content.clone().map(|path| CatalogReloader::new(path, catalog.clone(), metrics.clone()));
+        let reloader = Arc::new(Reloader {
+            certificates: certificates.clone(),
+            credentials,
+            authenticator: authenticator.clone(),
+            admin_secret,
+            catalog: catalog_reloader.map(Arc::new),
+            metrics,
         });
-        let api = api.transpose()?;
-        control.handle().spawn(tls::watch(certificates.clone(), service.clone()));
-        let results = Dispatch::start(&service, &config, backend, control.handle())?;
+        start_watchers(&reloader, config.watch, &control)?;
+
+        // Results are sent from now on. Those that a crash left in doubt are settled against the recovered rooms.
+        let outbox = Outbox::open(&config.data, config.outbox(), OutboxMetrics::new(&mut registry))?;
+        control.handle().spawn(run_flusher(outbox.clone()));
+        let has_next_start = config.has_next_start();
+        let delivery = Delivery::start(
+            outbox.clone(),
+            backend,
+            &config.results,
+            has_next_start,
+            lifecycle.clone(),
+            control.handle(),
+        );
+        let metrics = StorageMetrics::new(&mut registry);
+        let storage = config
+            .storage
+            .journals
+            .then(|| StorageWorkers::start(&config.data, config.storage, metrics))
+            .transpose()?;
+        let journals = storage.as_ref().map(|workers| workers.store.clone());
+        let recovered = journals.as_ref().map_or(Ok(Vec::new()), |store| recover_all(store, &catalog.get()))?;
+        settle_claims(&outbox, &recovered)?;
+
+        let rooms_are_saved = journals.is_some() && has_next_start;
+        let persistence = Persistence { journals, outbox: Some(outbox.clone()), rooms_are_saved };
+        let tickets = Tickets::new(&key);
+        let parts = ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, registry };
+        let service = Service::assemble(parts, &config.limits);
         if config.overload_control {
-            control.handle().spawn(load::govern(service.clone()));
+            control.handle().spawn(control_overload(service.rooms.clone()));
         }
-        if config.watch {
-            control.handle().spawn(content::watch(service.clone(), config.content)?);
-        }
-        let keeper = service.keep_rooms_in(&config.data, config.storage)?;
-        tokio::spawn(quic::accept(endpoint.clone(), service.clone(), origins));
-        if let Some((site, api)) = site.as_mut().zip(api) {
-            site.open(api);
-            tracing::info!("the page is at {}", site.link());
-            if certificates.pins(std::time::SystemTime::now()).is_empty() {
-                tracing::warn!(
-                    "browsers cannot pin this certificate, so they connect only if they trust its authority"
-                );
-            }
+        service.rooms.restore(recovered);
+
+        runtime.spawn(quic.clone().accept(service.connections.clone(), origins.clone(), service.handler.clone()));
+        if let Some(site) = &mut site {
+            let api = Api {
+                rooms: service.rooms.clone(),
+                certificates: certificates.clone(),
+                origins,
+                dial: config.web.dial,
+                is_watching: config.watch,
+                needs_token: !config.token_keys.is_empty(),
+                players: address,
+                page: site.address,
+            };
+            open_page(site, api);
         }
         if let Some(listener) = listener {
-            control.handle().spawn(http::serve(listener, service.clone(), reloader.clone()));
+            let exporter = service.exporter.clone();
+            control.handle().spawn(http::serve(listener, service.health(), exporter, outbox, reloader.clone()));
         }
-        let agones =
-            config.agones.map(|sidecar| agones::start(sidecar, service.clone(), control.handle())).transpose()?;
+        let agones = config.agones.map(|it| AgonesTask::start(it, service.health(), control.handle())).transpose()?;
         Ok(Self {
             service,
-            endpoint,
+            quic,
             address,
             http_address,
             certificates,
             reloader,
-            results,
+            delivery,
             agones,
             site,
             control,
-            _workers,
-            keeper,
+            _room_threads,
+            storage,
             _lock,
         })
     }
 
-    /// Where players connect.
+    /// Returns the address at which players connect.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
+    /// Returns the address of the health checks, the metrics and the admin API.
     pub fn http_address(&self) -> Option<SocketAddr> {
         self.http_address
     }
 
-    /// Where the page is served.
+    /// Returns the address of the page.
     pub fn web_address(&self) -> Option<SocketAddr> {
         self.site.as_ref().map(|site| site.address)
     }
 
-    /// The file that clients must trust. None with an operator's own certificate.
+    /// Returns the file that clients must trust, unless the certificate is the operator's own.
     pub fn ca_path(&self) -> Option<&Path> {
         self.certificates.authority_path()
     }
 
+    /// Returns the server's rooms.
     pub fn service(&self) -> &Service {
         &self.service
     }
 
     /// Reads the catalog, the certificate, the token keys and the admin secret again. One that cannot be used stays as
-    /// it was, and the log says why. Tells whether all could be.
+    /// it was, and the log says why. Returns whether all were reloaded.
     pub async fn reload(&self) -> bool {
         let reloader = self.reloader.clone();
         let reloading = self.control.handle().spawn_blocking(move || reloader.reload());
@@ -153,47 +191,42 @@ impl Host {
 
     /// Saves every room, closes every client with a reason, gives results a bounded time to be delivered, and stops.
     pub async fn shutdown(mut self) {
-        let (service, endpoint, agones) = (self.service.clone(), self.endpoint.clone(), self.agones.take());
-        let results = self.control.handle().spawn(self.results.clone().finish());
+        let (rooms, delivery) = (self.service.rooms.clone(), self.delivery.clone());
+        let delivering = self.control.handle().spawn(async move {
+            rooms.all_closed().await;
+            delivery.finish().await;
+        });
+        let (service, quic, agones) = (self.service.clone(), self.quic.clone(), self.agones.take());
         let stopping = self.control.handle().spawn(async move {
             service.shutdown().await;
-            service.rooms_closed().await;
-            let close = Close::from(CloseCode::ShuttingDown);
-            endpoint.close(close.code.code().into(), close.text.as_bytes());
-            tokio::time::timeout(LINGER, endpoint.wait_idle()).await.ok();
-            results.await.ok();
-            service.0.lifecycle.ended.send_replace(true);
+            service.rooms.all_closed().await;
+            quic.close().await;
+            delivering.await.ok();
             if let Some(agones) = agones {
-                agones.await.ok();
+                agones.finish().await;
             }
         });
         stopping.await.ok();
-        if let Some(keeper) = self.keeper.as_ref().filter(|_| self.service.phase() == Phase::Hurrying) {
-            keeper.hurry();
+        if let Some(storage) = self.storage.as_ref().filter(|_| self.service.rooms.phase() == Phase::Hurrying) {
+            storage.hurry();
         }
     }
 }
 
-/// A server's port on loopback, with nothing behind it. It is public for the benchmarks' baseline alone.
-#[doc(hidden)]
-pub fn bare_endpoint(data: &Path, runtime: Arc<dyn quinn::Runtime>) -> Result<Endpoint, Error> {
-    let Config { listen, identity, .. } = Config::new(data);
-    let udp = |cause| Error::Listen { protocol: "UDP", address: listen, cause };
-    let certificates = Arc::new(Certificates::load(&naming(identity, listen), data)?);
-    quic::endpoint(quic::bind(listen).map_err(udp)?, certificates, &Secrets::open(data)?, runtime).map_err(udp)
-}
-
-fn prepare_data_folder(path: &Path) -> Result<(), Error> {
-    let probe = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
-    probe.map(drop).map_err(|cause| Error::DataFolder { path: path.to_owned(), cause })
-}
-
-/// Clients will dial the address that is listened on, so an authority certifies it unasked.
-fn naming(mut identity: Identity, address: SocketAddr) -> Identity {
-    if let Identity::Local { names } | Identity::Authority { names, .. } = &mut identity
-        && !address.ip().is_unspecified()
-    {
-        names.push(address.ip().to_string());
+fn start_watchers(reloader: &Reloader, watches_catalog: bool, control: &ThreadPool) -> Result<(), Error> {
+    control.handle().spawn(watch_certificates(reloader.certificates.clone(), reloader.metrics.clone()));
+    if watches_catalog {
+        let catalog = reloader.catalog.clone().ok_or(Error::Needs { flag: "--watch", needs: "--content FILE" })?;
+        control.handle().spawn(watch_catalog(catalog)?);
     }
-    identity
+    Ok(())
+}
+
+fn open_page(site: &mut Site, api: Api) {
+    let certificates = api.certificates.clone();
+    site.open(api.routes());
+    tracing::info!("the page is at {}", site.link());
+    if certificates.pins(SystemTime::now()).is_empty() {
+        tracing::warn!("browsers cannot pin this certificate, so they connect only if they trust its authority");
+    }
 }

@@ -1,47 +1,36 @@
 //! Serves rooms over QUIC and WebTransport. `docs/operators/server.md` is the manual.
 //!
-//! A [`Host`] is threads, listeners and a certificate around a [`Service`], which serves rooms on any byte stream.
-//! A connection has a task of its own only until its hello, and again for its last words. In between, its room's
-//! task reads and writes it.
+//! [`Host::start`] runs a whole server from a [`Config`]. A [`Service`] is the rooms alone, on any byte stream.
+//!
+//! This crate only builds the host's parts and connects them. Each part is a crate that owns its state and its
+//! metrics, and depends only on those below it:
+//!
+//! ```text
+//! operations   health, metrics, the admin API, the page, reloads, result delivery, Agones
+//! rooms        the registry, a room's task, sessions, authentication, overload control
+//! transport    QUIC, WebTransport and TLS           storage   journals, replays, results
+//! common       the error type, the shutdown phase, the server's key
+//! ```
 
-mod addresses;
-mod agones;
-mod budget;
-mod clock;
+#![warn(missing_docs, unreachable_pub)]
+
+mod bare;
 mod config;
-mod congestion;
-mod content;
-mod directory;
-mod error;
-mod gate;
-mod health;
 mod host;
-mod http;
-mod lifecycle;
-mod link;
-mod load;
-mod metrics;
-mod port;
-mod quic;
-mod reload;
-mod results;
-mod room;
-mod secrets;
 mod service;
-mod storage;
-mod threads;
-mod tls;
-mod web;
-mod web_client;
-mod webtransport;
 
-pub use agones::Agones;
 pub use config::{Config, Limits};
-pub use error::Error;
-pub use host::{Host, bare_endpoint};
-pub use port::Port;
-pub use results::Results;
+pub use host::Host;
+pub use ledger_host_common::Error;
+pub use ledger_host_operations::agones::Agones;
+pub use ledger_host_operations::delivery::Results;
+pub use ledger_host_operations::web::Web;
+pub use ledger_host_storage::Storage;
+pub use ledger_host_transport::tls::Identity;
 pub use service::Service;
-pub use storage::{Storage, Writer};
-pub use tls::Identity;
-pub use web::{ReplayPage, Web};
+// The `ledger` command, the benchmarks and the tests need these. They are not part of the API.
+#[doc(hidden)]
+pub use {
+    bare::bare_endpoint, ledger_host_operations::web::ReplayPage, ledger_host_storage::Writer,
+    ledger_host_transport::Port,
+};

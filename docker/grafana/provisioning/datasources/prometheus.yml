@@ -7,5 +7,5 @@ datasources:
     url: http://prometheus:9090
     isDefault: true
     jsonData:
-      # The scrape interval, from which Grafana works out $__rate_interval.
+      # This is the scrape interval, from which Grafana works out $__rate_interval.
       timeInterval: 5s

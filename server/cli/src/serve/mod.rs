@@ -22,7 +22,7 @@ use ledger_lang::{Disk, Memory, compile};
 use self::signals::{Request, Signals};
 use crate::console::{self, BAD_INPUT, Exit};
 
-/// Each reserves a large stack.
+/// The count is limited because each thread reserves a large stack.
 const MAX_THREADS: i64 = 1_024;
 
 #[derive(clap::Args)]
@@ -96,7 +96,7 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    args.logging.around(|| serve(args))
+    args.logging.run_logged(|| serve(args))
 }
 
 fn serve(args: Args) -> Exit {
@@ -112,7 +112,7 @@ fn serve(args: Args) -> Exit {
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| format!("cannot start: {error}"))?.block_on(async {
-        // Before the ready line, since a script may signal as soon as it has read that.
+        // Signals are handled before the ready line is printed, since a script may signal as soon as it has read that.
         let mut signals = Signals::listen().map_err(|error| format!("cannot listen for signals: {error}"))?;
         let is_open = args.open;
         let host = Host::start(Arc::new(catalog), args.config()).map_err(|error| error.to_string())?;

@@ -5,11 +5,11 @@ use std::io;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(unix), expect(dead_code))]
 pub enum Request {
-    /// SIGTERM.
+    /// SIGTERM asks for a drain.
     Drain,
-    /// Ctrl-C: whoever is at a terminal does not mean to wait for a fight.
+    /// Ctrl-C stops at once, since whoever is at a terminal does not mean to wait for a fight.
     Stop,
-    /// SIGHUP.
+    /// SIGHUP asks for a reload.
     Reload,
 }
 

@@ -1,39 +1,13 @@
-//! The host and the client together: over QUIC on loopback, or in memory on virtual time.
+//! The host and the client together: over QUIC on loopback, or in memory on virtual time. There is a folder for each
+//! part of the host.
 
-mod admin;
-mod admission;
-mod authorities;
-mod backend;
-mod bad_input;
-mod browser;
-mod card_game;
-mod certificates;
-mod damage;
-mod desync;
-mod draining;
-mod fleet;
-mod health;
-mod joining;
-mod limits;
-mod metrics;
-mod operator;
-mod pacing;
-mod page;
-mod playing;
-mod reconnecting;
-mod recovery;
-mod reloading;
-mod replays;
-mod restart;
-mod result_delivery;
-mod result_storage;
-mod results;
-mod room_restart;
+mod architecture;
+mod operations;
 mod rooms;
+// The tests of the `ledger` command include this file too.
 mod sidecar;
-mod stand_ins;
 mod starting;
+mod storage;
 mod support;
-mod time;
-mod tokens;
-mod webtransport;
+mod text_files;
+mod transport;

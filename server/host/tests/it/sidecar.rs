@@ -18,13 +18,13 @@ pub struct Cluster {
     pub is_overflowing: bool,
     allocations: u32,
     queued: Queued,
-    /// It hangs up on everyone.
+    /// Whether it hangs up on every request.
     pub is_down: bool,
-    /// Changes stay in the queue.
+    /// Whether changes stay in the queue.
     pub is_slow: bool,
     /// Whether each coming change is applied, before its answer is lost.
     pub lost_answers: Vec<bool>,
-    /// Sent in place of the GameServer.
+    /// This is sent in place of the GameServer.
     pub nonsense: Option<String>,
     /// The changes that were applied, and "out of range" for each that was refused.
     pub changes: Vec<String>,
@@ -43,7 +43,7 @@ struct Queued {
 }
 
 impl Cluster {
-    /// As `docker/agones/allocation.yaml` does, but heedless of the label. Tells whether the server was chosen.
+    /// Allocates as `docker/agones/allocation.yaml` does, but ignores the label. Returns whether the server was chosen.
     pub fn allocate(&mut self) -> bool {
         let is_chosen =
             matches!(self.state, "Ready" | "Allocated") && (self.has_no_counter || self.count < self.capacity);
@@ -113,7 +113,7 @@ impl Cluster {
         (200, json!({}))
     }
 
-    /// None to hang up.
+    /// Returns `None` to hang up.
     fn answer(&mut self, route: &str, body: &Value) -> Option<(u16, String)> {
         let (status, body) = match route {
             "GET /gameserver" => {
@@ -149,7 +149,7 @@ pub struct Sidecar {
 }
 
 impl Sidecar {
-    /// For a pod that has just been scheduled, with room for three.
+    /// Starts the sidecar of a pod that has just been scheduled, with a capacity of three rooms.
     pub fn start(adjust: impl FnOnce(&mut Cluster)) -> Self {
         let mut cluster = Cluster { state: "Scheduled", capacity: 3, ..Cluster::default() };
         adjust(&mut cluster);

@@ -1,4 +1,4 @@
-//! The log for a machine: one flat object a line. tracing's own JSON nests a span's fields, such as the room.
+//! The JSON log, with one flat object a line. tracing's own JSON would nest a span's fields, such as the room.
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -12,9 +12,9 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::LookupSpan;
 
-pub struct Lines;
+pub struct JsonLayer;
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for JsonLayer {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<S>) {
         let mut fields = Fields::default();
         attributes.record(&mut fields);
@@ -34,7 +34,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
 }
 
 /// Writes a line whatever the filter.
-pub fn say(level: Level, message: &str) {
+pub fn write_line(level: Level, message: &str) {
     let mut fields = Fields::default();
     fields.set("message", message);
     fields.write(level);
@@ -51,7 +51,7 @@ impl Fields {
     fn write(mut self, level: Level) {
         self.set("time", humantime::format_rfc3339_micros(SystemTime::now()).to_string());
         self.set("level", level.as_str());
-        // In one write, so that no other thread's line can come into it.
+        // The line is written at once, so that no other thread's line can split it.
         std::io::stderr().write_all(format!("{}\n", Value::Object(self.0)).as_bytes()).ok();
     }
 }

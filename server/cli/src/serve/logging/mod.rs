@@ -30,11 +30,11 @@ enum Format {
 }
 
 impl Args {
-    /// Runs the server with its log, in whose form the error that ends it is told too.
-    pub fn around(self, serve: impl FnOnce() -> Exit) -> Exit {
+    /// Runs the server with logging set up. An error that ends the server is written in the log's format too.
+    pub fn run_logged(self, serve: impl FnOnce() -> Exit) -> Exit {
         match self.start().and_then(|()| serve()) {
             Err(error) if self.log_format == Format::Json => {
-                json::say(Level::ERROR, &error);
+                json::write_line(Level::ERROR, &error);
                 Ok(BAD_INPUT.into())
             }
             exit => exit,
@@ -48,19 +48,19 @@ impl Args {
         match self.log_format {
             Format::Text => log.with(text::layer()).init(),
             Format::Json => {
-                log.with(json::Lines).init();
+                log.with(json::JsonLayer).init();
                 std::panic::set_hook(Box::new(log_panic));
             }
         }
         Ok(())
     }
 
-    /// Those of the first catalog, which no filter hides.
+    /// Writes the first catalog's errors and warnings, whatever the log's filter.
     pub fn diagnostics(self, diagnostics: &Diagnostics) {
         let level = if diagnostics.errors() > 0 { Level::ERROR } else { Level::WARN };
         match self.log_format {
             Format::Text => console::warn(diagnostics.render(console::colour())),
-            Format::Json => json::say(level, diagnostics.render(false).trim_end()),
+            Format::Json => json::write_line(level, diagnostics.render(false).trim_end()),
         }
     }
 }
@@ -72,7 +72,7 @@ fn log_panic(panic: &PanicHookInfo) {
     if tracing::event_enabled!(Level::ERROR) {
         tracing::error!(at = panic.location().map(ToString::to_string), backtrace, "{message}");
     } else {
-        json::say(Level::ERROR, &message);
+        json::write_line(Level::ERROR, &message);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The log for a person. Only an entry begins at the margin, whatever text a peer has got into one.
+//! The text log. Only the start of an entry is at the margin, so a peer's text cannot pose as an entry.
 
 use std::fmt::{self, Debug};
 

@@ -1,0 +1,15 @@
+//! What every part of the host builds on. It holds nothing that only one part needs.
+
+#![warn(unreachable_pub)]
+
+mod error;
+pub mod files;
+mod lifecycle;
+pub mod metrics;
+mod server_key;
+mod threads;
+
+pub use error::Error;
+pub use lifecycle::{Lifecycle, Phase};
+pub use server_key::{ServerKey, secrets_match};
+pub use threads::ThreadPool;

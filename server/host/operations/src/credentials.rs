@@ -1,0 +1,85 @@
+//! Reads the token keys and the secrets that an operator supplies.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
+
+use ledger_host_common::files::read_text;
+use ledger_host_common::{Error, secrets_match};
+use ledger_token::{PublicKey, Verifier};
+use ledger_wire::Secret;
+
+const MIN_SECRET_CHARS: usize = 16;
+
+/// The settings that decide who may join and who may administer. The host's `Config` describes each field.
+#[derive(Clone)]
+pub struct CredentialFiles {
+    pub token_keys: Vec<PathBuf>,
+    pub audience: String,
+    pub open: bool,
+    pub listen: SocketAddr,
+    pub admin_secret: Option<PathBuf>,
+    pub http: Option<SocketAddr>,
+}
+
+impl CredentialFiles {
+    /// Returns `None` for a server that admits anyone. Beyond loopback, the operator must have asked for that.
+    pub fn read_verifier(&self) -> Result<Option<Verifier>, Error> {
+        if self.token_keys.is_empty() {
+            let is_allowed = self.open || self.listen.ip().to_canonical().is_loopback();
+            return if is_allowed { Ok(None) } else { Err(Error::Unguarded(self.listen)) };
+        }
+        if self.open {
+            return Err(Error::OpenWithKeys);
+        }
+        let keys = self.token_keys.iter().map(|path| read_token_key(path)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Some(Verifier::new(&self.audience, keys)))
+    }
+
+    /// Returns `None` for a server that has no admin API.
+    pub fn read_admin_secret(&self) -> Result<Option<Secret>, Error> {
+        if self.admin_secret.is_some() && self.http.is_none() {
+            return Err(Error::Needs { flag: "--admin-secret-file", needs: "--http ADDR" });
+        }
+        self.admin_secret.as_deref().map(read_secret).transpose()
+    }
+}
+
+/// The admin API's current secret, which a reload replaces.
+pub struct AdminSecret(RwLock<Option<Secret>>);
+
+impl AdminSecret {
+    pub fn new(secret: Option<Secret>) -> Self {
+        Self(RwLock::new(secret))
+    }
+
+    pub(crate) fn set(&self, secret: Option<Secret>) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = secret;
+    }
+
+    /// Tells whether an `Authorization` header holds the secret. Returns `None` if there is no admin API.
+    pub(crate) fn authorizes(&self, header: &str) -> Option<bool> {
+        let given = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let current = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let secret = current.as_ref()?;
+        Some(given.is_some_and(|(_, given)| secrets_match(secret, &Secret(given.trim().to_owned()))))
+    }
+}
+
+fn read_token_key(path: &Path) -> Result<PublicKey, Error> {
+    // A key that was given in place of its file's name must not be printed in an error.
+    if path.to_string_lossy().contains("-----BEGIN") {
+        return Err(Error::KeyAsPath);
+    }
+    PublicKey::from_pem(&read_text(path)?)
+        .map_err(|problem| Error::Key { path: path.to_owned(), problem: problem.to_string() })
+}
+
+pub(crate) fn read_secret(path: &Path) -> Result<Secret, Error> {
+    let text = read_text(path)?.trim().to_owned();
+    if text.len() < MIN_SECRET_CHARS || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let problem = format!("a secret is at least {MIN_SECRET_CHARS} ASCII characters, with no space among them");
+        return Err(Error::Key { path: path.to_owned(), problem });
+    }
+    Ok(Secret(text))
+}

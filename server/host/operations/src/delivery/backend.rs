@@ -1,0 +1,89 @@
+//! The game's backend, and one request to it.
+
+use std::error::Error as StdError;
+use std::net::IpAddr;
+use std::path::Path;
+use std::time::Duration;
+
+use ledger_host_common::Error;
+use ledger_host_common::files::read_text;
+use quinn::rustls::RootCertStore;
+use quinn::rustls::pki_types::CertificateDer;
+use quinn::rustls::pki_types::pem::PemObject;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Url};
+use ring::hmac;
+
+use super::config::Results;
+use crate::credentials::read_secret;
+use crate::http_client;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Backend {
+    client: Client,
+    url: Url,
+    key: Option<hmac::Key>,
+}
+
+impl Backend {
+    /// Returns `None` if no URL is set, in which case results are only stored.
+    pub fn load(results: &Results) -> Result<Option<Self>, Error> {
+        let Some(url) = &results.url else {
+            let given = [("--results-secret-file", &results.secret), ("--results-ca", &results.ca)];
+            let stray = given.into_iter().find(|(_, path)| path.is_some());
+            return stray.map_or(Ok(None), |(flag, _)| Err(Error::Needs { flag, needs: "--results-url URL" }));
+        };
+        let url = Url::parse(&url.0).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let needs = "a whole http:// or https:// address, such as https://game.example/results";
+        let url = url.ok_or(Error::Needs { flag: "--results-url", needs })?;
+        if results.ca.is_some() && url.scheme() != "https" {
+            return Err(Error::Needs { flag: "--results-ca", needs: "an https:// address in --results-url" });
+        }
+        let secret = results.secret.as_deref().map(read_secret).transpose()?;
+        let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.0.as_bytes()));
+        let authorities = results.ca.as_deref().map(read_authorities).transpose()?;
+        let builder = http_client::builder(TIMEOUT, authorities.unwrap_or_default());
+        let client = if is_loopback(&url) { builder.no_proxy() } else { builder }.build();
+        Ok(Some(Self { client: client.map_err(|error| Error::ResultsClient(describe(error)))?, url, key }))
+    }
+
+    /// Returns the part of the URL that is safe to log, since a path or a query can hold a secret.
+    pub(super) fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    pub(super) async fn post(&self, fight: &str, body: Vec<u8>) -> Result<(), String> {
+        let mut request = self
+            .client
+            .post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .header("Idempotency-Key", fight);
+        if let Some(key) = &self.key {
+            let hex: String = hmac::sign(key, &body).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+            request = request.header("Ledger-Signature", format!("sha256={hex}"));
+        }
+        let status = request.body(body).send().await.map_err(describe)?.status();
+        if status.is_success() { Ok(()) } else { Err(format!("it answered {status}")) }
+    }
+}
+
+fn read_authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let all: Vec<_> =
+        CertificateDer::pem_slice_iter(read_text(path)?.as_bytes()).collect::<Result<_, _>>().unwrap_or_default();
+    let (usable, _) = RootCertStore::empty().add_parsable_certificates(all.iter().cloned());
+    if usable == 0 { Err(Error::certificate(path, "it holds no certificate in PEM form")) } else { Ok(all) }
+}
+
+/// A loopback URL must bypass any proxy, which would connect to its own loopback.
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+/// Describes an error and its causes, without the URL.
+fn describe(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn StdError), |&error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

@@ -1,0 +1,18 @@
+//! What operators and other systems see of a server: health, metrics, the admin API, the page, reloads, the delivery
+//! of results, and Agones. None of it runs on the rooms' threads.
+
+#![warn(unreachable_pub)]
+
+pub mod agones;
+mod credentials;
+pub mod delivery;
+mod health;
+pub mod http;
+mod http_client;
+mod metrics;
+pub mod reload;
+pub mod web;
+
+pub use credentials::{AdminSecret, CredentialFiles};
+pub use health::Health;
+pub use metrics::MetricsExporter;

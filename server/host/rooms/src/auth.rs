@@ -1,0 +1,106 @@
+//! Checks a hello against its token, and limits it to what the token allows.
+
+use std::sync::{PoisonError, RwLock};
+
+use ledger_lang::Catalog;
+use ledger_sim::{Character, to_micros};
+use ledger_token::{Claims, Rejection, Verifier};
+use ledger_wire::{ClientMessage, Close, CloseCode, Hello, SeatId, is_valid_name};
+
+pub struct Authenticator {
+    /// Without a verifier, anyone may join.
+    verifier: RwLock<Option<Verifier>>,
+}
+
+/// The claims of a valid token that a hello has no field for.
+pub(crate) struct VerifiedToken {
+    pub character: Option<ledger_token::Character>,
+}
+
+impl Authenticator {
+    pub fn new(verifier: Option<Verifier>) -> Self {
+        Self { verifier: RwLock::new(verifier) }
+    }
+
+    pub fn set_verifier(&self, verifier: Option<Verifier>) {
+        *self.verifier.write().unwrap_or_else(PoisonError::into_inner) = verifier;
+    }
+
+    /// Checks a client's first message. The token is removed from the hello, so that nothing later can leak it.
+    pub(crate) fn authenticate(&self, message: ClientMessage) -> Result<(Hello, Option<VerifiedToken>), Close> {
+        let ClientMessage::Hello(mut hello) = message else {
+            return Err(Close::new(CloseCode::Unexpected, "the first message must be a hello"));
+        };
+        let token = hello.token.take();
+        if hello.watch {
+            hello.resume = None;
+        }
+        // A resume ticket needs no token, and outlasts the token that earned it. The room checks the ticket.
+        let verifier = self.verifier.read().unwrap_or_else(PoisonError::into_inner);
+        let verified = match verifier.as_ref().filter(|_| hello.resume.is_none()) {
+            Some(verifier) => {
+                let token = token.ok_or_else(|| Close::new(CloseCode::Unauthorized, "the server needs a token"))?;
+                Some(apply_claims(&mut hello, verifier.verify(token.0.trim()).map_err(refusal)?)?)
+            }
+            None => None,
+        };
+        let needs_name = !hello.watch && hello.resume.is_none();
+        if !is_valid_name(&hello.room) || (needs_name && !is_valid_name(&hello.player)) {
+            return Err(Close::new(CloseCode::BadName, "a name is 1 to 64 bytes, with no control characters"));
+        }
+        Ok((*hello, verified))
+    }
+}
+
+fn refusal(rejection: Rejection) -> Close {
+    let code = if rejection == Rejection::BadCharacter { CloseCode::BadCharacter } else { CloseCode::Unauthorized };
+    Close::new(code, rejection.to_string())
+}
+
+/// Overrides the hello's choices with those that the token makes.
+fn apply_claims(hello: &mut Hello, claims: Claims) -> Result<VerifiedToken, Close> {
+    if hello.room != claims.room {
+        return Err(Close::new(CloseCode::Unauthorized, "the token is for another room"));
+    }
+    (hello.player, hello.encounter) = (claims.player, claims.encounter);
+    hello.watch |= claims.spectator;
+    let wishes = &mut hello.wishes;
+    if claims.seat.is_some() || claims.role.is_some() {
+        (wishes.seat, wishes.role, wishes.archetype) = (claims.seat.map(SeatId), claims.role, None);
+    }
+    if claims.character.is_some() {
+        wishes.archetype = None;
+    }
+    wishes.side = claims.side.or(wishes.side);
+    Ok(VerifiedToken { character: claims.character })
+}
+
+impl VerifiedToken {
+    /// Resolves the character's names in the room's own catalog, which may be older than the server's.
+    pub(crate) fn character(&self, catalog: &Catalog) -> Result<Option<Character>, Close> {
+        let Some(named) = &self.character else { return Ok(None) };
+        let base = |(name, &value): (&String, &f64)| {
+            let stat = find("stat", name, |name| catalog.stat_named(name))?;
+            if catalog.stats[stat].formula.is_some() {
+                return Err(Close::new(CloseCode::BadCharacter, format!("{name:?} has a formula, and takes no base")));
+            }
+            Ok((stat, to_micros(value)))
+        };
+        let effects = named.effects.iter().map(|name| find("effect", name, |name| catalog.effect_named(name)));
+        let grants = named.grants.iter().map(|name| find("ability", name, |name| catalog.ability_named(name)));
+        Ok(Some(Character {
+            archetype: find("archetype", &named.archetype, |name| catalog.archetype_named(name))?,
+            bases: named.bases.iter().map(base).collect::<Result<_, _>>()?,
+            effects: effects.collect::<Result<_, _>>()?,
+            grants: grants.collect::<Result<_, _>>()?,
+        }))
+    }
+}
+
+fn find<Id>(kind: &str, name: &str, look_up: impl Fn(&str) -> Option<Id>) -> Result<Id, Close> {
+    const MAX_QUOTED_CHARS: usize = 64;
+    look_up(name).ok_or_else(|| {
+        let name: String = name.chars().take(MAX_QUOTED_CHARS).collect();
+        Close::new(CloseCode::BadCharacter, format!("the room's catalog has no {kind} {name:?}"))
+    })
+}

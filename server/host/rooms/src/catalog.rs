@@ -1,0 +1,55 @@
+//! The catalog that new rooms run. A room keeps the one that it began with.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ledger_lang::Catalog;
+
+pub struct CurrentCatalog(Mutex<State>);
+
+struct State {
+    catalog: Arc<Catalog>,
+    hash: String,
+    /// Why the last reload changed nothing.
+    problem: Option<String>,
+}
+
+impl CurrentCatalog {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        Self(Mutex::new(State { hash: catalog_hash(&catalog), catalog, problem: None }))
+    }
+
+    pub fn get(&self) -> Arc<Catalog> {
+        self.state().catalog.clone()
+    }
+
+    /// Returns the catalog's hash, and the reason if the last reload failed.
+    pub fn status(&self) -> (String, Option<String>) {
+        let state = self.state();
+        (state.hash.clone(), state.problem.clone())
+    }
+
+    /// Takes a reloaded catalog, unless its text is the same as the current one's.
+    pub fn replace(&self, catalog: Catalog) {
+        let (hash, mut state) = (catalog_hash(&catalog), self.state());
+        state.problem = None;
+        if hash != state.hash {
+            (state.hash, state.catalog) = (hash.clone(), Arc::new(catalog));
+            drop(state);
+            tracing::info!(catalog = hash, "new rooms will take the new catalog");
+        }
+    }
+
+    /// Records why a reload failed. The current catalog stays.
+    pub fn set_problem(&self, problem: String) {
+        self.state().problem = Some(problem);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Identifies a catalog by its text.
+pub(crate) fn catalog_hash(catalog: &Catalog) -> String {
+    format!("{:016x}", ledger_sim::fingerprint(catalog))
+}

@@ -1,0 +1,83 @@
+//! The load that rooms report, and the send rate that they follow.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use ledger_host_common::metrics::register;
+use ledger_wire::STEPS_PER_SECOND;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use super::governor::MAX_SEND_INTERVAL;
+
+/// A step that begins half a step late is an early warning, since at a whole step the room overruns.
+const LATE_AFTER: Duration = Duration::from_nanos(500_000_000 / STEPS_PER_SECOND);
+
+pub(crate) struct Load {
+    send_interval: AtomicU64,
+    is_overloaded: AtomicBool,
+    late_steps: AtomicU64,
+    steps: Counter,
+    overloaded_gauge: Gauge,
+    send_rate_gauge: Gauge,
+}
+
+impl Load {
+    pub(crate) fn new(send_rate: u32, registry: &mut Registry) -> Self {
+        let send_interval = (STEPS_PER_SECOND / u64::from(send_rate).max(1)).clamp(1, MAX_SEND_INTERVAL);
+        Self {
+            send_interval: send_interval.into(),
+            is_overloaded: false.into(),
+            late_steps: 0.into(),
+            steps: register(registry, "steps", "Steps that rooms woke to run"),
+            overloaded_gauge: register(registry, "overloaded", "1 while it refuses new rooms for their load"),
+            send_rate_gauge: register(
+                registry,
+                "send_rate",
+                "Packets a second to a client, beside those that are urgent",
+            ),
+        }
+    }
+
+    /// Returns the number of steps between two packets that are not urgent.
+    pub(crate) fn send_interval(&self) -> u64 {
+        self.send_interval.load(Relaxed)
+    }
+
+    pub(crate) fn send_rate(&self) -> u64 {
+        STEPS_PER_SECOND / self.send_interval()
+    }
+
+    /// Returns whether new rooms are refused.
+    pub(crate) fn is_overloaded(&self) -> bool {
+        self.is_overloaded.load(Relaxed)
+    }
+
+    pub(crate) fn set(&self, send_interval: u64, is_overloaded: bool) {
+        self.send_interval.store(send_interval, Relaxed);
+        self.is_overloaded.store(is_overloaded, Relaxed);
+    }
+
+    /// Counts the steps that a room is about to run.
+    pub(crate) fn count_steps(&self, steps: u64, lateness: Duration) {
+        if lateness > LATE_AFTER {
+            self.late_steps.fetch_add(steps, Relaxed);
+        }
+        self.steps.inc_by(steps);
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps.get()
+    }
+
+    pub(crate) fn late_steps(&self) -> u64 {
+        self.late_steps.load(Relaxed)
+    }
+
+    pub(crate) fn update_gauges(&self) {
+        self.overloaded_gauge.set(self.is_overloaded().into());
+        self.send_rate_gauge.set(self.send_rate() as i64);
+    }
+}

@@ -1,0 +1,320 @@
+//! The open rooms, by name.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::time::Duration;
+
+use ledger_host_common::metrics::register;
+use ledger_host_common::{Lifecycle, Phase};
+use ledger_host_storage::{Journal, RecoveredRoom};
+use ledger_host_transport::{Connections, Port};
+use ledger_sim::Setup;
+use ledger_wire::{Close, CloseCode};
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::time::{self, Instant};
+
+use crate::catalog::CurrentCatalog;
+use crate::limits::RoomLimits;
+use crate::load::Load;
+use crate::room::{
+    self, Persistence, RoomContext, RoomHandle, RoomMetrics, RoomOwner, RoomSource, RoomSpec, StepClock,
+};
+use crate::session::{PendingClient, SessionContext, SessionMetrics, Tickets};
+
+/// How long a reserved or recovered room stays open without a player.
+pub const DEFAULT_WAIT: Duration = Duration::from_secs(300);
+/// How long a restarted room waits for a player to come back.
+const RESTART_WAIT: Duration = Duration::from_secs(60);
+
+/// The rooms opened and closed since the server started. A recovered room counts as opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RoomCounts {
+    pub opened: u64,
+    pub closed: u64,
+}
+
+impl RoomCounts {
+    pub fn open(self) -> u64 {
+        self.opened - self.closed
+    }
+}
+
+/// The parts below the rooms, which the wiring builds first.
+pub struct RoomServices {
+    pub catalog: Arc<CurrentCatalog>,
+    pub connections: Arc<Connections>,
+    pub lifecycle: Lifecycle,
+    pub persistence: Persistence,
+    pub port: Port,
+    pub tickets: Tickets,
+}
+
+/// Opens rooms, finds them by name, and tells them when the server drains or stops.
+pub struct RoomRegistry {
+    this: Weak<Self>,
+    limits: RoomLimits,
+    context: Arc<RoomContext>,
+    port: Port,
+    runtime: Handle,
+    /// The instant from which every room's steps are timed.
+    epoch: Instant,
+    index: Mutex<Index>,
+    /// Each room's task holds a receiver until it ends.
+    running: watch::Sender<()>,
+    /// Each room holds a receiver for as long as a drain should wait for it.
+    drain_holds: watch::Sender<()>,
+    drain_began: OnceLock<Instant>,
+    rooms_gauge: Gauge,
+    draining_gauge: Gauge,
+}
+
+#[derive(Default)]
+struct Index {
+    rooms: BTreeMap<String, Arc<RoomHandle>>,
+    counts: RoomCounts,
+}
+
+impl RoomRegistry {
+    /// The rooms will run on the current runtime.
+    pub fn new(limits: RoomLimits, services: RoomServices, registry: &mut Registry) -> Arc<Self> {
+        let RoomServices { catalog, connections, lifecycle, persistence, port, tickets } = services;
+        let RoomLimits { commands_per_second, backlog_bytes, grace, .. } = limits;
+        let metrics = SessionMetrics::new(registry);
+        let sessions = Arc::new(SessionContext { connections, tickets, metrics, commands_per_second, backlog_bytes });
+        let (load, metrics) = (Load::new(limits.send_rate, registry), RoomMetrics::new(registry));
+        let max_rooms: Gauge = register(registry, "max_rooms", "The most rooms that there may be");
+        max_rooms.set(limits.rooms.try_into().unwrap_or(i64::MAX));
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            limits,
+            context: Arc::new(RoomContext { catalog, lifecycle, load, metrics, persistence, sessions, grace }),
+            port,
+            runtime: Handle::current(),
+            epoch: Instant::now(),
+            index: Mutex::default(),
+            running: watch::Sender::default(),
+            drain_holds: watch::Sender::default(),
+            drain_began: OnceLock::new(),
+            rooms_gauge: register(registry, "rooms", "Rooms that are open"),
+            draining_gauge: register(registry, "draining", "1 once the server opens no more rooms"),
+        })
+    }
+
+    /// Runs the rooms that storage has recovered.
+    pub fn restore(&self, recovered: Vec<RecoveredRoom>) {
+        let mut index = self.index();
+        for RecoveredRoom { name, sim, journal } in recovered {
+            self.spawn(&mut index, name, RoomSource::Recovered(Box::new(sim)), Some(journal), DEFAULT_WAIT);
+        }
+    }
+
+    /// Opens a room that waits this long for its first player. Returns `None` if the name is taken.
+    pub fn reserve(
+        &self,
+        name: &str,
+        encounter: Option<&str>,
+        wait: Duration,
+    ) -> Result<Option<Arc<RoomHandle>>, Close> {
+        let mut index = self.index();
+        if index.rooms.contains_key(name) {
+            return Ok(None);
+        }
+        self.open(&mut index, name, encounter, wait).map(Some)
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<RoomHandle>> {
+        self.index().rooms.get(name).cloned()
+    }
+
+    /// Lists the rooms in the order of their names.
+    pub fn all(&self) -> Vec<Arc<RoomHandle>> {
+        self.index().rooms.values().cloned().collect()
+    }
+
+    pub fn counts(&self) -> RoomCounts {
+        self.index().counts
+    }
+
+    pub fn max_rooms(&self) -> usize {
+        self.limits.rooms
+    }
+
+    /// Counts the players and spectators in all rooms.
+    pub fn clients(&self) -> i64 {
+        self.context.sessions.metrics.clients.get()
+    }
+
+    pub fn catalog(&self) -> &CurrentCatalog {
+        &self.context.catalog
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.context.lifecycle.phase()
+    }
+
+    /// Returns whether new rooms are refused because of the load.
+    pub fn is_overloaded(&self) -> bool {
+        self.context.load.is_overloaded()
+    }
+
+    /// Returns the runtime on which the rooms run.
+    pub fn runtime(&self) -> &Handle {
+        &self.runtime
+    }
+
+    pub(crate) fn load(&self) -> &Load {
+        &self.context.load
+    }
+
+    /// Brings the gauges up to date for a scrape.
+    pub fn update_gauges(&self) {
+        self.draining_gauge.set((self.phase() != Phase::Serving).into());
+        self.context.load.update_gauges();
+    }
+
+    /// Opens no more rooms, and lets the running fights end.
+    pub fn drain(&self) {
+        self.drain_began.get_or_init(Instant::now);
+        if self.advance(Phase::Draining) {
+            tracing::info!("draining");
+        }
+    }
+
+    /// Waits until a drain has begun, and then until its fights are over or its grace period ends.
+    pub async fn drained(&self) {
+        self.context.lifecycle.reached(Phase::Draining).await;
+        let began = *self.drain_began.get_or_init(Instant::now);
+        let grace_is_over = async {
+            match self.limits.drain_grace.and_then(|grace| began.checked_add(grace)) {
+                Some(deadline) => time::sleep_until(deadline).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            () = self.drain_holds.closed() => {}
+            () = grace_is_over => {}
+        }
+    }
+
+    /// Moves the server to a later phase, and wakes every room to act on it. Returns whether the phase changed.
+    pub fn advance(&self, phase: Phase) -> bool {
+        let has_changed = self.context.lifecycle.advance(phase);
+        self.index().rooms.values().for_each(|room| room.wake());
+        has_changed
+    }
+
+    /// Waits until the server is stopping and every room has finished its journal.
+    pub async fn all_closed(&self) {
+        self.context.lifecycle.reached(Phase::Stopping).await;
+        // Taking the lock waits for any room that was being opened when the phase changed.
+        drop(self.index());
+        self.running.closed().await;
+    }
+
+    fn open(
+        &self,
+        index: &mut Index,
+        name: &str,
+        encounter: Option<&str>,
+        wait: Duration,
+    ) -> Result<Arc<RoomHandle>, Close> {
+        if self.phase() != Phase::Serving {
+            return Err(CloseCode::ShuttingDown.into());
+        }
+        let is_one_more = !index.rooms.contains_key(name);
+        if is_one_more && index.rooms.len() >= self.limits.rooms {
+            return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
+        }
+        if is_one_more && self.is_overloaded() {
+            return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
+        }
+        let catalog = self.context.catalog.get();
+        let mode = ledger_room::mode(&catalog, encounter)?;
+        let setup = Setup { limits: self.limits.sim, ..Setup::new(mode, random_seed()?) };
+        let journal = self.context.persistence.journals.clone().map(|store| Journal::new(store, name));
+        Ok(self.spawn(index, name.to_owned(), RoomSource::New(catalog, setup), journal, wait))
+    }
+
+    fn spawn(
+        &self,
+        index: &mut Index,
+        name: String,
+        source: RoomSource,
+        journal: Option<Journal>,
+        wait: Duration,
+    ) -> Arc<RoomHandle> {
+        let clock = StepClock::staggered(self.epoch, index.counts.opened, Instant::now());
+        index.counts.opened += 1;
+        self.rooms_gauge.inc();
+        let (running, drain_hold) = (self.running.subscribe(), self.drain_holds.subscribe());
+        let spec = RoomSpec { name: name.clone(), source, journal, clock, wait, running, drain_hold };
+        let owner = self.this.upgrade().expect("a registry exists only inside its Arc");
+        let (handle, task) = room::open(spec, self.context.clone(), owner);
+        self.runtime.spawn(self.port.clone().serve(task));
+        index.rooms.insert(name, handle.clone());
+        handle
+    }
+
+    fn count_closed(&self, index: &mut Index) {
+        index.counts.closed += 1;
+        self.rooms_gauge.dec();
+    }
+
+    fn index(&self) -> MutexGuard<'_, Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl RoomOwner for RoomRegistry {
+    fn route(&self, client: PendingClient) {
+        // The lock is held throughout, so that a room cannot close between being found and being entered.
+        let mut index = self.index();
+        let (hello, connections) = (&client.hello, &self.context.sessions.connections);
+        let room = match index.rooms.get(&hello.room) {
+            Some(room) => Ok(room.clone()),
+            None if hello.resume.is_some() && !self.context.lifecycle.is_stopping() => {
+                Err(CloseCode::CannotResume.into())
+            }
+            None => self.open(&mut index, &hello.room, hello.encounter.as_deref(), Duration::ZERO),
+        };
+        match room {
+            Ok(room) => {
+                if let Some(refused) = room.enqueue(client) {
+                    let close = Close::new(CloseCode::RoomFull, "too many are joining the room at once");
+                    connections.disconnect(refused.link, close.into());
+                }
+            }
+            Err(close) => connections.disconnect(client.link, close.into()),
+        }
+    }
+
+    fn release_if(&self, name: &str, agrees: &dyn Fn() -> bool) -> bool {
+        let mut index = self.index();
+        let closes = agrees();
+        if closes {
+            index.rooms.remove(name);
+            self.count_closed(&mut index);
+        }
+        closes
+    }
+
+    fn replace(&self, name: &str, encounter: Option<&str>) -> Result<(), Close> {
+        let mut index = self.index();
+        match self.open(&mut index, name, encounter, RESTART_WAIT) {
+            Err(close) if close.code == CloseCode::NoSuchEncounter => self.open(&mut index, name, None, RESTART_WAIT),
+            opened => opened,
+        }?;
+        self.count_closed(&mut index);
+        Ok(())
+    }
+}
+
+fn random_seed() -> Result<u64, Close> {
+    getrandom::u64().map_err(|error| {
+        tracing::error!(%error, "the system gave no random bytes");
+        CloseCode::Internal.into()
+    })
+}

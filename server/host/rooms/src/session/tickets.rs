@@ -1,0 +1,40 @@
+//! Resume tickets, with which a player takes a seat back after losing a connection.
+
+use ledger_host_common::ServerKey;
+use ledger_wire::{SeatId, Secret};
+use ring::hmac::{self, HMAC_SHA256, Key};
+
+/// Issues tickets. A ticket is a signature, so none needs to be stored.
+pub struct Tickets(Key);
+
+impl Tickets {
+    pub fn new(key: &ServerKey) -> Self {
+        Self(Key::new(HMAC_SHA256, &key.derive("resume tickets")))
+    }
+
+    /// The ticket is valid for as long as this player has this seat in the room with this seed.
+    pub(crate) fn issue(&self, seed: u64, seat: SeatId, player: &str) -> Secret {
+        let subject = [&seed.to_le_bytes()[..], &seat.0.to_le_bytes(), player.as_bytes()].concat();
+        let tag = hmac::sign(&self.0, &subject);
+        Secret(format!("{:032x}", u128::from_be_bytes(std::array::from_fn(|at| tag.as_ref()[at]))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ledger_host_common::secrets_match;
+
+    use super::*;
+
+    #[test]
+    fn a_version_1_key_file_gives_the_same_tickets_for_ever() {
+        let data = tempfile::tempdir().unwrap();
+        std::fs::write(data.path().join("secret.key"), b"ledger secret 1\n0123456789abcdef0123456789abcdef").unwrap();
+        let tickets = Tickets::new(&ServerKey::open(data.path()).unwrap());
+        let ticket = tickets.issue(7, SeatId(2), "Ada");
+        assert_eq!(ticket.0, "f98add0bb460863cff823b7594c64095");
+        for (seed, seat, player) in [(8, 2, "Ada"), (7, 3, "Ada"), (7, 2, "Bo")] {
+            assert!(!secrets_match(&ticket, &tickets.issue(seed, SeatId(seat), player)));
+        }
+    }
+}

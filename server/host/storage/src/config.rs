@@ -1,0 +1,35 @@
+//! The settings for journals and replays.
+
+use std::time::Duration;
+
+use crate::folder::Writer;
+
+/// What is kept in the data folder, and how much of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[warn(missing_docs)]
+pub struct Storage {
+    /// Whether to keep journals. Without them there is no recovery and there are no replays, and earlier files are left
+    /// as they are.
+    pub journals: bool,
+    /// A journal that has grown by this much starts anew from a snapshot, once no fight is running.
+    pub journal_bytes: u64,
+    /// The most disk space for all replays together. With 0, none are kept.
+    pub replay_bytes: u64,
+    /// How long a replay is kept.
+    pub replay_age: Duration,
+    #[doc(hidden)]
+    pub writer: Writer,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self {
+            journals: true,
+            journal_bytes: 4 << 20,
+            replay_bytes: 1 << 30,
+            replay_age: Duration::from_hours(30 * 24),
+            writer: Writer::default(),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! A room's files, which its task writes and the syncer makes durable.
+//!
+//! `NAME.journal` is the journal. One that starts anew is `NAME.next` until it has been synced, and only then takes
+//! the old one's name. So a kill finds the newest bytes, and a power cut finds one of the two whole.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::folder::{self, Folder};
+
+#[derive(Clone)]
+pub(crate) struct JournalPaths {
+    pub journal: PathBuf,
+    pub next: PathBuf,
+    /// This file exists if the room has panicked.
+    pub panicked: PathBuf,
+    /// This file exists while the room is being recovered. Its length counts the tries.
+    pub loading: PathBuf,
+}
+
+impl JournalPaths {
+    pub(crate) fn of(folder: &Folder, room: &str) -> Self {
+        Self::beside(folder.rooms.join(folder::escape(room) + ".journal"))
+    }
+
+    pub(crate) fn beside(any: PathBuf) -> Self {
+        let [journal, next, panicked, loading] =
+            ["journal", "next", "panicked", "loading"].map(|extension| any.with_extension(extension));
+        Self { journal, next, panicked, loading }
+    }
+}
+
+pub(crate) struct JournalFile {
+    pub paths: JournalPaths,
+    open: Mutex<Option<Open>>,
+    unsynced: AtomicBool,
+    /// After a failed sync nothing is known of what the file holds.
+    sync_failed: AtomicBool,
+}
+
+#[derive(Clone)]
+struct Open {
+    file: Arc<File>,
+    is_next: bool,
+}
+
+impl JournalFile {
+    pub(crate) fn new(paths: JournalPaths) -> Self {
+        Self { paths, open: Mutex::new(None), unsynced: false.into(), sync_failed: false.into() }
+    }
+
+    /// Starts a new file with these bytes. If it fails, the files are as they were.
+    pub(crate) fn begin(&self, folder: &Folder, bytes: &[u8]) -> io::Result<()> {
+        let mut open = self.open();
+        let is_next = self.paths.journal.exists() || self.paths.next.exists();
+        let file =
+            folder.writer.put(if is_next { &self.paths.next } else { &self.paths.journal }, bytes, |_| Ok(()))?;
+        *open = Some(Open { file: Arc::new(file), is_next });
+        self.sync_failed.store(false, Ordering::Release);
+        self.unsynced.store(true, Ordering::Release);
+        Ok(())
+    }
+
+    /// Reopens the existing journal for appending, cut to this length.
+    pub(crate) fn reopen(&self, good_bytes: u64) -> io::Result<()> {
+        folder::private_options().open(&self.paths.journal)?.set_len(good_bytes)?;
+        let file = Arc::new(folder::private_options().append(true).open(&self.paths.journal)?);
+        *self.open() = Some(Open { file, is_next: false });
+        Ok(())
+    }
+
+    /// Gives the file that is being written a second name.
+    pub(crate) fn link(&self, name: &Path) -> io::Result<()> {
+        let open = self.open();
+        let is_next = open.as_ref().is_some_and(|open| open.is_next);
+        fs::hard_link(if is_next { &self.paths.next } else { &self.paths.journal }, name)
+    }
+
+    /// After an error the file ends in a torn record at worst, and must get nothing more.
+    pub(crate) fn append(&self, folder: &Folder, bytes: &[u8]) -> io::Result<()> {
+        let file = self.open().as_ref().map(|open| open.file.clone());
+        match file {
+            Some(file) if !self.sync_failed.load(Ordering::Acquire) => folder.append(&file, bytes)?,
+            _ => return Err(io::Error::other("the file could not be synced")),
+        }
+        self.unsynced.store(true, Ordering::Release);
+        Ok(())
+    }
+
+    /// Returns whether a sync is due, which the caller must then do.
+    pub(crate) fn take_unsynced(&self) -> bool {
+        self.unsynced.swap(false, Ordering::AcqRel)
+    }
+
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        let Some(Open { file, .. }) = self.open().clone() else { return Ok(()) };
+        let synced = file.sync_data().and_then(|()| match &mut *self.open() {
+            Some(open) if open.is_next && Arc::ptr_eq(&open.file, &file) => {
+                fs::rename(&self.paths.next, &self.paths.journal).map(|()| open.is_next = false)
+            }
+            _ => Ok(()),
+        });
+        synced.inspect_err(|_| self.sync_failed.store(true, Ordering::Release))
+    }
+
+    /// Closes the file, after which the syncer renames nothing.
+    pub(crate) fn close(&self) {
+        *self.open() = None;
+        self.unsynced.store(true, Ordering::Release);
+    }
+
+    fn open(&self) -> MutexGuard<'_, Option<Open>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

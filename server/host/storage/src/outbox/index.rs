@@ -1,0 +1,66 @@
+//! The index of all results, in memory.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::name::ResultName;
+
+/// Sizes are rounded up to a disk block, so that the limit on space also limits the count.
+const BLOCK_BYTES: u64 = 4 << 10;
+
+pub(super) struct Entry {
+    bytes: u64,
+    /// The body is held here until it has been synced to the disk.
+    pub unstored: Option<Arc<[u8]>>,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    pub entries: BTreeMap<ResultName, Entry>,
+    pub by_fight: HashMap<Box<str>, ResultName>,
+    /// The results that the backend has yet to take.
+    pub pending: BTreeSet<ResultName>,
+    /// The pending results that delivery has not been told of.
+    pub newly_pending: BTreeSet<ResultName>,
+    /// The results whose files do not yet match the index.
+    pub dirty: BTreeSet<ResultName>,
+    pub bytes: u64,
+    pub last_millis: u64,
+}
+
+impl Index {
+    /// Returns false, and adds nothing, if the fight already has a result.
+    pub(super) fn add(&mut self, name: &ResultName, bytes: u64, unstored: Option<Arc<[u8]>>, is_pending: bool) -> bool {
+        if self.by_fight.contains_key(name.fight()) {
+            return false;
+        }
+        self.by_fight.insert(name.fight().into(), name.clone());
+        self.dirty.extend(unstored.is_some().then(|| name.clone()));
+        self.pending.extend(is_pending.then(|| name.clone()));
+        self.newly_pending.extend(is_pending.then(|| name.clone()));
+        let bytes = bytes.max(1).next_multiple_of(BLOCK_BYTES);
+        self.entries.insert(name.clone(), Entry { bytes, unstored });
+        self.bytes += bytes;
+        true
+    }
+
+    /// Returns whether the result was pending.
+    pub(super) fn remove(&mut self, name: &ResultName) -> bool {
+        let Some(entry) = self.entries.remove(name) else { return false };
+        self.bytes -= entry.bytes;
+        self.by_fight.remove(name.fight());
+        self.newly_pending.remove(name);
+        self.dirty.remove(name);
+        self.pending.remove(name)
+    }
+
+    /// Returns a result that is too old or, if space is short, the oldest. A pending result is evicted for space only
+    /// when no other is left.
+    pub(super) fn next_to_evict(&self, oldest_millis: u64, space: u64) -> Option<ResultName> {
+        let oldest = self.entries.keys().next()?;
+        if oldest.millis < oldest_millis || (self.bytes > space && self.pending.len() == self.entries.len()) {
+            return Some(oldest.clone());
+        }
+        (self.bytes > space).then(|| self.entries.keys().find(|name| !self.pending.contains(name)).cloned())?
+    }
+}

@@ -1,0 +1,190 @@
+//! The outbox itself: which results there are, and which the backend has yet to take.
+
+use std::io::{self, ErrorKind};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, UNIX_EPOCH};
+
+use ledger_host_common::Error;
+use tokio::sync::watch;
+
+use super::index::Index;
+use super::metrics::OutboxMetrics;
+use super::name::ResultName;
+use crate::folder::{Writer, escape, list, prepare, remove, sync_folder};
+
+pub(super) const CLAIM: &str = "claim";
+pub(super) const PENDING: &str = "pending";
+/// This extension marks a result that was delivered, or had no backend to go to.
+pub(super) const DONE: &str = "json";
+const MIN_SPACE: u64 = 64 << 10;
+
+/// How many results are kept, and whether they wait for delivery.
+pub struct OutboxConfig {
+    pub bytes: u64,
+    pub age: Duration,
+    pub has_backend: bool,
+    pub writer: Writer,
+}
+
+pub struct Outbox {
+    pub(super) folder: PathBuf,
+    pub(super) config: OutboxConfig,
+    pub(super) metrics: OutboxMetrics,
+    /// Rooms take this lock, so it is never held while a file is read or written.
+    index: Mutex<Index>,
+    pub(super) changes: watch::Sender<()>,
+    pub(super) flushing: Mutex<()>,
+}
+
+impl Outbox {
+    /// Reads the results in a data folder, whose lock must be held. [`crate::settle_claims`] must be called next.
+    pub fn open(data: &Path, config: OutboxConfig, metrics: OutboxMetrics) -> Result<Arc<Self>, Error> {
+        if config.bytes < MIN_SPACE {
+            return Err(Error::Needs { flag: "--results-space", needs: "at least 64KiB" });
+        }
+        if config.age.is_zero() {
+            return Err(Error::Needs { flag: "--results-age", needs: "a time above 0" });
+        }
+        let outbox = Self {
+            folder: data.join("results"),
+            config,
+            metrics,
+            index: Mutex::default(),
+            changes: watch::Sender::default(),
+            flushing: Mutex::default(),
+        };
+        let loaded = prepare(&outbox.folder).and_then(|()| sync_folder(data)).and_then(|()| outbox.load());
+        loaded.map_err(|cause| Error::DataFolder { path: outbox.folder.clone(), cause })?;
+        Ok(Arc::new(outbox))
+    }
+
+    fn load(&self) -> io::Result<()> {
+        for extension in [DONE, PENDING] {
+            for path in list(&self.folder, extension)? {
+                let Some(name) = ResultName::of_file(&path) else { continue };
+                let bytes = path.metadata()?.len();
+                if !self.change(|index| index.add(&name, bytes, None, extension == PENDING)) {
+                    remove(&path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, fight: &str) -> Option<ResultName> {
+        self.index().by_fight.get(fight).cloned()
+    }
+
+    pub fn newest(&self, room: Option<&str>, before: Option<&ResultName>, limit: usize) -> Vec<ResultName> {
+        let (room, end) = (room.map(escape), before.map_or(Bound::Unbounded, Bound::Excluded));
+        let is_wanted = |name: &&ResultName| room.as_ref().is_none_or(|room| room == name.escaped_room());
+        let index = self.index();
+        let names = index.entries.range::<ResultName, _>((Bound::Unbounded, end)).rev().map(|(name, _)| name);
+        names.filter(is_wanted).take(limit).cloned().collect()
+    }
+
+    /// Returns a result's bytes as they were written. One whose file is missing or damaged is discarded, and is not
+    /// found.
+    pub async fn read(self: &Arc<Self>, name: &ResultName) -> io::Result<Vec<u8>> {
+        if let Some(body) = &self.index().entries.get(name).ok_or(ErrorKind::NotFound)?.unstored {
+            return Ok(body.to_vec());
+        }
+        let (outbox, name) = (self.clone(), name.clone());
+        let reading = tokio::task::spawn_blocking(move || {
+            // The pending name is tried first, since the file may be renamed meanwhile.
+            for extension in [PENDING, DONE] {
+                match std::fs::read(outbox.path(&name, extension)) {
+                    Ok(body) if is_result(&body) => return Ok(body),
+                    Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+                    _ => {}
+                }
+            }
+            outbox.discard(&name, "its file is missing or damaged");
+            Err(ErrorKind::NotFound.into())
+        });
+        reading.await?
+    }
+
+    pub fn pending(&self) -> Vec<ResultName> {
+        self.index().pending.iter().cloned().collect()
+    }
+
+    pub fn pending_count(&self) -> usize {
+        self.metrics.pending.get() as usize
+    }
+
+    pub fn is_pending(&self, name: &ResultName) -> bool {
+        self.index().pending.contains(name)
+    }
+
+    pub fn is_stored(&self, name: &ResultName) -> bool {
+        self.index().entries.get(name).is_some_and(|entry| entry.unstored.is_none())
+    }
+
+    /// Waits for pending results that it has not returned before.
+    pub async fn newly_pending(&self) -> Vec<ResultName> {
+        self.until(|index| !index.newly_pending.is_empty()).await;
+        std::mem::take(&mut self.index().newly_pending).into_iter().collect()
+    }
+
+    pub async fn all_delivered(&self) {
+        self.until(|index| index.pending.is_empty()).await;
+    }
+
+    pub fn note_delivered(&self, name: &ResultName) {
+        self.change(|index| {
+            if index.pending.remove(name) {
+                index.dirty.insert(name.clone());
+                self.metrics.delivered.inc();
+            }
+        });
+    }
+
+    /// Counts a delivery that failed and will be tried again.
+    pub fn note_delivery_failed(&self) {
+        self.metrics.failures.inc();
+    }
+
+    pub(super) fn discard(&self, name: &ResultName, why: &str) {
+        if let Err(error) = [CLAIM, PENDING, DONE].into_iter().try_for_each(|it| remove(&self.path(name, it))) {
+            tracing::error!(%error, fight = name.fight(), "cannot delete a result");
+        }
+        if self.change(|index| index.remove(name)) {
+            self.metrics.dropped.inc();
+            tracing::error!(fight = name.fight(), "an undelivered result is dropped: {why}");
+        }
+    }
+
+    async fn until(&self, holds: impl Fn(&Index) -> bool) {
+        let mut changes = self.changes.subscribe();
+        while !holds(&self.index()) {
+            changes.changed().await.ok();
+        }
+    }
+
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut Index) -> T) -> T {
+        let mut index = self.index();
+        let outcome = change(&mut index);
+        self.metrics.pending.set(index.pending.len() as i64);
+        self.changes.send_replace(());
+        outcome
+    }
+
+    pub(super) fn index(&self) -> MutexGuard<'_, Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn path(&self, name: &ResultName, extension: &str) -> PathBuf {
+        self.folder.join(format!("{}.{extension}", name.text))
+    }
+}
+
+pub(super) fn is_result(body: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(body).is_ok_and(|result| result["fight"].is_string())
+}
+
+pub(super) fn now_millis() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
+}

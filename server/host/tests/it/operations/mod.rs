@@ -1,0 +1,10 @@
+//! What operators and other systems see of a server.
+
+mod admin;
+mod agones;
+mod health;
+mod metrics;
+mod page;
+mod reloading;
+mod result_delivery;
+mod room_restart;

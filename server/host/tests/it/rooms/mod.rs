@@ -1,0 +1,14 @@
+//! Rooms and their clients: joining, playing, pacing and leaving.
+
+mod card_game;
+mod clock;
+mod desync;
+mod draining;
+mod joining;
+mod limits;
+mod pacing;
+mod playing;
+mod reconnecting;
+mod registry;
+mod stand_ins;
+mod tokens;

@@ -1,0 +1,7 @@
+//! Connections: their limits, their certificates, and WebTransport.
+
+mod admission;
+mod authorities;
+mod bad_input;
+mod certificates;
+mod webtransport;

@@ -1,0 +1,134 @@
+//! Takes a QUIC connection from its first packet to an open stream.
+
+use std::sync::Arc;
+
+use quinn::crypto::rustls::HandshakeData;
+use quinn::{Connection, Endpoint, Incoming};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::Instant;
+
+use super::metered::MeteredConnection;
+use super::raw::{self, RawQuic};
+use super::webtransport::{self, HandshakeError, Session, WebTransport};
+use crate::connections::{Connections, Handler};
+use crate::link::ConnectionPermit;
+use crate::metrics::WRONG_ORIGIN;
+use crate::origins::Origins;
+use crate::transport::Transport;
+
+/// The limit that a handshake counts against.
+enum HandshakePermit {
+    Admitted(ConnectionPermit),
+    /// The address may be forged until the handshake ends, so it must use up nothing that a real client needs.
+    Unproven(OwnedSemaphorePermit),
+}
+
+pub(super) struct Acceptor {
+    pub connections: Arc<Connections>,
+    pub origins: Arc<Origins>,
+    pub handler: Arc<dyn Handler>,
+}
+
+impl Acceptor {
+    pub(super) async fn run(self: Arc<Self>, endpoint: Endpoint) {
+        let connections = &self.connections;
+        let unproven = Arc::new(Semaphore::new(connections.limits.unproven_handshakes.into()));
+        while let Some(incoming) = endpoint.accept().await {
+            let permit = if connections.lifecycle.is_stopping() || incoming.remote_address_validated() {
+                connections.admit(Some(incoming.remote_address().ip())).map(HandshakePermit::Admitted)
+            } else if let Ok(permit) = unproven.clone().try_acquire_owned() {
+                Ok(HandshakePermit::Unproven(permit))
+            } else {
+                connections.metrics.retries.inc();
+                incoming.retry().ok();
+                continue;
+            };
+            match permit {
+                Ok(permit) => drop(tokio::spawn(self.clone().connect(incoming, permit))),
+                Err(_) => incoming.refuse(),
+            }
+        }
+    }
+
+    async fn connect(self: Arc<Self>, incoming: Incoming, permit: HandshakePermit) {
+        let connections = &self.connections;
+        let (peer, deadline) = (incoming.remote_address(), connections.hello_deadline());
+        let metered = match connections.before_hello(deadline, incoming.into_future()).await {
+            Ok(Ok(connection)) => MeteredConnection::new(connection, connections.metrics.clone()),
+            Ok(Err(error)) => return tracing::debug!(%peer, error = error.to_string(), "a handshake failed"),
+            Err(close) => {
+                connections.metrics.count_disconnect(close.code.name());
+                return tracing::debug!(%peer, %close, "a handshake was given up");
+            }
+        };
+        let permit = match permit {
+            HandshakePermit::Admitted(permit) => Ok(permit),
+            HandshakePermit::Unproven(permit) => {
+                drop(permit);
+                connections.admit(Some(peer.ip()))
+            }
+        };
+        let (permit, transport) = match (permit, is_webtransport(&metered.connection)) {
+            (Ok(permit), false) => (permit, self.open_raw(metered, deadline).await),
+            // The future is boxed so that it does not enlarge the task of every raw client.
+            (Ok(permit), true) => (permit, Box::pin(self.open_webtransport(metered, deadline)).await),
+            (Err(close), false) => return raw::close(&metered.connection, &close),
+            (Err(close), true) => return webtransport::abort(&metered.connection, &close.text),
+        };
+        match transport {
+            Ok(transport) => connections.read_hello(transport, permit, deadline, &*self.handler).await,
+            Err(error) => tracing::debug!(%peer, error, "a connection ended before its stream began"),
+        }
+    }
+
+    async fn open_raw(&self, metered: MeteredConnection, deadline: Instant) -> Result<Box<dyn Transport>, String> {
+        match self.connections.before_hello(deadline, metered.connection.accept_bi()).await {
+            Ok(Ok((send, receive))) => Ok(Box::new(RawQuic { receive, send, metered })),
+            Ok(Err(error)) => Err(error.to_string()),
+            Err(close) => {
+                self.connections.metrics.count_disconnect(close.code.name());
+                raw::close(&metered.connection, &close);
+                Err(close.text)
+            }
+        }
+    }
+
+    async fn open_webtransport(
+        &self,
+        metered: MeteredConnection,
+        deadline: Instant,
+    ) -> Result<Box<dyn Transport>, String> {
+        let (connections, connection) = (&self.connections, metered.connection.clone());
+        let (error, session) =
+            match connections.before_hello(deadline, Session::accept(&connection, &self.origins)).await {
+                Ok(Ok(session)) => match connections.before_hello(deadline, session.accept_stream(&connection)).await {
+                    Ok(Ok(stream)) => return Ok(Box::new(WebTransport { stream, metered, session })),
+                    Ok(Err(error)) => (error, Some(session)),
+                    Err(close) => (HandshakeError::Closed(close), Some(session)),
+                },
+                Ok(Err(error)) => (error, None),
+                Err(close) => (HandshakeError::Closed(close), None),
+            };
+        let why = match error {
+            HandshakeError::Other(why) => why,
+            HandshakeError::Origin => {
+                connections.metrics.count_disconnect(WRONG_ORIGIN);
+                "the page's origin is not allowed".into()
+            }
+            HandshakeError::Closed(close) => {
+                connections.metrics.count_disconnect(close.code.name());
+                if let Some(session) = session {
+                    session.close(&close).await;
+                }
+                close.text
+            }
+        };
+        webtransport::abort(&connection, &why);
+        Err(why)
+    }
+}
+
+fn is_webtransport(connection: &Connection) -> bool {
+    let handshake = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
+    handshake.is_some_and(|handshake| handshake.protocol.as_deref() == Some(webtransport::ALPN))
+}
