@@ -27,13 +27,13 @@ browserTest("a designer saves, sees an error, mends it and restarts the room", a
   await tab.shows("#catalog-error", /yard\.ledger:1[^]*Vigor|Vigor[^]*yard\.ledger:1/);
 
   await Deno.writeTextFile(file, catalog("250"));
-  await tab.shows("#catalog-notification");
+  await tab.shows("#catalog-notice");
   await until("the error has gone", async () => (await tab.texts("#catalog-error")).length === 0);
   strictEqual(await own("data-health"), 100);
   await tab.click("#restart");
   await until("the hero has 250", async () => await own("data-health") === 250);
   strictEqual(await own("data-entity"), entity);
-  await until("the notification has gone", async () => (await tab.texts("#catalog-notification")).length === 0);
+  await until("the notice has gone", async () => (await tab.texts("#catalog-notice")).length === 0);
   await passesHashChecks(tab, 1);
 });
 
@@ -44,7 +44,7 @@ browserTest("a restart keeps a player whose role has been renamed", async ({ fol
   const tab = await open(`${server.page}#room=yard&player=Ada&role=Fighter`);
   await tab.shows("#connection", /Live/);
   await Deno.writeTextFile(file, catalog("250").replace("Fighter", "Guard"));
-  await tab.shows("#catalog-notification");
+  await tab.shows("#catalog-notice");
   await tab.click("#restart");
   await until("the hero has 250", async () => await tab.figure(".unit[data-own]", "data-health") === 250);
 });
