@@ -17,10 +17,11 @@ seed_wire() {
         END { open $all, ">", "$to/stream"; print $all pack "H*", $stream }' "$1" ../../protocol/wire/golden/v1.json
 }
 
-# The golden files, and a step with one command for the target to seal.
+# The golden files, and a step with one command in each format for the target to seal.
 seed_journal() {
     find ../../server/journal -name '*.journal' -exec cp {} "$1" \;
-    printf '\0T\14\5\1\2\2\0\1\0\1\1\2\0\0' >"$1/command"
+    printf '\0T\14\5\1\2\2\0\1\0\1\1\2\0\0' >"$1/command-1"
+    printf '\1T\057\202\244step\5\246inputs\221\222\2\201\247Command\202\246number\2\246intent\244Halt' >"$1/command-2"
 }
 
 for target in "$@"; do

@@ -101,7 +101,7 @@ fn conclude(verified: Result<usize, Error>) -> Exit {
             console::print(format_args!("verified: the meter, the log and every state hash ({hashes}) match"))?;
             Ok(ExitCode::SUCCESS)
         }
-        Err(error @ Error::OtherRules(_)) => Err(format!("cannot compare: {error}")),
+        Err(error @ (Error::OtherRules(_) | Error::EarlierFormat(_) | Error::Unreadable(_))) => Err(format!("cannot compare: {error}")),
         Err(error) => {
             console::warn(format_args!("not verified: {error}"));
             Ok(FAILED.into())
@@ -188,12 +188,12 @@ fn recap(summary: &Summary, death: &Death) -> Vec<String> {
     let players = seat.map(|seat| format!(", played by {}", seat.players.join(", "))).unwrap_or_default();
     let (time, cause) = (clock(summary, death.tick), origin(&death.cause, &death.killer));
     let head = format!("{time}  {} died of {cause}{players}", death.victim);
-    let blows = death.blows.iter().map(|blow| {
-        let landed = format!("{}{:.1}", if blow.is_heal { '+' } else { '-' }, blow.landed);
-        let spare = (blow.amount - blow.landed, if blow.is_heal { "overhealing" } else { "overkill" });
-        let notes = [(blow.absorbed, "absorbed"), spare].into_iter().filter(|(amount, _)| *amount > 0.0);
+    let hits = death.hits.iter().map(|hit| {
+        let landed = format!("{}{:.1}", if hit.is_heal { '+' } else { '-' }, hit.landed);
+        let spare = (hit.amount - hit.landed, if hit.is_heal { "overhealing" } else { "overkill" });
+        let notes = [(hit.absorbed, "absorbed"), spare].into_iter().filter(|(amount, _)| *amount > 0.0);
         let notes: String = notes.map(|(amount, what)| format!(", {amount:.1} {what}")).collect();
-        format!("  {:>8} {landed:>10}  {}{notes}", clock(summary, blow.tick), origin(&blow.cause, &blow.source))
+        format!("  {:>8} {landed:>10}  {}{notes}", clock(summary, hit.tick), origin(&hit.cause, &hit.source))
     });
-    [String::new(), head].into_iter().chain(blows).collect()
+    [String::new(), head].into_iter().chain(hits).collect()
 }

@@ -21,13 +21,17 @@ pub enum Error {
     #[error("the state differs at step {step}: its hash is {found:016x}, and {recorded:016x} was recorded")]
     Diverged { step: u64, recorded: u64, found: u64 },
     #[error("its {part} is not what its inputs give, at line {line}")]
-    Retold { part: &'static str, line: usize },
+    Mismatch { part: &'static str, line: usize },
     #[error("its inputs are not those of one fight: {0}")]
-    BadProof(&'static str),
+    BadInputs(&'static str),
     #[error("its spectator's stream is unsound: {0}")]
     BadStream(&'static str),
     #[error("it was made under rules version {0}, and this build has version {RULES_VERSION}")]
     OtherRules(u32),
+    #[error("it is in format {0}, whose state hashes this build cannot compute")]
+    EarlierFormat(u32),
+    #[error(transparent)]
+    Unreadable(ledger_sim::save::Error),
     #[error("the room panicked when it was run again")]
     Panicked,
     #[error("the journal holds no finished attempt {0}")]

@@ -2,21 +2,22 @@
 //!
 //! A [`Recorder`] makes a journal, and [`recover`] makes the room again from one. A [`Replay`] is cut from a journal.
 //! Whatever runs a room again needs [`ledger_sim::limits::STACK_BYTES`] of stack.
-//! `docs/operators/replays.md` gives the layouts.
+//! `docs/contributors/storage-formats.md` gives the layouts.
 //!
 //! To bound a journal, [`Recorder::begin`] a new one while [`Recorder::is_mid_fight`] is false, and keep the old
 //! one's bytes until its fights' replays are made. One that begins in mid-fight gives a replay of the rest of it.
 
 mod error;
-mod frame;
+mod framing;
+mod migrate;
+mod progress;
 mod record;
 mod recorder;
 mod recover;
 mod replay;
 mod rerun;
-mod stage;
 
 pub use error::Error;
 pub use recorder::Recorder;
 pub use recover::{Recovered, recover, recover_sharing};
-pub use replay::{Blow, Death, Outcome, Replay, SeatSummary, Summary};
+pub use replay::{Death, Outcome, RecapHit, Replay, SeatSummary, Summary};

@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
-use ledger_lang::Sources;
+use ledger_lang::{Catalog, Sources};
+use ledger_sim::save::{self, Decoder};
 use ledger_sim::{Input, RULES_VERSION, STEPS_PER_SECOND, Sim};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::frame::{self, Format, Frame, Frames};
-use crate::stage::Stage;
+use crate::framing::{self, Format, Records};
+use crate::progress::Progress;
 
-pub const JOURNAL: Format = Format { name: "journal", magic: b"LEDGERJN", version: 1 };
+pub const JOURNAL: Format = Format { name: "journal", magic: b"LEDGERJN", version: 2 };
 
 pub const HEADER: u8 = b'H';
 pub const SNAPSHOT: u8 = b'S';
@@ -25,50 +26,12 @@ pub struct Header<'a> {
     pub sources: Cow<'a, Sources>,
 }
 
-/// The room came to this step, and had these inputs since the record before, each after so many steps.
+/// The room reached this step. Each input since the record before comes with the step at which it was applied.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step<'a> {
     pub step: u64,
     pub inputs: Cow<'a, [(u64, Input)]>,
     pub hash: Option<u64>,
-}
-
-/// What precedes the state in a snapshot record.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Label {
-    /// Of the build that wrote it and the step records after it: an upgraded server goes on with the same journal.
-    pub rules_version: u32,
-    pub step: u64,
-    pub stage: Stage,
-}
-
-pub fn put_snapshot(sim: &Sim, out: &mut Vec<u8>) {
-    let label = Label { rules_version: RULES_VERSION, step: sim.steps(), stage: Stage::of(sim) };
-    frame::put(out, SNAPSHOT, |out| {
-        frame::encode(&label, out);
-        out.extend(sim.save());
-    });
-}
-
-pub struct Snapshot<'a> {
-    pub label: Label,
-    pub state: &'a [u8],
-    after: Frames<'a>,
-}
-
-impl<'a> Snapshot<'a> {
-    /// The step records between it and the next snapshot.
-    pub fn steps(&self) -> impl Iterator<Item = Result<Step<'static>, Error>> + use<'a> {
-        let (mut reached, last) = (self.label.step, self.label.step.saturating_add(MAX_RERUN_STEPS));
-        self.after.clone().take_while(|frame| frame.tag == STEP).map(move |frame| {
-            let step: Step = frame.decode()?;
-            if !step.follows(reached) || step.step > last {
-                return Err(frame.damaged("a step is out of order"));
-            }
-            reached = step.step;
-            Ok(step)
-        })
-    }
 }
 
 impl Step<'_> {
@@ -77,33 +40,74 @@ impl Step<'_> {
     }
 }
 
-/// A journal whose checksums have all been checked.
+#[derive(Serialize, Deserialize)]
+pub struct Snapshot {
+    /// That of the build that wrote it and the step records after it, since an upgraded server goes on with a journal.
+    pub rules_version: u32,
+    pub step: u64,
+    pub progress: Progress,
+    /// What [`Sim::save`] gave.
+    #[serde(with = "serde_bytes")]
+    pub state: Vec<u8>,
+}
+
+pub fn put(out: &mut Vec<u8>, tag: u8, body: &impl Serialize, catalog: &Catalog) {
+    framing::put(out, tag, |out| save::write(body, catalog, out));
+}
+
+pub fn put_snapshot(sim: &Sim, out: &mut Vec<u8>) {
+    let snapshot =
+        Snapshot { rules_version: RULES_VERSION, step: sim.steps(), progress: Progress::of(sim), state: sim.save() };
+    put(out, SNAPSHOT, &snapshot, sim.catalog());
+}
+
+/// A snapshot, and the step records between it and the next.
+pub struct Segment<'a> {
+    pub snapshot: Snapshot,
+    after: Records<'a>,
+}
+
+impl Segment<'_> {
+    pub fn steps(&self, decoder: &Decoder) -> impl Iterator<Item = Result<Step<'static>, Error>> {
+        let (mut reached, last) = (self.snapshot.step, self.snapshot.step.saturating_add(MAX_RERUN_STEPS));
+        self.after.clone().take_while(|record| record.tag == STEP).map(move |record| {
+            let step: Step = record.decode(decoder)?;
+            if !step.follows(reached) || step.step > last {
+                return Err(record.damaged("a step is out of order"));
+            }
+            reached = step.step;
+            Ok(step)
+        })
+    }
+}
+
+/// A journal in the present format, whose checksums have all been checked.
 pub struct Journal<'a> {
     pub header: Header<'static>,
-    /// At least one.
-    pub snapshots: Vec<Snapshot<'a>>,
+    /// There is at least one.
+    pub segments: Vec<Segment<'a>>,
     pub good_bytes: usize,
 }
 
 impl<'a> Journal<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut frames = JOURNAL.open(bytes)?;
-        let (mut header, mut snapshots) = (None, Vec::new());
-        while let Some(frame) = frames.next() {
-            match frame.tag {
-                HEADER if header.is_none() => header = Some(frame.decode()?),
-                SNAPSHOT if header.is_some() => snapshots.push(snapshot(frame, frames.clone())?),
-                STEP if !snapshots.is_empty() => {}
-                _ => return Err(frame.damaged("a record is out of place")),
+        let mut records = JOURNAL.open(bytes)?;
+        let (mut header, mut segments) = (None, Vec::new());
+        // These records hold no catalog ids.
+        let no_catalog = Catalog::default();
+        let decoder = Decoder::new(&no_catalog);
+        while let Some(record) = records.next() {
+            match record.tag {
+                HEADER if header.is_none() => header = Some(record.decode(&decoder)?),
+                SNAPSHOT if header.is_some() => {
+                    segments.push(Segment { snapshot: record.decode(&decoder)?, after: records.clone() });
+                }
+                STEP if !segments.is_empty() => {}
+                _ => return Err(record.misplaced()),
             }
         }
-        frames.check_tail()?;
-        let header = header.filter(|_| !snapshots.is_empty()).ok_or(Error::Unfinished)?;
-        Ok(Self { header, snapshots, good_bytes: frames.at })
+        records.check_tail()?;
+        let header = header.filter(|_| !segments.is_empty()).ok_or(Error::Unfinished)?;
+        Ok(Self { header, segments, good_bytes: records.at })
     }
-}
-
-fn snapshot<'a>(frame: Frame<'a>, after: Frames<'a>) -> Result<Snapshot<'a>, Error> {
-    let (label, state) = frame::decode(frame.body).ok_or(frame.malformed())?;
-    Ok(Snapshot { label, state, after })
 }

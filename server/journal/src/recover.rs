@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use ledger_lang::Catalog;
 use ledger_sim::Sim;
+use ledger_sim::save::Decoder;
 
+use crate::migrate::migrate;
+use crate::progress::Progress;
 use crate::record::Journal;
-use crate::stage::Stage;
 use crate::{Error, rerun};
 
 #[non_exhaustive]
@@ -16,7 +18,9 @@ pub struct Recovered {
     pub sim: Sim,
     /// Whatever lies beyond is a torn tail, to be cut off before [`crate::Recorder::resume`].
     pub good_bytes: usize,
-    /// That of the build that last wrote to it.
+    /// If the journal is in an earlier format, the same in the present one. It must replace the file before a resume.
+    pub migrated: Option<Vec<u8>>,
+    /// The rules version of the build that last wrote to it.
     pub rules_version: u32,
     /// The attempts that finished in this journal, whose replays a crash may have kept from being written.
     pub finished: Vec<u64>,
@@ -33,16 +37,21 @@ pub fn recover_sharing(bytes: &[u8], known: &Arc<Catalog>) -> Result<Recovered, 
 }
 
 fn recover_with(bytes: &[u8], known: Option<&Arc<Catalog>>) -> Result<Recovered, Error> {
-    let Journal { header, snapshots, good_bytes } = Journal::read(bytes)?;
-    let last = snapshots.last().ok_or(Error::Unfinished)?;
+    let migrated = migrate(bytes)?;
+    let Journal { header, segments, good_bytes } = Journal::read(migrated.as_ref().map_or(bytes, |it| &it.bytes))?;
+    let last = segments.last().ok_or(Error::Unfinished)?;
     let sim = rerun::guarded(|| {
         // A snapshot refuses any catalog but its own.
-        let shared = known.and_then(|known| rerun::restore(known, last).ok());
-        let mut sim = shared.map_or_else(|| rerun::restore(&rerun::compile(&header.sources)?, last), Ok)?;
-        last.steps().try_for_each(|step| rerun::run(&mut sim, &step?, |_| {}))?;
+        let shared = known.and_then(|known| rerun::restore(known, &last.snapshot).ok());
+        let mut sim = shared.map_or_else(|| rerun::restore(&rerun::compile(&header.sources)?, &last.snapshot), Ok)?;
+        let catalog = sim.catalog().clone();
+        last.steps(&Decoder::new(&catalog)).try_for_each(|step| rerun::run(&mut sim, &step?, |_| {}))?;
         Ok(sim)
     })?;
-    let stages: Vec<_> = snapshots.iter().map(|snapshot| snapshot.label.stage).chain([Stage::of(&sim)]).collect();
-    let finished = stages.windows(2).flat_map(|pair| pair[0].finished_by(pair[1])).collect();
-    Ok(Recovered { name: header.room.into_owned(), sim, good_bytes, rules_version: last.label.rules_version, finished })
+    let progress: Vec<_> =
+        segments.iter().map(|segment| segment.snapshot.progress).chain([Progress::of(&sim)]).collect();
+    let finished = progress.windows(2).flat_map(|pair| pair[0].finished_by(pair[1])).collect();
+    let (name, rules_version) = (header.room.into_owned(), last.snapshot.rules_version);
+    let (good_bytes, migrated) = migrated.map_or((good_bytes, None), |it| (it.good_bytes, Some(it.bytes)));
+    Ok(Recovered { name, sim, good_bytes, migrated, rules_version, finished })
 }

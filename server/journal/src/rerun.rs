@@ -20,9 +20,9 @@ pub fn compile(sources: &Sources) -> Result<Arc<Catalog>, Error> {
 }
 
 pub fn restore(catalog: &Arc<Catalog>, snapshot: &Snapshot) -> Result<Sim, Error> {
-    let sim = Sim::restore(catalog.clone(), snapshot.state)?;
-    // The step records are bounded by the label's step, so it must be true.
-    if sim.steps() == snapshot.label.step { Ok(sim) } else { Err(ledger_sim::RestoreError::Damaged.into()) }
+    let sim = Sim::restore(catalog.clone(), &snapshot.state)?;
+    // The step records are bounded by the record's step, so it must be true.
+    if sim.steps() == snapshot.step { Ok(sim) } else { Err(ledger_sim::RestoreError::Damaged.into()) }
 }
 
 /// Runs one record and checks its hash. `watch` sees the room after each input and each step.

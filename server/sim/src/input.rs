@@ -1,13 +1,12 @@
 //! All that can change a room from outside, and how the room replies.
 
 use ledger_lang::Catalog;
-use ledger_lang::catalog::{AbilityId, ArchetypeId, EffectId, EncounterId, RoleId, StatId};
+use ledger_lang::catalog::{AbilityId, ArchetypeId, Choices, EffectId, EncounterId, RoleId, StatId};
 use ledger_lang::reason::Refusal;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::Limits;
-use crate::state::Seat;
+use crate::limits::Limits;
 use crate::units::*;
 
 /// How a room begins.
@@ -67,15 +66,6 @@ pub struct Join {
     pub character: Option<Character>,
 }
 
-impl Join {
-    /// Whether an encounter's seat meets every wish, taken or not.
-    pub fn fits(&self, id: SeatId, seat: &Seat) -> bool {
-        self.seat.is_none_or(|wanted| wanted == id)
-            && self.role.is_none_or(|wanted| seat.role == Some(wanted))
-            && self.archetype.is_none_or(|wanted| seat.archetype == wanted)
-    }
-}
-
 /// What a player brings: gear and talents.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Character {
@@ -95,7 +85,7 @@ pub enum Intent {
     /// A spot is in millionths of a tick from now, on the cast clock. Without one it goes last.
     Plan(Order, Option<Micros>),
     Unplan(Micros),
-    /// To the oldest open question, if none is named.
+    /// Answers the oldest open question, if none is named.
     Answer {
         prompt: Option<Serial>,
         value: i64,
@@ -111,8 +101,33 @@ pub enum Intent {
 pub struct Order {
     pub ability: AbilityId,
     pub aim: Target,
-    /// For each `takes` in order: the number, or the card's ability id. One left out takes its lowest value.
-    pub choices: SmallVec<[Option<i64>; 1]>,
+    /// One for each `takes`, in order. One that is left out takes its lowest value.
+    pub choices: SmallVec<[Option<Choice>; 1]>,
+}
+
+/// A card is kept apart from a number so that it is stored by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Choice {
+    Number(i64),
+    Card(AbilityId),
+}
+
+impl Choice {
+    /// Reads what a client sent for an ability's nth `takes`, where a card is its ability's id.
+    pub fn from_number(catalog: &Catalog, ability: AbilityId, nth: usize, number: i64) -> Self {
+        let takes = catalog.abilities.get(ability).and_then(|ability| ability.takes.get(nth));
+        match (takes.map(|takes| &takes.from), u32::try_from(number)) {
+            (Some(Choices::Pile(_)), Ok(card)) => Self::Card(AbilityId(card)),
+            _ => Self::Number(number),
+        }
+    }
+
+    pub(crate) fn number(self) -> i64 {
+        match self {
+            Self::Number(number) => number,
+            Self::Card(card) => card.0.into(),
+        }
+    }
 }
 
 impl Order {

@@ -2,17 +2,18 @@
 //!
 //! A catalog, a [`Setup`] and a sequence of [`Input`]s give the same [`Sim::state_hash`] on any machine.
 
-mod agenda;
 mod director;
 mod ending;
+mod handle;
 mod input;
 pub mod limits;
 mod output;
 mod rules;
+pub mod save;
 mod schedule;
 mod sim;
-mod snapshot;
 mod state;
+mod timer_queue;
 mod units;
 mod value;
 mod view;
@@ -22,8 +23,8 @@ pub use ending::{Ending, SeatEnding};
 pub use input::*;
 pub use limits::Limits;
 pub use output::*;
+pub use save::snapshot::{RestoreError, fingerprint};
 pub use sim::Sim;
-pub use snapshot::{RULES_VERSION, RestoreError, fingerprint};
 pub use state::{
     Casting, Charges, CooldownKey, Ended, Entry, Fight, Instance, Life, Meter, Missile, Motion, Phase, PoolState,
     Prompt, Seat,
@@ -31,3 +32,6 @@ pub use state::{
 pub use units::*;
 pub use value::Value;
 pub use view::ActorView;
+
+/// Rises when a fix makes the same catalog, seed and inputs give another result.
+pub const RULES_VERSION: u32 = 1;

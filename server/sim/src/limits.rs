@@ -20,9 +20,9 @@ pub const MAX_POOL: f64 = 1e10;
 /// No coordinate is further than this from the origin.
 pub const MAX_COORDINATE: f64 = 1e9;
 pub const MAX_DICE: usize = 1_000;
-/// In all of one actor's piles.
+/// The most cards in all of one actor's piles together.
 pub const MAX_CARDS: usize = 10_000;
-/// Open at once, for one actor.
+/// The most questions that one actor may have open at once.
 pub const MAX_PROMPTS: usize = 16;
 /// `spawn`s in one tick, or from one input.
 pub const MAX_SPAWNS_AT_ONCE: usize = 128;

@@ -10,8 +10,8 @@ use crate::limits::MAX_EVENTS;
 use crate::state::CooldownKey;
 use crate::units::*;
 
-/// Changes are listed with repeats, which are squeezed out when the list first grows past this.
-const CHANGES_BEFORE_SQUEEZING: usize = 1 << 14;
+/// Changes are listed with repeats, which are removed when the list first grows past this.
+const CHANGES_BEFORE_DEDUPLICATING: usize = 1 << 14;
 
 /// Room beyond [`MAX_EVENTS`] for faults, fates and outcomes.
 const VITAL_RESERVE: usize = 4_096;
@@ -31,7 +31,7 @@ pub struct Output {
     pub changes: Vec<Change>,
     pub(crate) track_changes: bool,
     pub(crate) trace: bool,
-    squeezed_len: usize,
+    deduplicated_len: usize,
 }
 
 impl Output {
@@ -60,16 +60,16 @@ impl Output {
             return;
         }
         self.changes.push(change);
-        if self.changes.len() > CHANGES_BEFORE_SQUEEZING.max(2 * self.squeezed_len) {
-            self.squeeze();
+        if self.changes.len() > CHANGES_BEFORE_DEDUPLICATING.max(2 * self.deduplicated_len) {
+            self.deduplicate();
         }
     }
 
     #[cold]
-    fn squeeze(&mut self) {
+    fn deduplicate(&mut self) {
         self.changes.sort_unstable();
         self.changes.dedup();
-        self.squeezed_len = self.changes.len();
+        self.deduplicated_len = self.changes.len();
     }
 
     pub(crate) fn clear(&mut self) {
@@ -77,7 +77,7 @@ impl Output {
         self.endings.clear();
         self.changes.clear();
         self.dropped_events = 0;
-        self.squeezed_len = 0;
+        self.deduplicated_len = 0;
     }
 }
 
@@ -138,7 +138,7 @@ pub enum Event {
         why: Removal,
         by: Option<ActorId>,
     },
-    /// Of instants too.
+    /// An instant raises this too.
     Started {
         ability: AbilityId,
         caster: ActorId,
@@ -193,7 +193,7 @@ pub enum Event {
     },
     Standing(Standing),
     Fault(Fault),
-    /// Only while tracing.
+    /// It is reported only while tracing is on.
     Trace(Trace),
 }
 
@@ -214,7 +214,7 @@ pub struct Hit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Removal {
     Expired,
-    /// By a statement.
+    /// A statement removed it.
     Removed,
     Died,
 }

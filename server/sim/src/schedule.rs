@@ -3,8 +3,8 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 
-use crate::agenda::Duty;
 use crate::rules::*;
+use crate::timer_queue::TimerKind;
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct OneTick;
@@ -16,25 +16,25 @@ pub fn tick() -> Schedule {
     schedule.set_apply_final_deferred(false);
     schedule.add_systems(
         (
-            try_queued_acts.run_if(due(Duty::Queue)),
-            run_timelines.run_if(due(Duty::Timeline)),
-            run_brains.run_if(due(Duty::Think)),
+            try_queued_acts.run_if(due(TimerKind::Queue)),
+            run_timelines.run_if(due(TimerKind::Timeline)),
+            run_brains.run_if(due(TimerKind::Think)),
             pass_time,
-            end_walks.run_if(due(Duty::Arrive)),
-            raise_pool_bounds.run_if(due(Duty::Bounds)),
-            advance_casts.run_if(due(Duty::Cast)),
-            land_missiles.run_if(due(Duty::Land)),
-            beat_effects.run_if(due(Duty::Beat)),
-            expire_effects.run_if(due(Duty::Expire)),
-            time_out_questions.run_if(due(Duty::Timeout)),
-            end_lifetimes.run_if(due(Duty::Lifetime)),
-            judge_encounter,
+            end_walks.run_if(due(TimerKind::Arrive)),
+            raise_pool_bounds.run_if(due(TimerKind::Bounds)),
+            advance_casts.run_if(due(TimerKind::Cast)),
+            land_missiles.run_if(due(TimerKind::Land)),
+            beat_effects.run_if(due(TimerKind::Beat)),
+            expire_effects.run_if(due(TimerKind::Expire)),
+            time_out_questions.run_if(due(TimerKind::Timeout)),
+            end_lifetimes.run_if(due(TimerKind::Lifetime)),
+            update_encounter,
         )
             .chain(),
     );
     schedule
 }
 
-fn due(duty: Duty) -> impl FnMut(Res<Workings>) -> bool {
-    move |workings| workings.agenda.is_due(duty)
+fn due(kind: TimerKind) -> impl FnMut(Res<Runtime>) -> bool {
+    move |runtime| runtime.timer_queue.is_due(kind)
 }

@@ -7,27 +7,26 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
 use ledger_lang::Catalog;
 
-use crate::director::Director;
 use crate::ending::Ending;
+use crate::handle::Handle;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_EVENTS};
 use crate::output::Output;
-use crate::rules::{Access, Handle, Roster, Rules, Tempo, Workings};
-use crate::snapshot::{self, RestoreError};
+use crate::rules::{Access, EntityIndex, Runtime, SimContext, Tempo};
+use crate::save::snapshot::{RestoreError, Snapshot};
 use crate::state::*;
 use crate::units::*;
-use crate::value::Value;
 use crate::view::ActorView;
 use crate::{rules, schedule};
 
-/// What [`Room::owed`] pays for one tick.
-const TICK_PRICE: u64 = STEPS_PER_SECOND * MILLION as u64;
+/// What one tick takes from [`Room::accumulator`].
+const TICK_COST: u64 = STEPS_PER_SECOND * MILLION as u64;
 
 /// One room. The thread that runs it needs [`crate::limits::STACK_BYTES`] of stack.
 pub struct Sim {
     app: SubApp,
     tick: Schedule,
-    rules: SystemState<Access<'static, 'static>>,
+    access: SystemState<Access<'static, 'static>>,
     catalog: Arc<Catalog>,
     has_time_rules: bool,
 }
@@ -37,32 +36,32 @@ impl Sim {
     /// If the setup names an encounter that the catalog does not have.
     pub fn new(catalog: Arc<Catalog>, setup: Setup) -> Self {
         let mut sim = Self::around(catalog, Room::new(setup));
-        sim.with_rules(|rules| rules.set_up_encounter(1));
+        sim.with_context(|ctx| ctx.set_up_encounter(1));
         sim
     }
 
     fn around(catalog: Arc<Catalog>, room: Room) -> Self {
         let has_time_rules = rules::has_time_rules(&catalog, &room);
         let mut app = SubApp::new();
-        app.insert_resource(Workings::new(catalog.clone(), room.now)).insert_resource(room);
-        let rules = SystemState::new(app.world_mut());
-        Self { app, tick: schedule::tick(), rules, catalog, has_time_rules }
+        app.insert_resource(Runtime::new(catalog.clone(), room.now)).insert_resource(room);
+        let access = SystemState::new(app.world_mut());
+        Self { app, tick: schedule::tick(), access, catalog, has_time_rules }
     }
 
-    /// Runs something between ticks.
-    pub(crate) fn with_rules<T>(&mut self, run: impl FnOnce(&mut Rules) -> T) -> T {
+    /// Runs a closure on the simulation between two ticks.
+    pub(crate) fn with_context<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T) -> T {
         rules::prepare(self.app.world_mut());
-        let mut rules = self.rules.get_mut(self.app.world_mut()).expect("a room has all its resources").rules();
-        rules.scratch.begin_run();
-        let result = run(&mut rules);
-        rules.end_cause();
-        rules.judge_if_stirred();
+        let mut ctx = self.access.get_mut(self.app.world_mut()).expect("a room has all its resources").context();
+        ctx.scratch.begin_run();
+        let result = run(&mut ctx);
+        ctx.end_cause();
+        ctx.check_encounter_if_dirty();
         result
     }
 
     /// Takes an input now, between steps.
     pub fn apply(&mut self, input: &Input) -> Reply {
-        self.with_rules(|rules| rules.take_input(input))
+        self.with_context(|ctx| ctx.take_input(input))
     }
 
     /// Runs a sixtieth of a second: no tick, one or several, by the catalog's `rate`, `pace` and `waits while`.
@@ -77,25 +76,25 @@ impl Sim {
             let tempo = self.tempo();
             let together = if tempo.is_constant { left } else { 1 };
             left -= together;
-            let earned = u128::from(self.earning(tempo)) * u128::from(together);
+            let earned = u128::from(self.time_per_step(tempo)) * u128::from(together);
             let room = self.app.world_mut().resource_mut::<Room>().into_inner();
-            let (now, owed) = (room.now, u128::from(room.owed) + earned);
+            let (now, accumulator) = (room.now, u128::from(room.accumulator) + earned);
             room.step = room.step.saturating_add(together);
-            room.owed = (owed % u128::from(TICK_PRICE)) as u64;
-            self.run_ticks(now, (owed / u128::from(TICK_PRICE)).min(LAST_TICK.into()) as u64, tempo);
+            room.accumulator = (accumulator % u128::from(TICK_COST)) as u64;
+            self.run_ticks(now, (accumulator / u128::from(TICK_COST)).min(LAST_TICK.into()) as u64, tempo);
         }
     }
 
     /// The same as [`Self::step`], but with everyone woken for everything first. It is slow, and is what tests hold
-    /// the agenda against.
+    /// the timer queue against.
     #[doc(hidden)]
     pub fn step_without_skipping(&mut self) {
-        self.with_rules(|rules| rules.wake_everyone());
+        self.with_context(|ctx| ctx.wake_everyone());
         self.step();
     }
 
-    /// What one step adds to [`Room::owed`].
-    fn earning(&self, tempo: Tempo) -> u64 {
+    /// What one step adds to [`Room::accumulator`].
+    fn time_per_step(&self, tempo: Tempo) -> u64 {
         tempo.pace as u64 * u64::from(self.catalog.rate)
     }
 
@@ -105,23 +104,23 @@ impl Sim {
         while now < end {
             let limit = if tempo.watches_time { now + 1 } else { end };
             let ran = self.run_next_tick(&mut now, limit);
-            let may_change = || tempo.watches_time || (ran && self.workings().scratch.stirred);
+            let may_change = || tempo.watches_time || (ran && self.runtime().scratch.dirty);
             if !tempo.is_constant && may_change() && self.tempo().pace != tempo.pace {
                 return;
             }
         }
     }
 
-    /// Skips idle ticks, and runs one if any is due before `limit`. Tells whether it did, and keeps `now` the room's.
+    /// Skips idle ticks, and runs one if any is due before `limit`. Returns whether it did, and keeps `now` the room's.
     fn run_next_tick(&mut self, now: &mut Tick, limit: Tick) -> bool {
-        let Workings { agenda, scratch, .. } = self.workings_mut();
-        let busy = agenda.next_busy_tick().unwrap_or(Tick::MAX).min(limit);
+        let Runtime { timer_queue, scratch, .. } = self.runtime_mut();
+        let busy = timer_queue.next_busy_tick().unwrap_or(Tick::MAX).min(limit);
         if busy < limit {
             scratch.begin_run();
         }
         if busy > *now {
             *now = busy;
-            agenda.rest_at(busy);
+            timer_queue.idle_at(busy);
             self.app.world_mut().resource_mut::<Room>().now = busy;
         }
         if busy == limit {
@@ -130,11 +129,11 @@ impl Sim {
         rules::prepare(self.app.world_mut());
         self.tick.run(self.app.world_mut());
         *now += 1;
-        self.workings_mut().agenda.rest_at(*now);
+        self.runtime_mut().timer_queue.idle_at(*now);
         true
     }
 
-    /// Runs ticks whatever `waits while` and `pace` say, and tells how many. It stops short only to let events be
+    /// Runs ticks whatever `waits while` and `pace` say, and returns how many. It stops short only to let events be
     /// taken before they overflow, or at [`LAST_TICK`].
     pub fn advance(&mut self, ticks: u64) -> u64 {
         let start = self.now();
@@ -150,7 +149,7 @@ impl Sim {
     }
 
     fn tempo(&mut self) -> Tempo {
-        if self.has_time_rules { self.with_rules(|rules| rules.tempo()) } else { Tempo::STEADY }
+        if self.has_time_rules { self.with_context(|ctx| ctx.tempo()) } else { Tempo::STEADY }
     }
 
     /// Game time to real time as the next step will run it, in millionths: 0 while time holds.
@@ -164,49 +163,50 @@ impl Sim {
         if tempo.pace == 0 {
             return None;
         }
-        let busy = if tempo.is_constant { self.workings().agenda.next_busy_tick()? } else { self.now() };
-        let price = u128::from(busy - self.now() + 1) * u128::from(TICK_PRICE) - u128::from(self.room().owed);
-        Some((price.div_ceil(self.earning(tempo).into()) - 1).min(u64::MAX.into()) as u64)
-    }
-
-    /// The powers of a play, whose names are `locals`.
-    pub fn direct<'a>(&'a mut self, locals: &'a mut Vec<Value>) -> Director<'a> {
-        Director { sim: self, locals }
+        let busy = if tempo.is_constant { self.runtime().timer_queue.next_busy_tick()? } else { self.now() };
+        let price = u128::from(busy - self.now() + 1) * u128::from(TICK_COST) - u128::from(self.room().accumulator);
+        Some((price.div_ceil(self.time_per_step(tempo).into()) - 1).min(u64::MAX.into()) as u64)
     }
 
     pub fn output(&self) -> &Output {
-        &self.workings().output
+        &self.runtime().output
     }
 
     pub fn clear_output(&mut self) {
-        self.workings_mut().output.clear();
+        self.runtime_mut().output.clear();
     }
 
     /// Whether [`Output::changes`] is filled. Off in a new or restored room.
     pub fn track_changes(&mut self, on: bool) {
-        self.workings_mut().output.track_changes = on;
+        self.runtime_mut().output.track_changes = on;
     }
 
     /// Whether hits are reported stage by stage. Off in a new or restored room.
     pub fn trace(&mut self, on: bool) {
-        self.workings_mut().output.trace = on;
+        self.runtime_mut().output.trace = on;
     }
 
     /// The whole state, in a form that does not depend on how the World is laid out.
     pub fn save(&self) -> Vec<u8> {
-        snapshot::seal(self.world())
+        self.snapshot().to_bytes(&self.catalog)
     }
 
     pub fn restore(catalog: Arc<Catalog>, bytes: &[u8]) -> Result<Self, RestoreError> {
-        let saved = snapshot::open(&catalog, bytes)?;
+        let saved = Snapshot::from_bytes(&catalog, bytes)?;
         let mut sim = Self::around(catalog, saved.room);
-        rules::adopt(sim.app.world_mut(), saved.actors).ok_or(RestoreError::Damaged)?;
-        sim.with_rules(|rules| rules.rebuild_indexes());
+        rules::insert_saved(sim.app.world_mut(), saved.actors).ok_or(RestoreError::Damaged)?;
+        sim.with_context(|ctx| ctx.rebuild_indexes());
         Ok(sim)
     }
 
     pub fn state_hash(&self) -> u64 {
-        snapshot::hash(self.world())
+        self.snapshot().hash(&self.catalog)
+    }
+
+    fn snapshot(&self) -> Snapshot<&Room, ComponentsRef<'_>> {
+        let components = |who| ComponentsRef::of(self.world().entity(self.runtime().index.entity(who)));
+        let actors = rules::kept_entities(self.world()).into_iter().map(|who| (who.id(), components(who)));
+        Snapshot { room: self.room(), actors: actors.collect() }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -228,15 +228,15 @@ impl Sim {
 
     /// None if there is no such entity, or it has been despawned.
     pub fn actor(&self, id: ActorId) -> Option<ActorView<'_>> {
-        let roster = &self.workings().roster;
-        let view = self.view(roster, roster.find(id)?);
+        let index = &self.runtime().index;
+        let view = self.view(index, index.find(id)?);
         (view.part::<Actor>().life != Life::Gone).then_some(view)
     }
 
-    /// In the order of making.
+    /// In spawn order.
     pub fn actors(&self) -> impl ExactSizeIterator<Item = ActorView<'_>> {
-        let roster = &self.workings().roster;
-        roster.present.iter().map(|member| self.view(roster, member.who))
+        let index = &self.runtime().index;
+        index.present.iter().map(|member| self.view(index, member.who))
     }
 
     /// By [`SeatId`].
@@ -258,21 +258,21 @@ impl Sim {
         &self.room().missiles
     }
 
-    fn view(&self, roster: &Roster, who: Handle) -> ActorView<'_> {
+    fn view(&self, index: &EntityIndex, who: Handle) -> ActorView<'_> {
         ActorView {
             id: who.id(),
-            entity: self.world().entity(roster.entity(who)),
+            entity: self.world().entity(index.entity(who)),
             catalog: &self.catalog,
             now: self.now(),
         }
     }
 
-    fn workings(&self) -> &Workings {
+    fn runtime(&self) -> &Runtime {
         self.world().resource()
     }
 
-    fn workings_mut(&mut self) -> &mut Workings {
-        self.app.world_mut().resource_mut::<Workings>().into_inner()
+    fn runtime_mut(&mut self) -> &mut Runtime {
+        self.app.world_mut().resource_mut::<Runtime>().into_inner()
     }
 
     fn world(&self) -> &World {

@@ -17,9 +17,9 @@ pub const MILLION: Micros = 1_000_000;
 pub const STEPS_PER_SECOND: u64 = 60;
 
 /// A time this close to a whole tick, or to an end, counts as on it.
-pub(crate) const SLACK: Micros = 1_000;
+pub(crate) const TOLERANCE: Micros = 1_000;
 
-/// Counts up from 1 in the order of making, and is never used again.
+/// Counts up from 1 in spawn order, and is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ActorId(pub u64);
 
@@ -57,18 +57,18 @@ pub fn moment(tick: Tick) -> Micros {
 
 /// The tick on which a time falls due.
 pub fn due_tick(time: Micros) -> Tick {
-    (time.saturating_sub(SLACK).max(0) as Tick).div_ceil(MILLION as Tick)
+    (time.saturating_sub(TOLERANCE).max(0) as Tick).div_ceil(MILLION as Tick)
 }
 
 /// The latest time whose [`due_tick`] is this tick.
 pub(crate) fn due_by(tick: Tick) -> Micros {
-    moment(tick) + SLACK
+    moment(tick) + TOLERANCE
 }
 
 /// Puts a time that is all but a whole tick on that tick, so that it leaves no remainder.
 pub(crate) fn snap(time: Micros) -> Micros {
     let whole = moment(due_tick(time));
-    if whole.abs_diff(time) <= SLACK as u64 { whole } else { time }
+    if whole.abs_diff(time) <= TOLERANCE as u64 { whole } else { time }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Reading one entity from outside.
+//! A read-only view of one entity, for code outside the simulation.
 
 use bevy_ecs::prelude::{Component, EntityRef};
 use ledger_lang::Catalog;
@@ -21,7 +21,7 @@ pub struct ActorView<'a> {
 
 impl<'a> ActorView<'a> {
     pub(crate) fn part<Part: Component>(&self) -> &'a Part {
-        self.entity.get().expect("every entity has every part")
+        self.entity.get().expect("every entity has every component")
     }
 
     pub fn id(&self) -> ActorId {
@@ -134,7 +134,7 @@ impl<'a> ActorView<'a> {
         cards
     }
 
-    /// The same, in place of what `cards` holds.
+    /// The same as [`Self::pile`], written over `cards`.
     pub fn pile_into(&self, pile: PileId, cards: &mut Vec<AbilityId>) {
         self.part::<Piles>().pile(pile).clone_into(cards);
         cards.sort_unstable();

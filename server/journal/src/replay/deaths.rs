@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use ledger_sim::Tick;
 use serde::Deserialize;
 
-const RECAP_BLOWS: usize = 10;
+const RECAP_HITS: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -15,13 +15,13 @@ pub struct Death {
     pub killer: Option<String>,
     pub cause: Option<String>,
     /// The last ten of this life, oldest first.
-    pub blows: Vec<Blow>,
+    pub hits: Vec<RecapHit>,
 }
 
 /// A hit or a heal.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Blow {
+pub struct RecapHit {
     pub tick: Tick,
     pub is_heal: bool,
     pub source: Option<String>,
@@ -46,22 +46,22 @@ struct Line {
 }
 
 pub fn recap(log: &str) -> impl Iterator<Item = Death> {
-    let mut lives = HashMap::<String, VecDeque<Blow>>::new();
+    let mut lives = HashMap::<String, VecDeque<RecapHit>>::new();
     // Lines of other shapes are of other events.
     log.lines().filter_map(|line| serde_json::from_str(line).ok()).filter_map(move |line| {
         let Line { tick, event, target, source, cause, amount, absorbed, landed } = line;
         match event.as_str() {
             "damage" | "heal" => {
-                let blows = lives.entry(target).or_default();
-                if blows.len() == RECAP_BLOWS {
-                    blows.pop_front();
+                let hits = lives.entry(target).or_default();
+                if hits.len() == RECAP_HITS {
+                    hits.pop_front();
                 }
-                blows.push_back(Blow { tick, is_heal: event == "heal", source, cause, amount, absorbed, landed });
+                hits.push_back(RecapHit { tick, is_heal: event == "heal", source, cause, amount, absorbed, landed });
                 None
             }
             "died" => {
-                let blows = lives.remove(&target).unwrap_or_default().into();
-                Some(Death { tick, victim: target, killer: source, cause, blows })
+                let hits = lives.remove(&target).unwrap_or_default().into();
+                Some(Death { tick, victim: target, killer: source, cause, hits })
             }
             _ => None,
         }

@@ -56,10 +56,10 @@ pub fn check(stream: &[u8]) -> Result<(), Error> {
 }
 
 /// By events and not by bytes, since a later build may add facts, or spell them otherwise, under the same rules.
-pub fn compare(recorded: &[u8], retold: &[u8]) -> Result<(), Error> {
-    let (mut recorded, mut retold) = (Playback::new(recorded), Playback::new(retold));
+pub fn compare(recorded: &[u8], rerun: &[u8]) -> Result<(), Error> {
+    let (mut recorded, mut rerun) = (Playback::new(recorded), Playback::new(rerun));
     loop {
-        match (recorded.next_event()?, retold.next_event()?) {
+        match (recorded.next_event()?, rerun.next_event()?) {
             (None, None) => return Ok(()),
             (one, other) if one != other => return Err(Error::BadStream("its events are not what the inputs give")),
             _ => {}

@@ -22,7 +22,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// From the fight's start.
+    /// The seconds from the fight's start to a tick.
     pub fn seconds_at(&self, tick: Tick) -> f64 {
         tick.saturating_sub(self.started) as f64 / f64::from(self.rate.max(1))
     }
@@ -33,7 +33,7 @@ impl Summary {
 pub enum Outcome {
     Won,
     Lost,
-    /// In mid-fight.
+    /// The fight was reset while it ran.
     Reset,
 }
 

@@ -7,11 +7,11 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-use crate::{Taped, forge};
+use crate::{RecordedRoom, tamper};
 
 /// It ends in step records with inputs and without.
-fn in_mid_fight() -> Taped {
-    let mut room = Taped::spar();
+fn in_mid_fight() -> RecordedRoom {
+    let mut room = RecordedRoom::spar();
     room.join("Ada");
     (0..3).for_each(|_| room.jab());
     room
@@ -69,15 +69,36 @@ fn a_replay_with_any_bit_flipped_or_cut_anywhere_is_refused() {
 #[test]
 fn false_counts_are_refused_without_running_or_reserving_them() {
     let huge = [&[253][..], &(u64::MAX / 2).to_le_bytes()].concat();
-    let (steps, inputs, name) = ([&huge[..], &[0, 0]], [&[100][..], &huge], [&[100, 1, 100, 0][..], &huge]);
-    for body in [steps, inputs, name] {
-        let journal = forge::edit(&in_mid_fight().journal, |records| records.push((b'T', body.concat())));
-        assert!(matches!(recover(&journal), Err(Error::Damaged { .. })));
+    let format_1 =
+        [[&huge[..], &[0, 0]], [&[100][..], &huge], [&[100, 1, 100, 0][..], &huge]].map(|body| body.concat());
+    let format_2: [&[u8]; 4] = [
+        b"\x81\xa4step\xcf\x7f\xff\xff\xff\xff\xff\xff\xff",
+        b"\x81\xa6inputs\xdd\xff\xff\xff\xff",
+        b"\x81\xdb\xff\xff\xff\xff",
+        &[0x91; 100_000],
+    ];
+    let cases = [(FORMAT_1.to_vec(), format_1.to_vec()), (in_mid_fight().journal, format_2.map(Vec::from).to_vec())];
+    for (journal, bodies) in cases {
+        for body in bodies {
+            let journal = tamper::edit(&journal, |records| records.push((b'T', body)));
+            assert!(matches!(recover(&journal), Err(Error::Damaged { .. })));
+        }
     }
 }
 
+const FORMAT_1: &[u8] = include_bytes!("../golden/v1-encounter.journal");
+
+#[test]
+fn a_journal_of_format_1_may_be_torn_but_not_damaged() {
+    let torn = recover(&FORMAT_1[..FORMAT_1.len() - 1]).unwrap();
+    assert_eq!(torn.sim.steps(), recover(FORMAT_1).unwrap().sim.steps());
+    let mut damaged = FORMAT_1.to_vec();
+    damaged[torn.good_bytes - 1] ^= 1;
+    assert!(matches!(recover(&damaged), Err(Error::Damaged { at, .. }) if at < torn.good_bytes));
+}
+
 static JOURNAL: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let mut room = Taped::won();
+    let mut room = RecordedRoom::won();
     room.wait_until(|room| room.recorder.is_mid_fight());
     room.turn(70);
     room.journal
@@ -105,14 +126,16 @@ proptest! {
 
     #[test]
     fn a_mutated_journal_with_true_checksums_panics_nothing(record in any::<Index>(), splice in splice()) {
-        let journal = forge::edit(&JOURNAL, |records| mutate(&mut record.get_mut(records).1, splice));
-        prop_assert_ne!(recover(&journal).err(), Some(Error::Panicked));
-        prop_assert_ne!(Replay::from_journal(&journal, 1).err(), Some(Error::Panicked));
+        for journal in [&JOURNAL[..], FORMAT_1] {
+            let journal = tamper::edit(journal, |records| mutate(&mut record.get_mut(records).1, splice.clone()));
+            prop_assert_ne!(recover(&journal).err(), Some(Error::Panicked));
+            prop_assert_ne!(Replay::from_journal(&journal, 1).err(), Some(Error::Panicked));
+        }
     }
 
     #[test]
     fn a_mutated_replay_verifies_only_if_it_tells_the_same_fight(tag in any::<Index>(), splice in splice()) {
-        let file = forge::edit_part(&REPLAY, *tag.get(b"MLKVP"), |part| mutate(part, splice));
+        let file = tamper::edit_part(&REPLAY, *tag.get(b"MLKVP"), |part| mutate(part, splice));
         if let Ok(replay) = Replay::from_bytes(&file) {
             prop_assert!(replay.deaths().count() <= 1);
             let (verified, original) = (replay.verify(), Replay::from_bytes(&REPLAY).unwrap());

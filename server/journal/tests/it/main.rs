@@ -1,9 +1,10 @@
 mod damage;
-mod forge;
+mod every_type;
 mod golden;
 mod recovery;
 mod replays;
 mod streams;
+mod tamper;
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ fn catalog(root: &str, files: &[(&str, &str)]) -> Arc<Catalog> {
 }
 
 /// A room that is recorded as a host would record it.
-struct Taped {
+struct RecordedRoom {
     sim: Sim,
     recorder: Recorder,
     journal: Vec<u8>,
@@ -29,7 +30,7 @@ struct Taped {
     states: Vec<(usize, u64)>,
 }
 
-impl Taped {
+impl RecordedRoom {
     fn new(sim: Sim) -> Self {
         let mut journal = Vec::new();
         let recorder = Recorder::begin("yard", &sim, &mut journal);

@@ -3,15 +3,15 @@
 use ledger_journal::{Error, Recorder, recover};
 use ledger_sim::{Input, Join, Mode, RULES_VERSION, Setup, Sim};
 
-use crate::{Taped, forge};
+use crate::{RecordedRoom, tamper};
 
-fn arena() -> Taped {
-    Taped::new(Sim::new(Taped::spar().sim.catalog().clone(), Setup::new(Mode::Arena, 1)))
+fn arena() -> RecordedRoom {
+    RecordedRoom::new(Sim::new(RecordedRoom::spar().sim.catalog().clone(), Setup::new(Mode::Arena, 1)))
 }
 
 #[test]
 fn every_turn_can_be_recovered() {
-    let mut room = Taped::won();
+    let mut room = RecordedRoom::won();
     room.wait_until(|room| room.finished.len() == 2);
     for &(length, hash) in &room.states {
         let recovered = recover(&room.journal[..length]).unwrap();
@@ -24,12 +24,12 @@ fn every_turn_can_be_recovered() {
 
 #[test]
 fn a_quiet_step_is_cheap_and_no_step_is_free() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     let begun = room.journal.len();
     room.turn(0);
     assert_eq!(room.journal.len(), begun);
     room.turn(1);
-    assert_eq!(room.journal.len() - begun, 16);
+    assert_eq!(room.journal.len() - begun, 20);
     assert_eq!(recover(&room.journal).unwrap().sim.steps(), 1);
 }
 
@@ -54,12 +54,12 @@ fn an_open_arena_is_recovered_and_has_no_fights() {
     let recovered = recover(&room.journal).unwrap();
     assert_eq!(recovered.sim.state_hash(), room.sim.state_hash());
     assert!(!room.recorder.is_mid_fight() && recovered.finished.is_empty());
-    assert_eq!(forge::records(&room.journal).iter().filter(|record| record.0 == b'S').count(), 2);
+    assert_eq!(tamper::records(&room.journal).iter().filter(|record| record.0 == b'S').count(), 2);
 }
 
 #[test]
 fn a_sleep_of_any_length_is_recovered() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     room.turn(1 << 40);
     room.join("Ada");
     assert_eq!(recover(&room.journal).unwrap().sim.state_hash(), room.sim.state_hash());
@@ -76,19 +76,22 @@ fn recovery_stops_at_the_first_wrong_hash() {
 
 #[test]
 fn a_journal_that_ends_in_a_snapshot_runs_nothing_whatever_its_rules() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     // An input that is not recorded stands for rules that gave another result.
     room.sim.apply(&Input::Join(Join::default()));
     room.turn(70);
     room.recorder.snapshot(&room.sim, &mut room.journal);
-    let journal = forge::edit(&room.journal, |records| records.last_mut().unwrap().1[0] += 1);
+    let journal = tamper::edit(&room.journal, |records| {
+        let version = |version| [b"rules_version", &[version as u8][..]].concat();
+        tamper::replace(&mut records.last_mut().unwrap().1, &version(RULES_VERSION), &version(RULES_VERSION + 1));
+    });
     let recovered = recover(&journal).unwrap();
     assert_eq!((recovered.sim.state_hash(), recovered.rules_version), (room.sim.state_hash(), RULES_VERSION + 1));
 }
 
 #[test]
 fn a_torn_journal_goes_on_once_it_is_cut() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     room.join("Ada");
     room.jab();
     let recovered = recover(&room.journal[..room.journal.len() - 1]).unwrap();

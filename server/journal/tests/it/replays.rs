@@ -4,11 +4,11 @@ use ledger_journal::{Error, Outcome, Recorder, Replay, recover};
 use ledger_sim::{Input, Mode, RULES_VERSION, SeatId, Setup, Sim, Target, from_micros};
 use serde_json::{Value, json};
 
-use crate::{Taped, catalog, forge};
+use crate::{RecordedRoom, catalog, tamper};
 
 /// By way of its file, and verified.
 #[track_caller]
-fn replay(room: &Taped, attempt: u64) -> Replay {
+fn replay(room: &RecordedRoom, attempt: u64) -> Replay {
     let made = Replay::from_journal(&room.journal, attempt).unwrap();
     let read = Replay::from_bytes(&made.to_bytes()).unwrap();
     assert_eq!(read.log(), made.log());
@@ -22,7 +22,7 @@ fn lines(text: &str) -> Vec<Value> {
 
 #[test]
 fn a_replay_tells_the_fight_as_it_was() {
-    let room = Taped::won();
+    let room = RecordedRoom::won();
     let replay = replay(&room, 1);
     let (summary, fight) = (replay.summary(), room.sim.fight().unwrap());
     assert_eq!((&*summary.room, &*summary.encounter, summary.outcome), ("yard", "Spar", Outcome::Won));
@@ -37,7 +37,7 @@ fn a_replay_tells_the_fight_as_it_was() {
 
 #[test]
 fn each_attempt_has_its_own_replay_however_it_ends() {
-    let mut room = Taped::won();
+    let mut room = RecordedRoom::won();
     room.wait_until(|room| room.finished.len() == 2);
     room.wait_until(|room| room.recorder.is_mid_fight());
     room.turn(70);
@@ -56,7 +56,7 @@ fn each_attempt_has_its_own_replay_however_it_ends() {
 
 #[test]
 fn a_death_is_recapped() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     room.join("Ada");
     room.wait_until(|room| room.sim.seats()[0].meter.taken > 0);
     room.act("Mend", Target::Nothing);
@@ -64,13 +64,13 @@ fn a_death_is_recapped() {
     let deaths: Vec<_> = replay(&room, 1).deaths().collect();
     let [death] = &deaths[..] else { panic!("{deaths:?}") };
     assert_eq!((&*death.victim, death.killer.as_deref()), ("Fencer#4", Some("Ogre#3")));
-    let blows: Vec<_> = death.blows.iter().map(|blow| (blow.is_heal, blow.landed)).collect();
-    assert_eq!(blows, [(false, 25.0), (true, 3.0), (false, 25.0), (false, 13.0)]);
+    let hits: Vec<_> = death.hits.iter().map(|hit| (hit.is_heal, hit.landed)).collect();
+    assert_eq!(hits, [(false, 25.0), (true, 3.0), (false, 25.0), (false, 13.0)]);
 }
 
 #[test]
 fn a_crash_in_mid_fight_leaves_no_mark() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     room.turn(30);
     room.join("Ada");
     room.act("Jab", Target::Actor(crate::OGRE));
@@ -78,12 +78,12 @@ fn a_crash_in_mid_fight_leaves_no_mark() {
     room.sim = recover(&room.journal).unwrap().sim;
     room.recorder = Recorder::resume(&room.sim, &mut room.journal);
     room.win();
-    assert_eq!(replay(&room, 1).log(), replay(&Taped::won(), 1).log());
+    assert_eq!(replay(&room, 1).log(), replay(&RecordedRoom::won(), 1).log());
 }
 
 #[test]
 fn a_fight_whose_last_snapshot_is_torn_still_has_a_replay() {
-    let mut room = Taped::won();
+    let mut room = RecordedRoom::won();
     room.journal.pop();
     assert_eq!(recover(&room.journal).unwrap().finished, [1]);
     assert_eq!(replay(&room, 1).summary().outcome, Outcome::Won);
@@ -91,10 +91,10 @@ fn a_fight_whose_last_snapshot_is_torn_still_has_a_replay() {
 
 #[test]
 fn a_journal_begun_in_mid_fight_gives_the_rest_and_the_whole_meter() {
-    let mut room = Taped::spar();
+    let mut room = RecordedRoom::spar();
     room.join("Ada");
     room.jab();
-    let mut room = Taped::new(room.sim);
+    let mut room = RecordedRoom::new(room.sim);
     room.win();
     let summary = replay(&room, 1).summary().clone();
     assert_eq!((summary.started, summary.logged_from, summary.seats[0].damage), (0, 11, 60.0));
@@ -102,26 +102,26 @@ fn a_journal_begun_in_mid_fight_gives_the_rest_and_the_whole_meter() {
 
 #[test]
 fn a_tampered_replay_fails() {
-    let room = Taped::won();
+    let room = RecordedRoom::won();
     let file = replay(&room, 1).to_bytes();
     let verify = |tag, old: &[u8], new: &[u8]| {
-        Replay::from_bytes(&forge::edit_part(&file, tag, |part| forge::replace(part, old, new))).unwrap().verify()
+        Replay::from_bytes(&tamper::edit_part(&file, tag, |part| tamper::replace(part, old, new))).unwrap().verify()
     };
     assert!(matches!(verify(b'P', b"Ada", b"Eve"), Err(Error::Diverged { step: 31, .. })));
-    let last_hash = verify(b'P', &room.sim.state_hash().to_le_bytes(), &[1; 8]);
+    let last_hash = verify(b'P', &room.sim.state_hash().to_be_bytes(), &[1; 8]);
     assert!(matches!(last_hash, Err(Error::Diverged { recorded: 0x0101_0101_0101_0101, .. })));
     assert!(matches!(verify(b'P', b"deal 25", b"deal 15"), Err(Error::Snapshot(_))));
-    assert!(matches!(verify(b'M', b"60.0", b"90.0"), Err(Error::Retold { part: "summary", .. })));
-    assert_eq!(verify(b'L', b"Spar", b"Boss"), Err(Error::Retold { part: "log", line: 1 }));
-    assert!(matches!(verify(b'K', b"true", b"false"), Err(Error::Retold { line: 2, .. })));
+    assert!(matches!(verify(b'M', b"60.0", b"90.0"), Err(Error::Mismatch { part: "summary", .. })));
+    assert_eq!(verify(b'L', b"Spar", b"Boss"), Err(Error::Mismatch { part: "log", line: 1 }));
+    assert!(matches!(verify(b'K', b"true", b"false"), Err(Error::Mismatch { line: 2, .. })));
 }
 
 #[test]
 fn a_replay_of_other_rules_can_be_viewed_but_not_compared() {
-    let original = replay(&Taped::won(), 1);
+    let original = replay(&RecordedRoom::won(), 1);
     let version = |version| format!("\"rules_version\": {version}").into_bytes();
-    let file = forge::edit_part(&original.to_bytes(), b'P', |part| *part = b"inputs of another day".into());
-    let file = forge::edit_part(&file, b'M', |part| forge::replace(part, &version(RULES_VERSION), &version(0)));
+    let file = tamper::edit_part(&original.to_bytes(), b'P', |part| *part = b"inputs of another day".into());
+    let file = tamper::edit_part(&file, b'M', |part| tamper::replace(part, &version(RULES_VERSION), &version(0)));
     let old = Replay::from_bytes(&file).unwrap();
     assert_eq!((old.log(), old.deaths().count(), old.verify()), (original.log(), 1, Err(Error::OtherRules(0))));
 }
@@ -130,7 +130,7 @@ fn a_replay_of_other_rules_can_be_viewed_but_not_compared() {
 fn the_built_in_raid_is_recovered_and_replayed() {
     let catalog = catalog(ledger_content::RAID, ledger_content::FILES);
     let mode = Mode::Encounter(catalog.encounters.iter().next().unwrap().0);
-    let mut room = Taped::new(Sim::new(catalog, Setup::new(mode, 3)));
+    let mut room = RecordedRoom::new(Sim::new(catalog, Setup::new(mode, 3)));
     room.apply(Input::Start);
     room.join("Ada");
     room.apply(Input::Leave(SeatId(0)));

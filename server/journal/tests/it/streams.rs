@@ -5,7 +5,7 @@ use ledger_room::{Entrant, Room};
 use ledger_sim::{Input, Mode, Setup, Sim};
 use ledger_wire::{Replica, Splitter, Update};
 
-use crate::{Taped, catalog, forge};
+use crate::{RecordedRoom, catalog, tamper};
 
 /// The replica at the end, and every event.
 fn watch(stream: &[u8]) -> (Replica, Vec<Update>) {
@@ -50,13 +50,13 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
 
 #[test]
 fn an_unsound_stream_is_neither_shown_nor_verified() {
-    let file = Replay::from_journal(&Taped::won().journal, 1).unwrap().to_bytes();
-    let forged = |change: fn(&mut Vec<u8>)| Replay::from_bytes(&forge::edit_part(&file, b'V', change)).unwrap();
+    let file = Replay::from_journal(&RecordedRoom::won().journal, 1).unwrap().to_bytes();
+    let forged = |change: fn(&mut Vec<u8>)| Replay::from_bytes(&tamper::edit_part(&file, b'V', change)).unwrap();
     for (replay, why) in [
         (forged(Vec::clear), "it is cut short"),
         (forged(|stream| _ = stream.pop()), "it is cut short"),
         (forged(|stream| stream.extend([1, 5])), "a message is malformed"),
-        (forged(|stream| forge::replace(stream, b"Ada", b"Eve")), "a hash in it is wrong"),
+        (forged(|stream| tamper::replace(stream, b"Ada", b"Eve")), "a hash in it is wrong"),
     ] {
         assert_eq!(replay.verify(), Err(Error::BadStream(why)));
         assert_eq!(replay.into_stream(), Err(Error::BadStream(why)));

@@ -21,7 +21,7 @@ pub struct Ability {
     pub target: Targeting,
     pub takes: Vec<Takes>,
     pub range: Option<Property<Num>>,
-    /// Each with its message.
+    /// Each condition comes with its message.
     pub requires: Vec<(Property<Cond>, String)>,
     pub costs: Vec<Cost>,
     pub cooldown: Option<Cooldown>,

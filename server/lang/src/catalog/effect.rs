@@ -119,7 +119,7 @@ pub struct Pattern {
     pub when: Option<Property<Cond>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::EnumCount)]
 pub enum EventKind {
     Damage,
     Heal,

@@ -174,7 +174,7 @@ pub enum Comparison {
 /// The truths of `event`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventFlag {
-    /// Of a hit.
+    /// A rule made the hit.
     Triggered,
     /// Of `Removed` and in `on remove`: its time ran out.
     Expired,

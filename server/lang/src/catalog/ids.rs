@@ -12,7 +12,25 @@ pub trait Id: Copy {
 }
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {
+        /// One variant for each type of id.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum IdKind {
+            $($name),*
+        }
+
+        impl IdKind {
+            /// The kind of id that serde knows by this type name, if it is one.
+            #[inline]
+            pub fn of_type(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($name) => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
+
+        $(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub u32);
@@ -28,7 +46,8 @@ macro_rules! ids {
                 self.0 as usize
             }
         }
-    )*};
+        )*
+    };
 }
 
 ids! {

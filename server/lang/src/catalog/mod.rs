@@ -5,6 +5,7 @@ mod effect;
 mod encounter;
 mod expr;
 mod ids;
+mod names;
 mod statement;
 mod tags;
 
@@ -126,7 +127,7 @@ pub struct Pool {
     pub rank: u32,
 }
 
-/// One thing that is worked out from an entity's stats.
+/// One thing that is computed from an entity's stats.
 #[derive(Clone, Debug)]
 pub struct Derivation {
     pub what: Derived,

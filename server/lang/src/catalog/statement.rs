@@ -58,7 +58,7 @@ pub enum Adjustment {
     Scale(Num),
     Add(Num),
     Tag(TagId),
-    /// From the holder's place.
+    /// Absorbs the hit into a place of the holder's.
     Absorb(Place),
     Cancel,
 }
@@ -124,7 +124,7 @@ pub enum Deed {
 
 #[derive(Clone, Debug)]
 pub enum Cards {
-    /// From the top.
+    /// So many cards from the top.
     Count(Num),
     All,
     One(AbilityExpr),

@@ -1,6 +1,5 @@
 //! Sets of tags, which every hit copies and tests several times.
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::TagId;
@@ -9,8 +8,7 @@ use super::TagId;
 type TagList = SmallVec<[TagId; 4]>;
 
 /// A catalog's first 64 tags are bits, and any others a list, so that the cost does not grow with the catalog.
-#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "TagList", into = "TagList")]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct TagSet {
     first: u64,
     others: TagList,
@@ -90,18 +88,6 @@ impl FromIterator<TagId> for TagSet {
         let mut set = Self::default();
         set.extend(tags);
         set
-    }
-}
-
-impl From<TagList> for TagSet {
-    fn from(tags: TagList) -> Self {
-        tags.into_iter().collect()
-    }
-}
-
-impl From<TagSet> for TagList {
-    fn from(tags: TagSet) -> Self {
-        tags.iter().collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns a client's commands into inputs, and their replies into verdicts.
 
-use ledger_lang::catalog::{AbilityId, MAX_CHOICES};
-use ledger_sim::{ActorId, Input, Intent, Order, Reply, SeatId, Serial, Target, Verdict};
+use ledger_lang::catalog::{AbilityId, Catalog, MAX_CHOICES};
+use ledger_sim::{ActorId, Choice, Input, Intent, Order, Reply, SeatId, Serial, Target, Verdict};
 use ledger_wire::{self as wire, Close, CloseCode, frame};
 
 use super::Room;
@@ -52,10 +52,10 @@ impl Room {
     /// Returns `None` for an intent that this room does not know.
     fn intent(&self, seat: SeatId, intent: wire::Intent) -> Option<Intent> {
         Some(match intent {
-            wire::Intent::Act(sent) => Intent::Act(order(&sent)?),
+            wire::Intent::Act(sent) => Intent::Act(order(self.sim.catalog(), &sent)?),
             wire::Intent::Cancel => Intent::Cancel,
             wire::Intent::Release => Intent::Release,
-            wire::Intent::Plan(sent, spot) => Intent::Plan(order(&sent)?, spot),
+            wire::Intent::Plan(sent, spot) => Intent::Plan(order(self.sim.catalog(), &sent)?, spot),
             wire::Intent::Unplan(spot) => Intent::Unplan(spot),
             wire::Intent::Answer { question, value } => {
                 let prompt = question.map(|question| self.oldest_prompt(seat, question).unwrap_or(NO_PROMPT));
@@ -74,7 +74,7 @@ impl Room {
     }
 }
 
-fn order(sent: &wire::Order) -> Option<Order> {
+fn order(catalog: &Catalog, sent: &wire::Order) -> Option<Order> {
     let aim = match sent.aim {
         wire::Aim::Nothing => Target::Nothing,
         wire::Aim::Entity(entity) => Target::Actor(ActorId(entity.0)),
@@ -82,8 +82,9 @@ fn order(sent: &wire::Order) -> Option<Order> {
         _ => return None,
     };
     // One more than any ability takes is enough to be refused, and keeps the journal's record small.
-    let choices = sent.choices.iter().copied().take(MAX_CHOICES + 1).collect();
-    Some(Order { ability: AbilityId(sent.ability.0), aim, choices })
+    let ability = AbilityId(sent.ability.0);
+    let choice = |(nth, sent): (usize, &Option<i64>)| sent.map(|number| Choice::from_number(catalog, ability, nth, number));
+    Some(Order { ability, aim, choices: sent.choices.iter().enumerate().take(MAX_CHOICES + 1).map(choice).collect() })
 }
 
 fn verdict(reply: Reply) -> wire::Verdict {

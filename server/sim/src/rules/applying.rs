@@ -4,13 +4,13 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::StopReason;
 use smallvec::{SmallVec, smallvec};
 
-use super::bounds::Blame;
+use super::bounds::Attribution;
 use super::casting::Stop;
-use super::hearing::Happening;
+use super::dispatch::TriggerEvent;
 use super::numbers::whole_count;
 use super::scratch::DRAFT;
 use super::stats::Pass;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::{Event, FaultKind, Part};
 use crate::state::{Instance, Timer};
 use crate::units::*;
@@ -20,7 +20,7 @@ pub struct Application {
     pub effect: EffectId,
     pub source: Option<Handle>,
     pub carried: TagSet,
-    /// From `for`.
+    /// The length that `for` gave.
     pub length: Option<Micros>,
 }
 
@@ -28,7 +28,7 @@ pub struct Application {
 struct Draft {
     instance: Instance,
     again: Option<Serial>,
-    /// What it was worked out from, of the instance that is held.
+    /// What it was computed from, of the instance that is held.
     basis: Option<Basis>,
     length: Option<Micros>,
     /// The `up to` of `extend`.
@@ -56,18 +56,20 @@ pub struct Held {
     pub fresh: bool,
 }
 
-impl Rules<'_> {
-    /// Tells whether it took.
+impl SimContext<'_> {
+    /// Returns whether it took.
     pub(super) fn apply(&mut self, who: Handle, application: Application) -> Evaluated<bool> {
         let Application { effect: id, source, .. } = application;
         let effect = &self.catalog().effects[id];
         let Some(draft) = self.draft(who, &application) else { return Ok(false) };
-        let happening = Happening::new(EventKind::Applied, Some(EventName::Effect(id)), source, Some(who));
-        let happening = happening.tagged(&effect.tags);
-        let Some(draft) = self.put_to_rules(who, &application, draft, happening.clone()) else { return Ok(false) };
+        let trigger = TriggerEvent::new(EventKind::Applied, Some(EventName::Effect(id)), source, Some(who));
+        let trigger = trigger.tagged(&effect.tags);
+        let Some(draft) = self.dispatch_before_applied(who, &application, draft, trigger.clone()) else {
+            return Ok(false);
+        };
         let crossings = self.scratch.crossings.len();
         let held = self.hold(who, draft)?;
-        self.raise_crossings(crossings, &Blame::on(source));
+        self.raise_crossings(crossings, &Attribution::on(source));
         if let Some(except) = &effect.stuns_except {
             let stop = Stop { by: source, ..StopReason::Interrupted.into() };
             self.stop_cast_if(who, stop, |ability| !ability.tags.intersects(except));
@@ -76,35 +78,35 @@ impl Rules<'_> {
         if held.fresh {
             self.run_effect_sections(who, held.serial, &effect.on_apply, None);
         }
-        self.raise(happening);
+        self.raise(trigger);
         Ok(true)
     }
 
     /// Applies a `has` effect, with no events. The caller drops the crossings and runs `on apply`.
-    pub(super) fn endow(&mut self, who: Handle, effect: EffectId) -> Option<Held> {
+    pub(super) fn apply_innate(&mut self, who: Handle, effect: EffectId) -> Option<Held> {
         let application = Application { effect, source: Some(who), carried: TagSet::default(), length: None };
         let mut draft = self.draft(who, &application)?;
         draft.instance.innate = true;
         let held = self.hold(who, draft);
-        self.unless_faulted(held, self.catalog().effects[effect].span)
+        self.report_fault(held, self.catalog().effects[effect].span)
     }
 
     /// Lets `before Applied` rules change the length or cancel it.
-    fn put_to_rules(
+    fn dispatch_before_applied(
         &mut self,
         who: Handle,
         application: &Application,
         mut draft: Draft,
-        happening: Happening,
+        trigger: TriggerEvent,
     ) -> Option<Draft> {
-        let (version, amount) = (self.roster.instances_version, draft.length.unwrap_or(0));
+        let (version, amount) = (self.index.instances_version, draft.length.unwrap_or(0));
         let statements = self.scratch.statements;
-        let amount = self.during(Happening { raw: amount, amount, ..happening }, |rules, event| {
-            rules.hear_before(event, |_| true).then(|| rules.scratch.happenings[event].amount)
+        let amount = self.with_trigger(TriggerEvent { raw: amount, amount, ..trigger }, |ctx, event| {
+            ctx.dispatch_before(event, |_| true).then(|| ctx.scratch.triggers[event].amount)
         })?;
         let length = draft.length.map(|_| snap(amount));
-        let undisturbed = version == self.roster.instances_version && statements == self.scratch.statements;
-        if !undisturbed && !self.refit(who, application, &mut draft) {
+        let undisturbed = version == self.index.instances_version && statements == self.scratch.statements;
+        if !undisturbed && !self.refresh_draft(who, application, &mut draft) {
             draft = self.draft(who, application)?;
         }
         length.is_none_or(|length| length > 0).then_some(Draft { length, ..draft })
@@ -112,7 +114,7 @@ impl Rules<'_> {
 
     /// Brings up to date a draft that rules have run beside, without reading its `keep`s a second time. It fails if
     /// they changed what those were read from, or the effect can no longer be applied.
-    fn refit(&self, who: Handle, application: &Application, draft: &mut Draft) -> bool {
+    fn refresh_draft(&self, who: Handle, application: &Application, draft: &mut Draft) -> bool {
         let held = self.held_already(who, application);
         if !self.can_hold(who, application.effect) || held.map(Basis::of) != draft.basis {
             return false;
@@ -153,24 +155,24 @@ impl Rules<'_> {
         let reads_stats = !effect.keeps.is_empty()
             || !matches!(effect.stacking, Stacking::Refresh | Stacking::Count(Property { value: Num::Const(_), .. }))
             || effect.lasts.as_ref().is_some_and(|lasts| !matches!(lasts.value, Num::Const(_)));
-        let lift_modifiers = |rules: &mut Self, left_out| {
+        let lift_modifiers = |ctx: &mut Self, left_out| {
             if again.is_some() && reads_stats {
-                rules.mark_modified(id);
-                rules.derive(who, Pass::Trial(left_out));
+                ctx.mark_modified(id);
+                ctx.derive(who, Pass::Trial(left_out));
             }
         };
         lift_modifiers(self, again);
-        let frame = Frame::of_effect(who, id, DRAFT);
+        let eval = EvalContext::of_effect(who, id, DRAFT);
         if let (Stacking::Count(most), Some(_)) = (&effect.stacking, again) {
-            let most = whole_count(self.property(most, &frame)).clamp(1, u32::MAX as usize) as u32;
+            let most = whole_count(self.property(most, &eval)).clamp(1, u32::MAX as usize) as u32;
             let stacks = &mut self.scratch.draft.as_mut()?.stacks;
             *stacks = stacks.saturating_add(1).min(most);
         }
-        self.read_keeps(&effect.keeps, &frame);
-        let length = application.length.map(snap).or_else(|| Some(self.length(effect.lasts.as_ref()?, &frame)));
+        self.read_keeps(&effect.keeps, &eval);
+        let length = application.length.map(snap).or_else(|| Some(self.length(effect.lasts.as_ref()?, &eval)));
         let (strength, longest) = match &effect.stacking {
-            Stacking::Strongest(strength) => (to_micros(self.property(strength, &frame)), None),
-            Stacking::Extend(Some(longest)) => (0, Some(self.length(longest, &frame))),
+            Stacking::Strongest(strength) => (to_micros(self.property(strength, &eval)), None),
+            Stacking::Extend(Some(longest)) => (0, Some(self.length(longest, &eval))),
             _ => (0, None),
         };
         lift_modifiers(self, None);
@@ -202,18 +204,18 @@ impl Rules<'_> {
             None => self.add_instance(who, instance)?,
         };
         let held = Held { serial, fresh: again.is_none() };
-        self.touch(who, Part::Effect(serial));
+        self.mark_changed(who, Part::Effect(serial));
         self.emit(Event::Applied { effect: id, holder: who.id(), source, serial, stacks, fresh: held.fresh });
-        self.follow_effect(who, id);
+        self.after_effect_change(who, id);
         for (timer, _) in effect.beats.iter().enumerate().filter(|(_, beat)| held.fresh || beat.restarts) {
-            self.wind_timer(who, serial, timer, moment(now));
+            self.schedule_beat(who, serial, timer, moment(now));
         }
-        self.watch_instance(who, serial);
+        self.schedule_instance(who, serial);
         Ok(held)
     }
 
     fn add_instance(&mut self, who: Handle, instance: Instance) -> Evaluated<Serial> {
-        if self.roster.instances >= self.room.setup.limits.effects as usize {
+        if self.index.instances >= self.room.setup.limits.effects as usize {
             return Err(FaultKind::TooManyEffects);
         }
         let (effect, serial) = (instance.effect, self.room.next_serial());
@@ -244,7 +246,7 @@ fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> Instance {
         timers: smallvec![Timer { last: 0, next: 0, beats: 0 }; effect.beats.len()],
         ran: SmallVec::new(),
         asked: false,
-        marks: 0,
+        flags: 0,
         next_beat: Micros::MAX,
     }
 }

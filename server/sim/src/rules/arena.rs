@@ -3,13 +3,13 @@
 use ledger_lang::catalog::ArchetypeId;
 use smallvec::SmallVec;
 
-use super::bounds::Blame;
-use super::making::Blueprint;
+use super::bounds::Attribution;
 use super::seats::empty_seat;
 use super::space::around;
-use super::{Handle, Rules};
-use crate::agenda::Duty;
+use super::spawn::Blueprint;
+use super::{Handle, SimContext};
 use crate::input::{Denial, Join};
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 /// Players start on a ring this small, so that most ranges reach across it.
@@ -17,14 +17,14 @@ const RING_RADIUS: f64 = 2.0;
 /// The golden angle, which spreads any number of them round it.
 const RING_STEP_DEGREES: f64 = 137.507_764;
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn join_arena(&mut self, join: &Join) -> Result<SeatId, Denial> {
         let (catalog, limits) = (self.catalog(), self.room.setup.limits);
         let archetype = self.arena_archetype(join).ok_or(Denial::NoSuchArchetype)?;
         let seats = &self.room.seats;
         let at = seats.iter().position(|seat| seat.player.is_none()).unwrap_or(seats.len());
-        // An actor, and perhaps its side.
-        if at >= limits.arena_seats as usize || self.roster.present.len() + 2 > limits.entities as usize {
+        // A join spawns an actor, and perhaps an entity for its side.
+        if at >= limits.arena_seats as usize || self.index.present.len() + 2 > limits.entities as usize {
             return Err(Denial::Full);
         }
         let side = join.side.unwrap_or_else(|| u32::from(self.players_on(1) < self.players_on(0)));
@@ -40,7 +40,7 @@ impl Rules<'_> {
             catalog.arena.map_or([0.0; 2], |arena| [0, 1].map(|axis| arena.min[axis].midpoint(arena.max[axis])));
         let at = to_spot(around([centre[0], centre[1], 0.0], RING_RADIUS, RING_STEP_DEGREES * f64::from(id.0)));
         let made = self.make_in_seat(id, Blueprint { links, at, ..Blueprint::default() });
-        self.unless_faulted(made, catalog.archetypes[archetype].span);
+        self.report_fault(made, catalog.archetypes[archetype].span);
         Ok(id)
     }
 
@@ -84,19 +84,19 @@ impl Rules<'_> {
         if self.room.is_arena() && self.seat_of(who).is_some() {
             let tick = self.now().saturating_add(self.catalog().respawn_after.max(1));
             self.actor_mut(who).respawn_at = Some(tick);
-            self.wake(Duty::Lifetime, who, tick);
+            self.wake(TimerKind::Lifetime, who, tick);
         }
     }
 
-    /// A revival with every `full` pool full.
+    /// Revives an actor, and fills every `full` pool.
     pub(super) fn respawn(&mut self, who: Handle) {
-        let (damage, blame) = (self.catalog().damage, Blame::on(None));
+        let (damage, attribution) = (self.catalog().damage, Attribution::on(None));
         self.actor_mut(who).respawn_at = None;
-        self.revive(who, Micros::MAX, &blame);
+        self.revive(who, Micros::MAX, &attribution);
         if self.is_alive(who) {
             let crossings = self.scratch.crossings.len();
             self.fill_pools(who, |pool| Some(pool) != damage);
-            self.raise_crossings(crossings, &blame);
+            self.raise_crossings(crossings, &attribution);
         }
     }
 }

@@ -2,21 +2,21 @@
 
 use ledger_lang::catalog::*;
 
-use super::hearing::Happening;
-use super::{Handle, Rules};
+use super::dispatch::TriggerEvent;
+use super::{Handle, SimContext};
 use crate::output::Cause;
 use crate::state::Edges;
 
 /// Who and what caused a change.
 #[derive(Clone, Debug)]
-pub struct Blame {
+pub struct Attribution {
     pub source: Option<Handle>,
     pub cause: Cause,
-    /// The hit's, if one caused it.
+    /// The tags of the hit, if one caused it.
     pub tags: TagSet,
 }
 
-impl Blame {
+impl Attribution {
     pub fn on(source: Option<Handle>) -> Self {
         Self { source, cause: Cause::Other, tags: TagSet::default() }
     }
@@ -38,7 +38,7 @@ pub struct Crossing {
     kind: EventKind,
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn record_crossings(&mut self, who: Handle, what: Bounded, was: Edges, is: Edges) {
         if was.at_max != is.at_max {
             let kind = if is.at_max { EventKind::Filled } else { EventKind::LeftFull };
@@ -51,13 +51,13 @@ impl Rules<'_> {
     }
 
     /// Raises those recorded from `start` on.
-    pub(super) fn raise_crossings(&mut self, start: usize, blame: &Blame) {
+    pub(super) fn raise_crossings(&mut self, start: usize, attribution: &Attribution) {
         if self.scratch.crossings.len() > start {
-            self.raise_crossings_then(start, blame, |_| {});
+            self.raise_crossings_then(start, attribution, |_| {});
         }
     }
 
-    pub(super) fn raise_crossings_then(&mut self, start: usize, blame: &Blame, after_each: fn(&mut Self)) {
+    pub(super) fn raise_crossings_then(&mut self, start: usize, attribution: &Attribution, after_each: fn(&mut Self)) {
         self.scratch.crossings[start..].sort_unstable();
         for at in start..self.scratch.crossings.len() {
             let Crossing { who, what, kind, .. } = self.scratch.crossings[at];
@@ -65,10 +65,10 @@ impl Rules<'_> {
                 Bounded::Stat(stat) => EventName::Stat(stat),
                 Bounded::Pool(pool) => EventName::Pool(pool),
             };
-            self.raise(Happening::new(kind, Some(name), blame.source, Some(who)).tagged(&blame.tags));
+            self.raise(TriggerEvent::new(kind, Some(name), attribution.source, Some(who)).tagged(&attribution.tags));
             let vital = self.catalog().damage.filter(|&pool| what == Bounded::Pool(pool));
             if kind == EventKind::Emptied && vital.is_some_and(|pool| self.pool(who, pool) == 0) {
-                self.die(who, blame);
+                self.die(who, attribution);
             }
             after_each(self);
         }

@@ -2,16 +2,16 @@
 
 use ledger_lang::reason::Standing;
 
-use super::{Access, Frame, Handle, Rules};
-use crate::agenda::Duty;
+use super::{Access, EvalContext, Handle, SimContext};
 use crate::output::Part;
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn run_brains(access: Access) {
-    access.rules().take_turns(Duty::Think, Rules::think);
+    access.context().for_each_due(TimerKind::Think, SimContext::think);
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     fn may_think(&self, who: Handle) -> bool {
         self.is_alive(who) && !self.actor(who).controlled && self.room.standing() == Standing::Running
     }
@@ -21,31 +21,31 @@ impl Rules<'_> {
         if self.may_think(who) && !self.brain(who).0.is_empty() {
             let now = moment(self.now());
             self.brain_mut(who).0.fill(now);
-            self.wake(Duty::Think, who, 0);
+            self.wake(TimerKind::Think, who, 0);
         }
     }
 
     fn think(&mut self, who: Handle) {
         let Some(archetype) = self.actor(who).archetype else { return };
-        let (now, frame) = (self.now(), Frame::of(who));
+        let (now, eval) = (self.now(), EvalContext::of(who));
         for (at, think) in self.catalog().archetypes[archetype].thinks.iter().enumerate() {
             let due = self.brain(who).0[at];
             if due_tick(due) <= now && self.may_think(who) {
-                self.run_section(&think.body, &frame);
-                let interval = to_micros(self.property(&think.interval, &frame)).max(MILLION);
+                self.run_section(&think.body, &eval);
+                let interval = to_micros(self.property(&think.interval, &eval)).max(MILLION);
                 let from = if due_tick(due) == now { due } else { moment(now) };
                 self.brain_mut(who).0[at] = snap(from.saturating_add(interval));
                 self.end_cause();
             }
         }
         if self.may_think(who) {
-            self.wake(Duty::Think, who, self.brain(who).0.iter().copied().map(due_tick).min());
+            self.wake(TimerKind::Think, who, self.brain(who).0.iter().copied().map(due_tick).min());
         }
     }
 
     pub fn set_controlled(&mut self, who: Handle, controlled: bool) {
         self.actor_mut(who).controlled = controlled;
-        self.touch(who, Part::Life);
+        self.mark_changed(who, Part::Life);
         self.wake_brain(who);
     }
 }

@@ -3,20 +3,20 @@
 use ledger_lang::catalog::{AbilityId, Cards, PileId};
 
 use super::numbers::whole_count;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_CARDS;
 use crate::output::{FaultKind, Part};
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn put_card(&mut self, who: Handle, pile: PileId, card: AbilityId) {
         self.piles_mut(who).put(pile, card);
-        self.touch(who, Part::Cards);
+        self.mark_changed(who, Part::Cards);
     }
 
-    /// From the hand.
+    /// Takes a card from the hand.
     pub(super) fn take_card(&mut self, who: Handle, card: AbilityId) {
         self.piles_mut(who).take(PileId::HAND, card);
-        self.touch(who, Part::Cards);
+        self.mark_changed(who, Part::Cards);
     }
 
     pub(super) fn add_card(&mut self, who: Handle, pile: PileId, card: AbilityId) -> Evaluated<()> {
@@ -29,13 +29,13 @@ impl Rules<'_> {
 
     pub(super) fn any_card(&mut self, who: Handle, pile: PileId) -> Option<AbilityId> {
         let count = Some(self.piles(who).pile(pile).len()).filter(|&count| count > 0)?;
-        let at = self.room.chance.below(count);
+        let at = self.room.rng.below(count);
         Some(self.piles(who).pile(pile)[at])
     }
 
     pub(super) fn shuffle(&mut self, who: Handle, pile: PileId) {
         let mut cards = std::mem::take(self.piles_mut(who).pile_mut(pile));
-        self.room.chance.shuffle(&mut cards);
+        self.room.rng.shuffle(&mut cards);
         *self.piles_mut(who).pile_mut(pile) = cards;
     }
 
@@ -48,7 +48,7 @@ impl Rules<'_> {
         }
     }
 
-    /// Tells how many there were to move.
+    /// Returns how many there were to move.
     fn move_top(&mut self, who: Handle, count: usize, from: PileId, to: PileId) -> usize {
         let count = count.min(self.piles(who).pile(from).len());
         for _ in 0..count {
@@ -65,13 +65,13 @@ impl Rules<'_> {
         cards: &Cards,
         from: PileId,
         to: PileId,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<()> {
         let count = match cards {
             Cards::All => usize::MAX,
-            Cards::Count(count) => whole_count(self.number(count, frame)?),
+            Cards::Count(count) => whole_count(self.number(count, eval)?),
             Cards::One(card) => {
-                if let Some(card) = self.ability(card, frame)?.filter(|&card| self.piles_mut(who).take(from, card)) {
+                if let Some(card) = self.ability(card, eval)?.filter(|&card| self.piles_mut(who).take(from, card)) {
                     self.put_card(who, to, card);
                 }
                 return Ok(());

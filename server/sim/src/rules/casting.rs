@@ -3,23 +3,23 @@
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Refusal, StopReason};
 
-use super::bounds::Blame;
-use super::checks::{Bill, Cleared};
-use super::hearing::Happening;
+use super::bounds::Attribution;
+use super::checks::{CheckedCast, Payments};
+use super::dispatch::TriggerEvent;
 use super::scratch::Owner;
 use super::sections::Exit;
-use super::{Access, Frame, Handle, Rules};
-use crate::agenda::Duty;
+use super::{Access, EvalContext, Handle, SimContext};
 use crate::input::{Order, Refused, Target};
 use crate::output::{Event, Part};
 use crate::state::{Casting, Ended, Phase, Timer};
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn advance_casts(access: Access) {
-    access.rules().take_turns(Duty::Cast, |rules, who| {
-        if let Some(serial) = rules.cast(who).running.as_deref().map(|cast| cast.serial) {
-            while rules.advance_cast(who, serial).is_some() {}
-            rules.watch_cast(who);
+    access.context().for_each_due(TimerKind::Cast, |ctx, who| {
+        if let Some(serial) = ctx.cast(who).running.as_deref().map(|cast| cast.serial) {
+            while ctx.advance_cast(who, serial).is_some() {}
+            ctx.schedule_cast(who);
         }
     });
 }
@@ -38,26 +38,26 @@ impl From<StopReason> for Stop<'_> {
     }
 }
 
-impl<'w> Rules<'w> {
+impl<'w> SimContext<'w> {
     pub(super) fn act(&mut self, who: Handle, order: &Order) -> Result<(), Refused> {
-        let cleared = self.check_act(who, order, false)?;
-        if self.casting(who, cleared.serial).is_some_and(|cast| cast.from_hand) {
+        let checked = self.check_act(who, order, false)?;
+        if self.casting(who, checked.serial).is_some_and(|cast| cast.from_hand) {
             self.take_card(who, order.ability);
         }
-        self.start(who, cleared, None);
+        self.start(who, checked, None);
         Ok(())
     }
 
     /// Reads the `keep`s and the phases' lengths of a use that is drafted.
-    pub(super) fn read_phases(&mut self, who: Handle, serial: Serial, frame: &Frame) -> Option<&mut Casting> {
+    pub(super) fn read_phases(&mut self, who: Handle, serial: Serial, eval: &EvalContext) -> Option<&mut Casting> {
         let ability = &self.catalog().abilities[self.casting(who, serial)?.ability];
-        self.read_keeps(&ability.keeps, frame);
-        let windup = ability.windup.as_ref().map_or(0, |windup| self.length(windup, frame));
+        self.read_keeps(&ability.keeps, eval);
+        let windup = ability.windup.as_ref().map_or(0, |windup| self.length(windup, eval));
         let channel = match &ability.channel {
-            Some(Channel::Timed(length)) => Some(self.length(length, frame)),
+            Some(Channel::Timed(length)) => Some(self.length(length, eval)),
             Some(Channel::Open) | None => None,
         };
-        let shortest = ability.cancellable.as_ref().map(|shortest| self.length(shortest, frame));
+        let shortest = ability.cancellable.as_ref().map(|shortest| self.length(shortest, eval));
         let cast = self.casting_mut(who, serial)?;
         (cast.length, cast.full_windup, cast.channel, cast.shortest) = (Some(windup), windup, channel, shortest);
         Some(cast)
@@ -67,54 +67,54 @@ impl<'w> Rules<'w> {
     pub(super) fn start(
         &mut self,
         who: Handle,
-        Cleared { frame, serial, bill }: Cleared,
+        CheckedCast { eval, serial, payments }: CheckedCast,
         cut: Option<Micros>,
     ) -> Option<()> {
         self.room.next_serial();
         let clock = self.cast_clock(who);
-        let cast = self.read_phases(who, serial, &frame)?;
+        let cast = self.read_phases(who, serial, &eval)?;
         cast.length = Some(cut.map_or(cast.full_windup, |cut| cut.min(cast.full_windup)));
         cast.clock = clock;
         let (id, target) = (cast.ability, cast.target);
         let ability = &self.catalog().abilities[id];
         if !ability.is_instant() {
-            self.cast_mut(who).running = self.scratch.loose.take(serial);
+            self.cast_mut(who).running = self.scratch.detached.take(serial);
             self.start_watching(who, id);
-            self.touch(who, Part::Cast);
-            self.watch_cast(who);
+            self.mark_changed(who, Part::Cast);
+            self.schedule_cast(who);
         }
         if let Some(there) = self.locate(target) {
             self.face(who, there);
         }
-        self.scratch.stirred = true;
+        self.scratch.dirty = true;
         self.emit(Event::Started { ability: id, caster: who.id(), target });
-        self.pay(who, &bill, true);
-        self.going(who, serial)?;
-        self.begin_shared_cooldowns(who, ability, serial, &frame);
-        self.begin_cooldown(who, id, true, &frame);
-        self.run_sections(&ability.on_start, &frame);
-        self.going(who, serial)?;
+        self.pay(who, &payments, true);
+        self.active_cast(who, serial)?;
+        self.begin_shared_cooldowns(who, ability, serial, &eval);
+        self.begin_cooldown(who, id, true, &eval);
+        self.run_sections(&ability.on_start, &eval);
+        self.active_cast(who, serial)?;
         self.raise(self.cast_event(EventKind::Started, who, id, serial, target));
-        match self.going(who, serial)?.length {
+        match self.active_cast(who, serial)?.length {
             Some(0) if ability.windup.is_some() => self.end_windup(who, serial),
-            Some(0) => self.go_off(who, serial, &bill),
+            Some(0) => self.go_off(who, serial, &payments),
             _ => None,
         }
     }
 
-    fn cast_event(&self, kind: EventKind, who: Handle, id: AbilityId, serial: Serial, target: Target) -> Happening {
-        let happening = Happening::new(kind, Some(EventName::Ability(id)), Some(who), self.find(target.actor()));
-        Happening { cast: Some(serial), ..happening.tagged(&self.catalog().abilities[id].tags) }
+    fn cast_event(&self, kind: EventKind, who: Handle, id: AbilityId, serial: Serial, target: Target) -> TriggerEvent {
+        let trigger = TriggerEvent::new(kind, Some(EventName::Ability(id)), Some(who), self.find(target.actor()));
+        TriggerEvent { cast: Some(serial), ..trigger.tagged(&self.catalog().abilities[id].tags) }
     }
 
     /// The use, unless it has ended.
-    fn going(&self, who: Handle, serial: Serial) -> Option<&Casting> {
+    fn active_cast(&self, who: Handle, serial: Serial) -> Option<&Casting> {
         self.casting(who, serial).filter(|cast| !cast.ended)
     }
 
-    fn pay(&mut self, who: Handle, bill: &Bill, at_start: bool) {
-        for charge in bill.iter().filter(|charge| charge.at_start == at_start) {
-            self.shift_pool(charge.payer, charge.pool, -charge.amount, &Blame::on(Some(who)));
+    fn pay(&mut self, who: Handle, payments: &Payments, at_start: bool) {
+        for charge in payments.iter().filter(|charge| charge.at_start == at_start) {
+            self.shift_pool(charge.payer, charge.pool, -charge.amount, &Attribution::on(Some(who)));
         }
     }
 
@@ -131,10 +131,10 @@ impl<'w> Rules<'w> {
     }
 
     fn end_windup(&mut self, who: Handle, serial: Serial) -> Option<()> {
-        let cast = self.going(who, serial)?;
-        let (id, frame) = (cast.ability, Frame::of_cast(who, cast));
-        match self.check_conditions(who, id, &frame, false) {
-            Ok(bill) => self.go_off(who, serial, &bill),
+        let cast = self.active_cast(who, serial)?;
+        let (id, eval) = (cast.ability, EvalContext::of_cast(who, cast));
+        match self.check_conditions(who, id, &eval, false) {
+            Ok(payments) => self.go_off(who, serial, &payments),
             Err(refused) => {
                 let reason = match refused.reason {
                     Refusal::OutOfRange => StopReason::OutOfRange,
@@ -147,29 +147,29 @@ impl<'w> Rules<'w> {
         }
     }
 
-    fn go_off(&mut self, who: Handle, serial: Serial, bill: &Bill) -> Option<()> {
-        self.stop_instant_if_undone(who, serial)?;
+    fn go_off(&mut self, who: Handle, serial: Serial, payments: &Payments) -> Option<()> {
+        self.stop_instant_if_invalid(who, serial)?;
         let catalog = self.catalog();
         let cast = self.casting_mut(who, serial)?;
-        let (id, frame) = (cast.ability, Frame::of_cast(who, cast));
+        let (id, eval) = (cast.ability, EvalContext::of_cast(who, cast));
         let ability = &catalog.abilities[id];
         let has_channel = ability.channel.is_some() && cast.channel != Some(0);
         (cast.gone_off, cast.closing) = (true, !has_channel);
-        self.pay(who, bill, false);
-        self.begin_cooldown(who, id, false, &frame);
+        self.pay(who, payments, false);
+        self.begin_cooldown(who, id, false, &eval);
         if !self.is_alive(who) {
             return self.end_cast(who, serial, Some(StopReason::Died.into()));
         }
-        self.going(who, serial)?;
-        self.run_section(&ability.body, &frame);
-        self.going(who, serial)?;
-        self.launch(who, serial, &frame);
-        if has_channel { self.begin_channel(who, serial, &frame) } else { self.end_cast(who, serial, None) }
+        self.active_cast(who, serial)?;
+        self.run_section(&ability.body, &eval);
+        self.active_cast(who, serial)?;
+        self.launch(who, serial, &eval);
+        if has_channel { self.begin_channel(who, serial, &eval) } else { self.end_cast(who, serial, None) }
     }
 
     /// An instant is in no slot for a death to find, so it looks for itself. None if the use has ended.
-    fn stop_instant_if_undone(&mut self, who: Handle, serial: Serial) -> Option<()> {
-        let cast = self.going(who, serial)?;
+    fn stop_instant_if_invalid(&mut self, who: Handle, serial: Serial) -> Option<()> {
+        let cast = self.active_cast(who, serial)?;
         let wants_living = self.catalog().abilities[cast.ability].target != Targeting::DeadAlly;
         let lost = self.find(cast.target.actor()).is_some_and(|target| self.is_alive(target) != wants_living);
         let reason = match self.is_alive(who) {
@@ -180,19 +180,19 @@ impl<'w> Rules<'w> {
         self.end_cast(who, serial, Some(reason.into())).and(None)
     }
 
-    fn begin_channel(&mut self, who: Handle, serial: Serial, frame: &Frame) -> Option<()> {
+    fn begin_channel(&mut self, who: Handle, serial: Serial, eval: &EvalContext) -> Option<()> {
         let (now, catalog) = (self.now(), self.catalog());
         let cast = self.casting_mut(who, serial)?;
         (cast.phase, cast.elapsed, cast.since, cast.length, cast.shortest) =
             (Phase::Channel, 0, now, cast.channel, None);
         for beat in &catalog.abilities[cast.ability].beats {
-            let interval = to_micros(self.property(&beat.interval, frame));
+            let interval = to_micros(self.property(&beat.interval, eval));
             let (cast, mut timer) = (self.casting_mut(who, serial)?, Timer { last: 0, next: 0, beats: 0 });
-            timer.wind(0, interval, cast.length);
+            timer.schedule(0, interval, cast.length);
             cast.timers.push(timer);
         }
-        self.touch(who, Part::Cast);
-        self.watch_cast(who);
+        self.mark_changed(who, Part::Cast);
+        self.schedule_cast(who);
         Some(())
     }
 
@@ -200,17 +200,17 @@ impl<'w> Rules<'w> {
         let catalog = self.catalog();
         let cast = self.casting_mut(who, serial)?;
         cast.closing = over;
-        let (beat, frame) = (&catalog.abilities[cast.ability].beats[at], Frame::of_cast(who, cast));
+        let (beat, eval) = (&catalog.abilities[cast.ability].beats[at], EvalContext::of_cast(who, cast));
         // A fast enough clock brings any number of beats in one tick.
         if let Err(Exit::Fault(kind)) = self.spend_statement() {
-            self.unless_faulted::<()>(Err(kind), beat.interval.span);
+            self.report_fault::<()>(Err(kind), beat.interval.span);
         }
-        self.run_section(&beat.body, &Frame { beats: Some(timer.beats), ..frame });
-        self.going(who, serial)?;
-        let interval = to_micros(self.property(&beat.interval, &Frame { beats: Some(timer.beats + 1), ..frame }));
+        self.run_section(&beat.body, &EvalContext { beats: Some(timer.beats), ..eval });
+        self.active_cast(who, serial)?;
+        let interval = to_micros(self.property(&beat.interval, &EvalContext { beats: Some(timer.beats + 1), ..eval }));
         let cast = self.casting_mut(who, serial)?;
         cast.timers[at].beats += 1;
-        cast.timers[at].wind(timer.next, interval, cast.length);
+        cast.timers[at].schedule(timer.next, interval, cast.length);
         Some(())
     }
 
@@ -220,16 +220,16 @@ impl<'w> Rules<'w> {
         if cast.asked {
             self.drop_questions(cast.serial);
         }
-        self.roster.watching_casts.retain(|&caster| caster != who);
-        self.touch(who, Part::Cast);
+        self.index.watching_casts.retain(|&caster| caster != who);
+        self.mark_changed(who, Part::Cast);
         let serial = cast.serial;
-        self.scratch.loose.put(cast);
-        self.scratch.loose.get_mut(serial)
+        self.scratch.detached.put(cast);
+        self.scratch.detached.get_mut(serial)
     }
 
     /// Finishes a use, or stops it. None if it had ended already.
     pub(super) fn end_cast(&mut self, who: Handle, serial: Serial, stop: Option<Stop>) -> Option<()> {
-        let cast = self.going(who, serial)?;
+        let cast = self.active_cast(who, serial)?;
         let (id, target, from_hand, gone_off) = (cast.ability, cast.target, cast.from_hand, cast.gone_off);
         let (ability, message) = (&self.catalog().abilities[id], stop.and_then(|stop| stop.message).map(String::from));
         if self.running(who, serial).is_some() {
@@ -239,7 +239,7 @@ impl<'w> Rules<'w> {
             self.retry_waiting_acts(who);
         }
         self.casting_mut(who, serial)?.ended = true;
-        let mut happening = self.cast_event(EventKind::Finished, who, id, serial, target);
+        let mut trigger = self.cast_event(EventKind::Finished, who, id, serial, target);
         let sections = if let Some(Stop { reason, by, .. }) = stop {
             if !gone_off {
                 self.clear_shared_cooldowns(who, ability, serial);
@@ -250,24 +250,25 @@ impl<'w> Rules<'w> {
                 StopReason::Died => Some(EventFlag::Died),
                 _ => None,
             };
-            happening = Happening { kind: EventKind::Stopped, by, flag, ..happening };
+            trigger = TriggerEvent { kind: EventKind::Stopped, by, flag, ..trigger };
             &ability.on_stop
         } else {
             self.emit(Event::Finished { ability: id, caster: who.id(), target });
             &ability.on_finish
         };
-        self.during(happening, |rules, event| {
-            let frame = Frame { owner: Owner::Cast(id, serial), target, event: Some(event), ..Frame::of(who) };
-            rules.run_sections(sections, &frame);
+        self.with_trigger(trigger, |ctx, event| {
+            let eval =
+                EvalContext { owner: Owner::Cast(id, serial), target, event: Some(event), ..EvalContext::of(who) };
+            ctx.run_sections(sections, &eval);
             if from_hand {
-                rules.put_card(who, PileId::DISCARDS, id);
+                ctx.put_card(who, PileId::DISCARDS, id);
             }
-            rules.hear_after(event);
+            ctx.dispatch_after(event);
         });
         Some(())
     }
 
-    /// Stops the running cast if its ability is of the kind, and tells whether it did.
+    /// Stops the running cast if its ability is of the kind, and returns whether it did.
     pub(super) fn stop_cast_if(&mut self, who: Handle, stop: Stop, kind: impl Fn(&Ability) -> bool) -> bool {
         let cast = self.cast(who).running.as_deref().filter(|cast| kind(&self.catalog().abilities[cast.ability]));
         cast.map(|cast| cast.serial).and_then(|serial| self.end_cast(who, serial, Some(stop))).is_some()
@@ -275,12 +276,12 @@ impl<'w> Rules<'w> {
 
     /// When their target has died, revived or been despawned.
     pub(super) fn stop_casts_aimed_at(&mut self, target: Handle) {
-        let aimed = |rules: &Self, caster: Handle| {
-            let cast = rules.cast(caster).running.as_deref();
+        let aimed = |ctx: &Self, caster: Handle| {
+            let cast = ctx.cast(caster).running.as_deref();
             cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing)
                 .map(|cast| (caster, cast.serial))
         };
-        let casts: Vec<_> = self.roster.present.iter().filter_map(|member| aimed(self, member.who)).collect();
+        let casts: Vec<_> = self.index.present.iter().filter_map(|member| aimed(self, member.who)).collect();
         for (caster, serial) in casts {
             self.end_cast(caster, serial, Some(StopReason::TargetLost.into()));
         }
@@ -290,8 +291,8 @@ impl<'w> Rules<'w> {
         self.catalog().clock.map_or(MILLION, |clock| self.stat(who, clock).max(0))
     }
 
-    fn watch_cast(&mut self, who: Handle) {
-        self.wake(Duty::Cast, who, self.cast(who).running.as_deref().and_then(|cast| cast.next_due(self.now())));
+    fn schedule_cast(&mut self, who: Handle) {
+        self.wake(TimerKind::Cast, who, self.cast(who).running.as_deref().and_then(|cast| cast.next_due(self.now())));
     }
 
     /// Changes the running cast from now on.
@@ -300,8 +301,8 @@ impl<'w> Rules<'w> {
         if let Some(cast) = &mut self.cast_mut(who).running {
             cast.settle(now);
             edit(cast);
-            self.touch(who, Part::Cast);
-            self.watch_cast(who);
+            self.mark_changed(who, Part::Cast);
+            self.schedule_cast(who);
         }
     }
 

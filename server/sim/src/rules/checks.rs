@@ -5,44 +5,44 @@ use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
 use super::space::{at_most, distance};
-use super::{Frame, Handle, Rules, marks};
-use crate::input::{Order, Refused, Target};
+use super::{EvalContext, Handle, SimContext, flags};
+use crate::input::{Choice, Order, Refused, Target};
 use crate::limits::MAX_COORDINATE;
 use crate::state::{Actor, Casting, Effects, Phase};
 use crate::units::*;
 use crate::value::Value;
 
 /// What a use will cost, by payer and pool.
-pub type Bill = SmallVec<[Charge; 2]>;
+pub type Payments = SmallVec<[Payment; 2]>;
 
 #[derive(Clone, Copy)]
-pub struct Charge {
+pub struct Payment {
     pub payer: Handle,
     pub pool: PoolId,
     pub amount: Micros,
     pub at_start: bool,
 }
 
-/// A use that has passed its checks, and waits in [`super::Scratch::loose`] to be started.
-pub struct Cleared {
-    pub frame: Frame,
+/// A use that has passed its checks, and waits in [`super::Scratch::detached`] to be started.
+pub struct CheckedCast {
+    pub eval: EvalContext,
     pub serial: Serial,
-    pub bill: Bill,
+    pub payments: Payments,
 }
 
-/// With repeats.
+/// The abilities that an entity is granted. One may come more than once.
 pub fn grants<'a>(
     catalog: &'a Catalog,
     actor: &'a Actor,
     effects: &'a Effects,
 ) -> impl Iterator<Item = AbilityId> + 'a {
     let inborn = actor.archetype.iter().flat_map(|&archetype| &catalog.archetypes[archetype].grants);
-    let lent = effects.marked(marks::GRANTS).flat_map(|instance| &catalog.effects[instance.effect].grants);
+    let lent = effects.flagged(flags::GRANTS).flat_map(|instance| &catalog.effects[instance.effect].grants);
     inborn.chain(&actor.grants).chain(lent).copied()
 }
 
-impl Rules<'_> {
-    /// Tells whether it is used from the hand. A planned card has left the hand already.
+impl SimContext<'_> {
+    /// Returns whether it is used from the hand. A planned card has left the hand already.
     pub(super) fn check_access(&self, who: Handle, ability: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
         if !self.is_alive(who) {
             Err(Refusal::Dead)
@@ -59,7 +59,7 @@ impl Rules<'_> {
         }
     }
 
-    /// The checks that need no target. Tells whether it is used from the hand.
+    /// The checks that need no target. Returns whether it is used from the hand.
     pub(super) fn check_ready(&self, who: Handle, id: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
         let from_hand = self.check_access(who, id, card_taken)?;
         let ability = &self.catalog().abilities[id];
@@ -67,9 +67,9 @@ impl Rules<'_> {
             effect.blocks.intersects(&ability.tags)
                 || effect.stuns_except.as_ref().is_some_and(|except| !except.intersects(&ability.tags))
         };
-        if self.marked_effects(who, marks::BLOCKS).any(blocks) {
+        if self.flagged_effects(who, flags::BLOCKS).any(blocks) {
             Err(Refusal::Blocked)
-        } else if self.holding_off(who, ability).is_some() {
+        } else if self.blocking_cast(who, ability).is_some() {
             Err(Refusal::Busy)
         } else if self.ready_tick(who, id) > self.now() {
             Err(Refusal::Cooldown)
@@ -81,12 +81,12 @@ impl Rules<'_> {
     }
 
     /// The running cast, if it keeps this ability from being used.
-    pub(super) fn holding_off(&self, who: Handle, ability: &Ability) -> Option<&Casting> {
+    pub(super) fn blocking_cast(&self, who: Handle, ability: &Ability) -> Option<&Casting> {
         let needs_slot = !ability.is_instant() || (self.catalog().slot_all && !ability.off_cast);
         self.cast(who).running.as_deref().filter(|_| needs_slot)
     }
 
-    /// Tells what the use is aimed at.
+    /// Returns what the use is aimed at.
     pub(super) fn check_target(&self, who: Handle, order: &Order) -> Result<Target, Refusal> {
         let other = self.present(order.aim.actor());
         let stands = |relation, alive| {
@@ -109,12 +109,12 @@ impl Rules<'_> {
     }
 
     /// Every check, in the order of their refusals.
-    pub(super) fn check_act(&mut self, who: Handle, order: &Order, card_taken: bool) -> Result<Cleared, Refused> {
+    pub(super) fn check_act(&mut self, who: Handle, order: &Order, card_taken: bool) -> Result<CheckedCast, Refused> {
         let from_hand = self.check_ready(who, order.ability, card_taken)?;
-        self.unless_refused(|rules| {
-            let (frame, serial) = rules.draft_cast(who, order, from_hand)?;
-            let bill = rules.check_conditions(who, order.ability, &frame, true)?;
-            Ok(Cleared { frame, serial, bill })
+        self.unless_refused(|ctx| {
+            let (eval, serial) = ctx.draft_cast(who, order, from_hand)?;
+            let payments = ctx.check_conditions(who, order.ability, &eval, true)?;
+            Ok(CheckedCast { eval, serial, payments })
         })
     }
 
@@ -123,8 +123,8 @@ impl Rules<'_> {
         &mut self,
         check: impl FnOnce(&mut Self) -> Result<T, Refused>,
     ) -> Result<T, Refused> {
-        let mark = self.room.chance.mark();
-        check(self).inspect_err(|_| self.room.chance.rewind(mark))
+        let mark = self.room.rng.mark();
+        check(self).inspect_err(|_| self.room.rng.rewind(mark))
     }
 
     /// Checks the target and the choices, and sets up a use for expressions to read. It has the next serial, which
@@ -134,7 +134,7 @@ impl Rules<'_> {
         who: Handle,
         order: &Order,
         from_hand: bool,
-    ) -> Result<(Frame, Serial), Refusal> {
+    ) -> Result<(EvalContext, Serial), Refusal> {
         let (ability, serial) = (&self.catalog().abilities[order.ability], self.room.last_serial + 1);
         let cast = Casting {
             serial,
@@ -158,18 +158,19 @@ impl Rules<'_> {
             ended: false,
             asked: false,
         };
-        let frame = Frame::of_cast(who, &cast);
-        self.scratch.loose.add(cast);
+        let eval = EvalContext::of_cast(who, &cast);
+        self.scratch.detached.add(cast);
         if order.choices.len() > ability.takes.len() {
             return Err(Refusal::BadChoice);
         }
         for (at, takes) in ability.takes.iter().enumerate() {
-            let choice = self.check_choice(who, &takes.from, order.choices.get(at).copied().flatten(), &frame)?;
-            if let Some(cast) = self.scratch.loose.get_mut(serial) {
+            let given = order.choices.get(at).copied().flatten().map(Choice::number);
+            let choice = self.check_choice(who, &takes.from, given, &eval)?;
+            if let Some(cast) = self.scratch.detached.get_mut(serial) {
                 cast.choices.push(choice);
             }
         }
-        Ok((frame, serial))
+        Ok((eval, serial))
     }
 
     fn check_choice(
@@ -177,11 +178,11 @@ impl Rules<'_> {
         who: Handle,
         from: &Choices,
         given: Option<i64>,
-        frame: &Frame,
+        eval: &EvalContext,
     ) -> Result<Value, Refusal> {
         let choice = match from {
             Choices::Range(low, high) => {
-                let range = whole_range(self.checked(low, frame)?, self.checked(high, frame)?);
+                let range = whole_range(self.checked(low, eval)?, self.checked(high, eval)?);
                 Some(given.unwrap_or(*range.start()))
                     .filter(|choice| range.contains(choice))
                     .map(|choice| Value::Number(choice as f64))
@@ -196,9 +197,9 @@ impl Rules<'_> {
     }
 
     /// A number in a check, where a fault refuses.
-    fn checked(&mut self, property: &Property<Num>, frame: &Frame) -> Result<Micros, Refusal> {
-        let value = self.scoped(frame, |rules, frame| rules.micros(&property.value, frame));
-        self.unless_faulted(value, property.span).ok_or(Refusal::Fault)
+    fn checked(&mut self, property: &Property<Num>, eval: &EvalContext) -> Result<Micros, Refusal> {
+        let value = self.scoped(eval, |ctx, eval| ctx.micros(&property.value, eval));
+        self.report_fault(value, property.span).ok_or(Refusal::Fault)
     }
 
     /// Range, costs and `requires`: at the start, and again after a windup with what is still unpaid.
@@ -206,43 +207,43 @@ impl Rules<'_> {
         &mut self,
         who: Handle,
         id: AbilityId,
-        frame: &Frame,
+        eval: &EvalContext,
         starting: bool,
-    ) -> Result<Bill, Refused> {
+    ) -> Result<Payments, Refused> {
         let ability = &self.catalog().abilities[id];
-        if let (Some(range), Some(there)) = (&ability.range, self.locate(frame.target)) {
-            let body = self.find(frame.target.actor()).map_or(0.0, |target| self.radius(target));
-            if !at_most(distance(self.whereabouts(who), there) - body, from_micros(self.checked(range, frame)?)) {
+        if let (Some(range), Some(there)) = (&ability.range, self.locate(eval.target)) {
+            let body = self.find(eval.target.actor()).map_or(0.0, |target| self.radius(target));
+            if !at_most(distance(self.coordinates(who), there) - body, from_micros(self.checked(range, eval)?)) {
                 return Err(Refusal::OutOfRange.into());
             }
         }
-        let bill = self.check_costs(ability, frame, starting)?;
+        let payments = self.check_costs(ability, eval, starting)?;
         for (line, (requirement, _)) in ability.requires.iter().enumerate() {
-            if !self.test(requirement, frame).ok_or(Refusal::Fault)? {
+            if !self.test(requirement, eval).ok_or(Refusal::Fault)? {
                 return Err(Refused { reason: Refusal::Requires, requirement: Some((id, line as u32)) });
             }
         }
-        Ok(bill)
+        Ok(payments)
     }
 
-    fn check_costs(&mut self, ability: &Ability, frame: &Frame, starting: bool) -> Result<Bill, Refusal> {
-        let mut bill = Bill::new();
+    fn check_costs(&mut self, ability: &Ability, eval: &EvalContext, starting: bool) -> Result<Payments, Refusal> {
+        let mut payments = Payments::new();
         for Cost { pool, amount, payer, at_start } in ability.costs.iter().filter(|cost| starting || !cost.at_start) {
-            let payer = self.scoped(frame, |rules, frame| rules.entity(payer, frame));
-            let payer = self.unless_faulted(payer, amount.span).ok_or(Refusal::Fault)?;
-            let amount @ 1.. = self.checked(amount, frame)? else { continue };
+            let payer = self.scoped(eval, |ctx, eval| ctx.entity(payer, eval));
+            let payer = self.report_fault(payer, amount.span).ok_or(Refusal::Fault)?;
+            let amount @ 1.. = self.checked(amount, eval)? else { continue };
             let payer = payer.filter(|&payer| self.is_alive(payer)).ok_or(Refusal::Unaffordable)?;
-            let same = |charge: &Charge| charge.payer == payer && charge.pool == *pool;
-            let owed: Micros = bill.iter().filter(|charge| same(charge)).map(|charge| charge.amount).sum();
+            let same = |charge: &Payment| charge.payer == payer && charge.pool == *pool;
+            let owed: Micros = payments.iter().filter(|charge| same(charge)).map(|charge| charge.amount).sum();
             if owed + amount > self.pool(payer, *pool) {
                 return Err(Refusal::Unaffordable);
             }
-            match bill.iter_mut().find(|charge| same(charge) && charge.at_start == *at_start) {
+            match payments.iter_mut().find(|charge| same(charge) && charge.at_start == *at_start) {
                 Some(charge) => charge.amount += amount,
-                None => bill.push(Charge { payer, pool: *pool, amount, at_start: *at_start }),
+                None => payments.push(Payment { payer, pool: *pool, amount, at_start: *at_start }),
             }
         }
-        Ok(bill)
+        Ok(payments)
     }
 }
 

@@ -5,7 +5,7 @@ use ledger_lang::reason::{Refusal, Standing, StopReason};
 use ledger_lang::script::Command;
 
 use super::casting::Stop;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::input::*;
 use crate::limits::REMEMBERED_VERDICTS;
 use crate::state::{Goal, Phase};
@@ -17,7 +17,7 @@ const NO_ABILITY: AbilityId = AbilityId(u32::MAX);
 /// Stands for a choice that is no whole number. It is in no range.
 const NO_CHOICE: i64 = i64::MIN;
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub fn take_input(&mut self, input: &Input) -> Reply {
         let done = |()| Reply::Done;
         match input {
@@ -89,57 +89,55 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// Tells whether it was accepted.
+    /// Returns whether it was accepted.
     pub(super) fn use_by_statement(
         &mut self,
         who: Handle,
         used: &Use,
         planned: bool,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<bool> {
-        let ability = self.ability(&used.ability, frame)?.unwrap_or(NO_ABILITY);
+        let ability = self.ability(&used.ability, eval)?.unwrap_or(NO_ABILITY);
         // A brain tries many abilities that are not ready, so it looks for a target only when one is.
         if !planned && self.check_ready(who, ability, false).is_err() {
             return Ok(false);
         }
-        let order = self.order(ability, used, frame)?;
+        let order = self.order(ability, used, eval)?;
         Ok(if planned { self.plan(who, &order, None, 0) } else { self.act(who, &order) }.is_ok())
     }
 
-    fn order(&mut self, ability: AbilityId, used: &Use, frame: &mut Frame) -> Evaluated<Order> {
+    fn order(&mut self, ability: AbilityId, used: &Use, eval: &mut EvalContext) -> Evaluated<Order> {
         let aim = match &used.aim {
             None => Some(Target::Nothing),
-            Some(Aim::Entity(at)) => self.entity(at, frame)?.map(|at| Target::Actor(at.id())),
-            Some(Aim::Point(at)) => self.place(at, frame)?.map(|at| Target::Point(to_spot(at))),
+            Some(Aim::Entity(at)) => self.entity(at, eval)?.map(|at| Target::Actor(at.id())),
+            Some(Aim::Point(at)) => self.place(at, eval)?.map(|at| Target::Point(to_spot(at))),
         };
         let mut order = Order::new(ability, aim.unwrap_or_default());
         for choice in &used.choices {
-            let choice = choice.as_ref().map(|choice| self.value(choice, frame)).transpose()?;
+            let choice = choice.as_ref().map(|choice| self.value(choice, eval)).transpose()?;
             order.choices.push(choice.map(|choice| whole_choice(&choice)));
         }
         Ok(order)
     }
 
     /// A play's command, as a client would send it.
-    pub fn intent(&mut self, command: &Command, frame: &mut Frame) -> Evaluated<Intent> {
+    pub fn intent(&mut self, command: &Command, eval: &mut EvalContext) -> Evaluated<Intent> {
         let mut order = |used: &Use| {
-            let ability = self.ability(&used.ability, frame)?.unwrap_or(NO_ABILITY);
-            self.order(ability, used, frame)
+            let ability = self.ability(&used.ability, eval)?.unwrap_or(NO_ABILITY);
+            self.order(ability, used, eval)
         };
         Ok(match command {
             Command::Act(used) => Intent::Act(order(used)?),
             Command::Plan(used, spot) => {
-                Intent::Plan(order(used)?, spot.as_ref().map(|spot| self.micros(spot, frame)).transpose()?)
+                Intent::Plan(order(used)?, spot.as_ref().map(|spot| self.micros(spot, eval)).transpose()?)
             }
             Command::Cancel => Intent::Cancel,
             Command::Release => Intent::Release,
-            Command::Unplan(start) => Intent::Unplan(self.micros(start, frame)?),
-            Command::Answer(value) => {
-                Intent::Answer { prompt: None, value: whole_choice(&Value::Number(self.number(value, frame)?)) }
-            }
-            Command::WalkTo(to) => Intent::WalkTo(to_spot(self.point(to, frame)?)),
+            Command::Unplan(start) => Intent::Unplan(self.micros(start, eval)?),
+            Command::Answer(value) => Intent::Answer { prompt: None, value: whole_number(self.number(value, eval)?) },
+            Command::WalkTo(to) => Intent::WalkTo(to_spot(self.point(to, eval)?)),
             Command::WalkToward(direction) => {
-                let [x, y, _] = to_spot(self.point(direction, frame)?);
+                let [x, y, _] = to_spot(self.point(direction, eval)?);
                 Intent::WalkToward([x, y])
             }
             Command::Halt => Intent::Halt,
@@ -147,11 +145,13 @@ impl Rules<'_> {
     }
 }
 
-fn whole_choice(value: &Value) -> i64 {
+fn whole_choice(value: &Value) -> Choice {
     match *value {
-        Value::Ability(card) => card.map_or(NO_CHOICE, |card| card.0.into()),
-        _ => Some(to_micros(value.number()))
-            .filter(|micros| micros % MILLION == 0)
-            .map_or(NO_CHOICE, |micros| micros / MILLION),
+        Value::Ability(card) => card.map_or(Choice::Number(NO_CHOICE), Choice::Card),
+        _ => Choice::Number(whole_number(value.number())),
     }
+}
+
+fn whole_number(number: f64) -> i64 {
+    Some(to_micros(number)).filter(|micros| micros % MILLION == 0).map_or(NO_CHOICE, |micros| micros / MILLION)
 }

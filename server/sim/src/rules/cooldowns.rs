@@ -2,12 +2,12 @@
 
 use ledger_lang::catalog::{Ability, AbilityId};
 
-use super::{Frame, Handle, Rules};
+use super::{EvalContext, Handle, SimContext};
 use crate::output::Part;
 use crate::state::{Charges, CooldownKey};
 use crate::units::*;
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn charges(&self, ability: AbilityId) -> usize {
         self.catalog().abilities[ability].cooldown.as_ref().map_or(1, |cooldown| cooldown.charges as usize)
     }
@@ -32,24 +32,30 @@ impl Rules<'_> {
     fn edit_cooldown(&mut self, who: Handle, key: CooldownKey, edit: impl FnOnce(&mut Charges, Micros)) {
         let now = self.now();
         edit(self.cooldowns_mut(who).current(key, now), moment(now));
-        self.touch(who, Part::Cooldown(key));
+        self.mark_changed(who, Part::Cooldown(key));
         self.retry_waiting_acts(who);
     }
 
     /// Spends a charge, if its cooldown is one that begins at this point of the use.
-    pub(super) fn begin_cooldown(&mut self, who: Handle, ability: AbilityId, starting: bool, frame: &Frame) {
+    pub(super) fn begin_cooldown(&mut self, who: Handle, ability: AbilityId, starting: bool, eval: &EvalContext) {
         let cooldown = self.catalog().abilities[ability].cooldown.as_ref();
         let Some(cooldown) = cooldown.filter(|cooldown| cooldown.from_start == starting) else { return };
-        let length @ 1.. = self.length(&cooldown.length, frame) else { return };
+        let length @ 1.. = self.length(&cooldown.length, eval) else { return };
         self.edit_cooldown(who, CooldownKey::Ability(ability), |charges, now| {
             let from = charges.returns.last().copied().unwrap_or(now);
             charges.returns.push(snap(from.saturating_add(length)));
         });
     }
 
-    pub(super) fn begin_shared_cooldowns(&mut self, who: Handle, ability: &Ability, serial: Serial, frame: &Frame) {
+    pub(super) fn begin_shared_cooldowns(
+        &mut self,
+        who: Handle,
+        ability: &Ability,
+        serial: Serial,
+        eval: &EvalContext,
+    ) {
         for (group, length) in &ability.shares {
-            let length @ 1.. = self.length(length, frame) else { continue };
+            let length @ 1.. = self.length(length, eval) else { continue };
             self.edit_cooldown(who, CooldownKey::Group(*group), |charges, now| {
                 let ends = now.saturating_add(length).max(charges.returns.pop().unwrap_or(0));
                 charges.returns.push(ends);

@@ -4,29 +4,29 @@ use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::Standing;
 
-use super::bounds::Blame;
-use super::hearing::Happening;
+use super::bounds::Attribution;
+use super::dispatch::TriggerEvent;
 use super::numbers::in_range;
 use super::sections::Exit;
-use super::{Frame, Handle, Rules};
+use super::{EvalContext, Handle, SimContext};
 use crate::output::{Cause, Event, Hit, Trace};
 use crate::state::Meter;
 use crate::units::*;
 
-impl Rules<'_> {
-    /// Tells what landed.
+impl SimContext<'_> {
+    /// Returns what landed.
     pub(super) fn hit(
         &mut self,
         target: Handle,
         heal: bool,
         raw: Micros,
-        blame: Blame,
+        attribution: Attribution,
         triggered: bool,
         span: Span,
     ) -> Micros {
         let pool = self.catalog().damage.filter(|&pool| self.pools(target).get(pool).is_some());
         let Some(pool) = pool.filter(|_| raw > 0 && self.is_alive(target)) else { return 0 };
-        let Blame { source, cause, tags } = blame;
+        let Attribution { source, cause, tags } = attribution;
         if !heal && self.is_immune(target, &tags) {
             return 0;
         }
@@ -39,23 +39,24 @@ impl Rules<'_> {
         };
         let kind = if heal { EventKind::Heal } else { EventKind::Damage };
         let flag = triggered.then_some(EventFlag::Triggered);
-        let happening = Happening { tags, flag, raw, amount: raw, ..Happening::new(kind, name, source, Some(target)) };
-        self.during(happening, |rules, event| {
-            if !rules.hear_before(event, |rules| rules.is_alive(target)) {
-                rules.trace(|| Trace::Cancelled);
+        let trigger =
+            TriggerEvent { tags, flag, raw, amount: raw, ..TriggerEvent::new(kind, name, source, Some(target)) };
+        self.with_trigger(trigger, |ctx, event| {
+            if !ctx.dispatch_before(event, |ctx| ctx.is_alive(target)) {
+                ctx.trace(|| Trace::Cancelled);
                 return 0;
             }
-            let Happening { amount, absorbed, ref tags, .. } = rules.scratch.happenings[event];
-            let blame = Blame { source, cause, tags: tags.clone() };
-            let crossings = rules.scratch.crossings.len();
-            let landed = rules.shift_pool_quietly(target, pool, if heal { amount } else { -amount }).abs();
-            rules.scratch.happenings[event].landed = landed;
-            rules.meter_hit(source, target, heal, landed);
-            let tags = blame.tags.clone();
+            let TriggerEvent { amount, absorbed, ref tags, .. } = ctx.scratch.triggers[event];
+            let attribution = Attribution { source, cause, tags: tags.clone() };
+            let crossings = ctx.scratch.crossings.len();
+            let landed = ctx.shift_pool_quietly(target, pool, if heal { amount } else { -amount }).abs();
+            ctx.scratch.triggers[event].landed = landed;
+            ctx.meter_hit(source, target, heal, landed);
+            let tags = attribution.tags.clone();
             let hit = Hit { heal, source: ids.0, target: ids.1, cause, tags, triggered, raw, amount, absorbed, landed };
-            rules.emit(Event::Hit(hit));
-            rules.raise_crossings(crossings, &blame);
-            rules.hear_after(event);
+            ctx.emit(Event::Hit(hit));
+            ctx.raise_crossings(crossings, &attribution);
+            ctx.dispatch_after(event);
             landed
         })
     }
@@ -71,41 +72,42 @@ impl Rules<'_> {
     }
 
     /// Changes the hit, or the length of the applying, that a `before` rule hears.
-    pub(super) fn adjust(&mut self, adjustment: &Adjustment, span: Span, frame: &mut Frame) -> Result<(), Exit> {
-        let (Some(event), Some(rule), Some(holder)) = (frame.event, frame.rule, frame.holder) else { return Ok(()) };
-        let Happening { kind, source, target, amount: from, .. } = self.scratch.happenings[event];
-        let set_amount = |rules: &mut Self, from, to: Micros| {
-            rules.scratch.happenings[event].amount = to.max(0);
+    pub(super) fn adjust(&mut self, adjustment: &Adjustment, span: Span, eval: &mut EvalContext) -> Result<(), Exit> {
+        let (Some(event), Some(rule), Some(holder)) = (eval.event, eval.rule, eval.holder) else { return Ok(()) };
+        let TriggerEvent { kind, source, target, amount: from, .. } = self.scratch.triggers[event];
+        let set_amount = |ctx: &mut Self, from, to: Micros| {
+            ctx.scratch.triggers[event].amount = to.max(0);
             if kind != EventKind::Applied {
-                rules.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
+                ctx.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
             }
         };
         let to = match adjustment {
-            Adjustment::Scale(factor) => to_micros(in_range(from_micros(from) * self.number(factor, frame)?)?),
-            Adjustment::Add(amount) => to_micros(in_range(from_micros(from) + self.number(amount, frame)?)?),
+            Adjustment::Scale(factor) => to_micros(in_range(from_micros(from) * self.number(factor, eval)?)?),
+            Adjustment::Add(amount) => to_micros(in_range(from_micros(from) + self.number(amount, eval)?)?),
             Adjustment::Tag(tag) => {
                 let given = TagSet::from_iter([*tag]);
                 let immune = kind == EventKind::Damage && target.is_some_and(|target| self.is_immune(target, &given));
-                let happening = &mut self.scratch.happenings[event];
-                happening.tags.insert(*tag);
-                happening.cancelled |= immune;
+                let trigger = &mut self.scratch.triggers[event];
+                trigger.tags.insert(*tag);
+                trigger.cancelled |= immune;
                 from
             }
             Adjustment::Cancel => {
-                self.scratch.happenings[event].cancelled = true;
+                self.scratch.triggers[event].cancelled = true;
                 set_amount(self, from, 0);
                 return Err(Exit::Section);
             }
             Adjustment::Absorb(place) => {
-                let Some(place) = self.resolve(place, Some(holder), frame)? else { return Ok(()) };
-                let blame = Blame { source, cause: Cause::Other, tags: self.scratch.happenings[event].tags.clone() };
+                let Some(place) = self.resolve(place, Some(holder), eval)? else { return Ok(()) };
+                let attribution =
+                    Attribution { source, cause: Cause::Other, tags: self.scratch.triggers[event].tags.clone() };
                 for place in self.each_of(place) {
-                    let from = self.scratch.happenings[event].amount;
+                    let from = self.scratch.triggers[event].amount;
                     let taken = self.held_in(place).map_or(0, to_micros).clamp(0, from);
-                    let absorbed = &mut self.scratch.happenings[event].absorbed;
+                    let absorbed = &mut self.scratch.triggers[event].absorbed;
                     *absorbed = absorbed.saturating_add(taken);
                     set_amount(self, from, from - taken);
-                    self.gain(place, -from_micros(taken), &blame)?;
+                    self.gain(place, -from_micros(taken), &attribution)?;
                 }
                 return Ok(());
             }

@@ -1,9 +1,11 @@
-//! The rules, one file a mechanic. They cascade depth first through one system parameter, [`Access`], as [`Rules`].
+//! The rules, with a file for each mechanic. They cascade depth first, so they all share one [`SimContext`].
 
+mod actions;
 mod applying;
 mod arena;
 mod bounds;
 mod brains;
+mod broad_phase;
 mod cards;
 mod casting;
 mod checks;
@@ -11,16 +13,13 @@ mod commands;
 mod conditions;
 mod cooldowns;
 mod death;
-mod deeds;
+mod detached_casts;
+mod dispatch;
 mod effects;
 mod encounter;
-mod extent;
-mod handle;
-mod hearing;
+mod flags;
 mod hits;
-mod loose;
-mod making;
-mod marks;
+mod index;
 mod missiles;
 mod movement;
 mod numbers;
@@ -28,17 +27,17 @@ mod places;
 mod pools;
 mod questions;
 mod queue;
-mod roster;
+mod runtime;
 mod scratch;
 mod seats;
 mod sections;
 mod selectors;
 mod space;
+mod spawn;
 mod stats;
 mod tempo;
 mod timelines;
 mod values;
-mod workings;
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
@@ -49,46 +48,46 @@ pub use brains::run_brains;
 pub use casting::advance_casts;
 pub use checks::grants;
 pub use effects::{beat_effects, expire_effects};
-pub use encounter::judge_encounter;
-pub use handle::Handle;
-pub use making::end_lifetimes;
+pub use encounter::update_encounter;
+pub use index::{EntityIndex, insert_saved, kept_entities, prepare};
 pub use missiles::land_missiles;
 pub use movement::end_walks;
 pub use pools::raise_pool_bounds;
 pub use questions::time_out_questions;
 pub use queue::try_queued_acts;
-pub use roster::{Roster, adopt, kept_entities, prepare};
-pub use scratch::{Frame, Scratch};
+pub use runtime::Runtime;
+pub use scratch::{EvalContext, Scratch};
+pub use spawn::end_lifetimes;
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
-pub use workings::Workings;
 
-use crate::agenda::{Agenda, Duty};
+use crate::handle::Handle;
 use crate::output::*;
 use crate::state::*;
+use crate::timer_queue::{TimerKind, TimerQueue};
 use crate::units::Tick;
 
 /// What evaluating an expression gives.
 pub type Evaluated<T> = Result<T, FaultKind>;
 
-macro_rules! rules_over {
+macro_rules! define_context {
     ($($component:ty: $read:ident, $write:ident;)*) => {
-        /// What a system asks of the World.
+        /// The system parameter through which a system reaches the World.
         #[derive(SystemParam)]
         pub struct Access<'w, 's> {
             room: ResMut<'w, Room>,
-            workings: ResMut<'w, Workings>,
+            runtime: ResMut<'w, Runtime>,
             parts: Query<'w, 's, ($(&'static mut $component,)*)>,
         }
 
-        /// An [`Access`] laid open. Every entity has every component, so all lie in one table, and a component is a
-        /// column of it, found once for a system and not for each read.
-        pub struct Rules<'w> {
+        /// The context that all rules share. Every entity has every component, so all lie in one table, and
+        /// each column is found once for a system and not for each read.
+        pub struct SimContext<'w> {
             catalog: &'w Catalog,
             pub room: &'w mut Room,
             pub scratch: &'w mut Scratch,
-            roster: &'w mut Roster,
-            agenda: &'w mut Agenda,
+            index: &'w mut EntityIndex,
+            timer_queue: &'w mut TimerQueue,
             output: &'w mut Output,
             $($read: &'w mut [$component],)*
         }
@@ -96,23 +95,23 @@ macro_rules! rules_over {
         impl<'w> Access<'w, '_> {
             /// Changes are listed in [`Output`], so the World's own change ticks are not kept.
             #[inline]
-            pub fn rules(self) -> Rules<'w> {
+            pub fn context(self) -> SimContext<'w> {
                 let table = self.parts.contiguous_iter_inner().ok().and_then(|mut tables| tables.next());
                 let ($($read,)*) = table.expect("a prepared room has blank entities");
-                let Workings { catalog, agenda, roster, scratch, output } = self.workings.into_inner();
-                Rules {
+                let Runtime { catalog, timer_queue, index, scratch, output } = self.runtime.into_inner();
+                SimContext {
                     catalog,
                     room: self.room.into_inner(),
                     scratch,
-                    roster,
-                    agenda,
+                    index,
+                    timer_queue,
                     output,
                     $($read: ContiguousMut::bypass_change_detection_split($read).0,)*
                 }
             }
         }
 
-        impl Rules<'_> {
+        impl SimContext<'_> {
             $(
                 fn $read(&self, who: Handle) -> &$component {
                     &self.$read[who.row()]
@@ -123,31 +122,17 @@ macro_rules! rules_over {
                 }
             )*
 
-            /// Gives an entity blank parts.
-            fn wipe(&mut self, who: Handle) {
+            /// Resets an entity's components to their defaults.
+            fn reset_components(&mut self, who: Handle) {
                 $(*self.$write(who) = Default::default();)*
             }
         }
     };
 }
 
-rules_over! {
-    Actor: actor, actor_mut;
-    Stats: stats, stats_mut;
-    Pools: pools, pools_mut;
-    Links: links, links_mut;
-    Effects: effects, effects_mut;
-    Cast: cast, cast_mut;
-    Cooldowns: cooldowns, cooldowns_mut;
-    Timeline: timeline, timeline_mut;
-    Piles: piles, piles_mut;
-    Position: position, position_mut;
-    Tables: tables, tables_mut;
-    Prompts: prompts, prompts_mut;
-    Brain: brain, brain_mut;
-}
+with_components!(define_context);
 
-impl<'w> Rules<'w> {
+impl<'w> SimContext<'w> {
     /// Borrowed from the World and not from `self`, so that it can be read while state changes.
     fn catalog(&self) -> &'w Catalog {
         self.catalog
@@ -171,18 +156,18 @@ impl<'w> Rules<'w> {
     }
 
     #[inline]
-    fn note(&mut self, change: Change) {
-        self.scratch.stirred = true;
+    fn record_change(&mut self, change: Change) {
+        self.scratch.dirty = true;
         self.output.push_change(change);
     }
 
-    fn touch(&mut self, who: Handle, part: Part) {
-        self.note(Change::Actor(who.id(), part));
+    fn mark_changed(&mut self, who: Handle, part: Part) {
+        self.record_change(Change::Actor(who.id(), part));
     }
 
     /// Reports a fault, if there was one.
     #[inline]
-    pub fn unless_faulted<T>(&mut self, result: Evaluated<T>, span: Span) -> Option<T> {
+    pub fn report_fault<T>(&mut self, result: Evaluated<T>, span: Span) -> Option<T> {
         result.map_err(|kind| self.report(Fault { kind, span })).ok()
     }
 
@@ -191,17 +176,17 @@ impl<'w> Rules<'w> {
         self.emit(crate::Event::Fault(fault));
     }
 
-    /// Gives each entity that is due its turn, in the order of making.
-    fn take_turns(&mut self, duty: Duty, mut turn: impl FnMut(&mut Self, Handle)) {
-        while let Some(who) = self.agenda.next(duty) {
+    /// Calls `turn` for each entity whose timer is due, in spawn order.
+    fn for_each_due(&mut self, kind: TimerKind, mut turn: impl FnMut(&mut Self, Handle)) {
+        while let Some(who) = self.timer_queue.next(kind) {
             turn(self, who);
             self.end_cause();
         }
     }
 
-    fn wake(&mut self, duty: Duty, who: Handle, tick: impl Into<Option<Tick>>) {
+    fn wake(&mut self, kind: TimerKind, who: Handle, tick: impl Into<Option<Tick>>) {
         if let Some(tick) = tick.into() {
-            self.agenda.wake(duty, who, tick);
+            self.timer_queue.wake(kind, who, tick);
         }
     }
 }

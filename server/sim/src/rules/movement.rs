@@ -3,27 +3,27 @@
 use ledger_lang::reason::StopReason;
 
 use super::space::{Place, heading, offset};
-use super::{Access, Handle, Rules, marks};
-use crate::agenda::Duty;
+use super::{Access, Handle, SimContext, flags};
 use crate::limits::MAX_COORDINATE;
 use crate::output::Part;
 use crate::state::{Goal, Motion};
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn end_walks(access: Access) {
-    access.rules().take_turns(Duty::Arrive, |rules, who| {
-        let position = rules.position(who);
-        if position.motion.is_moving(rules.now()) {
-            rules.wake(Duty::Arrive, who, position.motion.until);
+    access.context().for_each_due(TimerKind::Arrive, |ctx, who| {
+        let position = ctx.position(who);
+        if position.motion.is_moving(ctx.now()) {
+            ctx.wake(TimerKind::Arrive, who, position.motion.until);
         } else if position.pushed || (position.goal.is_some() && position.motion.velocity != [0; 2]) {
-            rules.position_mut(who).pushed = false;
-            rules.replan_walk(who);
-            rules.break_cast_if_moving(who);
+            ctx.position_mut(who).pushed = false;
+            ctx.replan_walk(who);
+            ctx.break_cast_if_moving(who);
         }
     });
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn is_moving(&self, who: Handle) -> bool {
         self.position(who).motion.is_moving(self.now())
     }
@@ -56,7 +56,7 @@ impl Rules<'_> {
     pub(super) fn walk(&mut self, who: Handle, goal: Option<Goal>) {
         if self.is_alive(who) && self.position(who).goal != goal {
             self.position_mut(who).goal = goal;
-            self.scratch.stirred = true;
+            self.scratch.dirty = true;
             self.replan_walk(who);
             self.break_cast_if_moving(who);
         }
@@ -64,7 +64,7 @@ impl Rules<'_> {
 
     /// In millionths a tick.
     fn walking_speed(&self, who: Handle) -> f64 {
-        let held_still = self.effects(who).marks & marks::HOLDS_STILL != 0;
+        let held_still = self.effects(who).flags & flags::IMMOBILIZES != 0;
         let speed = self.catalog().movement.filter(|_| !held_still).map_or(0, |stat| self.stat(who, stat).max(0));
         speed as f64 / f64::from(self.catalog().rate)
     }
@@ -96,7 +96,7 @@ impl Rules<'_> {
             });
         }
         let ticks = due_tick(to_micros(length / speed)).max(1);
-        self.set_off(who, there, way.map(|axis| (axis * speed) as Micros), ticks);
+        self.start_motion(who, there, way.map(|axis| (axis * speed) as Micros), ticks);
         self.set_motion(who, |motion| motion.facing = way.map(to_micros));
     }
 
@@ -105,15 +105,15 @@ impl Rules<'_> {
         let was = *motion;
         edit(motion);
         if *motion != was {
-            self.touch(who, Part::Motion);
-            self.update_extent(who);
+            self.mark_changed(who, Part::Motion);
+            self.update_aabb(who);
         }
     }
 
-    fn set_off(&mut self, who: Handle, to: Spot, velocity: [Micros; 2], ticks: Tick) {
+    fn start_motion(&mut self, who: Handle, to: Spot, velocity: [Micros; 2], ticks: Tick) {
         let (from, since) = (self.spot(who), self.now());
         self.set_motion(who, |motion| *motion = Motion { from, since, velocity, until: since + ticks, to, ..*motion });
-        self.wake(Duty::Arrive, who, since + ticks);
+        self.wake(TimerKind::Arrive, who, since + ticks);
     }
 
     fn stop_moving(&mut self, who: Handle) {
@@ -131,7 +131,7 @@ impl Rules<'_> {
     }
 
     pub(super) fn face(&mut self, who: Handle, there: Place) {
-        let here = self.whereabouts(who);
+        let here = self.coordinates(who);
         if let Some((_, way)) = heading(there[0] - here[0], there[1] - here[1]) {
             self.set_motion(who, |motion| motion.facing = way.map(to_micros));
         }
@@ -148,7 +148,7 @@ impl Rules<'_> {
 
     /// Away from a point, or toward it and no further if `distance` is negative. From its own place, it goes backward.
     pub(super) fn push(&mut self, who: Handle, from: Place, distance: f64, ticks: Tick) {
-        let (here, start) = (self.whereabouts(who), self.spot(who));
+        let (here, start) = (self.coordinates(who), self.spot(who));
         let backward = (0.0, self.facing(who).map(|axis| -axis));
         let (apart, way) = heading(here[0] - from[0], here[1] - from[1]).unwrap_or(backward);
         let to = self.within_arena(to_spot(offset(here, way, distance.max(-apart))));
@@ -156,7 +156,7 @@ impl Rules<'_> {
             return self.put_at(who, to);
         }
         self.position_mut(who).pushed = true;
-        self.set_off(who, to, [0, 1].map(|axis| (to[axis] - start[axis]) / ticks as Micros), ticks);
+        self.start_motion(who, to, [0, 1].map(|axis| (to[axis] - start[axis]) / ticks as Micros), ticks);
         self.break_cast(who);
     }
 

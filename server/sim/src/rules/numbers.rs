@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ledger_lang::catalog::*;
 
-use super::{Evaluated, Frame, Rules, space};
+use super::{EvalContext, Evaluated, SimContext, space};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::FaultKind;
 use crate::state::{Casting, CooldownKey, Instance};
@@ -50,71 +50,69 @@ fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
     })
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// The commonest leaves are read without a call.
     #[inline(always)]
-    pub(super) fn number(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
+    pub(super) fn number(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
         match expr {
             Num::Const(value) => Ok(*value),
-            Num::Stat(Ent::Holder, stat) => Ok(from_micros(frame.holder.map_or(0, |who| self.stat(who, *stat)))),
-            _ => self.work_out(expr, frame),
+            Num::Stat(Ent::Holder, stat) => Ok(from_micros(eval.holder.map_or(0, |who| self.stat(who, *stat)))),
+            _ => self.evaluate_number(expr, eval),
         }
     }
 
     /// The common forms stand apart from the rest, whose stack frame is large.
-    fn work_out(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
+    fn evaluate_number(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
         match expr {
             Num::Binary(operator, left, right) => {
                 self.scratch.effort += 1;
-                binary(*operator, self.number(left, frame)?, self.number(right, frame)?)
+                binary(*operator, self.number(left, eval)?, self.number(right, eval)?)
             }
-            Num::Stat(of, stat) => self.read(of, frame, |rules, who| rules.stat(who, *stat)).map(from_micros),
-            Num::Pool(of, pool) => self.read(of, frame, |rules, who| rules.pool(who, *pool)).map(from_micros),
-            Num::Event(number) => Ok(from_micros(self.happening(frame).map_or(0, |event| event.number(*number)))),
-            Num::Generic(generic) => self.generic_number(generic, frame),
-            _ => self.work_out_any(expr, frame),
+            Num::Stat(of, stat) => self.read(of, eval, |ctx, who| ctx.stat(who, *stat)).map(from_micros),
+            Num::Pool(of, pool) => self.read(of, eval, |ctx, who| ctx.pool(who, *pool)).map(from_micros),
+            Num::Event(number) => Ok(from_micros(self.trigger(eval).map_or(0, |event| event.number(*number)))),
+            Num::Generic(generic) => self.generic_number(generic, eval),
+            _ => self.evaluate_rare_number(expr, eval),
         }
     }
 
     /// The same as [`Self::generic`], without making a value of each number.
     #[inline(never)]
-    fn generic_number(&mut self, expr: &Generic, frame: &mut Frame) -> Evaluated<f64> {
-        match self.lead_in(expr, frame)? {
-            Some(Expr::Number(rest) | Expr::Duration(rest)) => self.number(rest, frame),
-            Some(rest) => self.value(rest, frame).map(|value| value.number()),
-            None => self.generic(expr, frame).map(|value| value.number()),
+    fn generic_number(&mut self, expr: &Generic, eval: &mut EvalContext) -> Evaluated<f64> {
+        match self.bind_or_branch(expr, eval)? {
+            Some(Expr::Number(rest) | Expr::Duration(rest)) => self.number(rest, eval),
+            Some(rest) => self.value(rest, eval).map(|value| value.number()),
+            None => self.generic(expr, eval).map(|value| value.number()),
         }
     }
 
     #[inline(never)]
-    fn work_out_any(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<f64> {
+    fn evaluate_rare_number(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
         Ok(match expr {
             Num::Const(value) => *value,
             Num::Binary(..) | Num::Stat(..) | Num::Pool(..) | Num::Event(_) | Num::Generic(_) => {
-                self.work_out(expr, frame)?
+                self.evaluate_number(expr, eval)?
             }
-            Num::Unary(operator, operand) => unary(*operator, self.number(operand, frame)?)?,
-            Num::Beats => frame.beats.unwrap_or_else(|| self.first_beats(frame)) as f64,
-            Num::Share | Num::Answer => frame.given,
+            Num::Unary(operator, operand) => unary(*operator, self.number(operand, eval)?)?,
+            Num::Beats => eval.beats.unwrap_or_else(|| self.first_beats(eval)) as f64,
+            Num::Share | Num::Answer => eval.given,
             Num::Random(low, high) => {
-                let (low, high) = (self.number(low, frame)?, self.number(high, frame)?);
-                low + (high - low) * self.room.chance.unit()
+                let (low, high) = (self.number(low, eval)?, self.number(high, eval)?);
+                low + (high - low) * self.room.rng.unit()
             }
-            Num::Distance(from, to) => match (self.place(from, frame)?, self.place(to, frame)?) {
+            Num::Distance(from, to) => match (self.place(from, eval)?, self.place(to, eval)?) {
                 (Some(from), Some(to)) => space::distance(from, to),
                 _ => 0.0,
             },
-            Num::Coordinate(point, axis) => self.point(point, frame)?[usize::from(*axis)],
-            Num::Radius(of) => self.read(of, frame, Self::radius)?,
-            Num::Base(of, stat) => {
-                from_micros(self.read(of, frame, |rules, who| rules.stats(who).each[stat.index()].base)?)
-            }
-            Num::Row(table, holder, other) => match (self.entity(holder, frame)?, self.entity(other, frame)?) {
+            Num::Coordinate(point, axis) => self.point(point, eval)?[usize::from(*axis)],
+            Num::Radius(of) => self.read(of, eval, Self::radius)?,
+            Num::Base(of, stat) => from_micros(self.read(of, eval, |ctx, who| ctx.stats(who).each[stat.index()].base)?),
+            Num::Row(table, holder, other) => match (self.entity(holder, eval)?, self.entity(other, eval)?) {
                 (Some(holder), Some(other)) => from_micros(self.tables(holder).get(*table, other.id())),
                 _ => 0.0,
             },
             Num::Elapsed | Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed => {
-                in_range(from_micros(self.time(expr, frame)?))?
+                in_range(from_micros(self.time(expr, eval)?))?
             }
             Num::OwnStacks
             | Num::Active(_)
@@ -127,52 +125,52 @@ impl Rules<'_> {
             | Num::AtMost(..)
             | Num::Cards(..)
             | Num::Players
-            | Num::Seats => in_range(self.tally(expr, frame)? as f64)?,
+            | Num::Seats => in_range(self.tally(expr, eval)? as f64)?,
         })
     }
 
     /// A number as it is stored and compared.
     #[inline]
-    pub(super) fn micros(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<Micros> {
-        self.number(expr, frame).map(to_micros)
+    pub(super) fn micros(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<Micros> {
+        self.number(expr, eval).map(to_micros)
     }
 
     /// A property's value, which is 0 if it faults.
-    pub(super) fn property(&mut self, property: &Property<Num>, frame: &Frame) -> f64 {
+    pub(super) fn property(&mut self, property: &Property<Num>, eval: &EvalContext) -> f64 {
         if let Num::Const(value) = property.value {
             return value;
         }
-        let value = self.scoped(frame, |rules, frame| rules.number(&property.value, frame));
-        self.unless_faulted(value, property.span).unwrap_or(0.0)
+        let value = self.scoped(eval, |ctx, eval| ctx.number(&property.value, eval));
+        self.report_fault(value, property.span).unwrap_or(0.0)
     }
 
     /// A property that is a length of time: never negative, and whole if it is all but whole.
-    pub(super) fn length(&mut self, property: &Property<Num>, frame: &Frame) -> Micros {
-        snap(to_micros(self.property(property, frame)).max(0))
+    pub(super) fn length(&mut self, property: &Property<Num>, eval: &EvalContext) -> Micros {
+        snap(to_micros(self.property(property, eval)).max(0))
     }
 
     #[inline(never)]
-    fn first_beats(&self, frame: &Frame) -> u64 {
-        let of_instance = self.own_instance(frame).and_then(|instance| instance.timers.first());
-        of_instance.or_else(|| self.own_cast(frame)?.timers.first()).map_or(0, |timer| timer.beats)
+    fn first_beats(&self, eval: &EvalContext) -> u64 {
+        let of_instance = self.own_instance(eval).and_then(|instance| instance.timers.first());
+        of_instance.or_else(|| self.own_cast(eval)?.timers.first()).map_or(0, |timer| timer.beats)
     }
 
     #[inline(never)]
-    fn time(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<Micros> {
+    fn time(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<Micros> {
         let now = self.now();
         Ok(match expr {
             Num::Elapsed => {
-                let age = self.own_instance(frame).map(|instance| moment(now - instance.began));
-                age.or_else(|| self.own_cast(frame).map(|cast| cast.elapsed_at(now))).unwrap_or(0)
+                let age = self.own_instance(eval).map(|instance| moment(now - instance.began));
+                age.or_else(|| self.own_cast(eval).map(|cast| cast.elapsed_at(now))).unwrap_or(0)
             }
-            Num::CastRemaining(of) => self.read(of, frame, |rules, who| {
-                rules.cast(who).running.as_deref().map_or(0, |cast: &Casting| cast.remaining_at(now))
+            Num::CastRemaining(of) => self.read(of, eval, |ctx, who| {
+                ctx.cast(who).running.as_deref().map_or(0, |cast: &Casting| cast.remaining_at(now))
             })?,
-            Num::Remaining(which) => {
-                let which = self.which(which, frame)?;
-                self.matching(which).map(|instance| instance.remaining(now)).max().unwrap_or(0)
+            Num::Remaining(instance_filter) => {
+                let instance_filter = self.instance_filter(instance_filter, eval)?;
+                self.matching(instance_filter).map(|instance| instance.remaining(now)).max().unwrap_or(0)
             }
-            Num::Cooldown(of, ability) => match (self.entity(of, frame)?, self.ability(ability, frame)?) {
+            Num::Cooldown(of, ability) => match (self.entity(of, eval)?, self.ability(ability, eval)?) {
                 (Some(who), Some(ability)) => self.own_cooldown_left(who, ability),
                 _ => 0,
             },
@@ -180,39 +178,39 @@ impl Rules<'_> {
         })
     }
 
-    fn read_dice(&mut self, expr: &Dice, frame: &mut Frame) -> Evaluated<Arc<[u32]>> {
-        self.dice(expr, frame).inspect(|dice| self.scratch.effort += dice.len())
+    fn read_dice(&mut self, expr: &Dice, eval: &mut EvalContext) -> Evaluated<Arc<[u32]>> {
+        self.dice(expr, eval).inspect(|dice| self.scratch.effort += dice.len())
     }
 
     #[inline(never)]
-    fn tally(&mut self, expr: &Num, frame: &mut Frame) -> Evaluated<usize> {
+    fn tally(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<usize> {
         let stacks = |instance: &Instance| instance.stacks as usize;
         Ok(match expr {
-            Num::OwnStacks => self.own_instance(frame).map_or(0, stacks),
-            Num::Active(of) => self.read(of, frame, |rules, who| usize::from(rules.cast(who).running.is_some()))?,
-            Num::Planned(of) => self.read(of, frame, |rules, who| rules.timeline(who).0.len())?,
-            Num::Stacks(which) => {
-                let which = self.which(which, frame)?;
-                self.matching(which).map(stacks).sum()
+            Num::OwnStacks => self.own_instance(eval).map_or(0, stacks),
+            Num::Active(of) => self.read(of, eval, |ctx, who| usize::from(ctx.cast(who).running.is_some()))?,
+            Num::Planned(of) => self.read(of, eval, |ctx, who| ctx.timeline(who).0.len())?,
+            Num::Stacks(instance_filter) => {
+                let instance_filter = self.instance_filter(instance_filter, eval)?;
+                self.matching(instance_filter).map(stacks).sum()
             }
-            Num::Charges(of, ability) => match (self.entity(of, frame)?, self.ability(ability, frame)?) {
+            Num::Charges(of, ability) => match (self.entity(of, eval)?, self.ability(ability, eval)?) {
                 (Some(who), Some(ability)) => {
                     let spent = self.cooldowns(who).spent(CooldownKey::Ability(ability), self.now()).len();
                     self.charges(ability).saturating_sub(spent)
                 }
                 _ => 0,
             },
-            Num::Count(selector) => self.with_selection(selector, frame, |_, _, found| Ok(found.len()))?,
-            Num::Sum(dice) => self.read_dice(dice, frame)?.iter().map(|&die| die as usize).sum(),
+            Num::Count(selector) => self.with_selection(selector, eval, |_, _, found| Ok(found.len()))?,
+            Num::Sum(dice) => self.read_dice(dice, eval)?.iter().map(|&die| die as usize).sum(),
             Num::AtLeast(dice, face) | Num::AtMost(dice, face) => {
-                let (dice, face) = (self.read_dice(dice, frame)?, self.micros(face, frame)?);
+                let (dice, face) = (self.read_dice(dice, eval)?, self.micros(face, eval)?);
                 let shown = dice.iter().map(|&die| Micros::from(die) * MILLION);
                 shown.filter(|&die| if matches!(expr, Num::AtLeast(..)) { die >= face } else { die <= face }).count()
             }
             Num::Cards(of, pile, only) => {
-                let only = only.as_ref().map(|only| self.ability(only, frame)).transpose()?;
-                self.read(of, frame, |rules, who| {
-                    let cards = rules.piles(who).pile(*pile).iter();
+                let only = only.as_ref().map(|only| self.ability(only, eval)).transpose()?;
+                self.read(of, eval, |ctx, who| {
+                    let cards = ctx.piles(who).pile(*pile).iter();
                     cards.filter(|&&card| only.is_none_or(|only| only == Some(card))).count()
                 })?
             }

@@ -5,65 +5,69 @@ use std::convert::Infallible;
 use ledger_lang::catalog::*;
 use smallvec::SmallVec;
 
-use super::bounds::Blame;
+use super::bounds::Attribution;
 use super::numbers::{in_range, whole_count};
 use super::scratch::Owner;
-use super::values::Which;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::values::InstanceFilter;
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::Part;
 use crate::state::CooldownKey;
 use crate::units::*;
 use crate::value::Value;
 
-/// A [`Place`] with its expressions worked out.
+/// A [`Place`] with its expressions computed.
 #[derive(Clone, Copy)]
 pub enum Resolved {
     Pool(Handle, PoolId),
     Base(Handle, StatId),
     Link(Handle, LinkId),
-    /// With its frame's base.
+    /// The slot comes with its section's base.
     Local(usize, Slot),
     Keep(Option<Handle>, Owner, u32),
     Stacks(Handle, Serial),
     Remaining(Handle, Serial),
     /// That number of each matching instance.
-    Each(Which, fn(Handle, Serial) -> Resolved),
+    Each(InstanceFilter, fn(Handle, Serial) -> Resolved),
     Cooldown(Handle, AbilityId),
     Row(Handle, TableId, Handle),
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// None if its owner is `none` or despawned.
     #[inline]
     pub(super) fn resolve(
         &mut self,
         place: &Place,
         who: Option<Handle>,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<Option<Resolved>> {
         let who = who.filter(|&who| !self.is_gone(who));
         Ok(match place {
             Place::Pool(pool) => who.map(|who| Resolved::Pool(who, *pool)),
             Place::Base(stat) => who.map(|who| Resolved::Base(who, *stat)),
             Place::Link(link) => who.map(|who| Resolved::Link(who, *link)),
-            Place::Local(slot) => Some(Resolved::Local(frame.base, *slot)),
-            Place::Keep(keep) => Some(Resolved::Keep(frame.holder, frame.owner, *keep)),
-            Place::OwnStacks => match (frame.holder, frame.owner) {
+            Place::Local(slot) => Some(Resolved::Local(eval.base, *slot)),
+            Place::Keep(keep) => Some(Resolved::Keep(eval.holder, eval.owner, *keep)),
+            Place::OwnStacks => match (eval.holder, eval.owner) {
                 (Some(holder), Owner::Effect(_, serial)) => Some(Resolved::Stacks(holder, serial)),
                 _ => None,
             },
             Place::CastKeep(of, name) => {
-                let keep = self.entity(of, frame)?.and_then(|caster| self.cast_keep(caster, *name));
-                keep.map(|(frame, keep)| Resolved::Keep(frame.holder, frame.owner, keep))
+                let keep = self.entity(of, eval)?.and_then(|caster| self.cast_keep(caster, *name));
+                keep.map(|(eval, keep)| Resolved::Keep(eval.holder, eval.owner, keep))
             }
-            Place::Stacks(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Stacks)),
-            Place::Remaining(which) => Some(Resolved::Each(self.which(which, frame)?, Resolved::Remaining)),
+            Place::Stacks(instance_filter) => {
+                Some(Resolved::Each(self.instance_filter(instance_filter, eval)?, Resolved::Stacks))
+            }
+            Place::Remaining(instance_filter) => {
+                Some(Resolved::Each(self.instance_filter(instance_filter, eval)?, Resolved::Remaining))
+            }
             Place::Cooldown(of, ability) => {
-                let who = self.entity(of, frame)?.filter(|&who| !self.is_gone(who));
-                who.zip(self.ability(ability, frame)?).map(|(who, ability)| Resolved::Cooldown(who, ability))
+                let who = self.entity(of, eval)?.filter(|&who| !self.is_gone(who));
+                who.zip(self.ability(ability, eval)?).map(|(who, ability)| Resolved::Cooldown(who, ability))
             }
             Place::Row(table, holder, other) => {
-                let pair = self.entity(holder, frame)?.zip(self.entity(other, frame)?);
+                let pair = self.entity(holder, eval)?.zip(self.entity(other, eval)?);
                 let pair = pair.filter(|&(holder, other)| self.is_alive(holder) && self.is_alive(other));
                 pair.map(|(holder, other)| Resolved::Row(holder, *table, other))
             }
@@ -73,8 +77,8 @@ impl Rules<'_> {
     /// The single places that a place stands for.
     pub(super) fn each_of(&self, place: Resolved) -> SmallVec<[Resolved; 1]> {
         match place {
-            Resolved::Each(which @ Which { holder: Some(holder), .. }, one) => {
-                self.matching(which).map(|instance| one(holder, instance.serial)).collect()
+            Resolved::Each(instance_filter @ InstanceFilter { holder: Some(holder), .. }, one) => {
+                self.matching(instance_filter).map(|instance| one(holder, instance.serial)).collect()
             }
             Resolved::Each(..) => SmallVec::new(),
             single => SmallVec::from_buf([single]),
@@ -87,9 +91,9 @@ impl Rules<'_> {
         Some(match place {
             Resolved::Pool(who, pool) => from_micros(self.is_alive(who).then(|| self.pool(who, pool))?),
             Resolved::Base(who, stat) => from_micros(self.stats(who).each[stat.index()].base),
-            Resolved::Local(base, slot) => self.local(&Frame { base, ..Frame::default() }, slot).number(),
+            Resolved::Local(base, slot) => self.local(&EvalContext { base, ..EvalContext::default() }, slot).number(),
             Resolved::Keep(holder, owner, keep) => {
-                self.own_keeps(&Frame { holder, owner, ..Frame::default() }).get(keep as usize)?.number()
+                self.own_keeps(&EvalContext { holder, owner, ..EvalContext::default() }).get(keep as usize)?.number()
             }
             Resolved::Stacks(who, serial) => self.effects(who).get(serial)?.stacks.into(),
             Resolved::Remaining(who, serial) => {
@@ -104,46 +108,52 @@ impl Rules<'_> {
         })
     }
 
-    pub(super) fn gain(&mut self, place: Resolved, amount: f64, blame: &Blame) -> Evaluated<()> {
+    pub(super) fn gain(&mut self, place: Resolved, amount: f64, attribution: &Attribution) -> Evaluated<()> {
         match place {
-            Resolved::Pool(who, pool) => self.shift_pool(who, pool, to_micros(amount), blame),
+            Resolved::Pool(who, pool) => self.shift_pool(who, pool, to_micros(amount), attribution),
             Resolved::Row(who, table, other) => {
                 self.tables_mut(who)
                     .edit(table, other.id(), |held| in_range(from_micros(held) + amount).map(to_micros))?;
-                self.touch(who, Part::Row(table, other.id()));
+                self.mark_changed(who, Part::Row(table, other.id()));
             }
-            Resolved::Each(..) => self.each_of(place).into_iter().try_for_each(|one| self.gain(one, amount, blame))?,
+            Resolved::Each(..) => {
+                self.each_of(place).into_iter().try_for_each(|one| self.gain(one, amount, attribution))?
+            }
             _ => {
                 if let Some(held) = self.held_in(place) {
-                    self.set(place, Value::Number(in_range(held + amount)?), blame);
+                    self.set(place, Value::Number(in_range(held + amount)?), attribution);
                 }
             }
         }
         Ok(())
     }
 
-    pub(super) fn set(&mut self, place: Resolved, value: Value, blame: &Blame) {
+    pub(super) fn set(&mut self, place: Resolved, value: Value, attribution: &Attribution) {
         let micros = to_micros(value.number());
         match place {
-            Resolved::Pool(who, pool) => self.set_pool(who, pool, micros, blame),
-            Resolved::Base(who, stat) => self.set_base(who, stat, micros, blame),
+            Resolved::Pool(who, pool) => self.set_pool(who, pool, micros, attribution),
+            Resolved::Base(who, stat) => self.set_base(who, stat, micros, attribution),
             Resolved::Link(who, link) => self.set_link(who, link, self.present(value.entity())),
-            Resolved::Local(base, slot) => self.set_local(&Frame { base, ..Frame::default() }, slot, value),
+            Resolved::Local(base, slot) => self.set_local(&EvalContext { base, ..EvalContext::default() }, slot, value),
             Resolved::Keep(holder, owner, keep) => {
-                if let Some(kept) = self.own_keep_mut(&Frame { holder, owner, ..Frame::default() }, keep as usize) {
+                if let Some(kept) =
+                    self.own_keep_mut(&EvalContext { holder, owner, ..EvalContext::default() }, keep as usize)
+                {
                     *kept = value.rounded();
                 }
                 if let (Some(holder), Owner::Effect(effect, _)) = (holder, owner) {
-                    self.remodify(holder, effect, blame);
+                    self.refresh_modifiers(holder, effect, attribution);
                 }
             }
-            Resolved::Stacks(who, serial) => self.set_stacks(who, serial, whole_count(value.number()), blame),
+            Resolved::Stacks(who, serial) => self.set_stacks(who, serial, whole_count(value.number()), attribution),
             Resolved::Remaining(who, serial) => self.set_remaining(who, serial, micros),
-            Resolved::Each(..) => self.each_of(place).into_iter().for_each(|one| self.set(one, value.clone(), blame)),
+            Resolved::Each(..) => {
+                self.each_of(place).into_iter().for_each(|one| self.set(one, value.clone(), attribution))
+            }
             Resolved::Cooldown(who, ability) => self.set_cooldown(who, ability, micros),
             Resolved::Row(who, table, other) => {
                 let Ok(()) = self.tables_mut(who).edit(table, other.id(), |_| Ok::<_, Infallible>(micros));
-                self.touch(who, Part::Row(table, other.id()));
+                self.mark_changed(who, Part::Row(table, other.id()));
             }
         }
     }
@@ -151,8 +161,8 @@ impl Rules<'_> {
     pub(super) fn set_link(&mut self, who: Handle, link: LinkId, to: Option<Handle>) {
         let to = to.map(|to| to.id());
         if std::mem::replace(&mut self.links_mut(who).0[link.index()], to) != to {
-            self.touch(who, Part::Link(link));
-            self.update_roster(who);
+            self.mark_changed(who, Part::Link(link));
+            self.update_index(who);
         }
     }
 
@@ -160,7 +170,7 @@ impl Rules<'_> {
         let rows = &mut self.tables_mut(who).0;
         let dropped: SmallVec<[_; 4]> = rows.extract_if(.., |row| unwanted(row.0)).collect();
         for ((table, other), _) in dropped {
-            self.touch(who, Part::Row(table, other));
+            self.mark_changed(who, Part::Row(table, other));
         }
     }
 }

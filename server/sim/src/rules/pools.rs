@@ -2,28 +2,28 @@
 
 use ledger_lang::catalog::PoolId;
 
-use super::bounds::{Blame, Bounded};
-use super::{Access, Frame, Handle, Rules};
-use crate::agenda::Duty;
+use super::bounds::{Attribution, Bounded};
+use super::{Access, EvalContext, Handle, SimContext};
 use crate::limits::MAX_POOL;
 use crate::output::{FaultKind, Part};
 use crate::state::PoolState;
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 /// Everyone's pools have moved by now, so all their events are fixed before any is raised.
 pub fn raise_pool_bounds(access: Access) {
-    let mut rules = access.rules();
-    let start = rules.scratch.crossings.len();
-    while let Some(who) = rules.agenda.next(Duty::Bounds) {
-        for at in 0..rules.pools(who).0.len() {
-            rules.watch_edges(who, rules.pools(who).0[at].pool);
+    let mut ctx = access.context();
+    let start = ctx.scratch.crossings.len();
+    while let Some(who) = ctx.timer_queue.next(TimerKind::Bounds) {
+        for at in 0..ctx.pools(who).0.len() {
+            ctx.watch_edges(who, ctx.pools(who).0[at].pool);
         }
     }
-    rules.scratch.stirred |= rules.scratch.crossings.len() > start;
-    rules.raise_crossings_then(start, &Blame::on(None), Rules::end_cause);
+    ctx.scratch.dirty |= ctx.scratch.crossings.len() > start;
+    ctx.raise_crossings_then(start, &Attribution::on(None), SimContext::end_cause);
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// 0 if it is not held.
     pub(super) fn pool(&self, who: Handle, pool: PoolId) -> Micros {
         self.pools(who).get(pool).map_or(0, |state| state.value_at(self.now(), self.catalog().rate))
@@ -36,7 +36,7 @@ impl Rules<'_> {
         let (is, next) = (state.edges_at(now, rate), state.next_edge(now, rate));
         let was = std::mem::replace(&mut state.edges, is);
         self.record_crossings(who, Bounded::Pool(pool), was, is);
-        self.wake(Duty::Bounds, who, next);
+        self.wake(TimerKind::Bounds, who, next);
     }
 
     /// Records the crossings for the caller to raise, and tells by how much the value moved.
@@ -49,7 +49,7 @@ impl Rules<'_> {
         edit(&mut is);
         if is != was {
             *state = is;
-            self.touch(who, Part::Pool(pool));
+            self.mark_changed(who, Part::Pool(pool));
         }
         self.watch_edges(who, pool);
         is.value_at(now, rate) - was.value_at(now, rate)
@@ -65,19 +65,19 @@ impl Rules<'_> {
         self.edit_pool(who, pool, |state| state.scaled = value.clamp(0, state.max) * scale);
     }
 
-    pub(super) fn shift_pool(&mut self, who: Handle, pool: PoolId, by: Micros, blame: &Blame) {
+    pub(super) fn shift_pool(&mut self, who: Handle, pool: PoolId, by: Micros, attribution: &Attribution) {
         if self.is_alive(who) {
             let start = self.scratch.crossings.len();
             self.shift_pool_quietly(who, pool, by);
-            self.raise_crossings(start, blame);
+            self.raise_crossings(start, attribution);
         }
     }
 
-    pub(super) fn set_pool(&mut self, who: Handle, pool: PoolId, value: Micros, blame: &Blame) {
+    pub(super) fn set_pool(&mut self, who: Handle, pool: PoolId, value: Micros, attribution: &Attribution) {
         if self.is_alive(who) {
             let start = self.scratch.crossings.len();
             self.set_pool_quietly(who, pool, value);
-            self.raise_crossings(start, blame);
+            self.raise_crossings(start, attribution);
         }
     }
 
@@ -86,12 +86,12 @@ impl Rules<'_> {
         if self.pools(who).get(pool).is_none() {
             return;
         }
-        let (declared, frame) = (&self.catalog().pools[pool], Frame::of(who));
-        let max = to_micros(self.property(&declared.max, &frame)).max(0);
+        let (declared, eval) = (&self.catalog().pools[pool], EvalContext::of(who));
+        let max = to_micros(self.property(&declared.max, &eval)).max(0);
         let max = if max <= to_micros(MAX_POOL) { Ok(max) } else { Err(FaultKind::PoolTooLarge) };
-        let max = self.unless_faulted(max, declared.max.span).unwrap_or(0);
+        let max = self.report_fault(max, declared.max.span).unwrap_or(0);
         let regen = declared.regen.as_ref().filter(|_| self.is_alive(who));
-        let regen = regen.map_or(0, |regen| to_micros(self.property(regen, &frame)));
+        let regen = regen.map_or(0, |regen| to_micros(self.property(regen, &eval)));
         let scale = i64::from(self.catalog().rate);
         self.edit_pool(who, pool, |state| {
             *state = PoolState { max, regen, scaled: state.scaled.min(max * scale), ..*state }

@@ -5,24 +5,24 @@ use ledger_lang::reason::Refusal;
 
 use super::checks::whole_range;
 use super::scratch::Owner;
-use super::{Access, Evaluated, Frame, Handle, Rules};
-use crate::agenda::Duty;
+use super::{Access, EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_PROMPTS;
 use crate::output::{FaultKind, Part};
 use crate::state::Prompt;
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn time_out_questions(access: Access) {
-    access.rules().take_turns(Duty::Timeout, |rules, who| {
-        while let Some(at) = rules.prompts(who).0.iter().position(|prompt| prompt.due <= rules.now()) {
-            rules.close_question(who, at, 0, |question| &question.on_timeout);
-            rules.end_cause();
+    access.context().for_each_due(TimerKind::Timeout, |ctx, who| {
+        while let Some(at) = ctx.prompts(who).0.iter().position(|prompt| prompt.due <= ctx.now()) {
+            ctx.close_question(who, at, 0, |question| &question.on_timeout);
+            ctx.end_cause();
         }
-        rules.wake(Duty::Timeout, who, rules.prompts(who).0.iter().map(|prompt| prompt.due).min());
+        ctx.wake(TimerKind::Timeout, who, ctx.prompts(who).0.iter().map(|prompt| prompt.due).min());
     });
 }
 
-impl<'w> Rules<'w> {
+impl<'w> SimContext<'w> {
     fn questions(&self, owner: Owner) -> &'w [Question] {
         match owner {
             Owner::Effect(effect, _) => &self.catalog().effects[effect].questions,
@@ -38,9 +38,9 @@ impl<'w> Rules<'w> {
         question: u32,
         range: (Micros, Micros),
         within: Micros,
-        frame: &Frame,
+        eval: &EvalContext,
     ) -> Evaluated<()> {
-        let (Some(holder), Owner::Effect(_, asker) | Owner::Cast(_, asker)) = (frame.holder, frame.owner) else {
+        let (Some(holder), Owner::Effect(_, asker) | Owner::Cast(_, asker)) = (eval.holder, eval.owner) else {
             return Ok(());
         };
         if self.prompts(who).0.len() >= MAX_PROMPTS {
@@ -55,15 +55,15 @@ impl<'w> Rules<'w> {
         }
         let prompt = Prompt {
             serial: self.room.next_serial(),
-            question: self.questions(frame.owner)[question as usize].id,
+            question: self.questions(eval.owner)[question as usize].id,
             low: *whole_range(range.0, range.1).start(),
             high: *whole_range(range.0, range.1).end(),
             due: self.now() + due_tick(within).max(1),
             asker: (holder.id(), asker),
         };
         self.prompts_mut(who).0.push(prompt);
-        self.touch(who, Part::Prompts);
-        self.wake(Duty::Timeout, who, prompt.due);
+        self.mark_changed(who, Part::Prompts);
+        self.wake(TimerKind::Timeout, who, prompt.due);
         Ok(())
     }
 
@@ -86,21 +86,21 @@ impl<'w> Rules<'w> {
         sections: fn(&Question) -> &[Block],
     ) -> Option<()> {
         let Prompt { question, asker: (holder, serial), .. } = self.prompts_mut(who).0.remove(at);
-        self.touch(who, Part::Prompts);
+        self.mark_changed(who, Part::Prompts);
         let holder = self.present(holder)?;
-        let of_cast = self.running(holder, serial).map(|cast| Frame::of_cast(holder, cast));
-        let frame = of_cast.or_else(|| self.effect_frame(holder, serial))?;
-        let question = self.questions(frame.owner).iter().find(|asked| asked.id == question)?;
-        self.run_sections(sections(question), &Frame { given: answer as f64, ..frame });
+        let of_cast = self.running(holder, serial).map(|cast| EvalContext::of_cast(holder, cast));
+        let eval = of_cast.or_else(|| self.effect_context(holder, serial))?;
+        let question = self.questions(eval.owner).iter().find(|asked| asked.id == question)?;
+        self.run_sections(sections(question), &EvalContext { given: answer as f64, ..eval });
         Some(())
     }
 
-    /// When the instance or cast that asked them ends.
+    /// Closes the questions of an instance or a cast that has ended.
     pub(super) fn drop_questions(&mut self, asker: Serial) {
-        for at in 0..self.roster.present.len() {
-            let who = self.roster.present[at].who;
+        for at in 0..self.index.present.len() {
+            let who = self.index.present[at].who;
             if self.prompts_mut(who).0.extract_if(.., |prompt| prompt.asker.1 == asker).count() > 0 {
-                self.touch(who, Part::Prompts);
+                self.mark_changed(who, Part::Prompts);
             }
         }
     }

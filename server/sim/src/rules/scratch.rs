@@ -7,10 +7,10 @@ use ledger_lang::catalog::{AbilityId, EffectId, RuleId, Slot};
 use rustc_hash::FxHashMap;
 
 use super::bounds::Crossing;
-use super::hearing::Happening;
-use super::loose::Loose;
-use super::roster::Listener;
-use super::{Handle, Rules};
+use super::detached_casts::DetachedCasts;
+use super::dispatch::TriggerEvent;
+use super::index::Listener;
+use super::{Handle, SimContext};
 use crate::input::Target;
 use crate::output::Cause;
 use crate::state::{Casting, Instance};
@@ -24,17 +24,17 @@ pub const DRAFT: Serial = Serial::MAX;
 #[derive(Default)]
 pub struct Scratch {
     pub locals: Vec<Value>,
-    pub(super) happenings: Vec<Happening>,
+    pub(super) triggers: Vec<TriggerEvent>,
     pub(super) listeners: Vec<Listener>,
     pub(super) running_rules: Vec<(Serial, RuleId)>,
     pub(super) selected: Vec<(Micros, Handle)>,
     pub(super) crossings: Vec<Crossing>,
-    /// The derivations to work out again, by rank.
+    /// The derivations to recompute, by rank.
     pub(super) stale: BinaryHeap<Reverse<u32>>,
     /// Instances that have ended, which a section that is still running may read.
     pub(super) retired: FxHashMap<Serial, Instance>,
     pub(super) draft: Option<Instance>,
-    pub(super) loose: Loose,
+    pub(super) detached: DetachedCasts,
     pub(super) depth: u32,
     pub(super) statements: u32,
     pub(super) candidates: u32,
@@ -44,15 +44,15 @@ pub struct Scratch {
     pub(super) halted: bool,
     pub(super) spawned: usize,
     /// A watched condition has come to a part that time alone can change.
-    pub(super) read_the_time: bool,
+    pub(super) depends_on_time: bool,
     /// Something other than the time has changed in this tick or input.
-    pub stirred: bool,
+    pub dirty: bool,
 }
 
 impl Scratch {
     pub fn begin_run(&mut self) {
         self.spawned = 0;
-        self.stirred = false;
+        self.dirty = false;
     }
 }
 
@@ -65,16 +65,16 @@ pub enum Owner {
     Cast(AbilityId, Serial),
 }
 
-/// What the names of a section mean.
+/// What `holder`, `target`, `self` and the locals mean in a running section.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Frame {
+pub struct EvalContext {
     pub holder: Option<Handle>,
     pub owner: Owner,
     /// Who does what its statements do, unless they say `as`.
-    pub doer: Option<Handle>,
+    pub source: Option<Handle>,
     pub target: Target,
     pub it: Option<Handle>,
-    /// A position in [`Scratch::happenings`].
+    /// A position in [`Scratch::triggers`].
     pub event: Option<usize>,
     pub rule: Option<RuleId>,
     /// Where its part of [`Scratch::locals`] starts.
@@ -85,9 +85,9 @@ pub struct Frame {
     pub given: f64,
 }
 
-impl Frame {
+impl EvalContext {
     pub fn of(holder: Handle) -> Self {
-        Self { holder: Some(holder), doer: Some(holder), given: 1.0, ..Self::default() }
+        Self { holder: Some(holder), source: Some(holder), given: 1.0, ..Self::default() }
     }
 
     pub fn of_effect(holder: Handle, effect: EffectId, serial: Serial) -> Self {
@@ -107,7 +107,7 @@ impl Frame {
     }
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// Gives the next command, or the next thing that falls due, a fresh allowance.
     pub fn end_cause(&mut self) {
         let scratch = &mut *self.scratch;
@@ -116,16 +116,16 @@ impl Rules<'_> {
         scratch.effort = 0;
         scratch.halted = false;
         scratch.retired.clear();
-        scratch.loose.clear();
+        scratch.detached.clear();
     }
 
-    pub(super) fn local(&self, frame: &Frame, slot: Slot) -> Value {
-        self.scratch.locals.get(frame.base + slot as usize).cloned().unwrap_or_default()
+    pub(super) fn local(&self, eval: &EvalContext, slot: Slot) -> Value {
+        self.scratch.locals.get(eval.base + slot as usize).cloned().unwrap_or_default()
     }
 
     #[inline]
-    pub fn set_local(&mut self, frame: &Frame, slot: Slot, value: Value) {
-        let (locals, at) = (&mut self.scratch.locals, frame.base + slot as usize);
+    pub fn set_local(&mut self, eval: &EvalContext, slot: Slot, value: Value) {
+        let (locals, at) = (&mut self.scratch.locals, eval.base + slot as usize);
         match locals.get_mut(at) {
             Some(local) => *local = value,
             None => {
@@ -136,14 +136,14 @@ impl Rules<'_> {
     }
 
     /// Runs something with locals of its own.
-    pub(super) fn scoped<T>(&mut self, frame: &Frame, run: impl FnOnce(&mut Self, &mut Frame) -> T) -> T {
+    pub(super) fn scoped<T>(&mut self, eval: &EvalContext, run: impl FnOnce(&mut Self, &mut EvalContext) -> T) -> T {
         let base = self.scratch.locals.len();
-        let result = run(self, &mut Frame { base, ..*frame });
+        let result = run(self, &mut EvalContext { base, ..*eval });
         self.scratch.locals.truncate(base);
         result
     }
 
-    /// Held or not.
+    /// Finds an instance that is held, is being applied, or has ended during this cause.
     pub(super) fn instance(&self, holder: Handle, serial: Serial) -> Option<&Instance> {
         if serial == DRAFT {
             return self.scratch.draft.as_ref();
@@ -166,38 +166,38 @@ impl Rules<'_> {
         self.cast(caster).running.as_deref().filter(|cast| cast.serial == serial)
     }
 
-    /// In the slot or not.
+    /// Finds a use, whether it is the running cast or a detached one.
     pub(super) fn casting(&self, caster: Handle, serial: Serial) -> Option<&Casting> {
-        self.running(caster, serial).or_else(|| self.scratch.loose.get(serial))
+        self.running(caster, serial).or_else(|| self.scratch.detached.get(serial))
     }
 
     pub(super) fn casting_mut(&mut self, caster: Handle, serial: Serial) -> Option<&mut Casting> {
         if self.running(caster, serial).is_some() {
             self.cast_mut(caster).running.as_deref_mut()
         } else {
-            self.scratch.loose.get_mut(serial)
+            self.scratch.detached.get_mut(serial)
         }
     }
 
-    pub(super) fn own_instance(&self, frame: &Frame) -> Option<&Instance> {
-        let Owner::Effect(_, serial) = frame.owner else { return None };
-        self.instance(frame.holder?, serial)
+    pub(super) fn own_instance(&self, eval: &EvalContext) -> Option<&Instance> {
+        let Owner::Effect(_, serial) = eval.owner else { return None };
+        self.instance(eval.holder?, serial)
     }
 
-    pub(super) fn own_cast(&self, frame: &Frame) -> Option<&Casting> {
-        let Owner::Cast(_, serial) = frame.owner else { return None };
-        self.casting(frame.holder?, serial)
+    pub(super) fn own_cast(&self, eval: &EvalContext) -> Option<&Casting> {
+        let Owner::Cast(_, serial) = eval.owner else { return None };
+        self.casting(eval.holder?, serial)
     }
 
-    pub(super) fn own_keeps(&self, frame: &Frame) -> &[Value] {
-        let of_instance = self.own_instance(frame).map(|instance| &*instance.keeps);
-        of_instance.or_else(|| self.own_cast(frame).map(|cast| &*cast.keeps)).unwrap_or_default()
+    pub(super) fn own_keeps(&self, eval: &EvalContext) -> &[Value] {
+        let of_instance = self.own_instance(eval).map(|instance| &*instance.keeps);
+        of_instance.or_else(|| self.own_cast(eval).map(|cast| &*cast.keeps)).unwrap_or_default()
     }
 
-    pub(super) fn own_keep_mut(&mut self, frame: &Frame, keep: usize) -> Option<&mut Value> {
-        match frame.owner {
-            Owner::Effect(_, serial) => self.instance_mut(frame.holder?, serial)?.keeps.get_mut(keep),
-            Owner::Cast(_, serial) => self.casting_mut(frame.holder?, serial)?.keeps.get_mut(keep),
+    pub(super) fn own_keep_mut(&mut self, eval: &EvalContext, keep: usize) -> Option<&mut Value> {
+        match eval.owner {
+            Owner::Effect(_, serial) => self.instance_mut(eval.holder?, serial)?.keeps.get_mut(keep),
+            Owner::Cast(_, serial) => self.casting_mut(eval.holder?, serial)?.keeps.get_mut(keep),
             Owner::Nobody => None,
         }
     }

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use ledger_lang::catalog::{ArchetypeId, RoleId};
 use ledger_lang::reason::{Refusal, Standing};
 
-use super::making::Blueprint;
 use super::space::around;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::spawn::Blueprint;
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::input::{Character, Denial, Join};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::Change;
@@ -32,7 +32,7 @@ pub fn empty_seat(role: Option<RoleId>, archetype: ArchetypeId, origin: (u32, u3
     }
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// The seat that it stands in itself, and not as a summon.
     pub(super) fn seat_of(&self, who: Handle) -> Option<SeatId> {
         self.actor(who).owner.filter(|seat| self.room.seats[seat.0 as usize].actor == Some(who.id()))
@@ -72,28 +72,27 @@ impl Rules<'_> {
             return;
         };
         let (seats, nth) = (&encounter.seats[seat.origin.0 as usize], seat.origin.1);
-        let made = self.scoped(&Frame::default(), |rules, frame| rules.blueprint(&seats.making.value, frame));
+        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&seats.making.value, eval));
         let made = made.and_then(|blueprint| {
             let at = around(from_spot(blueprint.at), seats.spread, 360.0 * f64::from(nth) / f64::from(seats.count));
             self.make_in_seat(id, Blueprint { at: to_spot(at), ..blueprint })
         });
-        self.unless_faulted(made, seats.making.span);
+        self.report_fault(made, seats.making.span);
     }
 
     pub(super) fn make_in_seat(&mut self, id: SeatId, blueprint: Blueprint) -> Evaluated<Handle> {
         let seat = &self.room.seats[id.0 as usize];
         let archetype = Some(seat.character.as_ref().map_or(seat.archetype, |character| character.archetype));
         let (character, controlled) = (seat.character.clone(), seat.player.is_some());
-        self.make_then(Blueprint { archetype, character, controlled, owner: Some(id), ..blueprint }, |rules, who| {
-            rules.room.seats[id.0 as usize].actor = Some(who.id());
+        self.make_then(Blueprint { archetype, character, controlled, owner: Some(id), ..blueprint }, |ctx, who| {
+            ctx.room.seats[id.0 as usize].actor = Some(who.id());
         })
     }
 
     /// Despawns its actor and that one's summons.
     pub(super) fn clear_seat(&mut self, id: SeatId) {
-        self.note(Change::Seat(id));
-        let owned =
-            self.roster.present.iter().map(|member| member.who).filter(|&who| self.actor(who).owner == Some(id));
+        self.record_change(Change::Seat(id));
+        let owned = self.index.present.iter().map(|member| member.who).filter(|&who| self.actor(who).owner == Some(id));
         owned.collect::<Vec<_>>().into_iter().for_each(|who| self.despawn(who));
     }
 
@@ -133,14 +132,14 @@ impl Rules<'_> {
         let seat = &mut self.room.seats[id.0 as usize];
         (seat.player, seat.character, seat.last_number) = (Some(join.player.clone()), join.character.clone(), 0);
         seat.verdicts.clear();
-        self.note(Change::Seat(id));
+        self.record_change(Change::Seat(id));
     }
 
     pub(super) fn leave(&mut self, id: SeatId) -> Result<(), Denial> {
         let seat = self.taken_seat(id)?;
         seat.player = None;
         let (brought_character, archetype, actor) = (seat.character.take().is_some(), seat.archetype, seat.actor);
-        self.note(Change::Seat(id));
+        self.record_change(Change::Seat(id));
         if self.room.is_arena() {
             self.leave_arena(id);
         } else if self.room.standing() != Standing::Running && (brought_character || !self.has_brain(archetype)) {

@@ -6,7 +6,7 @@ use ledger_lang::reason::StopReason;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
-use super::{Frame, Handle, Rules};
+use super::{EvalContext, Handle, SimContext};
 use crate::limits::{MAX_DEPTH, MAX_EFFORT, MAX_STATEMENTS};
 use crate::output::{Event, FaultKind, Removal};
 use crate::units::*;
@@ -17,7 +17,7 @@ pub enum Exit {
     /// Leaves the section, or the `define` that it stands in.
     Return,
     Section,
-    /// Not yet reported.
+    /// A fault that has not been reported yet.
     Fault(FaultKind),
 }
 
@@ -27,36 +27,36 @@ impl From<FaultKind> for Exit {
     }
 }
 
-impl Rules<'_> {
-    pub(super) fn run_sections(&mut self, sections: &[Block], frame: &Frame) {
-        sections.iter().for_each(|section| self.run_section(section, frame));
+impl SimContext<'_> {
+    pub(super) fn run_sections(&mut self, sections: &[Block], eval: &EvalContext) {
+        sections.iter().for_each(|section| self.run_section(section, eval));
     }
 
-    pub(super) fn run_section(&mut self, section: &[Statement], frame: &Frame) {
+    pub(super) fn run_section(&mut self, section: &[Statement], eval: &EvalContext) {
         let Some(first) = section.first().filter(|_| !self.scratch.halted) else { return };
         if self.scratch.depth == MAX_DEPTH {
             self.scratch.halted = true;
-            self.unless_faulted::<()>(Err(FaultKind::TooDeep), first.span);
+            self.report_fault::<()>(Err(FaultKind::TooDeep), first.span);
             return;
         }
-        self.scratch.stirred = true;
+        self.scratch.dirty = true;
         self.scratch.depth += 1;
-        let _ = self.scoped(frame, |rules, frame| rules.run_block(section, frame));
+        let _ = self.scoped(eval, |ctx, eval| ctx.run_block(section, eval));
         self.scratch.depth -= 1;
     }
 
     /// A play's statement, whose `as` names its holder too.
-    pub fn run_alone(&mut self, statement: &Statement, frame: &mut Frame) {
-        frame.holder = statement.source.as_ref().and_then(|source| self.entity(source, frame).ok().flatten());
-        self.scratch.stirred = true;
-        let _ = self.run_block(std::slice::from_ref(statement), frame);
+    pub fn run_alone(&mut self, statement: &Statement, eval: &mut EvalContext) {
+        eval.holder = statement.source.as_ref().and_then(|source| self.entity(source, eval).ok().flatten());
+        self.scratch.dirty = true;
+        let _ = self.run_block(std::slice::from_ref(statement), eval);
     }
 
-    fn run_block(&mut self, block: &[Statement], frame: &mut Frame) -> Result<(), Exit> {
+    fn run_block(&mut self, block: &[Statement], eval: &mut EvalContext) -> Result<(), Exit> {
         for statement in block {
-            match self.run_statement(statement, frame) {
+            match self.run_statement(statement, eval) {
                 Err(Exit::Fault(kind)) => {
-                    self.unless_faulted::<()>(Err(kind), statement.span);
+                    self.report_fault::<()>(Err(kind), statement.span);
                     return Err(Exit::Section);
                 }
                 result => result?,
@@ -85,104 +85,114 @@ impl Rules<'_> {
         Err(FaultKind::TooMuchWork)
     }
 
-    fn run_statement(&mut self, statement: &Statement, frame: &mut Frame) -> Result<(), Exit> {
+    fn run_statement(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<(), Exit> {
         self.spend_statement()?;
-        let wanted = statement.when.as_ref().map_or(Ok(true), |when| self.truth(when, frame))?;
-        let result = if wanted { self.run_action(statement, frame)? } else { Value::Unset };
+        let wanted = statement.when.as_ref().map_or(Ok(true), |when| self.truth(when, eval))?;
+        let result = if wanted { self.run_action(statement, eval)? } else { Value::Unset };
         if let Some(slot) = statement.result {
-            self.set_local(frame, slot, result);
+            self.set_local(eval, slot, result);
         }
         Ok(())
     }
 
-    fn run_action(&mut self, statement: &Statement, frame: &mut Frame) -> Result<Value, Exit> {
+    fn run_action(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<Value, Exit> {
         match &statement.action {
-            Action::To(who, deed) => return self.do_to_each(statement, who, deed, frame),
+            Action::To(who, deed) => return self.run_on_each(statement, who, deed, eval),
             Action::Let(slot, expr) => {
-                let value = self.value(expr, frame)?;
-                self.set_local(frame, *slot, value);
+                let value = self.value(expr, eval)?;
+                self.set_local(eval, *slot, value);
             }
             Action::If(test, then, otherwise) => {
-                let branch = if self.truth(test, frame)? { then } else { otherwise };
-                self.run_block(branch, frame)?;
+                let branch = if self.truth(test, eval)? { then } else { otherwise };
+                self.run_block(branch, eval)?;
             }
-            Action::For(slot, selector, body) => self.with_selection(selector, frame, |rules, frame, mut found| {
+            Action::For(slot, selector, body) => self.with_selection(selector, eval, |ctx, eval, mut found| {
                 found.try_for_each(|at| {
-                    rules.set_local(frame, *slot, Value::Entity(Some(rules.scratch.selected[at].1.id())));
-                    rules.run_block(body, frame)
+                    ctx.set_local(eval, *slot, Value::Entity(Some(ctx.scratch.selected[at].1.id())));
+                    ctx.run_block(body, eval)
                 })
             })?,
             Action::Repeat(times, body) => {
-                let times = whole_count(self.number(times, frame)?);
-                (0..times).take_while(|_| !body.is_empty()).try_for_each(|_| self.run_block(body, frame))?;
+                let times = whole_count(self.number(times, eval)?);
+                (0..times).take_while(|_| !body.is_empty()).try_for_each(|_| self.run_block(body, eval))?;
             }
-            Action::Call(body) => match self.run_block(body, frame) {
+            Action::Call(body) => match self.run_block(body, eval) {
                 Ok(()) | Err(Exit::Return) => {}
                 Err(exit) => return Err(exit),
             },
             Action::Return => return Err(Exit::Return),
             Action::RemoveSelf => {
-                if let (Some(holder), Owner::Effect(_, serial)) = (frame.holder, frame.owner) {
-                    let by = self.doer(statement, frame)?;
+                if let (Some(holder), Owner::Effect(_, serial)) = (eval.holder, eval.owner) {
+                    let by = self.source(statement, eval)?;
                     self.remove_instance(holder, serial, Removal::Removed, by);
                 }
             }
-            Action::Finish => return Err(self.end_own_cast(frame, None)),
+            Action::Finish => return Err(self.end_own_cast(eval, None)),
             Action::Fail(message) => {
                 let stop = Stop { message: Some(message), ..StopReason::Failed.into() };
-                return Err(self.end_own_cast(frame, Some(stop)));
+                return Err(self.end_own_cast(eval, Some(stop)));
             }
-            Action::Adjust(adjustment) => self.adjust(adjustment, statement.span, frame)?,
+            Action::Adjust(adjustment) => self.adjust(adjustment, statement.span, eval)?,
             Action::Act(used) | Action::Plan(used) => {
-                let Some(actor) = self.actor_of(statement, frame)? else { return Ok(Value::Unset) };
+                let Some(actor) = self.actor_of(statement, eval)? else { return Ok(Value::Unset) };
                 let planned = matches!(statement.action, Action::Plan(_));
-                return Ok(Value::Truth(self.use_by_statement(actor, used, planned, frame)?));
+                return Ok(Value::Truth(self.use_by_statement(actor, used, planned, eval)?));
             }
             Action::Spawn(making, lifetime) => {
-                let summoner = self.actor_of(statement, frame)?;
-                return Ok(Value::Entity(self.spawn(summoner, making, lifetime.as_ref(), frame)?));
+                let summoner = self.actor_of(statement, eval)?;
+                return Ok(Value::Entity(self.spawn(summoner, making, lifetime.as_ref(), eval)?));
             }
             Action::Cue(cue, at) => {
-                let actor = self.actor_of(statement, frame)?.map(|who| who.id());
-                let at = at.as_ref().map(|at| self.place(at, frame)).transpose()?.flatten().map(to_spot);
+                let actor = self.actor_of(statement, eval)?.map(|who| who.id());
+                let at = at.as_ref().map(|at| self.place(at, eval)).transpose()?.flatten().map(to_spot);
                 self.emit(Event::Cue { cue: *cue, actor, at });
             }
         }
         Ok(Value::Unset)
     }
 
-    fn end_own_cast(&mut self, frame: &Frame, stop: Option<Stop>) -> Exit {
-        if let (Some(caster), Owner::Cast(_, serial)) = (frame.holder, frame.owner) {
+    fn end_own_cast(&mut self, eval: &EvalContext, stop: Option<Stop>) -> Exit {
+        if let (Some(caster), Owner::Cast(_, serial)) = (eval.holder, eval.owner) {
             self.end_cast(caster, serial, stop);
         }
         Exit::Section
     }
 
     /// The source of what a statement does.
-    pub(super) fn doer(&mut self, statement: &Statement, frame: &mut Frame) -> Result<Option<Handle>, FaultKind> {
-        statement.source.as_ref().map_or(Ok(frame.doer), |source| self.entity(source, frame))
+    pub(super) fn source(
+        &mut self,
+        statement: &Statement,
+        eval: &mut EvalContext,
+    ) -> Result<Option<Handle>, FaultKind> {
+        statement.source.as_ref().map_or(Ok(eval.source), |source| self.entity(source, eval))
     }
 
     /// Who acts, plans, summons or gives a cue.
-    fn actor_of(&mut self, statement: &Statement, frame: &mut Frame) -> Result<Option<Handle>, FaultKind> {
-        statement.source.as_ref().map_or(Ok(frame.holder), |source| self.entity(source, frame))
+    fn actor_of(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<Option<Handle>, FaultKind> {
+        statement.source.as_ref().map_or(Ok(eval.holder), |source| self.entity(source, eval))
     }
 
-    fn do_to_each(&mut self, statement: &Statement, who: &Who, deed: &Deed, frame: &mut Frame) -> Result<Value, Exit> {
+    fn run_on_each(
+        &mut self,
+        statement: &Statement,
+        who: &Who,
+        deed: &Deed,
+        eval: &mut EvalContext,
+    ) -> Result<Value, Exit> {
         match who {
             Who::One(who) => {
-                let who = self.entity(who, frame)?;
-                Ok(self.do_deed(statement, who, deed, frame)?)
+                let who = self.entity(who, eval)?;
+                Ok(self.run_targeted(statement, who, deed, eval)?)
             }
-            Who::Selected(selector) => self.with_selection(selector, frame, |rules, frame, found| {
+            Who::Selected(selector) => self.with_selection(selector, eval, |ctx, eval, found| {
                 let mut total = Value::Unset;
                 for at in found {
-                    if rules.scratch.halted {
+                    if ctx.scratch.halted {
                         return Err(Exit::Section);
                     }
-                    rules.check_effort()?;
-                    frame.it = Some(rules.scratch.selected[at].1);
-                    total = match rules.do_deed(statement, frame.it, deed, frame)? {
+                    ctx.check_effort()?;
+                    eval.it = Some(ctx.scratch.selected[at].1);
+                    total = match ctx.run_targeted(statement, eval.it, deed, eval)? {
                         Value::Number(landed) => Value::Number(total.number() + landed),
                         Value::Truth(true) => Value::Truth(true),
                         _ => total,

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use ledger_lang::catalog::*;
 
-use super::extent::{Extent, Search};
+use super::broad_phase::{Aabb, Search};
 use super::numbers::whole_count;
 use super::space::Shape;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_CANDIDATES;
 use crate::output::FaultKind;
 use crate::units::*;
 
 /// An entity with its side.
-type Partisan = (ActorId, Option<ActorId>);
+type EntityAndSide = (ActorId, Option<ActorId>);
 
 /// The fixed place that a selector ranks by distance from, if passing over the far cannot change what it does.
 fn nearest_to(selector: &Selector) -> Option<&Point> {
@@ -28,7 +28,7 @@ fn nearest_to(selector: &Selector) -> Option<&Point> {
     }
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn side(&self, who: Handle) -> Option<ActorId> {
         self.links(who).0[self.catalog().allegiance?.index()]
     }
@@ -38,7 +38,7 @@ impl Rules<'_> {
         self.stands(relation, (viewer.id(), self.side(viewer)), (other.id(), self.side(other)))
     }
 
-    fn stands(&self, relation: Relation, (viewer, own): Partisan, (other, theirs): Partisan) -> bool {
+    fn stands(&self, relation: Relation, (viewer, own): EntityAndSide, (other, theirs): EntityAndSide) -> bool {
         match relation {
             Relation::Others => viewer != other,
             Relation::Allies => viewer == other || (own.is_some() && own == theirs),
@@ -51,50 +51,55 @@ impl Rules<'_> {
     pub(super) fn with_selection<T, Stop: From<FaultKind>>(
         &mut self,
         selector: &Selector,
-        frame: &mut Frame,
-        visit: impl FnOnce(&mut Self, &mut Frame, Range<usize>) -> Result<T, Stop>,
+        eval: &mut EvalContext,
+        visit: impl FnOnce(&mut Self, &mut EvalContext, Range<usize>) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let (start, outer) = (self.scratch.selected.len(), frame.it);
-        let selected = self.select(selector, frame);
-        frame.it = outer;
+        let (start, outer) = (self.scratch.selected.len(), eval.it);
+        let selected = self.select(selector, eval);
+        eval.it = outer;
         let result = match selected {
-            Ok(()) => visit(self, frame, start..self.scratch.selected.len()),
+            Ok(()) => visit(self, eval, start..self.scratch.selected.len()),
             Err(fault) => Err(fault.into()),
         };
-        frame.it = outer;
+        eval.it = outer;
         self.scratch.selected.truncate(start);
         result
     }
 
     /// Counts no further than `enough`, if leaving the rest unread can spare no draw, fault or effort.
-    pub(super) fn count_up_to(&mut self, selector: &Selector, enough: usize, frame: &mut Frame) -> Evaluated<usize> {
+    pub(super) fn count_up_to(
+        &mut self,
+        selector: &Selector,
+        enough: usize,
+        eval: &mut EvalContext,
+    ) -> Evaluated<usize> {
         if !matches!((&selector.pick, &selector.filter), (Pick::All, None | Some(Cond::Is(Ent::It, _)))) {
-            return self.with_selection(selector, frame, |_, _, found| Ok(found.len()));
+            return self.with_selection(selector, eval, |_, _, found| Ok(found.len()));
         }
-        let (start, outer) = (self.scratch.selected.len(), frame.it);
-        let counted = self.gather(selector, enough, frame).map(|()| self.scratch.selected.len() - start);
-        frame.it = outer;
+        let (start, outer) = (self.scratch.selected.len(), eval.it);
+        let counted = self.gather(selector, enough, eval).map(|()| self.scratch.selected.len() - start);
+        eval.it = outer;
         self.scratch.selected.truncate(start);
         counted
     }
 
     #[inline(never)]
-    fn select(&mut self, selector: &Selector, frame: &mut Frame) -> Evaluated<()> {
+    fn select(&mut self, selector: &Selector, eval: &mut EvalContext) -> Evaluated<()> {
         let start = self.scratch.selected.len();
         let count = match &selector.pick {
             Pick::All => usize::MAX,
             Pick::Random(count) | Pick::Lowest { count, .. } | Pick::Highest { count, .. } => {
-                whole_count(self.number(count, frame)?)
+                whole_count(self.number(count, eval)?)
             }
         };
-        self.gather(selector, count, frame)?;
+        self.gather(selector, count, eval)?;
         let found = &mut self.scratch.selected[start..];
         let count = count.min(found.len());
         match selector.pick {
             Pick::All => {}
             Pick::Random(_) => {
                 for at in 0..count {
-                    found.swap(at, at + self.room.chance.below(found.len() - at));
+                    found.swap(at, at + self.room.rng.below(found.len() - at));
                 }
             }
             Pick::Lowest { .. } | Pick::Highest { .. } => {
@@ -108,39 +113,39 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// Pushes all who qualify in the order of making, each with a rank: the lower, the sooner it is picked. With no
+    /// Pushes all who qualify in spawn order, each with a rank: the lower, the sooner it is picked. With no
     /// ranking or drawing to do, it stops at `count`.
-    fn gather(&mut self, selector: &Selector, count: usize, frame: &mut Frame) -> Evaluated<()> {
-        let Some(viewer) = self.entity(&selector.viewer, frame)? else { return Ok(()) };
+    fn gather(&mut self, selector: &Selector, count: usize, eval: &mut EvalContext) -> Evaluated<()> {
+        let Some(viewer) = self.entity(&selector.viewer, eval)? else { return Ok(()) };
         let viewer = (viewer.id(), self.side(viewer));
-        let shape = selector.area.as_ref().map(|area| self.shape(area, frame)).transpose()?;
-        self.scratch.candidates = self.scratch.candidates.saturating_add(self.roster.present.len() as u32);
+        let shape = selector.area.as_ref().map(|area| self.shape(area, eval)).transpose()?;
+        self.scratch.candidates = self.scratch.candidates.saturating_add(self.index.present.len() as u32);
         if self.scratch.candidates > MAX_CANDIDATES {
             self.scratch.halted = true;
             return Err(FaultKind::TooLong);
         }
         let nearest_to = match nearest_to(selector).filter(|_| count == 1) {
-            Some(centre) => self.place(centre, frame)?,
+            Some(centre) => self.place(centre, eval)?,
             None => None,
         };
         let start = self.scratch.selected.len();
-        let (mut search, mut least) = (Search::of(shape.map_or(Extent::EVERYWHERE, Shape::extent)), Micros::MAX);
-        while let Some(at) = self.roster.extents.next(&mut search) {
-            let member = self.roster.present[at];
+        let (mut search, mut least) = (Search::of(shape.map_or(Aabb::EVERYWHERE, Shape::aabb)), Micros::MAX);
+        while let Some(at) = self.index.broad_phase.next(&mut search) {
+            let member = self.index.present[at];
             let who = member.who;
             let eligible = member.holds_damage_pool
                 && member.alive != selector.dead
                 && self.stands(selector.relation, viewer, (who.id(), member.side))
-                && shape.is_none_or(|shape| shape.reaches(self.whereabouts(who), self.radius(who)));
-            frame.it = Some(who);
+                && shape.is_none_or(|shape| shape.reaches(self.coordinates(who), self.radius(who)));
+            eval.it = Some(who);
             self.check_effort()?;
-            if !eligible || !selector.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter, frame))? {
+            if !eligible || !selector.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter, eval))? {
                 continue;
             }
             let rank = match &selector.pick {
                 Pick::All | Pick::Random(_) => 0,
-                Pick::Lowest { by, .. } => self.micros(by, frame)?,
-                Pick::Highest { by, .. } => -self.micros(by, frame)?,
+                Pick::Lowest { by, .. } => self.micros(by, eval)?,
+                Pick::Highest { by, .. } => -self.micros(by, eval)?,
             };
             self.scratch.selected.push((rank, who));
             if matches!(selector.pick, Pick::All) && self.scratch.selected.len() - start == count {
@@ -148,7 +153,7 @@ impl Rules<'_> {
             }
             if let Some(centre) = nearest_to.filter(|_| rank < least) {
                 least = rank;
-                search.shrink_to(Extent::about(centre, from_micros(rank)));
+                search.shrink_to(Aabb::about(centre, from_micros(rank)));
             }
         }
         Ok(())

@@ -2,9 +2,9 @@
 
 use ledger_lang::catalog::*;
 
-use super::extent::Extent;
+use super::broad_phase::Aabb;
 use super::numbers::in_range;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::input::Target;
 use crate::units::*;
 
@@ -34,7 +34,7 @@ pub fn at_most(value: f64, limit: f64) -> bool {
     value <= limit || to_micros(value) <= to_micros(limit)
 }
 
-/// An [`Area`] with its expressions worked out. Edges are inside.
+/// An [`Area`] with its expressions computed. Edges are inside.
 #[derive(Clone, Copy)]
 pub enum Shape {
     Nowhere,
@@ -44,13 +44,13 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub fn extent(self) -> Extent {
+    pub fn aabb(self) -> Aabb {
         match self {
-            Self::Nowhere => Extent::EVERYWHERE,
-            Self::Circle { centre, radius } => Extent::about(centre, radius),
-            Self::Cone { tip, length, .. } => Extent::about(tip, length),
+            Self::Nowhere => Aabb::EVERYWHERE,
+            Self::Circle { centre, radius } => Aabb::about(centre, radius),
+            Self::Cone { tip, length, .. } => Aabb::about(tip, length),
             Self::Line { start, facing, length, half_width } => {
-                Extent::along(start, offset(start, facing, length), half_width)
+                Aabb::along(start, offset(start, facing, length), half_width)
             }
         }
     }
@@ -78,12 +78,12 @@ impl Shape {
     }
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn spot(&self, who: Handle) -> Spot {
         self.position(who).motion.at(self.now())
     }
 
-    pub(super) fn whereabouts(&self, who: Handle) -> Place {
+    pub(super) fn coordinates(&self, who: Handle) -> Place {
         from_spot(self.spot(who))
     }
 
@@ -99,57 +99,57 @@ impl Rules<'_> {
     pub(super) fn locate(&self, target: Target) -> Option<Place> {
         match target {
             Target::Nothing => None,
-            Target::Actor(id) => self.find(id).map(|who| self.whereabouts(who)),
+            Target::Actor(id) => self.find(id).map(|who| self.coordinates(who)),
             Target::Point(spot) => Some(from_spot(spot)),
         }
     }
 
-    pub(super) fn point(&mut self, expr: &Point, frame: &mut Frame) -> Evaluated<Place> {
-        Ok(self.place(expr, frame)?.unwrap_or_default())
+    pub(super) fn point(&mut self, expr: &Point, eval: &mut EvalContext) -> Evaluated<Place> {
+        Ok(self.place(expr, eval)?.unwrap_or_default())
     }
 
     /// None for the position of `none`.
-    pub(super) fn place(&mut self, expr: &Point, frame: &mut Frame) -> Evaluated<Option<Place>> {
+    pub(super) fn place(&mut self, expr: &Point, eval: &mut EvalContext) -> Evaluated<Option<Place>> {
         let place = match expr {
-            Point::Of(of) => return Ok(self.entity(of, frame)?.map(|who| self.whereabouts(who))),
-            Point::Target => return Ok(self.locate(frame.target)),
-            Point::Generic(generic) => self.generic(generic, frame)?.point(),
+            Point::Of(of) => return Ok(self.entity(of, eval)?.map(|who| self.coordinates(who))),
+            Point::Target => return Ok(self.locate(eval.target)),
+            Point::Generic(generic) => self.generic(generic, eval)?.point(),
             Point::Coordinates(axes) => {
                 let [x, y, z] = &**axes;
-                [self.number(x, frame)?, self.number(y, frame)?, self.number(z, frame)?]
+                [self.number(x, eval)?, self.number(y, eval)?, self.number(z, eval)?]
             }
             Point::Toward(from, to, by) => {
-                let (from, to, by) = (self.point(from, frame)?, self.point(to, frame)?, self.number(by, frame)?);
+                let (from, to, by) = (self.point(from, eval)?, self.point(to, eval)?, self.number(by, eval)?);
                 offset(from, heading(to[0] - from[0], to[1] - from[1]).map_or([1.0, 0.0], |way| way.1), by)
             }
             Point::Around(centre, by, degrees) => {
-                let (centre, by) = (self.point(centre, frame)?, self.number(by, frame)?);
-                around(centre, by, self.number(degrees, frame)?)
+                let (centre, by) = (self.point(centre, eval)?, self.number(by, eval)?);
+                around(centre, by, self.number(degrees, eval)?)
             }
             Point::Ahead(of, by) => {
-                let (Some(who), by) = (self.entity(of, frame)?, self.number(by, frame)?) else { return Ok(None) };
-                offset(self.whereabouts(who), self.facing(who), by)
+                let (Some(who), by) = (self.entity(of, eval)?, self.number(by, eval)?) else { return Ok(None) };
+                offset(self.coordinates(who), self.facing(who), by)
             }
         };
         Ok(Some([in_range(place[0])?, in_range(place[1])?, in_range(place[2])?]))
     }
 
-    pub(super) fn shape(&mut self, area: &Area, frame: &mut Frame) -> Evaluated<Shape> {
+    pub(super) fn shape(&mut self, area: &Area, eval: &mut EvalContext) -> Evaluated<Shape> {
         let shape = match area {
             Area::Circle { radius, centre } => {
-                let radius = self.number(radius, frame)?;
-                self.place(centre, frame)?.map(|centre| Shape::Circle { centre, radius })
+                let radius = self.number(radius, eval)?;
+                self.place(centre, eval)?.map(|centre| Shape::Circle { centre, radius })
             }
             Area::Cone { length, degrees, of } => {
-                let (length, degrees) = (self.number(length, frame)?, self.number(degrees, frame)?);
+                let (length, degrees) = (self.number(length, eval)?, self.number(degrees, eval)?);
                 let least_cosine = libm::cos((degrees.clamp(0.0, 360.0) / 2.0).to_radians());
-                let of = self.entity(of, frame)?;
-                of.map(|of| Shape::Cone { tip: self.whereabouts(of), facing: self.facing(of), length, least_cosine })
+                let of = self.entity(of, eval)?;
+                of.map(|of| Shape::Cone { tip: self.coordinates(of), facing: self.facing(of), length, least_cosine })
             }
             Area::Line { length, width, of } => {
-                let (length, half_width) = (self.number(length, frame)?, self.number(width, frame)? / 2.0);
-                let of = self.entity(of, frame)?;
-                of.map(|of| Shape::Line { start: self.whereabouts(of), facing: self.facing(of), length, half_width })
+                let (length, half_width) = (self.number(length, eval)?, self.number(width, eval)? / 2.0);
+                let of = self.entity(of, eval)?;
+                of.map(|of| Shape::Line { start: self.coordinates(of), facing: self.facing(of), length, half_width })
             }
         };
         Ok(shape.unwrap_or(Shape::Nowhere))

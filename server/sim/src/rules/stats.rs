@@ -1,13 +1,13 @@
-//! Works stats out again when one of their inputs changes. They are rebuilt from the modifiers held, so nothing is
+//! Recomputes stats when one of their inputs changes. They are rebuilt from the modifiers held, so nothing is
 //! ever undone and nothing drifts.
 
 use std::cmp::Reverse;
 
 use ledger_lang::catalog::*;
 
-use super::bounds::{Blame, Bounded};
+use super::bounds::{Attribution, Bounded};
 use super::numbers::in_range;
-use super::{Frame, Handle, Rules, marks};
+use super::{EvalContext, Handle, SimContext, flags};
 use crate::output::Part;
 use crate::state::Edges;
 use crate::units::*;
@@ -36,23 +36,23 @@ impl Bounds {
     }
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     pub(super) fn stat(&self, who: Handle, stat: StatId) -> Micros {
         self.stats(who).each[stat.index()].value
     }
 
-    pub(super) fn set_base(&mut self, who: Handle, stat: StatId, value: Micros, blame: &Blame) {
+    pub(super) fn set_base(&mut self, who: Handle, stat: StatId, value: Micros, attribution: &Attribution) {
         self.stats_mut(who).each[stat.index()].stored = self.bounds(who, stat).clip(value);
         let rank = self.catalog().stats[stat].base_rank;
         self.scratch.stale.push(Reverse(rank));
-        self.derive_and_raise(who, blame);
+        self.derive_and_raise(who, attribution);
     }
 
     /// After something that an effect's modifiers read has changed.
-    pub(super) fn remodify(&mut self, who: Handle, effect: EffectId, blame: &Blame) {
+    pub(super) fn refresh_modifiers(&mut self, who: Handle, effect: EffectId, attribution: &Attribution) {
         if !self.catalog().effects[effect].modifiers.is_empty() {
             self.mark_modified(effect);
-            self.derive_and_raise(who, blame);
+            self.derive_and_raise(who, attribution);
         }
     }
 
@@ -62,14 +62,14 @@ impl Rules<'_> {
         self.scratch.stale.extend(stats.map(|stat| Reverse(stat.value_rank)));
     }
 
-    fn derive_and_raise(&mut self, who: Handle, blame: &Blame) {
+    fn derive_and_raise(&mut self, who: Handle, attribution: &Attribution) {
         let start = self.scratch.crossings.len();
         self.derive(who, Pass::Real);
-        self.raise_crossings(start, blame);
+        self.raise_crossings(start, attribution);
         self.break_cast_if_moving(who);
     }
 
-    /// For an entity that is being made.
+    /// Computes every stat and pool of an entity that is being spawned.
     pub(super) fn derive_all(&mut self, who: Handle) {
         let ranks = 0..self.catalog().derivations.len() as u32;
         self.scratch.stale.extend(ranks.map(Reverse));
@@ -77,7 +77,7 @@ impl Rules<'_> {
         self.derive_foresight(who);
     }
 
-    /// Works out what is marked stale, and all that reads what changes, in the order of their ranks.
+    /// Computes what is marked stale, and all that reads what changes, in the order of their ranks.
     pub(super) fn derive(&mut self, who: Handle, pass: Pass) {
         if self.scratch.stale.is_empty() || self.is_gone(who) {
             return self.scratch.stale.clear();
@@ -113,7 +113,7 @@ impl Rules<'_> {
         let (catalog, mut stale) = (self.catalog(), std::mem::take(&mut self.scratch.stale));
         stale.extend(changed.standing_readers.iter().copied().map(Reverse));
         if changed.readers.len() > changed.standing_readers.len() {
-            let modifiers = self.marked_effects(who, marks::MODIFIES).flat_map(|effect| &effect.modifiers);
+            let modifiers = self.flagged_effects(who, flags::MODIFIES).flat_map(|effect| &effect.modifiers);
             let modified = modifiers.map(|modifier| catalog.stats[modifier.stat].value_rank);
             let held = modified.chain(self.pools(who).0.iter().map(|state| catalog.pools[state.pool].rank));
             stale.extend(held.filter(|rank| changed.readers.binary_search(rank).is_ok()).map(Reverse));
@@ -123,19 +123,20 @@ impl Rules<'_> {
 
     fn derive_foresight(&mut self, who: Handle) {
         if let Some(foresight) = &self.catalog().foresight {
-            self.stats_mut(who).foresight = self.length(foresight, &Frame::of(who));
+            self.stats_mut(who).foresight = self.length(foresight, &EvalContext::of(who));
         }
     }
 
     fn bounds(&mut self, who: Handle, stat: StatId) -> Bounds {
         let stat = &self.catalog().stats[stat];
-        let mut read = |bound: &Option<_>| bound.as_ref().map(|bound| to_micros(self.property(bound, &Frame::of(who))));
+        let mut read =
+            |bound: &Option<_>| bound.as_ref().map(|bound| to_micros(self.property(bound, &EvalContext::of(who))));
         Bounds { min: read(&stat.min), max: read(&stat.max) }
     }
 
     fn derive_base(&mut self, who: Handle, stat: StatId) -> bool {
         let base = match &self.catalog().stats[stat].formula {
-            Some(formula) => to_micros(self.property(formula, &Frame::of(who))),
+            Some(formula) => to_micros(self.property(formula, &EvalContext::of(who))),
             None => self.stats(who).each[stat.index()].stored,
         };
         let base = self.bounds(who, stat).clip(base);
@@ -152,14 +153,14 @@ impl Rules<'_> {
             let was = std::mem::replace(&mut state.edges, bounds.edges(value));
             self.record_crossings(who, Bounded::Stat(stat), was, bounds.edges(value));
             if changed {
-                self.follow_stat(who, stat);
+                self.after_stat_change(who, stat);
             }
         }
         changed
     }
 
-    fn follow_stat(&mut self, who: Handle, stat: StatId) {
-        self.touch(who, Part::Stat(stat));
+    fn after_stat_change(&mut self, who: Handle, stat: StatId) {
+        self.mark_changed(who, Part::Stat(stat));
         if self.catalog().clock == Some(stat) {
             self.retime_cast(who);
         }
@@ -175,7 +176,7 @@ impl Rules<'_> {
         self.scratch.effort += self.effects(who).held.len();
         for at in 0..self.effects(who).held.len() {
             let instance = &self.effects(who).held[at];
-            if instance.marks & marks::MODIFIES == 0 {
+            if instance.flags & flags::MODIFIES == 0 {
                 continue;
             }
             let (effect, serial) = (instance.effect, instance.serial);
@@ -183,7 +184,7 @@ impl Rules<'_> {
                 if modifier.stat != stat || left_out == Some(serial) {
                     continue;
                 }
-                let value = self.property(&modifier.value, &Frame::of_effect(who, effect, serial));
+                let value = self.property(&modifier.value, &EvalContext::of_effect(who, effect, serial));
                 match modifier.operation {
                     Operation::Add => sum += value,
                     Operation::Subtract => sum -= value,
@@ -193,6 +194,6 @@ impl Rules<'_> {
             }
         }
         let value = in_range(replacement.unwrap_or(sum * factor));
-        self.unless_faulted(value, catalog.stats[stat].span).map_or(0, to_micros)
+        self.report_fault(value, catalog.stats[stat].span).map_or(0, to_micros)
     }
 }

@@ -5,16 +5,16 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::TimeRules;
 use ledger_lang::reason::Standing;
 
-use super::{Frame, Rules, Workings};
+use super::{EvalContext, Runtime, SimContext};
 use crate::input::Mode;
 use crate::limits::MAX_PACE;
 use crate::state::Room;
 use crate::units::*;
 
 /// Pools, casts and walks are rates, so they move with the tick count and cost nothing here.
-pub fn pass_time(mut room: ResMut<Room>, mut workings: ResMut<Workings>) {
+pub fn pass_time(mut room: ResMut<Room>, mut runtime: ResMut<Runtime>) {
     room.now += 1;
-    workings.agenda.pass_time();
+    runtime.timer_queue.pass_time();
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,25 +44,25 @@ pub fn has_time_rules(catalog: &Catalog, room: &Room) -> bool {
     time.waits_while.is_some() || time.pace.is_some()
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     /// An encounter that is waiting or over keeps real time.
     pub fn tempo(&mut self) -> Tempo {
         let (time, running) = (time_rules(self.catalog(), self.room), self.room.standing() == Standing::Running);
         let (mut slowest, mut any_player) = (None, false);
-        for at in 0..self.roster.present.len() {
-            let member = self.roster.present[at];
+        for at in 0..self.index.present.len() {
+            let member = self.index.present[at];
             if !self.actor(member.who).controlled {
                 continue;
             }
             any_player = true;
-            let frame = Frame::of(member.who);
+            let eval = EvalContext::of(member.who);
             if !running || !member.alive {
                 continue;
             }
-            if time.waits_while.as_ref().is_some_and(|waits| self.test(&waits.test, &frame) == Some(true)) {
+            if time.waits_while.as_ref().is_some_and(|waits| self.test(&waits.test, &eval) == Some(true)) {
                 return Tempo::HELD;
             }
-            let pace = time.pace.as_ref().map(|pace| to_micros(self.property(pace, &frame).clamp(0.0, MAX_PACE)));
+            let pace = time.pace.as_ref().map(|pace| to_micros(self.property(pace, &eval).clamp(0.0, MAX_PACE)));
             slowest = slowest.into_iter().chain(pace).min();
         }
         let watches_time = any_player && time.waits_while.as_ref().is_some_and(|waits| waits.timed);

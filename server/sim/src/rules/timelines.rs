@@ -3,18 +3,18 @@
 use ledger_lang::catalog::{Channel, PileId};
 use ledger_lang::reason::Refusal;
 
-use super::{Access, Handle, Rules};
-use crate::agenda::Duty;
+use super::{Access, Handle, SimContext};
 use crate::input::{Order, Refused};
 use crate::output::Part;
 use crate::state::{Entry, Layout, Placement};
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn run_timelines(access: Access) {
-    access.rules().take_turns(Duty::Timeline, |rules, who| while rules.try_first_entry(who).is_some() {});
+    access.context().for_each_due(TimerKind::Timeline, |ctx, who| while ctx.try_first_entry(who).is_some() {});
 }
 
-impl Rules<'_> {
+impl SimContext<'_> {
     fn layout(&self, who: Handle) -> Layout {
         Layout::new(self.cast(who).running.as_deref(), self.timeline(who), self.now())
     }
@@ -27,10 +27,10 @@ impl Rules<'_> {
         number: u64,
     ) -> Result<(), Refused> {
         let from_hand = self.check_access(who, order.ability, false)?;
-        let (entry, placement) = self.unless_refused(|rules| {
-            let (frame, serial) = rules.draft_cast(who, order, from_hand)?;
-            let placement = rules.check_spot(who, order, spot)?;
-            let cast = rules.read_phases(who, serial, &frame).ok_or(Refusal::Fault)?;
+        let (entry, placement) = self.unless_refused(|ctx| {
+            let (eval, serial) = ctx.draft_cast(who, order, from_hand)?;
+            let placement = ctx.check_spot(who, order, spot)?;
+            let cast = ctx.read_phases(who, serial, &eval).ok_or(Refusal::Fault)?;
             let full = cast.full_windup + cast.channel.unwrap_or(0);
             let order = Order { aim: cast.target, ..order.clone() };
             Ok((Entry { order, length: full, full, shortest: cast.shortest, from_hand, number }, placement))
@@ -42,7 +42,7 @@ impl Rules<'_> {
             self.resize_before(who, placement.index, |length, _| length + placement.resize);
         }
         self.timeline_mut(who).0.insert(placement.index, entry);
-        self.follow_timeline(who);
+        self.after_timeline_change(who);
         Ok(())
     }
 
@@ -67,8 +67,8 @@ impl Rules<'_> {
         }
     }
 
-    fn follow_timeline(&mut self, who: Handle) {
-        self.touch(who, Part::Timeline);
+    fn after_timeline_change(&mut self, who: Handle) {
+        self.mark_changed(who, Part::Timeline);
         self.retry_waiting_acts(who);
     }
 
@@ -87,7 +87,7 @@ impl Rules<'_> {
         self.resize_before(who, index, |_, full| full);
     }
 
-    /// Drops the queued act too.
+    /// Drops every planned entry, and the queued act.
     pub(super) fn drop_plans(&mut self, who: Handle, why: Refusal) {
         self.drop_queued(who, why);
         (0..self.timeline(who).0.len()).for_each(|_| self.drop_entry(who, 0, why.into(), PileId::DISCARDS));
@@ -98,24 +98,24 @@ impl Rules<'_> {
         if entry.from_hand {
             self.put_card(who, card_to, entry.order.ability);
         }
-        self.tell_fate(who, entry.number, entry.order.ability, Err(why));
-        self.follow_timeline(who);
+        self.emit_fate(who, entry.number, entry.order.ability, Err(why));
+        self.after_timeline_change(who);
     }
 
     /// None once a cast runs, an entry waits, or nothing is planned.
     fn try_first_entry(&mut self, who: Handle) -> Option<()> {
         let entry = self.timeline(who).0.first().filter(|_| self.cast(who).running.is_none())?.clone();
         match self.check_act(who, &entry.order, entry.from_hand) {
-            Ok(cleared) => {
+            Ok(checked) => {
                 self.timeline_mut(who).0.remove(0);
-                self.touch(who, Part::Timeline);
-                self.tell_fate(who, entry.number, entry.order.ability, Ok(()));
-                self.casting_mut(who, cleared.serial)?.from_hand = entry.from_hand;
-                self.start(who, cleared, (entry.length < entry.full).then_some(entry.length));
+                self.mark_changed(who, Part::Timeline);
+                self.emit_fate(who, entry.number, entry.order.ability, Ok(()));
+                self.casting_mut(who, checked.serial)?.from_hand = entry.from_hand;
+                self.start(who, checked, (entry.length < entry.full).then_some(entry.length));
             }
             Err(Refused { reason: Refusal::Blocked, .. }) => return None,
             Err(Refused { reason: Refusal::Cooldown, .. }) => {
-                self.wake(Duty::Timeline, who, self.ready_tick(who, entry.order.ability));
+                self.wake(TimerKind::Timeline, who, self.ready_tick(who, entry.order.ability));
                 return None;
             }
             Err(refused) => self.drop_entry(who, 0, refused, PileId::DISCARDS),

@@ -5,6 +5,7 @@ use ledger_lang::catalog::*;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::collections::{ById, sorted_pairs};
 use crate::units::*;
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +33,7 @@ pub enum Life {
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stats {
     /// One for each stat of the catalog.
+    #[serde(with = "ById::<StatId>")]
     pub each: Vec<StatState>,
     pub foresight: Micros,
 }
@@ -54,11 +56,11 @@ pub struct Edges {
 
 /// One for each link of the catalog.
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Links(pub SmallVec<[Option<ActorId>; 4]>);
+pub struct Links(#[serde(with = "ById::<LinkId>")] pub SmallVec<[Option<ActorId>; 4]>);
 
 /// The rows that are not 0, sorted.
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Tables(pub Vec<((TableId, ActorId), Micros)>);
+pub struct Tables(#[serde(with = "sorted_pairs")] pub Vec<((TableId, ActorId), Micros)>);
 
 impl Tables {
     fn position(&self, table: TableId, other: ActorId) -> Result<usize, usize> {

@@ -4,11 +4,15 @@ use bevy_ecs::prelude::Component;
 use ledger_lang::catalog::{AbilityId, Id, PileId};
 use serde::{Deserialize, Serialize};
 
+use super::collections::{ById, sorted_set};
+
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Piles {
     /// By pile, with the top card last. Piles past the end are empty.
+    #[serde(with = "ById::<PileId>")]
     piles: Vec<Vec<AbilityId>>,
     /// The abilities that have been in its hand, draw pile or discards, sorted: it uses these from the hand.
+    #[serde(with = "sorted_set")]
     known: Vec<AbilityId>,
 }
 

@@ -30,7 +30,7 @@ pub struct Casting {
     pub since: Tick,
     /// What `elapsed` gains a tick.
     pub clock: Micros,
-    /// Of this phase. An open channel has none.
+    /// The length of this phase. An open channel has none.
     pub length: Option<Micros>,
     /// The windup's length before any cut.
     pub full_windup: Micros,
@@ -82,7 +82,7 @@ impl Casting {
     }
 
     pub(crate) fn has_reached(&self, time: Micros, now: Tick) -> bool {
-        self.elapsed_at(now) >= time - SLACK
+        self.elapsed_at(now) >= time - TOLERANCE
     }
 
     /// The earliest beat that falls within the channel, by position.
@@ -94,7 +94,7 @@ impl Casting {
     /// The tick of its next beat, or of its phase's end, if its clock stays as it is.
     pub(crate) fn next_due(&self, now: Tick) -> Option<Tick> {
         let time = self.next_beat().map(|(_, timer)| timer.next).into_iter().chain(self.length).min()?;
-        match time - SLACK - self.elapsed_at(now) {
+        match time - TOLERANCE - self.elapsed_at(now) {
             ..=0 => Some(now),
             _ if self.clock == 0 => None,
             left => Some(now.saturating_add((left as u64).div_ceil(self.clock as u64))),

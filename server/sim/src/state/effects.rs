@@ -1,26 +1,55 @@
 //! The effect instances that an entity holds.
 
 use bevy_ecs::prelude::Component;
-use ledger_lang::catalog::{EffectId, Rule, RuleId, TagSet};
+use ledger_lang::catalog::{EffectId, EventKind, Party, Rule, RuleId, TagSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use strum::EnumCount;
 
+use super::collections::tag_set;
 use crate::units::*;
 use crate::value::Value;
 
-/// What effects do, as the bits of `rules/marks.rs`. They follow from the catalog, so they are not saved.
-pub type Marks = u64;
+/// What effects do, as the bits of `rules/flags.rs`. They follow from the catalog, so they are not saved.
+pub type EffectFlags = u64;
+
+/// A kind of event, either before or after it happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channel(u8);
+
+/// A set of channels. Widen it when the assertion below fails.
+pub type Channels = u64;
+const _: () = assert!(Channel::COUNT <= Channels::BITS as usize);
+
+impl Channel {
+    pub const COUNT: usize = 2 * EventKind::COUNT;
+
+    pub fn new(kind: EventKind, before: bool) -> Self {
+        Self(2 * kind as u8 + u8::from(before))
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn bit(self) -> Channels {
+        1 << self.0
+    }
+}
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Effects {
     /// Oldest first.
     pub held: Vec<Instance>,
-    /// Those of all that are held.
+    /// The flags of all that are held, together.
     #[serde(skip)]
-    pub marks: Marks,
+    pub flags: EffectFlags,
     /// Their rules that listen for events of the holder.
     #[serde(skip)]
     pub own_rules: Vec<OwnRule>,
+    /// For each [`Party`], the channels that `own_rules` listen on.
+    #[serde(skip)]
+    pub listens: [Channels; 2],
     /// The tags that they make it immune to.
     #[serde(skip)]
     pub immune: TagSet,
@@ -28,18 +57,18 @@ pub struct Effects {
 
 #[derive(Clone, Copy, Debug)]
 pub struct OwnRule {
-    /// The events that it listens for.
-    pub mark: Marks,
+    pub channel: Channel,
+    pub party: Party,
     pub serial: Serial,
     pub rule: RuleId,
-    pub turn: Turn,
+    pub priority: Priority,
 }
 
-/// A rule's stage and party as one number. Rules hear an event by this, then in catalog order, then oldest first.
+/// A rule's stage and party as one number. Rules run in this order, then in catalog order, then oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Turn(u32);
+pub struct Priority(u32);
 
-impl Turn {
+impl Priority {
     pub fn of(rule: &Rule) -> Self {
         Self(rule.stage.map_or(0, |stage| stage.0 + 1) << 1 | rule.pattern.party as u32)
     }
@@ -47,9 +76,9 @@ impl Turn {
 
 impl Effects {
     /// Oldest first.
-    pub fn marked(&self, mark: Marks) -> impl Iterator<Item = &Instance> {
-        let held = if self.marks & mark == 0 { &[] } else { &self.held[..] };
-        held.iter().filter(move |instance| instance.marks & mark != 0)
+    pub fn flagged(&self, flag: EffectFlags) -> impl Iterator<Item = &Instance> {
+        let held = if self.flags & flag == 0 { &[] } else { &self.held[..] };
+        held.iter().filter(move |instance| instance.flags & flag != 0)
     }
 
     pub fn get(&self, serial: Serial) -> Option<&Instance> {
@@ -78,6 +107,7 @@ pub struct Instance {
     pub ends: Option<Micros>,
     /// From a `has` line, so it outlives death.
     pub(crate) innate: bool,
+    #[serde(with = "tag_set")]
     pub(crate) carried: TagSet,
     pub(crate) keeps: SmallVec<[Value; 1]>,
     pub(crate) strength: Micros,
@@ -87,7 +117,7 @@ pub struct Instance {
     /// It may have a question open.
     pub(crate) asked: bool,
     #[serde(skip)]
-    pub(crate) marks: Marks,
+    pub(crate) flags: EffectFlags,
     /// The earliest of `timers` that falls within its life, or the greatest time.
     #[serde(skip)]
     pub(crate) next_beat: Micros,
@@ -117,13 +147,13 @@ pub struct Timer {
 impl Timer {
     /// Whether its next beat falls at or before this exact end.
     pub fn within(&self, end: Option<Micros>) -> bool {
-        end.is_none_or(|end| self.next <= end.saturating_add(SLACK))
+        end.is_none_or(|end| self.next <= end.saturating_add(TOLERANCE))
     }
 
     /// Times the next beat from `from`, carrying any remainder.
-    pub fn wind(&mut self, from: Micros, interval: Micros, end: Option<Micros>) {
+    pub fn schedule(&mut self, from: Micros, interval: Micros, end: Option<Micros>) {
         let next = from.saturating_add(interval.max(MILLION));
         self.last = from;
-        self.next = end.filter(|end| end.abs_diff(next) <= SLACK as u64).unwrap_or_else(|| snap(next));
+        self.next = end.filter(|end| end.abs_diff(next) <= TOLERANCE as u64).unwrap_or_else(|| snap(next));
     }
 }

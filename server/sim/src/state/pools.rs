@@ -1,16 +1,36 @@
 //! Pools, as a value, a rate and the tick on which they were set.
 
+use std::collections::BTreeMap;
+
 use bevy_ecs::prelude::Component;
 use ledger_lang::catalog::PoolId;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use super::Edges;
 use crate::units::*;
 
 /// The pools that it holds, in catalog order.
-#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<PoolId, Option<PoolState>>")]
 pub struct Pools(pub SmallVec<[PoolState; 2]>);
+
+/// They are stored as a map by pool. The `Some` keeps one that is all zeros from being left out.
+impl Serialize for Pools {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|state| (state.pool, Some(state))))
+    }
+}
+
+impl From<BTreeMap<PoolId, Option<PoolState>>> for Pools {
+    fn from(stored: BTreeMap<PoolId, Option<PoolState>>) -> Self {
+        Self(stored.into_iter().filter_map(|(pool, state)| Some(PoolState { pool, ..state? })).collect())
+    }
+}
+
+fn placeholder_pool() -> PoolId {
+    PoolId(0)
+}
 
 impl Pools {
     pub fn get(&self, pool: PoolId) -> Option<&PoolState> {
@@ -24,6 +44,7 @@ impl Pools {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PoolState {
+    #[serde(skip, default = "placeholder_pool")]
     pub pool: PoolId,
     /// The value at `since`, in millionths times the catalog's rate, so that regeneration leaves no remainder.
     pub scaled: i64,

@@ -6,11 +6,11 @@ use bevy_ecs::prelude::Resource;
 use ledger_lang::catalog::{ArchetypeId, EncounterId, RoleId};
 use ledger_lang::reason::Standing;
 use rand_pcg::Pcg32;
-use rand_pcg::rand_core::{Rng, SeedableRng};
+use rand_pcg::rand_core::{Rng as _, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::Missile;
-use crate::input::{Character, Mode, Setup, Verdict};
+use crate::input::{Character, Join, Mode, Setup, Verdict};
 use crate::units::*;
 
 #[derive(Resource, Clone, Debug, Serialize, Deserialize)]
@@ -18,9 +18,9 @@ pub struct Room {
     pub setup: Setup,
     pub now: Tick,
     pub step: u64,
-    /// Time that steps have earned and ticks have not spent, in millionths of a tick times the steps in a second.
-    pub owed: u64,
-    pub chance: Chance,
+    /// The fixed-timestep accumulator: time not yet run as ticks, in millionths of a tick times the steps in a second.
+    pub accumulator: u64,
+    pub rng: Rng,
     pub last_actor: u64,
     pub last_serial: Serial,
     pub seats: Vec<Seat>,
@@ -34,11 +34,11 @@ pub struct Room {
 impl Room {
     pub fn new(setup: Setup) -> Self {
         Self {
-            chance: Chance::new(setup.seed),
+            rng: Rng::new(setup.seed),
             setup,
             now: 0,
             step: 0,
-            owed: 0,
+            accumulator: 0,
             last_actor: 0,
             last_serial: 0,
             seats: Vec::new(),
@@ -65,14 +65,14 @@ impl Room {
 
 /// The room's generator. It turns bits into numbers itself, so that no library's upgrade changes a result.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Chance {
+pub struct Rng {
     generator: Pcg32,
     /// The dice that a play has scripted, and how many of them have been rolled.
     pub script: Vec<u32>,
     pub rolled: usize,
 }
 
-impl Chance {
+impl Rng {
     pub fn new(seed: u64) -> Self {
         Self { generator: Pcg32::seed_from_u64(seed), script: Vec::new(), rolled: 0 }
     }
@@ -118,7 +118,7 @@ pub struct Seat {
     /// None in an open arena.
     pub role: Option<RoleId>,
     pub archetype: ArchetypeId,
-    /// In an open arena.
+    /// The player's side, in an open arena.
     pub side: u32,
     pub actor: Option<ActorId>,
     pub player: Option<String>,
@@ -131,12 +131,21 @@ pub struct Seat {
     pub(crate) verdicts: VecDeque<(u64, Verdict)>,
 }
 
+impl Join {
+    /// Whether an encounter's seat meets every wish, taken or not.
+    pub fn fits(&self, id: SeatId, seat: &Seat) -> bool {
+        self.seat.is_none_or(|wanted| wanted == id)
+            && self.role.is_none_or(|wanted| seat.role == Some(wanted))
+            && self.archetype.is_none_or(|wanted| seat.archetype == wanted)
+    }
+}
+
 /// What landed in this fight, summons included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Meter {
     pub damage: Micros,
     pub healing: Micros,
-    /// By the seat's own actor.
+    /// The damage that the seat's own actor took.
     pub taken: Micros,
     pub deaths: u32,
 }
@@ -148,7 +157,7 @@ pub struct Fight {
     /// From 1, and one more at each reset.
     pub attempt: u64,
     pub standing: Standing,
-    /// When it came to stand so.
+    /// When its standing last changed.
     pub since: Tick,
     pub started: Option<Tick>,
     /// What each of the encounter's `make` lines made. None if the room was too full.

@@ -20,13 +20,13 @@ pub struct Entry {
     /// The least that it may be cut to, if it is `cancellable`.
     pub shortest: Option<Micros>,
     pub from_hand: bool,
-    /// Of the command that planned it, or 0.
+    /// The number of the command that planned it, or 0.
     pub number: u64,
 }
 
 /// The running cast or a planned entry, in time from now.
 #[derive(Clone, Copy, Debug)]
-struct Stretch {
+struct Segment {
     start: Micros,
     end: Micros,
     /// The earliest and the latest that it may end, if it is `cancellable`.
@@ -44,29 +44,29 @@ pub struct Placement {
 
 /// A timeline laid out from now.
 pub struct Layout {
-    stretches: Vec<Stretch>,
+    segments: Vec<Segment>,
     running: bool,
 }
 
 impl Layout {
     pub fn new(running: Option<&Casting>, timeline: &Timeline, now: Tick) -> Self {
-        let mut stretches = Vec::with_capacity(timeline.0.len() + 1);
-        stretches.extend(running.map(|cast| {
+        let mut segments = Vec::with_capacity(timeline.0.len() + 1);
+        segments.extend(running.map(|cast| {
             let run = cast.elapsed_at(now);
             let leeway = cast.shortest.map(|shortest| (shortest - run, cast.full_windup - run));
-            Stretch { start: 0, end: cast.total_remaining_at(now), leeway }
+            Segment { start: 0, end: cast.total_remaining_at(now), leeway }
         }));
         for entry in &timeline.0 {
-            let start = stretches.last().map_or(0, |last| last.end);
+            let start = segments.last().map_or(0, |last| last.end);
             let leeway = entry.shortest.map(|least| (start.saturating_add(least), start.saturating_add(entry.full)));
-            stretches.push(Stretch { start, end: start.saturating_add(entry.length), leeway });
+            segments.push(Segment { start, end: start.saturating_add(entry.length), leeway });
         }
-        Self { stretches, running: running.is_some() }
+        Self { segments, running: running.is_some() }
     }
 
     /// When each planned entry starts.
     pub fn starts(&self) -> impl Iterator<Item = Micros> + '_ {
-        self.stretches.iter().skip(usize::from(self.running)).map(|stretch| stretch.start)
+        self.segments.iter().skip(usize::from(self.running)).map(|segment| segment.start)
     }
 
     /// For each `cancellable` entry, the runs of whole ticks at which it may be made to end instead.
@@ -76,17 +76,17 @@ impl Layout {
             let first = (after.div_euclid(MILLION) + 1).max(-(-earliest).div_euclid(MILLION)).max(1);
             first..=(before - 1).min(latest).div_euclid(MILLION)
         };
-        self.stretches.iter().enumerate().flat_map(move |(at, stretch)| {
-            let inside = stretch.leeway.map(|leeway| between(stretch.start, stretch.end, leeway));
-            let next = self.stretches.get(at + 1).filter(|next| next.leeway.is_none());
-            let hidden = stretch.leeway.zip(next).map(|(leeway, next)| between(next.start, next.end, leeway));
+        self.segments.iter().enumerate().flat_map(move |(at, segment)| {
+            let inside = segment.leeway.map(|leeway| between(segment.start, segment.end, leeway));
+            let next = self.segments.get(at + 1).filter(|next| next.leeway.is_none());
+            let hidden = segment.leeway.zip(next).map(|(leeway, next)| between(next.start, next.end, leeway));
             inside.into_iter().chain(hidden).map(move |ticks| (at, ticks))
         })
     }
 
     /// Every spot, ascending. Of each run of whole ticks, only the first `most`.
     pub fn spots(&self, most: usize) -> Vec<Micros> {
-        let ends = self.stretches.iter().map(|stretch| stretch.end).chain((!self.running).then_some(0));
+        let ends = self.segments.iter().map(|segment| segment.end).chain((!self.running).then_some(0));
         let ticks = self.resizings().flat_map(|(_, ticks)| ticks.take(most)).map(|tick| tick * MILLION);
         let mut spots: Vec<_> = ends.chain(ticks).collect();
         spots.sort_unstable();
@@ -96,13 +96,13 @@ impl Layout {
 
     pub fn place(&self, spot: Micros) -> Option<Placement> {
         let after = |at: usize, resize| Placement { index: at + 1 - usize::from(self.running), resize };
-        if let Some(at) = self.stretches.iter().rposition(|stretch| stretch.end == spot) {
+        if let Some(at) = self.segments.iter().rposition(|segment| segment.end == spot) {
             return Some(after(at, 0));
         }
         if spot == 0 && !self.running {
             return Some(Placement { index: 0, resize: 0 });
         }
         let (at, _) = self.resizings().find(|(_, ticks)| spot % MILLION == 0 && ticks.contains(&(spot / MILLION)))?;
-        Some(after(at, spot - self.stretches[at].end))
+        Some(after(at, spot - self.segments[at].end))
     }
 }

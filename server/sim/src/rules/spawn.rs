@@ -4,24 +4,24 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Access, Evaluated, Frame, Handle, Rules};
-use crate::agenda::Duty;
+use super::{Access, EvalContext, Evaluated, Handle, SimContext};
 use crate::input::Character;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
 use crate::output::{Change, Event, FaultKind, Part};
 use crate::state::{Actor, Life, PoolState, StatState};
+use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 /// Room for so many is made with an entity, so that a later tick need not allocate it.
 const USUAL_OWN_RULES: usize = 8;
 
 pub fn end_lifetimes(access: Access) {
-    access.rules().take_turns(Duty::Lifetime, |rules, who| {
-        let Actor { despawn_at, respawn_at, .. } = *rules.actor(who);
+    access.context().for_each_due(TimerKind::Lifetime, |ctx, who| {
+        let Actor { despawn_at, respawn_at, .. } = *ctx.actor(who);
         match despawn_at.into_iter().chain(respawn_at).min() {
-            Some(tick) if tick > rules.now() => rules.wake(Duty::Lifetime, who, tick),
-            Some(tick) if despawn_at == Some(tick) => rules.despawn(who),
-            Some(_) => rules.respawn(who),
+            Some(tick) if tick > ctx.now() => ctx.wake(TimerKind::Lifetime, who, tick),
+            Some(tick) if despawn_at == Some(tick) => ctx.despawn(who),
+            Some(_) => ctx.respawn(who),
             None => {}
         }
     });
@@ -39,12 +39,12 @@ pub struct Blueprint {
     pub despawn_at: Option<Tick>,
 }
 
-impl Rules<'_> {
-    pub fn blueprint(&mut self, making: &Making, frame: &mut Frame) -> Evaluated<Blueprint> {
-        let at = making.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, frame))?;
+impl SimContext<'_> {
+    pub fn blueprint(&mut self, making: &Making, eval: &mut EvalContext) -> Evaluated<Blueprint> {
+        let at = making.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, eval))?;
         let mut blueprint = Blueprint { archetype: Some(making.archetype), at: to_spot(at), ..Blueprint::default() };
         for (link, to) in &making.links {
-            let to = self.entity(to, frame)?.filter(|&to| !self.is_gone(to));
+            let to = self.entity(to, eval)?.filter(|&to| !self.is_gone(to));
             blueprint.links.push((*link, to.map(|to| to.id())));
         }
         Ok(blueprint)
@@ -55,11 +55,11 @@ impl Rules<'_> {
         summoner: Option<Handle>,
         making: &Making,
         lifetime: Option<&Num>,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<Option<ActorId>> {
-        let mut blueprint = self.blueprint(making, frame)?;
+        let mut blueprint = self.blueprint(making, eval)?;
         if let Some(lifetime) = lifetime {
-            let lifetime @ 1.. = self.micros(lifetime, frame)? else { return Ok(None) };
+            let lifetime @ 1.. = self.micros(lifetime, eval)? else { return Ok(None) };
             blueprint.despawn_at = Some(self.now() + due_tick(lifetime).max(1));
         }
         if let Some(summoner) = summoner {
@@ -84,15 +84,16 @@ impl Rules<'_> {
         register: impl FnOnce(&mut Self, Handle),
     ) -> Evaluated<Handle> {
         let catalog = self.catalog();
-        let who = self.enlist(&blueprint)?;
+        let who = self.allocate(&blueprint)?;
         register(self, who);
         let Some(archetype) = blueprint.archetype.map(|archetype| &catalog.archetypes[archetype]) else {
             return Ok(who);
         };
         let crossings = self.scratch.crossings.len();
         let effects = archetype.has.iter().chain(blueprint.character.iter().flat_map(|character| &character.effects));
-        let fresh: Vec<_> =
-            effects.filter_map(|&effect| Some((effect, self.endow(who, effect).filter(|held| held.fresh)?))).collect();
+        let fresh: Vec<_> = effects
+            .filter_map(|&effect| Some((effect, self.apply_innate(who, effect).filter(|held| held.fresh)?)))
+            .collect();
         self.fill_pools(who, |_| true);
         self.scratch.crossings.truncate(crossings);
         for &(pile, card) in &archetype.cards {
@@ -118,13 +119,13 @@ impl Rules<'_> {
     }
 
     /// Brings an entity into the room with its bases, links, empty pools and place.
-    fn enlist(&mut self, blueprint: &Blueprint) -> Evaluated<Handle> {
+    fn allocate(&mut self, blueprint: &Blueprint) -> Evaluated<Handle> {
         let (catalog, now) = (self.catalog(), self.now());
-        let has_room = self.roster.present.len() < self.room.setup.limits.entities as usize;
-        let who = has_room.then(|| self.roster.enlist(ActorId(self.room.last_actor + 1))).flatten();
+        let has_room = self.index.present.len() < self.room.setup.limits.entities as usize;
+        let who = has_room.then(|| self.index.allocate(ActorId(self.room.last_actor + 1))).flatten();
         let who = who.ok_or(FaultKind::TooManyEntities)?;
         self.room.last_actor += 1;
-        self.wipe(who);
+        self.reset_components(who);
         let Blueprint { archetype, owner, controlled, despawn_at, ref character, .. } = *blueprint;
         let grants = character.as_ref().map(|character| character.grants.clone()).unwrap_or_default();
         *self.actor_mut(who) =
@@ -149,10 +150,10 @@ impl Rules<'_> {
         let at = self.within_arena(blueprint.at);
         self.position_mut(who).motion.stand(at, now);
 
-        self.update_roster(who);
-        self.touch(who, Part::Whole);
+        self.update_index(who);
+        self.mark_changed(who, Part::Whole);
         self.emit(Event::Made { actor: who.id(), archetype, owner });
-        self.wake(Duty::Lifetime, who, despawn_at);
+        self.wake(TimerKind::Lifetime, who, despawn_at);
         let crossings = self.scratch.crossings.len();
         self.derive_all(who);
         self.scratch.crossings.truncate(crossings);
@@ -163,7 +164,7 @@ impl Rules<'_> {
         if self.is_gone(who) {
             return;
         }
-        self.vanish(who);
+        self.remove_entity(who);
         self.forget_rows(who);
         for other in self.everyone() {
             for link in 0..self.catalog().links.len() {
@@ -176,7 +177,7 @@ impl Rules<'_> {
     }
 
     /// Takes an entity out of the room, leaving it only what others may read. No section runs.
-    pub(super) fn vanish(&mut self, who: Handle) {
+    pub(super) fn remove_entity(&mut self, who: Handle) {
         self.drop_plans(who, Refusal::Dead);
         if let Some(cast) = self.free_slot(who) {
             cast.ended = true;
@@ -186,16 +187,16 @@ impl Rules<'_> {
         }
         if let Some(seat) = self.seat_of(who) {
             self.room.seats[seat.0 as usize].actor = None;
-            self.note(Change::Seat(seat));
+            self.record_change(Change::Seat(seat));
         }
         self.prompts_mut(who).0.clear();
         let actor = self.actor_mut(who);
         (actor.life, actor.despawn_at, actor.respawn_at) = (Life::Gone, None, None);
         self.derive_pools(who);
         self.stand_still(who);
-        self.update_roster(who);
-        self.agenda.forget(who);
-        self.touch(who, Part::Whole);
+        self.update_index(who);
+        self.timer_queue.forget(who);
+        self.mark_changed(who, Part::Whole);
         self.emit(Event::Despawned { actor: who.id() });
     }
 }

@@ -7,13 +7,13 @@ use crate::units::Serial;
 
 /// A use is large and most entities have none, so each lies in a box. The boxes are used again.
 #[derive(Default)]
-pub struct Loose {
+pub struct DetachedCasts {
     casts: FxHashMap<Serial, Box<Casting>>,
     #[expect(clippy::vec_box, reason = "it is the boxes that are kept")]
     spare: Vec<Box<Casting>>,
 }
 
-impl Loose {
+impl DetachedCasts {
     #[inline]
     pub fn add(&mut self, cast: Casting) {
         let boxed = match self.spare.pop() {

@@ -1,26 +1,19 @@
-//! Raises events: finds the rules that listen, runs them in order, and then lets casts hear.
+//! Dispatches events: finds the rules that listen, runs them in order, and then notifies casts.
 
 use ledger_lang::catalog::*;
 use ledger_lang::reason::StopReason;
 use smallvec::SmallVec;
 
 use super::casting::Stop;
-use super::roster::Listener;
-use super::{Frame, Handle, Rules, marks};
+use super::index::Listener;
+use super::{EvalContext, Handle, SimContext, flags};
 use crate::limits::RULE_EFFORT;
-use crate::state::{OwnRule, Turn};
+use crate::state::{Channel, OwnRule, Priority};
 use crate::units::*;
 
-/// Each kind of event, before and after.
-pub const CHANNELS: usize = 2 * (EventKind::Revived as usize + 1);
-
-pub fn channel(kind: EventKind, before: bool) -> usize {
-    2 * kind as usize + usize::from(before)
-}
-
-/// An event while it is being heard.
+/// An event while it is being dispatched.
 #[derive(Clone, Debug)]
-pub struct Happening {
+pub struct TriggerEvent {
     pub kind: EventKind,
     pub name: Option<EventName>,
     pub source: Option<Handle>,
@@ -28,7 +21,7 @@ pub struct Happening {
     pub by: Option<Handle>,
     pub tags: TagSet,
     pub flag: Option<EventFlag>,
-    /// The cast that it is about, which does not hear of itself.
+    /// The cast that it is about, which is not notified of its own event.
     pub cast: Option<Serial>,
     pub raw: Micros,
     pub amount: Micros,
@@ -37,7 +30,7 @@ pub struct Happening {
     pub cancelled: bool,
 }
 
-impl Happening {
+impl TriggerEvent {
     pub fn new(kind: EventKind, name: Option<EventName>, source: Option<Handle>, target: Option<Handle>) -> Self {
         Self {
             kind,
@@ -82,7 +75,7 @@ impl Happening {
         self.tags.contains_all(&pattern.having) && !self.tags.intersects(&pattern.without)
     }
 
-    /// The part of a pattern that nothing can change while the event is heard.
+    /// The part of a pattern that nothing can change while the event is dispatched.
     fn is_named_by(&self, pattern: &Pattern) -> bool {
         pattern.kind == self.kind
             && pattern.name.is_none_or(|name| match name {
@@ -94,101 +87,102 @@ impl Happening {
     }
 }
 
-impl Rules<'_> {
-    pub(super) fn happening(&self, frame: &Frame) -> Option<&Happening> {
-        self.scratch.happenings.get(frame.event?)
+impl SimContext<'_> {
+    pub(super) fn trigger(&self, eval: &EvalContext) -> Option<&TriggerEvent> {
+        self.scratch.triggers.get(eval.event?)
     }
 
-    /// Keeps an event where frames can refer to it, for as long as `run` takes.
-    pub(super) fn during<T>(&mut self, happening: Happening, run: impl FnOnce(&mut Self, usize) -> T) -> T {
-        let event = self.scratch.happenings.len();
-        self.scratch.happenings.push(happening);
+    /// Keeps an event where sections can refer to it, for as long as `run` takes.
+    pub(super) fn with_trigger<T>(&mut self, trigger: TriggerEvent, run: impl FnOnce(&mut Self, usize) -> T) -> T {
+        let event = self.scratch.triggers.len();
+        self.scratch.triggers.push(trigger);
         let result = run(self, event);
-        self.scratch.happenings.truncate(event);
+        self.scratch.triggers.truncate(event);
         result
     }
 
-    pub(super) fn raise(&mut self, happening: Happening) {
-        self.during(happening, Self::hear_after);
+    pub(super) fn raise(&mut self, trigger: TriggerEvent) {
+        self.with_trigger(trigger, Self::dispatch_after);
     }
 
-    pub(super) fn hear_after(&mut self, event: usize) {
+    pub(super) fn dispatch_after(&mut self, event: usize) {
         let start = self.gather_listeners(event, false, |_| true);
         for at in start..self.scratch.listeners.len() {
             self.run_rule(self.scratch.listeners[at], event);
         }
         self.scratch.listeners.truncate(start);
-        self.casts_hear(event);
+        self.dispatch_to_casts(event);
     }
 
     /// Runs the `before` rules stage by stage, for as long as `stands` says that the event does.
-    pub(super) fn hear_before(&mut self, event: usize, stands: impl Fn(&Self) -> bool) -> bool {
+    pub(super) fn dispatch_before(&mut self, event: usize, stands: impl Fn(&Self) -> bool) -> bool {
         let rules = &self.catalog().rules;
         let mut done = None;
         loop {
-            let version = self.roster.instances_version;
+            let version = self.index.instances_version;
             let start = self.gather_listeners(event, true, |rule| Some(rule.stage) > done);
             for at in start..self.scratch.listeners.len() {
                 let listener = self.scratch.listeners[at];
                 let stage = Some(rules[listener.rule].stage);
                 // The list serves every stage unless what is held has changed.
-                if stage != done && version != self.roster.instances_version {
+                if stage != done && version != self.index.instances_version {
                     break;
                 }
                 done = stage;
                 self.run_rule(listener, event);
-                if self.scratch.happenings[event].cancelled || !stands(self) {
+                if self.scratch.triggers[event].cancelled || !stands(self) {
                     self.scratch.listeners.truncate(start);
                     return false;
                 }
             }
             self.scratch.listeners.truncate(start);
-            if version == self.roster.instances_version {
+            if version == self.index.instances_version {
                 return true;
             }
         }
     }
 
-    /// Pushes the rules that may hear an event in running order, and tells where they start.
+    /// Pushes the rules that may match an event in running order, and tells where they start.
     #[inline]
     fn gather_listeners(&mut self, event: usize, before: bool, wanted: impl Fn(&Rule) -> bool) -> usize {
         let catalog = self.catalog();
         let scratch = &mut *self.scratch;
-        let (happening, listeners) = (&scratch.happenings[event], &mut scratch.listeners);
-        let (start, channel) = (listeners.len(), channel(happening.kind, before));
-        let hears = |rule: RuleId| happening.is_named_by(&catalog.rules[rule].pattern) && wanted(&catalog.rules[rule]);
+        let (trigger, listeners) = (&scratch.triggers[event], &mut scratch.listeners);
+        let (start, channel) = (listeners.len(), Channel::new(trigger.kind, before));
+        let matches = |rule: RuleId| trigger.is_named_by(&catalog.rules[rule].pattern) && wanted(&catalog.rules[rule]);
         for party in [Party::By, Party::Of] {
-            let Some(holder) = happening.party(party) else { continue };
-            let (effects, mark) = (&self.effects[holder.row()], marks::listens(channel, party));
-            if effects.marks & mark == 0 {
+            let Some(holder) = trigger.party(party) else { continue };
+            let effects = &self.effects[holder.row()];
+            if effects.listens[party as usize] & channel.bit() == 0 {
                 continue;
             }
             scratch.effort += effects.held.len();
-            for &OwnRule { serial, rule, turn, .. } in effects.own_rules.iter().filter(|own| own.mark == mark) {
-                if hears(rule) {
-                    listeners.push(Listener { holder, serial, rule, turn });
+            let own_rules = effects.own_rules.iter().filter(|own| own.channel == channel && own.party == party);
+            for &OwnRule { serial, rule, priority, .. } in own_rules {
+                if matches(rule) {
+                    listeners.push(Listener { holder, serial, rule, priority });
                 }
             }
         }
-        listeners.extend(self.roster.watchers[channel].iter().filter(|watcher| hears(watcher.rule)));
-        scratch.effort += self.roster.watchers[channel].len() + RULE_EFFORT * (listeners.len() - start);
-        listeners[start..].sort_unstable_by_key(|listener| (listener.turn, listener.rule, listener.serial));
+        listeners.extend(self.index.watchers.0[channel.index()].iter().filter(|watcher| matches(watcher.rule)));
+        scratch.effort += self.index.watchers.0[channel.index()].len() + RULE_EFFORT * (listeners.len() - start);
+        listeners[start..].sort_unstable_by_key(|listener| (listener.priority, listener.rule, listener.serial));
         start
     }
 
     fn run_rule(&mut self, Listener { holder, serial, rule: id, .. }: Listener, event: usize) {
         let (rule, now) = (&self.catalog().rules[id], self.now());
         let effort = self.check_effort();
-        self.unless_faulted(effort, rule.span);
-        let happening = &self.scratch.happenings[event];
+        self.report_fault(effort, rule.span);
+        let trigger = &self.scratch.triggers[event];
         let is_own = rule.pattern.subject == Subject::Holder;
         let answers_when_dead = || {
             matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived)
                 || (rule.before && rule.pattern.party == Party::By && is_own)
         };
         if self.scratch.halted
-            || !happening.is_tagged_for(&rule.pattern)
-            || (happening.flag == Some(EventFlag::Triggered) && !rule.hears_triggered)
+            || !trigger.is_tagged_for(&rule.pattern)
+            || (trigger.flag == Some(EventFlag::Triggered) && !rule.hears_triggered)
             || !(self.is_alive(holder) || answers_when_dead())
             || self.scratch.running_rules.contains(&(serial, id))
         {
@@ -197,11 +191,12 @@ impl Rules<'_> {
         let Some(instance) = self.effects(holder).get(serial) else { return };
         let last_ran = || instance.ran.iter().find(|ran| ran.0 == id).map(|ran| ran.1);
         let resting = rule.once_per.as_ref().and_then(|rest| Some((rest, last_ran()?)));
-        let frame = Frame { event: Some(event), rule: Some(id), ..Frame::of_effect(holder, rule.effect, serial) };
+        let eval =
+            EvalContext { event: Some(event), rule: Some(id), ..EvalContext::of_effect(holder, rule.effect, serial) };
         // One of the holder's own was gathered by its event's name and subject.
-        if !(is_own || self.fits(&rule.pattern, &frame))
-            || resting.is_some_and(|(rest, last_ran)| moment(now - last_ran) < self.length(rest, &frame))
-            || !self.allows(&rule.pattern, &frame)
+        if !(is_own || self.fits(&rule.pattern, &eval))
+            || resting.is_some_and(|(rest, last_ran)| moment(now - last_ran) < self.length(rest, &eval))
+            || !self.allows(&rule.pattern, &eval)
         {
             return;
         }
@@ -210,73 +205,73 @@ impl Rules<'_> {
             instance.ran.push((id, now));
         }
         self.scratch.running_rules.push((serial, id));
-        self.run_section(&rule.body, &frame);
+        self.run_section(&rule.body, &eval);
         self.scratch.running_rules.pop();
     }
 
-    /// Whether the frame's event has the pattern's kind, name, subject and tags.
-    fn fits(&self, pattern: &Pattern, frame: &Frame) -> bool {
-        let (Some(happening), Some(holder)) = (self.happening(frame), frame.holder) else { return false };
+    /// Whether the section's event has the pattern's kind, name, subject and tags.
+    fn fits(&self, pattern: &Pattern, eval: &EvalContext) -> bool {
+        let (Some(trigger), Some(holder)) = (self.trigger(eval), eval.holder) else { return false };
         let concerns = |party: Handle| match pattern.subject {
             Subject::Holder => party == holder,
-            Subject::Source => self.own_instance(frame).is_some_and(|instance| instance.source == Some(party.id())),
-            Subject::Target => frame.target.actor() == Some(party.id()),
+            Subject::Source => self.own_instance(eval).is_some_and(|instance| instance.source == Some(party.id())),
+            Subject::Target => eval.target.actor() == Some(party.id()),
             Subject::Link(link) => self.links(holder).0[link.index()] == Some(party.id()),
             Subject::AnyAlly => self.related(Relation::Allies, holder, party),
             Subject::AnyEnemy => self.related(Relation::Enemies, holder, party),
             Subject::Anyone => true,
         };
-        happening.is_named_by(pattern)
-            && happening.party(pattern.party).is_some_and(concerns)
-            && happening.is_tagged_for(pattern)
+        trigger.is_named_by(pattern)
+            && trigger.party(pattern.party).is_some_and(concerns)
+            && trigger.is_tagged_for(pattern)
     }
 
     /// Whether the pattern's `when` holds.
-    fn allows(&mut self, pattern: &Pattern, frame: &Frame) -> bool {
-        pattern.when.as_ref().is_none_or(|when| self.test(when, frame) == Some(true))
+    fn allows(&mut self, pattern: &Pattern, eval: &EvalContext) -> bool {
+        pattern.when.as_ref().is_none_or(|when| self.test(when, eval) == Some(true))
     }
 
     #[inline]
-    fn casts_hear(&mut self, event: usize) {
-        let happening = &self.scratch.happenings[event];
+    fn dispatch_to_casts(&mut self, event: usize) {
+        let trigger = &self.scratch.triggers[event];
         let listens = |ability: &Ability| !ability.interrupts.is_empty() || !ability.pushes.is_empty();
-        let may_hear = |who: Option<Handle>| {
+        let may_react = |who: Option<Handle>| {
             let cast = who.and_then(|who| self.cast(who).running.as_deref());
             cast.is_some_and(|cast| listens(&self.catalog().abilities[cast.ability]))
         };
-        if may_hear(happening.source) || may_hear(happening.target) || !self.roster.watching_casts.is_empty() {
-            self.each_cast_hears(event);
+        if may_react(trigger.source) || may_react(trigger.target) || !self.index.watching_casts.is_empty() {
+            self.dispatch_to_each_cast(event);
         }
     }
 
     #[inline(never)]
-    fn each_cast_hears(&mut self, event: usize) {
-        let happening = &self.scratch.happenings[event];
+    fn dispatch_to_each_cast(&mut self, event: usize) {
+        let trigger = &self.scratch.triggers[event];
         let mut casters: SmallVec<[Handle; 4]> = SmallVec::new();
-        for caster in happening.source.iter().chain(&happening.target).chain(&self.roster.watching_casts) {
+        for caster in trigger.source.iter().chain(&trigger.target).chain(&self.index.watching_casts) {
             if self.cast(*caster).running.is_some() && !casters.contains(caster) {
                 casters.push(*caster);
             }
         }
         for caster in casters {
-            self.cast_hears(caster, event);
+            self.dispatch_to_cast(caster, event);
         }
     }
 
-    fn cast_hears(&mut self, caster: Handle, event: usize) {
-        let Happening { source, cast: about, .. } = self.scratch.happenings[event];
+    fn dispatch_to_cast(&mut self, caster: Handle, event: usize) {
+        let TriggerEvent { source, cast: about, .. } = self.scratch.triggers[event];
         let Some(cast) = self.cast(caster).running.as_deref().filter(|cast| Some(cast.serial) != about) else { return };
         let (ability, serial) = (&self.catalog().abilities[cast.ability], cast.serial);
-        let frame = Frame { event: Some(event), ..Frame::of_cast(caster, cast) };
-        if ability.interrupts.iter().any(|pattern| self.fits(pattern, &frame) && self.allows(pattern, &frame)) {
+        let eval = EvalContext { event: Some(event), ..EvalContext::of_cast(caster, cast) };
+        if ability.interrupts.iter().any(|pattern| self.fits(pattern, &eval) && self.allows(pattern, &eval)) {
             self.end_cast(caster, serial, Some(Stop { by: source, ..StopReason::Interrupted.into() }));
             return;
         }
         for (line, push) in ability.pushes.iter().enumerate() {
             let pushable =
                 self.running(caster, serial).is_some_and(|cast| !cast.gone_off && cast.pushes[line] < push.at_most);
-            if pushable && self.fits(&push.pattern, &frame) && self.allows(&push.pattern, &frame) {
-                let by = self.length(&push.by, &frame);
+            if pushable && self.fits(&push.pattern, &eval) && self.allows(&push.pattern, &eval) {
+                let by = self.length(&push.by, &eval);
                 self.push_back(caster, line, by);
             }
         }
@@ -285,41 +280,44 @@ impl Rules<'_> {
     /// Indexes the rules of an instance that is now held.
     pub(super) fn start_listening(&mut self, holder: Handle, effect: EffectId, serial: Serial) {
         let catalog = self.catalog();
-        self.roster.instances += 1;
-        self.roster.instances_version += 1;
-        let (effects, marks) = (&mut self.effects[holder.row()], marks::of(catalog, effect));
-        effects.marks |= marks;
+        self.index.instances += 1;
+        self.index.instances_version += 1;
+        let (effects, flags) = (&mut self.effects[holder.row()], flags::of(&catalog.effects[effect]));
+        effects.flags |= flags;
         effects.immune.insert_all(&catalog.effects[effect].immune);
         if let Some(instance) = effects.get_mut(serial) {
-            instance.marks = marks;
+            instance.flags = flags;
         }
         for &id in &catalog.effects[effect].rules {
             let rule = &catalog.rules[id];
-            let (channel, turn) = (channel(rule.pattern.kind, rule.before), Turn::of(rule));
+            let (channel, priority) = (Channel::new(rule.pattern.kind, rule.before), Priority::of(rule));
             if rule.pattern.subject == Subject::Holder {
-                let mark = marks::listens(channel, rule.pattern.party);
-                effects.own_rules.push(OwnRule { mark, serial, rule: id, turn });
+                let party = rule.pattern.party;
+                effects.listens[party as usize] |= channel.bit();
+                effects.own_rules.push(OwnRule { channel, party, serial, rule: id, priority });
             } else {
-                self.roster.watchers[channel].push(Listener { holder, serial, rule: id, turn });
+                self.index.watchers.0[channel.index()].push(Listener { holder, serial, rule: id, priority });
             }
         }
     }
 
-    /// Takes out those of one that is no longer.
+    /// Removes the rules of an instance that is no longer held from the indexes.
     pub(super) fn stop_listening(&mut self, holder: Handle, effect: EffectId, serial: Serial) {
         let catalog = self.catalog();
-        self.roster.instances -= 1;
-        self.roster.instances_version += 1;
+        self.index.instances -= 1;
+        self.index.instances_version += 1;
         let effects = self.effects_mut(holder);
-        effects.marks = effects.held.iter().fold(0, |marks, held| marks | held.marks);
+        effects.flags = effects.held.iter().fold(0, |flags, held| flags | held.flags);
         if !catalog.effects[effect].rules.is_empty() {
             effects.own_rules.retain(|own| own.serial != serial);
+            effects.listens = [0; 2];
+            effects.own_rules.iter().for_each(|own| effects.listens[own.party as usize] |= own.channel.bit());
         }
         if !catalog.effects[effect].immune.is_empty() {
             effects.immune = effects.held.iter().flat_map(|held| catalog.effects[held.effect].immune.iter()).collect();
         }
         for channel in watched_channels(catalog, effect) {
-            self.roster.watchers[channel].retain(|watcher| watcher.serial != serial);
+            self.index.watchers.0[channel.index()].retain(|watcher| watcher.serial != serial);
         }
     }
 
@@ -328,13 +326,15 @@ impl Rules<'_> {
         let ability = &self.catalog().abilities[ability];
         let mut patterns = ability.interrupts.iter().chain(ability.pushes.iter().map(|push| &push.pattern));
         if patterns.any(|pattern| pattern.subject != Subject::Holder) {
-            let at = self.roster.watching_casts.partition_point(|&other| other < caster);
-            self.roster.watching_casts.insert(at, caster);
+            let at = self.index.watching_casts.partition_point(|&other| other < caster);
+            self.index.watching_casts.insert(at, caster);
         }
     }
 }
 
-fn watched_channels(catalog: &Catalog, effect: EffectId) -> impl Iterator<Item = usize> {
+fn watched_channels(catalog: &Catalog, effect: EffectId) -> impl Iterator<Item = Channel> {
     let rules = catalog.effects[effect].rules.iter().map(|&id| &catalog.rules[id]);
-    rules.filter(|rule| rule.pattern.subject != Subject::Holder).map(|rule| channel(rule.pattern.kind, rule.before))
+    rules
+        .filter(|rule| rule.pattern.subject != Subject::Holder)
+        .map(|rule| Channel::new(rule.pattern.kind, rule.before))
 }

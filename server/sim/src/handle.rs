@@ -10,7 +10,7 @@ pub type Row = usize;
 /// Rows for more entities than memory could hold, and ids for a million a day over three thousand years.
 const ROW_BITS: u32 = 24;
 
-/// An entity's lasting id with its row, in one word, since every frame and event holds several. They sort by id.
+/// An entity's lasting id with its row, in one word, since every context and event holds several. They sort by id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Handle(NonZeroU64);
 

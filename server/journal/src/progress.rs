@@ -6,33 +6,33 @@ use serde::{Deserialize, Serialize};
 
 /// It only rises. A room with no encounter stays before attempt 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Stage {
+pub struct Progress {
     pub attempt: u64,
-    pub part: Part,
+    pub phase: Phase,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Part {
+pub enum Phase {
     Before,
     During,
     After,
 }
 
-impl Stage {
+impl Progress {
     pub fn of(sim: &Sim) -> Self {
-        let Some(fight) = sim.fight() else { return Self { attempt: 0, part: Part::Before } };
-        let part = match fight.standing {
-            Standing::Waiting => Part::Before,
-            Standing::Running => Part::During,
-            Standing::Won | Standing::Lost => Part::After,
+        let Some(fight) = sim.fight() else { return Self { attempt: 0, phase: Phase::Before } };
+        let phase = match fight.standing {
+            Standing::Waiting => Phase::Before,
+            Standing::Running => Phase::During,
+            Standing::Won | Standing::Lost => Phase::After,
         };
-        Self { attempt: fight.attempt, part }
+        Self { attempt: fight.attempt, phase }
     }
 
-    /// The attempts that were won, lost, or reset in mid-fight, on the way to a later stage.
+    /// The attempts that were won, lost, or reset in mid-fight, on the way to later progress.
     pub fn finished_by(self, later: Self) -> impl Iterator<Item = u64> {
-        let left = self.part == Part::During && later.attempt != self.attempt;
-        let ended = later.part == Part::After && later != self;
+        let left = self.phase == Phase::During && later.attempt != self.attempt;
+        let ended = later.phase == Phase::After && later != self;
         left.then_some(self.attempt).into_iter().chain(ended.then_some(later.attempt))
     }
 }

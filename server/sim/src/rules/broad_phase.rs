@@ -13,9 +13,9 @@ const BLOCK: usize = u64::BITS as usize;
 
 /// The least x and y, and the greatest.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Extent([f32; 2], [f32; 2]);
+pub struct Aabb([f32; 2], [f32; 2]);
 
-impl Extent {
+impl Aabb {
     pub const EVERYWHERE: Self = Self([f32::NEG_INFINITY; 2], [f32::INFINITY; 2]);
 
     /// Holds all that is within `reach` of the straight way between two places.
@@ -46,16 +46,16 @@ impl Extent {
 
 /// A list of boxes, which finds those that meet another in the list's order, and 64 at a time.
 #[derive(Default)]
-pub struct Extents {
-    each: Vec<Extent>,
+pub struct BroadPhase {
+    each: Vec<Aabb>,
     /// For each block of `each`, axis and band: a bit for each box that lies in it.
     blocks: Vec<[[u64; BANDS]; 2]>,
 }
 
-/// How far a search of [`Extents`] has come. The list must not change meanwhile.
+/// How far a search of [`BroadPhase`] has come. The list must not change meanwhile.
 pub struct Search {
-    window: Extent,
-    /// The window's, on each axis.
+    window: Aabb,
+    /// The bands that the window lies in, on each axis.
     bands: [(usize, usize); 2],
     next_block: usize,
     /// Of the block before that.
@@ -63,27 +63,27 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn of(window: Extent) -> Self {
+    pub fn of(window: Aabb) -> Self {
         Self { window, bands: [window.bands(0), window.bands(1)], next_block: 0, left: 0 }
     }
 
-    pub fn shrink_to(&mut self, window: Extent) {
+    pub fn shrink_to(&mut self, window: Aabb) {
         *self = Self { next_block: self.next_block, left: self.left, ..Self::of(window) };
     }
 }
 
-impl Extents {
+impl BroadPhase {
     /// Adds a box, for [`Self::set`] to place.
     pub fn push(&mut self) {
-        self.each.push(Extent::about([0.0; 3], 0.0));
+        self.each.push(Aabb::about([0.0; 3], 0.0));
         self.blocks.resize(self.each.len().div_ceil(BLOCK), [[0; BANDS]; 2]);
         self.flip(self.each.len() - 1);
     }
 
-    pub fn set(&mut self, at: usize, extent: Extent) {
-        if self.each[at] != extent {
+    pub fn set(&mut self, at: usize, aabb: Aabb) {
+        if self.each[at] != aabb {
             self.flip(at);
-            self.each[at] = extent;
+            self.each[at] = aabb;
             self.flip(at);
         }
     }
@@ -96,7 +96,7 @@ impl Extents {
         }
     }
 
-    /// Those after it move up.
+    /// Removes a box, and shifts those after it down by one.
     pub fn remove(&mut self, at: usize) {
         self.each.remove(at);
         let mut staying = (1 << (at % BLOCK)) - 1;
@@ -140,29 +140,29 @@ impl Extents {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::state::Chance;
+    use crate::state::Rng;
 
-    fn any_extent(chance: &mut Chance) -> Extent {
+    fn any_aabb(chance: &mut Rng) -> Aabb {
         let scale = [10.0, 200.0, 5_000.0, 1e9][chance.below(4)];
         let [x, y, east, north] = [scale, scale, scale / 9.0, 20.0].map(|scale| (chance.unit() - 0.5) * scale);
-        Extent::along([x, y, 0.0], [x + east, y + north, 0.0], 10.0 * chance.unit())
+        Aabb::along([x, y, 0.0], [x + east, y + north, 0.0], 10.0 * chance.unit())
     }
 
     #[test]
     fn a_search_finds_what_testing_every_box_finds() {
-        let (mut extents, mut chance, mut longest) = (Extents::default(), Chance::new(1), 0);
+        let (mut broad_phase, mut chance, mut longest) = (BroadPhase::default(), Rng::new(1), 0);
         for turn in 0..3_000 {
-            if extents.each.is_empty() || chance.unit() < if turn < 1_500 { 0.6 } else { 0.35 } {
-                extents.push();
-                extents.set(chance.below(extents.each.len()), any_extent(&mut chance));
+            if broad_phase.each.is_empty() || chance.unit() < if turn < 1_500 { 0.6 } else { 0.35 } {
+                broad_phase.push();
+                broad_phase.set(chance.below(broad_phase.each.len()), any_aabb(&mut chance));
             } else {
-                extents.remove(chance.below(extents.each.len()));
+                broad_phase.remove(chance.below(broad_phase.each.len()));
             }
-            longest = extents.each.len().max(longest);
-            for window in [any_extent(&mut chance), Extent::EVERYWHERE] {
+            longest = broad_phase.each.len().max(longest);
+            for window in [any_aabb(&mut chance), Aabb::EVERYWHERE] {
                 let mut search = Search::of(window);
-                let meeting = (0..extents.each.len()).filter(|&at| extents.each[at].meets(&window));
-                assert!(std::iter::from_fn(|| extents.next(&mut search)).eq(meeting), "on turn {turn}");
+                let meeting = (0..broad_phase.each.len()).filter(|&at| broad_phase.each[at].meets(&window));
+                assert!(std::iter::from_fn(|| broad_phase.next(&mut search)).eq(meeting), "on turn {turn}");
             }
         }
         assert!(longest > 3 * BLOCK);

@@ -3,19 +3,13 @@
 //! A record is its body's length (4 bytes), a tag (1), a CRC-32 of those five (4), the body, and the body's CRC-32 (4).
 //! Numbers are little-endian.
 
-use bincode::config::standard;
-use serde::Serialize;
+use ledger_sim::save::{self, Decoder};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 
 const HEAD_BYTES: usize = 9;
 const CHECK_BYTES: usize = 4;
-
-/// A body up to this size may decode to at most [`SMALL_DECODED_BYTES`], so a false length in it reserves little.
-const SMALL_BODY_BYTES: usize = 64 << 10;
-const SMALL_DECODED_BYTES: usize = 16 * SMALL_BODY_BYTES;
-const MAX_DECODED_BYTES: usize = 256 << 20;
 
 pub struct Format {
     pub name: &'static str,
@@ -29,7 +23,7 @@ impl Format {
         out.extend(self.version.to_le_bytes());
     }
 
-    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<Frames<'a>, Error> {
+    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<Records<'a>, Error> {
         if !bytes.iter().zip(self.magic).all(|(found, wanted)| found == wanted) {
             return Err(Error::WrongKind(self.name));
         }
@@ -37,7 +31,7 @@ impl Format {
         match u32::from_le_bytes(*version) {
             0 => Err(Error::Damaged { at: self.magic.len(), why: "there is no format 0" }),
             found if found > self.version => Err(Error::NewerFormat { found, known: self.version }),
-            _ => Ok(Frames { bytes, at: self.magic.len() + version.len() }),
+            found => Ok(Records { bytes, version: found, at: self.magic.len() + version.len() }),
         }
     }
 }
@@ -55,20 +49,6 @@ pub fn put(out: &mut Vec<u8>, tag: u8, fill: impl FnOnce(&mut Vec<u8>)) {
     out.extend(body_check);
 }
 
-pub fn encode(value: &impl Serialize, out: &mut Vec<u8>) {
-    bincode::serde::encode_into_std_write(value, out, standard()).expect("a record holds nothing that cannot be saved");
-}
-
-/// A value, and the bytes after it.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<(T, &[u8])> {
-    let decoded = if bytes.len() <= SMALL_BODY_BYTES {
-        bincode::serde::decode_from_slice(bytes, standard().with_limit::<SMALL_DECODED_BYTES>())
-    } else {
-        bincode::serde::decode_from_slice(bytes, standard().with_limit::<MAX_DECODED_BYTES>())
-    };
-    decoded.ok().map(|(value, read)| (value, &bytes[read..]))
-}
-
 fn check(bytes: &[u8]) -> [u8; CHECK_BYTES] {
     crc32fast::hash(bytes).to_le_bytes()
 }
@@ -81,13 +61,13 @@ fn head(bytes: &[u8]) -> Option<(usize, u8)> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Frame<'a> {
+pub struct Record<'a> {
     pub at: usize,
     pub tag: u8,
     pub body: &'a [u8],
 }
 
-impl Frame<'_> {
+impl Record<'_> {
     pub fn damaged(&self, why: &'static str) -> Error {
         Error::Damaged { at: self.at, why }
     }
@@ -96,33 +76,49 @@ impl Frame<'_> {
         self.damaged("a record is malformed")
     }
 
-    pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        decode(self.body).filter(|(_, rest)| rest.is_empty()).map(|(value, _)| value).ok_or(self.malformed())
+    pub fn misplaced(&self) -> Error {
+        self.damaged("a record is out of place")
+    }
+
+    pub fn unreadable(&self, error: save::Error) -> Error {
+        match error {
+            save::Error::Malformed => self.malformed(),
+            save::Error::Newer(_) | save::Error::UnknownName(_) => Error::Unreadable(error),
+        }
+    }
+
+    /// Reads the body, which must be one value and no more.
+    pub fn decode<T: DeserializeOwned>(&self, decoder: &Decoder) -> Result<T, Error> {
+        let mut rest = self.body;
+        let value = decoder.read(&mut rest).map_err(|error| self.unreadable(error))?;
+        if rest.is_empty() { Ok(value) } else { Err(self.malformed()) }
     }
 }
 
 /// The sound records, up to the first that is not.
 #[derive(Clone)]
-pub struct Frames<'a> {
+pub struct Records<'a> {
     bytes: &'a [u8],
+    /// The file's format.
+    pub version: u32,
     /// Where the last record given ends.
     pub at: usize,
 }
 
-impl<'a> Iterator for Frames<'a> {
-    type Item = Frame<'a>;
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
 
-    fn next(&mut self) -> Option<Frame<'a>> {
+    fn next(&mut self) -> Option<Record<'a>> {
         let rest = &self.bytes[self.at..];
         let (length, tag) = head(rest)?;
         let (body, after) = rest[HEAD_BYTES..].split_at_checked(length)?;
-        let frame = after.starts_with(&check(body)).then_some(Frame { at: self.at, tag, body })?;
+        let record = after.starts_with(&check(body)).then_some(Record { at: self.at, tag, body })?;
         self.at += HEAD_BYTES + length + CHECK_BYTES;
-        Some(frame)
+        Some(record)
     }
 }
 
-impl Frames<'_> {
+impl Records<'_> {
     /// Once the sound records have run out: a tail may be torn, but then no record begins after it.
     pub fn check_tail(&self) -> Result<(), Error> {
         let rest = &self.bytes[self.at..];

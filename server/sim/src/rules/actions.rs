@@ -5,76 +5,76 @@ use ledger_lang::reason::StopReason;
 use smallvec::SmallVec;
 
 use super::applying::Application;
-use super::bounds::Blame;
+use super::bounds::Attribution;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
-use super::values::Which;
-use super::{Evaluated, Frame, Handle, Rules};
+use super::values::InstanceFilter;
+use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::Removal;
 use crate::state::Goal;
 use crate::units::*;
 use crate::value::Value;
 
-impl Rules<'_> {
-    pub(super) fn do_deed(
+impl SimContext<'_> {
+    pub(super) fn run_targeted(
         &mut self,
         statement: &Statement,
         who: Option<Handle>,
         deed: &Deed,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<Value> {
-        let source = self.doer(statement, frame)?;
-        let blame = Blame { source, cause: frame.cause(), tags: TagSet::default() };
+        let source = self.source(statement, eval)?;
+        let attribution = Attribution { source, cause: eval.cause(), tags: TagSet::default() };
         match deed {
             Deed::Gain(place, amount) => {
-                if let Some(place) = self.resolve(place, who, frame)? {
-                    let amount = self.number(amount, frame)?;
-                    self.gain(place, amount, &blame)?;
+                if let Some(place) = self.resolve(place, who, eval)? {
+                    let amount = self.number(amount, eval)?;
+                    self.gain(place, amount, &attribution)?;
                 }
             }
             Deed::Set(place, value) => {
-                if let Some(place) = self.resolve(place, who, frame)? {
-                    let value = self.value(value, frame)?;
-                    self.set(place, value, &blame);
+                if let Some(place) = self.resolve(place, who, eval)? {
+                    let value = self.value(value, eval)?;
+                    self.set(place, value, &attribution);
                 }
             }
             _ => {
                 if let Some(who) = who.filter(|&who| !self.is_gone(who)) {
-                    return self.do_to(who, deed, blame, statement, frame);
+                    return self.run_on(who, deed, attribution, statement, eval);
                 }
             }
         }
         Ok(Value::Unset)
     }
 
-    fn do_to(
+    fn run_on(
         &mut self,
         who: Handle,
         deed: &Deed,
-        mut blame: Blame,
+        mut attribution: Attribution,
         statement: &Statement,
-        frame: &mut Frame,
+        eval: &mut EvalContext,
     ) -> Evaluated<Value> {
-        let source = blame.source;
+        let source = attribution.source;
         self.scratch.effort += self.effects(who).held.len();
         match deed {
             Deed::Hit { heal, amount, tags } => {
-                let amount = self.micros(amount, frame)?;
-                blame.tags = self.carried_by(frame);
-                blame.tags.insert_all(tags);
-                let landed = self.hit(who, *heal, amount, blame, frame.rule.is_some(), statement.span);
+                let amount = self.micros(amount, eval)?;
+                attribution.tags = self.carried_by(eval);
+                attribution.tags.insert_all(tags);
+                let landed = self.hit(who, *heal, amount, attribution, eval.rule.is_some(), statement.span);
                 return Ok(Value::Number(from_micros(landed)));
             }
             Deed::Apply(effect, length) => {
-                let length = length.as_ref().map(|length| self.micros(length, frame)).transpose()?;
-                let application = Application { effect: *effect, source, carried: self.carried_by(frame), length };
+                let length = length.as_ref().map(|length| self.micros(length, eval)).transpose()?;
+                let application = Application { effect: *effect, source, carried: self.carried_by(eval), length };
                 return Ok(Value::Truth(self.apply(who, application)?));
             }
             Deed::Remove { count, what, applied_by } => {
-                let count = count.as_ref().map(|count| self.number(count, frame)).transpose()?.map(whole_count);
-                let applied_by = applied_by.as_ref().map(|by| self.entity(by, frame)).transpose()?;
-                let matching = self.matching(Which { holder: Some(who), what: *what, source: applied_by });
+                let count = count.as_ref().map(|count| self.number(count, eval)).transpose()?.map(whole_count);
+                let applied_by = applied_by.as_ref().map(|by| self.entity(by, eval)).transpose()?;
+                let matching = self.matching(InstanceFilter { holder: Some(who), what: *what, source: applied_by });
                 let serials = matching.map(|instance| instance.serial);
                 let serials: SmallVec<[_; 8]> = match count {
                     Some(count) => serials.rev().take(count).collect(),
@@ -90,32 +90,32 @@ impl Rules<'_> {
                 return Ok(Value::Truth(self.stop_cast_if(who, stop, |ability| !ability.uninterruptible)));
             }
             Deed::Revive(amount) => {
-                let amount = self.micros(amount, frame)?;
-                self.revive(who, amount, &blame);
+                let amount = self.micros(amount, eval)?;
+                self.revive(who, amount, &attribution);
             }
             Deed::Reset(ability) => {
-                if let Some(ability) = self.ability(ability, frame)? {
+                if let Some(ability) = self.ability(ability, eval)? {
                     self.reset_cooldown(who, ability);
                 }
             }
             Deed::Draw(count) => {
-                let count = whole_count(self.number(count, frame)?);
+                let count = whole_count(self.number(count, eval)?);
                 self.draw(who, count);
             }
             Deed::Card(card, pile) => {
-                if let Some(card) = self.ability(card, frame)? {
+                if let Some(card) = self.ability(card, eval)? {
                     self.add_card(who, *pile, card)?;
                 }
             }
-            Deed::MoveCards { cards, from, to } => self.move_cards(who, cards, *from, *to, frame)?,
+            Deed::MoveCards { cards, from, to } => self.move_cards(who, cards, *from, *to, eval)?,
             Deed::Shuffle(pile) => self.shuffle(who, *pile),
             Deed::UnplanAll => self.unplan_all(who),
             Deed::Ask { question, low, high, within } => {
-                let range = (self.micros(low, frame)?, self.micros(high, frame)?);
-                let within = self.micros(within, frame)?;
-                self.ask(who, *question, range, within, frame)?;
+                let range = (self.micros(low, eval)?, self.micros(high, eval)?);
+                let within = self.micros(within, eval)?;
+                self.ask(who, *question, range, within, eval)?;
             }
-            Deed::Walk(to) | Deed::Face(to) | Deed::Move(to) => match (self.place(to, frame)?, deed) {
+            Deed::Walk(to) | Deed::Face(to) | Deed::Move(to) => match (self.place(to, eval)?, deed) {
                 (Some(to), Deed::Walk(_)) => self.walk(who, Some(Goal::Place(to_spot(to)))),
                 (Some(to), Deed::Face(_)) => self.face(who, to),
                 (Some(to), _) => self.put_at(who, to_spot(to)),
@@ -123,8 +123,8 @@ impl Rules<'_> {
             },
             Deed::Halt => self.walk(who, None),
             Deed::Push { distance, from, over } => {
-                let (distance, from) = (self.number(distance, frame)?, self.place(from, frame)?);
-                let over = over.as_ref().map_or(Ok(0), |over| self.micros(over, frame))?;
+                let (distance, from) = (self.number(distance, eval)?, self.place(from, eval)?);
+                let over = over.as_ref().map_or(Ok(0), |over| self.micros(over, eval))?;
                 if let Some(from) = from {
                     self.push(who, from, distance, due_tick(over));
                 }
@@ -137,13 +137,13 @@ impl Rules<'_> {
     }
 
     /// The tags that ride on what a section does.
-    fn carried_by(&self, frame: &Frame) -> TagSet {
-        match frame.owner {
+    fn carried_by(&self, eval: &EvalContext) -> TagSet {
+        match eval.owner {
             Owner::Nobody => TagSet::default(),
             Owner::Cast(ability, _) => self.catalog().abilities[ability].carried.clone(),
             Owner::Effect(effect, _) => {
                 let mut tags = self.catalog().effects[effect].carried.clone();
-                if let Some(instance) = self.own_instance(frame).filter(|_| frame.rule.is_none()) {
+                if let Some(instance) = self.own_instance(eval).filter(|_| eval.rule.is_none()) {
                     tags.insert_all(&instance.carried);
                 }
                 tags

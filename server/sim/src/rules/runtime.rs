@@ -5,24 +5,24 @@ use std::sync::Arc;
 use bevy_ecs::prelude::Resource;
 use ledger_lang::Catalog;
 
-use super::{Roster, Scratch};
-use crate::agenda::Agenda;
+use super::{EntityIndex, Scratch};
 use crate::output::Output;
+use crate::timer_queue::TimerQueue;
 use crate::units::Tick;
 
 /// The World keeps room for 64 of any resource, so the large parts are boxed.
 #[derive(Resource)]
-pub struct Workings {
+pub struct Runtime {
     pub catalog: Arc<Catalog>,
-    pub agenda: Box<Agenda>,
-    pub roster: Box<Roster>,
+    pub timer_queue: Box<TimerQueue>,
+    pub index: Box<EntityIndex>,
     pub scratch: Box<Scratch>,
     pub output: Output,
 }
 
-impl Workings {
+impl Runtime {
     pub fn new(catalog: Arc<Catalog>, now: Tick) -> Self {
-        let (roster, scratch, output) = Default::default();
-        Self { catalog, agenda: Agenda::new(now).into(), roster, scratch, output }
+        let (index, scratch, output) = Default::default();
+        Self { catalog, timer_queue: TimerQueue::new(now).into(), index, scratch, output }
     }
 }

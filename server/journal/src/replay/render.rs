@@ -1,4 +1,4 @@
-//! Runs a fight, and tells it in forms that need neither the rules nor the compiler to be read.
+//! Runs a fight, and renders it in forms that need neither the rules nor the compiler to be read.
 
 use std::collections::BTreeMap;
 
@@ -9,8 +9,8 @@ use ledger_sim::{ActorId, ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECON
 use serde_json::{Value, json};
 
 use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary, stream};
+use crate::progress::Progress;
 use crate::record::Step;
-use crate::stage::Stage;
 use crate::{Error, rerun};
 
 const STEPS_PER_KEYFRAME: u64 = 5 * STEPS_PER_SECOND;
@@ -19,14 +19,14 @@ const MAX_PLAYERS: usize = 16;
 const IN_MEMORY: &str = "JSON values can be written to memory";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Story {
+pub struct Rendering {
     pub summary: String,
     pub log: String,
     pub keyframes: String,
     pub stream: Vec<u8>,
 }
 
-impl Story {
+impl Rendering {
     pub fn compare(&self, other: &Self) -> Result<(), Error> {
         let parts = [
             ("log", &self.log, &other.log),
@@ -35,13 +35,13 @@ impl Story {
         ];
         parts.into_iter().find(|(_, ours, theirs)| ours != theirs).map_or(Ok(()), |(part, ours, theirs)| {
             let line = 1 + ours.lines().zip(theirs.lines()).take_while(|(ours, theirs)| ours == theirs).count();
-            Err(Error::Retold { part, line })
+            Err(Error::Mismatch { part, line })
         })?;
         stream::compare(&self.stream, &other.stream)
     }
 }
 
-pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(Summary, Story), Error> {
+pub fn render(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(Summary, Rendering), Error> {
     let Mode::Encounter(encounter) = sim.setup().mode else { return Err(Error::NoSuchFight(attempt)) };
     let (catalog, seed) = (sim.catalog().clone(), sim.setup().seed);
     let (encounter, rate) = (catalog.encounters[encounter].name.clone(), catalog.rate);
@@ -52,23 +52,23 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
     log.line(logged_from, "begin", begin).expect(IN_MEMORY);
     sim.clear_output();
     let mut recorder = SpectatorRecorder::new(room, &mut sim);
-    let mut teller = Teller::new(log, attempt, &sim);
+    let mut renderer = Renderer::new(log, attempt, &sim);
     for step in steps {
         if !step.follows(sim.steps()) {
-            return Err(Error::BadProof("a step is out of order"));
+            return Err(Error::BadInputs("a step is out of order"));
         }
-        if step.step > last_step || teller.is_full() || recorder.stream_bytes() > MAX_PART_BYTES {
+        if step.step > last_step || renderer.is_full() || recorder.stream_bytes() > MAX_PART_BYTES {
             return Err(Error::TooLong);
         }
         rerun::run(&mut sim, step, |sim| {
-            teller.watch(sim);
+            renderer.watch(sim);
             if recorder.stream_bytes() <= MAX_PART_BYTES {
                 recorder.record(sim);
             }
         })?;
     }
-    teller.keyframe(&sim);
-    let Teller { mut log, keyframes, seats, started, end, .. } = teller;
+    renderer.keyframe(&sim);
+    let Renderer { mut log, keyframes, seats, started, end, .. } = renderer;
     let (started, (ended, outcome)) = started.zip(end).ok_or(Error::NoSuchFight(attempt))?;
     log.line(sim.now(), "end", json!({"state_hash": format!("{:016x}", sim.state_hash())})).expect(IN_MEMORY);
 
@@ -77,17 +77,18 @@ pub fn tell(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(S
         Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
     let log = String::from_utf8(log.into_inner()).expect(IN_MEMORY);
     let stream = recorder.finish(&mut sim);
-    let story = Story { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes, stream };
-    Ok((summary, story))
+    let rendering =
+        Rendering { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes, stream };
+    Ok((summary, rendering))
 }
 
-struct Teller<'c> {
+struct Renderer<'c> {
     log: Log<'c, Vec<u8>>,
     keyframes: String,
     keyframe_step: u64,
     attempt: u64,
     /// The attempt that the events so far are of, since one step may end an attempt and begin the next.
-    attempt_heard: u64,
+    attempt_observed: u64,
     started: Option<Tick>,
     end: Option<(Tick, Outcome)>,
     seats: Vec<SeatSummary>,
@@ -95,16 +96,17 @@ struct Teller<'c> {
     named: Vec<Option<ActorId>>,
 }
 
-impl<'c> Teller<'c> {
+impl<'c> Renderer<'c> {
     fn new(mut log: Log<'c, Vec<u8>>, attempt: u64, sim: &Sim) -> Self {
         log.meet(sim);
         let started = sim.fight().filter(|fight| fight.attempt == attempt).and_then(|fight| fight.started);
         let (keyframes, keyframe_step, end, seats, named) = Default::default();
-        let attempt_heard = Stage::of(sim).attempt;
-        let mut teller = Self { log, keyframes, keyframe_step, attempt, attempt_heard, started, end, seats, named };
-        teller.read_seats(sim);
-        teller.keyframe(sim);
-        teller
+        let attempt_observed = Progress::of(sim).attempt;
+        let mut renderer =
+            Self { log, keyframes, keyframe_step, attempt, attempt_observed, started, end, seats, named };
+        renderer.read_seats(sim);
+        renderer.keyframe(sim);
+        renderer
     }
 
     fn is_full(&self) -> bool {
@@ -118,7 +120,7 @@ impl<'c> Teller<'c> {
         self.log.observe(sim).expect(IN_MEMORY);
         for (tick, event) in &sim.output().events {
             if let Event::Standing(standing) = event {
-                self.hear(*tick, *standing);
+                self.note_standing(*tick, *standing);
             }
         }
         self.read_seats(sim);
@@ -127,8 +129,8 @@ impl<'c> Teller<'c> {
         }
     }
 
-    fn hear(&mut self, tick: Tick, standing: Standing) {
-        if self.attempt_heard == self.attempt && self.end.is_none() {
+    fn note_standing(&mut self, tick: Tick, standing: Standing) {
+        if self.attempt_observed == self.attempt && self.end.is_none() {
             match standing {
                 Standing::Running => self.started = Some(tick),
                 Standing::Won => self.end = Some((tick, Outcome::Won)),
@@ -136,38 +138,39 @@ impl<'c> Teller<'c> {
                 Standing::Waiting => self.end = Some((tick, Outcome::Reset)),
             }
         }
-        self.attempt_heard += u64::from(standing == Standing::Waiting);
+        self.attempt_observed += u64::from(standing == Standing::Waiting);
     }
 
-    /// At every step, since a reset clears the meters.
+    /// It runs at every step, since a reset clears the meters.
     fn read_seats(&mut self, sim: &Sim) {
-        if Stage::of(sim).attempt != self.attempt {
+        if Progress::of(sim).attempt != self.attempt {
             return;
         }
         self.seats.resize_with(sim.seats().len(), SeatSummary::default);
         self.named.resize(sim.seats().len(), None);
-        for ((told, named), seat) in self.seats.iter_mut().zip(&mut self.named).zip(sim.seats()) {
-            if (*named != seat.actor && self.end.is_none()) || told.actor.is_none() {
-                told.role = seat.role.map(|role| sim.catalog().roles[role].name.clone());
-                told.actor = self.log.who(seat.actor).map(String::from).or(told.actor.take());
+        for ((summary, named), seat) in self.seats.iter_mut().zip(&mut self.named).zip(sim.seats()) {
+            if (*named != seat.actor && self.end.is_none()) || summary.actor.is_none() {
+                summary.role = seat.role.map(|role| sim.catalog().roles[role].name.clone());
+                summary.actor = self.log.who(seat.actor).map(String::from).or(summary.actor.take());
                 *named = seat.actor;
             }
-            let is_new = |player: &&String| told.players.len() < MAX_PLAYERS && !told.players.contains(player);
-            told.players.extend(seat.player.as_ref().filter(is_new).cloned());
+            let is_new = |player: &&String| summary.players.len() < MAX_PLAYERS && !summary.players.contains(player);
+            summary.players.extend(seat.player.as_ref().filter(is_new).cloned());
             let meter = seat.meter;
-            [told.damage, told.healing, told.taken] = [meter.damage, meter.healing, meter.taken].map(from_micros);
-            told.deaths = meter.deaths;
+            [summary.damage, summary.healing, summary.taken] =
+                [meter.damage, meter.healing, meter.taken].map(from_micros);
+            summary.deaths = meter.deaths;
         }
     }
 
     fn keyframe(&mut self, sim: &Sim) {
-        let entities: Vec<_> = sim.actors().map(|actor| self.portray(sim, actor)).collect();
+        let entities: Vec<_> = sim.actors().map(|actor| self.describe(sim, actor)).collect();
         self.keyframes += &json!({"tick": sim.now(), "step": sim.steps(), "entities": entities}).to_string();
         self.keyframes.push('\n');
         self.keyframe_step = sim.steps();
     }
 
-    fn portray(&self, sim: &Sim, actor: ActorView) -> Value {
+    fn describe(&self, sim: &Sim, actor: ActorView) -> Value {
         let (catalog, now) = (sim.catalog(), sim.now());
         let pools = actor.pools().iter().map(|pool| {
             (&catalog.pools[pool.pool].name, [pool.value_at(now, catalog.rate), pool.max].map(from_micros))
