@@ -14,7 +14,7 @@ run: build
 test:
 	cargo test --release --locked --workspace
 
-# These need deno, and the second needs chromium. docs/clients/browser.md has their settings.
+# These need deno, and the second needs chromium. docs/contributors/testing.md has their settings.
 .PHONY: test-web test-browser
 test-web:
 	git ls-files -z '*.js' | xargs -0 deno fmt --config protocol/web/deno.json --check
@@ -56,7 +56,7 @@ bench-scaling: build
 	"$(BIN)/examples/unheld_cost"
 	"$(BIN)/examples/query_cost"
 
-# How many raids a server of its own holds. RAMP adds flags, and docs/operators/loadtest.md has them.
+# How many raids a server of its own holds. RAMP adds flags, and docs/commands.md has them.
 .PHONY: bench-ramp
 bench-ramp: build
 	sh loadtest/with-server.sh "$(BIN)" --ramp --chart "$(TARGET)/ramp.svg" --json $(RAMP) >"$(TARGET)/ramp.json"
@@ -67,7 +67,7 @@ bench-ramp: build
 soak-kill: build
 	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
 
-# Long runs on loopback, which also stay out of the tests. docs/operators/loadtest.md says what each shows.
+# Long runs on loopback, which also stay out of the tests. docs/contributors/testing.md says what each shows.
 SOAKS = soak-loss soak-misbehaving soak-churn
 .PHONY: $(SOAKS)
 # They time things, so they must not share the machine with each other.

@@ -14,7 +14,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$out" "$scratch/$name/bin" "$scratch/$name/content"
 cp "$bin/ledger" "$bin/ledger-loadtest" "$scratch/$name/bin"
 cp -R content/raid content/cookbook "$scratch/$name/content"
-cp -R README.md docs "$scratch/$name"
+cp -R README.md CHANGELOG.md CONTRIBUTING.md docs "$scratch/$name"
 cp loadtest/with-server.sh "$scratch/$name"
 
 tar --create --gzip --file "$out/$name.tar.gz" --directory "$scratch" --sort=name --owner=0 --group=0 --numeric-owner \

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::AddAssign;
 
 use ledger_lang::reason::Standing;
-use ledger_sim::{ActorId, ActorView, Event, Sim, Spot, Tick};
+use ledger_sim::{ActorId, ActorView, Event, FixedPoint, Sim, Tick};
 use serde::Serialize;
 
 /// A walk's velocity is rounded on each axis, so its speed is this close to the stat's, in millionths a tick.
@@ -74,7 +74,7 @@ pub struct Counter {
     seen: Tick,
     is_running: bool,
     /// The last known destination of each seat's actor.
-    destinations: Vec<Spot>,
+    destinations: Vec<FixedPoint>,
 }
 
 impl Counter {
@@ -87,7 +87,7 @@ impl Counter {
     pub fn observe(&mut self, sim: &Sim) {
         let ticks = self.count_events(sim);
         self.totals.ticks += ticks;
-        self.destinations.resize(sim.seats().len(), Spot::default());
+        self.destinations.resize(sim.seats().len(), FixedPoint::default());
         for actor in sim.actors() {
             let motion = actor.motion();
             self.totals.entity_ticks += ticks;

@@ -73,10 +73,10 @@ impl Plan {
         setup.without.sort_unstable();
         setup.without.dedup();
         for seats in encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role)) {
-            let archetype = &catalog.archetypes[seats.making.value.archetype];
+            let archetype = &catalog.archetypes[seats.spec.value.archetype];
             if archetype.thinks.is_empty() {
                 return Err(PlanError::NoBrain {
-                    place: catalog.sources.locate(seats.making.span).to_string(),
+                    place: catalog.sources.locate(seats.spec.span).to_string(),
                     role: catalog.roles[seats.role].name.clone(),
                     archetype: archetype.name.clone(),
                 });

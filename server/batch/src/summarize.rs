@@ -95,7 +95,7 @@ fn members(encounter: &Encounter, setup: &Setup) -> BTreeMap<ArchetypeId, u32> {
     let mut members = BTreeMap::new();
     for seats in &encounter.seats {
         if !setup.without.contains(&seats.role) {
-            add(&mut members, seats.making.value.archetype, seats.count);
+            add(&mut members, seats.spec.value.archetype, seats.count);
         }
     }
     members

@@ -101,7 +101,9 @@ fn conclude(verified: Result<usize, Error>) -> Exit {
             console::print(format_args!("verified: the meter, the log and every state hash ({hashes}) match"))?;
             Ok(ExitCode::SUCCESS)
         }
-        Err(error @ (Error::OtherRules(_) | Error::EarlierFormat(_) | Error::Unreadable(_))) => Err(format!("cannot compare: {error}")),
+        Err(error @ (Error::OtherRules(_) | Error::EarlierFormat(_) | Error::Unreadable(_))) => {
+            Err(format!("cannot compare: {error}"))
+        }
         Err(error) => {
             console::warn(format_args!("not verified: {error}"));
             Ok(FAILED.into())

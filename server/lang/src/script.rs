@@ -37,7 +37,7 @@ pub struct Step {
 
 #[derive(Clone, Debug)]
 pub enum StepKind {
-    Make(Slot, Making),
+    Make(Slot, SpawnSpec),
     /// `join n Role`: a player takes the first free seat of that role.
     Join(Slot, RoleId),
     /// `control n`: a player controls it from now on, so its brain stops and `waits while` applies to it.

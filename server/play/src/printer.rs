@@ -226,7 +226,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn position(position: Spot) -> String {
+fn position(position: FixedPoint) -> String {
     let shown = if position[2] == 0 { &position[..2] } else { &position[..] };
     format!("point({})", list(shown.iter().copied().map(number), ""))
 }

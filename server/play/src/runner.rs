@@ -133,8 +133,8 @@ impl<'a> Runner<'a> {
     fn run(&mut self, kind: &StepKind) -> Result<(), StepError> {
         let span = self.span;
         match kind {
-            StepKind::Make(slot, making) => {
-                let made = self.director().make(making, span);
+            StepKind::Make(slot, spec) => {
+                let made = self.director().make(spec, span);
                 self.director().bind(*slot, Value::Entity(made));
             }
             StepKind::Join(slot, role) => self.join(*slot, *role)?,

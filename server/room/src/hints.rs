@@ -1,7 +1,7 @@
 //! Works out from its statements what an ability or an effect may do, for clients that do not know the game.
 
-use ledger_lang::Catalog;
 use ledger_lang::catalog::*;
+use ledger_lang::{Catalog, walk};
 use ledger_wire::{self as wire, Hints};
 
 pub(crate) fn of_effect(catalog: &Catalog, effect: &Effect) -> Hints {
@@ -24,32 +24,27 @@ pub(crate) fn of_ability(catalog: &Catalog, ability: &Ability) -> Hints {
 
 fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> Hints {
     let mut hints = Hints::default();
-    let mut pending: Vec<&Block> = blocks.collect();
-    while let Some(block) = pending.pop() {
-        for statement in block {
-            match &statement.action {
-                Action::If(_, then, otherwise) => pending.extend([then, otherwise]),
-                Action::Repeat(_, body) | Action::Call(body) => pending.push(body),
-                Action::For(_, selector, body) => {
-                    hints.area |= matches!(selector.pick, Pick::All);
-                    pending.push(body);
-                }
-                Action::Spawn(..) => hints.summons = true,
-                Action::To(who, action) => {
-                    hints.area |= matches!(who, Who::Selected(selector) if matches!(selector.pick, Pick::All));
-                    add_hint(catalog, action, &mut hints);
-                }
-                Action::Let(..)
-                | Action::Return
-                | Action::RemoveSelf
-                | Action::Finish
-                | Action::Fail(_)
-                | Action::Adjust(_)
-                | Action::Act(_)
-                | Action::Plan(_)
-                | Action::Cue(..) => {}
+    for block in blocks {
+        walk(block, &mut |statement| match &statement.action {
+            Action::For(_, selector, _) => hints.area |= matches!(selector.pick, Pick::All),
+            Action::Spawn(..) => hints.summons = true,
+            Action::To(who, action) => {
+                hints.area |= matches!(who, Who::Selected(selector) if matches!(selector.pick, Pick::All));
+                add_hint(catalog, action, &mut hints);
             }
-        }
+            Action::If(..)
+            | Action::Repeat(..)
+            | Action::Call(_)
+            | Action::Let(..)
+            | Action::Return
+            | Action::RemoveSelf
+            | Action::Finish
+            | Action::Fail(_)
+            | Action::Adjust(_)
+            | Action::Act(_)
+            | Action::Plan(_)
+            | Action::Cue(..) => {}
+        });
     }
     sort_and_dedup(&mut hints.applies);
     sort_and_dedup(&mut hints.removes);
@@ -57,32 +52,32 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
     hints
 }
 
-fn add_hint(catalog: &Catalog, action: &Deed, hints: &mut Hints) {
+fn add_hint(catalog: &Catalog, action: &TargetedAction, hints: &mut Hints) {
     let public = |id: EffectId| (catalog.effects[id].seen_by == SeenBy::All).then_some(wire::EffectId(id.0));
     match *action {
-        Deed::Hit { heal: true, .. } => hints.heals = true,
-        Deed::Hit { heal: false, .. } => hints.damages = true,
-        Deed::Stop => hints.interrupts = true,
-        Deed::Revive(_) => hints.revives = true,
-        Deed::Apply(effect, _) => hints.applies.extend(public(effect)),
-        Deed::Remove { what: What::Effect(effect), .. } => hints.removes.extend(public(effect)),
-        Deed::Remove { what: What::Tagged(tag), .. } => hints.removes_tagged.push(wire::TagId(tag.0)),
-        Deed::Gain(..)
-        | Deed::Set(..)
-        | Deed::Reset(_)
-        | Deed::Draw(_)
-        | Deed::Card(..)
-        | Deed::MoveCards { .. }
-        | Deed::Shuffle(_)
-        | Deed::UnplanAll
-        | Deed::Ask { .. }
-        | Deed::Walk(_)
-        | Deed::Halt
-        | Deed::Face(_)
-        | Deed::Move(_)
-        | Deed::Push { .. }
-        | Deed::Despawn
-        | Deed::Clear(_) => {}
+        TargetedAction::Hit { heal: true, .. } => hints.heals = true,
+        TargetedAction::Hit { heal: false, .. } => hints.damages = true,
+        TargetedAction::Stop => hints.interrupts = true,
+        TargetedAction::Revive(_) => hints.revives = true,
+        TargetedAction::Apply(effect, _) => hints.applies.extend(public(effect)),
+        TargetedAction::Remove { what: What::Effect(effect), .. } => hints.removes.extend(public(effect)),
+        TargetedAction::Remove { what: What::Tagged(tag), .. } => hints.removes_tagged.push(wire::TagId(tag.0)),
+        TargetedAction::Gain(..)
+        | TargetedAction::Set(..)
+        | TargetedAction::Reset(_)
+        | TargetedAction::Draw(_)
+        | TargetedAction::Card(..)
+        | TargetedAction::MoveCards { .. }
+        | TargetedAction::Shuffle(_)
+        | TargetedAction::UnplanAll
+        | TargetedAction::Ask { .. }
+        | TargetedAction::Walk(_)
+        | TargetedAction::Halt
+        | TargetedAction::Face(_)
+        | TargetedAction::Move(_)
+        | TargetedAction::Push { .. }
+        | TargetedAction::Despawn
+        | TargetedAction::Clear(_) => {}
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a play may do to a room beyond its inputs: make entities, run statements and read expressions.
 
 use ledger_lang::Span;
-use ledger_lang::catalog::{Expr, Making, Slot, Statement};
+use ledger_lang::catalog::{Expr, Slot, SpawnSpec, Statement};
 use ledger_lang::reason::Refusal;
 use ledger_lang::script::Command;
 
@@ -40,9 +40,9 @@ impl Director<'_> {
         self.with_locals(|ctx, eval| ctx.set_local(eval, slot, value));
     }
 
-    pub fn make(&mut self, making: &Making, span: Span) -> Option<ActorId> {
+    pub fn make(&mut self, spec: &SpawnSpec, span: Span) -> Option<ActorId> {
         self.with_locals(|ctx, eval| {
-            let made = ctx.blueprint(making, eval).and_then(|blueprint| ctx.make(blueprint));
+            let made = ctx.blueprint(spec, eval).and_then(|blueprint| ctx.make(blueprint));
             ctx.report_fault(made, span).map(|who| who.id())
         })
     }

@@ -90,7 +90,7 @@ pub enum Intent {
         prompt: Option<Serial>,
         value: i64,
     },
-    WalkTo(Spot),
+    WalkTo(FixedPoint),
     /// A direction of any length, held until the next walk, a halt or the arena's edge.
     WalkToward([Micros; 2]),
     Halt,
@@ -141,7 +141,7 @@ pub enum Target {
     #[default]
     Nothing,
     Actor(ActorId),
-    Point(Spot),
+    Point(FixedPoint),
 }
 
 impl Target {

@@ -26,8 +26,8 @@ pub use output::*;
 pub use save::snapshot::{RestoreError, fingerprint};
 pub use sim::Sim;
 pub use state::{
-    Casting, Charges, CooldownKey, Ended, Entry, Fight, Instance, Life, Meter, Missile, Motion, Phase, PoolState,
-    Prompt, Seat,
+    Casting, Charges, CooldownKey, EffectInstance, Ended, Fight, Life, Meter, Missile, Motion, Phase, PoolState,
+    Prompt, Seat, TimelineEntry,
 };
 pub use units::*;
 pub use value::Value;

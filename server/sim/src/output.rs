@@ -182,7 +182,7 @@ pub enum Event {
     Cue {
         cue: CueId,
         actor: Option<ActorId>,
-        at: Option<Spot>,
+        at: Option<FixedPoint>,
     },
     /// A queued act or a planned entry started, or came to nothing. `number` is its command's, or 0 if it had none.
     Fate {

@@ -8,8 +8,8 @@ pub type Tick = u64;
 /// Millionths: of a unit, or of a tick.
 pub type Micros = i64;
 
-/// A place, in millionths of a unit.
-pub type Spot = [Micros; 3];
+/// A point, in millionths of a unit.
+pub type FixedPoint = [Micros; 3];
 
 pub const MILLION: Micros = 1_000_000;
 
@@ -42,11 +42,11 @@ pub fn from_micros(value: Micros) -> f64 {
     value as f64 / 1e6
 }
 
-pub(crate) fn to_spot(point: [f64; 3]) -> Spot {
+pub(crate) fn to_fixed(point: [f64; 3]) -> FixedPoint {
     point.map(to_micros)
 }
 
-pub(crate) fn from_spot(spot: Spot) -> [f64; 3] {
+pub(crate) fn from_fixed(spot: FixedPoint) -> [f64; 3] {
     spot.map(from_micros)
 }
 

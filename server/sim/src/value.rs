@@ -48,7 +48,7 @@ impl Value {
     pub fn rounded(self) -> Self {
         match self {
             Self::Number(number) => Self::Number(from_micros(to_micros(number))),
-            Self::Point(point) => Self::Point(from_spot(to_spot(point))),
+            Self::Point(point) => Self::Point(from_fixed(to_fixed(point))),
             other => other,
         }
     }

@@ -70,7 +70,7 @@ impl<'a> ActorView<'a> {
     }
 
     /// Oldest first.
-    pub fn effects(&self) -> &'a [Instance] {
+    pub fn effects(&self) -> &'a [EffectInstance] {
         &self.part::<Effects>().held
     }
 
@@ -98,7 +98,7 @@ impl<'a> ActorView<'a> {
     }
 
     /// The planned entries, which follow the running cast.
-    pub fn timeline(&self) -> &'a [Entry] {
+    pub fn timeline(&self) -> &'a [TimelineEntry] {
         &self.part::<Timeline>().0
     }
 
@@ -117,7 +117,7 @@ impl<'a> ActorView<'a> {
     }
 
     /// The planned entries of `other` that this one may see.
-    pub fn foresees(&self, other: &ActorView<'a>) -> &'a [Entry] {
+    pub fn foresees(&self, other: &ActorView<'a>) -> &'a [TimelineEntry] {
         let planned = other.timeline();
         if planned.is_empty() || self.is_ally_of(other) {
             return planned;

@@ -72,13 +72,13 @@ fn repeat_encounter(text: &str, tiles: usize) -> String {
 /// Moves a line's `at X, Y`, or gives it the centre.
 fn on_tile(line: &str, tile: usize) -> String {
     let [east, north] = [tile % TILES_IN_A_ROW, tile / TILES_IN_A_ROW].map(|nth| nth as i64 * TILE);
-    let (making, place) = line.split_once(" at ").unwrap_or((line, "0, 0"));
+    let (spec, place) = line.split_once(" at ").unwrap_or((line, "0, 0"));
     let (x, rest) = place.split_once(", ").unwrap_or_default();
     // The entity that stands for a team is made a member of it, so that every viewer has a tile.
     let own_team =
-        making.strip_prefix("  make ").filter(|_| !making.contains(" with ")).and_then(|it| it.split(' ').next());
+        spec.strip_prefix("  make ").filter(|_| !spec.contains(" with ")).and_then(|it| it.split(' ').next());
     let with = own_team.map(|name| format!(" with team = {name}")).unwrap_or_default();
-    format!("{making}{with} at {east} + {x}, {north} + {rest}")
+    format!("{spec}{with} at {east} + {x}, {north} + {rest}")
 }
 
 #[cfg(test)]

@@ -93,7 +93,7 @@ fn check_views(journal: &[u8], sessions: &[SessionLog]) -> Outcome {
         let mut room = Room::new(ROOM, recover_to(journal, *step, &mut reaches)?);
         let clients = enter_all(&mut room, connected)?;
         if *is_paused {
-            room.hold_still();
+            room.pause_for_recovery();
         }
         room.run_steps(0);
         for (seat, seen) in fingerprints {

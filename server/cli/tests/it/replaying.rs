@@ -12,8 +12,8 @@ use ledger_wire::{MILLION, Replica, SeatId, Splitter, Standing};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-#[path = "../../../journal/tests/it/forge.rs"]
-mod forge;
+#[path = "../../../journal/tests/it/tamper.rs"]
+mod tamper;
 
 const CATALOG: &str = "\
 pool Life max 20
@@ -81,7 +81,7 @@ fn a_bad_file_gets_a_reason_and_an_exit_code() {
         (&flipped[..], "--verify", 1, "not verified: it is damaged"),
         (&flipped, "", 2, "it is damaged"),
         (&flipped, "--serve", 2, "it is damaged"),
-        (&forge::edit_part(&replay(), b'V', |stream| _ = stream.pop()), "--serve", 2, "stream is unsound"),
+        (&tamper::edit_part(&replay(), b'V', |stream| _ = stream.pop()), "--serve", 2, "stream is unsound"),
         (&replay(), &format!("--serve {}", taken.local_addr().unwrap()), 2, "in use"),
         (&newer, "--verify", 2, "use a newer Ledger"),
         (b"hello", "", 2, "not a Ledger replay"),
@@ -144,8 +144,8 @@ fn the_served_stream_passes_its_hashes_and_ends_as_the_fight_did() {
 #[test]
 fn a_replay_of_other_rules_is_served_just_the_same() {
     let version = |version| format!("\"rules_version\": {version}").into_bytes();
-    let old = forge::edit_part(&replay(), b'P', |part| *part = b"inputs of another day".into());
-    let old = forge::edit_part(&old, b'M', |part| forge::replace(part, &version(RULES_VERSION), &version(0)));
+    let old = tamper::edit_part(&replay(), b'P', |part| *part = b"inputs of another day".into());
+    let old = tamper::edit_part(&old, b'M', |part| tamper::replace(part, &version(RULES_VERSION), &version(0)));
     assert!(run(&old, "--verify").1.contains("cannot compare"));
     assert_eq!(Page::of(&old).get("/api/replay"), Page::of(&replay()).get("/api/replay"));
 }

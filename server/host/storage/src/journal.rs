@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use ledger_journal::Recorder;
+use ledger_journal::{Recorder, Recovered};
 use ledger_lang::Catalog;
 use ledger_room::Room;
 use ledger_sim::Sim;
@@ -51,13 +51,18 @@ impl Journal {
         Self { store, file, recorder, owns_files: false, has_panicked: false, grown_bytes: 0, outage, bytes, replays }
     }
 
-    /// Continues the file that `sim` was recovered from, without its torn tail.
-    pub(crate) fn resume(&mut self, sim: &Sim, good_bytes: u64) {
+    /// Continues the file that a room was recovered from, without its torn tail and in the present format.
+    pub(crate) fn resume(&mut self, room: &Recovered) {
+        let good_bytes = room.migrated.as_ref().map_or(room.good_bytes, Vec::len) as u64;
         (self.owns_files, self.grown_bytes) = (true, good_bytes);
         self.has_panicked |= self.file.paths.panicked.exists();
         self.bytes.clear();
-        self.recorder = Some(Recorder::resume(sim, &mut self.bytes));
-        let resumed = self.file.reopen(good_bytes).and_then(|()| self.append());
+        self.recorder = Some(Recorder::resume(&room.sim, &mut self.bytes));
+        let opened = match &room.migrated {
+            Some(migrated) => self.file.begin(&self.store.folder, migrated),
+            None => self.file.reopen(good_bytes),
+        };
+        let resumed = opened.and_then(|()| self.append());
         self.handle_outcome(resumed);
     }
 
@@ -137,7 +142,7 @@ impl Journal {
             tracing::error!(%error, "cannot note the panic for the next start");
         }
         let recovered = self.store.load(&self.file.paths, known)?;
-        self.resume(&recovered.sim, recovered.good_bytes as u64);
+        self.resume(&recovered);
         self.store.metrics.recovered_rooms.inc();
         Some(recovered.sim)
     }

@@ -64,7 +64,7 @@ fn adopt(store: &Arc<JournalStore>, found: &JournalPaths, room: ledger_journal::
         store.set_room_aside(found, "another journal has its room's name");
         return None;
     }
-    journal.resume(&room.sim, room.good_bytes as u64);
+    journal.resume(&room);
     store.metrics.recovered_rooms.inc();
     Some(RecoveredRoom { name: room.name, sim: room.sim, journal })
 }

@@ -4,7 +4,7 @@ use super::Property;
 use super::effect::Beat;
 use super::expr::*;
 use super::ids::*;
-use super::statement::{Block, Making};
+use super::statement::{Block, SpawnSpec};
 use crate::Span;
 
 /// With all that it inherits written out.
@@ -37,7 +37,7 @@ pub struct Encounter {
     /// Its own `waits while` and `pace`, or else the catalog's.
     pub time: TimeRules,
     /// `make name Archetype ...`, which may link to itself and to earlier names.
-    pub makes: Vec<(String, Property<Making>)>,
+    pub makes: Vec<(String, Property<SpawnSpec>)>,
     pub seats: Vec<Seats>,
     /// `focus name...`: whom clients should show foremost, by position in `makes`.
     pub focus: Vec<u32>,
@@ -57,7 +57,7 @@ pub struct Encounter {
 pub struct Seats {
     pub count: u32,
     pub role: RoleId,
-    pub making: Property<Making>,
+    pub spec: Property<SpawnSpec>,
     /// They stand evenly on a circle of this radius.
     pub spread: f64,
 }

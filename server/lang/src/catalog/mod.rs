@@ -29,9 +29,9 @@ pub struct Catalog {
     pub pools: Table<PoolId, Pool>,
     pub links: Table<LinkId, Named>,
     /// `table Name [seen by ...]`: a number for each holder and other. Seen by none unless it says otherwise.
-    pub tables: Table<TableId, Guarded>,
+    pub tables: Table<TableId, Restricted>,
     /// `hand`, `drawpile` and `discards`, then each `pile Name [seen by ...]`. Seen by the owner unless it says otherwise.
-    pub piles: Table<PileId, Guarded>,
+    pub piles: Table<PileId, Restricted>,
     pub stages: Table<StageId, Named>,
     pub tags: Table<TagId, Named>,
     pub groups: Table<GroupId, Named>,
@@ -79,7 +79,7 @@ pub struct Named {
 }
 
 #[derive(Clone, Debug)]
-pub struct Guarded {
+pub struct Restricted {
     pub name: String,
     pub span: Span,
     pub seen_by: SeenBy,

@@ -46,11 +46,11 @@ pub enum Action {
     /// `plan Ability [at E|P] [with ...]`, at the end of the timeline.
     Plan(Box<Use>),
     /// `spawn Archetype [at P] [with link = E, ...] [for D]`, where the holder stands if no place is given.
-    Spawn(Box<Making>, Option<Num>),
+    Spawn(Box<SpawnSpec>, Option<Num>),
     /// `cue Name [at P]`
     Cue(CueId, Option<Point>),
     /// Done to each of WHO in turn, who is `it` if WHO is a selector.
-    To(Who, Deed),
+    To(Who, TargetedAction),
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +64,7 @@ pub enum Adjustment {
 }
 
 #[derive(Clone, Debug)]
-pub enum Deed {
+pub enum TargetedAction {
     Hit {
         heal: bool,
         amount: Num,
@@ -168,7 +168,7 @@ pub enum Aim {
 
 /// `Archetype [with link = E, ...] [at P]`, in either order.
 #[derive(Clone, Debug)]
-pub struct Making {
+pub struct SpawnSpec {
     pub archetype: ArchetypeId,
     pub links: Vec<(LinkId, Ent)>,
     pub at: Option<Point>,

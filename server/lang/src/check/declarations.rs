@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
         for text in ["hand", "drawpile", "discards"] {
             let span = Span::default();
             self.names.intern(Kind::Pile, Name { text, span });
-            self.catalog.piles.push(Guarded { name: text.into(), span, seen_by: SeenBy::Owner });
+            self.catalog.piles.push(Restricted { name: text.into(), span, seen_by: SeenBy::Owner });
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
             Kind::Table | Kind::Pile => {
                 let default = if kind == Kind::Table { SeenBy::None } else { SeenBy::Owner };
                 let seen_by = self.line(c, |_, c| trailing_seen_by(c)).flatten().unwrap_or(default);
-                let guarded = Guarded { name: name.text.into(), span: name.span, seen_by };
+                let guarded = Restricted { name: name.text.into(), span: name.span, seen_by };
                 if kind == Kind::Table {
                     self.catalog.tables.push(guarded);
                 } else {

@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
         Scope { locals, ..Scope::holderless(place) }
     }
 
-    fn encounter_make(&mut self, c: &mut Cursor<'a>) -> Res<(String, Property<Making>)> {
+    fn encounter_make(&mut self, c: &mut Cursor<'a>) -> Res<(String, Property<SpawnSpec>)> {
         let span = c.span();
         c.skip();
         let name = self.fresh_name(c)?;
@@ -127,7 +127,7 @@ impl<'a> Checker<'a> {
             return Problem::new(span, format!("an encounter may have at most {MAX_SEATS} seats")).into();
         }
         let spread = spread.map_or(Ok(0.0), |node| self.not_negative(&node, Type::Number))?;
-        Ok(Seats { count, role, making: Property { value, span }, spread })
+        Ok(Seats { count, role, spec: Property { value, span }, spread })
     }
 
     /// `X1, Y1 to X2, Y2`

@@ -40,20 +40,20 @@ impl<'a> Checker<'a> {
         self.with_target(word, who, |_| Ok(targeted))
     }
 
-    fn assignment(&mut self, verb: &str, written: &PlaceSyntax<'a>, node: &Node<'a>) -> Res<Deed> {
+    fn assignment(&mut self, verb: &str, written: &PlaceSyntax<'a>, node: &Node<'a>) -> Res<TargetedAction> {
         let (place, of) = match self.place(written) {
             Ok(place) => place,
             Err(problem) => return both(Err(problem), self.value(node)).map(|(targeted, _)| targeted),
         };
         if verb == "set" {
-            return Ok(Deed::Set(place, self.value_of(node, of)?));
+            return Ok(TargetedAction::Set(place, self.value_of(node, of)?));
         }
         if !matches!(of, Type::Number | Type::Duration) {
             let problem = Problem::new(node.span, format!("`{verb}` cannot change what holds {}", of.noun()));
             return Err(problem.help("use `set`"));
         }
         let amount = self.amount_of(node, of)?;
-        Ok(Deed::Gain(place, if verb == "lose" { negate(amount) } else { amount }))
+        Ok(TargetedAction::Gain(place, if verb == "lose" { negate(amount) } else { amount }))
     }
 
     /// Reads what follows `absorb into`.
@@ -156,17 +156,17 @@ pub(super) fn as_place(value: Expr) -> Option<Place> {
 }
 
 /// Where there is no holder, a change to a place that names its own owner still needs no WHO.
-fn without_holder(targeted: &Deed) -> Option<Action> {
+fn without_holder(targeted: &TargetedAction) -> Option<Action> {
     let owner = match targeted {
-        Deed::Set(Place::Local(slot), value) => return Some(Action::Let(*slot, value.clone())),
-        Deed::Gain(Place::Local(slot), amount) => {
+        TargetedAction::Set(Place::Local(slot), value) => return Some(Action::Let(*slot, value.clone())),
+        TargetedAction::Gain(Place::Local(slot), amount) => {
             let current = Num::Generic(Generic::Local(*slot).into());
             return Some(Action::Let(
                 *slot,
                 Expr::Number(Num::Binary(Binary::Add, current.into(), amount.clone().into())),
             ));
         }
-        Deed::Set(place, _) | Deed::Gain(place, _) => match place {
+        TargetedAction::Set(place, _) | TargetedAction::Gain(place, _) => match place {
             Place::CastKeep(owner, _) | Place::Cooldown(owner, _) | Place::Row(_, owner, _) => owner,
             Place::Stacks(instances) | Place::Remaining(instances) => &instances.holder,
             Place::Pool(_) | Place::Base(_) | Place::Link(_) | Place::Local(_) | Place::Keep(_) | Place::OwnStacks => {

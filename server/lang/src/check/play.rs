@@ -148,14 +148,14 @@ impl<'a> Checker<'a> {
 
     fn make(&mut self, c: &mut Cursor<'a>) -> Res<StepKind> {
         let name = self.fresh_name(c)?;
-        let making = SpawnSyntax::read(c).and_then(|syntax| {
+        let spec = SpawnSyntax::read(c).and_then(|syntax| {
             let help = format!("a play links one to itself afterwards, with `set LINK {0} on {0}`", name.text);
             match syntax.link_to(name.text) {
                 Some(span) => Problem::new(span, format!("`{}` is not made yet", name.text)).help(help).into(),
                 None => self.spawn_spec(&syntax, |_| {}),
             }
         });
-        Ok(StepKind::Make(self.bind(name, Some(Type::Entity))?, making?))
+        Ok(StepKind::Make(self.bind(name, Some(Type::Entity))?, spec?))
     }
 
     fn join(&mut self, c: &mut Cursor<'a>, span: Span, encounter: Option<EncounterId>) -> Res<StepKind> {

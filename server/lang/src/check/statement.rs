@@ -289,23 +289,23 @@ impl<'a> Checker<'a> {
 
     /// `named` runs after the position is checked and before the links are, so that only the links can read the new
     /// entity's name.
-    pub(super) fn spawn_spec(&mut self, syntax: &SpawnSyntax<'a>, named: impl FnOnce(&mut Self)) -> Res<Making> {
+    pub(super) fn spawn_spec(&mut self, syntax: &SpawnSyntax<'a>, named: impl FnOnce(&mut Self)) -> Res<SpawnSpec> {
         let at = self.optional(syntax.at.as_ref(), Self::position);
         named(self);
         let links = all(syntax.links.iter().map(|(link, node)| both(self.id(*link), self.entity(node))));
         let (archetype, (links, at)) = both(self.id(syntax.archetype), both(links, at))?;
-        Ok(Making { archetype, links, at })
+        Ok(SpawnSpec { archetype, links, at })
     }
 
     fn spawn(&mut self, c: &mut Cursor<'a>) -> Res<Action> {
         let (syntax, length) = (SpawnSyntax::read(c)?, c.after("for", Cursor::expr)?);
-        let (mut making, length) =
+        let (mut spec, length) =
             both(self.spawn_spec(&syntax, |_| {}), self.optional(length.as_ref(), Self::duration))?;
-        if making.at.is_none() && !matches!(self.scope.holder, Some(Ent::Holder)) {
-            making.at = Some(Point::Of(self.scope.holder.clone().unwrap_or(Ent::None)));
+        if spec.at.is_none() && !matches!(self.scope.holder, Some(Ent::Holder)) {
+            spec.at = Some(Point::Of(self.scope.holder.clone().unwrap_or(Ent::None)));
         }
         self.catalog.spawns = true;
-        Ok(Action::Spawn(making.into(), length))
+        Ok(Action::Spawn(spec.into(), length))
     }
 }
 

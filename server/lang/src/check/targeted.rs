@@ -22,29 +22,31 @@ impl<'a> Checker<'a> {
             "stop" | "halt" | "despawn" => {
                 let who = if c.is_done() { None } else { Some(c.expr()?) };
                 self.with_target(word, who, |_| match word.text {
-                    "stop" => Ok(Deed::Stop),
-                    "halt" => Ok(Deed::Halt),
-                    _ => Ok(Deed::Despawn),
+                    "stop" => Ok(TargetedAction::Stop),
+                    "halt" => Ok(TargetedAction::Halt),
+                    _ => Ok(TargetedAction::Despawn),
                 })
             }
             "reset" => {
                 let ability = c.operand()?;
-                self.with_target(word, who_after("on", c)?, |this| this.ability_value(&ability).map(Deed::Reset))
+                self.with_target(word, who_after("on", c)?, |this| {
+                    this.ability_value(&ability).map(TargetedAction::Reset)
+                })
             }
             "draw" => {
                 let count = c.expr()?;
-                self.with_target(word, who_after("to", c)?, |this| this.number(&count).map(Deed::Draw))
+                self.with_target(word, who_after("to", c)?, |this| this.number(&count).map(TargetedAction::Draw))
             }
             "card" => self.card(word, c),
             "shuffle" => self
                 .read_id(c)
-                .and_then(|pile| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::Shuffle(pile)))),
+                .and_then(|pile| self.with_target(word, who_after("on", c)?, |_| Ok(TargetedAction::Shuffle(pile)))),
             "clear" => self
                 .read_id(c)
-                .and_then(|table| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::Clear(table)))),
-            "unplan" => {
-                c.expect("all").and_then(|()| self.with_target(word, who_after("on", c)?, |_| Ok(Deed::UnplanAll)))
-            }
+                .and_then(|table| self.with_target(word, who_after("on", c)?, |_| Ok(TargetedAction::Clear(table)))),
+            "unplan" => c
+                .expect("all")
+                .and_then(|()| self.with_target(word, who_after("on", c)?, |_| Ok(TargetedAction::UnplanAll))),
             _ => Problem::new(word.span, format!("`{}` starts a line of its own", word.text)).into(),
         }
     }
@@ -54,7 +56,7 @@ impl<'a> Checker<'a> {
         &mut self,
         word: Name,
         who: Option<Node<'a>>,
-        targeted: impl FnOnce(&mut Self) -> Res<Deed>,
+        targeted: impl FnOnce(&mut Self) -> Res<TargetedAction>,
     ) -> Res<Action> {
         let targeted = self.with_it(is_selector(who.as_ref()), targeted);
         let (targeted, who) = both(targeted, self.who(who.as_ref(), word.span))?;
@@ -69,7 +71,7 @@ impl<'a> Checker<'a> {
         let tags = if tagged { self.read_tags(c, &[]) } else { Ok(TagSet::default()) };
         self.need_setting("damage", word.span, "a hit", "Pool")?;
         self.with_target(word, Some(who), |this| {
-            both(this.number(&amount), tags).map(|(amount, tags)| Deed::Hit { heal, amount, tags })
+            both(this.number(&amount), tags).map(|(amount, tags)| TargetedAction::Hit { heal, amount, tags })
         })
     }
 
@@ -80,7 +82,7 @@ impl<'a> Checker<'a> {
         let length = c.only(|c| if length.is_none() { c.after("for", Cursor::expr) } else { Ok(length) })?;
         self.with_target(word, who, |this| {
             let (effect, length) = both(this.id(effect), this.optional(length.as_ref(), Self::duration))?;
-            Ok(Deed::Apply(effect, length))
+            Ok(TargetedAction::Apply(effect, length))
         })
     }
 
@@ -104,20 +106,22 @@ impl<'a> Checker<'a> {
         self.with_target(word, who, |this| {
             let count = this.optional(count.as_ref(), Self::number);
             let (count, applied_by) = both(count, this.optional(source.as_ref(), Self::entity))?;
-            Ok(Deed::Remove { count, what, applied_by })
+            Ok(TargetedAction::Remove { count, what, applied_by })
         })
     }
 
     fn revive(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let (who, amount) = who_before("with", c, Cursor::expr)?;
         self.need_setting("damage", word.span, "`revive`", "Pool")?;
-        self.with_target(word, who, |this| this.number(&amount).map(Deed::Revive))
+        self.with_target(word, who, |this| this.number(&amount).map(TargetedAction::Revive))
     }
 
     fn card(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
         let ability = c.operand()?;
         let pile = c.after("into", |c| self.read_id(c))?.unwrap_or(PileId::DISCARDS);
-        self.with_target(word, who_after("to", c)?, |this| Ok(Deed::Card(this.ability_value(&ability)?, pile)))
+        self.with_target(word, who_after("to", c)?, |this| {
+            Ok(TargetedAction::Card(this.ability_value(&ability)?, pile))
+        })
     }
 
     fn move_cards(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
@@ -136,15 +140,17 @@ impl<'a> Checker<'a> {
                 (_, Some(ability)) => Cards::One(this.ability_value(&ability)?),
                 _ => Cards::All,
             };
-            Ok(Deed::MoveCards { cards, from, to })
+            Ok(TargetedAction::MoveCards { cards, from, to })
         })
     }
 
     fn movement(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        let (preposition, targeted): (_, fn(Point) -> Deed) = match word.text {
-            "face" => ("toward", Deed::Face),
-            "walk" => ("to", self.need_setting("movement", word.span, "`walk`", "Stat").map(|()| Deed::Walk)?),
-            _ => ("to", Deed::Move),
+        let (preposition, targeted): (_, fn(Point) -> TargetedAction) = match word.text {
+            "face" => ("toward", TargetedAction::Face),
+            "walk" => {
+                ("to", self.need_setting("movement", word.span, "`walk`", "Stat").map(|()| TargetedAction::Walk)?)
+            }
+            _ => ("to", TargetedAction::Move),
         };
         let (who, place) = who_before(preposition, c, Cursor::position)?;
         self.with_target(word, who, |this| this.position(&place).map(targeted))
@@ -156,7 +162,7 @@ impl<'a> Checker<'a> {
         let over = c.only(|c| c.after("over", Cursor::expr))?;
         self.with_target(word, Some(who), |this| {
             let (distance, from) = both(this.number(&distance), this.position(&from))?;
-            Ok(Deed::Push { distance, from, over: this.optional(over.as_ref(), Self::duration)? })
+            Ok(TargetedAction::Push { distance, from, over: this.optional(over.as_ref(), Self::duration)? })
         })
     }
 
@@ -176,7 +182,7 @@ impl<'a> Checker<'a> {
                 None => Ok((Num::Const(0.0), Num::Const(1.0))),
             };
             let ((low, high), within) = both(range, this.duration(&within))?;
-            Ok(Deed::Ask { question, low, high, within })
+            Ok(TargetedAction::Ask { question, low, high, within })
         })
     }
 

@@ -169,32 +169,32 @@ impl Reachability {
         context
     }
 
-    fn targeted_action(&mut self, who: &Who, targeted_action: &Deed, context: Context) {
+    fn targeted_action(&mut self, who: &Who, targeted_action: &TargetedAction, context: Context) {
         match targeted_action {
-            Deed::Hit { heal, tags, .. } => self.hit(*heal, tags, context),
-            Deed::Apply(effect, _) => self.apply(*effect, who, context),
-            Deed::Card(AbilityExpr::Const(card), _) => self.usable.extend(card),
-            Deed::Card(AbilityExpr::Generic(_), _) => self.any_card = true,
+            TargetedAction::Hit { heal, tags, .. } => self.hit(*heal, tags, context),
+            TargetedAction::Apply(effect, _) => self.apply(*effect, who, context),
+            TargetedAction::Card(AbilityExpr::Const(card), _) => self.usable.extend(card),
+            TargetedAction::Card(AbilityExpr::Generic(_), _) => self.any_card = true,
             // These copy an ability that someone has already.
-            Deed::Card(AbilityExpr::AnyCard(..) | AbilityExpr::Event, _) => {}
-            Deed::Gain(..)
-            | Deed::Set(..)
-            | Deed::Remove { .. }
-            | Deed::Stop
-            | Deed::Revive(_)
-            | Deed::Reset(_)
-            | Deed::Draw(_)
-            | Deed::MoveCards { .. }
-            | Deed::Shuffle(_)
-            | Deed::UnplanAll
-            | Deed::Ask { .. }
-            | Deed::Walk(_)
-            | Deed::Halt
-            | Deed::Face(_)
-            | Deed::Move(_)
-            | Deed::Push { .. }
-            | Deed::Despawn
-            | Deed::Clear(_) => {}
+            TargetedAction::Card(AbilityExpr::AnyCard(..) | AbilityExpr::Event, _) => {}
+            TargetedAction::Gain(..)
+            | TargetedAction::Set(..)
+            | TargetedAction::Remove { .. }
+            | TargetedAction::Stop
+            | TargetedAction::Revive(_)
+            | TargetedAction::Reset(_)
+            | TargetedAction::Draw(_)
+            | TargetedAction::MoveCards { .. }
+            | TargetedAction::Shuffle(_)
+            | TargetedAction::UnplanAll
+            | TargetedAction::Ask { .. }
+            | TargetedAction::Walk(_)
+            | TargetedAction::Halt
+            | TargetedAction::Face(_)
+            | TargetedAction::Move(_)
+            | TargetedAction::Push { .. }
+            | TargetedAction::Despawn
+            | TargetedAction::Clear(_) => {}
         }
     }
 

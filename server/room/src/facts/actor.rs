@@ -153,13 +153,13 @@ fn pool(state: &ledger_sim::PoolState, rate: u32) -> wire::PoolState {
 }
 
 /// An effect that can have many instances is keyed by source too, so that the end of one does not renumber the rest.
-fn effect_item(catalog: &Catalog, instance: &ledger_sim::Instance) -> u64 {
+fn effect_item(catalog: &Catalog, instance: &ledger_sim::EffectInstance) -> u64 {
     let effect = &catalog.effects[instance.effect];
     let source = instance.source.filter(|_| effect.per_source || matches!(effect.stacking, Stacking::Separate));
     source.map_or(0, |source| source.0) * catalog.effects.len() as u64 + u64::from(instance.effect.0)
 }
 
-fn effect(instance: &ledger_sim::Instance) -> wire::Effect {
+fn effect(instance: &ledger_sim::EffectInstance) -> wire::Effect {
     wire::Effect {
         effect: wire::EffectId(instance.effect.0),
         source: instance.source.map(entity),
@@ -184,7 +184,7 @@ fn cast(running: &ledger_sim::Casting) -> wire::Cast {
     }
 }
 
-fn plan(entry: &ledger_sim::Entry, in_full: bool) -> wire::Plan {
+fn plan(entry: &ledger_sim::TimelineEntry, in_full: bool) -> wire::Plan {
     wire::Plan {
         ability: wire::AbilityId(entry.order.ability.0),
         aim: aim(entry.order.aim),

@@ -83,7 +83,8 @@ fn order(catalog: &Catalog, sent: &wire::Order) -> Option<Order> {
     };
     // One more than any ability takes is enough to be refused, and keeps the journal's record small.
     let ability = AbilityId(sent.ability.0);
-    let choice = |(nth, sent): (usize, &Option<i64>)| sent.map(|number| Choice::from_number(catalog, ability, nth, number));
+    let choice =
+        |(nth, sent): (usize, &Option<i64>)| sent.map(|number| Choice::from_number(catalog, ability, nth, number));
     Some(Order { ability, aim, choices: sent.choices.iter().enumerate().take(MAX_CHOICES + 1).map(choice).collect() })
 }
 

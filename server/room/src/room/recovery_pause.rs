@@ -14,7 +14,7 @@ pub(super) struct RecoveryPause {
 impl Room {
     /// Pauses time until every held seat has been resumed or given up, which takes at most the grace period. Meanwhile
     /// clients see a pace of 0, and their commands are run and answered at the current step.
-    pub fn hold_still(&mut self) {
+    pub fn pause_for_recovery(&mut self) {
         self.recovery_pause.since = Some(self.age());
         self.unpause_if_ready();
     }

@@ -17,7 +17,7 @@ fn restored() -> (Harness, u64) {
     let step = sim.steps();
     harness.room = Room::new("keep", sim);
     harness.room.set_grace(GRACE);
-    harness.room.hold_still();
+    harness.room.pause_for_recovery();
     harness.peers.clear();
     resume(&mut harness, 0);
     (harness, step)

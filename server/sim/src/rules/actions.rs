@@ -21,19 +21,19 @@ impl SimContext<'_> {
         &mut self,
         statement: &Statement,
         who: Option<Handle>,
-        deed: &Deed,
+        action: &TargetedAction,
         eval: &mut EvalContext,
     ) -> Evaluated<Value> {
         let source = self.source(statement, eval)?;
         let attribution = Attribution { source, cause: eval.cause(), tags: TagSet::default() };
-        match deed {
-            Deed::Gain(place, amount) => {
+        match action {
+            TargetedAction::Gain(place, amount) => {
                 if let Some(place) = self.resolve(place, who, eval)? {
                     let amount = self.number(amount, eval)?;
                     self.gain(place, amount, &attribution)?;
                 }
             }
-            Deed::Set(place, value) => {
+            TargetedAction::Set(place, value) => {
                 if let Some(place) = self.resolve(place, who, eval)? {
                     let value = self.value(value, eval)?;
                     self.set(place, value, &attribution);
@@ -41,7 +41,7 @@ impl SimContext<'_> {
             }
             _ => {
                 if let Some(who) = who.filter(|&who| !self.is_gone(who)) {
-                    return self.run_on(who, deed, attribution, statement, eval);
+                    return self.run_on(who, action, attribution, statement, eval);
                 }
             }
         }
@@ -51,27 +51,27 @@ impl SimContext<'_> {
     fn run_on(
         &mut self,
         who: Handle,
-        deed: &Deed,
+        action: &TargetedAction,
         mut attribution: Attribution,
         statement: &Statement,
         eval: &mut EvalContext,
     ) -> Evaluated<Value> {
         let source = attribution.source;
         self.scratch.effort += self.effects(who).held.len();
-        match deed {
-            Deed::Hit { heal, amount, tags } => {
+        match action {
+            TargetedAction::Hit { heal, amount, tags } => {
                 let amount = self.micros(amount, eval)?;
                 attribution.tags = self.carried_by(eval);
                 attribution.tags.insert_all(tags);
                 let landed = self.hit(who, *heal, amount, attribution, eval.rule.is_some(), statement.span);
                 return Ok(Value::Number(from_micros(landed)));
             }
-            Deed::Apply(effect, length) => {
+            TargetedAction::Apply(effect, length) => {
                 let length = length.as_ref().map(|length| self.micros(length, eval)).transpose()?;
                 let application = Application { effect: *effect, source, carried: self.carried_by(eval), length };
                 return Ok(Value::Truth(self.apply(who, application)?));
             }
-            Deed::Remove { count, what, applied_by } => {
+            TargetedAction::Remove { count, what, applied_by } => {
                 let count = count.as_ref().map(|count| self.number(count, eval)).transpose()?.map(whole_count);
                 let applied_by = applied_by.as_ref().map(|by| self.entity(by, eval)).transpose()?;
                 let matching = self.matching(InstanceFilter { holder: Some(who), what: *what, source: applied_by });
@@ -85,53 +85,55 @@ impl SimContext<'_> {
                 }
                 return Ok(Value::Truth(!serials.is_empty()));
             }
-            Deed::Stop => {
+            TargetedAction::Stop => {
                 let stop = Stop { by: source, ..StopReason::Interrupted.into() };
                 return Ok(Value::Truth(self.stop_cast_if(who, stop, |ability| !ability.uninterruptible)));
             }
-            Deed::Revive(amount) => {
+            TargetedAction::Revive(amount) => {
                 let amount = self.micros(amount, eval)?;
                 self.revive(who, amount, &attribution);
             }
-            Deed::Reset(ability) => {
+            TargetedAction::Reset(ability) => {
                 if let Some(ability) = self.ability(ability, eval)? {
                     self.reset_cooldown(who, ability);
                 }
             }
-            Deed::Draw(count) => {
+            TargetedAction::Draw(count) => {
                 let count = whole_count(self.number(count, eval)?);
                 self.draw(who, count);
             }
-            Deed::Card(card, pile) => {
+            TargetedAction::Card(card, pile) => {
                 if let Some(card) = self.ability(card, eval)? {
                     self.add_card(who, *pile, card)?;
                 }
             }
-            Deed::MoveCards { cards, from, to } => self.move_cards(who, cards, *from, *to, eval)?,
-            Deed::Shuffle(pile) => self.shuffle(who, *pile),
-            Deed::UnplanAll => self.unplan_all(who),
-            Deed::Ask { question, low, high, within } => {
+            TargetedAction::MoveCards { cards, from, to } => self.move_cards(who, cards, *from, *to, eval)?,
+            TargetedAction::Shuffle(pile) => self.shuffle(who, *pile),
+            TargetedAction::UnplanAll => self.unplan_all(who),
+            TargetedAction::Ask { question, low, high, within } => {
                 let range = (self.micros(low, eval)?, self.micros(high, eval)?);
                 let within = self.micros(within, eval)?;
                 self.ask(who, *question, range, within, eval)?;
             }
-            Deed::Walk(to) | Deed::Face(to) | Deed::Move(to) => match (self.place(to, eval)?, deed) {
-                (Some(to), Deed::Walk(_)) => self.walk(who, Some(Goal::Place(to_spot(to)))),
-                (Some(to), Deed::Face(_)) => self.face(who, to),
-                (Some(to), _) => self.put_at(who, to_spot(to)),
-                (None, _) => {}
-            },
-            Deed::Halt => self.walk(who, None),
-            Deed::Push { distance, from, over } => {
+            TargetedAction::Walk(to) | TargetedAction::Face(to) | TargetedAction::Move(to) => {
+                match (self.place(to, eval)?, action) {
+                    (Some(to), TargetedAction::Walk(_)) => self.walk(who, Some(Goal::Place(to_fixed(to)))),
+                    (Some(to), TargetedAction::Face(_)) => self.face(who, to),
+                    (Some(to), _) => self.put_at(who, to_fixed(to)),
+                    (None, _) => {}
+                }
+            }
+            TargetedAction::Halt => self.walk(who, None),
+            TargetedAction::Push { distance, from, over } => {
                 let (distance, from) = (self.number(distance, eval)?, self.place(from, eval)?);
                 let over = over.as_ref().map_or(Ok(0), |over| self.micros(over, eval))?;
                 if let Some(from) = from {
                     self.push(who, from, distance, due_tick(over));
                 }
             }
-            Deed::Despawn => self.despawn(who),
-            Deed::Clear(table) => self.drop_rows(who, |(of, _)| of == *table),
-            Deed::Gain(..) | Deed::Set(..) => {}
+            TargetedAction::Despawn => self.despawn(who),
+            TargetedAction::Clear(table) => self.drop_rows(who, |(of, _)| of == *table),
+            TargetedAction::Gain(..) | TargetedAction::Set(..) => {}
         }
         Ok(Value::Unset)
     }

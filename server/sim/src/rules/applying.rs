@@ -12,7 +12,7 @@ use super::scratch::DRAFT;
 use super::stats::Pass;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::{Event, FaultKind, Part};
-use crate::state::{Instance, Timer};
+use crate::state::{EffectInstance, Timer};
 use crate::units::*;
 use crate::value::Value;
 
@@ -26,7 +26,7 @@ pub struct Application {
 
 /// The instance as it would be, with its serial if it is held already.
 struct Draft {
-    instance: Instance,
+    instance: EffectInstance,
     again: Option<Serial>,
     /// What it was computed from, of the instance that is held.
     basis: Option<Basis>,
@@ -44,7 +44,7 @@ struct Basis {
 }
 
 impl Basis {
-    fn of(held: &Instance) -> Self {
+    fn of(held: &EffectInstance) -> Self {
         Self { serial: held.serial, stacks: held.stacks, strength: held.strength, keeps: held.keeps.clone() }
     }
 }
@@ -120,7 +120,7 @@ impl SimContext<'_> {
             return false;
         }
         if let Some(held) = held {
-            let Instance { timers, ran, asked, .. } = &mut draft.instance;
+            let EffectInstance { timers, ran, asked, .. } = &mut draft.instance;
             (*timers, *ran, *asked) = (held.timers.clone(), held.ran.clone(), held.asked);
         }
         true
@@ -131,7 +131,7 @@ impl SimContext<'_> {
         (self.is_alive(who) || (effect.persists && !self.is_gone(who))) && !self.is_immune(who, &effect.tags)
     }
 
-    fn held_already(&self, who: Handle, application: &Application) -> Option<&Instance> {
+    fn held_already(&self, who: Handle, application: &Application) -> Option<&EffectInstance> {
         let (effect, source) =
             (&self.catalog().effects[application.effect], application.source.map(|source| source.id()));
         let held = self.effects(who).held.iter().filter(|_| !matches!(effect.stacking, Stacking::Separate));
@@ -177,7 +177,7 @@ impl SimContext<'_> {
         };
         lift_modifiers(self, None);
 
-        let instance = Instance { strength, ..self.scratch.draft.take()? };
+        let instance = EffectInstance { strength, ..self.scratch.draft.take()? };
         let takes =
             length.is_none_or(|length| length > 0) && basis.as_ref().is_none_or(|held| strength >= held.strength);
         takes.then_some(Draft { instance, again, basis, length, longest })
@@ -214,7 +214,7 @@ impl SimContext<'_> {
         Ok(held)
     }
 
-    fn add_instance(&mut self, who: Handle, instance: Instance) -> Evaluated<Serial> {
+    fn add_instance(&mut self, who: Handle, instance: EffectInstance) -> Evaluated<Serial> {
         if self.index.instances >= self.room.setup.limits.effects as usize {
             return Err(FaultKind::TooManyEffects);
         }
@@ -224,14 +224,14 @@ impl SimContext<'_> {
         if held.len() == held.capacity() {
             held.reserve_exact(2 + held.len() / 8);
         }
-        held.push(Instance { serial, ..instance });
+        held.push(EffectInstance { serial, ..instance });
         self.start_listening(who, effect, serial);
         Ok(serial)
     }
 }
 
-fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> Instance {
-    Instance {
+fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> EffectInstance {
+    EffectInstance {
         serial: DRAFT,
         effect: id,
         source: None,

@@ -38,7 +38,7 @@ impl SimContext<'_> {
         let links: SmallVec<_> = catalog.allegiance.map(|link| (link, self.side_entity(side))).into_iter().collect();
         let centre =
             catalog.arena.map_or([0.0; 2], |arena| [0, 1].map(|axis| arena.min[axis].midpoint(arena.max[axis])));
-        let at = to_spot(around([centre[0], centre[1], 0.0], RING_RADIUS, RING_STEP_DEGREES * f64::from(id.0)));
+        let at = to_fixed(around([centre[0], centre[1], 0.0], RING_RADIUS, RING_STEP_DEGREES * f64::from(id.0)));
         let made = self.make_in_seat(id, Blueprint { links, at, ..Blueprint::default() });
         self.report_fault(made, catalog.archetypes[archetype].span);
         Ok(id)

@@ -101,7 +101,7 @@ impl SimContext<'_> {
             Targeting::Any => other.is_some_and(|other| self.is_alive(other)),
             Targeting::Point => match (order.aim, other) {
                 (_, Some(other)) => return Ok(Target::Point(self.spot(other))),
-                (Target::Point(spot), _) => from_spot(spot).iter().all(|axis| axis.abs() <= MAX_COORDINATE),
+                (Target::Point(spot), _) => from_fixed(spot).iter().all(|axis| axis.abs() <= MAX_COORDINATE),
                 _ => false,
             },
         };

@@ -110,7 +110,7 @@ impl SimContext<'_> {
         let aim = match &used.aim {
             None => Some(Target::Nothing),
             Some(Aim::Entity(at)) => self.entity(at, eval)?.map(|at| Target::Actor(at.id())),
-            Some(Aim::Point(at)) => self.place(at, eval)?.map(|at| Target::Point(to_spot(at))),
+            Some(Aim::Point(at)) => self.place(at, eval)?.map(|at| Target::Point(to_fixed(at))),
         };
         let mut order = Order::new(ability, aim.unwrap_or_default());
         for choice in &used.choices {
@@ -135,9 +135,9 @@ impl SimContext<'_> {
             Command::Release => Intent::Release,
             Command::Unplan(start) => Intent::Unplan(self.micros(start, eval)?),
             Command::Answer(value) => Intent::Answer { prompt: None, value: whole_number(self.number(value, eval)?) },
-            Command::WalkTo(to) => Intent::WalkTo(to_spot(self.point(to, eval)?)),
+            Command::WalkTo(to) => Intent::WalkTo(to_fixed(self.point(to, eval)?)),
             Command::WalkToward(direction) => {
-                let [x, y, _] = to_spot(self.point(direction, eval)?);
+                let [x, y, _] = to_fixed(self.point(direction, eval)?);
                 Intent::WalkToward([x, y])
             }
             Command::Halt => Intent::Halt,

@@ -8,7 +8,7 @@ use super::numbers::whole_count;
 use super::stats::Pass;
 use super::{Access, EvalContext, Handle, SimContext};
 use crate::output::{Event, Part, Removal};
-use crate::state::{Instance, Timer};
+use crate::state::{EffectInstance, Timer};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -24,11 +24,11 @@ pub fn expire_effects(access: Access) {
         .for_each_due(TimerKind::Expire, |ctx, who| ctx.each_due(who, TimerKind::Expire, expiry, SimContext::expire));
 }
 
-fn next_beat(instance: &Instance) -> Micros {
+fn next_beat(instance: &EffectInstance) -> Micros {
     instance.next_beat
 }
 
-fn expiry(instance: &Instance) -> Micros {
+fn expiry(instance: &EffectInstance) -> Micros {
     instance.ends.unwrap_or(Micros::MAX)
 }
 
@@ -43,11 +43,11 @@ impl<'w> SimContext<'w> {
         &mut self,
         who: Handle,
         kind: TimerKind,
-        due: impl Fn(&Instance) -> Micros,
+        due: impl Fn(&EffectInstance) -> Micros,
         visit: impl Fn(&mut Self, Handle, Serial),
     ) {
         let (by, mut from) = (due_by(self.now()), 0);
-        let is_due = |instance: &&Instance| due(instance) <= by;
+        let is_due = |instance: &&EffectInstance| due(instance) <= by;
         while let Some(serial) = self.effects(who).held[from..].iter().find(is_due).map(|instance| instance.serial) {
             visit(self, who, serial);
             self.end_cause();

@@ -35,13 +35,13 @@ impl<'w> SimContext<'w> {
         self.room.fight = Some(Fight { encounter: id, attempt, standing, since, started: None, named: Vec::new() });
         self.record_change(Change::Fight);
         self.emit(Event::Standing(standing));
-        for (at, (_, making)) in self.catalog().encounters[id].makes.iter().enumerate() {
-            self.make_named(at, making);
+        for (at, (_, spec)) in self.catalog().encounters[id].makes.iter().enumerate() {
+            self.make_named(at, spec);
         }
         self.set_up_seats();
     }
 
-    fn make_named(&mut self, at: usize, making: &Property<Making>) {
+    fn make_named(&mut self, at: usize, spec: &Property<SpawnSpec>) {
         let name = |ctx: &mut Self, who| {
             if let Some(fight) = &mut ctx.room.fight {
                 fight.named.resize(at + 1, None);
@@ -49,16 +49,16 @@ impl<'w> SimContext<'w> {
             }
         };
         name(self, None);
-        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&making.value, eval));
+        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&spec.value, eval));
         let made = made.and_then(|blueprint| {
             self.make_then(blueprint, |ctx, who| {
                 name(ctx, Some(who.id()));
                 let own =
-                    making.value.links.iter().filter(|(_, to)| matches!(to, Ent::Named(name) if *name as usize == at));
+                    spec.value.links.iter().filter(|(_, to)| matches!(to, Ent::Named(name) if *name as usize == at));
                 own.for_each(|(link, _)| ctx.set_link(who, *link, Some(who)));
             })
         });
-        self.report_fault(made, making.span);
+        self.report_fault(made, spec.span);
         self.end_cause();
     }
 

@@ -224,7 +224,7 @@ impl SimContext<'_> {
     pub(super) fn update_aabb(&mut self, who: Handle) {
         let Motion { from, to, .. } = self.position(who).motion;
         // The corner of a line reaches a body from its radius away on both axes at once.
-        let aabb = Aabb::along(from_spot(from), from_spot(to), self.radius(who) * std::f64::consts::SQRT_2);
+        let aabb = Aabb::along(from_fixed(from), from_fixed(to), self.radius(who) * std::f64::consts::SQRT_2);
         if let Ok(at) = self.index.position(who) {
             self.index.broad_phase.set(at, aabb);
         }

@@ -36,20 +36,20 @@ impl SimContext<'_> {
         corners.map(|corner| corner.map(|axis| to_micros(axis.clamp(-MAX_COORDINATE, MAX_COORDINATE))))
     }
 
-    pub(super) fn within_arena(&self, [x, y, z]: Spot) -> Spot {
+    pub(super) fn within_arena(&self, [x, y, z]: FixedPoint) -> FixedPoint {
         let ([min, max], high) = (self.edges(), to_micros(MAX_COORDINATE));
         [x.clamp(min[0], max[0]), y.clamp(min[1], max[1]), z.clamp(-high, high)]
     }
 
     /// Where a direction meets the arena's edge. Along an edge, it slides.
-    fn edge_ahead(&self, from: Spot, direction: [Micros; 2]) -> Spot {
+    fn edge_ahead(&self, from: FixedPoint, direction: [Micros; 2]) -> FixedPoint {
         let [min, max] = self.edges();
         let room = [0, 1].map(|axis| if direction[axis] < 0 { from[axis] - min[axis] } else { max[axis] - from[axis] });
         let free = [0, 1].map(|axis| if room[axis] > 0 { direction[axis] as f64 } else { 0.0 });
         let Some((_, way)) = heading(free[0], free[1]) else { return from };
         let reach =
             |axis: usize| if way[axis] == 0.0 { f64::INFINITY } else { from_micros(room[axis]) / way[axis].abs() };
-        self.within_arena(to_spot(offset(from_spot(from), way, reach(0).min(reach(1)))))
+        self.within_arena(to_fixed(offset(from_fixed(from), way, reach(0).min(reach(1)))))
     }
 
     /// With no goal, it halts.
@@ -110,7 +110,7 @@ impl SimContext<'_> {
         }
     }
 
-    fn start_motion(&mut self, who: Handle, to: Spot, velocity: [Micros; 2], ticks: Tick) {
+    fn start_motion(&mut self, who: Handle, to: FixedPoint, velocity: [Micros; 2], ticks: Tick) {
         let (from, since) = (self.spot(who), self.now());
         self.set_motion(who, |motion| *motion = Motion { from, since, velocity, until: since + ticks, to, ..*motion });
         self.wake(TimerKind::Arrive, who, since + ticks);
@@ -138,7 +138,7 @@ impl SimContext<'_> {
     }
 
     /// At once, which counts as moving. A walk goes on from there.
-    pub(super) fn put_at(&mut self, who: Handle, spot: Spot) {
+    pub(super) fn put_at(&mut self, who: Handle, spot: FixedPoint) {
         let (spot, now) = (self.within_arena(spot), self.now());
         self.position_mut(who).pushed = false;
         self.set_motion(who, |motion| motion.stand(spot, now));
@@ -151,7 +151,7 @@ impl SimContext<'_> {
         let (here, start) = (self.coordinates(who), self.spot(who));
         let backward = (0.0, self.facing(who).map(|axis| -axis));
         let (apart, way) = heading(here[0] - from[0], here[1] - from[1]).unwrap_or(backward);
-        let to = self.within_arena(to_spot(offset(here, way, distance.max(-apart))));
+        let to = self.within_arena(to_fixed(offset(here, way, distance.max(-apart))));
         if ticks == 0 {
             return self.put_at(who, to);
         }

@@ -7,7 +7,7 @@ use ledger_lang::catalog::*;
 use super::{EvalContext, Evaluated, SimContext, space};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::FaultKind;
-use crate::state::{Casting, CooldownKey, Instance};
+use crate::state::{Casting, CooldownKey, EffectInstance};
 use crate::units::*;
 
 pub fn in_range(value: f64) -> Evaluated<f64> {
@@ -184,7 +184,7 @@ impl SimContext<'_> {
 
     #[inline(never)]
     fn tally(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<usize> {
-        let stacks = |instance: &Instance| instance.stacks as usize;
+        let stacks = |instance: &EffectInstance| instance.stacks as usize;
         Ok(match expr {
             Num::OwnStacks => self.own_instance(eval).map_or(0, stacks),
             Num::Active(of) => self.read(of, eval, |ctx, who| usize::from(ctx.cast(who).running.is_some()))?,

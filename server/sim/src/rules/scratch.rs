@@ -13,7 +13,7 @@ use super::index::Listener;
 use super::{Handle, SimContext};
 use crate::input::Target;
 use crate::output::Cause;
-use crate::state::{Casting, Instance};
+use crate::state::{Casting, EffectInstance};
 use crate::units::*;
 use crate::value::Value;
 
@@ -32,8 +32,8 @@ pub struct Scratch {
     /// The derivations to recompute, by rank.
     pub(super) stale: BinaryHeap<Reverse<u32>>,
     /// Instances that have ended, which a section that is still running may read.
-    pub(super) retired: FxHashMap<Serial, Instance>,
-    pub(super) draft: Option<Instance>,
+    pub(super) retired: FxHashMap<Serial, EffectInstance>,
+    pub(super) draft: Option<EffectInstance>,
     pub(super) detached: DetachedCasts,
     pub(super) depth: u32,
     pub(super) statements: u32,
@@ -144,14 +144,14 @@ impl SimContext<'_> {
     }
 
     /// Finds an instance that is held, is being applied, or has ended during this cause.
-    pub(super) fn instance(&self, holder: Handle, serial: Serial) -> Option<&Instance> {
+    pub(super) fn instance(&self, holder: Handle, serial: Serial) -> Option<&EffectInstance> {
         if serial == DRAFT {
             return self.scratch.draft.as_ref();
         }
         self.effects(holder).get(serial).or_else(|| self.scratch.retired.get(&serial))
     }
 
-    pub(super) fn instance_mut(&mut self, holder: Handle, serial: Serial) -> Option<&mut Instance> {
+    pub(super) fn instance_mut(&mut self, holder: Handle, serial: Serial) -> Option<&mut EffectInstance> {
         if serial == DRAFT {
             self.scratch.draft.as_mut()
         } else if self.effects(holder).get(serial).is_some() {
@@ -179,7 +179,7 @@ impl SimContext<'_> {
         }
     }
 
-    pub(super) fn own_instance(&self, eval: &EvalContext) -> Option<&Instance> {
+    pub(super) fn own_instance(&self, eval: &EvalContext) -> Option<&EffectInstance> {
         let Owner::Effect(_, serial) = eval.owner else { return None };
         self.instance(eval.holder?, serial)
     }

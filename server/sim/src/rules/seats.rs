@@ -48,7 +48,7 @@ impl SimContext<'_> {
         if self.room.seats.is_empty() {
             let lines = (0..).zip(&encounter.seats).filter(|(_, seats)| !self.room.setup.without.contains(&seats.role));
             let seats = lines.flat_map(|(line, seats)| {
-                (0..seats.count).map(move |nth| empty_seat(Some(seats.role), seats.making.value.archetype, (line, nth)))
+                (0..seats.count).map(move |nth| empty_seat(Some(seats.role), seats.spec.value.archetype, (line, nth)))
             });
             self.room.seats = seats.take(self.room.setup.limits.entities as usize).collect();
         }
@@ -72,12 +72,12 @@ impl SimContext<'_> {
             return;
         };
         let (seats, nth) = (&encounter.seats[seat.origin.0 as usize], seat.origin.1);
-        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&seats.making.value, eval));
+        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&seats.spec.value, eval));
         let made = made.and_then(|blueprint| {
-            let at = around(from_spot(blueprint.at), seats.spread, 360.0 * f64::from(nth) / f64::from(seats.count));
-            self.make_in_seat(id, Blueprint { at: to_spot(at), ..blueprint })
+            let at = around(from_fixed(blueprint.at), seats.spread, 360.0 * f64::from(nth) / f64::from(seats.count));
+            self.make_in_seat(id, Blueprint { at: to_fixed(at), ..blueprint })
         });
-        self.report_fault(made, seats.making.span);
+        self.report_fault(made, seats.spec.span);
     }
 
     pub(super) fn make_in_seat(&mut self, id: SeatId, blueprint: Blueprint) -> Evaluated<Handle> {

@@ -97,7 +97,7 @@ impl SimContext<'_> {
 
     fn run_action(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<Value, Exit> {
         match &statement.action {
-            Action::To(who, deed) => return self.run_on_each(statement, who, deed, eval),
+            Action::To(who, action) => return self.run_on_each(statement, who, action, eval),
             Action::Let(slot, expr) => {
                 let value = self.value(expr, eval)?;
                 self.set_local(eval, *slot, value);
@@ -138,13 +138,13 @@ impl SimContext<'_> {
                 let planned = matches!(statement.action, Action::Plan(_));
                 return Ok(Value::Truth(self.use_by_statement(actor, used, planned, eval)?));
             }
-            Action::Spawn(making, lifetime) => {
+            Action::Spawn(spec, lifetime) => {
                 let summoner = self.actor_of(statement, eval)?;
-                return Ok(Value::Entity(self.spawn(summoner, making, lifetime.as_ref(), eval)?));
+                return Ok(Value::Entity(self.spawn(summoner, spec, lifetime.as_ref(), eval)?));
             }
             Action::Cue(cue, at) => {
                 let actor = self.actor_of(statement, eval)?.map(|who| who.id());
-                let at = at.as_ref().map(|at| self.place(at, eval)).transpose()?.flatten().map(to_spot);
+                let at = at.as_ref().map(|at| self.place(at, eval)).transpose()?.flatten().map(to_fixed);
                 self.emit(Event::Cue { cue: *cue, actor, at });
             }
         }
@@ -176,13 +176,13 @@ impl SimContext<'_> {
         &mut self,
         statement: &Statement,
         who: &Who,
-        deed: &Deed,
+        action: &TargetedAction,
         eval: &mut EvalContext,
     ) -> Result<Value, Exit> {
         match who {
             Who::One(who) => {
                 let who = self.entity(who, eval)?;
-                Ok(self.run_targeted(statement, who, deed, eval)?)
+                Ok(self.run_targeted(statement, who, action, eval)?)
             }
             Who::Selected(selector) => self.with_selection(selector, eval, |ctx, eval, found| {
                 let mut total = Value::Unset;
@@ -192,7 +192,7 @@ impl SimContext<'_> {
                     }
                     ctx.check_effort()?;
                     eval.it = Some(ctx.scratch.selected[at].1);
-                    total = match ctx.run_targeted(statement, eval.it, deed, eval)? {
+                    total = match ctx.run_targeted(statement, eval.it, action, eval)? {
                         Value::Number(landed) => Value::Number(total.number() + landed),
                         Value::Truth(true) => Value::Truth(true),
                         _ => total,

@@ -79,12 +79,12 @@ impl Shape {
 }
 
 impl SimContext<'_> {
-    pub(super) fn spot(&self, who: Handle) -> Spot {
+    pub(super) fn spot(&self, who: Handle) -> FixedPoint {
         self.position(who).motion.at(self.now())
     }
 
     pub(super) fn coordinates(&self, who: Handle) -> Place {
-        from_spot(self.spot(who))
+        from_fixed(self.spot(who))
     }
 
     pub(super) fn radius(&self, who: Handle) -> f64 {
@@ -100,7 +100,7 @@ impl SimContext<'_> {
         match target {
             Target::Nothing => None,
             Target::Actor(id) => self.find(id).map(|who| self.coordinates(who)),
-            Target::Point(spot) => Some(from_spot(spot)),
+            Target::Point(spot) => Some(from_fixed(spot)),
         }
     }
 

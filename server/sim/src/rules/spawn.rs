@@ -33,17 +33,17 @@ pub struct Blueprint {
     pub archetype: Option<ArchetypeId>,
     pub character: Option<Character>,
     pub links: SmallVec<[(LinkId, Option<ActorId>); 4]>,
-    pub at: Spot,
+    pub at: FixedPoint,
     pub owner: Option<SeatId>,
     pub controlled: bool,
     pub despawn_at: Option<Tick>,
 }
 
 impl SimContext<'_> {
-    pub fn blueprint(&mut self, making: &Making, eval: &mut EvalContext) -> Evaluated<Blueprint> {
-        let at = making.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, eval))?;
-        let mut blueprint = Blueprint { archetype: Some(making.archetype), at: to_spot(at), ..Blueprint::default() };
-        for (link, to) in &making.links {
+    pub fn blueprint(&mut self, spec: &SpawnSpec, eval: &mut EvalContext) -> Evaluated<Blueprint> {
+        let at = spec.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, eval))?;
+        let mut blueprint = Blueprint { archetype: Some(spec.archetype), at: to_fixed(at), ..Blueprint::default() };
+        for (link, to) in &spec.links {
             let to = self.entity(to, eval)?.filter(|&to| !self.is_gone(to));
             blueprint.links.push((*link, to.map(|to| to.id())));
         }
@@ -53,18 +53,18 @@ impl SimContext<'_> {
     pub(super) fn spawn(
         &mut self,
         summoner: Option<Handle>,
-        making: &Making,
+        spec: &SpawnSpec,
         lifetime: Option<&Num>,
         eval: &mut EvalContext,
     ) -> Evaluated<Option<ActorId>> {
-        let mut blueprint = self.blueprint(making, eval)?;
+        let mut blueprint = self.blueprint(spec, eval)?;
         if let Some(lifetime) = lifetime {
             let lifetime @ 1.. = self.micros(lifetime, eval)? else { return Ok(None) };
             blueprint.despawn_at = Some(self.now() + due_tick(lifetime).max(1));
         }
         if let Some(summoner) = summoner {
             blueprint.owner = self.actor(summoner).owner;
-            blueprint.at = if making.at.is_some() { blueprint.at } else { self.spot(summoner) };
+            blueprint.at = if spec.at.is_some() { blueprint.at } else { self.spot(summoner) };
         }
         self.scratch.spawned += 1;
         if self.scratch.spawned > MAX_SPAWNS_AT_ONCE {

@@ -6,7 +6,7 @@ use ledger_lang::reason::Refusal;
 use super::{Access, Handle, SimContext};
 use crate::input::{Order, Refused};
 use crate::output::Part;
-use crate::state::{Entry, Layout, Placement};
+use crate::state::{Layout, Placement, TimelineEntry};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -33,7 +33,7 @@ impl SimContext<'_> {
             let cast = ctx.read_phases(who, serial, &eval).ok_or(Refusal::Fault)?;
             let full = cast.full_windup + cast.channel.unwrap_or(0);
             let order = Order { aim: cast.target, ..order.clone() };
-            Ok((Entry { order, length: full, full, shortest: cast.shortest, from_hand, number }, placement))
+            Ok((TimelineEntry { order, length: full, full, shortest: cast.shortest, from_hand, number }, placement))
         })?;
         if from_hand {
             self.take_card(who, order.ability);

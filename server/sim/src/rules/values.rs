@@ -8,7 +8,7 @@ use super::numbers::whole_count;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_DICE;
 use crate::output::FaultKind;
-use crate::state::Instance;
+use crate::state::EffectInstance;
 use crate::value::Value;
 
 /// Dice of this many sides add up to no more than a number may be.
@@ -189,7 +189,7 @@ impl SimContext<'_> {
     }
 
     /// Oldest first.
-    pub(super) fn matching(&self, instance_filter: InstanceFilter) -> impl DoubleEndedIterator<Item = &Instance> {
+    pub(super) fn matching(&self, instance_filter: InstanceFilter) -> impl DoubleEndedIterator<Item = &EffectInstance> {
         let catalog = self.catalog();
         instance_filter.holder.map_or(&[][..], |holder| &self.effects(holder).held).iter().filter(move |instance| {
             let named = match instance_filter.what {

@@ -65,7 +65,7 @@ fn every_saved_field_and_variant_is_in_a_golden_journal() {
         }
     }
     let members = MEMBERS.take();
-    assert_eq!(members.get("Instance.keeps"), Some(&true));
+    assert_eq!(members.get("EffectInstance.keeps"), Some(&true));
     let is_exempt = |member: &str| {
         NEVER_STORED.contains(&member) || WORDS_OF_THE_LANGUAGE.iter().any(|words| member.starts_with(words))
     };

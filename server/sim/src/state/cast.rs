@@ -123,7 +123,7 @@ pub struct Queued {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Missile {
     pub caster: ActorId,
-    pub from: Spot,
+    pub from: FixedPoint,
     pub launched: Tick,
     pub lands: Tick,
     /// The use that launched it as it was then, under a serial that names the missile.

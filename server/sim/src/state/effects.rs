@@ -40,7 +40,7 @@ impl Channel {
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Effects {
     /// Oldest first.
-    pub held: Vec<Instance>,
+    pub held: Vec<EffectInstance>,
     /// The flags of all that are held, together.
     #[serde(skip)]
     pub flags: EffectFlags,
@@ -76,16 +76,16 @@ impl Priority {
 
 impl Effects {
     /// Oldest first.
-    pub fn flagged(&self, flag: EffectFlags) -> impl Iterator<Item = &Instance> {
+    pub fn flagged(&self, flag: EffectFlags) -> impl Iterator<Item = &EffectInstance> {
         let held = if self.flags & flag == 0 { &[] } else { &self.held[..] };
         held.iter().filter(move |instance| instance.flags & flag != 0)
     }
 
-    pub fn get(&self, serial: Serial) -> Option<&Instance> {
+    pub fn get(&self, serial: Serial) -> Option<&EffectInstance> {
         self.position(serial).map(|at| &self.held[at])
     }
 
-    pub fn get_mut(&mut self, serial: Serial) -> Option<&mut Instance> {
+    pub fn get_mut(&mut self, serial: Serial) -> Option<&mut EffectInstance> {
         self.position(serial).map(|at| &mut self.held[at])
     }
 
@@ -95,7 +95,7 @@ impl Effects {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Instance {
+pub struct EffectInstance {
     pub serial: Serial,
     pub effect: EffectId,
     pub source: Option<ActorId>,
@@ -123,7 +123,7 @@ pub struct Instance {
     pub(crate) next_beat: Micros,
 }
 
-impl Instance {
+impl EffectInstance {
     /// To be called when its timers or its end change.
     pub(crate) fn find_next_beat(&mut self) {
         let within = self.timers.iter().filter(|timer| timer.within(self.ends));

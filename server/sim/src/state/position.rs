@@ -16,19 +16,19 @@ pub struct Position {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Goal {
-    Place(Spot),
+    Place(FixedPoint),
     Direction([Micros; 2]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Motion {
-    pub from: Spot,
+    pub from: FixedPoint,
     pub since: Tick,
     /// Millionths a tick, on x and y.
     pub velocity: [Micros; 2],
     /// From this tick on it is at `to`.
     pub until: Tick,
-    pub to: Spot,
+    pub to: FixedPoint,
     /// A direction a million long.
     pub facing: [Micros; 2],
 }
@@ -40,7 +40,7 @@ impl Default for Motion {
 }
 
 impl Motion {
-    pub fn at(&self, now: Tick) -> Spot {
+    pub fn at(&self, now: Tick) -> FixedPoint {
         if now >= self.until {
             return self.to;
         }
@@ -52,7 +52,7 @@ impl Motion {
         now < self.until
     }
 
-    pub(crate) fn stand(&mut self, at: Spot, now: Tick) {
+    pub(crate) fn stand(&mut self, at: FixedPoint, now: Tick) {
         *self = Self { from: at, since: now, velocity: [0; 2], until: now, to: at, facing: self.facing };
     }
 }

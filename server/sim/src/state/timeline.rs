@@ -9,10 +9,10 @@ use crate::units::*;
 
 /// Back to back, after the running cast. Only lengths are stored, so there can be no gap.
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Timeline(pub Vec<Entry>);
+pub struct Timeline(pub Vec<TimelineEntry>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TimelineEntry {
     pub order: Order,
     pub length: Micros,
     /// Its length before any cut.

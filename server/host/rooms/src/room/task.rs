@@ -156,7 +156,7 @@ impl RoomTask {
         };
         let mut room = Room::new(&self.name, sim);
         room.set_grace((self.context.grace.as_secs_f64() * STEPS_PER_SECOND as f64) as u64);
-        room.hold_still();
+        room.pause_for_recovery();
         if let Some(journal) = &mut self.journal {
             journal.start(&room);
         }

@@ -133,3 +133,21 @@ async fn without_journals_a_room_ends_with_its_server() {
     folder.config.storage.journals = true;
     assert_eq!(metric(folder.start().service(), "rooms"), 0);
 }
+
+#[tokio::test]
+async fn a_journal_of_format_1_goes_on_through_two_restarts() {
+    let folder = DataFolder::new();
+    fs::create_dir_all(folder.path("rooms")).unwrap();
+    let released = include_bytes!("../../../../journal/tests/golden/v1-arena.journal");
+    fs::write(folder.path("rooms/yard.journal"), released).unwrap();
+    let host = folder.start();
+    let _cy = enter(&host, Hello::join("yard", "Cy")).await;
+    drop(host);
+
+    let host = folder.start();
+    assert_eq!(metric(host.service(), "recovered_rooms_total"), 1);
+    let watcher = enter(&host, Hello::watch("yard")).await;
+    let players = [0, 1, 2].map(|seat| watcher.view().player(SeatId(seat)).unwrap().name);
+    assert_eq!(players, ["Ada", "Bo", "Cy"]);
+    assert_eq!(folder.files("set-aside").len(), 0);
+}
