@@ -84,11 +84,6 @@ impl From<ActorKind> for Kind {
     }
 }
 
-/// Raw numbers, for comparing with [`Key::kind`].
-pub mod kind {
-    pub const METER: u8 = super::SeatKind::Meter as u8;
-}
-
 /// Which of a client's three audiences a fact was sent to. Each has its own keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {

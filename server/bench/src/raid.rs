@@ -6,7 +6,7 @@ use ledger_batch::Counts;
 use ledger_lang::reason::Standing;
 use ledger_lang::{Catalog, Memory};
 use ledger_loadtest::{BotAi, Tactics};
-use ledger_room::{Entrant, Room};
+use ledger_room::{JoinRequest, Room};
 use ledger_sim::{Input, Setup, Sim};
 use ledger_wire::{Intent, Replica, STEPS_PER_SECOND, Splitter};
 
@@ -52,7 +52,7 @@ impl Raid {
 fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Input>>> {
     let tactics = Tactics::parse(ledger_content::TACTICS)?.resolve(room.summary())?;
     let mut bots = Vec::new();
-    while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len() + 1), ..Entrant::default() }) {
+    while let Ok(id) = room.join(JoinRequest { player: format!("bot-{}", bots.len() + 1), ..JoinRequest::default() }) {
         bots.push((id, Replica::new(), BotAi::new(bots.len() as u64)));
     }
     let (mut steps, mut number) = (Vec::new(), 0);

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use ledger_room::{ClientId, Entrant, Room};
+use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_sim::{Input, Sim};
 use serde::Deserialize;
 
@@ -100,7 +100,7 @@ impl<'a> Replay<'a> {
         let mut clients = Vec::new();
         for input in raid.steps.iter().flatten() {
             if let Input::Join(join) = input {
-                clients.push(room.join(Entrant { player: join.player.clone(), ..Entrant::default() })?);
+                clients.push(room.join(JoinRequest { player: join.player.clone(), ..JoinRequest::default() })?);
             }
         }
         Ok(Self { raid, room, buffers: vec![Vec::new(); clients.len()], clients })

@@ -20,5 +20,5 @@ mod visibility;
 
 pub use client::Outgoing;
 pub use presence::ClientId;
-pub use room::{Entrant, Room, mode};
+pub use room::{JoinRequest, Room, mode};
 pub use spectator_recorder::SpectatorRecorder;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use ledger_client::{Client, Status};
 use ledger_loadtest::{BotAi, Tactics};
-use ledger_wire::fact::kind;
+use ledger_wire::fact::SeatKind;
 use ledger_wire::{Replica, SeatId, TagId, Update, Verdict};
 use tokio::time::{Instant, sleep};
 
@@ -64,12 +64,13 @@ pub enum Fingerprint {
 
 impl Fingerprint {
     pub fn of_frame(replica: &Replica) -> Self {
-        let shares = replica.facts().filter(|(_, key, _)| key.kind != kind::METER).map(|(scope, key, fields)| {
-            let mut hasher = DefaultHasher::new();
-            (scope as u8, key).hash(&mut hasher);
-            fields.iter().enumerate().filter(|(_, field)| **field != 0).for_each(|field| field.hash(&mut hasher));
-            hasher.finish()
-        });
+        let shares =
+            replica.facts().filter(|(_, key, _)| key.kind != SeatKind::Meter as u8).map(|(scope, key, fields)| {
+                let mut hasher = DefaultHasher::new();
+                (scope as u8, key).hash(&mut hasher);
+                fields.iter().enumerate().filter(|(_, field)| **field != 0).for_each(|field| field.hash(&mut hasher));
+                hasher.finish()
+            });
         Self::Frame(shares.fold(replica.tick(), u64::wrapping_add))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ledger_lang::{Memory, compile};
 use ledger_loadtest::{BotAi, Tactics};
-use ledger_room::{ClientId, Entrant, Room};
+use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
 
@@ -92,7 +92,7 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
     let catalog = Arc::new(checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false))));
     let setup = Setup::new(ledger_room::mode(&catalog, Some(encounter)).unwrap(), 1);
     let (mut room, mut bots) = (Room::new("room", Sim::new(catalog, setup)), Vec::new());
-    while let Ok(id) = room.join(Entrant { player: format!("bot-{}", bots.len()), ..Entrant::default() }) {
+    while let Ok(id) = room.join(JoinRequest { player: format!("bot-{}", bots.len()), ..JoinRequest::default() }) {
         bots.push(Bot::new(id, bots.len() as u64));
     }
     let tactics = Tactics::parse(tactics).unwrap().resolve(room.summary()).unwrap();

@@ -1,7 +1,7 @@
 //! A replay holds what a spectator was sent.
 
 use ledger_journal::{Error, Recorder, Replay};
-use ledger_room::{Entrant, Room};
+use ledger_room::{JoinRequest, Room};
 use ledger_sim::{Input, Mode, Setup, Sim};
 use ledger_wire::{Replica, Splitter, Update};
 
@@ -32,7 +32,7 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
     for step in 0..=400 {
         match step {
             0 => _ = room.apply(Input::Start),
-            100 => _ = room.join(Entrant { player: "Ada".into(), ..Entrant::default() }).unwrap(),
+            100 => _ = room.join(JoinRequest { player: "Ada".into(), ..JoinRequest::default() }).unwrap(),
             400 => _ = room.apply(Input::Reset),
             _ => {}
         }

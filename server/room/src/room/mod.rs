@@ -11,7 +11,7 @@ use ledger_sim::{Ending, Event, Fault, Input, Reply, SeatId, Sim};
 use ledger_wire::Summary;
 
 use self::recovery_pause::RecoveryPause;
-pub use self::seating::{Entrant, mode};
+pub use self::seating::{JoinRequest, mode};
 use crate::client::{Client, Outgoing};
 use crate::facts::WorldView;
 use crate::limits::DEFAULT_GRACE_STEPS;

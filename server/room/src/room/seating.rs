@@ -13,7 +13,7 @@ use crate::presence::{ClientId, Presence};
 
 /// A player's request for a seat.
 #[derive(Clone, Debug, Default)]
-pub struct Entrant {
+pub struct JoinRequest {
     pub player: String,
     pub wishes: Wishes,
     pub character: Option<Character>,
@@ -46,12 +46,12 @@ fn unknown<'a>(code: CloseCode, what: &str, names: impl Iterator<Item = &'a str>
 
 impl Room {
     /// Seats a player. Its welcome and snapshot go out with the next step.
-    pub fn join(&mut self, entrant: Entrant) -> Result<ClientId, Close> {
-        let ticket = entrant.ticket.clone();
-        self.seat(self.request(entrant)?, ticket)
+    pub fn join(&mut self, request: JoinRequest) -> Result<ClientId, Close> {
+        let ticket = request.ticket.clone();
+        self.seat(self.request(request)?, ticket)
     }
 
-    pub(super) fn request(&self, Entrant { player, wishes, character, .. }: Entrant) -> Result<Join, Close> {
+    pub(super) fn request(&self, JoinRequest { player, wishes, character, .. }: JoinRequest) -> Result<Join, Close> {
         if !wire::is_valid_name(&player) {
             let rule = format!("a player's name is 1 to {MAX_NAME_BYTES} bytes, with no control characters");
             return Err(Close::new(CloseCode::BadName, rule));

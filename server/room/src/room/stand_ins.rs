@@ -5,7 +5,7 @@
 use ledger_sim::{Input, Join, Mode, Reply, SeatId, Sim};
 use ledger_wire::{Close, CloseCode};
 
-use super::{Entrant, Room};
+use super::{JoinRequest, Room};
 use crate::presence::{ClientId, Presence};
 
 impl Room {
@@ -23,8 +23,8 @@ impl Room {
 
     /// Works as [`Room::join`] does, but takes a stand-in's seat if no free one fits. Returns the new client, and any
     /// that it displaces. The host must close the displaced client's connection.
-    pub fn join_or_displace(&mut self, entrant: Entrant) -> Result<(ClientId, Option<ClientId>), Close> {
-        let (ticket, join) = (entrant.ticket.clone(), self.request(entrant)?);
+    pub fn join_or_displace(&mut self, request: JoinRequest) -> Result<(ClientId, Option<ClientId>), Close> {
+        let (ticket, join) = (request.ticket.clone(), self.request(request)?);
         let full = match self.seat(join.clone(), ticket.clone()) {
             Err(close) if close.code == CloseCode::RoomFull => close,
             other => return other.map(|id| (id, None)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ledger_lang::Memory;
-use ledger_room::{ClientId, Entrant, Room};
+use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
 
@@ -88,7 +88,7 @@ impl Harness {
     pub fn join(&mut self, side: Option<u32>) -> usize {
         let (player, mut wishes) = (format!("Zoë the {}th", self.peers.len()), Wishes::default());
         wishes.side = side;
-        let id = self.room.join(Entrant { player, wishes, ..Entrant::default() }).unwrap();
+        let id = self.room.join(JoinRequest { player, wishes, ..JoinRequest::default() }).unwrap();
         self.follow(id)
     }
 

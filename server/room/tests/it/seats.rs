@@ -1,7 +1,7 @@
 //! Joining, dropping, resuming and being refused.
 
 use ledger_room::limits::MAX_COMMANDS_PER_STEP;
-use ledger_room::{Entrant, Room};
+use ledger_room::{JoinRequest, Room};
 use ledger_sim::{Input, Sim};
 use ledger_wire::*;
 
@@ -12,7 +12,7 @@ use crate::oracle::assert_replica_matches;
 fn a_join_that_cannot_be_met_is_refused_with_its_reason() {
     let mut harness = Harness::new(&format!("{EVERYTHING}encounter Duel\n  seats 1 Hero Duellist\n"), 1);
     let mut join = |player: &str, wishes| {
-        let joined = harness.room.join(Entrant { player: player.into(), wishes, ..Entrant::default() });
+        let joined = harness.room.join(JoinRequest { player: player.into(), wishes, ..JoinRequest::default() });
         joined.err().map(|close| close.code)
     };
     for name in ["", "two\nlines", &"é".repeat(33)] {

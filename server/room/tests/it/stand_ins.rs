@@ -1,6 +1,6 @@
 //! Whom a joiner displaces, and when it displaces nobody.
 
-use ledger_room::{ClientId, Entrant, Room};
+use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_sim::{Character, Input, Mode, Setup, Sim};
 use ledger_wire::*;
 
@@ -21,13 +21,13 @@ fn stand_in(harness: &mut Harness) {
     harness.room.set_stand_in(harness.peers[peer].id, true);
 }
 
-fn entrant(player: &str, wishes: Wishes) -> Entrant {
-    Entrant { player: player.into(), wishes, ..Entrant::default() }
+fn request(player: &str, wishes: Wishes) -> JoinRequest {
+    JoinRequest { player: player.into(), wishes, ..JoinRequest::default() }
 }
 
 /// Returns the seat that was taken, and the client that was displaced.
-fn visit(harness: &mut Harness, entrant: Entrant) -> Result<(u32, Option<ClientId>), CloseCode> {
-    let (id, displaced) = harness.room.join_or_displace(entrant).map_err(|close| close.code)?;
+fn visit(harness: &mut Harness, request: JoinRequest) -> Result<(u32, Option<ClientId>), CloseCode> {
+    let (id, displaced) = harness.room.join_or_displace(request).map_err(|close| close.code)?;
     harness.follow(id);
     Ok((harness.room.seat_of(id).unwrap().0, displaced))
 }
@@ -37,7 +37,7 @@ fn a_free_seat_goes_first_then_a_dropped_stand_ins_then_the_last_and_never_a_pla
     let mut harness = with_stand_ins(3);
     let ids = [0, 1, 2].map(|peer| harness.peers[peer].id);
     harness.room.disconnect(ids[1]);
-    let visits = ["a", "b", "c", "d", "e"].map(|player| visit(&mut harness, entrant(player, Wishes::default())));
+    let visits = ["a", "b", "c", "d", "e"].map(|player| visit(&mut harness, request(player, Wishes::default())));
     let full = Err(CloseCode::RoomFull);
     assert_eq!(visits, [Ok((3, None)), Ok((1, None)), Ok((2, Some(ids[2]))), Ok((0, Some(ids[0]))), full]);
 }
@@ -47,7 +47,7 @@ fn a_wish_displaces_in_mid_fight_and_keeps_the_entity() {
     let mut harness = with_stand_ins(2);
     let (bot, entity) = (harness.peers[0].id, harness.peers[0].me().id());
     assert!(harness.peers[1].replica.view().player(SeatId(0)).unwrap().stand_in);
-    assert_eq!(visit(&mut harness, entrant("Ada", wishes(None, Some("Lead")))), Ok((0, Some(bot))));
+    assert_eq!(visit(&mut harness, request("Ada", wishes(None, Some("Lead")))), Ok((0, Some(bot))));
     harness.run(1);
     assert!(matches!(harness.room.inputs(), [(_, Input::Leave(_)), (_, Input::Join(_))]));
     harness.run(60);
@@ -67,13 +67,13 @@ fn a_join_that_would_fail_displaces_nobody() {
     let before = harness.room.sim().state_hash();
     let archetype = ledger_lang::catalog::ArchetypeId(999);
     let character = Some(Character { archetype, bases: Vec::new(), effects: Vec::new(), grants: Vec::new() });
-    for (entrant, code) in [
-        (entrant("", Wishes::default()), CloseCode::BadName),
-        (entrant("a", wishes(Some(0), Some("Hand"))), CloseCode::NoSuchSeat),
-        (Entrant { character, ..entrant("a", Wishes::default()) }, CloseCode::BadCharacter),
-        (entrant("Zoë the 0th", wishes(Some(0), None)), CloseCode::RoomFull),
+    for (request, code) in [
+        (request("", Wishes::default()), CloseCode::BadName),
+        (request("a", wishes(Some(0), Some("Hand"))), CloseCode::NoSuchSeat),
+        (JoinRequest { character, ..request("a", Wishes::default()) }, CloseCode::BadCharacter),
+        (request("Zoë the 0th", wishes(Some(0), None)), CloseCode::RoomFull),
     ] {
-        assert_eq!(visit(&mut harness, entrant), Err(code));
+        assert_eq!(visit(&mut harness, request), Err(code));
     }
     assert_eq!((harness.room.sim().state_hash(), harness.room.clients()), (before, 4));
 }
@@ -89,14 +89,14 @@ fn a_full_arena_gives_up_a_stand_in_only_if_that_makes_room() {
     let mut harness = arena(2, 100);
     (0..2).for_each(|_| stand_in(&mut harness));
     let last = harness.peers[1].id;
-    assert_eq!(visit(&mut harness, entrant("a", Wishes::default())), Ok((1, Some(last))));
+    assert_eq!(visit(&mut harness, request("a", Wishes::default())), Ok((1, Some(last))));
 
     // Two sides and three players fill it, and one player's going leaves less than a joiner may need.
     let mut harness = arena(9, 5);
     let peers = [0, 0, 1].map(|side| harness.join(Some(side)));
     harness.room.set_stand_in(harness.peers[peers[0]].id, true);
     assert_eq!(
-        (visit(&mut harness, entrant("a", Wishes::default())), harness.room.clients()),
+        (visit(&mut harness, request("a", Wishes::default())), harness.room.clients()),
         (Err(CloseCode::RoomFull), 3)
     );
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ledger_host_common::secrets_match;
 use ledger_host_transport::{Connections, Disconnect, Link};
-use ledger_room::{ClientId, Entrant, Room};
+use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_wire::{Close, CloseCode, Hello, Resume, SeatId, Secret, is_valid_name};
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -80,9 +80,9 @@ impl Sessions {
             return self.take_seat(room, seat);
         }
         let character = token.map_or(Ok(None), |token| token.character(room.sim().catalog()))?;
-        let entrant = Entrant { player: hello.player, wishes: hello.wishes, character, ..Entrant::default() };
+        let request = JoinRequest { player: hello.player, wishes: hello.wishes, character, ..JoinRequest::default() };
         let (id, displaced) =
-            if hello.stand_in { (room.join(entrant)?, None) } else { room.join_or_displace(entrant)? };
+            if hello.stand_in { (room.join(request)?, None) } else { room.join_or_displace(request)? };
         if let Some(displaced) = displaced {
             self.disconnect(displaced, CloseCode::Displaced.into());
         }
