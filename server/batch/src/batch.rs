@@ -40,7 +40,7 @@ impl Batch {
         }
     }
 
-    /// Calls `finished` after each run. It fails only if a thread cannot be started.
+    /// Calls `finished` after each run. It fails if a thread cannot be started, or the encounter cannot be set up.
     pub fn run(&self, threads: NonZeroUsize, finished: impl Fn() + Sync) -> io::Result<Report> {
         let taken = AtomicU32::new(0);
         let work = || {
@@ -48,32 +48,35 @@ impl Batch {
             while let run = taken.fetch_add(1, Ordering::Relaxed) + 1
                 && run <= self.runs
             {
-                self.record(run, &mut tally);
+                self.record(run, &mut tally).inspect_err(|_| taken.store(self.runs, Ordering::Relaxed))?;
                 finished();
             }
-            tally
+            Ok::<_, io::Error>(tally)
         };
         thread::scope(|scope| {
             let workers: io::Result<Vec<_>> =
                 (0..threads.get().min(self.runs as usize)).map(|_| spawn(scope, work)).collect();
             let workers = workers.inspect_err(|_| taken.store(self.runs, Ordering::Relaxed))?;
             let mut tally = Tally::default();
-            workers.into_iter().for_each(|worker| tally.merge(join(worker)));
+            for worker in workers {
+                tally.merge(join(worker)?);
+            }
             Ok(summarize(&self.catalog, &self.catalog.encounters[self.encounter], &self.setup, &tally))
         })
     }
 
-    fn record(&self, run: u32, tally: &mut Tally) {
-        let sim = self.set_up(run);
+    fn record(&self, run: u32, tally: &mut Tally) -> io::Result<()> {
+        let sim = self.set_up(run)?;
         let mut recorder = Recorder::new(&sim, tally);
         let sim = self.play(sim, |sim| recorder.observe(sim));
         recorder.finish(run, &sim);
+        Ok(())
     }
 
     /// Runs are numbered from 1.
-    pub(crate) fn set_up(&self, run: u32) -> Sim {
+    pub(crate) fn set_up(&self, run: u32) -> io::Result<Sim> {
         let seed = xxh3_64_with_seed(&run.to_le_bytes(), self.setup.seed);
-        Sim::new(self.catalog.clone(), Setup { seed, ..self.setup.clone() })
+        Sim::new(self.catalog.clone(), Setup { seed, ..self.setup.clone() }).map_err(io::Error::other)
     }
 
     /// Shows the room to `observe` at the start and after each tick, with the events since the last time.

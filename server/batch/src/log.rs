@@ -23,7 +23,7 @@ impl Batch {
             json!({"encounter": encounter, "seed": self.setup.seed.to_string(), "run": run, "rate": catalog.rate}),
         )?;
         let mut written = Ok(());
-        let sim = self.play(self.set_up(run), |sim| {
+        let sim = self.play(self.set_up(run)?, |sim| {
             if written.is_ok() {
                 written = log.observe(sim);
             }

@@ -16,7 +16,7 @@ pub struct Playback<'a> {
 
 impl<'a> Playback<'a> {
     pub fn new(catalog: &Arc<Catalog>, setup: &Setup, steps: &'a [Vec<Input>]) -> Self {
-        Self { sim: Sim::new(catalog.clone(), setup.clone()), steps }
+        Self { sim: Sim::new(catalog.clone(), setup.clone()).expect("the raid can be set up"), steps }
     }
 
     /// Makes the simulation track its changes, as it does in a room.

@@ -39,7 +39,7 @@ impl Raid {
         let catalog = Arc::new(compiled.value.ok_or("the raid does not compile")?);
         let setup = Setup::new(ledger_room::mode(&catalog, None)?, SEED);
         let mut commands = Vec::new();
-        let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())), &mut commands)?;
+        let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())?), &mut commands)?;
         let (counts, last_hash) = Playback::new(&catalog, &setup, &steps).count(|_| Ok(()))?;
         Ok(Self { catalog, setup, steps, commands, counts, last_hash })
     }

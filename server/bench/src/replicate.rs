@@ -96,7 +96,7 @@ struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     fn new(raid: &'a Raid) -> Outcome<Self> {
-        let mut room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone()));
+        let mut room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone())?);
         let mut clients = Vec::new();
         for input in raid.steps.iter().flatten() {
             if let Input::Join(join) = input {

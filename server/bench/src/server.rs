@@ -25,7 +25,7 @@ use crate::raid::Raid;
 const TRAFFIC_TOLERANCE: f64 = 0.05;
 
 pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
-    let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone()));
+    let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone())?);
     let tactics = Tactics::parse(ledger_content::TACTICS)?.resolve(room.summary())?.into();
     let harness = Harness { journals: Journals::of(raid)?, tactics, key: SigningKey::generate() };
     tokio::runtime::Runtime::new()?.block_on(run_rounds(&harness, rounds))

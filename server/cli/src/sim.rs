@@ -130,7 +130,7 @@ fn play(batch: &Batch, runs: u32, threads: NonZeroUsize) -> Result<Report, Strin
     bar.tick();
     let report = batch.run(threads, || bar.inc(1));
     bar.finish_and_clear();
-    report.map_err(|error| format!("cannot start {threads} threads: {error}"))
+    report.map_err(|error| format!("cannot run the fights: {error}"))
 }
 
 /// Returns the full path of a writable file, or `None` for a pipe or a device, which opening would disturb.

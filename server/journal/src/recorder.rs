@@ -9,6 +9,8 @@ use crate::record::{self, HEADER, Header, JOURNAL, MAX_RERUN_STEPS, STEP, Step};
 
 /// A hash walks the whole state, so it is not taken at every step.
 const STEPS_PER_HASH: u64 = STEPS_PER_SECOND;
+/// A room is hashed less often for each time that it is this large.
+const HASHED_BYTES: u64 = 4 << 20;
 const STEPS_PER_SNAPSHOT: u64 = 60 * STEPS_PER_SECOND;
 
 /// Appends whole records to a buffer, which the caller appends to the journal.
@@ -48,7 +50,8 @@ impl Recorder {
         let finished = self.progress.finished_by(progress).collect();
         let unsaved_steps = step.saturating_sub(self.saved_step);
         if unsaved_steps <= MAX_RERUN_STEPS {
-            let is_hashed = progress != self.progress || step.saturating_sub(self.hashed_step) >= STEPS_PER_HASH;
+            let steps_per_hash = STEPS_PER_HASH * (sim.size() / HASHED_BYTES).max(1);
+            let is_hashed = progress != self.progress || step.saturating_sub(self.hashed_step) >= steps_per_hash;
             let record = Step { step, inputs: inputs.into(), hash: is_hashed.then(|| sim.state_hash()) };
             record::put(out, STEP, &record, sim.catalog());
             self.step = step;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ledger_lang::Catalog;
-use ledger_sim::Sim;
 use ledger_sim::save::Decoder;
+use ledger_sim::{RULES_VERSION, Sim};
 
 use crate::migrate::migrate;
 use crate::progress::Progress;
@@ -45,7 +45,14 @@ fn recover_with(bytes: &[u8], known: Option<&Arc<Catalog>>) -> Result<Recovered,
         let shared = known.and_then(|known| rerun::restore(known, &last.snapshot).ok());
         let mut sim = shared.map_or_else(|| rerun::restore(&rerun::compile(&header.sources)?, &last.snapshot), Ok)?;
         let catalog = sim.catalog().clone();
-        last.steps(&Decoder::new(&catalog)).try_for_each(|step| rerun::run(&mut sim, &step?, |_| {}))?;
+        for step in last.steps(&Decoder::new(&catalog)) {
+            let step = step?;
+            rerun::run(&mut sim, &step, |_| {});
+            // Other rules gave other states, so their hashes say nothing of these.
+            if last.snapshot.rules_version == RULES_VERSION {
+                rerun::check(&sim, &step)?;
+            }
+        }
         Ok(sim)
     })?;
     let progress: Vec<_> =

@@ -25,8 +25,8 @@ pub fn restore(catalog: &Arc<Catalog>, snapshot: &Snapshot) -> Result<Sim, Error
     if sim.steps() == snapshot.step { Ok(sim) } else { Err(ledger_sim::RestoreError::Damaged.into()) }
 }
 
-/// Runs one record and checks its hash. `watch` sees the room after each input and each step.
-pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&mut Sim)) -> Result<(), Error> {
+/// Runs one record. `watch` sees the room after each input and each step.
+pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&mut Sim)) {
     let mut settle = |sim: &mut Sim| {
         watch(sim);
         sim.clear_output();
@@ -41,6 +41,10 @@ pub fn run(sim: &mut Sim, record: &Step, mut watch: impl FnMut(&mut Sim)) -> Res
             settle(sim);
         }
     }
+}
+
+/// Compares the room with the hash of the record that it has just run, if that has one.
+pub fn check(sim: &Sim, record: &Step) -> Result<(), Error> {
     match record.hash.map(|recorded| (recorded, sim.state_hash())) {
         Some((recorded, found)) if recorded != found => Err(Error::Diverged { step: record.step, recorded, found }),
         _ => Ok(()),

@@ -82,12 +82,13 @@ pub fn run(script: &Script, options: &Options) -> Report {
 fn run_play(script: &Script, play: &Play, options: &Options) -> Outcome {
     let began = Instant::now();
     let result = catch_unwind(AssertUnwindSafe(|| {
-        let mut runner = Runner::new(script, play, options.trace);
+        let mut runner = Runner::new(script, play, options.trace)?;
         let failure = runner.run_steps().err().map(|failure| *failure);
-        (failure, runner.history.into_trace())
+        Ok::<_, ledger_sim::SetupError>((failure, runner.history.into_trace()))
     }));
     match result {
-        Ok((failure, trace)) => Outcome { failure, trace, took: began.elapsed(), ..Outcome::new(script, play) },
+        Ok(Err(error)) => failed_to_run(script, play, error.to_string()),
+        Ok(Ok((failure, trace))) => Outcome { failure, trace, took: began.elapsed(), ..Outcome::new(script, play) },
         Err(_) => {
             failed_to_run(script, play, "the engine panicked, which is a bug in Ledger and not in this play".into())
         }

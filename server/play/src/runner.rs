@@ -38,11 +38,11 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(script: &'a Script, play: &'a Play, trace: bool) -> Self {
+    pub fn new(script: &'a Script, play: &'a Play, trace: bool) -> Result<Self, SetupError> {
         let mode = play.encounter.map_or(Mode::Empty, Mode::Encounter);
-        let mut sim = Sim::new(script.catalog.clone(), Setup::new(mode, 0));
+        let mut sim = Sim::new(script.catalog.clone(), Setup::new(mode, 0))?;
         sim.trace(trace);
-        Self {
+        Ok(Self {
             play,
             sim,
             locals: Vec::new(),
@@ -51,7 +51,7 @@ impl<'a> Runner<'a> {
             verdict: None,
             span: play.span,
             joiners: Vec::new(),
-        }
+        })
     }
 
     /// Runs the steps, up to the first that fails.

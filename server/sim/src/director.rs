@@ -42,7 +42,7 @@ impl Director<'_> {
 
     pub fn make(&mut self, spec: &SpawnSpec, span: Span) -> Option<ActorId> {
         self.with_locals(|ctx, eval| {
-            let made = ctx.blueprint(spec, eval).and_then(|blueprint| ctx.make(blueprint));
+            let made = ctx.placed_blueprint(spec, eval).and_then(|blueprint| ctx.make(blueprint));
             ctx.report_fault(made, span).map(|who| who.id())
         })
     }
@@ -64,7 +64,8 @@ impl Director<'_> {
         self.with_locals(|ctx, eval| {
             let intent = ctx.intent(command, eval);
             match ctx.report_fault(intent, span) {
-                Some(intent) => ctx.command(Some(actor), 0, &intent),
+                Some(Some(intent)) => ctx.command(Some(actor), 0, &intent),
+                Some(None) => Verdict::Refused(Refusal::BadTarget.into()),
                 None => Verdict::Refused(Refusal::Fault.into()),
             }
         })
@@ -80,7 +81,10 @@ impl Director<'_> {
     }
 
     pub fn seed(&mut self, seed: u64) {
-        self.sim.with_context(|ctx| ctx.room.rng.reseed(seed));
+        self.sim.with_context(|ctx| {
+            ctx.room.setup.seed = seed;
+            ctx.room.rng.rekey(ctx.room.setup.secret.key(seed, 0));
+        });
     }
 
     /// Adds to the dice that will be rolled next.

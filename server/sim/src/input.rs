@@ -7,12 +7,16 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::limits::Limits;
+use crate::secret::Secret;
 use crate::units::*;
 
 /// How a room begins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     pub seed: u64,
+    /// A server must give each room one. A snapshot stores it apart from the rest.
+    #[serde(skip)]
+    pub secret: Secret,
     pub mode: Mode,
     /// Roles whose seats are left out.
     pub without: Vec<RoleId>,
@@ -21,7 +25,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(mode: Mode, seed: u64) -> Self {
-        Self { seed, mode, without: Vec::new(), limits: Limits::default() }
+        Self { seed, secret: Secret::default(), mode, without: Vec::new(), limits: Limits::default() }
     }
 }
 
@@ -40,6 +44,8 @@ pub enum Input {
     Join(Join),
     /// A brain takes the actor back. One with no brain goes, but not before a running fight is over.
     Leave(SeatId),
+    /// A seat's player has lost their connection, so a direction that they held is let go.
+    Disconnect(SeatId),
     /// A seat's numbers rise from 1, and start again with each new player.
     Command {
         seat: SeatId,
@@ -176,6 +182,8 @@ pub enum Denial {
     BadCharacter,
     #[error("the room has no encounter that is waiting")]
     NotWaiting,
+    #[error("the encounter could not be set up")]
+    Incomplete,
     #[error("the room has no encounter")]
     NoEncounter,
 }

@@ -11,6 +11,7 @@ mod output;
 mod rules;
 pub mod save;
 mod schedule;
+mod secret;
 mod sim;
 mod state;
 mod timer_queue;
@@ -19,12 +20,13 @@ mod value;
 mod view;
 
 pub use director::Director;
-pub use ending::{Ending, SeatEnding};
+pub use ending::{Ending, PlayerEnding, SeatEnding};
 pub use input::*;
 pub use limits::Limits;
 pub use output::*;
 pub use save::snapshot::{RestoreError, fingerprint};
-pub use sim::Sim;
+pub use secret::Secret;
+pub use sim::{SetupError, Sim};
 pub use state::{
     Casting, Charges, CooldownKey, EffectInstance, Ended, Fight, Life, Meter, Missile, Motion, Phase, PoolState,
     Prompt, Seat, TimelineEntry,
@@ -34,4 +36,4 @@ pub use value::Value;
 pub use view::ActorView;
 
 /// Rises when a fix makes the same catalog, seed and inputs give another result.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;

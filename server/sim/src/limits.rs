@@ -8,13 +8,26 @@ use crate::units::Tick;
 pub const MAX_DEPTH: u32 = 128;
 /// More statements than this from one cause are a fault.
 pub const MAX_STATEMENTS: u32 = 100_000;
-/// More candidates than this looked at by the selectors of one cause are a fault, since selectors nest.
-pub const MAX_CANDIDATES: u32 = 10_000_000;
-/// More steps of work than this from one cause are a fault, since one statement may do a great many: an operator, a
-/// die and an instance looked at are a step each.
-pub const MAX_EFFORT: usize = 200_000_000;
-/// The steps that it takes to put an event to one rule.
-pub const RULE_EFFORT: usize = 20;
+/// More work than this from one cause is a fault. `rules/budget.rs` says what things cost.
+pub const MAX_CAUSE_WORK: u64 = 3_000_000;
+/// Once a tick has done this much work, what else is due waits for the next, and that is a fault.
+pub const MAX_TICK_WORK: u64 = 3_000_000;
+/// What each phase of such a tick may still do.
+pub const PHASE_RESERVE: u64 = MAX_TICK_WORK / 16;
+/// What one test of `won when`, `waits while` or the like may take.
+pub const MAX_CONDITION_WORK: u64 = MAX_TICK_WORK / 4;
+/// What setting up an encounter may take.
+pub const MAX_SET_UP_WORK: u64 = 4 * MAX_TICK_WORK;
+/// The work that a room may do in each step, on average. More is a debt, which later steps pay off.
+pub const WORK_PER_STEP: u64 = 1_000_000;
+/// A room runs no tick while its debt is greater than this.
+pub const MAX_DEBT: u64 = 2_000_000;
+/// Once the commands between two steps have done this much work, the rest are refused.
+pub const MAX_COMMAND_WORK: u64 = 2_000_000;
+/// The size of a room's state under the default limits, by the tariff of `state/size.rs`.
+pub const DEFAULT_SIZE_BYTES: u64 = 32 << 20;
+/// A room is measured again once it has grown by this much, since only growth is counted as it happens.
+pub const MEASURE_AFTER_BYTES: u64 = DEFAULT_SIZE_BYTES / 8;
 pub const MAX_MAGNITUDE: f64 = 1e12;
 pub const MAX_POOL: f64 = 1e10;
 /// No coordinate is further than this from the origin.
@@ -53,5 +66,14 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { entities: 4_096, effects: 65_536, timeline: 64, arena_seats: 256 }
+    }
+}
+
+impl Limits {
+    /// How large the room's state may be. It rises in step with limits that are above their defaults.
+    pub fn size(&self) -> u64 {
+        let usual = Self::default();
+        let scaled = |limit: u32, usual: u32| DEFAULT_SIZE_BYTES * u64::from(limit) / u64::from(usual);
+        scaled(self.entities, usual.entities).max(scaled(self.effects, usual.effects)).max(DEFAULT_SIZE_BYTES)
     }
 }

@@ -261,10 +261,18 @@ pub enum FaultKind {
     BadScriptedDie,
     #[error("sections are nested more than 128 deep")]
     TooDeep,
-    #[error("more than 100,000 statements, or 10,000,000 candidates of selectors, from one cause")]
+    #[error("more than 100,000 statements from one cause")]
     TooLong,
-    #[error("more than 200,000,000 steps of work (operators, dice, effects and rules looked at) from one cause")]
+    #[error("more than 3,000,000 units of work from one cause")]
     TooMuchWork,
+    #[error("more than 3,000,000 units of work in one tick, most of them here, so the rest waits for the next tick")]
+    TickTooLong,
+    #[error("more than 1,000,000 units of work a step, most of them here, so the room's time runs slow")]
+    Slowed,
+    #[error("the room's entities, effects, table rows and cards are together as large as they may be")]
+    TooLarge,
+    #[error("it is to be made at the place of `none`")]
+    NoPlace,
     #[error("the room holds as many entities or missiles as it may, or too many were spawned at once")]
     TooManyEntities,
     #[error("the room holds as many effects as it may")]
@@ -273,4 +281,16 @@ pub enum FaultKind {
     TooManyCards,
     #[error("an entity has as many open questions as it may")]
     TooManyPrompts,
+}
+
+impl FaultKind {
+    /// Whether a limit of the room caused it, and not a value.
+    pub fn is_limit(self) -> bool {
+        use FaultKind::*;
+        match self {
+            DivisionByZero | OutOfRange | PoolTooLarge | BadDice | BadScriptedDie | NoPlace => false,
+            TooDeep | TooLong | TooMuchWork | TickTooLong | Slowed | TooLarge => true,
+            TooManyEntities | TooManyEffects | TooManyCards | TooManyPrompts => true,
+        }
+    }
 }

@@ -27,6 +27,7 @@ pub fn tick() -> Schedule {
             beat_effects.run_if(due(TimerKind::Beat)),
             expire_effects.run_if(due(TimerKind::Expire)),
             time_out_questions.run_if(due(TimerKind::Timeout)),
+            time_out_orphaned_questions.run_if(due(TimerKind::OrphanedTimeout)),
             end_lifetimes.run_if(due(TimerKind::Lifetime)),
             update_encounter,
         )

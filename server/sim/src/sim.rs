@@ -5,15 +5,16 @@ use std::sync::Arc;
 use bevy_app::SubApp;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
-use ledger_lang::Catalog;
+use ledger_lang::{Catalog, Span};
 
 use crate::ending::Ending;
 use crate::handle::Handle;
 use crate::input::*;
-use crate::limits::{LAST_TICK, MAX_EVENTS};
-use crate::output::Output;
+use crate::limits::{LAST_TICK, MAX_DEBT, MAX_EVENTS, WORK_PER_STEP};
+use crate::output::{FaultKind, Output};
 use crate::rules::{Access, EntityIndex, Runtime, SimContext, Tempo};
 use crate::save::snapshot::{RestoreError, Snapshot};
+use crate::secret::Secret;
 use crate::state::*;
 use crate::units::*;
 use crate::view::ActorView;
@@ -21,6 +22,17 @@ use crate::{rules, schedule};
 
 /// What one tick takes from [`Room::accumulator`].
 const TICK_COST: u64 = STEPS_PER_SECOND * MILLION as u64;
+
+/// Why an encounter cannot be set up, with the line to blame.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(String);
+
+impl SetupError {
+    fn new(catalog: &Catalog, span: Span, why: impl std::fmt::Display) -> Self {
+        Self(format!("{}: the encounter cannot be set up: {why}", catalog.sources.locate(span)))
+    }
+}
 
 /// One room. The thread that runs it needs [`crate::limits::STACK_BYTES`] of stack.
 pub struct Sim {
@@ -32,12 +44,30 @@ pub struct Sim {
 }
 
 impl Sim {
+    /// Fails if the encounter cannot be set up whole.
+    ///
     /// # Panics
     /// If the setup names an encounter that the catalog does not have.
-    pub fn new(catalog: Arc<Catalog>, setup: Setup) -> Self {
+    pub fn new(catalog: Arc<Catalog>, setup: Setup) -> Result<Self, SetupError> {
+        Self::check_setup(&catalog, &setup)?;
         let mut sim = Self::around(catalog, Room::new(setup));
-        sim.with_context(|ctx| ctx.set_up_encounter(1));
-        sim
+        match sim.with_context(|ctx| ctx.set_up_encounter(1)) {
+            Ok(()) => Ok(sim),
+            Err(fault) => Err(SetupError::new(&sim.catalog, fault.span, fault.kind)),
+        }
+    }
+
+    /// The part of [`Self::new`]'s checks that runs no rules: every seat and `make` line must fit in the room.
+    pub fn check_setup(catalog: &Catalog, setup: &Setup) -> Result<(), SetupError> {
+        let Mode::Encounter(id) = setup.mode else { return Ok(()) };
+        let (encounter, limit) = (&catalog.encounters[id], setup.limits.entities);
+        let seats = encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role));
+        let needed = encounter.makes.len() as u64 + seats.map(|seats| u64::from(seats.count)).sum::<u64>();
+        if needed > limit.into() {
+            let why = format_args!("it needs {needed} entities, and a room may hold {limit}");
+            return Err(SetupError::new(catalog, encounter.span, why));
+        }
+        Ok(())
     }
 
     fn around(catalog: Arc<Catalog>, room: Room) -> Self {
@@ -56,12 +86,38 @@ impl Sim {
         let result = run(&mut ctx);
         ctx.end_cause();
         ctx.check_encounter_if_dirty();
+        ctx.sweep();
+        if ctx.scratch.should_measure {
+            self.measure();
+        }
         result
+    }
+
+    #[cold]
+    fn measure(&mut self) {
+        self.runtime_mut().scratch.should_measure = false;
+        rules::measure(self.app.world_mut());
+    }
+
+    /// The same, for work that the room's steps must pay for.
+    fn with_charged_context<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T) -> T {
+        self.with_context(|ctx| {
+            let result = run(ctx);
+            ctx.end_cause();
+            ctx.check_encounter_if_dirty();
+            let debt = ctx.room.load.debt;
+            ctx.room.load.debt += ctx.scratch.work;
+            if debt <= MAX_DEBT && ctx.room.load.debt > MAX_DEBT {
+                ctx.report_costliest(FaultKind::Slowed);
+            }
+            ctx.scratch.dirty = false;
+            result
+        })
     }
 
     /// Takes an input now, between steps.
     pub fn apply(&mut self, input: &Input) -> Reply {
-        self.with_context(|ctx| ctx.take_input(input))
+        self.with_charged_context(|ctx| ctx.take_input(input))
     }
 
     /// Runs a sixtieth of a second: no tick, one or several, by the catalog's `rate`, `pace` and `waits while`.
@@ -73,16 +129,42 @@ impl Sim {
     pub fn run_steps(&mut self, steps: u64) {
         let mut left = steps;
         while left > 0 {
-            let tempo = self.tempo();
-            let together = if tempo.is_constant { left } else { 1 };
+            let together = self.run_some_steps(left);
             left -= together;
-            let earned = u128::from(self.time_per_step(tempo)) * u128::from(together);
-            let room = self.app.world_mut().resource_mut::<Room>().into_inner();
-            let (now, accumulator) = (room.now, u128::from(room.accumulator) + earned);
+            let room = self.room_mut();
             room.step = room.step.saturating_add(together);
-            room.accumulator = (accumulator % u128::from(TICK_COST)) as u64;
-            self.run_ticks(now, (accumulator / u128::from(TICK_COST)).min(LAST_TICK.into()) as u64, tempo);
+            room.load.debt = room.load.debt.saturating_sub(together.saturating_mul(WORK_PER_STEP));
+            room.load.command_work = 0;
         }
+    }
+
+    /// Runs the ticks of one step, or passes over as many as `most` idle steps. Returns how many steps that was.
+    fn run_some_steps(&mut self, most: u64) -> u64 {
+        if self.is_in_debt() {
+            return 1;
+        }
+        let mut tempo = self.tempo();
+        if tempo.has_due_act {
+            self.with_charged_context(|ctx| ctx.try_queued_while_held());
+            tempo = Tempo { is_constant: false, ..self.tempo() };
+        }
+        let together = if most > 1 && tempo.is_constant {
+            self.idle_steps_at(tempo).map_or(most, |idle| idle.clamp(1, most))
+        } else {
+            1
+        };
+        let earned = u128::from(self.time_per_step(tempo)) * u128::from(together);
+        let room = self.room_mut();
+        room.count_tempo(tempo, together);
+        let (now, accumulator) = (room.now, u128::from(room.accumulator) + earned);
+        room.accumulator = (accumulator % u128::from(TICK_COST)) as u64;
+        self.run_ticks(now, (accumulator / u128::from(TICK_COST)).min(LAST_TICK.into()) as u64, tempo);
+        together
+    }
+
+    /// Whether the room has worked so hard that its time must wait.
+    fn is_in_debt(&self) -> bool {
+        self.room().load.debt > MAX_DEBT
     }
 
     /// The same as [`Self::step`], but with everyone woken for everything first. It is slow, and is what tests hold
@@ -104,9 +186,19 @@ impl Sim {
         while now < end {
             let limit = if tempo.watches_time { now + 1 } else { end };
             let ran = self.run_next_tick(&mut now, limit);
-            let may_change = || tempo.watches_time || (ran && self.runtime().scratch.dirty);
-            if !tempo.is_constant && may_change() && self.tempo().pace != tempo.pace {
-                return;
+            if !tempo.is_constant && (tempo.watches_time || (ran && self.runtime().scratch.dirty)) && now < end {
+                let next = self.tempo();
+                self.room_mut().count_tempo(next, 1);
+                if next.pace != tempo.pace {
+                    return;
+                }
+            }
+            let debt = self.room().load.debt;
+            if debt > MAX_DEBT + if now < end { 0 } else { WORK_PER_STEP } {
+                // The scratch is still that of the work that ran up the debt, so it knows the line.
+                rules::prepare(self.app.world_mut());
+                let access = self.access.get_mut(self.app.world_mut()).expect("a room has all its resources");
+                return access.context().report_costliest(FaultKind::Slowed);
             }
         }
     }
@@ -129,7 +221,11 @@ impl Sim {
         rules::prepare(self.app.world_mut());
         self.tick.run(self.app.world_mut());
         *now += 1;
-        self.runtime_mut().timer_queue.idle_at(*now);
+        let Runtime { timer_queue, scratch, .. } = self.runtime_mut();
+        timer_queue.idle_at(*now);
+        if scratch.should_measure {
+            self.measure();
+        }
         true
     }
 
@@ -140,6 +236,7 @@ impl Sim {
         let end = start.saturating_add(ticks).min(LAST_TICK);
         let mut now = start;
         while now < end {
+            self.room_mut().load = Load { debt: 0, command_work: 0, ..self.room().load };
             self.run_next_tick(&mut now, end);
             if self.output().events.len() >= MAX_EVENTS / 8 {
                 break;
@@ -154,12 +251,16 @@ impl Sim {
 
     /// Game time to real time as the next step will run it, in millionths: 0 while time holds.
     pub fn pace(&mut self) -> Micros {
-        self.tempo().pace
+        if self.is_in_debt() { 0 } else { self.tempo().pace }
     }
 
     /// How many steps are sure to change nothing but the time, if no input comes. None if that is all of them.
     pub fn idle_steps(&mut self) -> Option<u64> {
         let tempo = self.tempo();
+        if self.is_in_debt() || tempo.has_due_act { Some(0) } else { self.idle_steps_at(tempo) }
+    }
+
+    fn idle_steps_at(&self, tempo: Tempo) -> Option<u64> {
         if tempo.pace == 0 {
             return None;
         }
@@ -191,6 +292,29 @@ impl Sim {
         self.snapshot().to_bytes(&self.catalog)
     }
 
+    /// The same without the room's secret, so that it can run this attempt and tells nothing of any later one.
+    pub fn save_for_replay(&self, attempt: u64) -> Vec<u8> {
+        let Setup { seed, secret, .. } = self.setup();
+        Snapshot { secret: secret.disclose(*seed, attempt), ..self.snapshot() }.to_bytes(&self.catalog)
+    }
+
+    /// A number that stands for the key of one attempt's random numbers.
+    pub fn seed_of(&self, attempt: u64) -> u64 {
+        self.setup().secret.key(self.setup().seed, attempt)[0]
+    }
+
+    /// Gives a new secret to a room whose random numbers others may know. Take a snapshot next, since it is no input.
+    pub fn replace_secret(&mut self, secret: Secret) {
+        let room = self.room_mut();
+        room.rng.rekey(secret.key(room.setup.seed, room.fight.as_ref().map_or(0, |fight| fight.attempt)));
+        room.setup.secret = secret;
+    }
+
+    /// An upper bound on the size of the state, in bytes by a fixed tariff.
+    pub fn size(&self) -> u64 {
+        self.room().load.size + self.room().load.grown
+    }
+
     pub fn restore(catalog: Arc<Catalog>, bytes: &[u8]) -> Result<Self, RestoreError> {
         let saved = Snapshot::from_bytes(&catalog, bytes)?;
         let mut sim = Self::around(catalog, saved.room);
@@ -206,7 +330,7 @@ impl Sim {
     fn snapshot(&self) -> Snapshot<&Room, ComponentsRef<'_>> {
         let components = |who| ComponentsRef::of(self.world().entity(self.runtime().index.entity(who)));
         let actors = rules::kept_entities(self.world()).into_iter().map(|who| (who.id(), components(who)));
-        Snapshot { room: self.room(), actors: actors.collect() }
+        Snapshot { room: self.room(), secret: self.setup().secret.clone(), actors: actors.collect() }
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -273,6 +397,10 @@ impl Sim {
 
     fn runtime_mut(&mut self) -> &mut Runtime {
         self.app.world_mut().resource_mut::<Runtime>().into_inner()
+    }
+
+    fn room_mut(&mut self) -> &mut Room {
+        self.app.world_mut().resource_mut::<Room>().into_inner()
     }
 
     fn world(&self) -> &World {

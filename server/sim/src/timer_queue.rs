@@ -25,7 +25,10 @@ pub enum TimerKind {
     Beat,
     Expire,
     Timeout,
+    /// The room's timer for questions that nobody can answer.
+    OrphanedTimeout,
     Lifetime,
+
     /// The room's timer for the encounter.
     Encounter,
 }
@@ -35,7 +38,7 @@ impl TimerKind {
     pub fn is_for_room(self) -> bool {
         use TimerKind::*;
         match self {
-            Land | Encounter => true,
+            Land | OrphanedTimeout | Encounter => true,
             Queue | Timeline | Think | Arrive | Bounds | Cast | Beat | Expire | Timeout | Lifetime => false,
         }
     }
@@ -75,12 +78,21 @@ pub struct TimerQueue {
     queues: [BinaryHeap<Due>; KINDS],
     /// Each entity's one live entry in each queue, by the entity's row.
     deadlines: Vec<[Tick; KINDS]>,
+    /// The entity that each row's deadlines are for. A row is used again, and its old entries may still be queued.
+    owners: Vec<Option<Handle>>,
     room_deadlines: [Tick; KINDS],
 }
 
 impl TimerQueue {
     pub fn new(now: Tick) -> Self {
-        Self { now, doing: None, queues: Default::default(), deadlines: Vec::new(), room_deadlines: [NEVER; KINDS] }
+        Self {
+            now,
+            doing: None,
+            queues: Default::default(),
+            deadlines: Vec::new(),
+            owners: Vec::new(),
+            room_deadlines: [NEVER; KINDS],
+        }
     }
 
     /// Moves to the gap between two ticks. Nothing may be due before it.
@@ -108,7 +120,9 @@ impl TimerQueue {
         let queue = &mut self.queues[kind as usize];
         if self.deadlines.len() <= who.row() {
             self.deadlines.resize(who.row() + 1, [NEVER; KINDS]);
+            self.owners.resize(who.row() + 1, None);
         }
+        self.owners[who.row()] = Some(who);
         if tick >= self.deadlines[who.row()][kind as usize] {
             return;
         }
@@ -116,7 +130,9 @@ impl TimerQueue {
         queue.push(Due(tick, who));
         if queue.len() > 2 * self.deadlines.len() + STALE_ALLOWANCE {
             let mut entries = std::mem::take(queue).into_vec();
-            entries.retain(|Due(tick, who)| self.deadlines[who.row()][kind as usize] == *tick);
+            entries.retain(|&Due(tick, who)| {
+                self.deadlines[who.row()][kind as usize] == tick && self.owners[who.row()] == Some(who)
+            });
             entries.sort_unstable();
             entries.dedup();
             *queue = entries.into();
@@ -132,9 +148,7 @@ impl TimerQueue {
     pub fn forget(&mut self, who: Handle) {
         let Some(deadlines) = self.deadlines.get_mut(who.row()) else { return };
         *deadlines = [NEVER; KINDS];
-        for queue in &mut self.queues {
-            queue.retain(|Due(_, entry)| *entry != who);
-        }
+        self.owners[who.row()] = None;
     }
 
     fn first_due(&self, kind: usize) -> Tick {
@@ -161,7 +175,7 @@ impl TimerQueue {
         while let Some(&Due(tick, who)) = queue.peek().filter(|Due(tick, _)| *tick <= self.now) {
             queue.pop();
             let deadline = &mut self.deadlines[who.row()][kind as usize];
-            if *deadline == tick {
+            if *deadline == tick && self.owners[who.row()] == Some(who) {
                 *deadline = NEVER;
                 self.doing = Some((kind, who.id()));
                 return Some(who);

@@ -36,8 +36,9 @@ impl Value {
         if let Self::Entity(entity) = self { *entity } else { None }
     }
 
-    pub fn point(&self) -> [f64; 3] {
-        if let Self::Point(point) = self { *point } else { [0.0; 3] }
+    /// A point that is no place, such as that of `none`, is unset.
+    pub fn point(&self) -> Option<[f64; 3]> {
+        if let Self::Point(point) = self { Some(*point) } else { None }
     }
 
     pub fn ability(&self) -> Option<AbilityId> {

@@ -78,7 +78,7 @@ fn fight(sim: &mut Sim) -> (u64, usize, Vec<u64>) {
 #[test]
 fn a_steady_tick_of_the_raid_allocates_nothing() {
     let catalog = compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied())).value.unwrap();
-    let mut sim = Sim::new(Arc::new(catalog), Setup::new(Mode::Encounter(EncounterId(0)), 1));
+    let mut sim = Sim::new(Arc::new(catalog), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
     sim.track_changes(true);
     for seat in PLAYED {
         assert_eq!(sim.apply(&Input::Join(Join { seat: Some(seat), ..Join::default() })), Reply::Seated(seat));

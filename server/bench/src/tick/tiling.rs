@@ -92,7 +92,7 @@ mod tests {
         let [small, large] = [1, 10].map(|tiles| {
             let catalog = raids(tiles).unwrap();
             let arena = catalog.encounters.values().next().unwrap().arena.unwrap();
-            let mut sim = Sim::new(catalog.clone(), Setup::new(ledger_room::mode(&catalog, None).unwrap(), 1));
+            let mut sim = Sim::new(catalog.clone(), Setup::new(ledger_room::mode(&catalog, None).unwrap(), 1)).unwrap();
             sim.apply(&Input::Start);
             let ground = (arena.max[0] - arena.min[0]) * (arena.max[1] - arena.min[1]);
             [sim.seats().len(), sim.actors().len(), ground as usize]

@@ -91,7 +91,7 @@ fn play(files: &[(&str, &str)], encounter: &str, tactics: &str, seconds: u64, la
     let checked = compile(files[0].0, &Memory::new(files.iter().copied()));
     let catalog = Arc::new(checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false))));
     let setup = Setup::new(ledger_room::mode(&catalog, Some(encounter)).unwrap(), 1);
-    let (mut room, mut bots) = (Room::new("room", Sim::new(catalog, setup)), Vec::new());
+    let (mut room, mut bots) = (Room::new("room", Sim::new(catalog, setup).unwrap()), Vec::new());
     while let Ok(id) = room.join(JoinRequest { player: format!("bot-{}", bots.len()), ..JoinRequest::default() }) {
         bots.push(Bot::new(id, bots.len() as u64));
     }

@@ -33,7 +33,7 @@ fn replay() -> Vec<u8> {
     let checked = compile("yard.ledger", &Memory::new([("yard.ledger", CATALOG)]));
     let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
     let setup = Setup::new(Mode::Encounter(catalog.encounter_named("Chop").unwrap()), 1);
-    let (mut sim, mut journal) = (Sim::new(Arc::new(catalog), setup), Vec::new());
+    let (mut sim, mut journal) = (Sim::new(Arc::new(catalog), setup).unwrap(), Vec::new());
     let mut recorder = Recorder::begin("y\u{9b}ard", &sim, &mut journal);
     let join = Input::Join(Join { player: "Ada\x1b[2J\n".into(), ..Join::default() });
     sim.apply(&join);

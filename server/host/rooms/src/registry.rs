@@ -8,7 +8,7 @@ use ledger_host_common::metrics::register;
 use ledger_host_common::{Lifecycle, Phase};
 use ledger_host_storage::{Journal, RecoveredRoom};
 use ledger_host_transport::{Connections, Port};
-use ledger_sim::Setup;
+use ledger_sim::{Secret, Setup};
 use ledger_wire::{Close, CloseCode};
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -233,7 +233,8 @@ impl RoomRegistry {
         }
         let catalog = self.context.catalog.get();
         let mode = ledger_room::mode(&catalog, encounter)?;
-        let setup = Setup { limits: self.limits.sim, ..Setup::new(mode, random_seed()?) };
+        let (seed, secret) = (u64::from_le_bytes(random_bytes()?), Secret::new(random_bytes()?));
+        let setup = Setup { limits: self.limits.sim, secret, ..Setup::new(mode, seed) };
         let journal = self.context.persistence.journals.clone().map(|store| Journal::new(store, name));
         Ok(self.spawn(index, name.to_owned(), RoomSource::New(catalog, setup), journal, wait))
     }
@@ -312,8 +313,9 @@ impl RoomOwner for RoomRegistry {
     }
 }
 
-fn random_seed() -> Result<u64, Close> {
-    getrandom::u64().map_err(|error| {
+fn random_bytes<const N: usize>() -> Result<[u8; N], Close> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| {
         tracing::error!(%error, "the system gave no random bytes");
         CloseCode::Internal.into()
     })

@@ -27,7 +27,10 @@ pub fn cut(journal: &[u8], attempt: u64) -> Result<Cut, Error> {
     if first.snapshot.progress < (Progress { attempt, phase: Phase::During }) {
         // A snapshot follows each change of phase, so the fight starts in the last of these records.
         for step in first.steps(&decoder) {
-            steps.drain(..).try_for_each(|earlier| rerun::run(&mut sim, &earlier, |_| {}))?;
+            for earlier in steps.drain(..) {
+                rerun::run(&mut sim, &earlier, |_| {});
+                rerun::check(&sim, &earlier)?;
+            }
             steps.push(step?);
         }
     }

@@ -58,7 +58,7 @@ impl Replay {
         rerun::guarded(|| {
             let Cut { room, sim, steps } = cut::cut(journal, attempt)?;
             let (catalog, mut inputs) = (sim.catalog().clone(), Vec::new());
-            let start = Start { sources: catalog.sources.clone(), state: sim.save() };
+            let start = Start { sources: catalog.sources.clone(), state: sim.save_for_replay(attempt) };
             save::write(&start, &catalog, &mut inputs);
             steps.iter().for_each(|step| save::write(step, &catalog, &mut inputs));
             // From the stored state, so that it is rendered exactly as verifying will render it.

@@ -43,7 +43,7 @@ impl Rendering {
 
 pub fn render(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(Summary, Rendering), Error> {
     let Mode::Encounter(encounter) = sim.setup().mode else { return Err(Error::NoSuchFight(attempt)) };
-    let (catalog, seed) = (sim.catalog().clone(), sim.setup().seed);
+    let (catalog, seed) = (sim.catalog().clone(), sim.seed_of(attempt));
     let (encounter, rate) = (catalog.encounters[encounter].name.clone(), catalog.rate);
     let (logged_from, last_step) = (sim.now(), sim.steps().saturating_add(MAX_FIGHT_STEPS));
 
@@ -65,7 +65,11 @@ pub fn render(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<
             if recorder.stream_bytes() <= MAX_PART_BYTES {
                 recorder.record(sim);
             }
-        })?;
+        });
+        // A replay cannot run the attempt after its own, since it does not hold that one's key.
+        if Progress::of(&sim).attempt <= attempt {
+            rerun::check(&sim, step)?;
+        }
     }
     renderer.keyframe(&sim);
     let Renderer { mut log, keyframes, seats, started, end, .. } = renderer;

@@ -12,8 +12,12 @@ impl Scenario {
     fn new(encounter: Option<&str>) -> Self {
         let catalog = catalog("every_type.ledger", &[("every_type.ledger", CATALOG)]);
         let mode = encounter.map_or(Mode::Arena, |name| Mode::Encounter(catalog.encounter_named(name).unwrap()));
-        let setup = Setup { without: vec![catalog.role_named("Spare").unwrap()], ..Setup::new(mode, 7) };
-        Self(RecordedRoom::new(Sim::new(catalog, setup)))
+        let setup = Setup {
+            secret: Secret::new([7; 24]),
+            without: vec![catalog.role_named("Spare").unwrap()],
+            ..Setup::new(mode, 7)
+        };
+        Self(RecordedRoom::new(Sim::new(catalog, setup).unwrap()))
     }
 
     fn order(&self, ability: &str, aim: Target) -> Order {
@@ -115,6 +119,29 @@ pub fn arena() -> RecordedRoom {
     room.0.join("Ada");
     room.0.apply(Input::Join(Join { player: "Bo".into(), side: Some(4), ..Join::default() }));
     room.act(0, "Slay", room.hero(1));
+    room.save_after(1);
+    room.0
+}
+
+/// What only format 2 has ever stored: a player who leaves, a heavy step, a fault and a failed reset.
+pub fn troubles() -> RecordedRoom {
+    let mut room = Scenario::new(Some("Fragile"));
+    room.0.join("Ada");
+    room.act(0, "Plead", Target::Nothing);
+    room.act(0, "Blunder", Target::Nothing);
+    room.act(0, "Burn", room.hero(0));
+    room.0.apply(Input::Disconnect(SeatId(0)));
+    room.0.turn(20);
+    room.0.join("Cy");
+    room.0.apply(Input::Leave(SeatId(1)));
+    room.0.apply(Input::Leave(SeatId(0)));
+    room.0.join("Bo");
+    for _ in 0..2 {
+        room.act(0, "Hoard", Target::Nothing);
+        room.save_after(0);
+        room.0.turn(10);
+    }
+    room.0.apply(Input::Reset);
     room.save_after(1);
     room.0
 }

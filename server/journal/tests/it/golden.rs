@@ -38,6 +38,7 @@ fn write_missing_files() {
     write(&format!("v{format}.replay"), &Replay::from_journal(&encounter, 1).unwrap().to_bytes());
     write(&format!("v{format}-encounter.journal"), &encounter);
     write(&format!("v{format}-arena.journal"), &arena);
+    write(&format!("v{format}-troubles.journal"), &every_type::troubles().journal);
     for name in journals() {
         write(&name.replace(".journal", ".hashes"), hashes(&golden(&name)).as_bytes());
     }
@@ -71,11 +72,35 @@ fn every_stored_step_can_be_run() {
     }
 }
 
+/// Everything that can be read of a room, but for what rules version 2 added or changed: credit and facing.
+fn describe(sim: &Sim) -> Vec<String> {
+    let actors = sim.actors().map(|it| {
+        let stats: Vec<_> = sim.catalog().stats.iter().map(|(stat, _)| it.stat(stat)).collect();
+        let piles: Vec<_> = sim.catalog().piles.iter().map(|(pile, _)| it.pile(pile)).collect();
+        let body = (it.id(), it.archetype(), it.is_dead(), it.side(), stats, it.pools(), it.motion().at(sim.now()));
+        let plans: Vec<_> = it.timeline().iter().map(|entry| (&entry.order, entry.length, entry.number)).collect();
+        let casts = (it.grants(), it.cast(), it.last_cast(), it.cooldowns(), plans, piles);
+        format!("{:#?}", (body, casts, it.effects(), it.prompts(), it.rows()))
+    });
+    let seats =
+        sim.seats().iter().map(|seat| format!("{:?}", (&seat.player, seat.actor, seat.last_number, seat.meter)));
+    let all = actors.chain(seats).chain([format!("{:#?}", sim.missiles())]).collect::<Vec<_>>().join("\n");
+    let without_credit = all.split("credit: ").map(|rest| match rest.strip_prefix("Some(") {
+        Some(some) => some.split_once("),").unwrap().1,
+        None => rest.strip_prefix("None,").unwrap_or(rest),
+    });
+    without_credit.collect::<String>().lines().map(String::from).collect()
+}
+
 /// Release 1 recorded the same inputs in format 1.
 #[test]
 fn format_1_is_migrated_to_the_state_that_format_2_holds() {
     for room in ["encounter", "arena"] {
-        assert_eq!(hashes(&golden(&format!("v1-{room}.journal"))), hashes(&golden(&format!("v2-{room}.journal"))));
+        let [old, new] = [1, 2].map(|format| snapshots(&golden(&format!("v{format}-{room}.journal"))));
+        assert_eq!(old.len(), new.len());
+        for (old, new) in old.iter().zip(&new) {
+            assert_eq!(describe(old), describe(new), "{room} at step {}", old.steps());
+        }
     }
 }
 
@@ -93,11 +118,8 @@ fn a_journal_of_format_1_goes_on_in_format_2() {
 }
 
 #[test]
-fn a_fight_in_a_journal_of_format_1_gets_a_replay() {
-    let replay = Replay::from_journal(&golden("v1-encounter.journal"), 1).unwrap();
-    let now = Replay::from_journal(&every_type::encounter().journal, 1).unwrap();
-    assert_eq!((replay.summary().outcome, replay.deaths().count()), (Outcome::Won, now.deaths().count()));
-    assert!(replay.verify().is_ok());
+fn a_fight_that_ended_under_other_rules_is_not_told_anew() {
+    assert_eq!(Replay::from_journal(&golden("v1-encounter.journal"), 1), Err(Error::OtherRules(1)));
 }
 
 #[test]

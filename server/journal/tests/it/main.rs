@@ -41,7 +41,7 @@ impl RecordedRoom {
     fn spar() -> Self {
         let catalog = catalog("spar.ledger", &[("spar.ledger", include_str!("spar.ledger"))]);
         let mode = Mode::Encounter(catalog.encounter_named("Spar").unwrap());
-        Self::new(Sim::new(catalog, Setup::new(mode, 7)))
+        Self::new(Sim::new(catalog, Setup::new(mode, 7)).unwrap())
     }
 
     /// Half a second of waiting, and a fight that is won.

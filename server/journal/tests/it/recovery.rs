@@ -6,7 +6,7 @@ use ledger_sim::{Input, Join, Mode, RULES_VERSION, Setup, Sim};
 use crate::{RecordedRoom, tamper};
 
 fn arena() -> RecordedRoom {
-    RecordedRoom::new(Sim::new(RecordedRoom::spar().sim.catalog().clone(), Setup::new(Mode::Arena, 1)))
+    RecordedRoom::new(Sim::new(RecordedRoom::spar().sim.catalog().clone(), Setup::new(Mode::Arena, 1)).unwrap())
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn a_replay_of_other_rules_can_be_viewed_but_not_compared() {
 fn the_built_in_raid_is_recovered_and_replayed() {
     let catalog = catalog(ledger_content::RAID, ledger_content::FILES);
     let mode = Mode::Encounter(catalog.encounters.iter().next().unwrap().0);
-    let mut room = RecordedRoom::new(Sim::new(catalog, Setup::new(mode, 3)));
+    let mut room = RecordedRoom::new(Sim::new(catalog, Setup::new(mode, 3)).unwrap());
     room.apply(Input::Start);
     room.join("Ada");
     room.apply(Input::Leave(SeatId(0)));

@@ -23,7 +23,7 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
     const SEED: u64 = 0x5eed_0123_4567_89ab;
     let catalog = catalog(ledger_content::RAID, ledger_content::FILES);
     let mode = Mode::Encounter(catalog.encounters.iter().next().unwrap().0);
-    let mut sim = Sim::new(catalog, Setup::new(mode, SEED));
+    let mut sim = Sim::new(catalog, Setup::new(mode, SEED)).unwrap();
     // The making of the room comes before any journal.
     sim.clear_output();
     let mut room = Room::new("yard", sim);

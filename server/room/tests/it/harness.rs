@@ -66,7 +66,10 @@ impl Harness {
         let compiled = ledger_lang::compile("test.ledger", &Memory::new([("test.ledger", text)]));
         let catalog = compiled.value.unwrap_or_else(|| panic!("{}", compiled.diagnostics));
         let mode = ledger_room::mode(&catalog, None).unwrap();
-        Self { room: Room::new("test", Sim::new(Arc::new(catalog), Setup::new(mode, seed))), peers: Vec::new() }
+        Self {
+            room: Room::new("test", Sim::new(Arc::new(catalog), Setup::new(mode, seed)).unwrap()),
+            peers: Vec::new(),
+        }
     }
 
     /// With a player on each of these sides, who have had their snapshots.

@@ -147,7 +147,7 @@ fn replicas_follow_other_rates_and_paces() {
 #[test]
 fn a_journal_of_the_inputs_gives_the_same_room() {
     let mut harness = Harness::new(EVERYTHING, 3);
-    let mut copy = Sim::new(harness.room.sim().catalog().clone(), harness.room.sim().setup().clone());
+    let mut copy = Sim::new(harness.room.sim().catalog().clone(), harness.room.sim().setup().clone()).unwrap();
     let mut follow = |harness: &Harness| {
         for (step, input) in harness.room.inputs() {
             copy.run_steps(step - copy.steps());

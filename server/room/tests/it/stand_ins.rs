@@ -84,7 +84,7 @@ fn a_full_arena_gives_up_a_stand_in_only_if_that_makes_room() {
     let arena = |seats, entities| {
         let mut setup = Setup::new(Mode::Arena, 1);
         (setup.limits.arena_seats, setup.limits.entities) = (seats, entities);
-        Harness { room: Room::new("test", Sim::new(catalog.clone(), setup)), peers: Vec::new() }
+        Harness { room: Room::new("test", Sim::new(catalog.clone(), setup).unwrap()), peers: Vec::new() }
     };
     let mut harness = arena(2, 100);
     (0..2).for_each(|_| stand_in(&mut harness));

@@ -13,7 +13,7 @@ const RUNS: usize = 15;
 pub fn room(text: String) -> Sim {
     let checked = compile("bench.ledger", &Memory::new([("bench.ledger", text)]));
     let catalog = Arc::new(checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics)));
-    let mut sim = Sim::new(catalog, Setup::new(Mode::Encounter(EncounterId(0)), 1));
+    let mut sim = Sim::new(catalog, Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
     sim.apply(&Input::Start);
     sim
 }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::applying::Application;
 use super::bounds::Attribution;
+use super::budget::cost;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
@@ -25,7 +26,9 @@ impl SimContext<'_> {
         eval: &mut EvalContext,
     ) -> Evaluated<Value> {
         let source = self.source(statement, eval)?;
-        let attribution = Attribution { source, cause: eval.cause(), tags: TagSet::default() };
+        self.scratch.work += cost::ACTION;
+        let credit = eval.credit.filter(|_| source == eval.source);
+        let attribution = Attribution { source, credit, cause: eval.cause(), tags: TagSet::default() };
         match action {
             TargetedAction::Gain(place, amount) => {
                 if let Some(place) = self.resolve(place, who, eval)? {
@@ -36,11 +39,13 @@ impl SimContext<'_> {
             TargetedAction::Set(place, value) => {
                 if let Some(place) = self.resolve(place, who, eval)? {
                     let value = self.value(value, eval)?;
-                    self.set(place, value, &attribution);
+                    self.set(place, value, &attribution)?;
                 }
             }
             _ => {
-                if let Some(who) = who.filter(|&who| !self.is_gone(who)) {
+                // A question to someone who is gone must still time out.
+                let is_question = matches!(action, TargetedAction::Ask { .. });
+                if let Some(who) = who.filter(|&who| is_question || !self.is_gone(who)) {
                     return self.run_on(who, action, attribution, statement, eval);
                 }
             }
@@ -57,7 +62,7 @@ impl SimContext<'_> {
         eval: &mut EvalContext,
     ) -> Evaluated<Value> {
         let source = attribution.source;
-        self.scratch.effort += self.effects(who).held.len();
+
         match action {
             TargetedAction::Hit { heal, amount, tags } => {
                 let amount = self.micros(amount, eval)?;
@@ -68,12 +73,15 @@ impl SimContext<'_> {
             }
             TargetedAction::Apply(effect, length) => {
                 let length = length.as_ref().map(|length| self.micros(length, eval)).transpose()?;
-                let application = Application { effect: *effect, source, carried: self.carried_by(eval), length };
+                let credit = self.credit_for(source, attribution.credit);
+                let application =
+                    Application { effect: *effect, source, credit, carried: self.carried_by(eval), length };
                 return Ok(Value::Truth(self.apply(who, application)?));
             }
             TargetedAction::Remove { count, what, applied_by } => {
                 let count = count.as_ref().map(|count| self.number(count, eval)).transpose()?.map(whole_count);
                 let applied_by = applied_by.as_ref().map(|by| self.entity(by, eval)).transpose()?;
+                self.scratch.work += self.effects(who).held.len() as u64;
                 let matching = self.matching(InstanceFilter { holder: Some(who), what: *what, source: applied_by });
                 let serials = matching.map(|instance| instance.serial);
                 let serials: SmallVec<[_; 8]> = match count {
@@ -81,6 +89,10 @@ impl SimContext<'_> {
                     None => serials.collect(),
                 };
                 for &serial in &serials {
+                    if self.scratch.halted {
+                        break;
+                    }
+                    self.check_work()?;
                     self.remove_instance(who, serial, Removal::Removed, source);
                 }
                 return Ok(Value::Truth(!serials.is_empty()));
@@ -132,7 +144,7 @@ impl SimContext<'_> {
                 }
             }
             TargetedAction::Despawn => self.despawn(who),
-            TargetedAction::Clear(table) => self.drop_rows(who, |(of, _)| of == *table),
+            TargetedAction::Clear(table) => self.drop_rows(who, *table, None),
             TargetedAction::Gain(..) | TargetedAction::Set(..) => {}
         }
         Ok(Value::Unset)

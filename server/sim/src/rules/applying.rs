@@ -5,6 +5,7 @@ use ledger_lang::reason::StopReason;
 use smallvec::{SmallVec, smallvec};
 
 use super::bounds::Attribution;
+use super::budget::cost;
 use super::casting::Stop;
 use super::dispatch::TriggerEvent;
 use super::numbers::whole_count;
@@ -12,13 +13,14 @@ use super::scratch::DRAFT;
 use super::stats::Pass;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::{Event, FaultKind, Part};
-use crate::state::{EffectInstance, Timer};
+use crate::state::{Credit, EffectInstance, Mark, Size, Timer};
 use crate::units::*;
 use crate::value::Value;
 
 pub struct Application {
     pub effect: EffectId,
     pub source: Option<Handle>,
+    pub credit: Credit,
     pub carried: TagSet,
     /// The length that `for` gave.
     pub length: Option<Micros>,
@@ -33,6 +35,8 @@ struct Draft {
     length: Option<Micros>,
     /// The `up to` of `extend`.
     longest: Option<Micros>,
+    /// Where the room's draws stood before it was read.
+    draws: Mark,
 }
 
 #[derive(PartialEq)]
@@ -84,7 +88,8 @@ impl SimContext<'_> {
 
     /// Applies a `has` effect, with no events. The caller drops the crossings and runs `on apply`.
     pub(super) fn apply_innate(&mut self, who: Handle, effect: EffectId) -> Option<Held> {
-        let application = Application { effect, source: Some(who), carried: TagSet::default(), length: None };
+        let application =
+            Application { effect, source: Some(who), credit: None, carried: TagSet::default(), length: None };
         let mut draft = self.draft(who, &application)?;
         draft.instance.innate = true;
         let held = self.hold(who, draft);
@@ -107,7 +112,12 @@ impl SimContext<'_> {
         let length = draft.length.map(|_| snap(amount));
         let undisturbed = version == self.index.instances_version && statements == self.scratch.statements;
         if !undisturbed && !self.refresh_draft(who, application, &mut draft) {
-            draft = self.draft(who, application)?;
+            // It is read again with the numbers that it drew before, so that one applying draws once.
+            let reached = self.room.rng.mark();
+            self.room.rng.seek(draft.draws);
+            let again = self.draft(who, application);
+            self.room.rng.seek(self.room.rng.mark().or_later(reached));
+            draft = again?;
         }
         length.is_none_or(|length| length > 0).then_some(Draft { length, ..draft })
     }
@@ -134,13 +144,19 @@ impl SimContext<'_> {
     fn held_already(&self, who: Handle, application: &Application) -> Option<&EffectInstance> {
         let (effect, source) =
             (&self.catalog().effects[application.effect], application.source.map(|source| source.id()));
-        let held = self.effects(who).held.iter().filter(|_| !matches!(effect.stacking, Stacking::Separate));
-        held.into_iter().find(|held| held.effect == application.effect && (!effect.per_source || held.source == source))
+        if matches!(effect.stacking, Stacking::Separate) {
+            return None;
+        }
+        // One that its holder's death is about to remove is not renewed, so what follows a revival is a new instance.
+        let mut held = self.effects(who).iter().filter(|held| held.effect == application.effect && !held.is_doomed);
+        held.find(|held| !effect.per_source || held.source == source)
     }
 
     /// Reads the `keep`s and the length, changing nothing. None if applying would do nothing.
     fn draft(&mut self, who: Handle, application: &Application) -> Option<Draft> {
-        let (id, now) = (application.effect, self.now());
+        let (id, now, draws) = (application.effect, self.now(), self.room.rng.mark());
+        let is_separate = matches!(self.catalog().effects[id].stacking, Stacking::Separate);
+        self.scratch.work += cost::MECHANIC + if is_separate { 0 } else { self.effects(who).held.len() as u64 };
         let (effect, held) = (&self.catalog().effects[id], self.held_already(who, application));
         if !self.can_hold(who, id) || (held.is_some() && matches!(effect.stacking, Stacking::Ignore)) {
             return None;
@@ -149,7 +165,7 @@ impl SimContext<'_> {
         let mut instance = held.cloned().unwrap_or_else(|| blank_instance(id, effect, now));
         instance.source = application.source.map(|source| source.id());
         instance.carried = application.carried.clone();
-        instance.applied = now;
+        (instance.applied, instance.credit) = (now, application.credit);
         self.scratch.draft = Some(instance);
 
         let reads_stats = !effect.keeps.is_empty()
@@ -180,7 +196,7 @@ impl SimContext<'_> {
         let instance = EffectInstance { strength, ..self.scratch.draft.take()? };
         let takes =
             length.is_none_or(|length| length > 0) && basis.as_ref().is_none_or(|held| strength >= held.strength);
-        takes.then_some(Draft { instance, again, basis, length, longest })
+        takes.then_some(Draft { instance, again, basis, length, longest, draws })
     }
 
     /// Makes a draft real, and records the crossings for the caller to raise.
@@ -218,6 +234,7 @@ impl SimContext<'_> {
         if self.index.instances >= self.room.setup.limits.effects as usize {
             return Err(FaultKind::TooManyEffects);
         }
+        self.reserve(instance.size())?;
         let (effect, serial) = (instance.effect, self.room.next_serial());
         let held = &mut self.effects_mut(who).held;
         // An instance is large and most lists stay short, so doubling would waste a third of them.
@@ -232,21 +249,9 @@ impl SimContext<'_> {
 
 fn blank_instance(id: EffectId, effect: &Effect, now: Tick) -> EffectInstance {
     EffectInstance {
-        serial: DRAFT,
-        effect: id,
-        source: None,
-        stacks: 1,
         began: now,
-        applied: now,
-        ends: None,
-        innate: false,
-        carried: TagSet::default(),
         keeps: smallvec![Value::Unset; effect.keeps.len()],
-        strength: 0,
         timers: smallvec![Timer { last: 0, next: 0, beats: 0 }; effect.beats.len()],
-        ran: SmallVec::new(),
-        asked: false,
-        flags: 0,
-        next_beat: Micros::MAX,
+        ..EffectInstance::blank(DRAFT, id)
     }
 }

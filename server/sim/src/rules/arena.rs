@@ -4,11 +4,12 @@ use ledger_lang::catalog::ArchetypeId;
 use smallvec::SmallVec;
 
 use super::bounds::Attribution;
-use super::seats::empty_seat;
+
 use super::space::around;
 use super::spawn::Blueprint;
 use super::{Handle, SimContext};
 use crate::input::{Denial, Join};
+use crate::state::Seat;
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -28,10 +29,10 @@ impl SimContext<'_> {
             return Err(Denial::Full);
         }
         let side = join.side.unwrap_or_else(|| u32::from(self.players_on(1) < self.players_on(0)));
-        let (id, mut seat) = (SeatId(at as u32), empty_seat(None, archetype, (0, 0)));
+        let (id, mut seat) = (SeatId(at as u32), Seat::empty(None, archetype, (0, 0)));
         seat.side = side;
         match self.room.seats.get_mut(at) {
-            Some(vacant) => *vacant = seat,
+            Some(vacant) => *vacant = Seat { tenure: vacant.tenure, ..seat },
             None => self.room.seats.push(seat),
         }
         self.seat_player(id, join);

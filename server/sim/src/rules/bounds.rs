@@ -5,12 +5,13 @@ use ledger_lang::catalog::*;
 use super::dispatch::TriggerEvent;
 use super::{Handle, SimContext};
 use crate::output::Cause;
-use crate::state::Edges;
+use crate::state::{Credit, Edges};
 
 /// Who and what caused a change.
 #[derive(Clone, Debug)]
 pub struct Attribution {
     pub source: Option<Handle>,
+    pub credit: Credit,
     pub cause: Cause,
     /// The tags of the hit, if one caused it.
     pub tags: TagSet,
@@ -18,7 +19,7 @@ pub struct Attribution {
 
 impl Attribution {
     pub fn on(source: Option<Handle>) -> Self {
-        Self { source, cause: Cause::Other, tags: TagSet::default() }
+        Self { source, credit: None, cause: Cause::Other, tags: TagSet::default() }
     }
 }
 
@@ -47,6 +48,14 @@ impl SimContext<'_> {
         if was.at_min != is.at_min {
             let kind = if is.at_min { EventKind::Emptied } else { EventKind::LeftEmpty };
             self.scratch.crossings.push(Crossing { who, arrives: is.at_min, what, kind });
+        }
+    }
+
+    /// Damage to someone who is alive with an empty pool empties it anew, unless that is being dispatched already.
+    pub(super) fn record_emptied_again(&mut self, who: Handle, pool: PoolId) {
+        let crossing = Crossing { who, arrives: true, what: Bounded::Pool(pool), kind: EventKind::Emptied };
+        if !self.scratch.crossings.contains(&crossing) {
+            self.scratch.crossings.push(crossing);
         }
     }
 

@@ -30,7 +30,7 @@ impl SimContext<'_> {
         let (now, eval) = (self.now(), EvalContext::of(who));
         for (at, think) in self.catalog().archetypes[archetype].thinks.iter().enumerate() {
             let due = self.brain(who).0[at];
-            if due_tick(due) <= now && self.may_think(who) {
+            if due_tick(due) <= now && self.may_think(who) && !self.scratch.halted {
                 self.run_section(&think.body, &eval);
                 let interval = to_micros(self.property(&think.interval, &eval)).max(MILLION);
                 let from = if due_tick(due) == now { due } else { moment(now) };

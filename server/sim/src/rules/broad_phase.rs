@@ -142,24 +142,24 @@ mod tests {
     use super::*;
     use crate::state::Rng;
 
-    fn any_aabb(chance: &mut Rng) -> Aabb {
-        let scale = [10.0, 200.0, 5_000.0, 1e9][chance.below(4)];
-        let [x, y, east, north] = [scale, scale, scale / 9.0, 20.0].map(|scale| (chance.unit() - 0.5) * scale);
-        Aabb::along([x, y, 0.0], [x + east, y + north, 0.0], 10.0 * chance.unit())
+    fn any_aabb(rng: &mut Rng) -> Aabb {
+        let scale = [10.0, 200.0, 5_000.0, 1e9][rng.below(4)];
+        let [x, y, east, north] = [scale, scale, scale / 9.0, 20.0].map(|scale| (rng.unit() - 0.5) * scale);
+        Aabb::along([x, y, 0.0], [x + east, y + north, 0.0], 10.0 * rng.unit())
     }
 
     #[test]
     fn a_search_finds_what_testing_every_box_finds() {
-        let (mut broad_phase, mut chance, mut longest) = (BroadPhase::default(), Rng::new(1), 0);
+        let (mut broad_phase, mut rng, mut longest) = (BroadPhase::default(), Rng::default(), 0);
         for turn in 0..3_000 {
-            if broad_phase.each.is_empty() || chance.unit() < if turn < 1_500 { 0.6 } else { 0.35 } {
+            if broad_phase.each.is_empty() || rng.unit() < if turn < 1_500 { 0.6 } else { 0.35 } {
                 broad_phase.push();
-                broad_phase.set(chance.below(broad_phase.each.len()), any_aabb(&mut chance));
+                broad_phase.set(rng.below(broad_phase.each.len()), any_aabb(&mut rng));
             } else {
-                broad_phase.remove(chance.below(broad_phase.each.len()));
+                broad_phase.remove(rng.below(broad_phase.each.len()));
             }
             longest = broad_phase.each.len().max(longest);
-            for window in [any_aabb(&mut chance), Aabb::EVERYWHERE] {
+            for window in [any_aabb(&mut rng), Aabb::EVERYWHERE] {
                 let mut search = Search::of(window);
                 let meeting = (0..broad_phase.each.len()).filter(|&at| broad_phase.each[at].meets(&window));
                 assert!(std::iter::from_fn(|| broad_phase.next(&mut search)).eq(meeting), "on turn {turn}");

@@ -6,6 +6,7 @@ use super::numbers::whole_count;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_CARDS;
 use crate::output::{FaultKind, Part};
+use crate::state::size;
 
 impl SimContext<'_> {
     pub(super) fn put_card(&mut self, who: Handle, pile: PileId, card: AbilityId) {
@@ -23,6 +24,7 @@ impl SimContext<'_> {
         if self.piles(who).total() >= MAX_CARDS {
             return Err(FaultKind::TooManyCards);
         }
+        self.reserve(size::CARD)?;
         self.put_card(who, pile, card);
         Ok(())
     }
@@ -35,6 +37,7 @@ impl SimContext<'_> {
 
     pub(super) fn shuffle(&mut self, who: Handle, pile: PileId) {
         let mut cards = std::mem::take(self.piles_mut(who).pile_mut(pile));
+        self.scratch.work += 2 * cards.len() as u64;
         self.room.rng.shuffle(&mut cards);
         *self.piles_mut(who).pile_mut(pile) = cards;
     }
@@ -71,6 +74,7 @@ impl SimContext<'_> {
             Cards::All => usize::MAX,
             Cards::Count(count) => whole_count(self.number(count, eval)?),
             Cards::One(card) => {
+                self.scratch.work += self.piles(who).pile(from).len() as u64 / 8;
                 if let Some(card) = self.ability(card, eval)?.filter(|&card| self.piles_mut(who).take(from, card)) {
                     self.put_card(who, to, card);
                 }

@@ -11,7 +11,7 @@ use super::sections::Exit;
 use super::{Access, EvalContext, Handle, SimContext};
 use crate::input::{Order, Refused, Target};
 use crate::output::{Event, Part};
-use crate::state::{Casting, Ended, Phase, Timer};
+use crate::state::{Casting, Credit, Ended, Phase, Timer};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -39,8 +39,8 @@ impl From<StopReason> for Stop<'_> {
 }
 
 impl<'w> SimContext<'w> {
-    pub(super) fn act(&mut self, who: Handle, order: &Order) -> Result<(), Refused> {
-        let checked = self.check_act(who, order, false)?;
+    pub(super) fn act(&mut self, who: Handle, order: &Order, credit: Credit) -> Result<(), Refused> {
+        let checked = self.check_act(who, order, false, credit)?;
         if self.casting(who, checked.serial).is_some_and(|cast| cast.from_hand) {
             self.take_card(who, order.ability);
         }
@@ -162,8 +162,11 @@ impl<'w> SimContext<'w> {
         }
         self.active_cast(who, serial)?;
         self.run_section(&ability.body, &eval);
+        // Whatever the body has done to its caster, only the cast's own word holds a missile back.
+        if !self.casting(who, serial)?.ended_itself {
+            self.launch(who, serial, &eval);
+        }
         self.active_cast(who, serial)?;
-        self.launch(who, serial, &eval);
         if has_channel { self.begin_channel(who, serial, &eval) } else { self.end_cast(who, serial, None) }
     }
 
@@ -231,6 +234,7 @@ impl<'w> SimContext<'w> {
     pub(super) fn end_cast(&mut self, who: Handle, serial: Serial, stop: Option<Stop>) -> Option<()> {
         let cast = self.active_cast(who, serial)?;
         let (id, target, from_hand, gone_off) = (cast.ability, cast.target, cast.from_hand, cast.gone_off);
+        let credit = cast.credit;
         let (ability, message) = (&self.catalog().abilities[id], stop.and_then(|stop| stop.message).map(String::from));
         if self.running(who, serial).is_some() {
             self.free_slot(who);
@@ -257,8 +261,13 @@ impl<'w> SimContext<'w> {
             &ability.on_finish
         };
         self.with_trigger(trigger, |ctx, event| {
-            let eval =
-                EvalContext { owner: Owner::Cast(id, serial), target, event: Some(event), ..EvalContext::of(who) };
+            let eval = EvalContext {
+                owner: Owner::Cast(id, serial),
+                target,
+                credit,
+                event: Some(event),
+                ..EvalContext::of(who)
+            };
             ctx.run_sections(sections, &eval);
             if from_hand {
                 ctx.put_card(who, PileId::DISCARDS, id);
@@ -270,7 +279,8 @@ impl<'w> SimContext<'w> {
 
     /// Stops the running cast if its ability is of the kind, and returns whether it did.
     pub(super) fn stop_cast_if(&mut self, who: Handle, stop: Stop, kind: impl Fn(&Ability) -> bool) -> bool {
-        let cast = self.cast(who).running.as_deref().filter(|cast| kind(&self.catalog().abilities[cast.ability]));
+        let cast = self.cast(who).running.as_deref().filter(|cast| !cast.closing || stop.reason == StopReason::Died);
+        let cast = cast.filter(|cast| kind(&self.catalog().abilities[cast.ability]));
         cast.map(|cast| cast.serial).and_then(|serial| self.end_cast(who, serial, Some(stop))).is_some()
     }
 
@@ -281,6 +291,7 @@ impl<'w> SimContext<'w> {
             cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing)
                 .map(|cast| (caster, cast.serial))
         };
+        self.scratch.work += self.index.present.len() as u64;
         let casts: Vec<_> = self.index.present.iter().filter_map(|member| aimed(self, member.who)).collect();
         for (caster, serial) in casts {
             self.end_cast(caster, serial, Some(StopReason::TargetLost.into()));

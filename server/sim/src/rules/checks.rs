@@ -4,11 +4,12 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::cost;
 use super::space::{at_most, distance};
 use super::{EvalContext, Handle, SimContext, flags};
 use crate::input::{Choice, Order, Refused, Target};
 use crate::limits::MAX_COORDINATE;
-use crate::state::{Actor, Casting, Effects, Phase};
+use crate::state::{Actor, Casting, Credit, Effects, Phase};
 use crate::units::*;
 use crate::value::Value;
 
@@ -22,6 +23,8 @@ pub struct Payment {
     pub amount: Micros,
     pub at_start: bool,
 }
+
+type SpokenFor = SmallVec<[(PileId, AbilityId); 2]>;
 
 /// A use that has passed its checks, and waits in [`super::Scratch::detached`] to be started.
 pub struct CheckedCast {
@@ -109,13 +112,32 @@ impl SimContext<'_> {
     }
 
     /// Every check, in the order of their refusals.
-    pub(super) fn check_act(&mut self, who: Handle, order: &Order, card_taken: bool) -> Result<CheckedCast, Refused> {
+    pub(super) fn check_act(
+        &mut self,
+        who: Handle,
+        order: &Order,
+        card_taken: bool,
+        credit: Credit,
+    ) -> Result<CheckedCast, Refused> {
         let from_hand = self.check_ready(who, order.ability, card_taken)?;
         self.unless_refused(|ctx| {
-            let (eval, serial) = ctx.draft_cast(who, order, from_hand)?;
+            let (eval, serial) = ctx.draft_cast(who, order, from_hand && !card_taken, credit)?;
             let payments = ctx.check_conditions(who, order.ability, &eval, true)?;
             Ok(CheckedCast { eval, serial, payments })
         })
+    }
+
+    /// Whether the act would be accepted, if no cast or cooldown were in its way. It changes nothing.
+    pub(super) fn is_only_too_soon(&mut self, who: Handle, order: &Order) -> bool {
+        let Ok(from_hand) = self.check_access(who, order.ability, false) else { return false };
+        if self.catalog().abilities[order.ability].interrupted_by_moving && self.is_moving(who) {
+            return false;
+        }
+        let mark = self.room.rng.mark();
+        let drafted = self.draft_cast(who, order, from_hand, None);
+        let passes = drafted.is_ok_and(|(eval, _)| self.check_conditions(who, order.ability, &eval, true).is_ok());
+        self.room.rng.seek(mark);
+        passes
     }
 
     /// Takes back the random numbers that a check drew, if it refuses.
@@ -124,17 +146,19 @@ impl SimContext<'_> {
         check: impl FnOnce(&mut Self) -> Result<T, Refused>,
     ) -> Result<T, Refused> {
         let mark = self.room.rng.mark();
-        check(self).inspect_err(|_| self.room.rng.rewind(mark))
+        check(self).inspect_err(|_| self.room.rng.seek(mark))
     }
 
     /// Checks the target and the choices, and sets up a use for expressions to read. It has the next serial, which
-    /// only starting it uses up.
+    /// only starting it uses up. `from_hand` says that its card is in the hand now.
     pub(super) fn draft_cast(
         &mut self,
         who: Handle,
         order: &Order,
         from_hand: bool,
+        credit: Credit,
     ) -> Result<(EvalContext, Serial), Refusal> {
+        self.scratch.work += cost::MECHANIC;
         let (ability, serial) = (&self.catalog().abilities[order.ability], self.room.last_serial + 1);
         let cast = Casting {
             serial,
@@ -157,15 +181,19 @@ impl SimContext<'_> {
             closing: false,
             ended: false,
             asked: false,
+            credit: self.credit_for(Some(who), credit),
+            ended_itself: false,
         };
         let eval = EvalContext::of_cast(who, &cast);
         self.scratch.detached.add(cast);
         if order.choices.len() > ability.takes.len() {
             return Err(Refusal::BadChoice);
         }
+        // One card cannot be both played and chosen, or chosen twice.
+        let mut spoken_for = SpokenFor::from_iter(from_hand.then_some((PileId::HAND, order.ability)));
         for (at, takes) in ability.takes.iter().enumerate() {
             let given = order.choices.get(at).copied().flatten().map(Choice::number);
-            let choice = self.check_choice(who, &takes.from, given, &eval)?;
+            let choice = self.check_choice(who, &takes.from, given, &mut spoken_for, &eval)?;
             if let Some(cast) = self.scratch.detached.get_mut(serial) {
                 cast.choices.push(choice);
             }
@@ -178,6 +206,7 @@ impl SimContext<'_> {
         who: Handle,
         from: &Choices,
         given: Option<i64>,
+        spoken_for: &mut SpokenFor,
         eval: &EvalContext,
     ) -> Result<Value, Refusal> {
         let choice = match from {
@@ -188,8 +217,13 @@ impl SimContext<'_> {
                     .map(|choice| Value::Number(choice as f64))
             }
             Choices::Pile(pile) => {
-                let cards = self.piles(who).pile(*pile).iter().copied();
+                self.scratch.work += self.piles(who).pile(*pile).len() as u64;
+                let mut unmet = spoken_for.clone();
+                let mut is_free =
+                    |card| unmet.iter().position(|&it| it == (*pile, card)).map(|at| unmet.remove(at)).is_none();
+                let cards = self.piles(who).pile(*pile).iter().copied().filter(|&card| is_free(card));
                 let card = cards.filter(|card| given.is_none_or(|given| given == i64::from(card.0))).min();
+                spoken_for.extend(card.map(|card| (*pile, card)));
                 card.map(|card| Value::Ability(Some(card)))
             }
         };

@@ -7,7 +7,7 @@ use ledger_lang::script::Command;
 use super::casting::Stop;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::input::*;
-use crate::limits::REMEMBERED_VERDICTS;
+use crate::limits::{MAX_COMMAND_WORK, REMEMBERED_VERDICTS};
 use crate::state::{Goal, Phase};
 use crate::units::*;
 use crate::value::Value;
@@ -23,6 +23,7 @@ impl SimContext<'_> {
         match input {
             Input::Join(join) => self.join(join).map(Reply::Seated),
             Input::Leave(seat) => self.leave(*seat).map(done),
+            Input::Disconnect(seat) => self.let_go_of_direction(*seat).map(done),
             Input::Command { seat, number, intent } => self.take_command(*seat, *number, intent),
             Input::Start => self.start_encounter().map(done),
             Input::Reset => self.reset_encounter().map(done),
@@ -37,7 +38,12 @@ impl SimContext<'_> {
         }
         seat.last_number = number;
         let actor = seat.actor;
-        let verdict = self.command(actor, number, intent);
+        let verdict = if self.room.load.command_work < MAX_COMMAND_WORK {
+            self.command(actor, number, intent)
+        } else {
+            Verdict::Refused(Refusal::Fault.into())
+        };
+        self.room.load.command_work += self.scratch.work;
         let verdicts = &mut self.taken_seat(id)?.verdicts;
         if verdicts.len() == REMEMBERED_VERDICTS {
             verdicts.pop_front();
@@ -53,7 +59,7 @@ impl SimContext<'_> {
         let Some(who) = self.present(actor) else { return Verdict::Refused(Refusal::Dead.into()) };
         let result = match intent {
             Intent::Act(order) => return self.act_or_queue(who, order, number),
-            Intent::Plan(order, spot) => return self.plan(who, order, *spot, number).into(),
+            Intent::Plan(order, spot) => return self.plan(who, order, *spot, number, None).into(),
             Intent::Cancel => self.cancel(who),
             Intent::Release => self.release(who),
             Intent::Unplan(start) => self.unplan(who, *start),
@@ -63,6 +69,16 @@ impl SimContext<'_> {
             Intent::Halt => self.command_walk(who, None),
         };
         result.map_err(Refused::from).into()
+    }
+
+    fn let_go_of_direction(&mut self, id: SeatId) -> Result<(), Denial> {
+        let actor = self.taken_seat(id)?.actor;
+        if let Some(who) =
+            self.present(actor).filter(|&who| matches!(self.position(who).goal, Some(Goal::Direction(_))))
+        {
+            self.walk(who, None);
+        }
+        Ok(())
     }
 
     fn cancel(&mut self, who: Handle) -> Result<(), Refusal> {
@@ -98,12 +114,14 @@ impl SimContext<'_> {
         eval: &mut EvalContext,
     ) -> Evaluated<bool> {
         let ability = self.ability(&used.ability, eval)?.unwrap_or(NO_ABILITY);
+        self.scratch.work += self.effects(who).held.len() as u64 / 2;
         // A brain tries many abilities that are not ready, so it looks for a target only when one is.
         if !planned && self.check_ready(who, ability, false).is_err() {
             return Ok(false);
         }
         let order = self.order(ability, used, eval)?;
-        Ok(if planned { self.plan(who, &order, None, 0) } else { self.act(who, &order) }.is_ok())
+        let credit = eval.credit.filter(|_| eval.source == Some(who));
+        Ok(if planned { self.plan(who, &order, None, 0, credit) } else { self.act(who, &order, credit) }.is_ok())
     }
 
     fn order(&mut self, ability: AbilityId, used: &Use, eval: &mut EvalContext) -> Evaluated<Order> {
@@ -120,13 +138,13 @@ impl SimContext<'_> {
         Ok(order)
     }
 
-    /// A play's command, as a client would send it.
-    pub fn intent(&mut self, command: &Command, eval: &mut EvalContext) -> Evaluated<Intent> {
+    /// A play's command, as a client would send it. None for a walk to no place.
+    pub fn intent(&mut self, command: &Command, eval: &mut EvalContext) -> Evaluated<Option<Intent>> {
         let mut order = |used: &Use| {
             let ability = self.ability(&used.ability, eval)?.unwrap_or(NO_ABILITY);
             self.order(ability, used, eval)
         };
-        Ok(match command {
+        Ok(Some(match command {
             Command::Act(used) => Intent::Act(order(used)?),
             Command::Plan(used, spot) => {
                 Intent::Plan(order(used)?, spot.as_ref().map(|spot| self.micros(spot, eval)).transpose()?)
@@ -135,13 +153,13 @@ impl SimContext<'_> {
             Command::Release => Intent::Release,
             Command::Unplan(start) => Intent::Unplan(self.micros(start, eval)?),
             Command::Answer(value) => Intent::Answer { prompt: None, value: whole_number(self.number(value, eval)?) },
-            Command::WalkTo(to) => Intent::WalkTo(to_fixed(self.point(to, eval)?)),
+            Command::WalkTo(to) => return Ok(self.place(to, eval)?.map(|to| Intent::WalkTo(to_fixed(to)))),
             Command::WalkToward(direction) => {
-                let [x, y, _] = to_fixed(self.point(direction, eval)?);
+                let Some([x, y, _]) = self.place(direction, eval)?.map(to_fixed) else { return Ok(None) };
                 Intent::WalkToward([x, y])
             }
             Command::Halt => Intent::Halt,
-        })
+        }))
     }
 }
 

@@ -31,7 +31,7 @@ impl SimContext<'_> {
                 self.truth(part, eval)?
             }
             Cond::And(left, right) | Cond::Or(left, right) => {
-                self.scratch.effort += 1;
+                self.scratch.work += 1;
                 let decisive = matches!(expr, Cond::Or(..));
                 if self.truth(left, eval)? == decisive { decisive } else { self.truth(right, eval)? }
             }
@@ -64,6 +64,7 @@ impl SimContext<'_> {
 
     /// Values that have no order come out equal or greater.
     fn compare(&mut self, left: &Expr, right: &Expr, eval: &mut EvalContext) -> Evaluated<Ordering> {
+        self.scratch.work += 2;
         let same = match (left, right) {
             (Expr::Number(Num::Count(selector)), Expr::Number(Num::Const(bound))) => {
                 let count = self.count_up_to(selector, whole_count(*bound) + 1, eval)?;

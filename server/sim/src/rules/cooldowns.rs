@@ -4,7 +4,7 @@ use ledger_lang::catalog::{Ability, AbilityId};
 
 use super::{EvalContext, Handle, SimContext};
 use crate::output::Part;
-use crate::state::{Charges, CooldownKey};
+use crate::state::{Charges, CooldownKey, size};
 use crate::units::*;
 
 impl SimContext<'_> {
@@ -31,7 +31,10 @@ impl SimContext<'_> {
 
     fn edit_cooldown(&mut self, who: Handle, key: CooldownKey, edit: impl FnOnce(&mut Charges, Micros)) {
         let now = self.now();
+        let keys = self.cooldowns(who).0.len();
         edit(self.cooldowns_mut(who).current(key, now), moment(now));
+        self.scratch.work += keys as u64;
+        self.grow(if self.cooldowns(who).0.len() > keys { size::ROW } else { size::CARD });
         self.mark_changed(who, Part::Cooldown(key));
         self.retry_waiting_acts(who);
     }

@@ -8,7 +8,7 @@ use super::casting::Stop;
 use super::dispatch::TriggerEvent;
 use super::{Handle, SimContext};
 use crate::output::{Event, Part, Removal};
-use crate::state::Life;
+use crate::state::{Life, Meter};
 use crate::units::*;
 
 impl SimContext<'_> {
@@ -17,24 +17,50 @@ impl SimContext<'_> {
             return;
         }
         let (catalog, by) = (self.catalog(), attribution.source);
-        let held = self.effects(who).held.iter();
-        let mortal = held.filter(|instance| !instance.innate && !catalog.effects[instance.effect].persists);
-        let mortal: Vec<_> = mortal.map(|instance| instance.serial).collect();
+        let mut mortal = Vec::new();
+        for instance in self.effects_mut(who).held.iter_mut().filter(|instance| !instance.is_tombstone) {
+            instance.is_doomed = !instance.innate && !catalog.effects[instance.effect].persists;
+            mortal.extend(instance.is_doomed.then_some(instance.serial));
+        }
         self.set_life(who, Life::Dead);
         self.stand_still(who);
         self.emit(Event::Died { actor: who.id(), by: by.map(|by| by.id()), cause: attribution.cause });
-        if let Some(meter) = self.meter(self.seat_of(who)) {
-            meter.deaths = meter.deaths.saturating_add(1);
-        }
+        self.meter(self.seat_of(who), None, Meter { deaths: 1, ..Meter::default() });
         self.schedule_respawn(who);
         self.stop_cast_if(who, Stop { by, ..StopReason::Died.into() }, |_| true);
         self.drop_plans(who, Refusal::Dead);
         self.stop_casts_aimed_at(who);
         self.raise(TriggerEvent::new(EventKind::Died, None, by, Some(who)).tagged(&attribution.tags));
         self.forget_rows(who);
-        for serial in mortal {
+        self.remove_mortal_effects(who, &mortal, by);
+    }
+
+    /// Once the cause is halted, the rest go together, so that stats are recomputed only once more.
+    fn remove_mortal_effects(&mut self, who: Handle, mut mortal: &[Serial], by: Option<Handle>) {
+        while let Some(&serial) = mortal.split_off_first() {
             self.remove_instance(who, serial, Removal::Died, by);
+            if let Some(effect) = self.scratch.retired.get(&serial).map(|instance| instance.effect) {
+                let checked = self.check_work();
+                self.report_fault(checked, self.catalog().effects[effect].span);
+            }
+            if self.scratch.halted {
+                break;
+            }
         }
+        if mortal.is_empty() {
+            return;
+        }
+        for &serial in mortal {
+            if let Some((effect, _)) = self.retire(who, serial) {
+                let (holder, by) = (who.id(), by.map(|by| by.id()));
+                self.emit(Event::Removed { effect, holder, serial, why: Removal::Died, by });
+            }
+        }
+        let crossings = self.scratch.crossings.len();
+        self.derive_all(who);
+        self.replan_walk(who);
+        self.mark_changed(who, Part::Grants);
+        self.raise_crossings(crossings, &Attribution::on(by));
     }
 
     fn set_life(&mut self, who: Handle, life: Life) {
@@ -46,12 +72,15 @@ impl SimContext<'_> {
 
     /// Its own rows, and those that others hold about it.
     pub(super) fn forget_rows(&mut self, who: Handle) {
-        if self.catalog().tables.is_empty() {
-            return;
-        }
-        self.drop_rows(who, |_| true);
-        for at in 0..self.index.present.len() {
-            self.drop_rows(self.index.present[at].who, |(_, other)| other == who.id());
+        for (table, _) in self.catalog().tables.iter() {
+            self.drop_rows(who, table, None);
+            for at in 0..self.index.present.len() {
+                let other = self.index.present[at].who;
+                self.scratch.work += 1;
+                if !self.tables(other).0.is_empty() {
+                    self.drop_rows(other, table, Some(who.id()));
+                }
+            }
         }
     }
 

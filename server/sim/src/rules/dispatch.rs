@@ -4,10 +4,11 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::StopReason;
 use smallvec::SmallVec;
 
+use super::budget::cost;
 use super::casting::Stop;
 use super::index::Listener;
 use super::{EvalContext, Handle, SimContext, flags};
-use crate::limits::RULE_EFFORT;
+
 use crate::state::{Channel, OwnRule, Priority};
 use crate::units::*;
 
@@ -147,6 +148,9 @@ impl SimContext<'_> {
     fn gather_listeners(&mut self, event: usize, before: bool, wanted: impl Fn(&Rule) -> bool) -> usize {
         let catalog = self.catalog();
         let scratch = &mut *self.scratch;
+        if scratch.halted {
+            return scratch.listeners.len();
+        }
         let (trigger, listeners) = (&scratch.triggers[event], &mut scratch.listeners);
         let (start, channel) = (listeners.len(), Channel::new(trigger.kind, before));
         let matches = |rule: RuleId| trigger.is_named_by(&catalog.rules[rule].pattern) && wanted(&catalog.rules[rule]);
@@ -156,7 +160,7 @@ impl SimContext<'_> {
             if effects.listens[party as usize] & channel.bit() == 0 {
                 continue;
             }
-            scratch.effort += effects.held.len();
+            scratch.work += effects.own_rules.len() as u64 / 2;
             let own_rules = effects.own_rules.iter().filter(|own| own.channel == channel && own.party == party);
             for &OwnRule { serial, rule, priority, .. } in own_rules {
                 if matches(rule) {
@@ -165,14 +169,15 @@ impl SimContext<'_> {
             }
         }
         listeners.extend(self.index.watchers.0[channel.index()].iter().filter(|watcher| matches(watcher.rule)));
-        scratch.effort += self.index.watchers.0[channel.index()].len() + RULE_EFFORT * (listeners.len() - start);
+        scratch.work +=
+            self.index.watchers.0[channel.index()].len() as u64 + cost::RULE * (listeners.len() - start) as u64;
         listeners[start..].sort_unstable_by_key(|listener| (listener.priority, listener.rule, listener.serial));
         start
     }
 
     fn run_rule(&mut self, Listener { holder, serial, rule: id, .. }: Listener, event: usize) {
         let (rule, now) = (&self.catalog().rules[id], self.now());
-        let effort = self.check_effort();
+        let effort = self.check_work();
         self.report_fault(effort, rule.span);
         let trigger = &self.scratch.triggers[event];
         let is_own = rule.pattern.subject == Subject::Holder;
@@ -248,8 +253,10 @@ impl SimContext<'_> {
     fn dispatch_to_each_cast(&mut self, event: usize) {
         let trigger = &self.scratch.triggers[event];
         let mut casters: SmallVec<[Handle; 4]> = SmallVec::new();
+        self.scratch.work += cost::RULE * self.index.watching_casts.len() as u64;
         for caster in trigger.source.iter().chain(&trigger.target).chain(&self.index.watching_casts) {
-            if self.cast(*caster).running.is_some() && !casters.contains(caster) {
+            // Only the source and the target can come twice.
+            if self.cast(*caster).running.is_some() && !casters.iter().take(2).any(|first| first == caster) {
                 casters.push(*caster);
             }
         }
@@ -260,7 +267,11 @@ impl SimContext<'_> {
 
     fn dispatch_to_cast(&mut self, caster: Handle, event: usize) {
         let TriggerEvent { source, cast: about, .. } = self.scratch.triggers[event];
-        let Some(cast) = self.cast(caster).running.as_deref().filter(|cast| Some(cast.serial) != about) else { return };
+        let Some(cast) =
+            self.cast(caster).running.as_deref().filter(|cast| Some(cast.serial) != about && !cast.closing)
+        else {
+            return;
+        };
         let (ability, serial) = (&self.catalog().abilities[cast.ability], cast.serial);
         let eval = EvalContext { event: Some(event), ..EvalContext::of_cast(caster, cast) };
         if ability.interrupts.iter().any(|pattern| self.fits(pattern, &eval) && self.allows(pattern, &eval)) {
@@ -283,8 +294,7 @@ impl SimContext<'_> {
         self.index.instances += 1;
         self.index.instances_version += 1;
         let (effects, flags) = (&mut self.effects[holder.row()], flags::of(&catalog.effects[effect]));
-        effects.flags |= flags;
-        effects.immune.insert_all(&catalog.effects[effect].immune);
+        effects.count(flags, &catalog.effects[effect].immune, 1);
         if let Some(instance) = effects.get_mut(serial) {
             instance.flags = flags;
         }
@@ -301,23 +311,29 @@ impl SimContext<'_> {
         }
     }
 
-    /// Removes the rules of an instance that is no longer held from the indexes.
-    pub(super) fn stop_listening(&mut self, holder: Handle, effect: EffectId, serial: Serial) {
+    /// Takes an instance that is no longer held out of the indexes. Its rules stay listed until the sweep, but do not run.
+    pub(super) fn stop_listening(&mut self, holder: Handle, effect: EffectId) {
         let catalog = self.catalog();
         self.index.instances -= 1;
         self.index.instances_version += 1;
-        let effects = self.effects_mut(holder);
-        effects.flags = effects.held.iter().fold(0, |flags, held| flags | held.flags);
-        if !catalog.effects[effect].rules.is_empty() {
-            effects.own_rules.retain(|own| own.serial != serial);
-            effects.listens = [0; 2];
-            effects.own_rules.iter().for_each(|own| effects.listens[own.party as usize] |= own.channel.bit());
+        let effects = &mut self.effects[holder.row()];
+        effects.count(flags::of(&catalog.effects[effect]), &catalog.effects[effect].immune, -1);
+        if !std::mem::replace(&mut effects.has_tombstones, true) {
+            self.scratch.unswept.push(holder);
         }
-        if !catalog.effects[effect].immune.is_empty() {
-            effects.immune = effects.held.iter().flat_map(|held| catalog.effects[held.effect].immune.iter()).collect();
+        watched_channels(catalog, effect).for_each(|channel| self.scratch.unswept_channels |= channel.bit());
+    }
+
+    /// Drops what ended instances have left in the lists. It ends every tick and input, so nobody else meets them.
+    pub fn sweep(&mut self) {
+        for holder in self.scratch.unswept.drain(..) {
+            self.effects[holder.row()].sweep();
         }
-        for channel in watched_channels(catalog, effect) {
-            self.index.watchers.0[channel.index()].retain(|watcher| watcher.serial != serial);
+        let mut channels = std::mem::take(&mut self.scratch.unswept_channels);
+        while channels != 0 {
+            let watchers = &mut self.index.watchers.0[channels.trailing_zeros() as usize];
+            watchers.retain(|watcher| self.effects[watcher.holder.row()].get(watcher.serial).is_some());
+            channels &= channels - 1;
         }
     }
 

@@ -3,6 +3,7 @@
 use ledger_lang::catalog::*;
 
 use super::bounds::Attribution;
+use super::budget::cost;
 use super::dispatch::TriggerEvent;
 use super::numbers::whole_count;
 use super::stats::Pass;
@@ -51,6 +52,9 @@ impl<'w> SimContext<'w> {
         while let Some(serial) = self.effects(who).held[from..].iter().find(is_due).map(|instance| instance.serial) {
             visit(self, who, serial);
             self.end_cause();
+            if self.scratch.halted {
+                break;
+            }
             from = self.effects(who).held.partition_point(|held| held.serial <= serial);
         }
         self.wake(kind, who, self.effects(who).held.iter().map(due).min().and_then(unless_never));
@@ -67,7 +71,11 @@ impl<'w> SimContext<'w> {
     /// The context of an instance's `every` and `on` sections, which act as its source.
     pub(super) fn effect_context(&self, who: Handle, serial: Serial) -> Option<EvalContext> {
         let instance = self.instance(who, serial)?;
-        Some(EvalContext { source: self.find(instance.source), ..EvalContext::of_effect(who, instance.effect, serial) })
+        Some(EvalContext {
+            source: self.find(instance.source),
+            credit: instance.credit,
+            ..EvalContext::of_effect(who, instance.effect, serial)
+        })
     }
 
     pub(super) fn run_effect_sections(
@@ -88,7 +96,16 @@ impl<'w> SimContext<'w> {
         let instance = self.effects(who).get(serial)?;
         let (timer, beat) = (*instance.timers.get(at)?, &self.catalog().effects[instance.effect].beats[at]);
         let eval = EvalContext::of_effect(who, instance.effect, serial);
-        Some((timer, beat, EvalContext { source: self.find(instance.source), beats: Some(timer.beats), ..eval }))
+        Some((
+            timer,
+            beat,
+            EvalContext {
+                source: self.find(instance.source),
+                credit: instance.credit,
+                beats: Some(timer.beats),
+                ..eval
+            },
+        ))
     }
 
     /// Reads the interval, and times the next beat from `from`.
@@ -112,6 +129,7 @@ impl<'w> SimContext<'w> {
             if due_tick(timer.next) > self.now() || !timer.within(self.ends(who, serial)) {
                 continue;
             }
+            self.scratch.work += cost::SECTION;
             let alive = self.is_alive(who);
             if alive {
                 self.run_section(&beat.body, &eval);
@@ -131,6 +149,10 @@ impl<'w> SimContext<'w> {
             let Some(((timer, beat, eval), ends)) = self.timer(who, serial, at).zip(due_end(self)) else { break };
             if beat.partial && ends - timer.last > TOLERANCE && self.is_alive(who) {
                 let given = ((ends - timer.last) as f64 / (timer.next - timer.last) as f64).min(1.0);
+                // If the beat renews its own effect, the next beat must not pay for this time again.
+                if let Some(instance) = self.effects_mut(who).get_mut(serial) {
+                    instance.timers[at].schedule(ends, timer.next - timer.last, None);
+                }
                 self.run_section(&beat.body, &EvalContext { given, ..eval });
             }
         }
@@ -156,14 +178,14 @@ impl<'w> SimContext<'w> {
 
     /// Takes an instance out of its holder, for sections to go on reading. Nothing else follows from it.
     pub(super) fn retire(&mut self, who: Handle, serial: Serial) -> Option<(EffectId, Option<ActorId>)> {
-        let effects = self.effects_mut(who);
-        let instance = effects.held.remove(effects.position(serial)?);
+        let instance = self.effects_mut(who).take(serial)?;
+        self.scratch.work += cost::MECHANIC;
         let (effect, source) = (instance.effect, instance.source);
         if instance.asked {
             self.drop_questions(serial);
         }
         self.scratch.retired.insert(serial, instance);
-        self.stop_listening(who, effect, serial);
+        self.stop_listening(who, effect);
         self.mark_changed(who, Part::Effect(serial));
         Some((effect, source))
     }
@@ -171,6 +193,7 @@ impl<'w> SimContext<'w> {
     pub(super) fn remove_instance(&mut self, who: Handle, serial: Serial, why: Removal, by: Option<Handle>) {
         let Some((id, source)) = self.retire(who, serial) else { return };
         let effect = &self.catalog().effects[id];
+        self.blame(effect.span);
         self.emit(Event::Removed { effect: id, holder: who.id(), serial, why, by: by.map(|by| by.id()) });
         let crossings = self.scratch.crossings.len();
         self.after_effect_change(who, id);

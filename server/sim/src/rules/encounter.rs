@@ -1,25 +1,34 @@
 //! Sets an encounter up, starts it, judges it and resets it.
 
+use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Refusal, Standing};
 
+use super::budget::cost;
 use super::{Access, EvalContext, SimContext};
 use crate::ending::Ending;
 use crate::input::{Denial, Mode};
-use crate::output::{Change, Event};
+use crate::limits::{MAX_CAUSE_WORK, MAX_CONDITION_WORK, MAX_SET_UP_WORK};
+use crate::output::{Change, Event, Fault, FaultKind};
 use crate::state::Fight;
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
 pub fn update_encounter(access: Access) {
     let mut ctx = access.context();
-    if ctx.timer_queue.begin_for_room(TimerKind::Encounter) {
-        if ctx.reset_tick().is_some_and(|tick| tick <= ctx.now()) {
-            let _ = ctx.reset_encounter();
-        }
+    ctx.report_if_overworked();
+    let is_due = ctx.timer_queue.begin_for_room(TimerKind::Encounter);
+    if is_due && ctx.reset_tick().is_some_and(|tick| tick <= ctx.now()) {
+        let _ = ctx.reset_encounter();
+    }
+    if ctx.scratch.dirty || (is_due && ctx.room.fight.as_ref().is_some_and(|fight| !fight.is_settled)) {
         ctx.check_encounter();
-    } else {
-        ctx.check_encounter_if_dirty();
+    } else if is_due {
+        ctx.schedule_reset();
+    }
+    ctx.sweep();
+    if ctx.scratch.work > 0 {
+        ctx.room.load.debt += ctx.scratch.work + cost::TICK;
     }
 }
 
@@ -28,20 +37,52 @@ impl<'w> SimContext<'w> {
         self.room.fight.as_ref().map(|fight| &self.catalog().encounters[fight.encounter])
     }
 
-    /// Does nothing in a room with no encounter.
-    pub fn set_up_encounter(&mut self, attempt: u64) {
-        let Mode::Encounter(id) = self.room.setup.mode else { return };
+    /// Returns the first fault that left the encounter incomplete. It does nothing in a room with no encounter.
+    pub fn set_up_encounter(&mut self, attempt: u64) -> Result<(), Fault> {
+        let Mode::Encounter(id) = self.room.setup.mode else { return Ok(()) };
         let (standing, since) = (Standing::Waiting, self.now());
-        self.room.fight = Some(Fight { encounter: id, attempt, standing, since, started: None, named: Vec::new() });
+        self.room.rng.rekey(self.room.setup.secret.key(self.room.setup.seed, attempt));
+        self.room.fight = Some(Fight {
+            encounter: id,
+            attempt,
+            standing,
+            since,
+            started: None,
+            named: Vec::new(),
+            faults: 0,
+            departed: Vec::new(),
+            is_incomplete: false,
+            is_settled: false,
+        });
         self.record_change(Change::Fight);
         self.emit(Event::Standing(standing));
-        for (at, (_, spec)) in self.catalog().encounters[id].makes.iter().enumerate() {
-            self.make_named(at, spec);
-        }
-        self.set_up_seats();
+        self.scratch.limit_fault = None;
+        self.with_allowance(MAX_SET_UP_WORK, |ctx| {
+            let encounter = &ctx.catalog().encounters[id];
+            let made = encounter
+                .makes
+                .iter()
+                .enumerate()
+                .map(|(at, (_, spec))| ctx.make_named(at, spec))
+                .fold(Ok(()), Result::and);
+            let made = made.and(ctx.check_limits(encounter.span));
+            if let Some(fight) = &mut ctx.room.fight {
+                fight.is_incomplete = made.is_err();
+            }
+            ctx.set_up_seats();
+            made.and(ctx.check_limits(encounter.span))
+        })
     }
 
-    fn make_named(&mut self, at: usize, spec: &Property<SpawnSpec>) {
+    /// Fails if a limit has cut the setting up short.
+    fn check_limits(&mut self, span: Span) -> Result<(), Fault> {
+        if self.scratch.halted && self.scratch.limit_fault.is_none() {
+            self.report(Fault { kind: FaultKind::TooMuchWork, span });
+        }
+        self.scratch.limit_fault.map_or(Ok(()), Err)
+    }
+
+    fn make_named(&mut self, at: usize, spec: &Property<SpawnSpec>) -> Result<(), Fault> {
         let name = |ctx: &mut Self, who| {
             if let Some(fight) = &mut ctx.room.fight {
                 fight.named.resize(at + 1, None);
@@ -49,7 +90,7 @@ impl<'w> SimContext<'w> {
             }
         };
         name(self, None);
-        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&spec.value, eval));
+        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.placed_blueprint(&spec.value, eval));
         let made = made.and_then(|blueprint| {
             self.make_then(blueprint, |ctx, who| {
                 name(ctx, Some(who.id()));
@@ -60,15 +101,18 @@ impl<'w> SimContext<'w> {
         });
         self.report_fault(made, spec.span);
         self.end_cause();
+        made.map(drop).map_err(|kind| Fault { kind, span: spec.span })
     }
 
     pub(super) fn start_encounter(&mut self) -> Result<(), Denial> {
         let encounter =
             self.encounter().filter(|_| self.room.standing() == Standing::Waiting).ok_or(Denial::NotWaiting)?;
+        if self.room.fight.as_ref().is_some_and(|fight| fight.is_incomplete) {
+            return Err(Denial::Incomplete);
+        }
         self.set_standing(Standing::Running);
         self.everyone().into_iter().for_each(|who| self.wake_brain(who));
-        self.run_sections(&encounter.on_start, &EvalContext::default());
-        self.end_cause();
+        self.with_allowance(MAX_CAUSE_WORK, |ctx| ctx.run_sections(&encounter.on_start, &EvalContext::default()));
         Ok(())
     }
 
@@ -78,8 +122,7 @@ impl<'w> SimContext<'w> {
             self.drop_plans(who, Refusal::Over);
             self.walk(who, None);
         }
-        self.run_sections(sections, &EvalContext::default());
-        self.end_cause();
+        self.with_allowance(MAX_CAUSE_WORK, |ctx| ctx.run_sections(sections, &EvalContext::default()));
         if let Some(ending) = Ending::of(self.room) {
             self.output.push_ending(ending);
         }
@@ -105,9 +148,13 @@ impl<'w> SimContext<'w> {
             self.record_change(Change::Missile(self.room.missiles[at].cast.serial));
         }
         self.room.missiles.clear();
+        self.room.orphaned_prompts.clear();
+        (self.room.load.size, self.room.load.grown) = (0, 0);
+        self.sweep();
         self.index.recycle(|_| false);
         self.end_cause();
-        self.set_up_encounter(attempt + 1);
+        // Its fault has been reported, and an incomplete fight does not start.
+        let _ = self.set_up_encounter(attempt + 1);
         Ok(())
     }
 
@@ -124,7 +171,8 @@ impl<'w> SimContext<'w> {
     }
 
     fn check_encounter(&mut self) {
-        let Some(encounter) = self.encounter() else { return };
+        let (Some(encounter), Some(fight)) = (self.encounter(), &mut self.room.fight) else { return };
+        fight.is_settled = true;
         if self.room.standing() == Standing::Waiting {
             let anyone_seated = self.room.seats.iter().any(|seat| seat.player.is_some());
             if encounter.starts.as_ref().map_or(anyone_seated, |starts| self.is_met(starts)) {
@@ -138,6 +186,10 @@ impl<'w> SimContext<'w> {
                 self.end_encounter(Standing::Won, &encounter.on_win);
             }
         }
+        self.schedule_reset();
+    }
+
+    fn schedule_reset(&mut self) {
         if let Some(tick) = self.reset_tick() {
             self.timer_queue.wake_room(TimerKind::Encounter, tick);
         }
@@ -146,9 +198,12 @@ impl<'w> SimContext<'w> {
     /// One that time alone can meet, as things stand, is tested again on the next tick.
     fn is_met(&mut self, condition: &Condition) -> bool {
         self.scratch.depends_on_time = false;
-        let met = self.test(&condition.test, &EvalContext::default()) == Some(true);
-        self.end_cause();
-        if self.scratch.depends_on_time && !met {
+        let met = self.with_allowance(MAX_CONDITION_WORK, |ctx| {
+            ctx.blame(condition.test.span);
+            ctx.test(&condition.test, &EvalContext::default()) == Some(true)
+        });
+        if let Some(fight) = self.room.fight.as_mut().filter(|_| self.scratch.depends_on_time && !met) {
+            fight.is_settled = false;
             self.timer_queue.wake_room(TimerKind::Encounter, 0);
         }
         met

@@ -2,15 +2,15 @@
 
 use ledger_lang::Span;
 use ledger_lang::catalog::*;
-use ledger_lang::reason::Standing;
 
 use super::bounds::Attribution;
+use super::budget::cost;
 use super::dispatch::TriggerEvent;
 use super::numbers::in_range;
 use super::sections::Exit;
 use super::{EvalContext, Handle, SimContext};
 use crate::output::{Cause, Event, Hit, Trace};
-use crate::state::Meter;
+
 use crate::units::*;
 
 impl SimContext<'_> {
@@ -26,7 +26,7 @@ impl SimContext<'_> {
     ) -> Micros {
         let pool = self.catalog().damage.filter(|&pool| self.pools(target).get(pool).is_some());
         let Some(pool) = pool.filter(|_| raw > 0 && self.is_alive(target)) else { return 0 };
-        let Attribution { source, cause, tags } = attribution;
+        let Attribution { source, credit, cause, tags } = attribution;
         if !heal && self.is_immune(target, &tags) {
             return 0;
         }
@@ -47,11 +47,14 @@ impl SimContext<'_> {
                 return 0;
             }
             let TriggerEvent { amount, absorbed, ref tags, .. } = ctx.scratch.triggers[event];
-            let attribution = Attribution { source, cause, tags: tags.clone() };
+            let attribution = Attribution { source, credit, cause, tags: tags.clone() };
             let crossings = ctx.scratch.crossings.len();
             let landed = ctx.shift_pool_quietly(target, pool, if heal { amount } else { -amount }).abs();
             ctx.scratch.triggers[event].landed = landed;
-            ctx.meter_hit(source, target, heal, landed);
+            if !heal && amount > 0 && landed == 0 {
+                ctx.record_emptied_again(target, pool);
+            }
+            ctx.meter_hit(source, credit, target, heal, landed);
             let tags = attribution.tags.clone();
             let hit = Hit { heal, source: ids.0, target: ids.1, cause, tags, triggered, raw, amount, absorbed, landed };
             ctx.emit(Event::Hit(hit));
@@ -99,9 +102,15 @@ impl SimContext<'_> {
             }
             Adjustment::Absorb(place) => {
                 let Some(place) = self.resolve(place, Some(holder), eval)? else { return Ok(()) };
-                let attribution =
-                    Attribution { source, cause: Cause::Other, tags: self.scratch.triggers[event].tags.clone() };
+                let attribution = Attribution {
+                    source,
+                    credit: None,
+                    cause: Cause::Other,
+                    tags: self.scratch.triggers[event].tags.clone(),
+                };
                 for place in self.each_of(place) {
+                    self.scratch.work += cost::ACTION;
+                    self.check_work()?;
                     let from = self.scratch.triggers[event].amount;
                     let taken = self.held_in(place).map_or(0, to_micros).clamp(0, from);
                     let absorbed = &mut self.scratch.triggers[event].absorbed;
@@ -114,23 +123,5 @@ impl SimContext<'_> {
         };
         set_amount(self, from, to);
         Ok(())
-    }
-
-    fn meter_hit(&mut self, source: Option<Handle>, target: Handle, heal: bool, landed: Micros) {
-        let add = |total: &mut Micros| *total = total.saturating_add(landed);
-        let counts = |source: &Handle| heal || !self.related(Relation::Allies, *source, target);
-        let seat = source.filter(counts).and_then(|source| self.actor(source).owner);
-        if let Some(meter) = self.meter(seat) {
-            add(if heal { &mut meter.healing } else { &mut meter.damage });
-        }
-        if let Some(meter) = self.meter(self.seat_of(target).filter(|_| !heal)) {
-            add(&mut meter.taken);
-        }
-    }
-
-    /// None once the fight is over.
-    pub(super) fn meter(&mut self, seat: Option<SeatId>) -> Option<&mut Meter> {
-        let seat = seat.filter(|_| matches!(self.room.standing(), Standing::Waiting | Standing::Running))?;
-        self.room.seats.get_mut(seat.0 as usize).map(|seat| &mut seat.meter)
     }
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use strum::VariantArray;
 
 use super::broad_phase::{Aabb, BroadPhase};
+use super::budget::cost;
 use super::{Handle, Runtime, SimContext};
 use crate::handle::Row;
 use crate::input::Mode;
@@ -24,6 +25,8 @@ use crate::units::*;
 const MADE_BY_ONE_INPUT: usize = 2;
 /// The despawned are looked over when there are this many more than twice the number last kept.
 const DESPAWNED_ALLOWANCE: usize = 16;
+
+const BYTES_MEASURED_PER_UNIT: u64 = 64;
 
 /// Stocked beyond need, since a table that grows is copied and leaves its old memory behind.
 const EXTRA_BLANKS: usize = 48;
@@ -122,6 +125,18 @@ pub fn prepare(world: &mut World) {
     index.is_prepared = true;
 }
 
+/// Counts what the room holds, in place of the estimate that has only grown since it was last measured.
+pub fn measure(world: &mut World) {
+    let kept = kept_entities(world);
+    let index = &world.resource::<Runtime>().index;
+    let entities = kept.iter().map(|&who| ComponentsRef::of(world.entity(index.entity(who))).size());
+    let size = world.resource::<Room>().size() + entities.sum::<u64>();
+    let load = &mut world.resource_mut::<Room>().into_inner().load;
+    (load.size, load.grown) = (size, 0);
+    load.debt += size / BYTES_MEASURED_PER_UNIT;
+    index_of(world).recycle(|id| kept.binary_search_by_key(&id, |who| who.id()).is_ok());
+}
+
 fn index_of(world: &mut World) -> &mut EntityIndex {
     &mut world.resource_mut::<Runtime>().into_inner().index
 }
@@ -205,6 +220,7 @@ impl SimContext<'_> {
         let member = IndexEntry { who, side: self.side(who), alive: self.is_alive(who), holds_damage_pool };
         match (self.index.position(who), self.is_gone(who)) {
             (Ok(at), true) => {
+                self.scratch.work += cost::CANDIDATE * (self.index.present.len() - at) as u64;
                 self.index.present.remove(at);
                 self.index.broad_phase.remove(at);
                 self.index.is_prepared = false;
@@ -223,8 +239,7 @@ impl SimContext<'_> {
     /// To be called when an entity's motion changes.
     pub(super) fn update_aabb(&mut self, who: Handle) {
         let Motion { from, to, .. } = self.position(who).motion;
-        // The corner of a line reaches a body from its radius away on both axes at once.
-        let aabb = Aabb::along(from_fixed(from), from_fixed(to), self.radius(who) * std::f64::consts::SQRT_2);
+        let aabb = Aabb::along(from_fixed(from), from_fixed(to), self.radius(who));
         if let Ok(at) = self.index.position(who) {
             self.index.broad_phase.set(at, aabb);
         }

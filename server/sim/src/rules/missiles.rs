@@ -3,7 +3,7 @@
 use super::space::distance;
 use super::{Access, EvalContext, Handle, SimContext};
 use crate::output::{Change, FaultKind};
-use crate::state::{Casting, Missile};
+use crate::state::{Casting, Missile, Size};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -11,7 +11,11 @@ pub fn land_missiles(access: Access) {
     let mut ctx = access.context();
     let now = ctx.now();
     ctx.timer_queue.begin_for_room(TimerKind::Land);
-    while let Some(at) = ctx.room.missiles.iter().position(|missile| missile.lands <= now) {
+    ctx.begin_phase();
+    while !ctx.scratch.halted
+        && let Some(at) = ctx.room.missiles.iter().position(|missile| missile.lands <= now)
+    {
+        ctx.scratch.work += 2 * ctx.room.missiles.len() as u64;
         let missile = ctx.room.missiles.remove(at);
         ctx.land(missile);
         ctx.end_cause();
@@ -32,7 +36,8 @@ impl SimContext<'_> {
         } else if speed <= 0.0 {
             Err(FaultKind::DivisionByZero)
         } else {
-            Ok(due_tick(to_micros(length / speed * f64::from(catalog.rate))).max(1))
+            let reserved = self.reserve(self.casting(who, serial)?.size());
+            reserved.map(|()| due_tick(to_micros(length / speed * f64::from(catalog.rate))).max(1))
         };
         let lands = now + self.report_fault(ticks, flies.span)?;
         let serial_of_its_own = self.room.next_serial();

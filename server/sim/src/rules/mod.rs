@@ -6,6 +6,7 @@ mod arena;
 mod bounds;
 mod brains;
 mod broad_phase;
+mod budget;
 mod cards;
 mod casting;
 mod checks;
@@ -20,6 +21,7 @@ mod encounter;
 mod flags;
 mod hits;
 mod index;
+mod meters;
 mod missiles;
 mod movement;
 mod numbers;
@@ -49,11 +51,11 @@ pub use casting::advance_casts;
 pub use checks::grants;
 pub use effects::{beat_effects, expire_effects};
 pub use encounter::update_encounter;
-pub use index::{EntityIndex, insert_saved, kept_entities, prepare};
+pub use index::{EntityIndex, insert_saved, kept_entities, measure, prepare};
 pub use missiles::land_missiles;
 pub use movement::end_walks;
 pub use pools::raise_pool_bounds;
-pub use questions::time_out_questions;
+pub use questions::{time_out_orphaned_questions, time_out_questions};
 pub use queue::try_queued_acts;
 pub use runtime::Runtime;
 pub use scratch::{EvalContext, Scratch};
@@ -61,6 +63,7 @@ pub use spawn::end_lifetimes;
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
 
+use self::budget::cost;
 use crate::handle::Handle;
 use crate::output::*;
 use crate::state::*;
@@ -152,12 +155,14 @@ impl<'w> SimContext<'w> {
 
     #[inline(always)]
     fn emit(&mut self, event: crate::Event) {
+        self.scratch.work += cost::EVENT;
         self.output.push_event(self.room.now, event);
     }
 
     #[inline]
     fn record_change(&mut self, change: Change) {
         self.scratch.dirty = true;
+        self.scratch.work += cost::CHANGE;
         self.output.push_change(change);
     }
 
@@ -173,12 +178,23 @@ impl<'w> SimContext<'w> {
 
     #[cold]
     fn report(&mut self, fault: Fault) {
+        if let Some(fight) = &mut self.room.fight {
+            fight.faults = fight.faults.saturating_add(1);
+        }
+        if fault.kind.is_limit() {
+            self.scratch.limit_fault.get_or_insert(fault);
+        }
         self.emit(crate::Event::Fault(fault));
     }
 
-    /// Calls `turn` for each entity whose timer is due, in spawn order.
+    /// Calls `turn` for each entity whose timer is due, in spawn order. In an overworked tick, the rest wait.
     fn for_each_due(&mut self, kind: TimerKind, mut turn: impl FnMut(&mut Self, Handle)) {
+        self.begin_phase();
         while let Some(who) = self.timer_queue.next(kind) {
+            if self.scratch.halted {
+                self.wake(kind, who, 0);
+                continue;
+            }
             turn(self, who);
             self.end_cause();
         }

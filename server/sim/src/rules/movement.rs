@@ -2,6 +2,7 @@
 
 use ledger_lang::reason::StopReason;
 
+use super::budget::cost;
 use super::space::{Place, heading, offset};
 use super::{Access, Handle, SimContext, flags};
 use crate::limits::MAX_COORDINATE;
@@ -52,9 +53,18 @@ impl SimContext<'_> {
         self.within_arena(to_fixed(offset(from_fixed(from), way, reach(0).min(reach(1)))))
     }
 
-    /// With no goal, it halts.
+    /// Takes a walk order, which also turns the walker. With no goal, it halts.
     pub(super) fn walk(&mut self, who: Handle, goal: Option<Goal>) {
-        if self.is_alive(who) && self.position(who).goal != goal {
+        if !self.is_alive(who) {
+            return;
+        }
+        let goal = goal.filter(|&goal| goal != Goal::Direction([0; 2]));
+        match goal {
+            Some(Goal::Place(there)) => self.face(who, from_fixed(self.within_arena(there))),
+            Some(Goal::Direction([x, y])) => self.turn(who, x as f64, y as f64),
+            None => {}
+        }
+        if self.position(who).goal != goal {
             self.position_mut(who).goal = goal;
             self.scratch.dirty = true;
             self.replan_walk(who);
@@ -81,7 +91,8 @@ impl SimContext<'_> {
             Some(Goal::Direction(direction)) => self.edge_ahead(here, direction),
         };
         let Some((length, way)) = heading((there[0] - here[0]) as f64, (there[1] - here[1]) as f64) else {
-            self.position_mut(who).goal = None;
+            // A direction is still held against the edge, and goes on if the walker is moved away from it.
+            self.position_mut(who).goal.take_if(|goal| matches!(goal, Goal::Place(_)));
             return self.stop_moving(who);
         };
         let speed = self.walking_speed(who);
@@ -97,7 +108,6 @@ impl SimContext<'_> {
         }
         let ticks = due_tick(to_micros(length / speed)).max(1);
         self.start_motion(who, there, way.map(|axis| (axis * speed) as Micros), ticks);
-        self.set_motion(who, |motion| motion.facing = way.map(to_micros));
     }
 
     fn set_motion(&mut self, who: Handle, edit: impl FnOnce(&mut Motion)) {
@@ -105,6 +115,7 @@ impl SimContext<'_> {
         let was = *motion;
         edit(motion);
         if *motion != was {
+            self.scratch.work += cost::ACTION;
             self.mark_changed(who, Part::Motion);
             self.update_aabb(who);
         }
@@ -132,7 +143,11 @@ impl SimContext<'_> {
 
     pub(super) fn face(&mut self, who: Handle, there: Place) {
         let here = self.coordinates(who);
-        if let Some((_, way)) = heading(there[0] - here[0], there[1] - here[1]) {
+        self.turn(who, there[0] - here[0], there[1] - here[1]);
+    }
+
+    fn turn(&mut self, who: Handle, x: f64, y: f64) {
+        if let Some((_, way)) = heading(x, y) {
             self.set_motion(who, |motion| motion.facing = way.map(to_micros));
         }
     }
@@ -152,6 +167,9 @@ impl SimContext<'_> {
         let backward = (0.0, self.facing(who).map(|axis| -axis));
         let (apart, way) = heading(here[0] - from[0], here[1] - from[1]).unwrap_or(backward);
         let to = self.within_arena(to_fixed(offset(here, way, distance.max(-apart))));
+        if to == start {
+            return;
+        }
         if ticks == 0 {
             return self.put_at(who, to);
         }

@@ -65,7 +65,7 @@ impl SimContext<'_> {
     fn evaluate_number(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
         match expr {
             Num::Binary(operator, left, right) => {
-                self.scratch.effort += 1;
+                self.scratch.work += 1;
                 binary(*operator, self.number(left, eval)?, self.number(right, eval)?)
             }
             Num::Stat(of, stat) => self.read(of, eval, |ctx, who| ctx.stat(who, *stat)).map(from_micros),
@@ -88,6 +88,7 @@ impl SimContext<'_> {
 
     #[inline(never)]
     fn evaluate_rare_number(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
+        self.scratch.work += 3;
         Ok(match expr {
             Num::Const(value) => *value,
             Num::Binary(..) | Num::Stat(..) | Num::Pool(..) | Num::Event(_) | Num::Generic(_) => {
@@ -104,7 +105,7 @@ impl SimContext<'_> {
                 (Some(from), Some(to)) => space::distance(from, to),
                 _ => 0.0,
             },
-            Num::Coordinate(point, axis) => self.point(point, eval)?[usize::from(*axis)],
+            Num::Coordinate(point, axis) => self.place(point, eval)?.map_or(0.0, |place| place[usize::from(*axis)]),
             Num::Radius(of) => self.read(of, eval, Self::radius)?,
             Num::Base(of, stat) => from_micros(self.read(of, eval, |ctx, who| ctx.stats(who).each[stat.index()].base)?),
             Num::Row(table, holder, other) => match (self.entity(holder, eval)?, self.entity(other, eval)?) {
@@ -179,7 +180,7 @@ impl SimContext<'_> {
     }
 
     fn read_dice(&mut self, expr: &Dice, eval: &mut EvalContext) -> Evaluated<Arc<[u32]>> {
-        self.dice(expr, eval).inspect(|dice| self.scratch.effort += dice.len())
+        self.dice(expr, eval).inspect(|dice| self.scratch.work += dice.len() as u64)
     }
 
     #[inline(never)]
@@ -209,12 +210,15 @@ impl SimContext<'_> {
             }
             Num::Cards(of, pile, only) => {
                 let only = only.as_ref().map(|only| self.ability(only, eval)).transpose()?;
-                self.read(of, eval, |ctx, who| {
-                    let cards = ctx.piles(who).pile(*pile).iter();
-                    cards.filter(|&&card| only.is_none_or(|only| only == Some(card))).count()
-                })?
+                let Some(who) = self.entity(of, eval)? else { return Ok(0) };
+                let cards = self.piles[who.row()].pile(*pile);
+                self.scratch.work += cards.len() as u64 / 8;
+                cards.iter().filter(|&&card| only.is_none_or(|only| only == Some(card))).count()
             }
-            Num::Players => self.room.seats.iter().filter(|seat| seat.player.is_some()).count(),
+            Num::Players => {
+                self.scratch.work += self.room.seats.len() as u64 / 2;
+                self.room.seats.iter().filter(|seat| seat.player.is_some()).count()
+            }
             _ => self.room.seats.len(),
         })
     }

@@ -1,17 +1,16 @@
 //! What `gain`, `lose`, `set` and `absorb` read and change.
 
-use std::convert::Infallible;
-
 use ledger_lang::catalog::*;
 use smallvec::SmallVec;
 
 use super::bounds::Attribution;
+use super::budget::cost;
 use super::numbers::{in_range, whole_count};
 use super::scratch::Owner;
 use super::values::InstanceFilter;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::Part;
-use crate::state::CooldownKey;
+use crate::state::{CooldownKey, size};
 use crate::units::*;
 use crate::value::Value;
 
@@ -112,23 +111,19 @@ impl SimContext<'_> {
         match place {
             Resolved::Pool(who, pool) => self.shift_pool(who, pool, to_micros(amount), attribution),
             Resolved::Row(who, table, other) => {
-                self.tables_mut(who)
-                    .edit(table, other.id(), |held| in_range(from_micros(held) + amount).map(to_micros))?;
-                self.mark_changed(who, Part::Row(table, other.id()));
+                self.edit_row(who, table, other, |held| in_range(from_micros(held) + amount).map(to_micros))?
             }
-            Resolved::Each(..) => {
-                self.each_of(place).into_iter().try_for_each(|one| self.gain(one, amount, attribution))?
-            }
+            Resolved::Each(..) => self.for_each_of(place, |ctx, one| ctx.gain(one, amount, attribution))?,
             _ => {
                 if let Some(held) = self.held_in(place) {
-                    self.set(place, Value::Number(in_range(held + amount)?), attribution);
+                    self.set(place, Value::Number(in_range(held + amount)?), attribution)?;
                 }
             }
         }
         Ok(())
     }
 
-    pub(super) fn set(&mut self, place: Resolved, value: Value, attribution: &Attribution) {
+    pub(super) fn set(&mut self, place: Resolved, value: Value, attribution: &Attribution) -> Evaluated<()> {
         let micros = to_micros(value.number());
         match place {
             Resolved::Pool(who, pool) => self.set_pool(who, pool, micros, attribution),
@@ -147,15 +142,46 @@ impl SimContext<'_> {
             }
             Resolved::Stacks(who, serial) => self.set_stacks(who, serial, whole_count(value.number()), attribution),
             Resolved::Remaining(who, serial) => self.set_remaining(who, serial, micros),
-            Resolved::Each(..) => {
-                self.each_of(place).into_iter().for_each(|one| self.set(one, value.clone(), attribution))
-            }
+            Resolved::Each(..) => self.for_each_of(place, |ctx, one| ctx.set(one, value.clone(), attribution))?,
             Resolved::Cooldown(who, ability) => self.set_cooldown(who, ability, micros),
-            Resolved::Row(who, table, other) => {
-                let Ok(()) = self.tables_mut(who).edit(table, other.id(), |_| Ok::<_, Infallible>(micros));
-                self.mark_changed(who, Part::Row(table, other.id()));
-            }
+            Resolved::Row(who, table, other) => self.edit_row(who, table, other, |_| Ok(micros))?,
         }
+        Ok(())
+    }
+
+    fn for_each_of(
+        &mut self,
+        place: Resolved,
+        mut change: impl FnMut(&mut Self, Resolved) -> Evaluated<()>,
+    ) -> Evaluated<()> {
+        for one in self.each_of(place) {
+            if self.scratch.halted {
+                break;
+            }
+            self.check_work()?;
+            change(self, one)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn edit_row(
+        &mut self,
+        who: Handle,
+        table: TableId,
+        other: Handle,
+        edit: impl FnOnce(Micros) -> Evaluated<Micros>,
+    ) -> Evaluated<()> {
+        let rows = self.tables(who).0.len();
+        self.tables_mut(who).edit(table, other.id(), edit)?;
+        if self.tables(who).0.len() != rows {
+            self.scratch.work += cost::CHANGE + rows as u64 / 16;
+        }
+        if self.tables(who).0.len() > rows {
+            self.reserve(size::ROW).inspect_err(|_| self.tables_mut(who).remove(table, Some(other.id()), drop))?;
+        }
+        self.mark_changed(who, Part::Row(table, other.id()));
+        Ok(())
     }
 
     pub(super) fn set_link(&mut self, who: Handle, link: LinkId, to: Option<Handle>) {
@@ -166,11 +192,13 @@ impl SimContext<'_> {
         }
     }
 
-    pub(super) fn drop_rows(&mut self, who: Handle, unwanted: impl Fn((TableId, ActorId)) -> bool) {
-        let rows = &mut self.tables_mut(who).0;
-        let dropped: SmallVec<[_; 4]> = rows.extract_if(.., |row| unwanted(row.0)).collect();
-        for ((table, other), _) in dropped {
-            self.mark_changed(who, Part::Row(table, other));
-        }
+    /// Drops the row about one entity from a table, or all its rows.
+    pub(super) fn drop_rows(&mut self, who: Handle, table: TableId, other: Option<ActorId>) {
+        let mut tables = std::mem::take(self.tables_mut(who));
+        let rows = tables.0.len() as u64;
+        tables.remove(table, other, |other| self.mark_changed(who, Part::Row(table, other)));
+        self.scratch.work +=
+            cost::CANDIDATE + if other.is_some() && rows > tables.0.len() as u64 { rows / 16 } else { 0 };
+        *self.tables_mut(who) = tables;
     }
 }

@@ -4,7 +4,7 @@ use ledger_lang::catalog::PoolId;
 
 use super::bounds::{Attribution, Bounded};
 use super::{Access, EvalContext, Handle, SimContext};
-use crate::limits::MAX_POOL;
+use crate::limits::{MAX_POOL, MAX_TICK_WORK};
 use crate::output::{FaultKind, Part};
 use crate::state::PoolState;
 use crate::timer_queue::TimerKind;
@@ -14,9 +14,21 @@ use crate::units::*;
 pub fn raise_pool_bounds(access: Access) {
     let mut ctx = access.context();
     let start = ctx.scratch.crossings.len();
+    ctx.begin_phase();
+    let mut expected_work = 0;
     while let Some(who) = ctx.timer_queue.next(TimerKind::Bounds) {
+        if expected_work > MAX_TICK_WORK {
+            ctx.wake(TimerKind::Bounds, who, 0);
+            continue;
+        }
+        let crossings = ctx.scratch.crossings.len();
         for at in 0..ctx.pools(who).0.len() {
             ctx.watch_edges(who, ctx.pools(who).0[at].pool);
+        }
+        // An event cannot be put off once it is fixed, and a death visits every entity.
+        if ctx.scratch.crossings.len() > crossings && ctx.catalog().damage.is_some_and(|pool| ctx.pool(who, pool) == 0)
+        {
+            expected_work += (ctx.index.present.len() * (1 + ctx.catalog().tables.len())) as u64;
         }
     }
     ctx.scratch.dirty |= ctx.scratch.crossings.len() > start;

@@ -16,12 +16,12 @@ pub fn try_queued_acts(access: Access) {
 
 impl SimContext<'_> {
     pub(super) fn act_or_queue(&mut self, who: Handle, order: &Order, number: u64) -> Verdict {
-        let Err(refused) = self.act(who, order) else { return Verdict::Done };
+        let Err(refused) = self.act(who, order, None) else { return Verdict::Done };
         let until = self.now().saturating_add(self.catalog().queue);
         if !matches!(refused.reason, Refusal::Busy | Refusal::Cooldown)
             || until == self.now()
             || self.possible_from(who, order.ability) > until
-            || self.check_target(who, order).is_err()
+            || !self.is_only_too_soon(who, order)
         {
             return Verdict::Refused(refused);
         }
@@ -45,14 +45,35 @@ impl SimContext<'_> {
         slot_free.max(self.ready_tick(who, id))
     }
 
+    fn next_try(&self, who: Handle) -> Option<Tick> {
+        let queued = self.cast(who).queued.as_ref()?;
+        Some(self.possible_from(who, queued.order.ability).min(queued.until))
+    }
+
+    /// The first entity whose queued act is to be tried on this tick.
+    pub(super) fn first_with_due_act(&self) -> Option<Handle> {
+        self.index
+            .present
+            .iter()
+            .map(|it| it.who)
+            .find(|&who| self.next_try(who).is_some_and(|tick| tick <= self.now()))
+    }
+
+    /// Commands run while time is held, and so do the acts that were queued for the tick on which it stopped.
+    pub fn try_queued_while_held(&mut self) {
+        while let Some(who) = self.first_with_due_act().filter(|_| !self.scratch.halted) {
+            self.try_queued(who);
+            self.end_cause();
+        }
+    }
+
     fn try_queued(&mut self, who: Handle) {
-        let Some(queued) = &self.cast(who).queued else { return };
-        let next_try = self.possible_from(who, queued.order.ability).min(queued.until);
+        let Some(next_try) = self.next_try(who) else { return };
         if next_try > self.now() {
             return self.wake(TimerKind::Queue, who, next_try);
         }
         let Some(Queued { order, number, .. }) = self.cast_mut(who).queued.take() else { return };
-        let result = self.act(who, &order);
+        let result = self.act(who, &order, None);
         self.emit_fate(who, number, order.ability, result);
     }
 

@@ -7,13 +7,14 @@ use ledger_lang::catalog::{AbilityId, EffectId, RuleId, Slot};
 use rustc_hash::FxHashMap;
 
 use super::bounds::Crossing;
+use super::budget::Budget;
 use super::detached_casts::DetachedCasts;
 use super::dispatch::TriggerEvent;
 use super::index::Listener;
 use super::{Handle, SimContext};
 use crate::input::Target;
-use crate::output::Cause;
-use crate::state::{Casting, EffectInstance};
+use crate::output::{Cause, Fault};
+use crate::state::{Casting, Channels, Credit, EffectInstance};
 use crate::units::*;
 use crate::value::Value;
 
@@ -37,9 +38,16 @@ pub struct Scratch {
     pub(super) detached: DetachedCasts,
     pub(super) depth: u32,
     pub(super) statements: u32,
-    pub(super) candidates: u32,
-    /// See [`crate::limits::MAX_EFFORT`].
-    pub(super) effort: usize,
+    /// The units of work that this tick or input has done.
+    pub work: u64,
+    pub(super) budget: Budget,
+    /// The first fault of this tick or input that a limit caused.
+    pub(super) limit_fault: Option<Fault>,
+    /// The room's size is to be measured when this tick or input ends.
+    pub should_measure: bool,
+    /// The holders that have tombstones, and the channels whose watchers may have ended.
+    pub(super) unswept: Vec<Handle>,
+    pub(super) unswept_channels: Channels,
     /// This cause has run too deep or too long, so no more of its sections run.
     pub(super) halted: bool,
     pub(super) spawned: usize,
@@ -52,7 +60,8 @@ pub struct Scratch {
 impl Scratch {
     pub fn begin_run(&mut self) {
         self.spawned = 0;
-        self.dirty = false;
+        (self.dirty, self.halted, self.limit_fault) = (false, false, None);
+        (self.work, self.budget) = (0, Budget::fresh());
     }
 }
 
@@ -72,6 +81,8 @@ pub struct EvalContext {
     pub owner: Owner,
     /// Who does what its statements do, unless they say `as`.
     pub source: Option<Handle>,
+    /// The tenure that is credited with what `source` does.
+    pub credit: Credit,
     pub target: Target,
     pub it: Option<Handle>,
     /// A position in [`Scratch::triggers`].
@@ -95,7 +106,12 @@ impl EvalContext {
     }
 
     pub fn of_cast(caster: Handle, cast: &Casting) -> Self {
-        Self { owner: Owner::Cast(cast.ability, cast.serial), target: cast.target, ..Self::of(caster) }
+        Self {
+            owner: Owner::Cast(cast.ability, cast.serial),
+            target: cast.target,
+            credit: cast.credit,
+            ..Self::of(caster)
+        }
     }
 
     pub fn cause(&self) -> Cause {
@@ -108,17 +124,6 @@ impl EvalContext {
 }
 
 impl SimContext<'_> {
-    /// Gives the next command, or the next thing that falls due, a fresh allowance.
-    pub fn end_cause(&mut self) {
-        let scratch = &mut *self.scratch;
-        scratch.statements = 0;
-        scratch.candidates = 0;
-        scratch.effort = 0;
-        scratch.halted = false;
-        scratch.retired.clear();
-        scratch.detached.clear();
-    }
-
     pub(super) fn local(&self, eval: &EvalContext, slot: Slot) -> Value {
         self.scratch.locals.get(eval.base + slot as usize).cloned().unwrap_or_default()
     }

@@ -1,8 +1,6 @@
 //! Who sits where: joining, leaving, and the actors that stand in an encounter's seats.
 
-use std::collections::VecDeque;
-
-use ledger_lang::catalog::{ArchetypeId, RoleId};
+use ledger_lang::catalog::ArchetypeId;
 use ledger_lang::reason::{Refusal, Standing};
 
 use super::space::around;
@@ -11,26 +9,11 @@ use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::input::{Character, Denial, Join};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::Change;
-use crate::state::{Meter, Seat};
+use crate::state::{Meter, Seat, size};
 use crate::units::*;
 
 /// The most bases, effects or grants that a character may bring, of each.
 const MAX_CHARACTER_ITEMS: usize = 256;
-
-pub fn empty_seat(role: Option<RoleId>, archetype: ArchetypeId, origin: (u32, u32)) -> Seat {
-    Seat {
-        role,
-        archetype,
-        side: 0,
-        actor: None,
-        player: None,
-        last_number: 0,
-        meter: Meter::default(),
-        character: None,
-        origin,
-        verdicts: VecDeque::new(),
-    }
-}
 
 impl SimContext<'_> {
     /// The seat that it stands in itself, and not as a summon.
@@ -48,12 +31,13 @@ impl SimContext<'_> {
         if self.room.seats.is_empty() {
             let lines = (0..).zip(&encounter.seats).filter(|(_, seats)| !self.room.setup.without.contains(&seats.role));
             let seats = lines.flat_map(|(line, seats)| {
-                (0..seats.count).map(move |nth| empty_seat(Some(seats.role), seats.spec.value.archetype, (line, nth)))
+                (0..seats.count).map(move |nth| Seat::empty(Some(seats.role), seats.spec.value.archetype, (line, nth)))
             });
             self.room.seats = seats.take(self.room.setup.limits.entities as usize).collect();
         }
         for at in 0..self.room.seats.len() {
-            self.room.seats[at].meter = Meter::default();
+            let seat = &mut self.room.seats[at];
+            (seat.meter, seat.earlier) = (Meter::default(), Meter::default());
             self.refill(SeatId(at as u32));
             self.end_cause();
         }
@@ -72,7 +56,7 @@ impl SimContext<'_> {
             return;
         };
         let (seats, nth) = (&encounter.seats[seat.origin.0 as usize], seat.origin.1);
-        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.blueprint(&seats.spec.value, eval));
+        let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.placed_blueprint(&seats.spec.value, eval));
         let made = made.and_then(|blueprint| {
             let at = around(from_fixed(blueprint.at), seats.spread, 360.0 * f64::from(nth) / f64::from(seats.count));
             self.make_in_seat(id, Blueprint { at: to_fixed(at), ..blueprint })
@@ -92,6 +76,7 @@ impl SimContext<'_> {
     /// Despawns its actor and that one's summons.
     pub(super) fn clear_seat(&mut self, id: SeatId) {
         self.record_change(Change::Seat(id));
+        self.scratch.work += self.index.present.len() as u64 / 8;
         let owned = self.index.present.iter().map(|member| member.who).filter(|&who| self.actor(who).owner == Some(id));
         owned.collect::<Vec<_>>().into_iter().for_each(|who| self.despawn(who));
     }
@@ -120,6 +105,12 @@ impl SimContext<'_> {
             return Err(Denial::Full);
         }
         let standing_there = self.present(seat.actor);
+        // A player must not be left in a seat with no actor.
+        let is_crowded =
+            standing_there.is_none() && self.index.present.len() >= self.room.setup.limits.entities as usize;
+        if is_crowded || self.reserve(size::PLAYER).is_err() {
+            return Err(Denial::Full);
+        }
         self.seat_player(id, join);
         match standing_there.filter(|_| join.character.is_none() || self.room.standing() == Standing::Running) {
             Some(who) => self.set_controlled(who, true),
@@ -130,14 +121,19 @@ impl SimContext<'_> {
 
     pub(super) fn seat_player(&mut self, id: SeatId, join: &Join) {
         let seat = &mut self.room.seats[id.0 as usize];
+        seat.begin_tenure(self.room.now);
         (seat.player, seat.character, seat.last_number) = (Some(join.player.clone()), join.character.clone(), 0);
         seat.verdicts.clear();
         self.record_change(Change::Seat(id));
     }
 
     pub(super) fn leave(&mut self, id: SeatId) -> Result<(), Denial> {
-        let seat = self.taken_seat(id)?;
-        seat.player = None;
+        let player = self.taken_seat(id)?.player.take().unwrap_or_default();
+        self.record_departure(id, player);
+        let seat = &mut self.room.seats[id.0 as usize];
+        if self.room.fight.is_some() {
+            seat.begin_tenure(self.room.now);
+        }
         let (brought_character, archetype, actor) = (seat.character.take().is_some(), seat.archetype, seat.actor);
         self.record_change(Change::Seat(id));
         if self.room.is_arena() {

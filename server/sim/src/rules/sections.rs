@@ -3,11 +3,12 @@
 use ledger_lang::catalog::*;
 use ledger_lang::reason::StopReason;
 
+use super::budget::cost;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
 use super::{EvalContext, Handle, SimContext};
-use crate::limits::{MAX_DEPTH, MAX_EFFORT, MAX_STATEMENTS};
+use crate::limits::{MAX_DEPTH, MAX_STATEMENTS};
 use crate::output::{Event, FaultKind, Removal};
 use crate::units::*;
 use crate::value::Value;
@@ -40,6 +41,8 @@ impl SimContext<'_> {
             return;
         }
         self.scratch.dirty = true;
+        self.blame(first.span);
+        self.scratch.work += cost::SECTION;
         self.scratch.depth += 1;
         let _ = self.scoped(eval, |ctx, eval| ctx.run_block(section, eval));
         self.scratch.depth -= 1;
@@ -72,17 +75,9 @@ impl SimContext<'_> {
             return Err(Exit::Section);
         }
         scratch.statements += 1;
+        scratch.work += cost::STATEMENT;
         scratch.halted = scratch.statements > MAX_STATEMENTS;
-        if scratch.halted { Err(FaultKind::TooLong.into()) } else { Ok(self.check_effort()?) }
-    }
-
-    /// Halts the cause if it has worked too hard. It is asked only where work may be abandoned, so stats stay right.
-    pub(super) fn check_effort(&mut self) -> Result<(), FaultKind> {
-        if self.scratch.halted || self.scratch.effort <= MAX_EFFORT {
-            return Ok(());
-        }
-        self.scratch.halted = true;
-        Err(FaultKind::TooMuchWork)
+        if scratch.halted { Err(FaultKind::TooLong.into()) } else { Ok(self.check_work()?) }
     }
 
     fn run_statement(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<(), Exit> {
@@ -153,6 +148,9 @@ impl SimContext<'_> {
 
     fn end_own_cast(&mut self, eval: &EvalContext, stop: Option<Stop>) -> Exit {
         if let (Some(caster), Owner::Cast(_, serial)) = (eval.holder, eval.owner) {
+            if let Some(cast) = self.casting_mut(caster, serial) {
+                cast.ended_itself = true;
+            }
             self.end_cast(caster, serial, stop);
         }
         Exit::Section
@@ -190,7 +188,7 @@ impl SimContext<'_> {
                     if ctx.scratch.halted {
                         return Err(Exit::Section);
                     }
-                    ctx.check_effort()?;
+                    ctx.check_work()?;
                     eval.it = Some(ctx.scratch.selected[at].1);
                     total = match ctx.run_targeted(statement, eval.it, action, eval)? {
                         Value::Number(landed) => Value::Number(total.number() + landed),

@@ -5,10 +5,11 @@ use std::ops::Range;
 use ledger_lang::catalog::*;
 
 use super::broad_phase::{Aabb, Search};
+use super::budget::cost;
 use super::numbers::whole_count;
 use super::space::Shape;
 use super::{EvalContext, Evaluated, Handle, SimContext};
-use crate::limits::MAX_CANDIDATES;
+
 use crate::output::FaultKind;
 use crate::units::*;
 
@@ -119,11 +120,7 @@ impl SimContext<'_> {
         let Some(viewer) = self.entity(&selector.viewer, eval)? else { return Ok(()) };
         let viewer = (viewer.id(), self.side(viewer));
         let shape = selector.area.as_ref().map(|area| self.shape(area, eval)).transpose()?;
-        self.scratch.candidates = self.scratch.candidates.saturating_add(self.index.present.len() as u32);
-        if self.scratch.candidates > MAX_CANDIDATES {
-            self.scratch.halted = true;
-            return Err(FaultKind::TooLong);
-        }
+        self.scratch.work += cost::SECTION + self.index.present.len() as u64 / 32;
         let nearest_to = match nearest_to(selector).filter(|_| count == 1) {
             Some(centre) => self.place(centre, eval)?,
             None => None,
@@ -138,7 +135,12 @@ impl SimContext<'_> {
                 && self.stands(selector.relation, viewer, (who.id(), member.side))
                 && shape.is_none_or(|shape| shape.reaches(self.coordinates(who), self.radius(who)));
             eval.it = Some(who);
-            self.check_effort()?;
+            self.scratch.work += cost::CANDIDATE;
+            // Properties are evaluated even in a halted cause, and selectors nest, so this does not depend on `halted`.
+            if self.scratch.work > self.scratch.budget.cause_limit {
+                self.scratch.halted = true;
+                return Err(FaultKind::TooMuchWork);
+            }
             if !eligible || !selector.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter, eval))? {
                 continue;
             }

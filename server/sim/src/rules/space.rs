@@ -38,9 +38,24 @@ pub fn at_most(value: f64, limit: f64) -> bool {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Nowhere,
-    Circle { centre: Place, radius: f64 },
-    Cone { tip: Place, facing: [f64; 2], length: f64, least_cosine: f64 },
-    Line { start: Place, facing: [f64; 2], length: f64, half_width: f64 },
+    Circle {
+        centre: Place,
+        radius: f64,
+    },
+    /// `edge` is the direction of its left side, relative to its facing.
+    Cone {
+        tip: Place,
+        facing: [f64; 2],
+        length: f64,
+        edge: [f64; 2],
+    },
+    /// It is as high as it is wide: a cylinder.
+    Line {
+        start: Place,
+        facing: [f64; 2],
+        length: f64,
+        half_width: f64,
+    },
 }
 
 impl Shape {
@@ -55,9 +70,13 @@ impl Shape {
         }
     }
 
-    /// Whether it reaches a body. A cone's angle takes no account of the body's size.
+    /// Whether it overlaps a round body.
     pub fn reaches(self, at: Place, body: f64) -> bool {
-        let along = |from: Place, [x, y]: [f64; 2]| (at[0] - from[0]) * x + (at[1] - from[1]) * y;
+        // How far the body's centre is ahead of a place, to either side of it, and above or below it.
+        let relative = |from: Place, [x, y]: [f64; 2]| {
+            let [east, north, up] = [0, 1, 2].map(|axis| at[axis] - from[axis]);
+            (east * x + north * y, (north * x - east * y).abs(), up.abs())
+        };
         match self {
             Self::Nowhere => false,
             Self::Circle { centre, radius } => {
@@ -65,17 +84,28 @@ impl Shape {
                 (body >= 0.0 && squared_distance(centre, at) < 0.99 * radius * radius.abs())
                     || at_most(distance(centre, at) - body, radius)
             }
-            Self::Cone { tip, facing, length, least_cosine } => {
-                let away = heading(at[0] - tip[0], at[1] - tip[1]);
-                at_most(distance(tip, at) - body, length)
-                    && away.is_none_or(|(away, _)| at_most(least_cosine, along(tip, facing) / away))
+            Self::Cone { tip, facing, length, edge: [cosine, sine] } => {
+                let (ahead, aside, up) = relative(tip, facing);
+                if heading(ahead, aside).is_none_or(|(_, way)| at_most(cosine, way[0])) {
+                    return at_most(distance(tip, at) - body, length);
+                }
+                // Outside the angle, the nearest part of the cone is on its side, which is an upright half disc.
+                let (along, across) = (ahead * cosine + aside * sine, aside * cosine - ahead * sine);
+                let beyond = (hypotenuse(along.max(0.0), up) - length).max(0.0);
+                at_most(hypotenuse(hypotenuse(across, along.min(0.0)), beyond), body)
             }
-            Self::Line { start, facing: [x, y], length, half_width } => {
-                let (ahead, aside) = (along(start, [x, y]), along(start, [-y, x]).abs());
-                at_most(-body, ahead) && at_most(ahead - body, length) && at_most(aside - body, half_width)
+            Self::Line { start, facing, length, half_width } => {
+                let (ahead, aside, up) = relative(start, facing);
+                let (along, across) = ((ahead - length).max(-ahead), hypotenuse(aside, up) - half_width);
+                at_most(hypotenuse(along.max(0.0), across.max(0.0)), body)
             }
         }
     }
+}
+
+/// The library's `hypot` differs between machines.
+fn hypotenuse(one: f64, other: f64) -> f64 {
+    (one * one + other * other).sqrt()
 }
 
 impl SimContext<'_> {
@@ -104,33 +134,33 @@ impl SimContext<'_> {
         }
     }
 
-    pub(super) fn point(&mut self, expr: &Point, eval: &mut EvalContext) -> Evaluated<Place> {
-        Ok(self.place(expr, eval)?.unwrap_or_default())
-    }
-
-    /// None for the position of `none`.
+    /// None for the position of `none`, and for any point that is computed from it.
     pub(super) fn place(&mut self, expr: &Point, eval: &mut EvalContext) -> Evaluated<Option<Place>> {
         let place = match expr {
             Point::Of(of) => return Ok(self.entity(of, eval)?.map(|who| self.coordinates(who))),
             Point::Target => return Ok(self.locate(eval.target)),
-            Point::Generic(generic) => self.generic(generic, eval)?.point(),
+            Point::Generic(generic) => return Ok(self.generic(generic, eval)?.point()),
             Point::Coordinates(axes) => {
                 let [x, y, z] = &**axes;
                 [self.number(x, eval)?, self.number(y, eval)?, self.number(z, eval)?]
             }
             Point::Toward(from, to, by) => {
-                let (from, to, by) = (self.point(from, eval)?, self.point(to, eval)?, self.number(by, eval)?);
+                let (from, to, by) = (self.place(from, eval)?, self.place(to, eval)?, self.number(by, eval)?);
+                let Some((from, to)) = from.zip(to) else { return Ok(None) };
                 offset(from, heading(to[0] - from[0], to[1] - from[1]).map_or([1.0, 0.0], |way| way.1), by)
             }
             Point::Around(centre, by, degrees) => {
-                let (centre, by) = (self.point(centre, eval)?, self.number(by, eval)?);
-                around(centre, by, self.number(degrees, eval)?)
+                let (centre, by, degrees) =
+                    (self.place(centre, eval)?, self.number(by, eval)?, self.number(degrees, eval)?);
+                let Some(centre) = centre else { return Ok(None) };
+                around(centre, by, degrees)
             }
             Point::Ahead(of, by) => {
                 let (Some(who), by) = (self.entity(of, eval)?, self.number(by, eval)?) else { return Ok(None) };
                 offset(self.coordinates(who), self.facing(who), by)
             }
         };
+        self.scratch.work += 4;
         Ok(Some([in_range(place[0])?, in_range(place[1])?, in_range(place[2])?]))
     }
 
@@ -142,9 +172,10 @@ impl SimContext<'_> {
             }
             Area::Cone { length, degrees, of } => {
                 let (length, degrees) = (self.number(length, eval)?, self.number(degrees, eval)?);
-                let least_cosine = libm::cos((degrees.clamp(0.0, 360.0) / 2.0).to_radians());
+                let (sine, cosine) = libm::sincos((degrees.clamp(0.0, 360.0) / 2.0).to_radians());
+                let edge = [cosine, sine];
                 let of = self.entity(of, eval)?;
-                of.map(|of| Shape::Cone { tip: self.coordinates(of), facing: self.facing(of), length, least_cosine })
+                of.map(|of| Shape::Cone { tip: self.coordinates(of), facing: self.facing(of), length, edge })
             }
             Area::Line { length, width, of } => {
                 let (length, half_width) = (self.number(length, eval)?, self.number(width, eval)? / 2.0);

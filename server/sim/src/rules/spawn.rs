@@ -4,11 +4,12 @@ use ledger_lang::catalog::*;
 use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::cost;
 use super::{Access, EvalContext, Evaluated, Handle, SimContext};
 use crate::input::Character;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
 use crate::output::{Change, Event, FaultKind, Part};
-use crate::state::{Actor, Life, PoolState, StatState};
+use crate::state::{Actor, Credit, Life, PoolState, StatState, size};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -35,19 +36,26 @@ pub struct Blueprint {
     pub links: SmallVec<[(LinkId, Option<ActorId>); 4]>,
     pub at: FixedPoint,
     pub owner: Option<SeatId>,
+    pub credit: Credit,
     pub controlled: bool,
     pub despawn_at: Option<Tick>,
 }
 
 impl SimContext<'_> {
-    pub fn blueprint(&mut self, spec: &SpawnSpec, eval: &mut EvalContext) -> Evaluated<Blueprint> {
-        let at = spec.at.as_ref().map_or(Ok([0.0; 3]), |at| self.point(at, eval))?;
+    /// For an entity that must be made, so that having no place is a fault.
+    pub fn placed_blueprint(&mut self, spec: &SpawnSpec, eval: &mut EvalContext) -> Evaluated<Blueprint> {
+        self.blueprint(spec, eval)?.ok_or(FaultKind::NoPlace)
+    }
+
+    /// None if it is to be made at the place of `none`.
+    fn blueprint(&mut self, spec: &SpawnSpec, eval: &mut EvalContext) -> Evaluated<Option<Blueprint>> {
+        let Some(at) = spec.at.as_ref().map_or(Ok(Some([0.0; 3])), |at| self.place(at, eval))? else { return Ok(None) };
         let mut blueprint = Blueprint { archetype: Some(spec.archetype), at: to_fixed(at), ..Blueprint::default() };
         for (link, to) in &spec.links {
             let to = self.entity(to, eval)?.filter(|&to| !self.is_gone(to));
             blueprint.links.push((*link, to.map(|to| to.id())));
         }
-        Ok(blueprint)
+        Ok(Some(blueprint))
     }
 
     pub(super) fn spawn(
@@ -57,13 +65,14 @@ impl SimContext<'_> {
         lifetime: Option<&Num>,
         eval: &mut EvalContext,
     ) -> Evaluated<Option<ActorId>> {
-        let mut blueprint = self.blueprint(spec, eval)?;
+        let Some(mut blueprint) = self.blueprint(spec, eval)? else { return Ok(None) };
         if let Some(lifetime) = lifetime {
             let lifetime @ 1.. = self.micros(lifetime, eval)? else { return Ok(None) };
             blueprint.despawn_at = Some(self.now() + due_tick(lifetime).max(1));
         }
         if let Some(summoner) = summoner {
             blueprint.owner = self.actor(summoner).owner;
+            blueprint.credit = self.credit_for(Some(summoner), eval.credit.filter(|_| eval.source == Some(summoner)));
             blueprint.at = if spec.at.is_some() { blueprint.at } else { self.spot(summoner) };
         }
         self.scratch.spawned += 1;
@@ -121,17 +130,21 @@ impl SimContext<'_> {
     /// Brings an entity into the room with its bases, links, empty pools and place.
     fn allocate(&mut self, blueprint: &Blueprint) -> Evaluated<Handle> {
         let (catalog, now) = (self.catalog(), self.now());
+        let declared = blueprint.archetype.map(|archetype| &catalog.archetypes[archetype]);
+        let (pools, cards) = declared.map_or((0, 0), |declared| (declared.pools.len(), declared.cards.len()));
+        let values = (catalog.stats.len() + catalog.links.len() + pools) as u64;
+        self.reserve(size::ENTITY + size::VALUE * values + size::CARD * cards as u64)?;
+        self.scratch.work += cost::SPAWN + values + cards as u64;
         let has_room = self.index.present.len() < self.room.setup.limits.entities as usize;
         let who = has_room.then(|| self.index.allocate(ActorId(self.room.last_actor + 1))).flatten();
         let who = who.ok_or(FaultKind::TooManyEntities)?;
         self.room.last_actor += 1;
         self.reset_components(who);
-        let Blueprint { archetype, owner, controlled, despawn_at, ref character, .. } = *blueprint;
+        let Blueprint { archetype, owner, credit, controlled, despawn_at, ref character, .. } = *blueprint;
         let grants = character.as_ref().map(|character| character.grants.clone()).unwrap_or_default();
         *self.actor_mut(who) =
-            Actor { archetype, life: Life::Alive, owner, controlled, grants, despawn_at, respawn_at: None };
+            Actor { archetype, life: Life::Alive, owner, credit, controlled, grants, despawn_at, respawn_at: None };
 
-        let declared = archetype.map(|archetype| &catalog.archetypes[archetype]);
         let stats = &mut self.stats_mut(who).each;
         stats.extend(
             catalog.stats.values().map(|stat| StatState { stored: to_micros(stat.default), ..StatState::default() }),
@@ -164,6 +177,10 @@ impl SimContext<'_> {
         if self.is_gone(who) {
             return;
         }
+        if let Some(archetype) = self.actor(who).archetype {
+            self.blame(self.catalog().archetypes[archetype].span);
+        }
+        self.scratch.work += (self.index.present.len() * (1 + self.catalog().links.len())) as u64;
         self.remove_entity(who);
         self.forget_rows(who);
         for other in self.everyone() {
@@ -182,14 +199,16 @@ impl SimContext<'_> {
         if let Some(cast) = self.free_slot(who) {
             cast.ended = true;
         }
-        while let Some(serial) = self.effects(who).held.last().map(|instance| instance.serial) {
-            self.retire(who, serial);
+        for at in (0..self.effects(who).held.len()).rev() {
+            self.retire(who, self.effects(who).held[at].serial);
         }
+        // What it left running is credited to the player that it had, and not to the next in its seat.
+        self.actor_mut(who).credit = self.credit_for(Some(who), None);
         if let Some(seat) = self.seat_of(who) {
             self.room.seats[seat.0 as usize].actor = None;
             self.record_change(Change::Seat(seat));
         }
-        self.prompts_mut(who).0.clear();
+        self.orphan_questions(who);
         let actor = self.actor_mut(who);
         (actor.life, actor.despawn_at, actor.respawn_at) = (Life::Gone, None, None);
         self.derive_pools(who);

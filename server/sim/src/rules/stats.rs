@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use ledger_lang::catalog::*;
 
 use super::bounds::{Attribution, Bounded};
+use super::budget::cost;
 use super::numbers::in_range;
 use super::{EvalContext, Handle, SimContext, flags};
 use crate::output::Part;
@@ -69,7 +70,7 @@ impl SimContext<'_> {
         self.break_cast_if_moving(who);
     }
 
-    /// Computes every stat and pool of an entity that is being spawned.
+    /// Computes every stat and pool of an entity.
     pub(super) fn derive_all(&mut self, who: Handle) {
         let ranks = 0..self.catalog().derivations.len() as u32;
         self.scratch.stale.extend(ranks.map(Reverse));
@@ -87,6 +88,7 @@ impl SimContext<'_> {
             if last.replace(rank) == Some(rank) {
                 continue;
             }
+            self.scratch.work += cost::DERIVATION;
             let derivation = &self.catalog().derivations[rank as usize];
             let changed = match derivation.what {
                 Derived::Base(stat) => self.derive_base(who, stat),
@@ -113,6 +115,7 @@ impl SimContext<'_> {
         let (catalog, mut stale) = (self.catalog(), std::mem::take(&mut self.scratch.stale));
         stale.extend(changed.standing_readers.iter().copied().map(Reverse));
         if changed.readers.len() > changed.standing_readers.len() {
+            self.scratch.work += self.effects(who).held.len() as u64;
             let modifiers = self.flagged_effects(who, flags::MODIFIES).flat_map(|effect| &effect.modifiers);
             let modified = modifiers.map(|modifier| catalog.stats[modifier.stat].value_rank);
             let held = modified.chain(self.pools(who).0.iter().map(|state| catalog.pools[state.pool].rank));
@@ -173,7 +176,7 @@ impl SimContext<'_> {
     fn modified(&mut self, who: Handle, stat: StatId, left_out: Option<Serial>) -> Micros {
         let catalog = self.catalog();
         let (mut sum, mut factor, mut replacement) = (from_micros(self.stats(who).each[stat.index()].base), 1.0, None);
-        self.scratch.effort += self.effects(who).held.len();
+        self.scratch.work += self.effects(who).held.len() as u64 / 2;
         for at in 0..self.effects(who).held.len() {
             let instance = &self.effects(who).held[at];
             if instance.flags & flags::MODIFIES == 0 {
@@ -184,6 +187,7 @@ impl SimContext<'_> {
                 if modifier.stat != stat || left_out == Some(serial) {
                     continue;
                 }
+                self.scratch.work += cost::DERIVATION;
                 let value = self.property(&modifier.value, &EvalContext::of_effect(who, effect, serial));
                 match modifier.operation {
                     Operation::Add => sum += value,

@@ -7,7 +7,7 @@ use ledger_lang::reason::Standing;
 
 use super::{EvalContext, Runtime, SimContext};
 use crate::input::Mode;
-use crate::limits::MAX_PACE;
+use crate::limits::{MAX_CONDITION_WORK, MAX_PACE};
 use crate::state::Room;
 use crate::units::*;
 
@@ -25,10 +25,16 @@ pub struct Tempo {
     pub is_constant: bool,
     /// Time alone can change it.
     pub watches_time: bool,
+    /// Time is held, with a queued act that can be tried.
+    pub has_due_act: bool,
+    /// What finding it took. It counts only when a step asks, since a replay does not repeat a host's questions.
+    pub work: u64,
+    pub faults: u64,
 }
 
 impl Tempo {
-    pub const STEADY: Self = Self { pace: MILLION, is_constant: true, watches_time: false };
+    pub const STEADY: Self =
+        Self { pace: MILLION, is_constant: true, watches_time: false, has_due_act: false, work: 0, faults: 0 };
     const HELD: Self = Self { pace: 0, ..Self::STEADY };
 }
 
@@ -45,9 +51,24 @@ pub fn has_time_rules(catalog: &Catalog, room: &Room) -> bool {
 }
 
 impl SimContext<'_> {
-    /// An encounter that is waiting or over keeps real time.
+    /// It changes no state.
     pub fn tempo(&mut self) -> Tempo {
+        let faults_before = self.room.fight.as_ref().map_or(0, |fight| fight.faults);
+        let tempo = self.with_allowance(MAX_CONDITION_WORK, Self::slowest_tempo);
+        let faults = self
+            .room
+            .fight
+            .as_mut()
+            .map_or(0, |fight| std::mem::replace(&mut fight.faults, faults_before) - faults_before);
+        let has_due_act = tempo.pace == 0 && self.first_with_due_act().is_some();
+        Tempo { has_due_act, work: self.scratch.work + self.index.present.len() as u64, faults, ..tempo }
+    }
+
+    /// An encounter that is waiting or over keeps real time.
+    fn slowest_tempo(&mut self) -> Tempo {
         let (time, running) = (time_rules(self.catalog(), self.room), self.room.standing() == Standing::Running);
+        let lines = time.pace.iter().map(|pace| pace.span).chain(time.waits_while.iter().map(|waits| waits.test.span));
+        lines.take(1).for_each(|line| self.blame(line));
         let (mut slowest, mut any_player) = (None, false);
         for at in 0..self.index.present.len() {
             let member = self.index.present[at];
@@ -70,7 +91,18 @@ impl SimContext<'_> {
             Some(0) => Tempo::HELD,
             // A reset gives a seated player an actor again, with no input.
             _ if !any_player && self.room.seats.iter().all(|seat| seat.player.is_none()) => Tempo::STEADY,
-            _ => Tempo { pace: slowest.unwrap_or(MILLION), is_constant: false, watches_time },
+            _ => Tempo { pace: slowest.unwrap_or(MILLION), is_constant: false, watches_time, ..Tempo::STEADY },
+        }
+    }
+}
+
+impl Room {
+    /// Counts what finding a tempo took, for so many steps that would each have found it.
+    pub fn count_tempo(&mut self, tempo: Tempo, steps: u64) {
+        // A constant one is less than a step pays for, and idle steps are passed over together.
+        self.load.debt += if tempo.is_constant { 0 } else { tempo.work };
+        if let Some(fight) = &mut self.fight {
+            fight.faults = fight.faults.saturating_add(tempo.faults.saturating_mul(steps));
         }
     }
 }

@@ -6,7 +6,7 @@ use ledger_lang::reason::Refusal;
 use super::{Access, Handle, SimContext};
 use crate::input::{Order, Refused};
 use crate::output::Part;
-use crate::state::{Layout, Placement, TimelineEntry};
+use crate::state::{Credit, Layout, Placement, TimelineEntry, size};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -25,15 +25,27 @@ impl SimContext<'_> {
         order: &Order,
         spot: Option<Micros>,
         number: u64,
+        credit: Credit,
     ) -> Result<(), Refused> {
         let from_hand = self.check_access(who, order.ability, false)?;
         let (entry, placement) = self.unless_refused(|ctx| {
-            let (eval, serial) = ctx.draft_cast(who, order, from_hand)?;
+            let (eval, serial) = ctx.draft_cast(who, order, from_hand, credit)?;
             let placement = ctx.check_spot(who, order, spot)?;
             let cast = ctx.read_phases(who, serial, &eval).ok_or(Refusal::Fault)?;
             let full = cast.full_windup + cast.channel.unwrap_or(0);
             let order = Order { aim: cast.target, ..order.clone() };
-            Ok((TimelineEntry { order, length: full, full, shortest: cast.shortest, from_hand, number }, placement))
+            Ok((
+                TimelineEntry {
+                    order,
+                    length: full,
+                    full,
+                    shortest: cast.shortest,
+                    from_hand,
+                    number,
+                    credit: cast.credit,
+                },
+                placement,
+            ))
         })?;
         if from_hand {
             self.take_card(who, order.ability);
@@ -41,6 +53,7 @@ impl SimContext<'_> {
         if placement.resize != 0 {
             self.resize_before(who, placement.index, |length, _| length + placement.resize);
         }
+        self.grow(size::ROW);
         self.timeline_mut(who).0.insert(placement.index, entry);
         self.after_timeline_change(who);
         Ok(())
@@ -105,7 +118,7 @@ impl SimContext<'_> {
     /// None once a cast runs, an entry waits, or nothing is planned.
     fn try_first_entry(&mut self, who: Handle) -> Option<()> {
         let entry = self.timeline(who).0.first().filter(|_| self.cast(who).running.is_none())?.clone();
-        match self.check_act(who, &entry.order, entry.from_hand) {
+        match self.check_act(who, &entry.order, entry.from_hand, entry.credit) {
             Ok(checked) => {
                 self.timeline_mut(who).0.remove(0);
                 self.mark_changed(who, Part::Timeline);

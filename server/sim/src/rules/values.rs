@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ledger_lang::catalog::*;
 
+use super::budget::cost;
 use super::numbers::whole_count;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::limits::MAX_DICE;
@@ -29,7 +30,7 @@ impl SimContext<'_> {
             Expr::Number(number) | Expr::Duration(number) => Value::Number(self.number(number, eval)?),
             Expr::Truth(truth) => Value::Truth(self.truth(truth, eval)?),
             Expr::Entity(entity) => Value::Entity(self.entity(entity, eval)?.map(|who| who.id())),
-            Expr::Point(point) => Value::Point(self.point(point, eval)?),
+            Expr::Point(point) => self.place(point, eval)?.map_or(Value::Unset, Value::Point),
             Expr::Ability(ability) => Value::Ability(self.ability(ability, eval)?),
             Expr::Dice(dice) => Value::Dice(self.dice(dice, eval)?),
         })
@@ -126,6 +127,7 @@ impl SimContext<'_> {
             Ent::Named(at) => self.find(self.room.fight.as_ref().and_then(|fight| *fight.named.get(*at as usize)?)),
             Ent::Seat(role, nth) => {
                 let at = whole_count(self.number(nth, eval)?).checked_sub(1);
+                self.scratch.work += self.room.seats.len() as u64 / 2;
                 let seat = at.and_then(|at| self.room.seats.iter().filter(|seat| seat.role == Some(*role)).nth(at));
                 self.find(seat.and_then(|seat| seat.actor))
             }
@@ -169,6 +171,7 @@ impl SimContext<'_> {
         if count > MAX_DICE || !(1..=MAX_SIDES).contains(&sides) {
             return Err(FaultKind::BadDice);
         }
+        self.scratch.work += cost::ACTION + 2 * count as u64;
         let dice: Arc<[u32]> = (0..count).map(|_| self.room.rng.die(sides as u32)).collect();
         if dice.iter().all(|&die| (1..=sides as u32).contains(&die)) {
             Ok(dice)
@@ -184,7 +187,7 @@ impl SimContext<'_> {
     ) -> Evaluated<InstanceFilter> {
         let holder = self.entity(&instances.holder, eval)?;
         let source = instances.source.as_ref().map(|source| self.entity(source, eval)).transpose()?;
-        self.scratch.effort += holder.map_or(0, |holder| self.effects(holder).held.len());
+        self.scratch.work += holder.map_or(0, |holder| self.effects(holder).held.len() as u64);
         Ok(InstanceFilter { holder, what: instances.what, source })
     }
 
@@ -196,7 +199,9 @@ impl SimContext<'_> {
                 What::Effect(effect) => instance.effect == effect,
                 What::Tagged(tag) => catalog.effects[instance.effect].tags.contains(tag),
             };
-            named && instance_filter.source.is_none_or(|source| instance.source == source.map(|source| source.id()))
+            named
+                && !instance.is_tombstone
+                && instance_filter.source.is_none_or(|source| instance.source == source.map(|source| source.id()))
         })
     }
 }

@@ -17,8 +17,10 @@ const NEVER_STORED: &[&str] = &[
     "Mode.Empty",
     "Rng.script",
     "Rng.rolled",
-    // A `keep` has this only while it is being read.
+    // It holds nothing.
     "Value.Unset",
+    // Only a replay has this, and the golden one verifies with it.
+    "Secret.disclosed",
 ];
 /// Their variants hold nothing, and plays spell them out, so they cannot be renamed unnoticed.
 const WORDS_OF_THE_LANGUAGE: &[&str] = &["Refusal.", "StopReason."];

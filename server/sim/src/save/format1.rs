@@ -35,6 +35,8 @@ enum Shape {
     Text,
     /// All the bytes that are left.
     Rest,
+    /// A number that format 1 does not have.
+    Zero,
     /// Read, and then left out.
     Dropped(&'static Shape),
     Optional(&'static Shape),
@@ -79,6 +81,7 @@ fn read(shape: &Shape, bytes: &mut &[u8]) -> Result<Tree, Error> {
             str::from_utf8(bytes.split_off(..length).ok_or(Error::Malformed)?).map_err(|_| Error::Malformed)?.into()
         }
         Rest => std::mem::take(bytes).into(),
+        Zero => Tree::Nil,
         Dropped(shape) => read(shape, bytes).map(|_| Tree::Nil)?,
         Optional(shape) => scalar::<bool>(bytes)?.then(|| read(shape, bytes)).transpose()?.unwrap_or(Tree::Nil),
         List(item) => Tree::Array(items(bytes, |_, bytes| read(item, bytes))?),
@@ -156,7 +159,8 @@ mod shapes {
         ])),
     ]);
     const RNG: Shape = Struct(&[
-        ("generator", Struct(&[("state", Unsigned), ("increment", Unsigned)])),
+        // The two words of the old generator begin the key of the new.
+        ("key", Tuple(&[Unsigned, Unsigned, Zero, Zero])),
         ("script", List(&Unsigned)), ("rolled", Unsigned),
     ]);
     const SEAT: Shape = Struct(&[

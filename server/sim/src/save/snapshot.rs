@@ -1,15 +1,16 @@
 //! A room's whole state as bytes.
 //!
 //! Three little-endian `u64`s come first: the format, the catalog's fingerprint and a checksum of the body. The body is
-//! the room and then each entity, in MessagePack and compressed with DEFLATE. Indexes are left out and built again.
+//! the room, its secret and each entity, in MessagePack, compressed with DEFLATE. Indexes are left out and built again.
 
 use ledger_lang::Catalog;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Decoder, Error, format1, hash, write};
+use crate::secret::Secret;
 use crate::state::{Components, ComponentsRef, Room};
 use crate::units::ActorId;
 
@@ -32,9 +33,10 @@ pub enum RestoreError {
 }
 
 /// The room, and its entities in the order of their ids.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct Snapshot<R = Room, C = Components> {
     pub room: R,
+    pub secret: Secret,
     pub actors: Vec<(ActorId, C)>,
 }
 
@@ -50,12 +52,13 @@ pub fn fingerprint(catalog: &Catalog) -> u64 {
 
 impl Snapshot<&Room, ComponentsRef<'_>> {
     pub fn hash(&self, catalog: &Catalog) -> u64 {
-        hash::hash(self, catalog)
+        hash::hash(&(self.room, &self.actors), catalog)
     }
 
     pub fn to_bytes(&self, catalog: &Catalog) -> Vec<u8> {
         let mut body = Vec::new();
         write(self.room, catalog, &mut body);
+        write(&self.secret, catalog, &mut body);
         self.actors.iter().for_each(|actor| write(actor, catalog, &mut body));
         let body = compress_to_vec(&body, COMPRESSION_LEVEL);
         let header = [FORMAT, fingerprint(catalog), xxh3_64(&body)];
@@ -86,6 +89,7 @@ impl Snapshot {
         for (_, components) in &mut snapshot.actors {
             components.fill_out(catalog);
         }
+        snapshot.room.setup.secret = snapshot.secret.clone();
         Ok(snapshot)
     }
 }
@@ -94,7 +98,8 @@ impl Snapshot {
 fn read_body(body: &[u8], decoder: &Decoder) -> Result<Snapshot, Error> {
     let body = decompress_to_vec_with_limit(body, MAX_BODY_BYTES).map_err(|_| Error::Malformed)?;
     let mut rest = &body[..];
-    let mut snapshot = Snapshot { room: decoder.read(&mut rest)?, actors: Vec::new() };
+    let mut snapshot =
+        Snapshot { room: decoder.read(&mut rest)?, secret: decoder.read(&mut rest)?, actors: Vec::new() };
     while !rest.is_empty() {
         snapshot.actors.push(decoder.read(&mut rest)?);
     }

@@ -5,7 +5,8 @@ use ledger_lang::catalog::*;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::collections::{ById, sorted_pairs};
+use super::Credit;
+use super::collections::{ById, shrink_if_sparse, sorted_pairs};
 use crate::units::*;
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +16,8 @@ pub struct Actor {
     /// The seat that it stands in, or that its summoner does.
     pub owner: Option<SeatId>,
     pub controlled: bool,
+    /// It is set for a summon, and for any actor once it is despawned.
+    pub credit: Credit,
     /// What a player's character adds to its archetype's.
     pub grants: Vec<AbilityId>,
     pub despawn_at: Option<Tick>,
@@ -69,6 +72,15 @@ impl Tables {
         self.0.binary_search_by_key(&key((table, other)), |row| key(row.0))
     }
 
+    /// Removes the rows about one entity, or about all, from one table, and passes their keys to `removed`.
+    pub fn remove(&mut self, table: TableId, other: Option<ActorId>, removed: impl FnMut(ActorId)) {
+        let start = self.position(table, other.unwrap_or(ActorId(0))).unwrap_or_else(|at| at);
+        let is_meant = |row: &&((TableId, ActorId), Micros)| row.0.0 == table && other.is_none_or(|it| it == row.0.1);
+        let end = start + self.0[start..].iter().take_while(is_meant).count();
+        self.0.drain(start..end).map(|row| row.0.1).for_each(removed);
+        shrink_if_sparse(&mut self.0);
+    }
+
     pub fn get(&self, table: TableId, other: ActorId) -> Micros {
         self.position(table, other).map_or(0, |at| self.0[at].1)
     }
@@ -82,7 +94,7 @@ impl Tables {
     ) -> Result<(), E> {
         let found = self.position(table, other);
         match (found, edit(found.map_or(0, |at| self.0[at].1))?) {
-            (Ok(at), 0) => drop(self.0.remove(at)),
+            (Ok(_), 0) => self.remove(table, Some(other), drop),
             (Ok(at), value) => self.0[at].1 = value,
             (Err(_), 0) => {}
             (Err(at), value) => self.0.insert(at, ((table, other), value)),

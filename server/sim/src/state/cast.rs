@@ -6,7 +6,7 @@ use ledger_lang::reason::StopReason;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::Timer;
+use super::{Credit, Timer};
 use crate::input::{Order, Target};
 use crate::units::*;
 use crate::value::Value;
@@ -45,11 +45,15 @@ pub struct Casting {
     pub(crate) pushes: SmallVec<[u32; 2]>,
     pub(crate) from_hand: bool,
     pub(crate) gone_off: bool,
-    /// Its last statements are running, so losing its target no longer stops it.
+    /// Its last statements are running, so only its caster's death can still stop it.
     pub(crate) closing: bool,
     pub(crate) ended: bool,
     /// It may have a question open.
     pub(crate) asked: bool,
+    pub(crate) credit: Credit,
+    /// Its own `finish` or `fail` ended it.
+    #[serde(skip)]
+    pub(crate) ended_itself: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

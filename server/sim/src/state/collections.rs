@@ -74,3 +74,10 @@ pub mod tag_set {
         sorted_set::deserialize::<TagId, _, _>(from)
     }
 }
+
+/// Gives back the memory of a list that was once long, which the room's size no longer counts.
+pub fn shrink_if_sparse<T>(list: &mut Vec<T>) {
+    if list.capacity() > 4 * list.len() + 256 {
+        list.shrink_to(2 * list.len());
+    }
+}

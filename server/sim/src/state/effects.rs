@@ -1,17 +1,18 @@
 //! The effect instances that an entity holds.
 
 use bevy_ecs::prelude::Component;
-use ledger_lang::catalog::{EffectId, EventKind, Party, Rule, RuleId, TagSet};
+use ledger_lang::catalog::{EffectId, EventKind, Party, Rule, RuleId, TagId, TagSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use strum::EnumCount;
 
-use super::collections::tag_set;
+use super::Credit;
+use super::collections::{shrink_if_sparse, tag_set};
 use crate::units::*;
 use crate::value::Value;
 
 /// What effects do, as the bits of `rules/flags.rs`. They follow from the catalog, so they are not saved.
-pub type EffectFlags = u64;
+pub type EffectFlags = u16;
 
 /// A kind of event, either before or after it happens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +40,7 @@ impl Channel {
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Effects {
-    /// Oldest first.
+    /// Oldest first. One that ends leaves a tombstone until [`Self::sweep`], so that removing many is linear.
     pub held: Vec<EffectInstance>,
     /// The flags of all that are held, together.
     #[serde(skip)]
@@ -53,6 +54,13 @@ pub struct Effects {
     /// The tags that they make it immune to.
     #[serde(skip)]
     pub immune: TagSet,
+    /// How many instances have each flag, and give each immunity.
+    #[serde(skip)]
+    flag_counts: [u32; EffectFlags::BITS as usize],
+    #[serde(skip)]
+    immune_counts: Vec<(TagId, u32)>,
+    #[serde(skip)]
+    pub has_tombstones: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +98,57 @@ impl Effects {
     }
 
     pub fn position(&self, serial: Serial) -> Option<usize> {
-        self.held.binary_search_by_key(&serial, |instance| instance.serial).ok()
+        self.held
+            .binary_search_by_key(&serial, |instance| instance.serial)
+            .ok()
+            .filter(|&at| !self.held[at].is_tombstone)
+    }
+
+    /// Oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &EffectInstance> {
+        self.held.iter().filter(|instance| !instance.is_tombstone)
+    }
+
+    /// Counts what an instance does, as it begins (1) or ends (-1).
+    pub fn count(&mut self, flags: EffectFlags, immune: &TagSet, change: i32) {
+        let mut left = flags;
+        while left != 0 {
+            let bit = left.trailing_zeros();
+            let count = &mut self.flag_counts[bit as usize];
+            *count = count.wrapping_add_signed(change);
+            self.flags = self.flags & !(1 << bit) | EffectFlags::from(*count > 0) << bit;
+            left &= left - 1;
+        }
+        for tag in immune.iter() {
+            match self.immune_counts.iter_mut().find(|counted| counted.0 == tag) {
+                Some((_, count)) => *count = count.wrapping_add_signed(change),
+                None => self.immune_counts.push((tag, 1)),
+            }
+        }
+        if !immune.is_empty() {
+            self.immune = self.immune_counts.iter().filter(|counted| counted.1 > 0).map(|counted| counted.0).collect();
+        }
+    }
+
+    pub fn take(&mut self, serial: Serial) -> Option<EffectInstance> {
+        let instance = self.get_mut(serial)?;
+        let tombstone = EffectInstance { is_tombstone: true, ..EffectInstance::blank(serial, instance.effect) };
+        Some(std::mem::replace(instance, tombstone))
+    }
+
+    /// Drops the tombstones, and their rules.
+    pub fn sweep(&mut self) {
+        self.has_tombstones = false;
+        self.held.retain(|instance| !instance.is_tombstone);
+        let mut held = self.held.iter().map(|instance| instance.serial).peekable();
+        self.own_rules.retain(|own| {
+            while held.next_if(|&serial| serial < own.serial).is_some() {}
+            held.peek() == Some(&own.serial)
+        });
+        self.listens = [0; 2];
+        self.own_rules.iter().for_each(|own| self.listens[own.party as usize] |= own.channel.bit());
+        shrink_if_sparse(&mut self.held);
+        shrink_if_sparse(&mut self.own_rules);
     }
 }
 
@@ -116,6 +174,12 @@ pub struct EffectInstance {
     pub(crate) ran: SmallVec<[(RuleId, Tick); 1]>,
     /// It may have a question open.
     pub(crate) asked: bool,
+    pub(crate) credit: Credit,
+    #[serde(skip)]
+    pub(crate) is_tombstone: bool,
+    /// Its holder has died, and it is about to be removed for that.
+    #[serde(skip)]
+    pub(crate) is_doomed: bool,
     #[serde(skip)]
     pub(crate) flags: EffectFlags,
     /// The earliest of `timers` that falls within its life, or the greatest time.
@@ -124,6 +188,31 @@ pub struct EffectInstance {
 }
 
 impl EffectInstance {
+    /// One that does nothing and is never due.
+    pub(crate) fn blank(serial: Serial, effect: EffectId) -> Self {
+        Self {
+            serial,
+            effect,
+            source: None,
+            stacks: 1,
+            began: 0,
+            applied: 0,
+            ends: None,
+            innate: false,
+            carried: TagSet::default(),
+            keeps: SmallVec::new(),
+            strength: 0,
+            timers: SmallVec::new(),
+            ran: SmallVec::new(),
+            asked: false,
+            credit: None,
+            is_tombstone: false,
+            is_doomed: false,
+            flags: 0,
+            next_beat: Micros::MAX,
+        }
+    }
+
     /// To be called when its timers or its end change.
     pub(crate) fn find_next_beat(&mut self) {
         let within = self.timers.iter().filter(|timer| timer.within(self.ends));

@@ -11,7 +11,10 @@ mod effects;
 mod pools;
 mod position;
 mod references;
+mod rng;
 mod room;
+mod seat;
+pub mod size;
 mod timeline;
 
 pub use actor::*;
@@ -22,7 +25,10 @@ pub use effects::*;
 pub use pools::*;
 pub use position::*;
 pub use references::References;
+pub use rng::*;
 pub use room::*;
+pub use seat::*;
+pub use size::Size;
 pub use timeline::*;
 
 use bevy_ecs::prelude::{Bundle, EntityRef};
@@ -70,6 +76,12 @@ macro_rules! define_bundle {
         impl<'a> ComponentsRef<'a> {
             pub fn of(entity: EntityRef<'a>) -> Self {
                 Self { $($field: entity.get().expect("every entity has every component")),* }
+            }
+        }
+
+        impl Size for ComponentsRef<'_> {
+            fn size(&self) -> u64 {
+                0 $(+ self.$field.size())*
             }
         }
 

@@ -1,16 +1,12 @@
 //! The state that belongs to the room and not to one entity.
 
-use std::collections::VecDeque;
-
 use bevy_ecs::prelude::Resource;
-use ledger_lang::catalog::{ArchetypeId, EncounterId, RoleId};
+use ledger_lang::catalog::EncounterId;
 use ledger_lang::reason::Standing;
-use rand_pcg::Pcg32;
-use rand_pcg::rand_core::{Rng as _, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::Missile;
-use crate::input::{Character, Join, Mode, Setup, Verdict};
+use super::{Departed, Missile, Prompt, Rng, Seat};
+use crate::input::{Mode, Setup};
 use crate::units::*;
 
 #[derive(Resource, Clone, Debug, Serialize, Deserialize)]
@@ -29,12 +25,17 @@ pub struct Room {
     pub fight: Option<Fight>,
     /// In the order of launch.
     pub missiles: Vec<Missile>,
+    /// Questions put to entities that are gone. They can only time out.
+    pub orphaned_prompts: Vec<Prompt>,
+    pub load: Load,
 }
 
 impl Room {
     pub fn new(setup: Setup) -> Self {
+        let mut rng = Rng::default();
+        rng.rekey(setup.secret.key(setup.seed, 0));
         Self {
-            rng: Rng::new(setup.seed),
+            rng,
             setup,
             now: 0,
             step: 0,
@@ -45,6 +46,8 @@ impl Room {
             sides: Vec::new(),
             fight: None,
             missiles: Vec::new(),
+            orphaned_prompts: Vec::new(),
+            load: Load::default(),
         }
     }
 
@@ -63,91 +66,16 @@ impl Room {
     }
 }
 
-/// The room's generator. It turns bits into numbers itself, so that no library's upgrade changes a result.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rng {
-    generator: Pcg32,
-    /// The dice that a play has scripted, and how many of them have been rolled.
-    pub script: Vec<u32>,
-    pub rolled: usize,
-}
-
-impl Rng {
-    pub fn new(seed: u64) -> Self {
-        Self { generator: Pcg32::seed_from_u64(seed), script: Vec::new(), rolled: 0 }
-    }
-
-    pub fn reseed(&mut self, seed: u64) {
-        self.generator = Pcg32::seed_from_u64(seed);
-    }
-
-    /// From 0 up to, but not including, 1.
-    pub fn unit(&mut self) -> f64 {
-        (self.generator.next_u64() >> 11) as f64 / (1u64 << 53) as f64
-    }
-
-    /// From 0 up to, but not including, `bound`.
-    pub fn below(&mut self, bound: usize) -> usize {
-        ((u128::from(self.generator.next_u64()) * bound as u128) >> 64) as usize
-    }
-
-    pub fn die(&mut self, sides: u32) -> u32 {
-        let Some(&scripted) = self.script.get(self.rolled) else { return self.below(sides as usize) as u32 + 1 };
-        self.rolled += 1;
-        scripted
-    }
-
-    pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.below(last + 1));
-        }
-    }
-
-    /// What [`Self::rewind`] needs to undo the draws of a check that refused.
-    pub fn mark(&self) -> (Pcg32, usize) {
-        (self.generator.clone(), self.rolled)
-    }
-
-    pub fn rewind(&mut self, mark: (Pcg32, usize)) {
-        (self.generator, self.rolled) = mark;
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Seat {
-    /// None in an open arena.
-    pub role: Option<RoleId>,
-    pub archetype: ArchetypeId,
-    /// The player's side, in an open arena.
-    pub side: u32,
-    pub actor: Option<ActorId>,
-    pub player: Option<String>,
-    /// The highest command number that this player has had run.
-    pub last_number: u64,
-    pub meter: Meter,
-    pub(crate) character: Option<Character>,
-    /// Which of the encounter's `seats` lines it is from, and its place there.
-    pub(crate) origin: (u32, u32),
-    pub(crate) verdicts: VecDeque<(u64, Verdict)>,
-}
-
-impl Join {
-    /// Whether an encounter's seat meets every wish, taken or not.
-    pub fn fits(&self, id: SeatId, seat: &Seat) -> bool {
-        self.seat.is_none_or(|wanted| wanted == id)
-            && self.role.is_none_or(|wanted| seat.role == Some(wanted))
-            && self.archetype.is_none_or(|wanted| seat.archetype == wanted)
-    }
-}
-
-/// What landed in this fight, summons included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Meter {
-    pub damage: Micros,
-    pub healing: Micros,
-    /// The damage that the seat's own actor took.
-    pub taken: Micros,
-    pub deaths: u32,
+/// How much the room has worked and how large it is. `rules/budget.rs` holds it to its limits.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Load {
+    /// The work that the steps so far have not paid for.
+    pub debt: u64,
+    /// The work of the commands since the last step.
+    pub command_work: u64,
+    /// The state's size when it was last measured, and what has been added since.
+    pub size: u64,
+    pub grown: u64,
 }
 
 /// One attempt at an encounter.
@@ -162,4 +90,18 @@ pub struct Fight {
     pub started: Option<Tick>,
     /// What each of the encounter's `make` lines made. None if the room was too full.
     pub named: Vec<Option<ActorId>>,
+    /// How many faults its content has had.
+    pub faults: u64,
+    pub(crate) departed: Vec<Departed>,
+    /// One of its `make` lines failed, so it must not start.
+    pub(crate) is_incomplete: bool,
+    /// Time alone cannot meet its conditions, so they need no test until something changes.
+    pub(crate) is_settled: bool,
+}
+
+impl Fight {
+    /// For how long it has run since a tick.
+    pub(crate) fn ticks_since(&self, since: Tick, now: Tick) -> Tick {
+        self.started.map_or(0, |started| now.saturating_sub(since.max(started)))
+    }
 }

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::Component;
 use serde::{Deserialize, Serialize};
 
-use super::Casting;
+use super::{Casting, Credit};
 use crate::input::Order;
 use crate::units::*;
 
@@ -22,6 +22,7 @@ pub struct TimelineEntry {
     pub from_hand: bool,
     /// The number of the command that planned it, or 0.
     pub number: u64,
+    pub(crate) credit: Credit,
 }
 
 /// The running cast or a planned entry, in time from now.

@@ -21,7 +21,7 @@ pub fn join(player: &str) -> Join {
 }
 
 pub fn brawl(seed: u64) -> Sim {
-    let mut sim = Sim::new(CATALOG.clone(), Setup::new(Mode::Arena, seed));
+    let mut sim = Sim::new(CATALOG.clone(), Setup::new(Mode::Arena, seed)).unwrap();
     for seat in 0..PLAYERS {
         assert_eq!(sim.apply(&Input::Join(join("brawler"))), Reply::Seated(SeatId(seat)));
     }

@@ -33,7 +33,7 @@ encounter Drill
 fn fights_that_end_and_reset_unseen_keep_their_meters_and_players() {
     let checked = compile("drill.ledger", &Memory::new([("drill.ledger", DRILL)]));
     let catalog = checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false)));
-    let mut sim = Sim::new(Arc::new(catalog), Setup::new(Mode::Encounter(EncounterId(0)), 1));
+    let mut sim = Sim::new(Arc::new(catalog), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
     sim.apply(&Input::Reset);
     assert_eq!(sim.ending_if_cut_short(), None);
     sim.apply(&Input::Join(join("Ada")));

@@ -53,7 +53,7 @@ encounter Field
 #[test]
 fn areas_and_the_nearest_are_what_looking_at_everyone_gives() {
     let catalog = catalog_of(FIELD);
-    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Encounter(EncounterId(0)), 1));
+    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
     sim.apply(&Input::Start);
     sim.run_steps(700);
     let total = |name| sim.actors().map(|actor| actor.stat(catalog.stat_named(name).unwrap()) / MILLION).sum::<i64>();

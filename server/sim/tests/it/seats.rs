@@ -57,7 +57,7 @@ fn an_arena_evens_its_sides_and_empties_when_left() {
 #[test]
 fn the_dead_of_an_arena_respawn_full() {
     let catalog = catalog_of("pool Life max 10 regen -10\ndamage Life\nrespawn after 2s\narchetype Mayfly\n full Life");
-    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Arena, 1));
+    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Arena, 1)).unwrap();
     sim.apply(&Input::Join(join("mayfly")));
     sim.run_steps(179);
     assert!(actor_in(&sim, 0).is_dead());
@@ -68,7 +68,7 @@ fn the_dead_of_an_arena_respawn_full() {
 #[test]
 fn a_step_runs_ticks_at_the_catalogs_rate() {
     for (rate, ticks) in [(1, 10), (25, 250), (240, 2_400)] {
-        let mut sim = Sim::new(catalog_of(&format!("rate {rate}")), Setup::new(Mode::Empty, 1));
+        let mut sim = Sim::new(catalog_of(&format!("rate {rate}")), Setup::new(Mode::Empty, 1)).unwrap();
         (0..600).for_each(|_| sim.step());
         assert_eq!(sim.now(), ticks);
     }

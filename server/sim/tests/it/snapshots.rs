@@ -28,7 +28,8 @@ fn a_room_of_any_size_is_restored_whole() {
     for size in [1, 64, 65, 1_000] {
         let text = format!("archetype Idler\n  think 1s\n    halt\nencounter Crowd\n  seats {size} Anyone Idler\n");
         let catalog = catalog_of(&text);
-        let sim = Sim::new(catalog.clone(), Setup::new(Mode::Encounter(ledger_lang::catalog::EncounterId(0)), 1));
+        let sim =
+            Sim::new(catalog.clone(), Setup::new(Mode::Encounter(ledger_lang::catalog::EncounterId(0)), 1)).unwrap();
         let restored = Sim::restore(catalog, &sim.save()).unwrap();
         assert_eq!((restored.actors().len(), restored.state_hash()), (size, sim.state_hash()));
     }

@@ -11,7 +11,7 @@ fn waiting_for(condition: &str) -> Sim {
         "pool Life max 10\ndamage Life\narchetype Hero\n full Life\ndefine late(time) = players() > 0 and time >= 1s\n\
          encounter Drill\n seats 2 Lead Hero\n starts when {condition}"
     );
-    Sim::new(catalog_of(&text), Setup::new(Mode::Encounter(EncounterId(0)), 1))
+    Sim::new(catalog_of(&text), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap()
 }
 
 fn assert_starts_after_a_second(sim: &mut Sim, condition: &str) {

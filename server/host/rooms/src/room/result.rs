@@ -27,6 +27,17 @@ pub(crate) struct FightResult {
     ended_at: String,
     replay: Option<String>,
     seats: Vec<SeatResult>,
+    players: Vec<PlayerResult>,
+    faults: u64,
+}
+
+#[derive(Serialize)]
+struct PlayerResult {
+    player: String,
+    role: Option<String>,
+    seconds: f64,
+    #[serde(flatten)]
+    meter: MeterTotals,
 }
 
 #[derive(Serialize)]
@@ -60,6 +71,12 @@ impl FightResult {
             player: held.player.clone(),
             meter: held.meter.into(),
         });
+        let players = ending.players.iter().map(|sat| PlayerResult {
+            player: sat.player.clone(),
+            role: sat.role.map(|role| catalog.roles[role].name.clone()),
+            seconds: sat.ticks as f64 / f64::from(catalog.rate),
+            meter: sat.meter.into(),
+        });
         Self {
             version: VERSION,
             fight: fight_id(room.name(), sim, ending.attempt),
@@ -76,6 +93,8 @@ impl FightResult {
             ended_at: humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string(),
             replay: None,
             seats: seats.collect(),
+            players: players.collect(),
+            faults: ending.faults,
         }
     }
 

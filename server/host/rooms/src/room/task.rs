@@ -146,7 +146,7 @@ impl RoomTask {
         let sim = match source {
             RoomSource::New(catalog, setup) => {
                 tracing::info!("opened");
-                Sim::new(catalog, setup)
+                Sim::new(catalog, setup).expect("the encounter can be set up")
             }
             RoomSource::Recovered(sim) => {
                 let earlier_content = !Arc::ptr_eq(sim.catalog(), &self.context.catalog.get());
