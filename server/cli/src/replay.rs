@@ -44,12 +44,12 @@ pub struct Args {
 pub fn run(args: Args) -> Exit {
     let path = args.file.display();
     let bytes = read(&args.file).map_err(|error| format!("cannot read {path}: {error}"))?;
-    let replay = match Replay::from_bytes(&bytes) {
+    let replay = match Replay::from_bytes(bytes) {
         Ok(replay) => replay,
         Err(error @ Error::Damaged { .. }) if args.verify => return conclude(Err(error)),
         Err(error) => return Err(format!("cannot read {path}: {error}")),
     };
-    drop(bytes);
+
     if let Some(address) = args.serve {
         return serve(address, replay, &args.file);
     }
@@ -115,8 +115,10 @@ fn show(args: &Args, replay: &Replay) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     let mut print = |line: &str| writeln!(out, "{}", plain(line.trim_end_matches(' ')));
     let summary = replay.summary();
-    if args.log || args.keyframes {
-        if args.log { replay.log() } else { replay.keyframes() }.lines().try_for_each(&mut print)?;
+    if args.log {
+        replay.log().try_for_each(|line| print(&line))?;
+    } else if args.keyframes {
+        replay.keyframes().try_for_each(|line| print(&line))?;
     } else {
         overview(summary).iter().try_for_each(|line| print(line))?;
     }

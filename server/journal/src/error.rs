@@ -36,6 +36,12 @@ pub enum Error {
     Panicked,
     #[error("the journal holds no finished attempt {0}")]
     NoSuchFight(u64),
-    #[error("the fight is too long for a replay")]
-    TooLong,
+    #[error("{0}")]
+    Io(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error.to_string())
+    }
 }

@@ -3,11 +3,15 @@
 //! A record is its body's length (4 bytes), a tag (1), a CRC-32 of those five (4), the body, and the body's CRC-32 (4).
 //! Numbers are little-endian.
 
+use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+
 use ledger_sim::save::{self, Decoder};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 
+const PREAMBLE_BYTES: u64 = 12;
 const HEAD_BYTES: usize = 9;
 const CHECK_BYTES: usize = 4;
 
@@ -33,6 +37,15 @@ impl Format {
             found if found > self.version => Err(Error::NewerFormat { found, known: self.version }),
             found => Ok(Records { bytes, version: found, at: self.magic.len() + version.len() }),
         }
+    }
+
+    /// The same for a file that is too large to hold.
+    pub fn open_reader<R: Read + Seek>(&self, file: R) -> Result<RecordReader<R>, Error> {
+        let (mut file, mut buffer) = (BufReader::new(file), Vec::new());
+        file.rewind()?;
+        file.by_ref().take(PREAMBLE_BYTES).read_to_end(&mut buffer)?;
+        let Records { version, at, .. } = self.open(&buffer)?;
+        Ok(RecordReader { file, buffer, version, at })
     }
 }
 
@@ -74,6 +87,10 @@ impl Record<'_> {
 
     pub fn malformed(&self) -> Error {
         self.damaged("a record is malformed")
+    }
+
+    pub fn body_range(&self) -> Range<usize> {
+        self.at + HEAD_BYTES..self.at + HEAD_BYTES + self.body.len()
     }
 
     pub fn misplaced(&self) -> Error {
@@ -128,5 +145,35 @@ impl Records<'_> {
             return Err(Error::Damaged { at: self.at, why: "a record fails its checksum, and others follow it" });
         }
         Ok(())
+    }
+}
+
+/// Reads the sound records one at a time, up to the first that is not.
+pub struct RecordReader<R> {
+    file: BufReader<R>,
+    buffer: Vec<u8>,
+    pub version: u32,
+    /// Where the next record begins.
+    pub at: usize,
+}
+
+impl<R: Read + Seek> RecordReader<R> {
+    pub fn seek(&mut self, at: usize) -> Result<(), Error> {
+        self.at = at;
+        Ok(self.file.seek(SeekFrom::Start(at as u64)).map(drop)?)
+    }
+
+    pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Error> {
+        self.buffer.clear();
+        self.file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut self.buffer)?;
+        let rest = head(&self.buffer).map_or(0, |(length, _)| (length + CHECK_BYTES) as u64);
+        self.file.by_ref().take(rest).read_to_end(&mut self.buffer)?;
+        let Some(record) = (Records { bytes: &self.buffer, version: self.version, at: 0 }).next() else {
+            self.file.seek(SeekFrom::Start(self.at as u64))?;
+            return Ok(None);
+        };
+        let at = self.at;
+        self.at += self.buffer.len();
+        Ok(Some(Record { at, ..record }))
     }
 }

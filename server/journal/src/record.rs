@@ -35,7 +35,13 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
-    pub fn follows(&self, reached: u64) -> bool {
+    /// Refuses a record that goes back in time, or so far on that running it might never end.
+    pub fn check_follows(&self, reached: u64) -> Result<(), Error> {
+        let is_sound = self.follows(reached) && self.step - reached <= MAX_RERUN_STEPS;
+        if is_sound { Ok(()) } else { Err(Error::BadInputs("a step is out of order")) }
+    }
+
+    fn follows(&self, reached: u64) -> bool {
         [reached].into_iter().chain(self.inputs.iter().map(|(step, _)| *step)).chain([self.step]).is_sorted()
     }
 }
@@ -94,8 +100,7 @@ impl<'a> Journal<'a> {
         let mut records = JOURNAL.open(bytes)?;
         let (mut header, mut segments) = (None, Vec::new());
         // These records hold no catalog ids.
-        let no_catalog = Catalog::default();
-        let decoder = Decoder::new(&no_catalog);
+        let decoder = Decoder::new(Default::default());
         while let Some(record) = records.next() {
             match record.tag {
                 HEADER if header.is_none() => header = Some(record.decode(&decoder)?),

@@ -1,11 +1,9 @@
 //! Makes a room again from its journal.
 
-use std::sync::Arc;
-
-use ledger_lang::Catalog;
 use ledger_sim::save::Decoder;
 use ledger_sim::{RULES_VERSION, Sim};
 
+use crate::catalogs::Catalogs;
 use crate::migrate::migrate;
 use crate::progress::Progress;
 use crate::record::Journal;
@@ -28,24 +26,18 @@ pub struct Recovered {
 
 /// Checks every record, restores the last snapshot and runs the steps after it, stopping at the first wrong hash.
 pub fn recover(bytes: &[u8]) -> Result<Recovered, Error> {
-    recover_with(bytes, None)
+    recover_sharing(bytes, &Catalogs::default())
 }
 
-/// The same, but a room that began with this catalog shares it, and nothing is compiled.
-pub fn recover_sharing(bytes: &[u8], known: &Arc<Catalog>) -> Result<Recovered, Error> {
-    recover_with(bytes, Some(known))
-}
-
-fn recover_with(bytes: &[u8], known: Option<&Arc<Catalog>>) -> Result<Recovered, Error> {
+/// The same, but rooms that began on the same text share one catalog.
+pub fn recover_sharing(bytes: &[u8], catalogs: &Catalogs) -> Result<Recovered, Error> {
     let migrated = migrate(bytes)?;
     let Journal { header, segments, good_bytes } = Journal::read(migrated.as_ref().map_or(bytes, |it| &it.bytes))?;
     let last = segments.last().ok_or(Error::Unfinished)?;
     let sim = rerun::guarded(|| {
-        // A snapshot refuses any catalog but its own.
-        let shared = known.and_then(|known| rerun::restore(known, &last.snapshot).ok());
-        let mut sim = shared.map_or_else(|| rerun::restore(&rerun::compile(&header.sources)?, &last.snapshot), Ok)?;
-        let catalog = sim.catalog().clone();
-        for step in last.steps(&Decoder::new(&catalog)) {
+        let decoder = Decoder::new(catalogs.get(&header.sources)?);
+        let mut sim = rerun::restore(decoder.catalog(), &last.snapshot)?;
+        for step in last.steps(&decoder) {
             let step = step?;
             rerun::run(&mut sim, &step, |_| {});
             // Other rules gave other states, so their hashes say nothing of these.

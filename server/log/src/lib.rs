@@ -10,6 +10,8 @@ use ledger_sim::{ActorId, Cause, Event, Removal, Sim, Target, Tick, from_micros}
 use serde::Serialize;
 use serde_json::{Value, json};
 
+const SPARE_NAMES: usize = 4_096;
+
 pub fn archetype_name(catalog: &Catalog, id: Option<ArchetypeId>) -> Option<String> {
     id.map(|id| catalog.archetypes[id].name.clone())
 }
@@ -74,12 +76,14 @@ enum Aim<'a> {
 pub struct Log<'c, Out> {
     catalog: &'c Catalog,
     actors: Names,
+    /// With more names than this, those that no event can need are forgotten.
+    most_names: usize,
     out: Out,
 }
 
 impl<'c, Out: Write> Log<'c, Out> {
     pub fn new(catalog: &'c Catalog, out: Out) -> Self {
-        Self { catalog, actors: Names::default(), out }
+        Self { catalog, actors: Names::default(), most_names: SPARE_NAMES, out }
     }
 
     /// Learns the names of the entities that were made before the log began.
@@ -92,8 +96,8 @@ impl<'c, Out: Write> Log<'c, Out> {
         self.actors.0.insert(actor, format!("{archetype}#{}", actor.0));
     }
 
-    pub fn get_ref(&self) -> &Out {
-        &self.out
+    pub fn get_mut(&mut self) -> &mut Out {
+        &mut self.out
     }
 
     pub fn into_inner(self) -> Out {
@@ -107,6 +111,10 @@ impl<'c, Out: Write> Log<'c, Out> {
                 self.name(actor, archetype);
             }
             self.describe(*tick, event)?;
+        }
+        if self.actors.0.len() > self.most_names {
+            self.actors.0.retain(|&actor, _| sim.remembers(actor));
+            self.most_names = 2 * self.actors.0.len() + SPARE_NAMES;
         }
         match sim.output().dropped_events {
             0 => Ok(()),

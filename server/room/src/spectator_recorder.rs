@@ -50,11 +50,12 @@ impl SpectatorRecorder {
         }
     }
 
-    pub fn stream_bytes(&self) -> usize {
-        self.stream.len()
+    /// The messages so far, which the caller may take.
+    pub fn stream_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.stream
     }
 
-    /// Ends with the meters and a hash, and gives the whole stream. The simulation's output must be clear.
+    /// Ends with the meters and a hash, and gives the rest of the stream. The simulation's output must be clear.
     pub fn finish(mut self, sim: &mut Sim) -> Vec<u8> {
         self.publisher.force_hash = true;
         self.record(sim);

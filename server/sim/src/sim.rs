@@ -357,6 +357,11 @@ impl Sim {
         (view.part::<Actor>().life != Life::Gone).then_some(view)
     }
 
+    /// Whether an event may yet name this entity, even though it has been despawned.
+    pub fn remembers(&self, id: ActorId) -> bool {
+        self.runtime().index.find(id).is_some()
+    }
+
     /// In spawn order.
     pub fn actors(&self) -> impl ExactSizeIterator<Item = ActorView<'_>> {
         let index = &self.runtime().index;

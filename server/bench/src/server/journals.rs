@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use ledger_journal::{Recorder, Replay};
+use ledger_journal::{Recorder, write_replay};
 use ledger_wire::STEPS_PER_SECOND;
 
 use super::workload::{LENGTH, RAIDS};
@@ -56,8 +56,8 @@ impl Journals {
     /// Returns the share of a core that writing replays would take. It is measured apart, since no fight ends within a
     /// run.
     pub fn cores_for_replays(&self) -> Outcome<f64> {
-        let mut made = Ok(Vec::new());
-        let took = cpu(|| made = Replay::from_journal(&self.whole, self.attempt).map(|replay| replay.to_bytes()));
+        let mut made = Ok(());
+        let took = cpu(|| made = write_replay(std::io::Cursor::new(&self.whole), self.attempt, Vec::new()));
         made?;
         Ok(RAIDS as f64 * took.div_duration_f64(self.length))
     }

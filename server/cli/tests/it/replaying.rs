@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
-use ledger_journal::{Recorder, Replay};
+use ledger_journal::{Recorder, write_replay};
 use ledger_lang::{Memory, compile};
 use ledger_sim::{Input, Join, Mode, RULES_VERSION, Setup, Sim};
 use ledger_wire::{MILLION, Replica, SeatId, Splitter, Standing};
@@ -39,7 +39,9 @@ fn replay() -> Vec<u8> {
     sim.apply(&join);
     sim.run_steps(300);
     assert_eq!(recorder.record(&sim, &[(0, join)], &mut journal), [1]);
-    Replay::from_journal(&journal, 1).unwrap().to_bytes()
+    let mut replay = Vec::new();
+    write_replay(std::io::Cursor::new(journal), 1, &mut replay).unwrap();
+    replay
 }
 
 /// Returns the exit code and all that was printed.

@@ -4,12 +4,10 @@
 //! bytes when the room starts anew or ends, and through a crash.
 
 use std::error::Error;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-
-use ledger_journal::Replay;
 
 use crate::folder::{list, remove, sync_folder};
 use crate::retention::ReplayIndex;
@@ -53,7 +51,8 @@ fn make(store: &JournalStore, index: &mut ReplayIndex, pending: &Path) -> Result
         return Ok(None);
     }
     let attempt = attempt_of(pending).ok_or("its name holds no attempt")?;
-    let bytes = Replay::from_journal(&fs::read(pending)?, attempt)?.to_bytes();
+    let mut bytes = Vec::new();
+    ledger_journal::write_replay(File::open(pending)?, attempt, &mut bytes)?;
     if bytes.len() as u64 > store.config.replay_bytes {
         return Err("it is larger than all the space for replays".into());
     }

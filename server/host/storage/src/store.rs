@@ -114,7 +114,7 @@ fn read(
     known: &Arc<Catalog>,
 ) -> Result<ledger_journal::Recovered, Box<dyn StdError>> {
     let bytes = fs::read(path)?;
-    let room = ledger_journal::recover_sharing(&bytes, known)?;
+    let room = ledger_journal::recover_sharing(&bytes, &ledger_journal::Catalogs::with(known.clone()))?;
     if room.good_bytes < bytes.len() {
         let torn_bytes = bytes.len() - room.good_bytes;
         tracing::warn!(path = %path.display(), bytes = torn_bytes, "cutting off a journal's torn tail");

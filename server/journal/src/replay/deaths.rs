@@ -45,10 +45,10 @@ struct Line {
     landed: f64,
 }
 
-pub fn recap(log: &str) -> impl Iterator<Item = Death> {
+pub fn recap(log: impl Iterator<Item = String>) -> impl Iterator<Item = Death> {
     let mut lives = HashMap::<String, VecDeque<RecapHit>>::new();
     // Lines of other shapes are of other events.
-    log.lines().filter_map(|line| serde_json::from_str(line).ok()).filter_map(move |line| {
+    log.filter_map(|line| serde_json::from_str(&line).ok()).filter_map(move |line| {
         let Line { tick, event, target, source, cause, amount, absorbed, landed } = line;
         match event.as_str() {
             "damage" | "heal" => {
@@ -59,6 +59,7 @@ pub fn recap(log: &str) -> impl Iterator<Item = Death> {
                 hits.push_back(RecapHit { tick, is_heal: event == "heal", source, cause, amount, absorbed, landed });
                 None
             }
+            "despawned" => lives.remove(&target).and(None),
             "died" => {
                 let hits = lives.remove(&target).unwrap_or_default().into();
                 Some(Death { tick, victim: target, killer: source, cause, hits })

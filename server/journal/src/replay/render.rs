@@ -8,7 +8,8 @@ use ledger_room::SpectatorRecorder;
 use ledger_sim::{ActorId, ActorView, Event, Mode, RULES_VERSION, STEPS_PER_SECOND, Sim, Tick, from_micros};
 use serde_json::{Value, json};
 
-use super::{MAX_FIGHT_STEPS, MAX_PART_BYTES, Outcome, SeatSummary, Summary, stream};
+use super::parts::{CHUNK_BYTES, KEYFRAMES, LOG, STREAM};
+use super::summary::{Outcome, SeatSummary, Summary};
 use crate::progress::Progress;
 use crate::record::Step;
 use crate::{Error, rerun};
@@ -18,77 +19,68 @@ const STEPS_PER_KEYFRAME: u64 = 5 * STEPS_PER_SECOND;
 const MAX_PLAYERS: usize = 16;
 const IN_MEMORY: &str = "JSON values can be written to memory";
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Rendering {
+pub struct Rendered {
+    /// The [`Summary`], as JSON.
     pub summary: String,
-    pub log: String,
-    pub keyframes: String,
-    pub stream: Vec<u8>,
+    /// How many state hashes were compared.
+    pub hashes: usize,
 }
 
-impl Rendering {
-    pub fn compare(&self, other: &Self) -> Result<(), Error> {
-        let parts = [
-            ("log", &self.log, &other.log),
-            ("list of keyframes", &self.keyframes, &other.keyframes),
-            ("summary", &self.summary, &other.summary),
-        ];
-        parts.into_iter().find(|(_, ours, theirs)| ours != theirs).map_or(Ok(()), |(part, ours, theirs)| {
-            let line = 1 + ours.lines().zip(theirs.lines()).take_while(|(ours, theirs)| ours == theirs).count();
-            Err(Error::Mismatch { part, line })
-        })?;
-        stream::compare(&self.stream, &other.stream)
-    }
-}
-
-pub fn render(room: &str, attempt: u64, mut sim: Sim, steps: &[Step]) -> Result<(Summary, Rendering), Error> {
+/// Gives `sink` the log, the keyframes and the spectator's stream, a chunk at a time.
+pub fn render(
+    room: &str,
+    attempt: u64,
+    mut sim: Sim,
+    steps: impl Iterator<Item = Result<Step<'static>, Error>>,
+    mut sink: impl FnMut(u8, &[u8]) -> Result<(), Error>,
+) -> Result<Rendered, Error> {
     let Mode::Encounter(encounter) = sim.setup().mode else { return Err(Error::NoSuchFight(attempt)) };
-    let (catalog, seed) = (sim.catalog().clone(), sim.seed_of(attempt));
+    let (catalog, seed, logged_from) = (sim.catalog().clone(), sim.seed_of(attempt), sim.now());
     let (encounter, rate) = (catalog.encounters[encounter].name.clone(), catalog.rate);
-    let (logged_from, last_step) = (sim.now(), sim.steps().saturating_add(MAX_FIGHT_STEPS));
 
     let mut log = Log::new(&catalog, Vec::new());
     let begin = json!({"encounter": encounter, "seed": seed.to_string(), "attempt": attempt, "rate": rate});
     log.line(logged_from, "begin", begin).expect(IN_MEMORY);
     sim.clear_output();
     let mut recorder = SpectatorRecorder::new(room, &mut sim);
-    let mut renderer = Renderer::new(log, attempt, &sim);
+    let (mut renderer, mut hashes) = (Renderer::new(log, attempt, &sim), 0);
+    let mut flush = |renderer: &mut Renderer, stream: &mut Vec<u8>, beyond: usize| {
+        let parts = [(LOG, renderer.log.get_mut()), (KEYFRAMES, &mut renderer.keyframes), (STREAM, stream)];
+        let mut full = parts.into_iter().filter(|(_, chunk)| chunk.len() > beyond);
+        full.try_for_each(|(tag, chunk)| sink(tag, &std::mem::take(chunk)))
+    };
     for step in steps {
-        if !step.follows(sim.steps()) {
-            return Err(Error::BadInputs("a step is out of order"));
-        }
-        if step.step > last_step || renderer.is_full() || recorder.stream_bytes() > MAX_PART_BYTES {
-            return Err(Error::TooLong);
-        }
-        rerun::run(&mut sim, step, |sim| {
-            renderer.watch(sim);
-            if recorder.stream_bytes() <= MAX_PART_BYTES {
+        let (step, mut flushed) = (step?, Ok(()));
+        step.check_follows(sim.steps())?;
+        rerun::run(&mut sim, &step, |sim| {
+            if flushed.is_ok() {
+                renderer.watch(sim);
                 recorder.record(sim);
+                flushed = flush(&mut renderer, recorder.stream_mut(), CHUNK_BYTES);
             }
         });
+        flushed?;
         // A replay cannot run the attempt after its own, since it does not hold that one's key.
         if Progress::of(&sim).attempt <= attempt {
-            rerun::check(&sim, step)?;
+            rerun::check(&sim, &step)?;
+            hashes += usize::from(step.hash.is_some());
         }
     }
+    let (started, (ended, outcome)) = renderer.started.zip(renderer.end).ok_or(Error::NoSuchFight(attempt))?;
     renderer.keyframe(&sim);
-    let Renderer { mut log, keyframes, seats, started, end, .. } = renderer;
-    let (started, (ended, outcome)) = started.zip(end).ok_or(Error::NoSuchFight(attempt))?;
-    log.line(sim.now(), "end", json!({"state_hash": format!("{:016x}", sim.state_hash())})).expect(IN_MEMORY);
+    let end = json!({"state_hash": format!("{:016x}", sim.state_hash())});
+    renderer.log.line(sim.now(), "end", end).expect(IN_MEMORY);
+    flush(&mut renderer, &mut recorder.finish(&mut sim), 0)?;
 
-    let (rules_version, room) = (RULES_VERSION, room.to_owned());
+    let (rules_version, room, seats) = (RULES_VERSION, room.to_owned(), renderer.seats);
     let summary =
         Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
-    let log = String::from_utf8(log.into_inner()).expect(IN_MEMORY);
-    let stream = recorder.finish(&mut sim);
-    let rendering =
-        Rendering { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), log, keyframes, stream };
-    Ok((summary, rendering))
+    Ok(Rendered { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), hashes })
 }
 
 struct Renderer<'c> {
     log: Log<'c, Vec<u8>>,
-    keyframes: String,
+    keyframes: Vec<u8>,
     keyframe_step: u64,
     attempt: u64,
     /// The attempt that the events so far are of, since one step may end an attempt and begin the next.
@@ -113,14 +105,7 @@ impl<'c> Renderer<'c> {
         renderer
     }
 
-    fn is_full(&self) -> bool {
-        self.log.get_ref().len().max(self.keyframes.len()) > MAX_PART_BYTES
-    }
-
     fn watch(&mut self, sim: &Sim) {
-        if self.is_full() {
-            return;
-        }
         self.log.observe(sim).expect(IN_MEMORY);
         for (tick, event) in &sim.output().events {
             if let Event::Standing(standing) = event {
@@ -169,8 +154,8 @@ impl<'c> Renderer<'c> {
 
     fn keyframe(&mut self, sim: &Sim) {
         let entities: Vec<_> = sim.actors().map(|actor| self.describe(sim, actor)).collect();
-        self.keyframes += &json!({"tick": sim.now(), "step": sim.steps(), "entities": entities}).to_string();
-        self.keyframes.push('\n');
+        let keyframe = json!({"tick": sim.now(), "step": sim.steps(), "entities": entities});
+        self.keyframes.extend(format!("{keyframe}\n").bytes());
         self.keyframe_step = sim.steps();
     }
 

@@ -4,24 +4,20 @@ use ledger_wire::{Replica, Splitter, Update};
 
 use crate::Error;
 
-/// So that a splitter holds a message or so, and not a second copy of the stream.
-const CHUNK_BYTES: usize = 64 << 10;
-
-struct Playback<'a> {
-    unread: &'a [u8],
+struct Playback {
     splitter: Splitter,
     replica: Replica,
     /// What is left of the last message's updates.
     updates: std::vec::IntoIter<Update>,
 }
 
-impl<'a> Playback<'a> {
-    fn new(unread: &'a [u8]) -> Self {
-        Self { unread, splitter: Splitter::for_server_messages(), replica: Replica::new(), updates: Default::default() }
+impl Playback {
+    fn new() -> Self {
+        Self { splitter: Splitter::for_server_messages(), replica: Replica::new(), updates: Default::default() }
     }
 
-    /// None at the end of a sound stream.
-    fn next_event(&mut self) -> Result<Option<Update>, Error> {
+    /// None once the chunks have run out.
+    fn next_event(&mut self, mut chunks: impl Iterator<Item: AsRef<[u8]>>) -> Result<Option<Update>, Error> {
         let malformed = |_| Error::BadStream("a message is malformed");
         loop {
             if let Some(event) = self.updates.find(|update| matches!(update, Update::Event { .. })) {
@@ -31,12 +27,10 @@ impl<'a> Playback<'a> {
                 let mut updates = Vec::new();
                 self.replica.apply(message, &mut updates).map_err(malformed)?;
                 self.updates = updates.into_iter();
-            } else if self.unread.is_empty() {
-                return self.check_end().map(|()| None);
+            } else if let Some(chunk) = chunks.next() {
+                self.splitter.push(chunk.as_ref());
             } else {
-                let (chunk, rest) = self.unread.split_at(self.unread.len().min(CHUNK_BYTES));
-                self.splitter.push(chunk);
-                self.unread = rest;
+                return Ok(None);
             }
         }
     }
@@ -49,20 +43,42 @@ impl<'a> Playback<'a> {
     }
 }
 
-pub fn check(stream: &[u8]) -> Result<(), Error> {
-    let mut playback = Playback::new(stream);
-    while playback.next_event()?.is_some() {}
-    Ok(())
+pub fn check(mut chunks: impl Iterator<Item = Vec<u8>>) -> Result<(), Error> {
+    let mut playback = Playback::new();
+    while playback.next_event(&mut chunks)?.is_some() {}
+    playback.check_end()
 }
 
-/// By events and not by bytes, since a later build may add facts, or spell them otherwise, under the same rules.
-pub fn compare(recorded: &[u8], rerun: &[u8]) -> Result<(), Error> {
-    let (mut recorded, mut rerun) = (Playback::new(recorded), Playback::new(rerun));
-    loop {
-        match (recorded.next_event()?, rerun.next_event()?) {
-            (None, None) => return Ok(()),
-            (one, other) if one != other => return Err(Error::BadStream("its events are not what the inputs give")),
-            _ => {}
+/// Compares by events and not by bytes, since a later build may add facts, or encode them otherwise.
+pub struct Comparison<I> {
+    chunks: I,
+    recorded: Playback,
+    rerun: Playback,
+}
+
+impl<I: Iterator<Item = Vec<u8>>> Comparison<I> {
+    pub fn new(chunks: I) -> Self {
+        Self { chunks, recorded: Playback::new(), rerun: Playback::new() }
+    }
+
+    /// Takes the next chunk of the stream as it is made again.
+    pub fn compare(&mut self, chunk: &[u8]) -> Result<(), Error> {
+        let mut chunk = std::iter::once(chunk);
+        while let Some(event) = self.rerun.next_event(&mut chunk)? {
+            self.expect(Some(event))?;
         }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.expect(None)
+    }
+
+    fn expect(&mut self, event: Option<Update>) -> Result<(), Error> {
+        let recorded = self.recorded.next_event(&mut self.chunks)?;
+        if recorded.is_none() {
+            self.recorded.check_end()?;
+        }
+        if recorded == event { Ok(()) } else { Err(Error::BadStream("its events are not what the inputs give")) }
     }
 }

@@ -103,7 +103,7 @@ static JOURNAL: LazyLock<Vec<u8>> = LazyLock::new(|| {
     room.turn(70);
     room.journal
 });
-static REPLAY: LazyLock<Vec<u8>> = LazyLock::new(|| Replay::from_journal(&JOURNAL, 1).unwrap().to_bytes());
+static REPLAY: LazyLock<Vec<u8>> = LazyLock::new(|| crate::replay_file(&JOURNAL, 1).unwrap());
 
 /// Where, how many bytes go, and what takes their place.
 type Splice = (Index, usize, Vec<u8>);
@@ -129,7 +129,7 @@ proptest! {
         for journal in [&JOURNAL[..], FORMAT_1] {
             let journal = tamper::edit(journal, |records| mutate(&mut record.get_mut(records).1, splice.clone()));
             prop_assert_ne!(recover(&journal).err(), Some(Error::Panicked));
-            prop_assert_ne!(Replay::from_journal(&journal, 1).err(), Some(Error::Panicked));
+            prop_assert_ne!(crate::replay_of(&journal, 1).err(), Some(Error::Panicked));
         }
     }
 
@@ -138,9 +138,9 @@ proptest! {
         let file = tamper::edit_part(&REPLAY, *tag.get(b"MLKVP"), |part| mutate(part, splice));
         if let Ok(replay) = Replay::from_bytes(&file) {
             prop_assert!(replay.deaths().count() <= 1);
-            let (verified, original) = (replay.verify(), Replay::from_bytes(&REPLAY).unwrap());
+            let (verified, original) = (replay.verify(), Replay::from_bytes(&REPLAY[..]).unwrap());
             prop_assert_ne!(&verified, &Err(Error::Panicked));
-            let is_same = replay.log() == original.log() && replay.summary().seats == original.summary().seats;
+            let is_same = replay.log().eq(original.log()) && replay.summary().seats == original.summary().seats;
             prop_assert!(is_same || verified.is_err());
         }
     }

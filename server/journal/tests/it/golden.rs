@@ -35,7 +35,7 @@ fn write_missing_files() {
     };
     let (encounter, arena) = (every_type::encounter().journal, every_type::arena().journal);
     let format = encounter[8];
-    write(&format!("v{format}.replay"), &Replay::from_journal(&encounter, 1).unwrap().to_bytes());
+    write(&format!("v{format}.replay"), &crate::replay_file(&encounter, 1).unwrap());
     write(&format!("v{format}-encounter.journal"), &encounter);
     write(&format!("v{format}-arena.journal"), &arena);
     write(&format!("v{format}-troubles.journal"), &every_type::troubles().journal);
@@ -119,12 +119,12 @@ fn a_journal_of_format_1_goes_on_in_format_2() {
 
 #[test]
 fn a_fight_that_ended_under_other_rules_is_not_told_anew() {
-    assert_eq!(Replay::from_journal(&golden("v1-encounter.journal"), 1), Err(Error::OtherRules(1)));
+    assert_eq!(crate::replay_of(&golden("v1-encounter.journal"), 1), Err(Error::OtherRules(1)));
 }
 
 #[test]
 fn a_replay_of_format_1_opens_and_cannot_be_compared() {
-    let replay = Replay::from_bytes(&golden("v1.replay")).unwrap();
+    let replay = Replay::from_bytes(golden("v1.replay")).unwrap();
     let summary = replay.summary();
     assert_eq!((summary.outcome, summary.seats[0].damage, summary.started), (Outcome::Won, 60.0, 30));
     assert_eq!(replay.deaths().map(|death| death.victim).collect::<Vec<_>>(), ["Ogre#3"]);
@@ -134,7 +134,7 @@ fn a_replay_of_format_1_opens_and_cannot_be_compared() {
 
 #[test]
 fn a_replay_of_format_2_opens_and_verifies_under_its_own_rules() {
-    let replay = Replay::from_bytes(&golden("v2.replay")).unwrap();
+    let replay = Replay::from_bytes(golden("v2.replay")).unwrap();
     let summary = replay.summary();
     assert_eq!((summary.outcome, &summary.seats[1].players[..]), (Outcome::Won, &["Zoë".to_owned()][..]));
     let other_rules = (summary.rules_version != RULES_VERSION).then_some(Error::OtherRules(summary.rules_version));

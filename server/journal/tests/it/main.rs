@@ -1,14 +1,16 @@
 mod damage;
 mod every_type;
 mod golden;
+mod long_fights;
 mod recovery;
 mod replays;
+mod secrets;
 mod streams;
 mod tamper;
 
 use std::sync::Arc;
 
-use ledger_journal::Recorder;
+use ledger_journal::{Error, Recorder, Replay, write_replay};
 use ledger_lang::{Catalog, Memory, compile};
 use ledger_sim::{ActorId, Input, Intent, Join, Mode, Order, SeatId, Setup, Sim, Target};
 
@@ -17,6 +19,15 @@ const OGRE: ActorId = ActorId(3);
 fn catalog(root: &str, files: &[(&str, &str)]) -> Arc<Catalog> {
     let checked = compile(root, &Memory::new(files.iter().copied()));
     Arc::new(checked.value.unwrap_or_else(|| panic!("{}", checked.diagnostics.render(false))))
+}
+
+fn replay_file(journal: &[u8], attempt: u64) -> Result<Vec<u8>, Error> {
+    let mut file = Vec::new();
+    write_replay(std::io::Cursor::new(journal), attempt, &mut file).map(|()| file)
+}
+
+fn replay_of(journal: &[u8], attempt: u64) -> Result<Replay, Error> {
+    Replay::from_bytes(replay_file(journal, attempt)?)
 }
 
 /// A room that is recorded as a host would record it.

@@ -1,6 +1,6 @@
 //! A journal gives its room back.
 
-use ledger_journal::{Error, Recorder, recover};
+use ledger_journal::{Catalogs, Error, Recorder, recover};
 use ledger_sim::{Input, Join, Mode, RULES_VERSION, Setup, Sim};
 
 use crate::{RecordedRoom, tamper};
@@ -40,7 +40,7 @@ fn a_room_shares_a_known_catalog_only_if_it_is_its_own() {
     room.join("Ada");
     room.turn(100);
     for (known, is_shared) in [(room.sim.catalog(), true), (&other, false)] {
-        let sim = ledger_journal::recover_sharing(&room.journal, known).unwrap().sim;
+        let sim = ledger_journal::recover_sharing(&room.journal, &Catalogs::with(known.clone())).unwrap().sim;
         assert_eq!(std::sync::Arc::ptr_eq(sim.catalog(), known), is_shared);
         assert_eq!(sim.state_hash(), room.sim.state_hash());
     }
@@ -100,4 +100,26 @@ fn a_torn_journal_goes_on_once_it_is_cut() {
     room.sim = recovered.sim;
     room.jab();
     assert_eq!(recover(&room.journal).unwrap().sim.state_hash(), room.sim.state_hash());
+}
+
+#[test]
+fn rooms_of_the_same_earlier_catalog_share_one_copy() {
+    let catalogs = Catalogs::default();
+    let [one, other] = [arena(), RecordedRoom::spar()]
+        .map(|room| ledger_journal::recover_sharing(&room.journal, &catalogs).unwrap().sim);
+    assert!(std::sync::Arc::ptr_eq(one.catalog(), other.catalog()));
+}
+
+#[test]
+fn steps_that_were_recorded_under_other_rules_are_run_on_under_these() {
+    let mut room = arena();
+    room.turn(70);
+    // An input that is not recorded stands for rules that gave another result.
+    room.sim.apply(&Input::Join(Join::default()));
+    (0..6).for_each(|_| room.turn(30));
+    let version = |version| [b"rules_version", &[version as u8][..]].concat();
+    let journal =
+        tamper::edit(&room.journal, |records| tamper::replace(&mut records[1].1, &version(RULES_VERSION), &version(1)));
+    let recovered = recover(&journal).unwrap();
+    assert_eq!((recovered.sim.steps(), recovered.rules_version), (250, 1));
 }

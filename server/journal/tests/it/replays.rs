@@ -9,15 +9,13 @@ use crate::{RecordedRoom, catalog, tamper};
 /// By way of its file, and verified.
 #[track_caller]
 fn replay(room: &RecordedRoom, attempt: u64) -> Replay {
-    let made = Replay::from_journal(&room.journal, attempt).unwrap();
-    let read = Replay::from_bytes(&made.to_bytes()).unwrap();
-    assert_eq!(read.log(), made.log());
+    let read = crate::replay_of(&room.journal, attempt).unwrap();
     assert!(read.verify().unwrap() >= 1);
     read
 }
 
-fn lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+fn lines(text: impl Iterator<Item = String>) -> Vec<Value> {
+    text.map(|line| serde_json::from_str(&line).unwrap()).collect()
 }
 
 #[test]
@@ -50,7 +48,7 @@ fn each_attempt_has_its_own_replay_however_it_ends() {
     assert_eq!((summaries[1].seats[0].taken, summaries[2].seats[0].taken, taken > 0.0), (60.0, taken, true));
     assert!(summaries.iter().all(|each| each.logged_from <= each.started));
     for attempt in [0, 4, 5, u64::MAX] {
-        assert_eq!(Replay::from_journal(&room.journal, attempt), Err(Error::NoSuchFight(attempt)));
+        assert_eq!(crate::replay_of(&room.journal, attempt), Err(Error::NoSuchFight(attempt)));
     }
 }
 
@@ -78,7 +76,7 @@ fn a_crash_in_mid_fight_leaves_no_mark() {
     room.sim = recover(&room.journal).unwrap().sim;
     room.recorder = Recorder::resume(&room.sim, &mut room.journal);
     room.win();
-    assert_eq!(replay(&room, 1).log(), replay(&RecordedRoom::won(), 1).log());
+    assert_eq!(lines(replay(&room, 1).log()), lines(replay(&RecordedRoom::won(), 1).log()));
 }
 
 #[test]
@@ -103,9 +101,9 @@ fn a_journal_begun_in_mid_fight_gives_the_rest_and_the_whole_meter() {
 #[test]
 fn a_tampered_replay_fails() {
     let room = RecordedRoom::won();
-    let file = replay(&room, 1).to_bytes();
+    let file = crate::replay_file(&room.journal, 1).unwrap();
     let verify = |tag, old: &[u8], new: &[u8]| {
-        Replay::from_bytes(&tamper::edit_part(&file, tag, |part| tamper::replace(part, old, new))).unwrap().verify()
+        Replay::from_bytes(tamper::edit_part(&file, tag, |part| tamper::replace(part, old, new))).unwrap().verify()
     };
     assert!(matches!(verify(b'P', b"Ada", b"Eve"), Err(Error::Diverged { step: 31, .. })));
     let last_hash = verify(b'P', &room.sim.state_hash().to_be_bytes(), &[1; 8]);
@@ -120,10 +118,15 @@ fn a_tampered_replay_fails() {
 fn a_replay_of_other_rules_can_be_viewed_but_not_compared() {
     let original = replay(&RecordedRoom::won(), 1);
     let version = |version| format!("\"rules_version\": {version}").into_bytes();
-    let file = tamper::edit_part(&original.to_bytes(), b'P', |part| *part = b"inputs of another day".into());
+    let file = tamper::edit_part(&crate::replay_file(&RecordedRoom::won().journal, 1).unwrap(), b'P', |part| {
+        *part = b"inputs of another day".into()
+    });
     let file = tamper::edit_part(&file, b'M', |part| tamper::replace(part, &version(RULES_VERSION), &version(0)));
     let old = Replay::from_bytes(&file).unwrap();
-    assert_eq!((old.log(), old.deaths().count(), old.verify()), (original.log(), 1, Err(Error::OtherRules(0))));
+    assert_eq!(
+        (lines(old.log()), old.deaths().count(), old.verify()),
+        (lines(original.log()), 1, Err(Error::OtherRules(0)))
+    );
 }
 
 #[test]

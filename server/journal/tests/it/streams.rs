@@ -40,7 +40,7 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
         recorder.record(room.sim(), room.inputs(), &mut journal);
         room.outgoing_to(spectator).inspect(|message| message.write_to(&mut live));
     }
-    let stream = Replay::from_journal(&journal, 1).unwrap().into_stream().unwrap();
+    let stream = crate::replay_of(&journal, 1).unwrap().into_stream().unwrap();
     let ((live, heard), (replayed, told)) = (watch(&live), watch(&stream));
     assert!(heard.len() > 100 && heard == told, "{} and {}", heard.len(), told.len());
     assert!(live.facts().eq(replayed.facts()));
@@ -50,8 +50,8 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
 
 #[test]
 fn an_unsound_stream_is_neither_shown_nor_verified() {
-    let file = Replay::from_journal(&RecordedRoom::won().journal, 1).unwrap().to_bytes();
-    let forged = |change: fn(&mut Vec<u8>)| Replay::from_bytes(&tamper::edit_part(&file, b'V', change)).unwrap();
+    let file = crate::replay_file(&RecordedRoom::won().journal, 1).unwrap();
+    let forged = |change: fn(&mut Vec<u8>)| Replay::from_bytes(tamper::edit_part(&file, b'V', change)).unwrap();
     for (replay, why) in [
         (forged(Vec::clear), "it is cut short"),
         (forged(|stream| _ = stream.pop()), "it is cut short"),

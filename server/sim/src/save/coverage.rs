@@ -57,12 +57,12 @@ fn every_saved_field_and_variant_is_in_a_golden_journal() {
             continue;
         }
         let records = records(&journal);
-        let sources: Sources = Decoder::new(&Default::default()).decode(&records[0]["sources"]).unwrap();
-        let catalog = ledger_lang::compile(&sources.files[0].path, &sources).value.unwrap();
+        let sources: Sources = Decoder::new(Default::default()).decode(&records[0]["sources"]).unwrap();
+        let catalog = std::sync::Arc::new(ledger_lang::compile(&sources.files[0].path, &sources).value.unwrap());
         for record in &records[1..] {
             match record["state"].as_slice() {
                 Some(state) => drop(Snapshot::from_bytes(&catalog, state).unwrap()),
-                None => drop(Decoder::new(&catalog).decode::<Vec<(u64, Input)>>(&record["inputs"]).unwrap()),
+                None => drop(Decoder::new(catalog.clone()).decode::<Vec<(u64, Input)>>(&record["inputs"]).unwrap()),
             }
         }
     }

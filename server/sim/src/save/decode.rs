@@ -1,6 +1,7 @@
 //! Reads a [`Tree`] as a serde type: a missing field is zero, a name is an id, and an unknown field is an error.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::IdKind;
@@ -11,15 +12,19 @@ use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use super::{Error, Tree, read_tree};
 
 /// Reads values whose ids are those of one catalog.
-pub struct Decoder<'c> {
-    catalog: &'c Catalog,
+pub struct Decoder {
+    catalog: Arc<Catalog>,
     /// Each kind's names are indexed when the first is met.
     ids: RefCell<FxHashMap<IdKind, FxHashMap<String, u32>>>,
 }
 
-impl<'c> Decoder<'c> {
-    pub fn new(catalog: &'c Catalog) -> Self {
+impl Decoder {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
         Self { catalog, ids: RefCell::default() }
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
     }
 
     /// Takes one value from the front of `bytes`.
@@ -49,7 +54,7 @@ impl<'c> Decoder<'c> {
 #[derive(Clone, Copy)]
 struct Node<'a> {
     tree: &'a Tree,
-    decoder: &'a Decoder<'a>,
+    decoder: &'a Decoder,
 }
 
 static ZERO: Tree = Tree::Nil;

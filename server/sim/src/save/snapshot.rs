@@ -3,6 +3,8 @@
 //! Three little-endian `u64`s come first: the format, the catalog's fingerprint and a checksum of the body. The body is
 //! the room, its secret and each entity, in MessagePack, compressed with DEFLATE. Indexes are left out and built again.
 
+use std::sync::Arc;
+
 use ledger_lang::Catalog;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
@@ -67,7 +69,7 @@ impl Snapshot<&Room, ComponentsRef<'_>> {
 }
 
 impl Snapshot {
-    pub fn from_bytes(catalog: &Catalog, mut bytes: &[u8]) -> Result<Self, RestoreError> {
+    pub fn from_bytes(catalog: &Arc<Catalog>, mut bytes: &[u8]) -> Result<Self, RestoreError> {
         let mut word = || {
             let (word, rest) = bytes.split_first_chunk().ok_or(RestoreError::Damaged)?;
             bytes = rest;
@@ -83,7 +85,7 @@ impl Snapshot {
         if made_with != fingerprint(catalog) {
             return Err(RestoreError::OtherCatalog);
         }
-        let decoder = Decoder::new(catalog);
+        let decoder = Decoder::new(catalog.clone());
         let mut snapshot: Self =
             if format == 1 { decoder.decode(&format1::snapshot(bytes)?)? } else { read_body(bytes, &decoder)? };
         for (_, components) in &mut snapshot.actors {

@@ -1,8 +1,11 @@
 mod brawl;
+mod budget;
 mod endings;
+mod players;
 mod plays;
 mod properties;
 mod queries;
 mod seats;
+mod set_up;
 mod snapshots;
 mod watching;
