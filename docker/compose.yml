@@ -17,6 +17,7 @@ services:
     environment:
       LEDGER_SAN: server,${SAN:-localhost}
       LEDGER_TOKEN_KEY: /run/secrets/token-key.pub
+      LEDGER_AUDIENCE: ${AUDIENCE:-compose}
       LEDGER_ADMIN_SECRET_FILE: /run/secrets/admin-secret
       LEDGER_DRAIN_GRACE: 5s
       LEDGER_WEB: 0.0.0.0:8080
@@ -40,6 +41,7 @@ services:
       - --server=server:4433
       - --ca=/run/secrets/cert.pem
       - --token-key=/run/secrets/token-key.pem
+      - --audience=${AUDIENCE:-compose}
       - --raids=${RAIDS:-1}
       - --room=raid
       - --stand-in

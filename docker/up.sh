@@ -54,7 +54,8 @@ chmod 644 "$SECRETS/cert.pem"
 compose ${MONITORING:+--profile monitoring} up --detach
 
 token=$(docker run --rm --interactive --network none "${IMAGE:-ledger}:${TAG:-latest}" \
-    token mint --key /dev/stdin --player Visitor --room raid --valid-for 1h <"$SECRETS/token-key.pem")
+    token mint --key /dev/stdin --audience "${AUDIENCE:-compose}" --player Visitor --room raid --valid-for 1h \
+    <"$SECRETS/token-key.pem")
 page=$(docker port "$server" 8080/tcp | head -n 1)
 echo "page     http://127.0.0.1:${page##*:}/#token=$token"
 echo "players  $(docker port "$server" 4433/udp | head -n 1), trusting $SECRETS/cert.pem"

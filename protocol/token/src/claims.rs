@@ -1,9 +1,12 @@
 //! What a token says.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// No time in a token may be later. In seconds this is past the year 5000, and in milliseconds it is in 1973.
+pub(crate) const MAX_SECONDS: u64 = 100_000_000_000;
 
 /// A token's payload. A backend may add claims of its own, which are ignored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,10 +51,11 @@ impl Claims {
         room: impl Into<String>,
         valid_for: Duration,
     ) -> Self {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
             audiences: vec![audience.into()],
             player: player.into(),
-            expires: jsonwebtoken::get_current_timestamp().saturating_add(valid_for.as_secs()),
+            expires: now.saturating_add(valid_for).as_secs().min(MAX_SECONDS),
             room: room.into(),
             encounter: None,
             seat: None,

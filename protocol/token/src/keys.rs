@@ -2,12 +2,16 @@
 
 use std::fmt;
 
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use pem::{EncodeConfig, LineEnding, Pem};
 use ring::rand::SystemRandom;
-use ring::signature::{Ed25519KeyPair, KeyPair};
+use ring::signature::{
+    ECDSA_P256_SHA256_FIXED, ED25519, Ed25519KeyPair, KeyPair, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey,
+    VerificationAlgorithm,
+};
 
-use crate::{Claims, provider};
+use crate::claims::Claims;
 
 // DER is canonical, so each kind of key has one fixed start (RFC 8410, 5480 and 3279).
 const ED25519_PRIVATE: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
@@ -25,9 +29,21 @@ pub enum KeyError {
     /// The text holds no PEM block.
     #[error("it holds no key in PEM form")]
     NotPem,
-    /// The text holds more than one PEM block.
-    #[error("it holds several keys: give each a file of its own")]
+    /// The text holds more than one PEM block, where one key is needed.
+    #[error("it holds several keys, and only one can be used here")]
     Several,
+    /// A PEM block has no end.
+    #[error("a key in it is cut short")]
+    Truncated,
+    /// An X.509 certificate was given in place of its key.
+    #[error("it holds a certificate: take the key out with `openssl x509 -pubkey -noout -in FILE`")]
+    Certificate,
+    /// A JSON Web Key, or a set of them, was given in place of PEM.
+    #[error(
+        "it holds a JWK or a JWKS: convert each key to PEM, for example with Node's \
+         `crypto.createPublicKey({{key, format: 'jwk'}}).export({{type: 'spki', format: 'pem'}})`"
+    )]
+    Jwks,
     /// A private key was given where a public one is needed.
     #[error("it holds a private key, which a server must not have: give it the public key")]
     Private,
@@ -52,15 +68,13 @@ impl SigningKey {
     /// # Panics
     /// If the operating system gives no random bytes.
     pub fn generate() -> Self {
-        let seed: [u8; 32] =
-            ring::rand::generate(&SystemRandom::new()).expect("the system gives random bytes").expose();
         // This is the first version of PKCS #8, since many libraries cannot read the second, which ring writes.
-        Self::from_pkcs8([ED25519_PRIVATE, &seed].concat()).expect("any seed is a key")
+        Self::from_pkcs8([ED25519_PRIVATE, &random_bytes()].concat()).expect("any seed is a key")
     }
 
     /// Reads a PKCS #8 key. The text may begin with a byte-order mark.
     pub fn from_pem(text: &str) -> Result<Self, KeyError> {
-        Self::from_pkcs8(only_block(text)?.into_contents())
+        Self::from_pkcs8(only(blocks(text)?)?.into_contents())
     }
 
     fn from_pkcs8(pkcs8: Vec<u8>) -> Result<Self, KeyError> {
@@ -80,14 +94,20 @@ impl SigningKey {
 
     /// Returns the key that verifies this key's tokens.
     pub fn public_key(&self) -> PublicKey {
-        PublicKey { algorithm: Algorithm::EdDSA, key: DecodingKey::from_ed_der(&self.public) }
+        PublicKey { algorithm: Algorithm::EdDSA, key: self.public.clone() }
     }
 
-    /// Signs claims, and returns the token.
+    /// Signs claims, and returns the token. It adds a random `jti`, so that no two tokens are taken for the same one.
+    ///
+    /// # Panics
+    /// If the operating system gives no random bytes.
     pub fn mint(&self, claims: &Claims) -> String {
-        provider::install();
-        jsonwebtoken::encode(&Header::new(Algorithm::EdDSA), claims, &EncodingKey::from_ed_der(&self.pkcs8))
-            .expect("claims are JSON, and the key was checked")
+        let encode = |bytes: &[u8]| BASE64_URL_SAFE_NO_PAD.encode(bytes);
+        let mut payload = serde_json::to_value(claims).expect("claims are JSON");
+        payload["jti"] = encode(&random_bytes()[..16]).into();
+        let message = [br#"{"typ":"JWT","alg":"EdDSA"}"#, payload.to_string().as_bytes()].map(encode).join(".");
+        let pair = Ed25519KeyPair::from_pkcs8_maybe_unchecked(&self.pkcs8).expect("the key was checked");
+        format!("{message}.{}", encode(pair.sign(message.as_bytes()).as_ref()))
     }
 }
 
@@ -97,36 +117,68 @@ impl fmt::Debug for SigningKey {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Algorithm {
+    EdDSA,
+    ES256,
+    RS256,
+}
+
 /// A key that verifies tokens. Its kind fixes the algorithm, whatever a token's header says.
 #[derive(Clone)]
 pub struct PublicKey {
-    pub(crate) algorithm: Algorithm,
-    pub(crate) key: DecodingKey,
+    algorithm: Algorithm,
+    key: Vec<u8>,
 }
 
 impl PublicKey {
     /// Reads an Ed25519 key for EdDSA, a P-256 key for ES256, or an RSA key for RS256. The text may begin with a byte-
     /// order mark.
     pub fn from_pem(text: &str) -> Result<Self, KeyError> {
+        only(Self::all_from_pem(text)?)
+    }
+
+    /// Reads one or more keys, each as [`Self::from_pem`] does. It fails if any of them cannot be used.
+    pub fn all_from_pem(text: &str) -> Result<Vec<Self>, KeyError> {
         if text.contains("PRIVATE KEY-----") {
             return Err(KeyError::Private);
         }
-        let block = only_block(text)?;
-        let key = match block.tag() {
-            "PUBLIC KEY" => Self::from_key_info(block.contents()),
-            "RSA PUBLIC KEY" => Self::from_rsa(block.contents()),
-            _ => None,
+        if text.contains("\"kty\"") {
+            return Err(KeyError::Jwks);
+        }
+        let read = |block: &Pem| match block.tag() {
+            "PUBLIC KEY" => Self::from_key_info(block.contents()).ok_or(KeyError::UnsupportedPublic),
+            "RSA PUBLIC KEY" => Self::from_rsa(block.contents()).ok_or(KeyError::UnsupportedPublic),
+            "CERTIFICATE" => Err(KeyError::Certificate),
+            _ => Err(KeyError::UnsupportedPublic),
         };
-        key.ok_or(KeyError::UnsupportedPublic)
+        blocks(text)?.iter().map(read).collect()
+    }
+
+    /// Tells whether a header's `alg` names this key's algorithm. RFC 9864 renames `EdDSA` to `Ed25519`.
+    pub(crate) fn has_algorithm(&self, name: &str) -> bool {
+        matches!(
+            (self.algorithm, name),
+            (Algorithm::EdDSA, "EdDSA" | "Ed25519") | (Algorithm::ES256, "ES256") | (Algorithm::RS256, "RS256")
+        )
+    }
+
+    pub(crate) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
+        let scheme: &'static dyn VerificationAlgorithm = match self.algorithm {
+            Algorithm::EdDSA => &ED25519,
+            Algorithm::ES256 => &ECDSA_P256_SHA256_FIXED,
+            Algorithm::RS256 => &RSA_PKCS1_2048_8192_SHA256,
+        };
+        UnparsedPublicKey::new(scheme, &self.key).verify(message, signature).is_ok()
     }
 
     fn from_key_info(der: &[u8]) -> Option<Self> {
         let point = |start, length| der.strip_prefix(start).filter(|point| point.len() == length);
         if let Some(point) = point(ED25519_PUBLIC, 32) {
-            return Some(Self { algorithm: Algorithm::EdDSA, key: DecodingKey::from_ed_der(point) });
+            return Some(Self { algorithm: Algorithm::EdDSA, key: point.to_vec() });
         }
         if let Some(point) = point(P256_PUBLIC, 65) {
-            return Some(Self { algorithm: Algorithm::ES256, key: DecodingKey::from_ec_der(point) });
+            return Some(Self { algorithm: Algorithm::ES256, key: point.to_vec() });
         }
         let bits = long_element(0x03, long_element(0x30, der)?.strip_prefix(RSA_ALGORITHM)?)?;
         Self::from_rsa(bits.strip_prefix(&[0])?)
@@ -134,9 +186,7 @@ impl PublicKey {
 
     fn from_rsa(der: &[u8]) -> Option<Self> {
         let modulus = long_element(0x02, long_element(0x30, der)?)?;
-        RSA_MODULUS_BYTES
-            .contains(&modulus.len())
-            .then(|| Self { algorithm: Algorithm::RS256, key: DecodingKey::from_rsa_der(der) })
+        RSA_MODULUS_BYTES.contains(&modulus.len()).then(|| Self { algorithm: Algorithm::RS256, key: der.to_vec() })
     }
 }
 
@@ -153,11 +203,23 @@ fn long_element(tag: u8, der: &[u8]) -> Option<&[u8]> {
     rest.get(..u16::from_be_bytes(*length).into())
 }
 
-fn only_block(text: &str) -> Result<Pem, KeyError> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut blocks = pem::parse_many(text).map_err(|_| KeyError::NotPem)?;
-    let block = blocks.pop().ok_or(KeyError::NotPem)?;
-    if blocks.is_empty() { Ok(block) } else { Err(KeyError::Several) }
+/// Returns at least one block.
+fn blocks(text: &str) -> Result<Vec<Pem>, KeyError> {
+    // Files that were joined may each have brought a byte-order mark.
+    let blocks = pem::parse_many(text.replace('\u{feff}', "")).map_err(|_| KeyError::NotPem)?;
+    match blocks.len() {
+        0 => Err(KeyError::NotPem),
+        whole if whole < text.matches("-----BEGIN").count() => Err(KeyError::Truncated),
+        _ => Ok(blocks),
+    }
+}
+
+fn only<T>(all: Vec<T>) -> Result<T, KeyError> {
+    <[T; 1]>::try_from(all).map(|[only]| only).map_err(|_| KeyError::Several)
+}
+
+fn random_bytes() -> [u8; 32] {
+    ring::rand::generate(&SystemRandom::new()).expect("the system gives random bytes").expose()
 }
 
 fn to_pem(tag: &str, der: Vec<u8>) -> String {

@@ -15,12 +15,14 @@
 
 mod claims;
 mod keys;
-mod provider;
+mod payload;
+mod rejection;
 mod verifier;
 
 pub use claims::{Character, Claims};
 pub use keys::{KeyError, PublicKey, SigningKey};
-pub use verifier::{LEEWAY, Rejection, Verifier};
+pub use rejection::Rejection;
+pub use verifier::{LEEWAY, Verified, Verifier};
 
-/// The `aud` that a server answers to unless it is given a name.
+/// The `aud` that a server on loopback answers to unless it is given a name.
 pub const DEFAULT_AUDIENCE: &str = "ledger";

@@ -1,102 +1,90 @@
-//! Checks tokens, and says why one is refused.
+//! Checks a token's signature, its times and its audience.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jsonwebtoken::Validation;
-use jsonwebtoken::errors::ErrorKind;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
-use crate::{Claims, PublicKey, provider};
+use crate::claims::Claims;
+use crate::keys::PublicKey;
+use crate::payload;
+use crate::rejection::Rejection;
 
 /// How far a backend's clock may be from the server's.
 pub const LEEWAY: Duration = Duration::from_secs(5);
 
-/// Why a token is refused. Its words are fixed, and hold nothing of the token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+/// A valid token.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Rejection {
-    /// It is not a JWT.
-    #[error("the token is not a JWT")]
-    Malformed,
-    /// It has no signature.
-    #[error("the token is not signed")]
-    Unsigned,
-    /// No key has its algorithm.
-    #[error("the token's algorithm is not that of any of the server's keys")]
-    Algorithm,
-    /// No key verifies its signature.
-    #[error("the token was not signed by any of the server's keys")]
-    Forged,
-    /// Its `exp` has passed.
-    #[error("the token has expired")]
-    Expired,
-    /// Its `nbf` has not come.
-    #[error("the token is not valid yet")]
-    Early,
-    /// Its `aud` does not name this server.
-    #[error("the token is for another server")]
-    Audience,
-    /// It lacks this required claim.
-    #[error("the token has no `{0}` claim")]
-    Missing(&'static str),
-    /// A claim has the wrong type.
-    #[error("one of the token's claims has the wrong form")]
-    BadClaim,
-    /// Its `character` has a wrong type or an unknown field.
-    #[error("the token's character has the wrong form")]
-    BadCharacter,
+pub struct Verified {
+    /// The claims that Ledger knows.
+    pub claims: Claims,
+    /// A digest of every claim, known or not. The header, the signature, spacing and key order do not change it.
+    pub id: [u8; 32],
+    /// The last moment at which the token is accepted, with [`LEEWAY`] included.
+    pub expires: SystemTime,
 }
 
 /// Accepts tokens for one audience that are signed by any of its keys.
 #[derive(Clone, Debug)]
 pub struct Verifier {
-    keys: Vec<(PublicKey, Validation)>,
+    audience: String,
+    keys: Vec<PublicKey>,
 }
 
 impl Verifier {
     /// Makes a verifier for a server's audience and public keys.
     pub fn new(audience: &str, keys: impl IntoIterator<Item = PublicKey>) -> Self {
-        provider::install();
-        let with_rules = |key: PublicKey| {
-            let mut rules = Validation::new(key.algorithm);
-            rules.set_audience(&[audience]);
-            // `read` requires them, and can say which is missing.
-            rules.required_spec_claims.clear();
-            (rules.leeway, rules.validate_nbf) = (LEEWAY.as_secs(), true);
-            (key, rules)
-        };
-        Self { keys: keys.into_iter().map(with_rules).collect() }
+        Self { audience: audience.to_owned(), keys: keys.into_iter().collect() }
     }
 
-    /// Returns the claims of a valid token.
+    /// Returns the claims of a token that is valid now.
     pub fn verify(&self, token: &str) -> Result<Claims, Rejection> {
-        match token.splitn(4, '.').collect::<Vec<_>>()[..] {
+        self.verify_at(token, SystemTime::now()).map(|verified| verified.claims)
+    }
+
+    /// Checks that a token is valid at this time.
+    pub fn verify_at(&self, token: &str, now: SystemTime) -> Result<Verified, Rejection> {
+        let mut payload = self.signed_payload(token)?;
+        payload.sort_all_objects();
+        let id = digest(&SHA256, payload.to_string().as_bytes()).as_ref().try_into().expect("SHA-256 has 32 bytes");
+        let (claims, not_before) = payload::read(payload)?;
+        let time = |seconds| UNIX_EPOCH + Duration::from_secs(seconds);
+        let expires = time(claims.expires) + LEEWAY;
+        if now > expires {
+            Err(Rejection::Expired)
+        } else if not_before.is_some_and(|seconds| time(seconds) > now + LEEWAY) {
+            Err(Rejection::Early)
+        } else if !claims.audiences.contains(&self.audience) {
+            Err(Rejection::Audience)
+        } else {
+            Ok(Verified { claims, id, expires })
+        }
+    }
+
+    /// Checks the compact form of RFC 7515. The payload is parsed only once its signature is known to be good.
+    fn signed_payload(&self, token: &str) -> Result<Value, Rejection> {
+        let (header, payload, signature) = match token.splitn(4, '.').collect::<Vec<_>>()[..] {
             [_, _, ""] => return Err(Rejection::Unsigned),
-            [_, _, _] => {}
+            [header, payload, signature] => (header, payload, signature),
             _ => return Err(Rejection::Malformed),
-        }
-        let algorithm = jsonwebtoken::decode_header(token).map_err(|_| Rejection::Malformed)?.alg;
-        let mut rejection = Rejection::Algorithm;
-        for (key, rules) in self.keys.iter().filter(|(key, _)| key.algorithm == algorithm) {
-            match jsonwebtoken::decode(token, &key.key, rules).map_err(|error| error.into_kind()) {
-                Ok(data) => return read(data.claims),
-                Err(ErrorKind::InvalidSignature) => rejection = Rejection::Forged,
-                Err(ErrorKind::ExpiredSignature) => return Err(Rejection::Expired),
-                Err(ErrorKind::ImmatureSignature) => return Err(Rejection::Early),
-                Err(ErrorKind::InvalidAudience) => return Err(Rejection::Audience),
-                Err(ErrorKind::InvalidClaimFormat(_)) => return Err(Rejection::BadClaim),
-                Err(_) => return Err(Rejection::Malformed),
-            }
-        }
-        Err(rejection)
+        };
+        let message = &token.as_bytes()[..header.len() + 1 + payload.len()];
+        let (header, signature) = (decode_json(header)?, decode(signature)?);
+        // `crit` lists extensions that a verifier must understand, and this one has none.
+        let algorithm = header["alg"].as_str().filter(|_| header["crit"].is_null()).ok_or(Rejection::Malformed)?;
+        let mut keys = self.keys.iter().filter(|key| key.has_algorithm(algorithm)).peekable();
+        keys.peek().ok_or(Rejection::Algorithm)?;
+        if keys.any(|key| key.verifies(message, &signature)) { decode_json(payload) } else { Err(Rejection::Forged) }
     }
 }
 
-fn read(mut payload: Value) -> Result<Claims, Rejection> {
-    if let Some(name) = ["exp", "aud", "sub", "room"].into_iter().find(|&name| payload[name].is_null()) {
-        return Err(Rejection::Missing(name));
-    }
-    let character = payload.get_mut("character").map(Value::take).unwrap_or_default();
-    let character = serde_json::from_value(character).map_err(|_| Rejection::BadCharacter)?;
-    Ok(Claims { character, ..serde_json::from_value(payload).map_err(|_| Rejection::BadClaim)? })
+fn decode(part: &str) -> Result<Vec<u8>, Rejection> {
+    BASE64_URL_SAFE_NO_PAD.decode(part).map_err(|_| Rejection::Malformed)
+}
+
+fn decode_json(part: &str) -> Result<Value, Rejection> {
+    serde_json::from_slice(&decode(part)?).map_err(|_| Rejection::Malformed)
 }

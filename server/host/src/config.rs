@@ -46,7 +46,8 @@ pub struct Config {
     pub identity: Identity,
     /// Files of public keys in PEM. If there are any, a client needs a token that one of them verifies.
     pub token_keys: Vec<PathBuf>,
-    /// The `aud` that a token must name.
+    /// The `aud` that a token must name, which no other server should have. It is empty by default, which means
+    /// [`ledger_token::DEFAULT_AUDIENCE`] on loopback. Beyond loopback, a server with token keys must be given one.
     pub audience: String,
     /// Whether to admit anyone, even beyond loopback.
     pub open: bool,
@@ -72,7 +73,7 @@ impl Config {
             storage: Storage::default(),
             identity: Identity::Local { names: Vec::new() },
             token_keys: Vec::new(),
-            audience: ledger_token::DEFAULT_AUDIENCE.into(),
+            audience: String::new(),
             open: false,
             limits: Limits::default(),
         }

@@ -1,6 +1,8 @@
 //! Tokens of our own, and those in `samples.json`, which PyJWT 2.15.1 minted with keys that were then thrown away.
 //! Its HS256 token was put together by hand, since PyJWT will not use a public key as a secret.
 
+mod payloads;
+
 use std::time::Duration;
 
 use ledger_token::*;
@@ -45,12 +47,16 @@ fn each_flaw_has_its_reason() {
         ("no sub", Rejection::Missing("sub")),
         ("no room", Rejection::Missing("room")),
         ("early", Rejection::Early),
-        ("nbf as text", Rejection::BadClaim),
-        ("exp as text", Rejection::BadClaim),
-        ("seat as text", Rejection::BadClaim),
-        ("misspelt character", Rejection::BadCharacter),
     ] {
         assert_eq!(verify(&["EdDSA"], token), Err(rejection), "{token}");
+    }
+    for (token, words) in [
+        ("nbf as text", "`nbf` claim must be a number"),
+        ("exp as text", "`exp` claim must be a number"),
+        ("seat as text", "`seat` claim must be a whole number"),
+        ("misspelt character", "`character` must be an object with no fields but"),
+    ] {
+        assert!(verify(&["EdDSA"], token).unwrap_err().to_string().contains(words), "{token}");
     }
 }
 
@@ -94,10 +100,23 @@ fn what_is_not_one_sound_public_key_is_refused() {
         (key.to_pem(), KeyError::Private),
         (key.public_pem() + &key.to_pem(), KeyError::Private),
         (key.public_pem().repeat(2), KeyError::Several),
+        (key.public_pem() + &key.public_pem()[..40], KeyError::Truncated),
+        (key.public_pem().replace("PUBLIC KEY", "CERTIFICATE"), KeyError::Certificate),
+        (r#"{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": "AA"}]}"#.into(), KeyError::Jwks),
         ("a shared secret".into(), KeyError::NotPem),
         (sample("keys", "RSA 1024"), KeyError::UnsupportedPublic),
         (sample("keys", "P-384"), KeyError::UnsupportedPublic),
     ] {
         assert_eq!(PublicKey::from_pem(&text).unwrap_err(), error);
     }
+}
+
+#[test]
+fn one_text_may_hold_several_keys() {
+    let text = ["EdDSA", "ES256", "RS256"].map(|name| format!("\u{feff}{}", sample("keys", name))).concat();
+    let verifier = Verifier::new("ledger", PublicKey::all_from_pem(&text).unwrap());
+    for token in ["EdDSA", "ES256", "RS256"] {
+        assert_eq!(verifier.verify(&sample("tokens", token)).unwrap().player, "Ada");
+    }
+    assert_eq!(PublicKey::all_from_pem(&(text + &sample("keys", "P-384"))).unwrap_err(), KeyError::UnsupportedPublic);
 }

@@ -48,10 +48,10 @@ pub struct Args {
     /// A public key (PEM) that verifies players' tokens; give several during a rotation
     #[arg(long, env = "LEDGER_TOKEN_KEY", value_name = "FILE", value_delimiter = ',', hide_env_values = true)]
     token_key: Vec<PathBuf>,
-    /// This server's name, which a token must have as its `aud`
-    #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME", default_value = ledger_token::DEFAULT_AUDIENCE)]
+    /// This server's name, which a token must have as its `aud` [default: ledger, on loopback only]
+    #[arg(long, env = "LEDGER_AUDIENCE", value_name = "NAME")]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    audience: String,
+    audience: Option<String>,
     /// Admit anyone, with no token, even beyond loopback
     #[arg(long, env = "LEDGER_OPEN", value_parser = clap::builder::BoolishValueParser::new())]
     open: bool,
@@ -82,7 +82,8 @@ impl Args {
         let mut config = Config::new(self.data);
         (config.content, config.watch) = (self.content, self.watch);
         (config.listen, config.http, config.admin_secret) = (self.listen, self.http, self.admin_secret_file);
-        (config.token_keys, config.audience, config.open) = (self.token_key, self.audience, self.open);
+        (config.token_keys, config.open) = (self.token_key, self.open);
+        config.audience = self.audience.unwrap_or_default();
         config.overload_control = !self.no_overload_control;
         config.threads = self.threads.and_then(|count| NonZeroUsize::new(count.into()));
         config.identity = self.identity.identity();

@@ -6,10 +6,12 @@ use std::sync::{PoisonError, RwLock};
 
 use ledger_host_common::files::read_text;
 use ledger_host_common::{Error, secrets_match};
-use ledger_token::{PublicKey, Verifier};
+use ledger_token::{DEFAULT_AUDIENCE, PublicKey, Verifier};
 use ledger_wire::Secret;
 
 const MIN_SECRET_CHARS: usize = 16;
+const AUDIENCE_NEEDED: &str = "--audience NAME, or one token would work on every server with that key: give this \
+    server a name of its own, and mint its tokens with that name as their `aud`";
 
 /// The settings that decide who may join and who may administer. The host's `Config` describes each field.
 #[derive(Clone)]
@@ -25,15 +27,20 @@ pub struct CredentialFiles {
 impl CredentialFiles {
     /// Returns `None` for a server that admits anyone. Beyond loopback, the operator must have asked for that.
     pub fn read_verifier(&self) -> Result<Option<Verifier>, Error> {
+        let is_loopback = self.listen.ip().to_canonical().is_loopback();
         if self.token_keys.is_empty() {
-            let is_allowed = self.open || self.listen.ip().to_canonical().is_loopback();
-            return if is_allowed { Ok(None) } else { Err(Error::Unguarded(self.listen)) };
+            return if self.open || is_loopback { Ok(None) } else { Err(Error::Unguarded(self.listen)) };
         }
         if self.open {
             return Err(Error::OpenWithKeys);
         }
-        let keys = self.token_keys.iter().map(|path| read_token_key(path)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Some(Verifier::new(&self.audience, keys)))
+        let keys = self.token_keys.iter().map(|path| read_token_keys(path)).collect::<Result<Vec<_>, _>>()?;
+        let audience = match &*self.audience {
+            "" if is_loopback => DEFAULT_AUDIENCE,
+            "" => return Err(Error::Needs { flag: "beyond loopback, --token-key", needs: AUDIENCE_NEEDED }),
+            given => given,
+        };
+        Ok(Some(Verifier::new(audience, keys.concat())))
     }
 
     /// Returns `None` for a server that has no admin API.
@@ -66,12 +73,12 @@ impl AdminSecret {
     }
 }
 
-fn read_token_key(path: &Path) -> Result<PublicKey, Error> {
+fn read_token_keys(path: &Path) -> Result<Vec<PublicKey>, Error> {
     // A key that was given in place of its file's name must not be printed in an error.
     if path.to_string_lossy().contains("-----BEGIN") {
         return Err(Error::KeyAsPath);
     }
-    PublicKey::from_pem(&read_text(path)?)
+    PublicKey::all_from_pem(&read_text(path)?)
         .map_err(|problem| Error::Key { path: path.to_owned(), problem: problem.to_string() })
 }
 

@@ -1,10 +1,11 @@
 //! Checks a hello against its token, and limits it to what the token allows.
 
 use std::sync::{PoisonError, RwLock};
+use std::time::SystemTime;
 
 use ledger_lang::Catalog;
 use ledger_sim::{Character, to_micros};
-use ledger_token::{Claims, Rejection, Verifier};
+use ledger_token::{Rejection, Verified, Verifier};
 use ledger_wire::{ClientMessage, Close, CloseCode, Hello, SeatId, is_valid_name};
 
 pub struct Authenticator {
@@ -15,6 +16,12 @@ pub struct Authenticator {
 /// The claims of a valid token that a hello has no field for.
 pub(crate) struct VerifiedToken {
     pub character: Option<ledger_token::Character>,
+    /// A digest of all the claims, which is the same however they were signed or spelt.
+    #[expect(dead_code)]
+    pub id: [u8; 32],
+    /// The last moment at which the token is accepted.
+    #[expect(dead_code)]
+    pub expires: SystemTime,
 }
 
 impl Authenticator {
@@ -40,7 +47,8 @@ impl Authenticator {
         let verified = match verifier.as_ref().filter(|_| hello.resume.is_none()) {
             Some(verifier) => {
                 let token = token.ok_or_else(|| Close::new(CloseCode::Unauthorized, "the server needs a token"))?;
-                Some(apply_claims(&mut hello, verifier.verify(token.0.trim()).map_err(refusal)?)?)
+                let verified = verifier.verify_at(token.0.trim(), SystemTime::now()).map_err(refusal)?;
+                Some(apply_claims(&mut hello, verified)?)
             }
             None => None,
         };
@@ -53,12 +61,15 @@ impl Authenticator {
 }
 
 fn refusal(rejection: Rejection) -> Close {
-    let code = if rejection == Rejection::BadCharacter { CloseCode::BadCharacter } else { CloseCode::Unauthorized };
+    let code = match rejection {
+        Rejection::BadCharacter { .. } => CloseCode::BadCharacter,
+        _ => CloseCode::Unauthorized,
+    };
     Close::new(code, rejection.to_string())
 }
 
 /// Overrides the hello's choices with those that the token makes.
-fn apply_claims(hello: &mut Hello, claims: Claims) -> Result<VerifiedToken, Close> {
+fn apply_claims(hello: &mut Hello, Verified { claims, id, expires, .. }: Verified) -> Result<VerifiedToken, Close> {
     if hello.room != claims.room {
         return Err(Close::new(CloseCode::Unauthorized, "the token is for another room"));
     }
@@ -72,7 +83,7 @@ fn apply_claims(hello: &mut Hello, claims: Claims) -> Result<VerifiedToken, Clos
         wishes.archetype = None;
     }
     wishes.side = claims.side.or(wishes.side);
-    Ok(VerifiedToken { character: claims.character })
+    Ok(VerifiedToken { character: claims.character, id, expires })
 }
 
 impl VerifiedToken {

@@ -83,7 +83,7 @@ async fn a_byte_order_mark_of_utf8_or_utf16_is_accepted() {
     for encode in encodings {
         files.write_all(encode);
         for (config, trusted) in files.configs() {
-            let claims = ledger_token::Claims::new(&config.audience, "Ada", "keep", 2 * TIMEOUT);
+            let claims = ledger_token::Claims::new("ledger", "Ada", "keep", 2 * TIMEOUT);
             let (host, ca) = (Host::start(duel(), config).unwrap(), files.folder.path().join("trusted.crt"));
             fs::write(&ca, trusted).unwrap();
             let mut hello = Hello::join("keep", "");

@@ -183,3 +183,20 @@ fn it_will_not_start_beyond_loopback_without_a_key_or_with_a_private_key() {
     assert!(complaint(&|config| (config.token_keys, config.open) = (vec![path.clone()], true)).contains("only one"));
     assert!(!complaint(&|config| config.token_keys = vec![pem.clone().into()]).contains(pem.lines().nth(1).unwrap()));
 }
+
+#[test]
+fn beyond_loopback_a_key_needs_an_audience() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut config = Config::new(folder.path().join("data"));
+    config.token_keys = vec![folder.path().join("key.pub")];
+    std::fs::write(&config.token_keys[0], SigningKey::generate().public_pem()).unwrap();
+    // The next mistake that a start finds is this one, so the test binds no public port.
+    config.admin_secret = Some(folder.path().join("secret"));
+    for address in ["0.0.0.0:0", "[::]:0"] {
+        for (audience, words) in [("", "needs --audience NAME"), ("eu-1", "needs --http"), ("ledger", "needs --http")] {
+            (config.listen, config.audience) = (address.parse().unwrap(), audience.into());
+            let complaint = Host::start(duel(), config.clone()).err().unwrap().to_string();
+            assert!(complaint.contains(words), "{complaint}");
+        }
+    }
+}
