@@ -159,7 +159,14 @@ tests:
     input_series:
       - { series: 'ledger_certificate_expiry_timestamp_seconds{instance="ill"}', values: 518400x35 }
       - { series: 'ledger_certificate_expiry_timestamp_seconds{instance="well"}', values: 691200x35 }
+      - { series: 'ledger_certificate_start_timestamp_seconds{instance="ill"}', values: -7257600x35 }
+      - { series: 'ledger_certificate_start_timestamp_seconds{instance="well"}', values: -7084800x35 }
+      # Each of these lives for 13 days, and has 6 or 2 left.
+      - { series: 'ledger_certificate_expiry_timestamp_seconds{instance="short and well"}', values: 518400x35 }
+      - { series: 'ledger_certificate_start_timestamp_seconds{instance="short and well"}', values: -604800x35 }
+      - { series: 'ledger_certificate_expiry_timestamp_seconds{instance="short and ill"}', values: 172800x35 }
+      - { series: 'ledger_certificate_start_timestamp_seconds{instance="short and ill"}', values: -950400x35 }
     promql_expr_test:
       - expr: count by (instance) (ALERTS{alertname="LedgerCertificateExpiring", alertstate="firing"})
         eval_time: 19m
-        exp_samples: [{ labels: '{instance="ill"}', value: 1 }]
+        exp_samples: [{ labels: '{instance="ill"}', value: 1 }, { labels: '{instance="short and ill"}', value: 1 }]

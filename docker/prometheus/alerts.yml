@@ -108,7 +108,11 @@ groups:
         annotations:
           summary: A result was given up undelivered
       - alert: LedgerCertificateExpiring
-        expr: ledger_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        # A certificate that browsers can pin lives for 14 days at most, so a week alone would be half its life.
+        expr: >-
+          ledger_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+          unless ledger_certificate_expiry_timestamp_seconds - time()
+          > (ledger_certificate_expiry_timestamp_seconds - ledger_certificate_start_timestamp_seconds) / 4
         labels: { severity: warning }
         annotations:
-          summary: The certificate or its authority expires within a week
+          summary: The certificate or its authority expires within a week, and is in the last quarter of its life

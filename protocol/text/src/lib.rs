@@ -1,5 +1,7 @@
 //! Turns the bytes of a user's file into text. Catalogs, plays, certificates, keys and secrets are all read this way.
 
+pub mod output;
+
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
+use ledger_text::output::{self, Format};
 
 use crate::figure::Figure;
 use crate::raid::Raid;
@@ -55,6 +56,10 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Outcome<()> {
+    if let Some(path) = &args.json {
+        let checked = output::check(path, Format { extension: "json", start: "{" }, None::<PathBuf>);
+        checked.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
     let (raid, rounds) = (Raid::standard()?, args.rounds.into());
     println!("The standard raid, {} steps to the hash {:016x}: {}", raid.steps.len(), raid.last_hash, raid.counts);
     let mut figures: Vec<Figure> = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 /// The exit code when a play fails.
@@ -17,6 +18,10 @@ pub fn exit(result: Exit) -> ExitCode {
         warn(format_args!("error: {error}"));
         ExitCode::from(BAD_INPUT)
     })
+}
+
+pub fn unwritable(path: &Path, why: impl Display) -> String {
+    format!("cannot write {}: {why}", path.display())
 }
 
 /// Writes whole lines to standard output.

@@ -1,12 +1,17 @@
 //! `ledger play`
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ledger_lang::Disk;
+use ledger_lang::{Disk, Files};
 use ledger_play::{Options, Report, find_play_files, run_file};
+use ledger_text::output::{self, Format};
 
-use crate::console::{self, BAD_INPUT, Exit, FAILED};
+use crate::console::{self, BAD_INPUT, Exit, FAILED, unwritable};
+
+const JUNIT: Format = Format { extension: "xml", start: "<?xml" };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,14 +29,33 @@ pub struct Args {
     junit: Option<PathBuf>,
 }
 
+/// The disk, with a list of the files that were read from it.
+#[derive(Default)]
+struct RecordingDisk(RefCell<BTreeSet<String>>);
+
+impl Files for RecordingDisk {
+    fn read(&self, path: &str) -> std::io::Result<Vec<u8>> {
+        self.0.borrow_mut().insert(self.identity(path));
+        Disk.read(path)
+    }
+
+    fn identity(&self, path: &str) -> String {
+        Disk.identity(path)
+    }
+}
+
 pub fn run(args: Args) -> Exit {
     let mut options = Options::default();
     options.filter = args.filter;
     options.trace = args.trace;
     options.colour = console::colour() && args.junit.is_none();
-    let mut all = Report::default();
-    for path in find_play_files(&args.paths).map_err(|error| error.to_string())? {
-        let report = run_file(&path.to_string_lossy(), &Disk, &options);
+    let paths = find_play_files(&args.paths).map_err(|error| error.to_string())?;
+    if let Some(path) = &args.junit {
+        output::check(path, JUNIT, &paths).map_err(|error| unwritable(path, error))?;
+    }
+    let (mut all, disk) = (Report::default(), RecordingDisk::default());
+    for path in paths {
+        let report = run_file(&path.to_string_lossy(), &disk, &options);
         report.unchecked.iter().for_each(|file| console::warn(&file.errors));
         if !report.plays.is_empty() {
             console::print(path.display())?;
@@ -40,8 +64,10 @@ pub fn run(args: Args) -> Exit {
         all.append(report);
     }
     if let Some(path) = &args.junit {
-        let written = std::fs::write(path, all.junit().to_string());
-        written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        // The catalogs, and the files that they include, are known only now.
+        let written =
+            output::check_not_input(path, disk.0.take()).and_then(|()| std::fs::write(path, all.junit().to_string()));
+        written.map_err(|error| unwritable(path, error))?;
     }
     if all.plays.is_empty() && all.unchecked.is_empty() {
         let filtered = options.filter.map(|filter| format!("no play's id or title holds \"{filter}\""));

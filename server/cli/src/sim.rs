@@ -10,11 +10,14 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use ledger_batch::{Batch, Plan, Report};
-use ledger_lang::{Catalog, Disk, Memory, compile};
+use ledger_lang::{Catalog, Disk, Files, Memory, compile};
+use ledger_text::output::{self, Format};
 
-use crate::console::{self, BAD_INPUT, Exit};
+use crate::console::{self, BAD_INPUT, Exit, unwritable};
 
 const MAX_THREADS: usize = 1_024;
+const PAGE: Format = Format { extension: "html", start: "<!doctype html>" };
+const LOG: Format = Format { extension: "jsonl", start: r#"{"tick":0,"event":"begin""# };
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,13 +83,15 @@ impl Args {
     /// Checks before the runs that each output can be written, without changing any file.
     fn check_outputs(&self, catalog: &Catalog) -> Result<(), String> {
         let sources = catalog.sources.files.iter().filter(|_| self.catalog.is_some());
-        let mut taken: Vec<_> = sources.filter_map(|file| fs::canonicalize(&file.path).ok()).collect();
-        for path in [&self.html, &self.log].into_iter().flatten() {
-            let Some(file) = probe(path).map_err(|error| unwritable(path, error))? else { continue };
-            if taken.contains(&file) {
-                return Err(unwritable(path, "it is part of the catalog, or is named twice"));
-            }
-            taken.push(file);
+        let sources = Vec::from_iter(sources.map(|file| Disk.identity(&file.path)));
+        let check = |path: &Option<PathBuf>, format| match path {
+            Some(path) => output::check(path, format, &sources).map_err(|error| unwritable(path, error)),
+            None => Ok(None),
+        };
+        if let (Some(page), Some(log)) = (check(&self.html, PAGE)?, check(&self.log, LOG)?)
+            && (page == log || output::check_not_input(&log, [page]).is_err())
+        {
+            return Err(unwritable(&log, "it is named twice"));
         }
         Ok(())
     }
@@ -133,24 +138,6 @@ fn play(batch: &Batch, runs: u32, threads: NonZeroUsize) -> Result<Report, Strin
     report.map_err(|error| format!("cannot run the fights: {error}"))
 }
 
-/// Returns the full path of a writable file, or `None` for a pipe or a device, which opening would disturb.
-fn probe(path: &Path) -> io::Result<Option<PathBuf>> {
-    let found = fs::metadata(path).ok();
-    if found.as_ref().is_some_and(|found| !found.is_file() && !found.is_dir()) {
-        return Ok(None);
-    }
-    File::options().append(true).create(true).open(path)?;
-    let file = fs::canonicalize(path)?;
-    if found.is_none() {
-        fs::remove_file(&file)?;
-    }
-    Ok(Some(file))
-}
-
 fn write(path: &Option<PathBuf>, write: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), String> {
     path.as_ref().map_or(Ok(()), |path| write(path).map_err(|error| unwritable(path, error)))
-}
-
-fn unwritable(path: &Path, why: impl std::fmt::Display) -> String {
-    format!("cannot write {}: {why}", path.display())
 }

@@ -24,7 +24,7 @@ pub struct Config {
     pub http: Option<SocketAddr>,
     /// The page, and which browsers may connect.
     pub web: Web,
-    /// A file that holds the admin API's secret. Without one there is no admin API.
+    /// A file that holds the admin API's secrets, one on each line. Without one there is no admin API.
     pub admin_secret: Option<PathBuf>,
     /// The file that the catalog came from, which a reload compiles again.
     pub content: Option<String>,
@@ -92,6 +92,7 @@ impl Config {
             listen: self.listen,
             admin_secret: self.admin_secret.clone(),
             http: self.http,
+            results_secret: self.results.secret.clone(),
         }
     }
 

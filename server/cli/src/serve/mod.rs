@@ -18,8 +18,10 @@ use std::sync::Arc;
 
 use ledger_host::{Config, Host};
 use ledger_lang::{Disk, Memory, compile};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
 
-use self::signals::{Request, Signals};
+use self::signals::Request;
 use crate::console::{self, BAD_INPUT, Exit};
 
 /// The count is limited because each thread reserves a large stack.
@@ -39,13 +41,13 @@ pub struct Args {
     /// Where to serve health, metrics and the admin API (TCP) [default: nowhere]
     #[arg(long, env = "LEDGER_HTTP", value_name = "ADDR")]
     http: Option<SocketAddr>,
-    /// A file that holds the admin API's secret [default: no admin API]
+    /// A file that holds the admin API's secrets, one on each line [default: no admin API]
     #[arg(long, env = "LEDGER_ADMIN_SECRET_FILE", value_name = "FILE")]
     admin_secret_file: Option<PathBuf>,
     /// The server's folder, where cert.pem is made for clients to trust
     #[arg(long, env = "LEDGER_DATA", value_name = "DIR", default_value = "ledger-data")]
     data: PathBuf,
-    /// A public key (PEM) that verifies players' tokens; give several during a rotation
+    /// A file of public keys (PEM) that verify players' tokens; may be repeated
     #[arg(long, env = "LEDGER_TOKEN_KEY", value_name = "FILE", value_delimiter = ',', hide_env_values = true)]
     token_key: Vec<PathBuf>,
     /// This server's name, which a token must have as its `aud` [default: ledger, on loopback only]
@@ -101,6 +103,7 @@ pub fn run(args: Args) -> Exit {
 }
 
 fn serve(args: Args) -> Exit {
+    let mut signals = signals::watch().map_err(|error| format!("cannot listen for signals: {error}"))?;
     storage::allow_many_open_files();
     let checked = match &args.content {
         Some(path) => compile(path, &Disk),
@@ -113,25 +116,36 @@ fn serve(args: Args) -> Exit {
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| format!("cannot start: {error}"))?.block_on(async {
-        // Signals are handled before the ready line is printed, since a script may signal as soon as it has read that.
-        let mut signals = Signals::listen().map_err(|error| format!("cannot listen for signals: {error}"))?;
         let is_open = args.open;
         let host = Host::start(Arc::new(catalog), args.config()).map_err(|error| error.to_string())?;
         if is_open {
             tracing::warn!("anyone who can reach {} may join", host.address());
         }
-        console::print(ready_line(&host))?;
-        serve_until_stopped(&host, &mut signals).await;
+        let printed = print_in_background(ready_line(&host))?;
+        tokio::select! {
+            Ok(Err(error)) = printed => return Err(error),
+            () = serve_until_stopped(&host, &mut signals) => {}
+        }
         shut_down(host, &mut signals).await;
         Ok(ExitCode::SUCCESS)
     })
 }
 
-async fn serve_until_stopped(host: &Host, signals: &mut Signals) {
+/// Standard output may be the same stalled pipe as the log, and the server must still heed signals.
+fn print_in_background(line: String) -> Result<oneshot::Receiver<Result<(), String>>, String> {
+    let (sender, printed) = oneshot::channel();
+    let printing = std::thread::Builder::new().spawn(move || {
+        logging::catch_up();
+        sender.send(console::print(line)).ok();
+    });
+    printing.map(|_| printed).map_err(|error| format!("cannot start: {error}"))
+}
+
+async fn serve_until_stopped(host: &Host, signals: &mut UnboundedReceiver<Request>) {
     let (service, mut is_signalled) = (host.service(), false);
     loop {
         let request = tokio::select! {
-            request = signals.next() => request,
+            Some(request) = signals.recv() => request,
             () = service.drained() => return,
         };
         match request {
@@ -146,14 +160,14 @@ async fn serve_until_stopped(host: &Host, signals: &mut Signals) {
     }
 }
 
-async fn shut_down(host: Host, signals: &mut Signals) {
+async fn shut_down(host: Host, signals: &mut UnboundedReceiver<Request>) {
     tracing::info!("shutting down");
     let service = host.service().clone();
     let mut stopping = pin!(host.shutdown());
     loop {
         tokio::select! {
             () = &mut stopping => return,
-            request = signals.next() => if request != Request::Reload {
+            Some(request) = signals.recv() => if request != Request::Reload {
                 service.hurry();
             },
         }

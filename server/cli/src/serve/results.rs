@@ -15,7 +15,7 @@ pub struct Args {
     /// Where each fight's result is POSTed, at least once [default: they are only kept]
     #[arg(long, env = "LEDGER_RESULTS_URL", value_name = "URL", hide_env_values = true)]
     results_url: Option<String>,
-    /// A file that holds the secret with which results are signed [default: unsigned]
+    /// A file that holds the secrets with which results are signed, one on each line [default: unsigned]
     #[arg(long, env = "LEDGER_RESULTS_SECRET_FILE", value_name = "FILE")]
     results_secret_file: Option<PathBuf>,
     /// Authorities (PEM) to trust for the results' URL, beside the public ones

@@ -2,6 +2,8 @@ mod bot_ai;
 mod bots;
 mod designer_tools;
 mod fleet;
+mod isolation;
+mod outputs;
 mod ramping;
 mod replaying;
 mod serving;

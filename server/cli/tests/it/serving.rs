@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ledger_client::wire::Hello;
 use ledger_client::{Connector, Trust};
@@ -18,6 +18,27 @@ pub fn serve(folder: &Path) -> Command {
 /// Ends the server even if the test fails.
 pub struct Running(pub Child);
 
+#[cfg(unix)]
+impl Running {
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.0.try_wait().unwrap().is_some());
+        self.0.wait().unwrap().code()
+    }
+}
+
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         self.0.kill().ok();
@@ -31,13 +52,13 @@ pub struct Started {
     /// Its clients do not reconnect, so that a test sees why a connection ended.
     pub connector: Connector,
     pub http: String,
+    pub web: Option<String>,
 }
 
 impl Started {
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.process.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self.process.signal(name);
     }
 }
 
@@ -45,10 +66,10 @@ pub fn start(command: &mut Command) -> Started {
     let mut process = Running(command.stdout(Stdio::piped()).spawn().unwrap());
     let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let (addresses, ca) = line.strip_prefix("ledger ready ").unwrap().split_once(" ca=").unwrap();
-    let address = |name| addresses.split(' ').find_map(|field| field.strip_prefix(name)).unwrap();
-    let connector = Connector::new(address("listen="), &Trust::from_pem_file(ca).unwrap()).unwrap();
+    let address = |name| addresses.split(' ').find_map(|field| field.strip_prefix(name)).map(str::to_owned);
+    let connector = Connector::new(address("listen=").unwrap(), &Trust::from_pem_file(ca).unwrap()).unwrap();
     let connector = connector.timeout(Duration::from_secs(120)).reconnect_for(Duration::ZERO);
-    Started { process, connector, http: address("http=").to_owned() }
+    Started { process, connector, http: address("http=").unwrap(), web: address("web=") }
 }
 
 #[tokio::test]

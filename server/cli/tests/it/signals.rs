@@ -1,7 +1,8 @@
 //! What signals do to `ledger serve`, and what `ledger health` says of it.
 #![cfg(unix)]
 
-use std::fs;
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use ledger_client::Client;
 use ledger_client::wire::{CloseCode, Hello, Standing};
 use tempfile::TempDir;
 
-use crate::serving::{Started, serve, start};
+use crate::serving::{Running, Started, serve, start};
 
 const ENDLESS: &str = "
 pool Health max 100
@@ -65,15 +66,56 @@ async fn ctrl_c_waits_for_no_fight() {
 
 #[tokio::test]
 async fn a_second_signal_cuts_a_drain_short() {
-    let (folder, server, client) = in_mid_fight("1day").await;
-    let address = server.http.clone();
-    assert_eq!(health(&address, &["--ready"]), (Some(0), "ok".into()));
-    server.signal("TERM");
-    while health(&address, &["--ready"]).0 == Some(0) {}
-    assert_eq!(health(&address, &["--ready"]), (Some(1), "draining".into()));
-    assert_eq!(health(&address, &[]), (Some(0), "ok".into()));
-    server.signal("TERM");
-    assert_saved(&folder, server, client).await;
+    // The server then has a second to save, so a try that took longer proves nothing and is repeated.
+    for _ in 0..20 {
+        let (folder, mut server, mut client) = in_mid_fight("1day").await;
+        let address = server.http.clone();
+        assert_eq!(health(&address, &["--ready"]), (Some(0), "ok".into()));
+        server.signal("TERM");
+        while health(&address, &["--ready"]).0 == Some(0) {}
+        assert_eq!(health(&address, &["--ready"]), (Some(1), "draining".into()));
+        assert_eq!(health(&address, &[]), (Some(0), "ok".into()));
+        server.signal("TERM");
+        while client.next().await.is_ok() {}
+        if server.process.exit_code() != Some(143) {
+            return assert_saved(&folder, server, client).await;
+        }
+    }
+    panic!("the server never saved");
+}
+
+/// Makes a named pipe, on which a reader waits for as long as a writer holds it open.
+fn make_pipe(path: &Path) {
+    assert!(Command::new("mkfifo").arg(path).status().unwrap().success());
+}
+
+fn assert_two_signals_end(process: &mut Running) {
+    // They differ, since the system may merge two of a kind.
+    process.signal("TERM");
+    process.signal("INT");
+    assert!(matches!(process.exit_code(), Some(130 | 143)));
+}
+
+#[test]
+fn a_second_signal_ends_a_start_that_is_stuck() {
+    let folder = tempfile::tempdir().unwrap();
+    make_pipe(&folder.path().join("key.pub"));
+    let mut process = Running(serve(folder.path()).args(["--token-key", "key.pub"]).spawn().unwrap());
+    let _held = File::create(folder.path().join("key.pub")).unwrap();
+    assert_two_signals_end(&mut process);
+}
+
+#[tokio::test]
+async fn a_second_signal_ends_a_running_server_that_is_stuck() {
+    let folder = tempfile::tempdir().unwrap();
+    let (secret, pipe) = (folder.path().join("secret"), folder.path().join("pipe"));
+    fs::write(&secret, "sixteen-or-more-characters").unwrap();
+    let mut server = start(serve(folder.path()).args(["--http", "127.0.0.1:0", "--admin-secret-file", "secret"]));
+    make_pipe(&pipe);
+    fs::rename(pipe, &secret).unwrap();
+    server.signal("HUP");
+    let _held = File::create(secret).unwrap();
+    assert_two_signals_end(&mut server.process);
 }
 
 #[tokio::test]

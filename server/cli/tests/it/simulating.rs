@@ -73,7 +73,7 @@ fn what_cannot_be_done_is_one_line_and_touches_no_file() {
         ("yard.ledger --html new --log nowhere/log", "cannot write nowhere/log"),
         ("yard.ledger --html .", "cannot write ."),
         ("yard.ledger --html new --log ./new", "named twice"),
-        ("yard.ledger --log yard.ledger", "part of the catalog"),
+        ("yard.ledger --log yard.ledger", "the command reads that file"),
     ] {
         let output = sim(&folder, args);
         let error = String::from_utf8(output.stderr).unwrap();

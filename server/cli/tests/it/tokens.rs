@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use ledger_client::wire::{CloseCode, Hello, SeatId, Secret};
 
-use crate::serving::{Started, serve, start};
+use crate::serving::{Started, eventually, serve, start};
 
 /// Returns what the command prints, or its error message.
 pub fn token(folder: &Path, args: &[&str]) -> Result<String, String> {
@@ -54,6 +54,7 @@ async fn a_minted_token_gets_in_and_no_secret_reaches_the_log() {
     assert_eq!(connector.connect(bad.clone()).await.unwrap_err().close_code(), Some(CloseCode::Unauthorized));
     let client = connector.connect(good.clone()).await.unwrap();
     assert_eq!(client.replica().seat(), Some(SeatId(3)));
+    eventually(|| fs::read_to_string(&log).unwrap().contains(&format!("player={NAME:?}")));
     drop(server);
 
     let log = fs::read_to_string(log).unwrap();
@@ -70,14 +71,18 @@ async fn a_minted_token_gets_in_and_no_secret_reaches_the_log() {
 
 #[tokio::test]
 async fn limits_come_from_flags_and_variables() {
+    const ARENA: &str = "ability Wave\n target self\narchetype Duelist\n grants Wave\n";
     let folder = tempfile::tempdir().unwrap();
     let mut command = serve(folder.path());
-    command.env("LEDGER_MAX_ROOMS", "1").env("LEDGER_OPEN", "1").args(["--max-entities", "1", "--retry-above", "0"]);
+    command.env("LEDGER_MAX_ROOMS", "1").env("LEDGER_OPEN", "1").args(["--max-entities", "2", "--retry-above", "0"]);
+    fs::write(folder.path().join("arena.ledger"), ARENA).unwrap();
+    command.args(["--content", "arena.ledger"]);
     let Started { process: _server, connector, .. } = start(command.stderr(Stdio::null()));
-    let ada = connector.connect(Hello::watch("keep")).await.unwrap();
-    assert_eq!(ada.view().entities().count(), 1);
-    let refusal = connector.connect(Hello::watch("tower")).await.unwrap_err();
-    assert_eq!(refusal.close_code(), Some(CloseCode::ServerFull));
+    let ada = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
+    assert!(ada.view().me().is_some());
+    for (room, code) in [("keep", CloseCode::RoomFull), ("tower", CloseCode::ServerFull)] {
+        assert_eq!(connector.connect(Hello::join(room, "Bo")).await.unwrap_err().close_code(), Some(code));
+    }
 
     for args in [["--max-connections", "0"], ["--handshake-timeout", "0s"], ["--grace", "500000000000y"]] {
         let output = serve(folder.path()).args(args).output().unwrap();

@@ -22,6 +22,7 @@ pub struct CredentialFiles {
     pub listen: SocketAddr,
     pub admin_secret: Option<PathBuf>,
     pub http: Option<SocketAddr>,
+    pub results_secret: Option<PathBuf>,
 }
 
 impl CredentialFiles {
@@ -44,32 +45,32 @@ impl CredentialFiles {
     }
 
     /// Returns `None` for a server that has no admin API.
-    pub fn read_admin_secret(&self) -> Result<Option<Secret>, Error> {
+    pub fn read_admin_secret(&self) -> Result<Option<Vec<Secret>>, Error> {
         if self.admin_secret.is_some() && self.http.is_none() {
             return Err(Error::Needs { flag: "--admin-secret-file", needs: "--http ADDR" });
         }
-        self.admin_secret.as_deref().map(read_secret).transpose()
+        self.admin_secret.as_deref().map(read_secrets).transpose()
     }
 }
 
-/// The admin API's current secret, which a reload replaces.
-pub struct AdminSecret(RwLock<Option<Secret>>);
+/// The admin API's current secrets, which a reload replaces.
+pub struct AdminSecret(RwLock<Option<Vec<Secret>>>);
 
 impl AdminSecret {
-    pub fn new(secret: Option<Secret>) -> Self {
+    pub fn new(secret: Option<Vec<Secret>>) -> Self {
         Self(RwLock::new(secret))
     }
 
-    pub(crate) fn set(&self, secret: Option<Secret>) {
+    pub(crate) fn set(&self, secret: Option<Vec<Secret>>) {
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = secret;
     }
 
-    /// Tells whether an `Authorization` header holds the secret. Returns `None` if there is no admin API.
+    /// Tells whether an `Authorization` header holds one of the secrets. Returns `None` if there is no admin API.
     pub(crate) fn authorizes(&self, header: &str) -> Option<bool> {
         let given = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let current = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let secret = current.as_ref()?;
-        Some(given.is_some_and(|(_, given)| secrets_match(secret, &Secret(given.trim().to_owned()))))
+        let (secrets, given) = (current.as_ref()?, given.map(|(_, given)| Secret(given.trim().to_owned())));
+        Some(given.is_some_and(|given| secrets.iter().any(|secret| secrets_match(secret, &given))))
     }
 }
 
@@ -82,11 +83,14 @@ fn read_token_keys(path: &Path) -> Result<Vec<PublicKey>, Error> {
         .map_err(|problem| Error::Key { path: path.to_owned(), problem: problem.to_string() })
 }
 
-pub(crate) fn read_secret(path: &Path) -> Result<Secret, Error> {
-    let text = read_text(path)?.trim().to_owned();
-    if text.len() < MIN_SECRET_CHARS || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+/// Reads one or more secrets, one on each line.
+pub(crate) fn read_secrets(path: &Path) -> Result<Vec<Secret>, Error> {
+    let text = read_text(path)?;
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let is_sound = |line: &&str| line.len() >= MIN_SECRET_CHARS && line.bytes().all(|byte| byte.is_ascii_graphic());
+    if lines.is_empty() || !lines.iter().all(is_sound) {
         let problem = format!("a secret is at least {MIN_SECRET_CHARS} ASCII characters, with no space among them");
         return Err(Error::Key { path: path.to_owned(), problem });
     }
-    Ok(Secret(text))
+    Ok(lines.into_iter().map(|line| Secret(line.to_owned())).collect())
 }

@@ -15,4 +15,4 @@ pub mod web;
 
 pub use credentials::{AdminSecret, CredentialFiles};
 pub use health::Health;
-pub use metrics::MetricsExporter;
+pub use metrics::{MetricsExporter, count_dropped_log_line};

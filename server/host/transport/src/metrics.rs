@@ -12,6 +12,8 @@ use crate::transport::Traffic;
 
 /// The reason under which a browser is counted when its page's origin is not allowed.
 pub(crate) const WRONG_ORIGIN: &str = "Origin";
+/// The reason for an HTTP/3 connection that never asked for a session, such as the spare one that Firefox opens.
+pub(crate) const NO_REQUEST: &str = "NoRequest";
 const ROUND_TRIPS: [f64; 14] = [0.001, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1.0, 2.5, 5.0];
 
 pub(crate) struct TransportMetrics {
@@ -31,7 +33,9 @@ impl TransportMetrics {
     pub(crate) fn new(registry: &mut Registry) -> Self {
         let disconnects: Labelled<Counter> = register(registry, "disconnects", "Connections that ended, by reason");
         // Every series starts at 0, since Prometheus sees no increase in one that first appears at 1.
-        for reason in CloseCode::ALL.iter().map(|code| code.name()).chain([Disconnect::Lost.reason(), WRONG_ORIGIN]) {
+        for reason in
+            CloseCode::ALL.iter().map(|code| code.name()).chain([Disconnect::Lost.reason(), WRONG_ORIGIN, NO_REQUEST])
+        {
             disconnects.get_or_create(&[("reason", reason)]).inc_by(0);
         }
         Self {

@@ -1,7 +1,6 @@
 //! The JSON log, with one flat object a line. tracing's own JSON would nest a span's fields, such as the room.
 
 use std::fmt::Debug;
-use std::io::Write;
 use std::time::SystemTime;
 
 use serde_json::{Map, Value};
@@ -11,6 +10,8 @@ use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::LookupSpan;
+
+use super::queue::LOG;
 
 pub struct JsonLayer;
 
@@ -51,8 +52,7 @@ impl Fields {
     fn write(mut self, level: Level) {
         self.set("time", humantime::format_rfc3339_micros(SystemTime::now()).to_string());
         self.set("level", level.as_str());
-        // The line is written at once, so that no other thread's line can split it.
-        std::io::stderr().write_all(format!("{}\n", Value::Object(self.0)).as_bytes()).ok();
+        LOG.push(format!("{}\n", Value::Object(self.0)).into());
     }
 }
 

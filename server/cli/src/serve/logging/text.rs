@@ -9,11 +9,17 @@ use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::registry::LookupSpan;
 
+use super::queue::LOG;
 use crate::console;
 
 pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>() -> impl Layer<S> {
     let layer = tracing_subscriber::fmt::layer().with_target(false).log_internal_errors(false);
-    layer.with_ansi(console::colour()).with_writer(std::io::stderr).fmt_fields(debug_fn(write_field).delimited(" "))
+    layer.with_ansi(console::colour()).with_writer(|| &LOG).fmt_fields(debug_fn(write_field).delimited(" "))
+}
+
+/// Writes a message as it is, whatever the filter.
+pub fn write_line(message: &str) {
+    LOG.push(format!("{message}\n").into());
 }
 
 fn write_field(out: &mut Writer, field: &Field, value: &dyn Debug) -> fmt::Result {

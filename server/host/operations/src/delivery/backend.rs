@@ -3,19 +3,19 @@
 use std::error::Error as StdError;
 use std::net::IpAddr;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ledger_host_common::Error;
 use ledger_host_common::files::read_text;
 use quinn::rustls::RootCertStore;
 use quinn::rustls::pki_types::CertificateDer;
 use quinn::rustls::pki_types::pem::PemObject;
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, Url};
-use ring::hmac;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Client, StatusCode, Url};
 
 use super::config::Results;
-use crate::credentials::read_secret;
+use super::signing::{SecretFile, ledger_signature, webhook_signature};
+use super::throttle::parse_retry_after;
 use crate::http_client;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,7 +23,21 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Backend {
     client: Client,
     url: Url,
-    key: Option<hmac::Key>,
+    secrets: Option<SecretFile>,
+}
+
+/// Why a result was not delivered.
+pub(super) struct Failure {
+    pub why: String,
+    /// Whether the backend asked for fewer requests, by 429 or by `Retry-After`.
+    pub is_throttled: bool,
+    pub retry_after: Option<Duration>,
+}
+
+impl From<String> for Failure {
+    fn from(why: String) -> Self {
+        Self { why, is_throttled: false, retry_after: None }
+    }
 }
 
 impl Backend {
@@ -40,12 +54,11 @@ impl Backend {
         if results.ca.is_some() && url.scheme() != "https" {
             return Err(Error::Needs { flag: "--results-ca", needs: "an https:// address in --results-url" });
         }
-        let secret = results.secret.as_deref().map(read_secret).transpose()?;
-        let key = secret.map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.0.as_bytes()));
+        let secrets = results.secret.as_deref().map(SecretFile::open).transpose()?;
         let authorities = results.ca.as_deref().map(read_authorities).transpose()?;
         let builder = http_client::builder(TIMEOUT, authorities.unwrap_or_default());
         let client = if is_loopback(&url) { builder.no_proxy() } else { builder }.build();
-        Ok(Some(Self { client: client.map_err(|error| Error::ResultsClient(describe(error)))?, url, key }))
+        Ok(Some(Self { client: client.map_err(|error| Error::ResultsClient(describe(error)))?, url, secrets }))
     }
 
     /// Returns the part of the URL that is safe to log, since a path or a query can hold a secret.
@@ -53,18 +66,30 @@ impl Backend {
         self.url.origin().ascii_serialization()
     }
 
-    pub(super) async fn post(&self, fight: &str, body: Vec<u8>) -> Result<(), String> {
+    pub(super) async fn post(&self, fight: &str, body: Vec<u8>) -> Result<(), Failure> {
+        let timestamp = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let mut request = self
             .client
             .post(self.url.clone())
             .header(CONTENT_TYPE, "application/json")
-            .header("Idempotency-Key", fight);
-        if let Some(key) = &self.key {
-            let hex: String = hmac::sign(key, &body).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-            request = request.header("Ledger-Signature", format!("sha256={hex}"));
+            .header("Idempotency-Key", fight)
+            .header("webhook-id", fight)
+            .header("webhook-timestamp", timestamp);
+        if let Some(file) = &self.secrets {
+            let secrets = file.current().await;
+            request = request
+                .header("Ledger-Signature", ledger_signature(&secrets[0], &body))
+                .header("webhook-signature", webhook_signature(&secrets, fight, timestamp, &body));
         }
-        let status = request.body(body).send().await.map_err(describe)?.status();
-        if status.is_success() { Ok(()) } else { Err(format!("it answered {status}")) }
+        let response = request.body(body).send().await.map_err(describe)?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(());
+        }
+        let header = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+        let retry_after = header.and_then(|text| parse_retry_after(text, SystemTime::now()));
+        let is_throttled = status == StatusCode::TOO_MANY_REQUESTS || retry_after.is_some();
+        Err(Failure { why: format!("it answered {status}"), is_throttled, retry_after })
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub struct Results {
     /// The URL to which each result is POSTed. It is a secret because it may hold credentials.
     pub url: Option<ledger_wire::Secret>,
-    /// A file that holds the key with which each request is signed.
+    /// A file that holds the secrets with which each request is signed, one on each line.
     pub secret: Option<PathBuf>,
     /// A PEM file of authorities to trust beside the public ones.
     pub ca: Option<PathBuf>,

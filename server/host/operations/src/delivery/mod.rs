@@ -4,6 +4,8 @@ mod backend;
 mod config;
 mod schedule;
 mod sender;
+mod signing;
+mod throttle;
 
 use std::sync::Arc;
 use std::time::Duration;

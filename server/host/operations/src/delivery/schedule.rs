@@ -9,12 +9,14 @@ use tokio::time::Instant;
 const FIRST_DELAY: Duration = Duration::from_millis(250);
 const MAX_DELAY: Duration = Duration::from_secs(60);
 /// This replaces `MAX_DELAY` once the server is stopping.
-const MAX_STOPPING_DELAY: Duration = Duration::from_secs(1);
+const MAX_STOPPING_DELAY: Duration = Duration::from_secs(15);
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct QueuedResult {
     pub failures: u32,
     pub name: ResultName,
+    /// How many times its delay has doubled.
+    doublings: u32,
 }
 
 #[derive(Default)]
@@ -26,19 +28,22 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub(super) fn add(&mut self, name: ResultName) {
-        self.ready.insert(QueuedResult { failures: 0, name });
+        self.ready.insert(QueuedResult { failures: 0, name, doublings: 0 });
     }
 
-    pub(super) fn retry(&mut self, QueuedResult { failures, name }: QueuedResult) {
+    pub(super) fn retry(&mut self, QueuedResult { failures, name, doublings }: QueuedResult) {
         let cap = if self.is_stopping { MAX_STOPPING_DELAY } else { MAX_DELAY };
-        let delay = FIRST_DELAY.saturating_mul(2u32.saturating_pow(failures)).min(cap);
-        self.waiting.insert((Instant::now() + delay, QueuedResult { failures: failures.saturating_add(1), name }));
+        let queued =
+            QueuedResult { failures: failures.saturating_add(1), name, doublings: doublings.saturating_add(1) };
+        self.waiting.insert((Instant::now() + delay(doublings, cap), queued));
     }
 
-    /// Makes every result ready now, and keeps later delays short.
+    /// Makes every result ready now, and starts its delays again from the shortest.
     pub(super) fn begin_stopping(&mut self) {
         self.is_stopping = true;
-        self.ready.extend(std::mem::take(&mut self.waiting).into_iter().map(|(_, queued)| queued));
+        let waiting = std::mem::take(&mut self.waiting).into_iter().map(|(_, queued)| queued);
+        let all = std::mem::take(&mut self.ready).into_iter().chain(waiting);
+        self.ready = all.map(|queued| QueuedResult { doublings: 0, ..queued }).collect();
     }
 
     pub(super) fn take_ready(&mut self) -> Option<QueuedResult> {
@@ -60,5 +65,18 @@ impl Schedule {
     pub(super) fn retain(&mut self, is_wanted: impl Fn(&ResultName) -> bool) {
         self.ready.retain(|queued| is_wanted(&queued.name));
         self.waiting.retain(|(_, queued)| is_wanted(&queued.name));
+    }
+}
+
+/// A random part of up to half is taken off, so that results that failed together are not tried together again.
+fn delay(doublings: u32, cap: Duration) -> Duration {
+    FIRST_DELAY.saturating_mul(2u32.saturating_pow(doublings)).min(cap).mul_f64(1.0 - fastrand::f64() / 2.0)
+}
+
+#[test]
+fn delays_double_up_to_the_cap_and_are_spread() {
+    for (doublings, most) in [(0, FIRST_DELAY), (3, 8 * FIRST_DELAY), (u32::MAX, MAX_DELAY)] {
+        let delays = BTreeSet::from_iter((0..100).map(|_| delay(doublings, MAX_DELAY)));
+        assert!(delays.len() > 50 && delays.iter().all(|delay| (most / 2..=most).contains(delay)));
     }
 }

@@ -2,6 +2,7 @@
 
 mod admin;
 mod error;
+pub(crate) mod listener;
 mod results;
 
 use std::fmt::Display;
@@ -24,6 +25,7 @@ use crate::reload::Reloader;
 pub(crate) use self::admin::{RoomPath, restart};
 pub(crate) use self::error::ApiError;
 
+const MAX_CONNECTIONS: usize = 256;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Binds a TCP listener that will run on this runtime, and returns its address too.
@@ -51,9 +53,7 @@ pub async fn serve(
         .route("/readyz", get(async move || probe(health.readiness())))
         .route("/metrics", get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], metrics.render())))
         .nest("/admin", admin::routes(rooms, outbox, reloader));
-    if let Err(error) = axum::serve(listener, routes).await {
-        tracing::error!(%error, "the HTTP listener stopped");
-    }
+    listener::serve(listener, routes, MAX_CONNECTIONS).await;
 }
 
 fn probe(outcome: Result<(), impl Display>) -> (StatusCode, String) {

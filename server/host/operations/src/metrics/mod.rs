@@ -2,16 +2,25 @@
 
 mod process;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ledger_host_common::metrics::{Labelled, register};
 use ledger_host_rooms::RoomRegistry;
 use ledger_host_transport::Connections;
 use prometheus_client::encoding::text::{encode, encode_registry};
+use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use self::process::ProcessMetrics;
+
+/// The log belongs to the process, and not to any one host in it.
+static DROPPED_LOG_LINES: LazyLock<Counter> = LazyLock::new(Counter::default);
+
+/// Counts a line that the process could not log.
+pub fn count_dropped_log_line() {
+    DROPPED_LOG_LINES.inc();
+}
 
 pub struct MetricsExporter {
     registry: Registry,
@@ -34,6 +43,11 @@ impl MetricsExporter {
     pub fn new(mut registry: Registry, rooms: Arc<RoomRegistry>, connections: Arc<Connections>) -> Self {
         let build: Labelled<Gauge> = register(&mut registry, "build_info", "Always 1, with the server's version");
         build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        registry.register(
+            "log_lines_dropped",
+            "Log lines that were dropped because nothing read them",
+            DROPPED_LOG_LINES.clone(),
+        );
         let mut process_registry = Registry::default();
         Self {
             process: ProcessMetrics::new(&mut process_registry),

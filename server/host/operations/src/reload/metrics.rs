@@ -8,6 +8,7 @@ use prometheus_client::registry::Registry;
 #[derive(Clone)]
 pub struct ReloadMetrics {
     pub(super) failures: Counter,
+    pub(super) certificate_start: Gauge,
     pub(super) certificate_expiry: Gauge,
 }
 
@@ -18,6 +19,11 @@ impl ReloadMetrics {
                 registry,
                 "failed_reloads",
                 "Catalogs, certificates and keys that a reload could not use",
+            ),
+            certificate_start: register(
+                registry,
+                "certificate_start_timestamp_seconds",
+                "When the certificate file became valid",
             ),
             certificate_expiry: register(
                 registry,

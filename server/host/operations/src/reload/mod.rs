@@ -4,6 +4,7 @@ mod catalog;
 mod catalog_watch;
 mod certificate_watch;
 mod metrics;
+mod poll;
 mod reloader;
 
 pub use self::catalog::CatalogReloader;

@@ -2,7 +2,6 @@
 
 mod api;
 mod config;
-mod listener;
 mod page;
 mod replay;
 mod site;

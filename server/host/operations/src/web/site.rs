@@ -7,8 +7,10 @@ use ledger_sim::limits::STACK_BYTES;
 use tokio::net::TcpListener;
 
 use super::config::Web;
-use super::{listener, page};
-use crate::http;
+use super::page;
+use crate::http::{self, listener};
+
+const MAX_CONNECTIONS: usize = 1_024;
 
 /// A listener and its own thread, so that no number of visitors can delay a step or a health probe.
 pub struct Site {
@@ -39,7 +41,7 @@ impl Site {
     /// Serves the page beside these routes, until it is dropped.
     pub fn open(&mut self, api: axum::Router) {
         if let Some(listener) = self.listener.take() {
-            self.threads.handle().spawn(listener::serve(listener, page::with_page(api)));
+            self.threads.handle().spawn(listener::serve(listener, page::with_page(api), MAX_CONNECTIONS));
         }
     }
 

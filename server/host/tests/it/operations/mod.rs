@@ -2,6 +2,7 @@
 
 mod admin;
 mod agones;
+mod credentials;
 mod health;
 mod metrics;
 mod page;

@@ -3,8 +3,9 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ledger_host::{Agones, Config, Host};
 use ledger_wire::*;
 use quinn::rustls;
@@ -122,7 +123,11 @@ async fn a_private_authority_is_trusted_only_when_it_is_given() {
         for socket in listener.incoming().flatten() {
             let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone()).unwrap(), socket);
             let (mut request, mut byte) = (Vec::new(), [0]);
-            while !request.ends_with(b"]}") && stream.read_exact(&mut byte).is_ok() {
+            let is_whole = |request: &[u8]| {
+                let body = request.iter().position(|&byte| byte == b'{').map(|start| &request[start..]);
+                body.is_some_and(|body| serde_json::from_slice::<serde_json::Value>(body).is_ok())
+            };
+            while !is_whole(&request) && stream.read_exact(&mut byte).is_ok() {
                 request.extend(byte);
             }
             stream.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").and_then(|()| stream.flush()).ok();
@@ -162,4 +167,57 @@ fn bad_settings_are_named_at_the_start_and_the_url_is_not_shown() {
     assert!(refusal(Some("http://localhost"), &ca).starts_with("--results-ca needs an https://"));
     assert!(refusal(Some("https://localhost"), &ca).ends_with("short: it holds no certificate in PEM form"));
     assert_eq!(refusal(None, &|config| config.results.bytes = 0), "--results-space needs at least 64KiB");
+}
+
+#[tokio::test]
+async fn a_changed_secret_is_taken_up_and_each_secret_signs_the_standard_header() {
+    const NEW: &str = "a-new-and-longer-secret";
+    let mut folder = bout_folder();
+    let (backend, path) = (Backend::start(&mut folder.config, |_, _| 200).await, folder.path("results-secret"));
+    fs::write(&path, SECRET).unwrap();
+    folder.config.results.secret = Some(path.clone());
+    let (began, host) = (UNIX_EPOCH.elapsed().unwrap().as_secs(), folder.start());
+    let sign = |key: &str, message: &[u8]| hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), message);
+    let stages = [(&*format!("{SECRET}\r\n{NEW}\r\n"), &[SECRET, NEW][..]), (NEW, &[NEW]), ("short", &[NEW])];
+    for (at, (text, secrets)) in stages.into_iter().enumerate() {
+        fs::write(&path, text).unwrap();
+        win_in(&host, &format!("room{at}")).await;
+        backend.until_taken(at + 1).await;
+        let Received { headers, body, result, .. } = backend.received().remove(at);
+        let hex: String = sign(secrets[0], &body).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        assert_eq!(headers["ledger-signature"], format!("sha256={hex}"));
+
+        let [id, time] = ["webhook-id", "webhook-timestamp"].map(|name| headers[name].to_str().unwrap());
+        assert!(
+            result["fight"] == id && (began..=UNIX_EPOCH.elapsed().unwrap().as_secs()).contains(&time.parse().unwrap())
+        );
+        let message = [format!("{id}.{time}.").as_bytes(), &body].concat();
+        let signatures = secrets.iter().map(|key| format!("v1,{}", BASE64_STANDARD.encode(sign(key, &message))));
+        assert_eq!(headers["webhook-signature"], Vec::from_iter(signatures).join(" "));
+    }
+    assert_eq!(admin(&host, "POST /admin/reload", "").await.0, 422);
+}
+
+#[tokio::test]
+async fn a_backend_that_asks_for_a_pause_gets_no_result_until_it_is_over() {
+    for (status, retry_after, seconds) in [(503, "2", 2), (429, "unreadable", 1)] {
+        let (mut folder, listener) = (bout_folder(), tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap());
+        folder.config.results.url = Some(Secret(format!("http://{}/", listener.local_addr().unwrap())));
+        let times = Arc::new(std::sync::Mutex::new(Vec::new()));
+        let noting = times.clone();
+        let answer = async move || {
+            let mut times = noting.lock().unwrap();
+            times.push(Instant::now());
+            let status = if times.len() == 1 { status } else { 200 };
+            (http::StatusCode::from_u16(status).unwrap(), [("Retry-After", retry_after)])
+        };
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+        let host = folder.start();
+        win_in(&host, "keep").await;
+        until_metric(host.service(), "results_failures_total", 1).await;
+        win_in(&host, "tower").await;
+        until_metric(host.service(), "results_delivered_total", 2).await;
+        let times = times.lock().unwrap();
+        assert!(times[1] - times[0] >= Duration::from_secs(seconds), "{times:?}");
+    }
 }

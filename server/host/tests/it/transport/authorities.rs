@@ -132,3 +132,33 @@ async fn changed_files_are_taken_once_they_are_a_pair() {
         assert_in_sync(&mut ada).await;
     }
 }
+
+#[test]
+fn an_ec_key_without_its_public_part_is_given_a_remedy_that_works() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let openssl = |args: &str| {
+        assert!(Command::new("openssl").args(args.split(' ')).current_dir(folder).output().unwrap().status.success());
+    };
+    make(folder, "fleet", P256, AS_AUTHORITY);
+    openssl("ec -in fleet.key -no_public -out bare.key");
+    openssl("pkcs8 -topk8 -nocrypt -in bare.key -out OLD");
+    let complaint = start(folder, authority(folder, "fleet.crt", "OLD")).err().unwrap();
+    openssl(complaint.split('`').find_map(|part| part.strip_prefix("openssl ")).unwrap());
+    start(folder, authority(folder, "fleet.crt", "NEW")).unwrap();
+}
+
+#[tokio::test]
+async fn a_chain_may_be_joined_from_files_with_byte_order_marks_and_its_life_is_measured() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    make(folder, "root", P256, AS_AUTHORITY);
+    make(folder, "middle", P256, &format!("{AS_AUTHORITY} -CA root.crt -CAkey root.key"));
+    make(folder, "leaf", P256, &format!("{AS_LEAF} -CA middle.crt -CAkey middle.key"));
+    let marked = |name| format!("\u{feff}{}", fs::read_to_string(folder.join(name)).unwrap());
+    fs::write(folder.join("chain.crt"), marked("leaf.crt") + &marked("middle.crt")).unwrap();
+    let host = start(folder, Identity::Files { cert: folder.join("chain.crt"), key: folder.join("leaf.key") }).unwrap();
+    assert!(is_trusted(&host, &folder.join("root.crt")).await);
+    let time = |end| metric(host.service(), &format!("certificate_{end}_timestamp_seconds"));
+    assert_eq!((time("expiry") - time("start")) / 86_400, 90);
+}

@@ -83,7 +83,9 @@ async fn the_hello_s_deadline_covers_the_whole_way_in() {
     };
     assert_eq!(streamless.closed().await, CloseCode::HelloTimeout.code());
     assert!(matches!(with_timeout(silent.closed()).await, ConnectionError::ApplicationClosed(_)));
-    server.until_metric("disconnects_total{reason=\"HelloTimeout\"}", 2).await;
+    for reason in ["HelloTimeout", "NoRequest"] {
+        server.until_metric(&format!("disconnects_total{{reason=\"{reason}\"}}"), 1).await;
+    }
 }
 
 #[tokio::test]

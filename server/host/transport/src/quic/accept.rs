@@ -1,7 +1,10 @@
 //! Takes a QUIC connection from its first packet to an open stream.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use ledger_host_common::{Lifecycle, Phase};
+use ledger_wire::{Close, CloseCode};
 use quinn::crypto::rustls::HandshakeData;
 use quinn::{Connection, Endpoint, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -12,9 +15,12 @@ use super::raw::{self, RawQuic};
 use super::webtransport::{self, HandshakeError, Session, WebTransport};
 use crate::connections::{Connections, Handler};
 use crate::link::ConnectionPermit;
-use crate::metrics::WRONG_ORIGIN;
+use crate::metrics::{NO_REQUEST, WRONG_ORIGIN};
 use crate::origins::Origins;
 use crate::transport::Transport;
+
+/// How long a server in a hurry waits for its clients to acknowledge their last bytes.
+const HURRIED_CLOSE: Duration = Duration::from_millis(250);
 
 /// The limit that a handshake counts against.
 enum HandshakePermit {
@@ -32,6 +38,7 @@ pub(super) struct Acceptor {
 impl Acceptor {
     pub(super) async fn run(self: Arc<Self>, endpoint: Endpoint) {
         let connections = &self.connections;
+        tokio::spawn(close_when_hurried(endpoint.clone(), connections.lifecycle.clone()));
         let unproven = Arc::new(Semaphore::new(connections.limits.unproven_handshakes.into()));
         while let Some(incoming) = endpoint.accept().await {
             let permit = if connections.lifecycle.is_stopping() || incoming.remote_address_validated() {
@@ -107,6 +114,7 @@ impl Acceptor {
                     Err(close) => (HandshakeError::Closed(close), Some(session)),
                 },
                 Ok(Err(error)) => (error, None),
+                Err(close) if close.code == CloseCode::HelloTimeout => (HandshakeError::NoRequest, None),
                 Err(close) => (HandshakeError::Closed(close), None),
             };
         let why = match error {
@@ -114,6 +122,10 @@ impl Acceptor {
             HandshakeError::Origin => {
                 connections.metrics.count_disconnect(WRONG_ORIGIN);
                 "the page's origin is not allowed".into()
+            }
+            HandshakeError::NoRequest => {
+                connections.metrics.count_disconnect(NO_REQUEST);
+                "no request came in time".into()
             }
             HandshakeError::Closed(close) => {
                 connections.metrics.count_disconnect(close.code.name());
@@ -126,6 +138,14 @@ impl Acceptor {
         webtransport::abort(&connection, &why);
         Err(why)
     }
+}
+
+/// Keeps a silent client from holding up an exit that a second signal asked for.
+async fn close_when_hurried(endpoint: Endpoint, lifecycle: Lifecycle) {
+    lifecycle.reached(Phase::Hurrying).await;
+    tokio::time::sleep(HURRIED_CLOSE).await;
+    let close = Close::from(CloseCode::ShuttingDown);
+    endpoint.close(close.code.code().into(), close.text.as_bytes());
 }
 
 fn is_webtransport(connection: &Connection) -> bool {

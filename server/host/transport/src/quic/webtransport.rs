@@ -41,6 +41,8 @@ const MAX_REASON_BYTES: usize = 1_024;
 /// Why a connection did not become a session with a stream.
 pub(crate) enum HandshakeError {
     Origin,
+    /// The client did not ask for a session in time.
+    NoRequest,
     /// The server gave up, because the hello is overdue or it is stopping.
     Closed(Close),
     Other(String),

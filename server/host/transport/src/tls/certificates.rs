@@ -1,7 +1,8 @@
 //! Holds the current certificate, renews it, and serves it to new connections.
 
 use std::fmt;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -30,8 +31,8 @@ pub struct Certificates {
 
 struct Current {
     pair: PemPair,
-    /// When the certificate in the files expires. An authority's leaves are renewed automatically.
-    expiry: SystemTime,
+    /// When the certificate in the files is valid. An authority's leaves are renewed automatically.
+    validity: Range<SystemTime>,
     authority: Option<Authority>,
     leaf: Arc<CertifiedKey>,
     issued: SystemTime,
@@ -42,10 +43,10 @@ struct Current {
 impl Current {
     fn new(paths: &PemPaths, pair: PemPair, names: Option<&[String]>) -> Result<Self, Error> {
         let issued = SystemTime::now();
-        let (own, expiry) = paths.open(&pair, issued)?;
+        let (own, validity) = paths.open(&pair, issued)?;
         let authority = names.map(|names| Authority::new(paths, &own, names)).transpose()?;
         let leaf = Arc::new(authority.as_ref().map_or(Ok(own), |authority| authority.issue(issued))?);
-        Ok(Self { pair, expiry, authority, leaf, issued, next: None })
+        Ok(Self { pair, validity, authority, leaf, issued, next: None })
     }
 }
 
@@ -62,11 +63,8 @@ impl Certificates {
 
     /// Reads the files again, for new connections. If they cannot be used, nothing changes.
     pub fn reload(&self) -> Result<(), Error> {
-        self.replace(self.read_files()?)
-    }
-
-    /// Switches to these files. Unchanged files keep their leaf, which a browser may have pinned.
-    pub(super) fn replace(&self, pair: PemPair) -> Result<(), Error> {
+        let pair = self.paths.read()?;
+        // Unchanged files keep their leaf, which a browser may have pinned.
         if pair != self.current().pair {
             let new = Current::new(&self.paths, pair, self.names.as_deref())?;
             *self.current() = new;
@@ -75,17 +73,14 @@ impl Certificates {
         Ok(())
     }
 
-    pub(super) fn read_files(&self) -> Result<PemPair, Error> {
-        self.paths.read()
+    /// Returns the files that a reload reads.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        vec![self.paths.cert.clone(), self.paths.key.clone()]
     }
 
-    pub(super) fn files_in_use(&self) -> PemPair {
-        self.current().pair.clone()
-    }
-
-    /// Returns when the certificate in the files expires.
-    pub fn expiry(&self) -> SystemTime {
-        self.current().expiry
+    /// Returns when the certificate in the files is valid.
+    pub fn validity(&self) -> Range<SystemTime> {
+        self.current().validity.clone()
     }
 
     /// Returns the file that clients must trust, unless the certificate is the operator's own.

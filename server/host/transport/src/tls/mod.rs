@@ -5,11 +5,9 @@ mod certificates;
 mod identity;
 mod pem_files;
 mod pin;
-mod poller;
 mod provider;
 mod signer;
 
 pub use self::certificates::Certificates;
 pub use self::identity::Identity;
-pub use self::poller::CertificatePoller;
 pub use self::provider::provider;
