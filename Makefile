@@ -68,7 +68,7 @@ soak-kill: build
 	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
 
 # Long runs on loopback, which also stay out of the tests. docs/contributors/testing.md says what each shows.
-SOAKS = soak-loss soak-misbehaving soak-churn
+SOAKS = soak-loss soak-cut soak-misbehaving soak-churn
 .PHONY: $(SOAKS)
 # They time things, so they must not share the machine with each other.
 .NOTPARALLEL:
@@ -76,6 +76,12 @@ soak: $(SOAKS) soak-kill fuzz
 
 $(SOAKS): soak-%: build
 	sh loadtest/soak/$*.sh "$(BIN)"
+
+# The same cuts for a browser. It needs what test-browser does.
+.PHONY: soak-cut-browser
+soak-cut-browser: build
+	LEDGER_BIN="$(abspath $(BIN))" deno test --config protocol/web/deno.json --no-check --allow-all \
+		protocol/web/tests/browser/cut_soak.js
 
 # Runs each fuzz target for FUZZ_SECONDS (300). It needs cargo-fuzz.
 .PHONY: fuzz

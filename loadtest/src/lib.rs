@@ -36,6 +36,8 @@ pub use latency::Latency;
 pub use plan::Plan;
 pub use raid_counts::RaidCounts;
 pub use ramp::{Conclusion, GeneratorLimit, GeneratorLoad, Outcome, RampReport, RampStage, Reason, ramp};
+#[doc(hidden)]
+pub use relay::Relay;
 pub use report::{Relayed, Report};
 pub use run::run;
 pub use tactics::Tactics;

@@ -5,8 +5,9 @@ use std::future::poll_fn;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use tokio::io::ReadBuf;
 use tokio::net::UdpSocket;
@@ -29,14 +30,20 @@ pub(crate) struct PacketCounts {
 }
 
 /// The relay stops when it is dropped.
-pub(crate) struct Relay {
+pub struct Relay {
     pub address: SocketAddr,
     cut: Arc<Notify>,
+    is_down: Arc<AtomicBool>,
     task: JoinHandle<()>,
 }
 
 impl Relay {
-    pub fn start(
+    /// Starts a relay that only delays packets, by this much each way.
+    pub fn with_delay(server: SocketAddr, delay: Duration) -> io::Result<Self> {
+        Self::start(server, LinkConditions { delay, ..LinkConditions::default() }, SeededRng::new(0, 0), Arc::default())
+    }
+
+    pub(crate) fn start(
         server: SocketAddr,
         conditions: LinkConditions,
         mut rng: SeededRng,
@@ -45,8 +52,15 @@ impl Relay {
         let client_socket = socket_toward((Ipv4Addr::LOCALHOST, 0).into())?;
         let (address, cut) = (client_socket.local_addr()?, Arc::new(Notify::new()));
         let (up, down) = (LinkConditioner::new(conditions, rng.fork()), LinkConditioner::new(conditions, rng.fork()));
-        let forwarder = Forwarder { server, client_socket, flows: VecDeque::new(), up, down, counts };
-        Ok(Self { address, task: tokio::spawn(forwarder.run(cut.clone())), cut })
+        let is_down = Arc::new(AtomicBool::new(false));
+        let forwarder =
+            Forwarder { server, client_socket, flows: VecDeque::new(), up, down, counts, is_down: is_down.clone() };
+        Ok(Self { address, task: tokio::spawn(forwarder.run(cut.clone())), cut, is_down })
+    }
+
+    /// While a relay is down it loses every packet, and afterwards its connections go on.
+    pub fn set_down(&self, is_down: bool) {
+        self.is_down.store(is_down, Relaxed);
     }
 
     /// Carries nothing more for the connections that it has seen, as if their cable were pulled.
@@ -102,6 +116,7 @@ struct Forwarder {
     up: LinkConditioner<Packet>,
     down: LinkConditioner<Packet>,
     counts: Arc<PacketCounts>,
+    is_down: Arc<AtomicBool>,
 }
 
 impl Forwarder {
@@ -126,7 +141,7 @@ impl Forwarder {
             let mut buffer = ReadBuf::new(scratch);
             let Poll::Ready(from) = socket.poll_recv_from(cx, &mut buffer) else { return None };
             progress = Poll::Ready(());
-            Some((from.ok()?, buffer.filled().to_vec()))
+            Some((from.ok().filter(|_| !self.is_down.load(Relaxed))?, buffer.filled().to_vec()))
         };
         for Flow { client, upstream } in &self.flows {
             if let Some((_, bytes)) = upstream.as_ref().and_then(&mut receive).filter(|(from, _)| *from == self.server)

@@ -16,8 +16,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 /// A restarted server answers any packet with a reset, so this is how soon a quiet client learns of it.
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
-/// How much may wait for a game that is not taking updates. Beyond this, the server has to queue it.
-const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
+/// How much may wait for a game that is not taking updates. Beyond this, the server sees that it lags.
+const RECEIVE_WINDOW_BYTES: u32 = 256 << 10;
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 4;
 
@@ -47,6 +47,7 @@ impl Connector {
             .max_concurrent_uni_streams(0u8.into())
             .datagram_receive_buffer_size(None)
             .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
+            .receive_window(u32::MAX.into())
             .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
             .keep_alive_interval(Some(KEEP_ALIVE));
         let mut config = ClientConfig::new(Arc::new(trust.crypto()));

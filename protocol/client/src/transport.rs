@@ -4,6 +4,7 @@
 use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
+use std::time::{Duration, Instant};
 
 use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
 use ledger_wire::{ClientMessage, Close, Splitter};
@@ -13,6 +14,8 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::{Error, Stats};
 
 const READ_BYTES: usize = 16 << 10;
+/// How long a command goes unanswered before the client probes for its loss.
+const PROBE_INTERVAL: Duration = Duration::from_millis(200);
 
 trait Stream: AsyncRead + AsyncWrite + Send + Sync {}
 
@@ -24,11 +27,14 @@ pub(crate) struct Transport {
     pub splitter: Splitter,
     /// Its size is bounded by how many commands may be unanswered.
     unsent: Vec<u8>,
+    /// When the last message or probe was sent.
+    last_sent: Instant,
 }
 
 impl Transport {
     pub(crate) fn over(stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static) -> Self {
-        Self { stream: Box::pin(stream), quic: None, splitter: Splitter::for_server_messages(), unsent: Vec::new() }
+        let splitter = Splitter::for_server_messages();
+        Self { stream: Box::pin(stream), quic: None, splitter, unsent: Vec::new(), last_sent: Instant::now() }
     }
 
     pub(crate) async fn open(connection: Connection) -> Result<Self, Error> {
@@ -43,7 +49,19 @@ impl Transport {
             self.unsent.truncate(start);
             return Err(Error::TooLarge);
         }
+        self.last_sent = Instant::now();
         Ok(())
+    }
+
+    /// Sends a packet that the server must acknowledge, unless one went lately. QUIC learns from the answer what was
+    /// lost in a cut, and need not wait for its own probe, whose delay has doubled all through the cut.
+    pub(crate) fn probe(&mut self, now: Instant) {
+        if let Some(connection) = self.quic.as_ref().filter(|_| now >= self.last_sent + PROBE_INTERVAL) {
+            // quinn offers no ping, but it announces a window that has grown. The stream's own window is what binds.
+            connection.set_receive_window((u32::MAX - 1).into());
+            connection.set_receive_window(u32::MAX.into());
+            self.last_sent = now;
+        }
     }
 
     /// Writes what the stream will take. A failure is left for the reader to find, after the server's last message.

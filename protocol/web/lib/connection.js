@@ -13,7 +13,8 @@ import { AWAY, Unsupported } from "./transport.js";
 const POLL_MS = 250;
 /** Frames come every second, except from a room that holds still, which does answer a command. */
 const POLLS_TO_PROBE = 7;
-const POLLS_TO_GIVE_UP = 16;
+/** This is as long as the server waits. A connection that outlasts a cut is current sooner than a new one could be. */
+const POLLS_TO_GIVE_UP = 60;
 const POLLS_TO_CONNECT = 40;
 
 export class Connection {

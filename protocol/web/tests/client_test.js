@@ -140,9 +140,9 @@ clientTest("it gives up in the end", async ({ client, link, server, time }) => {
   deepStrictEqual([client.status, client.ending.code], ["closed", "Lost"]);
 }, { reconnectFor: 3000 });
 
-clientTest("four silent seconds are a lost connection, and the seat is kept", async ({ client, link, time }) => {
+clientTest("15 silent seconds are a lost connection, and the seat is kept", async ({ client, link, time }) => {
   await link.say(welcome());
-  await time.pass(3900);
+  await time.pass(14_900);
   strictEqual(client.status, "live");
   await time.pass(100);
   deepStrictEqual([client.status, link.closedWith], ["reconnecting", 22]);

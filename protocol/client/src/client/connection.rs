@@ -75,10 +75,16 @@ impl Client {
             }
         }
         self.stats.frames += 1;
-        self.clock.observe(self.replica.step(), Instant::now());
+        let now = Instant::now();
+        self.clock.observe(self.replica.step(), now);
         let mut fresh = std::mem::take(&mut self.fresh);
         fresh.drain(..).for_each(|update| self.handle_update(update));
         self.fresh = fresh;
+        if let Phase::Connected { transport, .. } = &mut self.phase
+            && !self.unanswered.is_empty()
+        {
+            transport.probe(now);
+        }
         Poll::Ready(Ok(()))
     }
 

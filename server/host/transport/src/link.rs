@@ -9,6 +9,7 @@ use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
 use ledger_wire::{ClientMessage, Close, CloseCode, Splitter};
 use tokio::io::ReadBuf;
 use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 
 use crate::addresses::AddressPermit;
 use crate::transport::{PathInfo, Traffic, Transport};
@@ -55,18 +56,36 @@ pub struct Link {
     splitter: Splitter,
     /// Whole messages that the transport has yet to take.
     pub backlog: Vec<u8>,
+    blocked: Option<Blocked>,
     _permit: ConnectionPermit,
+}
+
+/// A time in which the transport has not taken the whole backlog.
+#[derive(Clone, Copy)]
+struct Blocked {
+    since: Instant,
+    last_progress: Instant,
 }
 
 impl Link {
     pub(crate) fn new(transport: Box<dyn Transport>, permit: ConnectionPermit, message_bytes: usize) -> Self {
         let splitter = Splitter::with_limit(message_bytes.min(MAX_CLIENT_MESSAGE_BYTES));
-        Self { transport, splitter, backlog: Vec::new(), _permit: permit }
+        Self { transport, splitter, backlog: Vec::new(), blocked: None, _permit: permit }
     }
 
     /// Describes the network path, if there is one.
     pub fn path(&self) -> Option<PathInfo> {
         self.transport.path()
+    }
+
+    /// Returns for how long the client's stream has been full, which is zero for a client that keeps up.
+    pub fn lag(&self) -> Duration {
+        self.blocked.map_or(Duration::ZERO, |blocked| blocked.since.elapsed())
+    }
+
+    /// Returns for how long the client's stream has been full and has taken nothing.
+    pub fn stalled_for(&self) -> Duration {
+        self.blocked.map_or(Duration::ZERO, |blocked| blocked.last_progress.elapsed())
     }
 
     pub(crate) fn sample(&mut self) -> Option<(Traffic, Duration)> {
@@ -102,6 +121,12 @@ impl Link {
         self.backlog.drain(..sent);
         if self.backlog.is_empty() {
             self.backlog.shrink_to(SPARE_BYTES);
+            self.blocked = None;
+        } else if sent > 0 || self.blocked.is_none() {
+            let now = Instant::now();
+            self.blocked = Some(Blocked { since: self.blocked.map_or(now, |it| it.since), last_progress: now });
+        } else {
+            self.transport.probe();
         }
         Ok(sent)
     }

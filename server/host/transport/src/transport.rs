@@ -23,6 +23,9 @@ pub trait Transport: Send {
     /// Takes as many of the bytes as it has room for, and sends them without waiting for more.
     fn poll_write(&mut self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>>;
 
+    /// Lets a transport that is taking no bytes send a probe, if one is due.
+    fn probe(&self) {}
+
     /// Ends the outgoing stream after the bytes already written.
     fn poll_finish(&mut self, cx: &mut Context) -> Poll<io::Result<()>>;
 

@@ -13,16 +13,15 @@ use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac::{HMAC_SHA256, Key};
 use socket2::{Domain, Socket, Type};
 
-use super::congestion::FlooredCubic;
+use super::congestion::{FlooredCubic, MAX_SEND_WINDOW_BYTES};
 use super::webtransport;
 use crate::tls::Certificates;
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-const KEEP_ALIVE: Duration = Duration::from_secs(4);
+/// A silent connection is probed this often, so that a quiet room also finds out soon that a cut is over.
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
 /// The most that a client may have sent and its room not have read.
 const RECEIVE_WINDOW_BYTES: u32 = 64 << 10;
-/// The most that a client may have been sent and not have acknowledged.
-const SEND_WINDOW_BYTES: u64 = 256 << 10;
 /// HTTP/3 needs these streams. They are offered before the protocol is known, and all streams share one window.
 const BIDI_STREAMS: u8 = 2;
 const UNI_STREAMS: u8 = 3;
@@ -63,7 +62,7 @@ pub(crate) fn open(
         .datagram_receive_buffer_size(Some(DATAGRAM_BYTES))
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .receive_window(RECEIVE_WINDOW_BYTES.into())
-        .send_window(SEND_WINDOW_BYTES)
+        .send_window(MAX_SEND_WINDOW_BYTES)
         .congestion_controller_factory(Arc::new(FlooredCubic))
         .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
         .keep_alive_interval(Some(KEEP_ALIVE));

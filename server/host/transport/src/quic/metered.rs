@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use quinn::{Connection, ConnectionStats};
 
+use super::congestion::{MAX_SEND_WINDOW_BYTES, send_window};
 use crate::metrics::TransportMetrics;
 use crate::transport::{Completion, PathInfo, Traffic};
 
@@ -12,17 +13,21 @@ use crate::transport::{Completion, PathInfo, Traffic};
 pub(super) struct MeteredConnection {
     pub connection: Connection,
     counted: Traffic,
+    send_window: u64,
     metrics: Arc<TransportMetrics>,
 }
 
 impl MeteredConnection {
     pub(super) fn new(connection: Connection, metrics: Arc<TransportMetrics>) -> Self {
-        Self { connection, counted: Traffic::default(), metrics }
+        Self { connection, counted: Traffic::default(), send_window: MAX_SEND_WINDOW_BYTES, metrics }
     }
 
-    /// Returns the traffic since the last sample, which the caller must count, and the round-trip time.
+    /// Returns the traffic since the last sample, which the caller must count, and the round-trip time. It also fits
+    /// the send window to the path.
     pub(super) fn sample(&mut self) -> (Traffic, Duration) {
         let ConnectionStats { udp_tx, udp_rx, path, .. } = self.connection.stats();
+        self.send_window = send_window(path.cwnd, udp_rx.datagrams == self.counted.received_packets);
+        self.connection.set_send_window(self.send_window);
         let total = Traffic {
             sent_bytes: udp_tx.bytes,
             received_bytes: udp_rx.bytes,
@@ -31,6 +36,11 @@ impl MeteredConnection {
             lost_packets: path.lost_packets,
         };
         (total - std::mem::replace(&mut self.counted, total), path.rtt)
+    }
+
+    /// quinn consults the congestion window only when something wakes it. A refused write does not, but a setting does.
+    pub(super) fn probe(&self) {
+        self.connection.set_send_window(self.send_window);
     }
 
     pub(super) fn path(&self) -> PathInfo {

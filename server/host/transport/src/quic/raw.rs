@@ -31,6 +31,10 @@ impl Transport for RawQuic {
         AsyncWrite::poll_write(Pin::new(&mut self.send), cx, bytes)
     }
 
+    fn probe(&self) {
+        self.metered.probe();
+    }
+
     fn poll_finish(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
         AsyncWrite::poll_shutdown(Pin::new(&mut self.send), cx)
     }
