@@ -20,6 +20,8 @@ pub(crate) struct Channel {
     pub changes: Vec<u8>,
     /// The records with every fact in them. They are made only when a client needs them.
     pub snapshot: Option<Vec<u8>>,
+    /// The same without the events, for a client that is catching up.
+    pub state: Option<Vec<u8>>,
     /// Its share of the last hash.
     pub hash: u64,
     /// On a seat's channel, whether this step holds something that should be sent without pacing.
@@ -37,12 +39,12 @@ impl Channel {
     fn clear(&mut self) {
         for bytes in [&mut self.facts, &mut self.events, &mut self.amends, &mut self.changes] {
             bytes.clear();
-            if self.snapshot.is_some() {
+            if self.snapshot.is_some() || self.state.is_some() {
                 bytes.shrink_to(KEPT_BYTES);
             }
         }
         self.fact_writer = FactWriter::default();
-        (self.snapshot, self.hash, self.urgent, self.is_used) = (None, 0, false, false);
+        (self.snapshot, self.state, self.hash, self.urgent, self.is_used) = (None, None, 0, false, false);
     }
 
     /// Appends its records, with these facts.

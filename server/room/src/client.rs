@@ -9,7 +9,8 @@ use crate::channel::{ChannelId, Channels, KEPT_BYTES};
 use crate::limits::RESYNC_INTERVAL_STEPS;
 use crate::visibility::Audience;
 
-/// One whole message, length included. Each builds on the last, so none may be left out.
+/// One whole message, length included. Each builds on the last, so one that is not sent must be given back
+/// with [`crate::Room::suspend`].
 #[derive(Clone, Copy, Debug)]
 pub struct Outgoing<'a> {
     /// The client's own piece, then those that it shares with everyone, its side and its seat.
@@ -45,6 +46,17 @@ pub(crate) struct StepContext<'a> {
     pub baseline: &'a Baseline,
 }
 
+/// Whether a client is sent its frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Feed {
+    #[default]
+    Live,
+    /// It has missed a frame, so it is sent nothing. Its verdicts are kept.
+    Suspended,
+    /// Its next message is a snapshot with no events.
+    CatchingUp,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Client {
     pub seat: Option<SeatId>,
@@ -55,6 +67,10 @@ pub(crate) struct Client {
     /// The body of its next verdicts record, and how many commands that answers.
     pub verdicts: Vec<u8>,
     pub commands: u32,
+    pub feed: Feed,
+    /// The welcome and the verdicts of this step's message, which no snapshot could replace.
+    sent_welcome: Option<Welcome>,
+    sent_verdicts: Vec<u8>,
     /// The channels of its side and of its seat.
     channels: [ChannelId; 2],
     /// The step, the tick and the side as of its last message.
@@ -66,6 +82,7 @@ pub(crate) struct Client {
     own_piece: Vec<u8>,
     /// For everyone, its side and its seat: whether this step sends all the facts, and not only the changes.
     gets_snapshot: [bool; 3],
+    omits_events: bool,
     urgent: bool,
 }
 
@@ -75,11 +92,23 @@ impl Client {
     }
 
     pub fn is_due_resync(&self, step: u64) -> bool {
-        self.wants_resync && step >= self.snapshot_step + RESYNC_INTERVAL_STEPS
+        self.wants_resync && self.feed != Feed::Suspended && step >= self.snapshot_step + RESYNC_INTERVAL_STEPS
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.welcome.is_some() || self.wants_resync || !self.verdicts.is_empty()
+        match self.feed {
+            Feed::Live => self.welcome.is_some() || self.wants_resync || !self.verdicts.is_empty(),
+            Feed::Suspended => false,
+            Feed::CatchingUp => true,
+        }
+    }
+
+    /// Takes back this step's message, and makes no more until the client catches up.
+    pub fn suspend(&mut self) {
+        self.feed = Feed::Suspended;
+        self.own_piece.clear();
+        self.welcome = self.welcome.take().or(self.sent_welcome.take());
+        self.verdicts.splice(..0, self.sent_verdicts.drain(..));
     }
 
     fn audiences(&self) -> [Option<Audience>; 3] {
@@ -99,6 +128,7 @@ impl Client {
     #[inline]
     fn shared<'a>(&self, channels: &'a Channels) -> [&'a [u8]; 3] {
         let piece = |at: usize| match &channels[self.channel_ids()[at]] {
+            channel if self.omits_events => channel.state.as_deref().unwrap_or_default(),
             channel if self.gets_snapshot[at] => channel.snapshot.as_deref().unwrap_or_default(),
             channel => &channel.changes[..],
         };
@@ -108,12 +138,18 @@ impl Client {
     /// Makes this step's message, if there is anything to say.
     pub fn compose(&mut self, context: &StepContext, channels: &mut Channels, scratch: &mut Vec<u8>) {
         self.own_piece.clear();
+        self.sent_verdicts.clear();
         self.commands = 0;
         if self.gets_snapshot[0] {
             // The last message was large if it held the summary.
             self.own_piece.shrink_to(KEPT_BYTES);
+            self.sent_welcome = None;
         }
-        let snapshot = self.welcome.is_some() || self.is_due_resync(context.step);
+        if self.feed == Feed::Suspended {
+            return;
+        }
+        self.omits_events = std::mem::take(&mut self.feed) == Feed::CatchingUp;
+        let snapshot = self.omits_events || self.welcome.is_some() || self.is_due_resync(context.step);
         let changed_side = std::mem::replace(&mut self.sent_side, self.side) != self.side;
         self.gets_snapshot = [snapshot, snapshot || changed_side, snapshot];
         if snapshot || changed_side {
@@ -134,9 +170,13 @@ impl Client {
         for audience in
             self.audiences().into_iter().zip(self.gets_snapshot).filter_map(|(of, whole)| of.filter(|_| whole))
         {
-            if let Some(channel) = channels.get_mut(audience).filter(|channel| channel.snapshot.is_none()) {
-                let mut whole = Vec::new();
-                channel.write(&context.baseline.snapshot(audience, context.tick), &mut whole);
+            let Some(channel) = channels.get_mut(audience) else { continue };
+            let (facts, mut whole) = (|| context.baseline.snapshot(audience, context.tick), Vec::new());
+            if self.omits_events && channel.state.is_none() {
+                frame::put_list(&mut whole, frame::facts_tag(audience.scope()), &facts());
+                channel.state = Some(whole);
+            } else if !self.omits_events && channel.snapshot.is_none() {
+                channel.write(&facts(), &mut whole);
                 channel.snapshot = Some(whole);
             }
         }
@@ -145,8 +185,9 @@ impl Client {
     fn write_own(&mut self, context: &StepContext, channels: &Channels, out: &mut Vec<u8>) {
         let StepContext { step, tick, .. } = *context;
         if self.gets_snapshot[0] {
-            if let Some(welcome) = self.welcome.take() {
-                frame::put_welcome(out, &welcome);
+            self.sent_welcome = self.welcome.take();
+            if let Some(welcome) = &self.sent_welcome {
+                frame::put_welcome(out, welcome);
                 out.extend_from_slice(context.summary);
             }
             frame::put_snapshot(out, step, tick);
@@ -159,7 +200,7 @@ impl Client {
         }
         (self.sent_step, self.sent_tick) = (step, tick);
         frame::put_list(out, Tag::Verdicts, &self.verdicts);
-        self.verdicts.clear();
+        std::mem::swap(&mut self.verdicts, &mut self.sent_verdicts);
         if context.hashed {
             let shares = self.channel_ids().into_iter().map(|id| channels[id].hash);
             frame::put_hash(out, shares.fold(fact::hash_clock(step, tick), u64::wrapping_add));

@@ -1,10 +1,14 @@
 //! Encodes the simulation's events for the audiences that may see them.
 
-use ledger_sim::{Cause, Event, Hit, Removal, Sim, Tick};
+use ledger_lang::catalog::{AbilityId, Ent, SeenBy};
+use ledger_lang::reason::StopReason;
+use ledger_sim::{ActorId, Cause, Event, Hit, HitSecret, Removal, Sim, Tick};
 use ledger_wire::{self as wire, frame};
+use smallvec::SmallVec;
 
 use crate::channel::Channels;
 use crate::convert::{aim, entity, refused, same_variants, standing, stop_reason};
+use crate::secret_modifiers::SecretModifiers;
 use crate::visibility::{self, Audience, Topic};
 
 /// Writes one step's events to their channels.
@@ -13,6 +17,7 @@ pub(crate) struct EventEncoder<'a> {
     pub channels: &'a mut Channels,
     /// A buffer that each hit borrows in turn, so that none allocates.
     pub tags: &'a mut Vec<wire::TagId>,
+    pub secret_modifiers: SecretModifiers,
     pub now: Tick,
     /// How many events have been written for everyone. An amendment names its event by this count.
     pub public_events: usize,
@@ -23,10 +28,15 @@ impl EventEncoder<'_> {
         for (tick, event) in &self.sim.output().events {
             self.mark_urgent(event);
             let Some(audience) = visibility::audience(self.sim, Topic::Event(event)) else { continue };
-            if let Event::Hit(hit) = event {
-                self.write_hit(audience, *tick, hit);
-            } else if let Some(event) = translate(self.sim, event) {
-                self.write(audience, *tick, &event);
+            let position = self.public_events;
+            let tags = if let Event::Hit(_) = event { std::mem::take(self.tags) } else { Vec::new() };
+            let Some(told) = self.translate(event, audience, tags) else { continue };
+            self.write(audience, *tick, &told);
+            if let wire::Event::Hit(hit) = told {
+                *self.tags = hit.tags;
+            }
+            if audience == Audience::Everyone {
+                self.amend(position, *tick, event);
             }
         }
     }
@@ -38,49 +48,80 @@ impl EventEncoder<'_> {
         }
     }
 
-    /// If fewer clients may see a hit's amounts than the hit, it goes out without them, and those clients also get
-    /// an amendment that has them.
-    fn write_hit(&mut self, audience: Audience, tick: Tick, hit: &Hit) {
-        let amounts_audience = visibility::audience(self.sim, Topic::HitAmounts(hit));
-        if amounts_audience == Some(audience) {
-            return self.with_hit(hit, true, |encoder, event| encoder.write(audience, tick, event));
-        }
-        debug_assert_eq!(audience, Audience::Everyone, "only a public event has one position for every client");
-        let position = self.public_events;
-        self.with_hit(hit, false, |encoder, event| encoder.write(audience, tick, event));
-        self.with_hit(hit, true, |encoder, event| {
-            if let Some(channel) = amounts_audience.and_then(|audience| encoder.channels.get_mut(audience)) {
-                frame::put_amend(&mut channel.amends, position, event, tick, encoder.now);
+    /// Sends a fuller form of a public event to each audience that may see more of it than the next wider one.
+    fn amend(&mut self, position: usize, tick: Tick, event: &Event) {
+        let sim = self.sim;
+        let mut audiences = SmallVec::<[Audience; 4]>::new();
+        let mut note = |topic: Topic| {
+            let narrower =
+                visibility::audience(sim, topic).filter(|it| *it != Audience::Everyone && !audiences.contains(it));
+            audiences.extend(narrower);
+        };
+        match *event {
+            Event::Hit(ref hit) => {
+                note(Topic::HitAmounts(hit));
+                hit.secrets.iter().flat_map(topics_of).for_each(note);
             }
-        });
+            Event::Stopped { ability, caster, reason: StopReason::Unaffordable, .. } => {
+                costs_of(sim, ability, caster).for_each(note)
+            }
+            _ => return,
+        }
+        for audience in audiences {
+            let told = self.translate(event, audience, Vec::new());
+            if told != self.translate(event, visibility::wider(sim, audience), Vec::new())
+                && let Some((told, channel)) = told.zip(self.channels.get_mut(audience))
+            {
+                frame::put_amend(&mut channel.amends, position, &told, tick, self.now);
+            }
+        }
     }
 
-    /// Passes `write` the wire's form of a hit, and then takes the tags' buffer back.
+    /// Returns an event with only what these readers may see. A hit's tags are written over `tags`.
     #[inline]
-    fn with_hit(&mut self, hit: &Hit, has_amounts: bool, write: impl FnOnce(&mut Self, &wire::Event)) {
+    fn translate(&self, event: &Event, readers: Audience, tags: Vec<wire::TagId>) -> Option<wire::Event> {
+        match event {
+            Event::Hit(hit) => Some(wire::Event::Hit(self.translate_hit(hit, readers, tags))),
+            other => translate(self.sim, other, readers),
+        }
+    }
+
+    /// What the readers may not see is left out in such a way that the hit looks like one with no secret to it.
+    #[inline]
+    fn translate_hit(&self, hit: &Hit, readers: Audience, mut tags: Vec<wire::TagId>) -> wire::Hit {
+        let may_tell = |topic| visibility::may_tell(self.sim, readers, topic);
+        let is_seen = |secret: &HitSecret| topics_of(secret).into_iter().all(may_tell);
         let cause = public_cause(self.sim, hit.cause);
-        let mut tags = std::mem::take(self.tags);
         tags.clear();
         if cause.is_some() {
-            tags.extend(hit.tags.iter().map(|tag| wire::TagId(tag.0)));
+            let shown = hit.tags.iter().filter(|&tag| {
+                let mut givers = hit.secrets.iter().filter(|secret| secret.tag == Some(tag)).peekable();
+                givers.peek().is_none() || givers.any(is_seen)
+            });
+            tags.extend(shown.map(|tag| wire::TagId(tag.0)));
         }
-        let shown = |amount| if has_amounts { amount } else { 0 };
-        let event = wire::Event::Hit(wire::Hit {
+        let unseen = hit.secrets.iter().filter(|secret| !is_seen(secret));
+        let absorbed = unseen.fold(hit.absorbed, |absorbed, secret| absorbed.saturating_sub(secret.absorbed));
+        let hidden = !may_tell(Topic::HitAmounts(hit));
+        let [raw, amount, absorbed, landed] = if hidden {
+            [0; 4]
+        } else if may_tell(Topic::HitModifiers(hit, self.secret_modifiers)) {
+            [hit.raw, hit.amount, absorbed, hit.landed]
+        } else {
+            [hit.landed.saturating_add(absorbed), hit.landed, absorbed, hit.landed]
+        };
+        wire::Hit {
             heal: hit.heal,
             source: hit.source.map(entity),
             target: entity(hit.target),
             cause: cause.unwrap_or_default(),
             tags,
             triggered: hit.triggered && cause.is_some(),
-            hidden: !has_amounts,
-            raw: shown(hit.raw),
-            amount: shown(hit.amount),
-            absorbed: shown(hit.absorbed),
-            landed: shown(hit.landed),
-        });
-        write(self, &event);
-        if let wire::Event::Hit(hit) = event {
-            *self.tags = hit.tags;
+            hidden,
+            raw,
+            amount,
+            absorbed,
+            landed,
         }
     }
 
@@ -110,6 +151,20 @@ impl EventEncoder<'_> {
     }
 }
 
+fn topics_of(secret: &HitSecret) -> [Topic<'static>; 2] {
+    secret.seen_by.map(|(seen_by, holder)| Topic::Held(seen_by, holder))
+}
+
+/// The pools that an ability is paid from. An event does not say who else paid, so only public pools of theirs count as seen.
+fn costs_of(sim: &Sim, ability: AbilityId, caster: ActorId) -> impl Iterator<Item = Topic<'static>> {
+    let catalog = sim.catalog();
+    catalog.abilities[ability].costs.iter().map(move |cost| {
+        let seen_by = catalog.pools[cost.pool].seen_by;
+        let is_known = seen_by == SeenBy::All || matches!(cost.payer, Ent::Holder);
+        Topic::Held(if is_known { seen_by } else { SeenBy::None }, caster)
+    })
+}
+
 /// Returns `None` if the cause is a secret.
 fn public_cause(sim: &Sim, cause: Cause) -> Option<wire::Cause> {
     visibility::is_public(sim, Topic::Cause(cause)).then_some(match cause {
@@ -120,8 +175,8 @@ fn public_cause(sim: &Sim, cause: Cause) -> Option<wire::Cause> {
 }
 
 /// Returns `None` for hits, which are encoded apart, and for events that have no form on the wire.
-fn translate(sim: &Sim, event: &Event) -> Option<wire::Event> {
-    let ability_id = |ability: ledger_lang::catalog::AbilityId| wire::AbilityId(ability.0);
+fn translate(sim: &Sim, event: &Event, readers: Audience) -> Option<wire::Event> {
+    let ability_id = |ability: AbilityId| wire::AbilityId(ability.0);
     Some(match *event {
         Event::Applied { effect, holder, source, stacks, fresh, .. } => {
             let (effect, holder) = (wire::EffectId(effect.0), entity(holder));
@@ -141,6 +196,9 @@ fn translate(sim: &Sim, event: &Event) -> Option<wire::Event> {
             wire::Event::Finished { ability: ability_id(ability), caster: entity(caster), aim: aim(target) }
         }
         Event::Stopped { ability, caster, reason, by, ref message } => {
+            let is_secret = reason == StopReason::Unaffordable
+                && !costs_of(sim, ability, caster).all(|pool| visibility::may_tell(sim, readers, pool));
+            let reason = if is_secret { StopReason::Failed } else { reason };
             let (reason, by, message) = (stop_reason(reason), by.map(entity), message.clone());
             wire::Event::Stopped { ability: ability_id(ability), caster: entity(caster), reason, by, message }
         }

@@ -4,6 +4,8 @@ use ledger_lang::catalog::*;
 use ledger_lang::{Catalog, walk};
 use ledger_wire::{self as wire, Hints};
 
+use crate::secret_modifiers::place_seen_by;
+
 pub(crate) fn of_effect(catalog: &Catalog, effect: &Effect) -> Hints {
     let beats = effect.beats.iter().map(|beat| &beat.body);
     of_blocks(catalog, beats.chain(&effect.on_apply).chain(&effect.on_expire))
@@ -26,7 +28,12 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
     let mut hints = Hints::default();
     for block in blocks {
         walk(block, &mut |statement| match &statement.action {
-            Action::For(_, selector, _) => hints.area |= matches!(selector.pick, Pick::All),
+            Action::For(_, selector, body) => {
+                let is_secret =
+                    |inner: &Statement| matches!(&inner.action, Action::To(_, action) if is_unseen(catalog, action));
+                hints.area |= matches!(selector.pick, Pick::All) && !body.iter().all(is_secret);
+            }
+            Action::To(_, action) if is_unseen(catalog, action) => {}
             Action::Spawn(..) => hints.summons = true,
             Action::To(who, action) => {
                 hints.area |= matches!(who, Who::Selected(selector) if matches!(selector.pick, Pick::All));
@@ -50,6 +57,20 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
     sort_and_dedup(&mut hints.removes);
     sort_and_dedup(&mut hints.removes_tagged);
     hints
+}
+
+/// Whether an action changes only what is seen by none.
+fn is_unseen(catalog: &Catalog, action: &TargetedAction) -> bool {
+    let seen_by = match action {
+        TargetedAction::Apply(effect, _) | TargetedAction::Remove { what: What::Effect(effect), .. } => {
+            catalog.effects[*effect].seen_by
+        }
+        TargetedAction::Gain(place, _) | TargetedAction::Set(place, _) => place_seen_by(catalog, place),
+        TargetedAction::Card(_, pile) | TargetedAction::Shuffle(pile) => catalog.piles[*pile].seen_by,
+        TargetedAction::Clear(table) => catalog.tables[*table].seen_by,
+        _ => SeenBy::All,
+    };
+    seen_by == SeenBy::None
 }
 
 fn add_hint(catalog: &Catalog, action: &TargetedAction, hints: &mut Hints) {

@@ -14,6 +14,7 @@ pub mod limits;
 mod presence;
 mod publish;
 mod room;
+mod secret_modifiers;
 mod spectator_recorder;
 mod summary;
 mod visibility;

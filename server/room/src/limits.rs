@@ -8,6 +8,8 @@ pub const MAX_SPECTATORS: usize = 1_024;
 pub const MAX_COMMANDS_PER_STEP: u32 = 256;
 /// How long a seat is held for a player who has dropped, unless the host says otherwise.
 pub const DEFAULT_GRACE_STEPS: u64 = 30 * STEPS_PER_SECOND;
+/// How long the first player who is back in a recovered room waits for the others.
+pub const RECOVERY_WAIT_STEPS: u64 = 5 * STEPS_PER_SECOND;
 /// A client's request for another snapshot waits until this long after its last.
 pub const RESYNC_INTERVAL_STEPS: u64 = STEPS_PER_SECOND;
 /// This long after the last hash, the next may be added to a frame that is going to everyone anyway.

@@ -16,6 +16,7 @@ use crate::events::EventEncoder;
 use crate::facts::{Group, WorldView};
 use crate::limits::{HASH_EARLIEST_STEPS, HASH_LATEST_STEPS};
 use crate::presence::ClientId;
+use crate::secret_modifiers::SecretModifiers;
 
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
@@ -33,6 +34,7 @@ pub(crate) struct Publisher {
     is_current: bool,
     /// Whether a client's side or seat may have changed.
     regroup: bool,
+    secret_modifiers: SecretModifiers,
     pace: Micros,
     hashed_step: u64,
     tags: Vec<TagId>,
@@ -40,8 +42,8 @@ pub(crate) struct Publisher {
 }
 
 impl Publisher {
-    pub fn new(summary: &Summary) -> Self {
-        let mut publisher = Self::default();
+    pub fn new(catalog: &Catalog, summary: &Summary) -> Self {
+        let mut publisher = Self { secret_modifiers: SecretModifiers::of(catalog), ..Self::default() };
         frame::put_summary(&mut publisher.summary, summary);
         publisher
     }
@@ -87,7 +89,8 @@ impl Publisher {
         for group in self.dirty.drain(..) {
             self.baseline.refresh(group, world, now, &mut self.channels);
         }
-        EventEncoder { sim, channels: &mut self.channels, tags: &mut self.tags, now, public_events: 0 }.encode_all();
+        let (channels, tags, secret_modifiers) = (&mut self.channels, &mut self.tags, self.secret_modifiers);
+        EventEncoder { sim, channels, tags, secret_modifiers, now, public_events: 0 }.encode_all();
         let hashed = self.hash_if_due(world, step, now);
         self.channels.finish_records();
         let context = StepContext { step, tick: now, hashed, summary: &self.summary, baseline: &self.baseline };

@@ -33,7 +33,7 @@ impl SpectatorRecorder {
             ticket: Secret::default(),
         };
         let clients = BTreeMap::from([(SPECTATOR, Client::new(None, welcome))]);
-        let publisher = Publisher::new(&summarise(sim));
+        let publisher = Publisher::new(sim.catalog(), &summarise(sim));
         let mut recorder = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
         recorder.record(sim);
         recorder

@@ -6,6 +6,8 @@ use ledger_lang::catalog::{EffectId, PileId, PoolId, SeenBy, StatId, TableId};
 use ledger_sim::{ActorId, ActorView, Cause, Event, Hit, SeatId, Sim};
 use ledger_wire::fact::Scope;
 
+use crate::secret_modifiers::SecretModifiers;
+
 /// A set of clients that is sent the same bytes. A client belongs to everyone, to at most one side and to at most
 /// one seat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +43,10 @@ pub(crate) enum Topic<'a> {
     Event(&'a Event),
     /// The four amounts of a hit.
     HitAmounts(&'a Hit),
+    /// How a hit's size changed on its way: its `raw` and its `amount`, as against what was absorbed and what landed.
+    HitModifiers(&'a Hit, SecretModifiers),
+    /// A field that tells of something with this `seen by` and this holder.
+    Held(SeenBy, ActorId),
     /// What caused a hit or a death. A hit's tags and its `triggered` flag would reveal it, so they go with it.
     Cause(Cause),
 }
@@ -112,10 +118,37 @@ pub(crate) fn audience(sim: &Sim, topic: Topic) -> Option<Audience> {
             Event::Fault(_) | Event::Trace(_) => None,
         },
         Topic::HitAmounts(hit) => for_holder_id(sim, damage_seen_by(catalog), hit.target),
-        Topic::Cause(Cause::Ability(_) | Cause::Other) => EVERYONE,
-        // An event does not say whose effect it was.
-        Topic::Cause(Cause::Effect(effect)) => for_holder(catalog.effects[effect].seen_by, None),
+        Topic::HitModifiers(hit, secret) => match if hit.heal { secret.healing } else { secret.damage } {
+            true => None,
+            // What did not land would give away the figures of a secret cause.
+            false => for_cause(catalog, hit.cause),
+        },
+        Topic::Held(seen_by, holder) => for_holder_id(sim, seen_by, holder),
+        Topic::Cause(cause) => for_cause(catalog, cause),
     }
+}
+
+#[inline]
+fn for_cause(catalog: &Catalog, cause: Cause) -> Option<Audience> {
+    match cause {
+        Cause::Ability(_) | Cause::Other => Some(Audience::Everyone),
+        // An event does not say whose effect it was.
+        Cause::Effect(effect) => for_holder(catalog.effects[effect].seen_by, None),
+    }
+}
+
+/// Whether every one of these readers may be told of a topic.
+#[inline(always)]
+pub(crate) fn may_tell(sim: &Sim, readers: Audience, topic: Topic) -> bool {
+    audience(sim, topic)
+        .is_some_and(|told| told == Audience::Everyone || told == readers || told == wider(sim, readers))
+}
+
+/// Returns the next larger audience that holds all of this one.
+pub(crate) fn wider(sim: &Sim, audience: Audience) -> Audience {
+    let Audience::Seat(seat) = audience else { return Audience::Everyone };
+    let side = || sim.actor(sim.seats().get(seat.0 as usize)?.actor?)?.side();
+    side().map_or(Audience::Everyone, Audience::Side)
 }
 
 /// Whether everyone may be told of a topic.

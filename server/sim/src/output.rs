@@ -31,6 +31,8 @@ pub struct Output {
     pub changes: Vec<Change>,
     pub(crate) track_changes: bool,
     pub(crate) trace: bool,
+    /// The secrets of the hits that are on their way, each with the position of its trigger event.
+    pub(crate) hit_secrets: Vec<(usize, HitSecret)>,
     deduplicated_len: usize,
 }
 
@@ -209,6 +211,18 @@ pub struct Hit {
     pub amount: Micros,
     pub absorbed: Micros,
     pub landed: Micros,
+    /// The parts of `absorbed` and `tags` that not everyone may see.
+    pub secrets: Box<[HitSecret]>,
+}
+
+/// What one statement of a `before` rule did to a hit, where its effect or the place that it spent is not seen by all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HitSecret {
+    /// Who sees the effect and the place, each with its holder. Only those who see both may be told.
+    pub seen_by: [(SeenBy, ActorId); 2],
+    pub absorbed: Micros,
+    /// A tag that the hit would not otherwise have.
+    pub tag: Option<TagId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -48,9 +48,9 @@ export function mountMovement(session, client, verdicts) {
   addEventListener("keyup", (event) => held.delete(event.code) && steer(), { signal });
   addEventListener("blur", releaseAll, { signal });
   document.addEventListener("visibilitychange", releaseAll, { signal });
-  // Keys may have changed while the connection was down.
+  // The server lets go of a direction when a connection is lost. A walk to a point goes on, so it must not be halted.
   session.onSnapshot(() => {
-    sent = null;
+    if (sent !== "0,0") sent = null;
     steer();
   });
 

@@ -1,7 +1,7 @@
 import { ok, strictEqual } from "node:assert";
 import { serve } from "./ledger.js";
 import { until } from "./processes.js";
-import { browserTest } from "./support.js";
+import { browserTest, forgiveOutage, passesHashChecks } from "./support.js";
 
 const ZAPS = Array.from({ length: 60 }, (_, at) => `Zap${at}`);
 const CATALOG = `stat Speed default 7
@@ -69,4 +69,22 @@ browserTest("the lobby keeps names to 64 bytes", async ({ folder, open, cleanup 
   await tab.click("#open-and-play");
   await tab.shows("#own-frame", /(?<!勇)勇{21}(?!勇)/);
   await tab.shows("#room-name", / 勇{21}$/);
+});
+
+browserTest("a key that is still held walks on after a restart", async ({ folder, open, cleanup }) => {
+  await Deno.writeTextFile(`${folder}/yard.ledger`, CATALOG);
+  const server = cleanup.use(await serve(folder, "--content", `${folder}/yard.ledger`));
+  const tab = await open(`${server.page}#room=yard&player=Ada`);
+  await tab.shows(".action", /Zap59/);
+  const x = () => tab.figure("#own-frame", "data-x");
+  await tab.key("keyDown", "d");
+  await until("the walk has begun", async () => await x() > 2);
+  await server.kill();
+  await tab.shows("#connection", /Reconnecting/);
+  await server.startAgain();
+  await tab.shows("#connection", /Live/);
+  await passesHashChecks(tab, 1);
+  const from = await x();
+  await until("the walk goes on", async () => await x() > from + 7);
+  forgiveOutage(tab);
 });

@@ -77,7 +77,19 @@ pub(super) fn read(
 fn read_grants(sim: &Sim, actor: &ActorView, facts: &mut FactList, seen: &mut Vec<AbilityId>) {
     let Some(mut facts) = facts.on(sim, Topic::Actor(actor, ActorTopic::Grants)) else { return };
     seen.clear();
-    for ability in actor.grants_with_repeats() {
+    // The owner must know what it can use, but the order must not show which effect lent it. So what only an unseen
+    // effect lends comes last, in the catalog's order.
+    let effects = &sim.catalog().effects;
+    let lent_by = |is_seen: bool| {
+        let lenders = actor.effects().iter().map(|held| &effects[held.effect]);
+        lenders
+            .filter(move |effect| (effect.seen_by != SeenBy::None) == is_seen)
+            .flat_map(|effect| effect.grants.iter().copied())
+    };
+    let mut unseen = Vec::from_iter(lent_by(false));
+    unseen.sort_unstable();
+    let own = actor.grants_with_repeats().count() - lent_by(true).count() - unseen.len();
+    for ability in actor.grants_with_repeats().take(own).chain(lent_by(true)).chain(unseen) {
         if let Err(at) = seen.binary_search(&ability) {
             let rank = seen.len() as i64;
             seen.insert(at, ability);

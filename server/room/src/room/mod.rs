@@ -7,12 +7,12 @@ mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ledger_sim::{Ending, Event, Fault, Input, Reply, SeatId, Sim};
+use ledger_sim::{Ending, Event, Fault, Input, Intent, Reply, SeatId, Sim};
 use ledger_wire::Summary;
 
 use self::recovery_pause::RecoveryPause;
 pub use self::seating::{JoinRequest, mode};
-use crate::client::{Client, Outgoing};
+use crate::client::{Client, Feed, Outgoing};
 use crate::facts::WorldView;
 use crate::limits::DEFAULT_GRACE_STEPS;
 use crate::presence::{ClientId, Presence};
@@ -30,6 +30,8 @@ pub struct Room {
     presences: Vec<Presence>,
     /// The seats, connected or held, whose players will give them up.
     stand_ins: BTreeSet<SeatId>,
+    /// The seats whose players may be holding a direction, which must not outlast their connections.
+    steering: BTreeSet<SeatId>,
     grace_steps: u64,
     recovery_pause: RecoveryPause,
     publisher: Publisher,
@@ -47,11 +49,13 @@ impl Room {
         sim.track_changes(true);
         let summary = summarise(&sim);
         let held = Presence::Held { since: sim.steps() };
+        let taken = (0..).map(SeatId).zip(sim.seats()).filter(|(_, seat)| seat.player.is_some());
         Self {
+            steering: taken.map(|(id, _)| id).collect(),
             name: name.to_owned(),
             presences: sim.seats().iter().map(|seat| seat.player.as_ref().map_or(Presence::Free, |_| held)).collect(),
+            publisher: Publisher::new(sim.catalog(), &summary),
             sim,
-            publisher: Publisher::new(&summary),
             summary,
             clients: BTreeMap::new(),
             last_client: 0,
@@ -74,6 +78,7 @@ impl Room {
             (_, Reply::Denied(_) | Reply::Repeated(_)) => return reply,
             (_, Reply::Seated(seat)) => self.set_presence(seat, Presence::Held { since: self.age() }),
             (&Input::Leave(seat), _) => self.vacate(seat),
+            (&Input::Command { seat, intent: Intent::WalkToward(_), .. }, _) => _ = self.steering.insert(seat),
             _ => {}
         }
         self.unpublished.push((self.sim.steps(), input));
@@ -124,7 +129,8 @@ impl Room {
         }
         let held = self.first_release_step().map(|step| step.saturating_sub(self.age() + 1));
         if self.is_paused() {
-            return if self.publisher.has_changes() { Some(0) } else { held.or(Some(0)) };
+            let wait = self.pause_steps_left().into_iter().chain(held).min();
+            return Some(wait.filter(|_| !self.publisher.has_changes()).unwrap_or(0));
         }
         let quiet = (!self.clients.is_empty()).then(|| self.publisher.quiet_steps(&self.sim));
         [self.sim.idle_steps(), quiet, held].into_iter().flatten().min()
@@ -134,6 +140,19 @@ impl Room {
     pub fn resync(&mut self, client: ClientId) {
         if let Some(client) = self.clients.get_mut(&client) {
             client.wants_resync = true;
+        }
+    }
+
+    /// Takes back the last step's message to a client that has no room for it. The client is sent nothing more, and its
+    /// verdicts are kept, until [`Room::unsuspend`].
+    pub fn suspend(&mut self, client: ClientId) {
+        self.clients.get_mut(&client).map(Client::suspend);
+    }
+
+    /// Brings a suspended client up to date with the next step, by a snapshot that holds its verdicts and no events.
+    pub fn unsuspend(&mut self, client: ClientId) {
+        if let Some(client) = self.clients.get_mut(&client) {
+            client.feed = Feed::CatchingUp;
         }
     }
 

@@ -99,6 +99,7 @@ impl Room {
             Some(Presence::Held { .. }) => None,
             Some(Presence::Connected(client)) => self.clients.remove_entry(client).map(|(id, _)| id),
         };
+        self.end_steering(SeatId(seat.0));
         Ok((self.admit(Some(SeatId(seat.0)), ticket), replaced))
     }
 
@@ -108,6 +109,7 @@ impl Room {
         self.clients.insert(id, Client::new(seat, self.welcome(seat, ticket)));
         if let Some(seat) = seat {
             self.set_presence(seat, Presence::Connected(id));
+            self.limit_pause();
         }
         id
     }
@@ -126,6 +128,14 @@ impl Room {
     pub fn disconnect(&mut self, client: ClientId) {
         if let Some(seat) = self.clients.remove(&client).and_then(|client| client.seat) {
             self.set_presence(seat, Presence::Held { since: self.age() });
+            self.end_steering(seat);
+        }
+    }
+
+    /// Ends any walk toward a direction that the seat's last connection began.
+    pub(super) fn end_steering(&mut self, seat: SeatId) {
+        if self.steering.remove(&seat) {
+            self.apply(Input::Disconnect(seat));
         }
     }
 
@@ -188,6 +198,7 @@ impl Room {
             (client.seat, client.welcome) = (None, Some(welcome));
         }
         self.stand_ins.remove(&seat);
+        self.steering.remove(&seat);
         self.set_presence(seat, Presence::Free);
     }
 

@@ -41,9 +41,7 @@ impl Room {
     /// Among the stand-ins' seats that fit, prefers one with a living actor, then a disconnected one, then the last.
     fn stand_in_for(&self, join: &Join) -> Option<SeatId> {
         let seats = self.stand_ins.iter().map(|&id| (id, &self.sim.seats()[id.0 as usize]));
-        // A ticket is for a seat and a name, so a namesake's seat would still answer to the old one.
-        let others = seats.filter(|(_, seat)| seat.player.as_ref() != Some(&join.player));
-        let fitting = others.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
+        let fitting = seats.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
         let best = fitting.max_by_key(|&(id, seat)| {
             let lives = seat.actor.and_then(|actor| self.sim.actor(actor)).is_some_and(|actor| !actor.is_dead());
             (lives, matches!(self.presences[id.0 as usize], Presence::Held { .. }), id)

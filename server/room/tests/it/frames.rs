@@ -105,3 +105,28 @@ fn a_late_joiner_gets_the_meter() {
     assert!(dealt > 0);
     assert_eq!((view.meter(SeatId(0)).damage, view.meter(SeatId(1)).taken), (dealt, dealt));
 }
+
+#[test]
+fn a_suspended_client_misses_events_but_no_welcome_and_no_verdict() {
+    let mut harness = Harness::with_sides(EVERYTHING, 1, &[0]);
+    let late = harness.join(Some(1));
+    let id = harness.peers[late].id;
+    harness.send(late, Intent::Halt);
+    harness.room.step();
+    harness.room.suspend(id);
+    harness.deliver();
+    harness.send(late, Intent::Halt);
+    harness.run(100);
+    assert_eq!(harness.peers[late].messages, 0);
+
+    harness.room.unsuspend(id);
+    harness.send(late, Intent::Halt);
+    harness.send(0, Intent::act(harness.ability("Hurry"), Aim::Nothing));
+    harness.run(1);
+    assert_eq!((harness.peers[0].events().count() > 0, harness.peers[late].events().count()), (true, 0));
+    harness.run(100);
+    let peer = &harness.peers[late];
+    assert_eq!((peer.verdicts(), peer.snapshots()), ([1, 2, 3].map(|number| (number, Verdict::Done)).to_vec(), 1));
+    assert_eq!((peer.replica.hash_checks() > 0, peer.replica.desyncs()), (true, 0));
+    assert_replica_matches(harness.room.sim(), &peer.replica);
+}

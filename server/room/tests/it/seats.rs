@@ -120,3 +120,24 @@ fn commands_with_extreme_numbers_get_verdicts() {
     }
     assert_eq!(harness.peers[0].verdicts().len(), 32);
 }
+
+#[test]
+fn a_lost_or_replaced_connection_ends_a_walk_toward_a_direction_and_no_other() {
+    let losses: [fn(&mut Harness); 2] = [
+        |harness| harness.room.disconnect(harness.peers[0].id),
+        |harness| _ = harness.room.resume(SeatId(0), Secret::default()),
+    ];
+    for lose in losses {
+        for (walk, ends) in [(Intent::WalkToward([1, 0]), true), (Intent::WalkTo([9 * MILLION, 0, 0]), false)] {
+            let mut harness = Harness::with_sides(EVERYTHING, 1, &[0, 1]);
+            let walker = harness.peers[0].me().id();
+            harness.send(0, walk);
+            harness.run(2);
+            lose(&mut harness);
+            harness.run(1);
+            assert_eq!(harness.room.inputs() == [(3, Input::Disconnect(ledger_sim::SeatId(0)))], ends);
+            let place = |tick| harness.peers[1].replica.at(tick).entity(walker).unwrap().position();
+            assert_eq!(place(0) == place(1_000), ends);
+        }
+    }
+}

@@ -170,3 +170,179 @@ fn a_hidden_effect_is_not_given_as_the_cause_of_a_hit_or_a_death() {
         });
     assert_eq!(can_tell, [false; 4]);
 }
+
+/// The owner puts up a Guard with these lines, and then a foe hits it for `size`, out of its 100 of Life.
+fn guarded(guard: &str, size: u32) -> String {
+    format!(
+        "pool Life max 100
+pool Ward max 100 seen by none
+pool Aegis max 100 seen by allies
+stat Armour default 20 seen by none
+damage Life
+link team
+allegiance team
+tags Soft
+effect Guard
+  lasts 1s
+{guard}
+effect Barrier
+  lasts 1s
+  keep Left = 5
+  before Damage of holder
+    absorb into self.Left
+ability Brace
+  apply Guard
+  apply Barrier
+ability Stab
+  target one enemy
+  deal {size} to target
+archetype Spy
+  full Life Ward Aegis
+  grants Brace Stab
+"
+    )
+}
+
+fn brace_and_stab(harness: &mut Harness, _: usize) {
+    harness.act(OWNER, "Brace", None);
+    harness.act(FOE, "Stab", Some(OWNER));
+    harness.run(70);
+    assert_eq!(harness.peers[FOE].hits().len(), 1);
+}
+
+fn shield(seen_by: &str, size: u32) -> String {
+    format!("  seen by {seen_by}\n  keep Left = {size}\n  before Damage of holder\n    absorb into self.Left")
+}
+
+#[test]
+fn a_shield_shows_in_a_hit_only_to_those_who_see_it() {
+    for (seen_by, told) in [("none", 0), ("owner", 1), ("allies", 2), ("all", 3)] {
+        // Each pair lands the same: in part, not at all, and with some to spare.
+        for pair in [
+            [(20, 50), (30, 60)],
+            [(20, 50), (0, 30)],
+            [(90, 40), (90, 60)],
+            [(20, 500), (30, 500)],
+            [(20, 500), (0, 500)],
+        ] {
+            let [first, second] = pair.map(|(absorbs, size)| guarded(&shield(seen_by, absorbs), size));
+            let can_tell = who_can_tell([(&first, 1), (&second, 1)], brace_and_stab);
+            assert_eq!(can_tell, [0, 1, 2, 3].map(|peer| peer < told), "{pair:?}, seen by {seen_by}");
+        }
+    }
+}
+
+#[test]
+fn a_hit_shows_each_reader_what_the_shields_that_it_sees_took() {
+    let mut harness = Harness::with_sides(&guarded(&shield("owner", 20), 50), 1, &[0, 0, 1]);
+    brace_and_stab(&mut harness, 0);
+    let heard = [OWNER, ALLY, FOE].map(|peer| harness.peers[peer].hits()[0]);
+    let amounts = heard.map(|hit| [hit.raw, hit.amount, hit.absorbed, hit.landed].map(|amount| amount / MILLION));
+    assert_eq!(amounts, [[50, 25, 25, 25], [30, 25, 5, 25], [30, 25, 5, 25]]);
+}
+
+#[test]
+fn no_secret_modifier_shows_in_a_hit() {
+    let rule = |seen_by: &str, line: &str| format!("  seen by {seen_by}\n  before Damage of holder\n    {line}");
+    for (guards, sizes, told) in [
+        ([rule("none", "scale 0.5"), rule("none", "scale 0.25")], [40, 80], 0),
+        ([rule("none", "add -10"), rule("none", "add 10")], [60, 40], 0),
+        ([rule("all", "add -holder.Armour"), rule("all", "add -2 * holder.Armour")], [40, 60], 0),
+        ([rule("all", "absorb into Ward"), rule("all", "absorb into Ward")], [40, 60], 0),
+        ([rule("all", "absorb into Aegis"), rule("all", "absorb into Aegis")], [40, 60], 2),
+        ([rule("none", "tag Soft"), rule("none", "tag Soft when false")], [40, 40], 0),
+        ([rule("owner", "tag Soft"), rule("owner", "tag Soft when false")], [40, 40], 1),
+        ([rule("all", "tag Soft"), rule("all", "tag Soft when false")], [40, 40], 3),
+    ] {
+        // The public barrier would take its share of different hits at different points.
+        let [first, second] = [0, 1].map(|at| guarded(&guards[at], sizes[at]).replace("  apply Barrier\n", ""));
+        let can_tell = who_can_tell([(&first, 1), (&second, 1)], brace_and_stab);
+        assert_eq!(can_tell, [0, 1, 2, 3].map(|peer| peer < told), "{guards:?}");
+    }
+}
+
+#[test]
+fn what_a_hidden_effect_deals_beyond_what_lands_is_not_told() {
+    let first = HIDDEN_POOL.replace(" seen by allies", "");
+    let can_tell = who_can_tell([(&first, 1), (&first.replace("deal 500", "deal 600"), 1)], |harness, _| {
+        harness.act(FOE, "Taint", Some(OWNER));
+        harness.run(70);
+        assert!(harness.peers[OWNER].me().is_dead());
+    });
+    assert_eq!(can_tell, [false; 4]);
+}
+
+#[test]
+fn only_those_who_see_a_pool_are_told_that_it_ran_short() {
+    let text = "pool Coins max 10 seen by owner
+link team
+allegiance team
+ability Bribe
+  windup 0.5s
+  costs Coins 10
+ability Tip
+  costs Coins 1
+archetype Spy
+  full Coins
+  grants Bribe Tip
+";
+    let mut harness = Harness::with_sides(text, 1, &[0, 0, 1]);
+    harness.act(OWNER, "Bribe", None);
+    harness.act(OWNER, "Tip", None);
+    harness.run(70);
+    let reason = |peer: usize| {
+        harness.peers[peer]
+            .events()
+            .find_map(|(_, event)| if let Event::Stopped { reason, .. } = event { Some(*reason) } else { None })
+    };
+    assert_eq!(
+        [OWNER, ALLY, FOE].map(reason),
+        [StopReason::Unaffordable, StopReason::Failed, StopReason::Failed].map(Some)
+    );
+}
+
+#[test]
+fn neither_grants_nor_hints_nor_rates_show_a_hidden_effect() {
+    let text = |secret: &str| {
+        format!(
+            "stat Speed default 1
+movement Speed
+pool Life max 100
+pool Breath max 100 regen 1
+damage Life
+link team
+allegiance team
+effect Plot
+  seen by none
+  lasts 0.5s
+  grants Feint
+effect Mark
+  seen by none
+  lasts 0.5s
+effect Banner
+  grants Rally Feint
+ability Feint
+  windup 9s
+ability Rally
+  windup 9s
+ability Scheme
+  {secret}
+  apply Banner
+archetype Spy
+  full Life
+  pools Breath
+  grants Scheme
+"
+        )
+    };
+    let [with, without] = ["apply Plot\n  apply Mark to all enemies", ""].map(text);
+    let can_tell = who_can_tell([(&with, 1), (&without, 1)], |harness, _| {
+        harness.act(FOE, "Scheme", None);
+        harness.act(FOE, "Rally", None);
+        harness.send(FOE, Intent::WalkToward([1, 0]));
+        harness.run(40);
+        harness.act(OWNER, "Scheme", None);
+        harness.run(70);
+    });
+    assert_eq!(can_tell, [false; 4]);
+}

@@ -71,7 +71,6 @@ fn a_join_that_would_fail_displaces_nobody() {
         (request("", Wishes::default()), CloseCode::BadName),
         (request("a", wishes(Some(0), Some("Hand"))), CloseCode::NoSuchSeat),
         (JoinRequest { character, ..request("a", Wishes::default()) }, CloseCode::BadCharacter),
-        (request("Zoë the 0th", wishes(Some(0), None)), CloseCode::RoomFull),
     ] {
         assert_eq!(visit(&mut harness, request), Err(code));
     }
@@ -99,4 +98,11 @@ fn a_full_arena_gives_up_a_stand_in_only_if_that_makes_room() {
         (visit(&mut harness, request("a", Wishes::default())), harness.room.clients()),
         (Err(CloseCode::RoomFull), 3)
     );
+}
+
+#[test]
+fn a_namesake_displaces_a_stand_in_like_anyone_else() {
+    let mut harness = with_stand_ins(4);
+    let bot = harness.peers[0].id;
+    assert_eq!(visit(&mut harness, request("Zoë the 0th", wishes(Some(0), None))), Ok((0, Some(bot))));
 }

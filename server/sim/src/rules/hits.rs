@@ -7,9 +7,10 @@ use super::bounds::Attribution;
 use super::budget::cost;
 use super::dispatch::TriggerEvent;
 use super::numbers::in_range;
+use super::places::Resolved;
 use super::sections::Exit;
 use super::{EvalContext, Handle, SimContext};
-use crate::output::{Cause, Event, Hit, Trace};
+use crate::output::{Cause, Event, Hit, HitSecret, Trace};
 
 use crate::units::*;
 
@@ -42,7 +43,13 @@ impl SimContext<'_> {
         let trigger =
             TriggerEvent { tags, flag, raw, amount: raw, ..TriggerEvent::new(kind, name, source, Some(target)) };
         self.with_trigger(trigger, |ctx, event| {
-            if !ctx.dispatch_before(event, |ctx| ctx.is_alive(target)) {
+            let earlier_secrets = ctx.output.hit_secrets.len();
+            let stands = ctx.dispatch_before(event, |ctx| ctx.is_alive(target));
+            let secrets = match &mut ctx.output.hit_secrets {
+                all if all.len() == earlier_secrets => Box::default(),
+                all => all.drain(earlier_secrets..).map(|(_, secret)| secret).collect(),
+            };
+            if !stands {
                 ctx.trace(|| Trace::Cancelled);
                 return 0;
             }
@@ -56,7 +63,19 @@ impl SimContext<'_> {
             }
             ctx.meter_hit(source, credit, target, heal, landed);
             let tags = attribution.tags.clone();
-            let hit = Hit { heal, source: ids.0, target: ids.1, cause, tags, triggered, raw, amount, absorbed, landed };
+            let hit = Hit {
+                heal,
+                source: ids.0,
+                target: ids.1,
+                cause,
+                tags,
+                triggered,
+                raw,
+                amount,
+                absorbed,
+                landed,
+                secrets,
+            };
             ctx.emit(Event::Hit(hit));
             ctx.raise_crossings(crossings, &attribution);
             ctx.dispatch_after(event);
@@ -74,6 +93,29 @@ impl SimContext<'_> {
         }
     }
 
+    /// Keeps what a rule did to a hit, unless everyone may see it.
+    fn note_secret(&mut self, event: usize, secret: HitSecret) {
+        let is_hit = matches!(self.scratch.triggers[event].kind, EventKind::Damage | EventKind::Heal);
+        if is_hit && secret.seen_by.iter().any(|&(seen_by, _)| seen_by != SeenBy::All) {
+            self.output.hit_secrets.push((event, secret));
+        }
+    }
+
+    /// Who sees a single place, and its holder. None if the place has no `seen by` of its own.
+    fn seen_by(&self, place: Resolved) -> Option<(SeenBy, ActorId)> {
+        let catalog = self.catalog();
+        match place {
+            Resolved::Pool(who, pool) => Some((catalog.pools[pool].seen_by, who.id())),
+            Resolved::Base(who, stat) => Some((catalog.stats[stat].seen_by, who.id())),
+            Resolved::Row(who, table, _) => Some((catalog.tables[table].seen_by, who.id())),
+            Resolved::Stacks(who, serial) | Resolved::Remaining(who, serial) => {
+                Some((catalog.effects[self.effects(who).get(serial)?.effect].seen_by, who.id()))
+            }
+            Resolved::Cooldown(who, _) => Some((SeenBy::Owner, who.id())),
+            Resolved::Link(..) | Resolved::Local(..) | Resolved::Keep(..) | Resolved::Each(..) => None,
+        }
+    }
+
     /// Changes the hit, or the length of the applying, that a `before` rule hears.
     pub(super) fn adjust(&mut self, adjustment: &Adjustment, span: Span, eval: &mut EvalContext) -> Result<(), Exit> {
         let (Some(event), Some(rule), Some(holder)) = (eval.event, eval.rule, eval.holder) else { return Ok(()) };
@@ -84,12 +126,22 @@ impl SimContext<'_> {
                 ctx.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
             }
         };
+        let effect = (self.catalog().effects[self.catalog().rules[rule].effect].seen_by, holder.id());
         let to = match adjustment {
             Adjustment::Scale(factor) => to_micros(in_range(from_micros(from) * self.number(factor, eval)?)?),
             Adjustment::Add(amount) => to_micros(in_range(from_micros(from) + self.number(amount, eval)?)?),
             Adjustment::Tag(tag) => {
                 let given = TagSet::from_iter([*tag]);
                 let immune = kind == EventKind::Damage && target.is_some_and(|target| self.is_immune(target, &given));
+                // A hit keeps a tag's secret only while nothing public has given it that tag.
+                let is_its_secret = |(of, secret): &(usize, HitSecret)| *of == event && secret.tag == Some(*tag);
+                if effect.0 == SeenBy::All {
+                    self.output.hit_secrets.retain(|secret| !is_its_secret(secret));
+                } else if !self.scratch.triggers[event].tags.intersects(&given)
+                    || self.output.hit_secrets.iter().any(is_its_secret)
+                {
+                    self.note_secret(event, HitSecret { seen_by: [effect; 2], absorbed: 0, tag: Some(*tag) });
+                }
                 let trigger = &mut self.scratch.triggers[event];
                 trigger.tags.insert(*tag);
                 trigger.cancelled |= immune;
@@ -115,6 +167,10 @@ impl SimContext<'_> {
                     let taken = self.held_in(place).map_or(0, to_micros).clamp(0, from);
                     let absorbed = &mut self.scratch.triggers[event].absorbed;
                     *absorbed = absorbed.saturating_add(taken);
+                    if taken > 0 {
+                        let seen_by = [effect, self.seen_by(place).unwrap_or(effect)];
+                        self.note_secret(event, HitSecret { seen_by, absorbed: taken, tag: None });
+                    }
                     set_amount(self, from, from - taken);
                     self.gain(place, -from_micros(taken), &attribution)?;
                 }

@@ -13,6 +13,8 @@ pub(crate) struct SessionMetrics {
     pub commands: VerdictCounters,
     pub backlog_bytes: Gauge,
     pub backlogged_clients: Gauge,
+    pub lagging_clients: Gauge,
+    pub catch_ups: Counter,
     pub sent_bytes: Counter,
     pub snapshots: Counter,
 }
@@ -28,8 +30,14 @@ impl SessionMetrics {
                 "Bytes that wait for clients whose streams are full",
             ),
             backlogged_clients: register(registry, "backlogged_clients", "Clients whose streams are full"),
+            lagging_clients: register(registry, "lagging_clients", "Clients that miss frames, and wait for a snapshot"),
+            catch_ups: register(registry, "catch_ups", "Snapshots sent to clients that had missed frames"),
             sent_bytes: register(registry, "sent_bytes", "Bytes written to clients, without QUIC's own"),
-            snapshots: register(registry, "snapshots", "Snapshots sent, to clients that entered or asked for one"),
+            snapshots: register(
+                registry,
+                "snapshots",
+                "Snapshots sent, to clients that entered, lagged or asked for one",
+            ),
         }
     }
 }

@@ -98,8 +98,9 @@ impl Sessions {
     }
 
     fn ticket(&self, room: &Room, seat: SeatId) -> Result<Secret, Close> {
-        let player = room.sim().seats().get(seat.index()).and_then(|seat| seat.player.as_deref());
-        Ok(self.context.tickets.issue(room.sim().setup().seed, seat, player.ok_or(CloseCode::CannotResume)?))
+        let taken = room.sim().seats().get(seat.index()).and_then(|seat| Some((seat.tenure, seat.player.as_deref()?)));
+        let (tenure, player) = taken.ok_or(CloseCode::CannotResume)?;
+        Ok(self.context.tickets.issue(room.sim().setup().seed, seat, tenure, player))
     }
 
     /// Gives a player's seat and its ticket to a new client, in place of any that has them.
@@ -123,15 +124,11 @@ impl Sessions {
     pub(crate) fn write(&mut self, room: &mut Room, schedule: SendSchedule) -> u64 {
         let (mut ended, mut sent, mut max_sleep) = (Vec::new(), 0, u64::MAX);
         for (&id, session) in &mut self.sessions {
-            let frame = room.outgoing_to(id);
-            if frame.as_ref().is_some_and(|frame| frame.snapshot) {
-                self.context.metrics.snapshots.inc();
-            }
-            match session.write(frame, schedule, self.context.backlog_bytes) {
+            match session.write(id, room, schedule, self.context.backlog_bytes, &self.context.metrics) {
                 Ok(bytes) => sent += bytes as u64,
                 Err(cause) => ended.push((id, cause)),
             }
-            max_sleep = max_sleep.min(session.pacer.wait(schedule).map_or(u64::MAX, |steps| steps - 1));
+            max_sleep = max_sleep.min(session.max_sleep(schedule));
         }
         self.context.metrics.sent_bytes.inc_by(sent);
         self.remove_ended(room, ended);
@@ -152,7 +149,7 @@ impl Sessions {
         self.context.connections.sample(self.sessions.values_mut().map(|session| &mut session.link));
     }
 
-    /// Removes the clients whose links have ended. A seat is held only if the client was lost or too slow.
+    /// Removes the clients whose links have ended. A seat is held only if the client was lost or stopped reading.
     fn remove_ended(&mut self, room: &mut Room, ended: Vec<(ClientId, Disconnect)>) {
         for (id, cause) in ended {
             match cause {
@@ -177,7 +174,7 @@ impl Sessions {
         if let Some(mut session) = self.sessions.remove(&id) {
             let _span = tracing::error_span!("client", client = id.number()).entered();
             tracing::info!(player = session.player, reason = cause.reason(), "left");
-            session.count_backlog(0, &self.context.metrics);
+            session.uncount(&self.context.metrics);
             self.context.metrics.clients.dec();
             self.context.connections.disconnect(session.link, cause);
         }

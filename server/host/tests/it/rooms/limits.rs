@@ -46,11 +46,14 @@ async fn a_client_that_does_not_read_is_dropped_and_delays_nobody() {
     let mut bo = join_in_memory(&service, "keep", "Bo", 1 << 16).await;
     assert!(slow.stats().bytes_received > 64 + 200);
 
+    let stopped = Instant::now();
     while metric(&service, "clients") == 2 {
         let asked = Instant::now();
-        assert_eq!(act(&mut bo, "Poke", me(&slow)).await, Verdict::Done);
+        assert_eq!(act(&mut bo, "Ritual", Aim::Nothing).await, Verdict::Done);
         assert!(asked.elapsed() <= Duration::from_millis(18));
+        bo.ask(Intent::Cancel).await.unwrap();
     }
+    assert_eq!((stopped.elapsed().as_secs(), metric(&service, "lagging_clients")), (30, 0));
     assert_eq!(end_of(&mut slow).await.close_code(), Some(CloseCode::TooSlow));
 
     let seat = slow.replica().seat().unwrap();

@@ -5,6 +5,7 @@ mod clock;
 mod desync;
 mod draining;
 mod joining;
+mod lagging;
 mod limits;
 mod pacing;
 mod playing;

@@ -121,6 +121,7 @@ async fn a_client_that_was_too_slow_returns() {
     let mut bo = join_in_memory(&service, "keep", "Bo", 1 << 16).await;
     while metric(&service, "clients") == 2 {
         act(&mut bo, "Poke", me(&slow)).await;
+        sleep(Duration::from_millis(100)).await;
     }
     assert_eq!(act(&mut slow, "Ritual", Aim::Nothing).await, Verdict::Done);
     assert_eq!((slow.stats().reconnects, health(&slow, me(&slow))), (1, health(&bo, me(&slow))));
@@ -228,4 +229,27 @@ fn a_frame_loop_reconnects_with_no_runtime() {
         std::thread::sleep(Duration::from_millis(12));
     }
     panic!("no verdict came");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_ticket_is_void_once_a_namesake_has_the_seat() {
+    let encounter = format!("{}\nencounter Duel\n seats 2 Hero Duelist\n", include_str!("../support/duel.ledger"));
+    for catalog in [duel(), catalog("duel.ledger", &[("duel.ledger", &encounter)])] {
+        let service = Service::new(catalog, Limits::default());
+        let route = Route::to(&service);
+        let _bo = route.enter(Hello::join("keep", "Bo")).await;
+        let mut first = route.enter(Hello::join("keep", "Ada")).await;
+        let mut hello = Hello::join("keep", "Ada");
+        hello.resume = first.replica().welcome().unwrap().resume();
+        first.leave().await;
+        let mut second = route.enter(Hello::join("keep", "Ada")).await;
+        assert_eq!(second.replica().seat(), first.replica().seat());
+
+        let (ours, theirs) = duplex(1 << 16);
+        service.serve(theirs);
+        let refusal = with_timeout(Client::over(ours, hello).ready()).await.unwrap_err();
+        assert_eq!(refusal.close_code(), Some(CloseCode::CannotResume));
+        second.drop_connection();
+        with_timeout(second.ready()).await.unwrap();
+    }
 }
