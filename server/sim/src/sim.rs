@@ -78,41 +78,45 @@ impl Sim {
         Self { app, tick: schedule::tick(), access, catalog, has_time_rules }
     }
 
-    /// Runs a closure on the simulation between two ticks.
+    /// Runs a closure on the simulation between two ticks, as one cause.
     pub(crate) fn with_context<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T) -> T {
-        rules::prepare(self.app.world_mut());
-        let mut ctx = self.access.get_mut(self.app.world_mut()).expect("a room has all its resources").context();
+        self.run_between_ticks(run, |_| {})
+    }
+
+    /// The same, for work that the room's steps must pay for.
+    fn with_charged_context<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T) -> T {
+        self.run_between_ticks(run, |ctx| {
+            let debt = ctx.room.load.debt;
+            ctx.room.load.debt += ctx.scratch.work;
+            if debt <= MAX_DEBT && ctx.room.load.debt > MAX_DEBT {
+                ctx.report_costliest(FaultKind::Slowed);
+            }
+        })
+    }
+
+    fn run_between_ticks<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T, charge: fn(&mut SimContext)) -> T {
+        let mut ctx = self.context();
         ctx.scratch.begin_run();
         let result = run(&mut ctx);
         ctx.end_cause();
         ctx.check_encounter_if_dirty();
-        ctx.sweep();
+        charge(&mut ctx);
+        ctx.end_run();
         if ctx.scratch.should_measure {
             self.measure();
         }
         result
     }
 
+    fn context(&mut self) -> SimContext<'_> {
+        rules::prepare(self.app.world_mut());
+        self.access.get_mut(self.app.world_mut()).expect("a room has all its resources").context()
+    }
+
     #[cold]
     fn measure(&mut self) {
         self.runtime_mut().scratch.should_measure = false;
         rules::measure(self.app.world_mut());
-    }
-
-    /// The same, for work that the room's steps must pay for.
-    fn with_charged_context<T>(&mut self, run: impl FnOnce(&mut SimContext) -> T) -> T {
-        self.with_context(|ctx| {
-            let result = run(ctx);
-            ctx.end_cause();
-            ctx.check_encounter_if_dirty();
-            let debt = ctx.room.load.debt;
-            ctx.room.load.debt += ctx.scratch.work;
-            if debt <= MAX_DEBT && ctx.room.load.debt > MAX_DEBT {
-                ctx.report_costliest(FaultKind::Slowed);
-            }
-            ctx.scratch.dirty = false;
-            result
-        })
     }
 
     /// Takes an input now, between steps.
@@ -196,9 +200,7 @@ impl Sim {
             let debt = self.room().load.debt;
             if debt > MAX_DEBT + if now < end { 0 } else { WORK_PER_STEP } {
                 // The scratch is still that of the work that ran up the debt, so it knows the line.
-                rules::prepare(self.app.world_mut());
-                let access = self.access.get_mut(self.app.world_mut()).expect("a room has all its resources");
-                return access.context().report_costliest(FaultKind::Slowed);
+                return self.context().report_costliest(FaultKind::Slowed);
             }
         }
     }

@@ -149,6 +149,12 @@ impl TimerQueue {
         let Some(deadlines) = self.deadlines.get_mut(who.row()) else { return };
         *deadlines = [NEVER; KINDS];
         self.owners[who.row()] = None;
+        // Entries further back are skipped when they come up, since finding them now would take a scan.
+        for queue in &mut self.queues {
+            while queue.peek().is_some_and(|Due(_, first)| self.owners[first.row()] != Some(*first)) {
+                queue.pop();
+            }
+        }
     }
 
     fn first_due(&self, kind: usize) -> Tick {

@@ -4,13 +4,14 @@ use ledger_sim::*;
 
 use crate::{RecordedRoom, catalog};
 
-pub const CATALOG: &str = include_str!("every_type.ledger");
+const FILES: &[(&str, &str)] =
+    &[("every_type.ledger", include_str!("every_type.ledger")), ("troubles.ledger", include_str!("troubles.ledger"))];
 
 struct Scenario(RecordedRoom);
 
 impl Scenario {
-    fn new(encounter: Option<&str>) -> Self {
-        let catalog = catalog("every_type.ledger", &[("every_type.ledger", CATALOG)]);
+    fn new(file: &str, encounter: Option<&str>) -> Self {
+        let catalog = catalog(file, FILES);
         let mode = encounter.map_or(Mode::Arena, |name| Mode::Encounter(catalog.encounter_named(name).unwrap()));
         let setup = Setup {
             secret: Secret::new([7; 24]),
@@ -51,7 +52,7 @@ impl Scenario {
 
 /// A fight that is won, a second that is lost, and a third that waits.
 pub fn encounter() -> RecordedRoom {
-    let mut room = Scenario::new(Some("Trial"));
+    let mut room = Scenario::new("every_type.ledger", Some("Trial"));
     let catalog = room.0.sim.catalog().clone();
     let (hero, feint) = (catalog.archetype_named("Hero").unwrap(), catalog.ability_named("Feint").unwrap());
     let character = Character {
@@ -115,7 +116,7 @@ pub fn encounter() -> RecordedRoom {
 
 /// An open arena in which a player waits to respawn.
 pub fn arena() -> RecordedRoom {
-    let mut room = Scenario::new(None);
+    let mut room = Scenario::new("every_type.ledger", None);
     room.0.join("Ada");
     room.0.apply(Input::Join(Join { player: "Bo".into(), side: Some(4), ..Join::default() }));
     room.act(0, "Slay", room.hero(1));
@@ -125,7 +126,7 @@ pub fn arena() -> RecordedRoom {
 
 /// What only format 2 has ever stored: a player who leaves, a heavy step, a fault and a failed reset.
 pub fn troubles() -> RecordedRoom {
-    let mut room = Scenario::new(Some("Fragile"));
+    let mut room = Scenario::new("troubles.ledger", Some("Fragile"));
     room.0.join("Ada");
     room.act(0, "Plead", Target::Nothing);
     room.act(0, "Blunder", Target::Nothing);

@@ -34,14 +34,12 @@ fn a_fight_of_seven_hours_has_a_whole_replay() {
 }
 
 #[test]
-fn a_long_replay_is_made_in_no_more_memory_than_a_short_one_and_verifies() {
-    let journals = [10, 40].map(|minutes| fight("1t", minutes));
-    let [short, long] = journals.each_ref().map(|journal| {
-        allocation_counter::measure(|| write_replay(Cursor::new(journal), 1, std::io::sink()).unwrap()).bytes_max
-    });
-    assert!(long < short + short / 4, "{long} bytes at the most, against {short}");
+fn a_long_replay_is_made_in_a_fraction_of_its_size_and_verifies() {
+    let (journal, mut file) = (fight("1t", 40), Vec::new());
+    let memory = allocation_counter::measure(|| write_replay(Cursor::new(&journal), 1, &mut file).unwrap()).bytes_max;
+    let log_bytes: usize = ledger_journal::Replay::from_bytes(&file).unwrap().log().map(|line| line.len()).sum();
+    assert!(memory < 8 << 20 && log_bytes > 16 << 20, "{memory} bytes at the most, for a log of {log_bytes}");
 
-    let file = crate::replay_file(&journals[0], 1).unwrap();
     assert!(tamper::records(&file).iter().filter(|record| record.0 == b'L').count() > 3);
     assert!(ledger_journal::Replay::from_bytes(&file).unwrap().verify().is_ok());
     let with_a_gap = tamper::edit(&file, |records| _ = records.remove(1));

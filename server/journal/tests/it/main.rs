@@ -95,7 +95,7 @@ impl RecordedRoom {
 
     fn win(&mut self) {
         while self.recorder.is_mid_fight() {
-            self.act("Jab", Target::Actor(OGRE));
+            self.act("Jab", Target::Actor(self.sim.fight().unwrap().named[2].unwrap()));
             self.turn(10);
         }
     }

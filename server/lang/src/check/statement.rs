@@ -301,8 +301,9 @@ impl<'a> Checker<'a> {
         let (syntax, length) = (SpawnSyntax::read(c)?, c.after("for", Cursor::expr)?);
         let (mut spec, length) =
             both(self.spawn_spec(&syntax, |_| {}), self.optional(length.as_ref(), Self::duration))?;
-        if spec.at.is_none() && !matches!(self.scope.holder, Some(Ent::Holder)) {
-            spec.at = Some(Point::Of(self.scope.holder.clone().unwrap_or(Ent::None)));
+        // With no place and no holder, it is made at the origin.
+        if spec.at.is_none() {
+            spec.at = self.scope.holder.clone().filter(|it| !matches!(it, Ent::Holder | Ent::None)).map(Point::Of);
         }
         self.catalog.spawns = true;
         Ok(Action::Spawn(spec.into(), length))

@@ -24,6 +24,8 @@ pub mod cost {
     /// Checking an act, applying an effect or removing one.
     pub const MECHANIC: u64 = 60;
     pub const SPAWN: u64 = 600;
+    /// Measuring one entity.
+    pub const MEASURE: u64 = 50;
     /// Running a tick in which anything happens.
     pub const TICK: u64 = 100;
 }
@@ -101,11 +103,17 @@ impl SimContext<'_> {
         self.report(Fault { kind, span: self.scratch.budget.costliest.0 });
     }
 
+    /// Ends a tick or an input.
+    pub fn end_run(&mut self) {
+        self.sweep();
+        // Near its limit a room is measured after every change, so that what it has freed can be used at once.
+        let size = self.room.load.size + self.room.load.grown;
+        self.scratch.should_measure |= self.scratch.dirty && size + MEASURE_AFTER_BYTES > self.room.setup.limits.size();
+    }
+
     /// Counts something that the room is about to hold, unless it would then be too large.
     pub(super) fn reserve(&mut self, bytes: u64) -> Evaluated<()> {
         if self.room.load.size + self.room.load.grown + bytes > self.room.setup.limits.size() {
-            // Much of what was counted may have gone since.
-            self.scratch.should_measure = true;
             return Err(FaultKind::TooLarge);
         }
         self.grow(bytes);

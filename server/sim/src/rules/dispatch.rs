@@ -325,7 +325,7 @@ impl SimContext<'_> {
     }
 
     /// Drops what ended instances have left in the lists. It ends every tick and input, so nobody else meets them.
-    pub fn sweep(&mut self) {
+    pub(super) fn sweep(&mut self) {
         for holder in self.scratch.unswept.drain(..) {
             self.effects[holder.row()].sweep();
         }

@@ -26,7 +26,7 @@ pub fn update_encounter(access: Access) {
     } else if is_due {
         ctx.schedule_reset();
     }
-    ctx.sweep();
+    ctx.end_run();
     if ctx.scratch.work > 0 {
         ctx.room.load.debt += ctx.scratch.work + cost::TICK;
     }

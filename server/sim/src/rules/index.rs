@@ -26,8 +26,6 @@ const MADE_BY_ONE_INPUT: usize = 2;
 /// The despawned are looked over when there are this many more than twice the number last kept.
 const DESPAWNED_ALLOWANCE: usize = 16;
 
-const BYTES_MEASURED_PER_UNIT: u64 = 64;
-
 /// Stocked beyond need, since a table that grows is copied and leaves its old memory behind.
 const EXTRA_BLANKS: usize = 48;
 
@@ -131,9 +129,10 @@ pub fn measure(world: &mut World) {
     let index = &world.resource::<Runtime>().index;
     let entities = kept.iter().map(|&who| ComponentsRef::of(world.entity(index.entity(who))).size());
     let size = world.resource::<Room>().size() + entities.sum::<u64>();
+    let work = cost::MEASURE * kept.len() as u64 + 2 * index.instances as u64;
     let load = &mut world.resource_mut::<Room>().into_inner().load;
     (load.size, load.grown) = (size, 0);
-    load.debt += size / BYTES_MEASURED_PER_UNIT;
+    load.debt += work;
     index_of(world).recycle(|id| kept.binary_search_by_key(&id, |who| who.id()).is_ok());
 }
 

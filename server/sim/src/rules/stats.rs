@@ -176,8 +176,10 @@ impl SimContext<'_> {
     fn modified(&mut self, who: Handle, stat: StatId, left_out: Option<Serial>) -> Micros {
         let catalog = self.catalog();
         let (mut sum, mut factor, mut replacement) = (from_micros(self.stats(who).each[stat.index()].base), 1.0, None);
-        self.scratch.work += self.effects(who).held.len() as u64 / 2;
-        for at in 0..self.effects(who).held.len() {
+        let effects = self.effects(who);
+        let scanned = if effects.flags & flags::MODIFIES == 0 { 0 } else { effects.held.len() };
+        self.scratch.work += scanned as u64 / 2;
+        for at in 0..scanned {
             let instance = &self.effects(who).held[at];
             if instance.flags & flags::MODIFIES == 0 {
                 continue;

@@ -10,7 +10,9 @@ const COMMON: &str = "stat Sum\npool Life max 1000000\ndamage Life\narchetype Mo
 
 /// A running fight with one player, who has each of these abilities.
 fn room(text: &str, abilities: &str) -> Sim {
-    let text = format!("{COMMON}{text}archetype Hero\n  full Life\n  grants {abilities}\nencounter Pit\n  seats 1 Solo Hero\n");
+    let text = format!(
+        "{COMMON}{text}archetype Hero\n  full Life\n  grants {abilities}\nencounter Pit\n  seats 1 Solo Hero\n"
+    );
     let mut sim = Sim::new(catalog_of(&text), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
     sim.apply(&Input::Join(join("Ada")));
     sim
@@ -136,7 +138,7 @@ fn rows_stop_at_the_rooms_size_and_go_on_once_there_is_room() {
     let emptied = count(&sim);
     act(&mut sim, "Stir");
     sim.run_steps(200);
-    assert!(emptied < full && count(&sim) > emptied + 10_000);
+    assert!(emptied < full && count(&sim) > emptied + 10_000, "{full}, {emptied}, {}", count(&sim));
 }
 
 /// Work counts what is scanned, so a removal that was not linear would be a fault.

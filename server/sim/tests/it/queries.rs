@@ -37,7 +37,8 @@ archetype Wanderer
     for other in all others
       let ahead_by = (other.x - holder.x) * along + (other.y - holder.y) * across
       let aside_by = abs((other.y - holder.y) * along - (other.x - holder.x) * across)
-      gain lined 1 when ahead_by >= -other.radius and ahead_by - other.radius <= reach and aside_by - other.radius <= 1
+      let along_by = max(0, max(-ahead_by, ahead_by - reach))
+      gain lined 1 when sqrt(pow(along_by, 2) + pow(max(0, aside_by - 1), 2)) <= other.radius
     end
     differ(count(all others in line reach, 2 of holder), lined)
 

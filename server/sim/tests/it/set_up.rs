@@ -33,7 +33,8 @@ fn one_that_does_not_fit_the_limits_is_refused_with_its_line() {
 
 #[test]
 fn an_attempt_whose_boss_cannot_be_made_never_starts() {
-    let text = "encounter Lair\n  make boss Boss at 1 / (1 - players()), 0\n  seats 1 Hero Boss\n  won when boss = none\n";
+    let text =
+        "encounter Lair\n  make boss Boss at 1 / (1 - players()), 0\n  seats 1 Hero Boss\n  won when boss = none\n";
     let mut sim = open(text, Limits::default()).unwrap();
     sim.apply(&Input::Join(join("Ada")));
     sim.apply(&Input::Reset);
@@ -46,5 +47,6 @@ fn an_attempt_whose_boss_cannot_be_made_never_starts() {
 fn a_player_is_not_seated_where_no_actor_can_be_made() {
     let text = "encounter Lair\n  seats 1 Hero Boss\n  starts when true\n  on start\n    spawn Boss\n";
     let mut sim = open(text, Limits { entities: 1, ..Limits::default() }).unwrap();
+    assert_eq!(sim.actors().len(), 1);
     assert_eq!(sim.apply(&Input::Join(join("Ada"))), Reply::Denied(Denial::Full));
 }
