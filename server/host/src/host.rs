@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use ledger_host_common::{Error, Lifecycle, Phase, ServerKey, ThreadPool};
+use ledger_host_common::{Error, Lifecycle, PLAIN_STACK_BYTES, Phase, ServerKey, ThreadPool};
 use ledger_host_operations::agones::AgonesTask;
 use ledger_host_operations::delivery::{Backend, Delivery};
 use ledger_host_operations::reload::{CatalogReloader, ReloadMetrics, Reloader, watch_catalog, watch_certificates};
@@ -14,7 +14,7 @@ use ledger_host_operations::web::{Api, Site};
 use ledger_host_operations::{AdminSecret, MetricsExporter, http};
 use ledger_host_rooms::{Authenticator, CurrentCatalog, Persistence, Tickets, control_overload};
 use ledger_host_storage::{
-    FolderLock, Outbox, OutboxMetrics, StorageMetrics, StorageWorkers, recover_all, run_flusher, settle_claims,
+    FolderLock, Outbox, OutboxMetrics, Recovery, RoomStore, StorageMetrics, StorageWorkers, run_flusher,
 };
 use ledger_host_transport::origins::Origins;
 use ledger_host_transport::tls::Certificates;
@@ -24,6 +24,9 @@ use ledger_sim::limits::STACK_BYTES;
 
 use crate::config::Config;
 use crate::service::{Service, ServiceParts};
+
+/// There may be a thread for each room that waits for the disk, and none goes deep.
+const DISK_STACK_BYTES: usize = 512 << 10;
 
 /// A running server. Dropping it stops it without telling its clients; [`Host::shutdown`] tells them why.
 pub struct Host {
@@ -40,12 +43,13 @@ pub struct Host {
     site: Option<Site>,
     control: ThreadPool,
     _room_threads: ThreadPool,
+    _disk_threads: ThreadPool,
     storage: Option<StorageWorkers>,
     _lock: FolderLock,
 }
 
 impl Host {
-    /// Starts a server, and returns once it listens. It runs on threads of its own, so the caller needs no runtime.
+    /// Starts a server, and returns once every room is back. It runs on threads of its own, so the caller needs no runtime.
     pub fn start(catalog: Arc<Catalog>, config: Config) -> Result<Self, Error> {
         // Credentials are read first, so that a mistake in them binds no port and creates no file.
         let credentials = config.credentials();
@@ -56,11 +60,12 @@ impl Host {
         // Operations have a thread of their own, so that they never delay a step and still answer if rooms are stuck.
         let threads = config.threads.or_else(|| std::thread::available_parallelism().ok());
         let _room_threads = ThreadPool::start("ledger", threads.map_or(1, NonZeroUsize::get), STACK_BYTES)?;
-        let control = ThreadPool::start("ledger-control", 1, STACK_BYTES)?;
+        let control = ThreadPool::start("ledger-control", 1, PLAIN_STACK_BYTES)?;
+        let _disk_threads = ThreadPool::start("ledger-disk", 1, DISK_STACK_BYTES)?;
         let runtime = _room_threads.handle().clone();
         let _entered = runtime.enter();
 
-        // The listeners are bound now, and answer once the rooms have been recovered.
+        // The listeners are bound now, so that a taken port stops the start before any room is loaded.
         let socket = QuicSocket::bind(config.listen)?;
         let address = socket.address();
         let (listener, http_address) = config.http.map(|it| http::bind(it, control.handle())).transpose()?.unzip();
@@ -88,7 +93,7 @@ impl Host {
         });
         start_watchers(&reloader, config.watch, &control)?;
 
-        // Results are sent from now on. Those that a crash left in doubt are settled against the recovered rooms.
+        // Results are sent from now on. Those that a crash left in doubt are settled as their rooms are loaded.
         let outbox = Outbox::open(&config.data, config.outbox(), OutboxMetrics::new(&mut registry))?;
         control.handle().spawn(run_flusher(outbox.clone()));
         let has_next_start = config.has_next_start();
@@ -104,23 +109,25 @@ impl Host {
         let storage = config
             .storage
             .journals
-            .then(|| StorageWorkers::start(&config.data, config.storage, metrics))
+            .then(|| StorageWorkers::start(&config.data, config.storage, outbox.clone(), metrics))
             .transpose()?;
-        let journals = storage.as_ref().map(|workers| workers.store.clone());
-        let recovered = journals.as_ref().map_or(Ok(Vec::new()), |store| recover_all(store, &catalog.get()))?;
-        settle_claims(&outbox, &recovered)?;
+        let store = RoomStore::new(outbox.clone(), storage.as_ref(), _disk_threads.handle().clone());
 
-        let rooms_are_saved = journals.is_some() && has_next_start;
-        let persistence = Persistence { journals, outbox: Some(outbox.clone()), rooms_are_saved };
+        let persistence =
+            Persistence { store: Some(store.clone()), rooms_are_saved: storage.is_some() && has_next_start };
         let tickets = Tickets::new(&key);
         let parts = ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, registry };
         let service = Service::assemble(parts, &config.limits);
         if config.overload_control {
             control.handle().spawn(control_overload(service.rooms.clone()));
         }
-        service.rooms.restore(recovered);
 
+        // Players are admitted while rooms load. All else waits, since it speaks for the server as a whole.
+        let rooms = &*service.rooms;
+        let recovery = Recovery::plan(store, &_lock, rooms)?;
         runtime.spawn(quic.clone().accept(service.connections.clone(), origins.clone(), service.handler.clone()));
+        rooms.restore(|| recovery.run(rooms.catalog().get(), rooms))?;
+
         if let Some(site) = &mut site {
             let api = Api {
                 rooms: service.rooms.clone(),
@@ -151,6 +158,7 @@ impl Host {
             site,
             control,
             _room_threads,
+            _disk_threads,
             storage,
             _lock,
         })
@@ -215,6 +223,7 @@ impl Host {
 
 fn start_watchers(reloader: &Reloader, watches_catalog: bool, control: &ThreadPool) -> Result<(), Error> {
     control.handle().spawn(watch_certificates(reloader.certificates.clone(), reloader.metrics.clone()));
+    control.handle().spawn(reloader.watch_credentials());
     if watches_catalog {
         let catalog = reloader.catalog.clone().ok_or(Error::Needs { flag: "--watch", needs: "--content FILE" })?;
         control.handle().spawn(watch_catalog(catalog)?);

@@ -12,4 +12,4 @@ mod threads;
 pub use error::Error;
 pub use lifecycle::{Lifecycle, Phase};
 pub use server_key::{ServerKey, secrets_match};
-pub use threads::ThreadPool;
+pub use threads::{PLAIN_STACK_BYTES, ThreadPool};

@@ -8,10 +8,14 @@ use crate::error::Error;
 /// would let a flood of packets delay steps.
 const TASKS_BETWEEN_TIMERS: u32 = 2;
 
+/// The stack of a thread that runs no rules. It is what a main thread has, on which catalogs are first compiled.
+pub const PLAIN_STACK_BYTES: usize = 8 << 20;
+
 /// A runtime that may be dropped from async code.
 pub struct ThreadPool(Option<Runtime>);
 
 impl ThreadPool {
+    /// The threads of its blocking pool have the same size of stack as its workers.
     pub fn start(name: &str, count: usize, stack_bytes: usize) -> Result<Self, Error> {
         let mut builder = Builder::new_multi_thread();
         builder.worker_threads(count).thread_name(name).thread_stack_size(stack_bytes).enable_all();

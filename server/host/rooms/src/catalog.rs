@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use ledger_host_storage::catalog_hash;
 use ledger_lang::Catalog;
 
 pub struct CurrentCatalog(Mutex<State>);
@@ -47,9 +48,4 @@ impl CurrentCatalog {
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Identifies a catalog by its text.
-pub(crate) fn catalog_hash(catalog: &Catalog) -> String {
-    format!("{:016x}", ledger_sim::fingerprint(catalog))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ledger_wire::STEPS_PER_SECOND;
 use tokio::time::{self, Instant};
 
-use crate::load::{Governor, SAMPLE_INTERVAL, Sample};
+use crate::load::{Activity, Governor, SAMPLE_INTERVAL, Sampler};
 use crate::registry::RoomRegistry;
 
 const STEPS_PER_SAMPLE: u64 = STEPS_PER_SECOND * SAMPLE_INTERVAL.as_millis() as u64 / 1_000;
@@ -16,10 +16,11 @@ const STEPS_PER_SAMPLE: u64 = STEPS_PER_SECOND * SAMPLE_INTERVAL.as_millis() as 
 pub async fn control_overload(rooms: Arc<RoomRegistry>) {
     let load = rooms.load();
     let (mut governor, mut before) = (Governor::new(load.send_interval()), Totals::of(&rooms));
+    let mut sampler = Sampler::default();
     loop {
         time::sleep(SAMPLE_INTERVAL).await;
         let now = Totals::of(&rooms);
-        let sample = now.since(&before);
+        let sample = sampler.sample(now.since(&before, &rooms));
         before = now;
         if governor.update(sample) {
             load.set(governor.send_interval, governor.is_overloaded);
@@ -36,33 +37,30 @@ pub async fn control_overload(rooms: Arc<RoomRegistry>) {
 
 struct Totals {
     at: Instant,
-    /// The busy time of the average thread. It is wall-clock time, so that time lost to other processes or to a CPU
+    /// The busy time of all threads. It is wall-clock time, so that time lost to other processes or to a CPU
     /// limit counts.
     busy: Duration,
     steps: u64,
     late_steps: u64,
-    /// The rooms that have been overdue for a whole sample. A room in the middle of a long step has not counted it yet.
-    stuck_rooms: u64,
 }
 
 impl Totals {
     fn of(rooms: &RoomRegistry) -> Self {
         let threads = rooms.runtime().metrics();
-        let busy: Duration = (0..threads.num_workers()).map(|at| threads.worker_total_busy_duration(at)).sum();
-        let at = Instant::now();
-        Self {
-            at,
-            stuck_rooms: rooms.all().iter().filter(|room| room.due() + SAMPLE_INTERVAL < at).count() as u64,
-            busy: busy / threads.num_workers() as u32,
-            steps: rooms.load().steps(),
-            late_steps: rooms.load().late_steps(),
-        }
+        let busy = (0..threads.num_workers()).map(|at| threads.worker_total_busy_duration(at)).sum();
+        Self { at: Instant::now(), busy, steps: rooms.load().steps(), late_steps: rooms.load().late_steps() }
     }
 
-    fn since(&self, earlier: &Self) -> Sample {
-        let owed = self.stuck_rooms * STEPS_PER_SAMPLE;
-        Sample {
-            busy: self.busy.saturating_sub(earlier.busy).div_duration_f64(self.at - earlier.at),
+    fn since(&self, earlier: &Self, rooms: &RoomRegistry) -> Activity {
+        let handles = rooms.all();
+        // A room that has been overdue for a whole sample has not counted the steps that it missed.
+        let stuck_rooms = handles.iter().filter(|room| room.due() + SAMPLE_INTERVAL < self.at).count() as u64;
+        let owed = stuck_rooms * STEPS_PER_SAMPLE;
+        Activity {
+            elapsed: self.at - earlier.at,
+            threads: rooms.runtime().metrics().num_workers() as u32,
+            busy: self.busy.saturating_sub(earlier.busy),
+            rule_times: handles.iter().map(|room| room.take_rule_time()).collect(),
             steps: self.steps - earlier.steps + owed,
             late_steps: self.late_steps - earlier.late_steps + owed,
         }

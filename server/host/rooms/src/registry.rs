@@ -1,14 +1,13 @@
 //! The open rooms, by name.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak, mpsc};
 use std::time::Duration;
 
 use ledger_host_common::metrics::register;
 use ledger_host_common::{Lifecycle, Phase};
-use ledger_host_storage::{Journal, RecoveredRoom};
+use ledger_host_storage::{RecoveredRoom, RecoveryTarget, RoomStorage};
 use ledger_host_transport::{Connections, Port};
-use ledger_sim::{Secret, Setup};
 use ledger_wire::{Close, CloseCode};
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -20,7 +19,7 @@ use crate::catalog::CurrentCatalog;
 use crate::limits::RoomLimits;
 use crate::load::Load;
 use crate::room::{
-    self, Persistence, RoomContext, RoomHandle, RoomMetrics, RoomOwner, RoomSource, RoomSpec, StepClock,
+    self, MAX_ARRIVALS, Persistence, RoomContext, RoomHandle, RoomMetrics, RoomOwner, RoomSource, RoomSpec, StepClock,
 };
 use crate::session::{PendingClient, SessionContext, SessionMetrics, Tickets};
 
@@ -74,7 +73,17 @@ pub struct RoomRegistry {
 #[derive(Default)]
 struct Index {
     rooms: BTreeMap<String, Arc<RoomHandle>>,
+    /// The rooms that are still being loaded, each with the clients who wait for it.
+    loading: BTreeMap<String, Vec<PendingClient>>,
+    /// Each recovered room holds a clone until it has run its first step.
+    start_hold: Option<mpsc::Sender<()>>,
     counts: RoomCounts,
+}
+
+impl Index {
+    fn is_taken(&self, name: &str) -> bool {
+        self.rooms.contains_key(name) || self.loading.contains_key(name)
+    }
 }
 
 impl RoomRegistry {
@@ -103,12 +112,14 @@ impl RoomRegistry {
         })
     }
 
-    /// Runs the rooms that storage has recovered.
-    pub fn restore(&self, recovered: Vec<RecoveredRoom>) {
-        let mut index = self.index();
-        for RecoveredRoom { name, sim, journal } in recovered {
-            self.spawn(&mut index, name, RoomSource::Recovered(Box::new(sim)), Some(journal), DEFAULT_WAIT);
-        }
+    /// Runs a recovery that has this registry as its target, and then blocks until each recovered room has run a step.
+    pub fn restore<T>(&self, recover: impl FnOnce() -> T) -> T {
+        let (hold, released) = mpsc::channel();
+        self.index().start_hold = Some(hold);
+        let outcome = recover();
+        self.index().start_hold = None;
+        released.recv().ok();
+        outcome
     }
 
     /// Opens a room that waits this long for its first player. Returns `None` if the name is taken.
@@ -118,11 +129,16 @@ impl RoomRegistry {
         encounter: Option<&str>,
         wait: Duration,
     ) -> Result<Option<Arc<RoomHandle>>, Close> {
-        let mut index = self.index();
-        if index.rooms.contains_key(name) {
+        if self.index().is_taken(name) {
             return Ok(None);
         }
-        self.open(&mut index, name, encounter, wait).map(Some)
+        // The caller is told if the encounter cannot be set up, so that is done first, and not under the lock.
+        let source = self.new_source(encounter)?.set_up_now()?;
+        let mut index = self.index();
+        if index.is_taken(name) {
+            return Ok(None);
+        }
+        self.open(&mut index, name, || Ok(source), wait).map(Some)
     }
 
     pub fn get(&self, name: &str) -> Option<Arc<RoomHandle>> {
@@ -214,29 +230,30 @@ impl RoomRegistry {
         self.running.closed().await;
     }
 
+    fn new_source(&self, encounter: Option<&str>) -> Result<RoomSource, Close> {
+        RoomSource::new(self.context.catalog.get(), encounter, self.limits.sim)
+    }
+
     fn open(
         &self,
         index: &mut Index,
         name: &str,
-        encounter: Option<&str>,
+        source: impl FnOnce() -> Result<RoomSource, Close>,
         wait: Duration,
     ) -> Result<Arc<RoomHandle>, Close> {
         if self.phase() != Phase::Serving {
             return Err(CloseCode::ShuttingDown.into());
         }
         let is_one_more = !index.rooms.contains_key(name);
-        if is_one_more && index.rooms.len() >= self.limits.rooms {
+        if is_one_more && index.rooms.len() + index.loading.len() >= self.limits.rooms {
             return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
         }
         if is_one_more && self.is_overloaded() {
             return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
         }
-        let catalog = self.context.catalog.get();
-        let mode = ledger_room::mode(&catalog, encounter)?;
-        let (seed, secret) = (u64::from_le_bytes(random_bytes()?), Secret::new(random_bytes()?));
-        let setup = Setup { limits: self.limits.sim, secret, ..Setup::new(mode, seed) };
-        let journal = self.context.persistence.journals.clone().map(|store| Journal::new(store, name));
-        Ok(self.spawn(index, name.to_owned(), RoomSource::New(catalog, setup), journal, wait))
+        let source = source()?;
+        let storage = self.context.persistence.store.as_ref().map(|store| RoomStorage::new(store, name));
+        Ok(self.spawn(index, name.to_owned(), source, storage, wait))
     }
 
     fn spawn(
@@ -244,14 +261,15 @@ impl RoomRegistry {
         index: &mut Index,
         name: String,
         source: RoomSource,
-        journal: Option<Journal>,
+        storage: Option<RoomStorage>,
         wait: Duration,
     ) -> Arc<RoomHandle> {
         let clock = StepClock::staggered(self.epoch, index.counts.opened, Instant::now());
         index.counts.opened += 1;
         self.rooms_gauge.inc();
         let (running, drain_hold) = (self.running.subscribe(), self.drain_holds.subscribe());
-        let spec = RoomSpec { name: name.clone(), source, journal, clock, wait, running, drain_hold };
+        let start_hold = index.start_hold.clone().filter(|_| matches!(source, RoomSource::Recovered(_)));
+        let spec = RoomSpec { name: name.clone(), source, storage, clock, wait, running, drain_hold, start_hold };
         let owner = self.this.upgrade().expect("a registry exists only inside its Arc");
         let (handle, task) = room::open(spec, self.context.clone(), owner);
         self.runtime.spawn(self.port.clone().serve(task));
@@ -274,49 +292,60 @@ impl RoomOwner for RoomRegistry {
         // The lock is held throughout, so that a room cannot close between being found and being entered.
         let mut index = self.index();
         let (hello, connections) = (&client.hello, &self.context.sessions.connections);
+        let crowded = || Close::new(CloseCode::RoomFull, "too many are joining the room at once").into();
+        match index.loading.get_mut(&hello.room) {
+            Some(waiting) if waiting.len() < MAX_ARRIVALS => return waiting.push(client),
+            Some(_) => return connections.disconnect(client.link, crowded()),
+            None => {}
+        }
         let room = match index.rooms.get(&hello.room) {
             Some(room) => Ok(room.clone()),
             None if hello.resume.is_some() && !self.context.lifecycle.is_stopping() => {
                 Err(CloseCode::CannotResume.into())
             }
-            None => self.open(&mut index, &hello.room, hello.encounter.as_deref(), Duration::ZERO),
+            None => self.open(&mut index, &hello.room, || self.new_source(hello.encounter.as_deref()), Duration::ZERO),
         };
         match room {
             Ok(room) => {
                 if let Some(refused) = room.enqueue(client) {
-                    let close = Close::new(CloseCode::RoomFull, "too many are joining the room at once");
-                    connections.disconnect(refused.link, close.into());
+                    connections.disconnect(refused.link, crowded());
                 }
             }
             Err(close) => connections.disconnect(client.link, close.into()),
         }
     }
 
-    fn release_if(&self, name: &str, agrees: &dyn Fn() -> bool) -> bool {
+    fn release(&self, name: &str) {
         let mut index = self.index();
-        let closes = agrees();
-        if closes {
-            index.rooms.remove(name);
-            self.count_closed(&mut index);
-        }
-        closes
+        index.rooms.remove(name);
+        self.count_closed(&mut index);
     }
 
     fn replace(&self, name: &str, encounter: Option<&str>) -> Result<(), Close> {
         let mut index = self.index();
-        match self.open(&mut index, name, encounter, RESTART_WAIT) {
-            Err(close) if close.code == CloseCode::NoSuchEncounter => self.open(&mut index, name, None, RESTART_WAIT),
-            opened => opened,
-        }?;
+        // A reload may have taken the encounter out of the catalog.
+        let encounter = encounter.filter(|_| ledger_room::mode(&self.context.catalog.get(), encounter).is_ok());
+        self.open(&mut index, name, || self.new_source(encounter), RESTART_WAIT)?;
         self.count_closed(&mut index);
         Ok(())
     }
 }
 
-fn random_bytes<const N: usize>() -> Result<[u8; N], Close> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| {
-        tracing::error!(%error, "the system gave no random bytes");
-        CloseCode::Internal.into()
-    })
+impl RecoveryTarget for RoomRegistry {
+    fn hold(&self, name: &str) -> bool {
+        let mut index = self.index();
+        !index.is_taken(name) && index.loading.insert(name.to_owned(), Vec::new()).is_none()
+    }
+
+    fn finish(&self, name: &str, room: Option<RecoveredRoom>) {
+        let mut index = self.index();
+        let waiting = index.loading.remove(name);
+        if let Some(RecoveredRoom { sim, storage }) = room {
+            self.spawn(&mut index, name.to_owned(), RoomSource::Recovered(Box::new(sim)), Some(storage), DEFAULT_WAIT);
+        }
+        drop(index);
+        // Refusing a client starts a task, and this thread belongs to no runtime.
+        let _entered = self.runtime.enter();
+        waiting.into_iter().flatten().for_each(|client| self.route(client));
+    }
 }

@@ -1,5 +1,6 @@
-//! The id under which a fight is listed and its result is stored.
+//! The ids by which lists of rooms and results name a fight and its catalog.
 
+use ledger_lang::Catalog;
 use ledger_sim::Sim;
 use ring::digest::{SHA256, digest};
 
@@ -7,4 +8,9 @@ use ring::digest::{SHA256, digest};
 pub fn fight_id(room: &str, sim: &Sim, attempt: u64) -> String {
     let subject = [&sim.setup().seed.to_le_bytes()[..], &attempt.to_le_bytes(), room.as_bytes()].concat();
     digest(&SHA256, &subject).as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Identifies a catalog by its text.
+pub fn catalog_hash(catalog: &Catalog) -> String {
+    format!("{:016x}", ledger_sim::fingerprint(catalog))
 }

@@ -10,6 +10,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use ledger_host_common::Error;
 
+pub(crate) const ROOMS: &str = "rooms";
+
 /// Stands in for [`Write::write_all`] on every journal, replay and result, so that a test can fill the disk.
 #[doc(hidden)]
 #[derive(Clone)]
@@ -25,14 +27,34 @@ impl Writer {
         bytes: &[u8],
         finish: impl FnOnce(&File) -> io::Result<()>,
     ) -> io::Result<File> {
+        self.put_with(path, |file| (self.0)(file, bytes).and_then(|()| finish(file)))
+    }
+
+    /// The same, for a file that `fill` writes through [`Self::to`].
+    pub(crate) fn put_with(&self, path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<File> {
         let draft = path.with_extension("draft");
         let made = private_options().create(true).truncate(true).open(&draft).and_then(|file| {
-            (self.0)(&file, bytes)?;
-            finish(&file)?;
+            fill(&file)?;
             fs::rename(&draft, path)?;
             Ok(file)
         });
         made.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+
+    pub(crate) fn to<'a>(&'a self, file: &'a File) -> impl Write + 'a {
+        FileWriter(self, file)
+    }
+}
+
+struct FileWriter<'a>(&'a Writer, &'a File);
+
+impl Write for FileWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        (self.0.0)(self.1, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -49,7 +71,13 @@ impl fmt::Debug for Writer {
 }
 
 /// Keeps other servers out of a folder until it is dropped, or the process ends in any way.
-pub struct FolderLock(File);
+pub struct FolderLock {
+    /// It is one byte long until the lock is dropped.
+    file: File,
+    pub(crate) folder: PathBuf,
+    /// Whether the last process to hold the lock ended without dropping it.
+    pub(crate) follows_crash: bool,
+}
 
 impl FolderLock {
     /// Creates the folder if it is missing, checks that it can be written, and locks it.
@@ -58,7 +86,11 @@ impl FolderLock {
         fs::create_dir_all(data).and_then(|()| tempfile::tempfile_in(data)).map_err(failed)?;
         let file = private_options().create(true).open(data.join("lock")).map_err(failed)?;
         match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
+            Ok(()) => {
+                let follows_crash = file.metadata().map_err(failed)?.len() > 0;
+                file.set_len(1).ok();
+                Ok(Self { file, folder: data.to_owned(), follows_crash })
+            }
             Err(TryLockError::WouldBlock) => Err(Error::FolderInUse(data.to_owned())),
             Err(TryLockError::Error(cause)) => Err(failed(cause)),
         }
@@ -67,8 +99,9 @@ impl FolderLock {
 
 impl Drop for FolderLock {
     fn drop(&mut self) {
+        self.file.set_len(0).ok();
         // Closing the file would not unlock it while a child that is being spawned shares the descriptor.
-        self.0.unlock().ok();
+        self.file.unlock().ok();
     }
 }
 
@@ -81,7 +114,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub(crate) fn open(data: &Path, writer: Writer) -> Result<Self, Error> {
-        let [rooms, replays, aside] = ["rooms", "replays", "set-aside"].map(|name| data.join(name));
+        let [rooms, replays, aside] = [ROOMS, "replays", "set-aside"].map(|name| data.join(name));
         for path in [&rooms, &replays, &aside] {
             prepare(path).map_err(|cause| Error::DataFolder { path: path.clone(), cause })?;
         }
@@ -114,6 +147,18 @@ pub(crate) fn escape(name: &str) -> String {
     })
 }
 
+/// Returns the name that [`escape`] turns into this text, if there is one.
+pub(crate) fn unescape(text: &str) -> Option<String> {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next()?.as_bytes().to_vec();
+    for piece in pieces {
+        let (digits, rest) = piece.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8(bytes).ok().filter(|name| escape(name) == text)
+}
+
 /// Returns a path that begins with the time and has the first extension. No file has its stem with any of the
 /// extensions.
 pub(crate) fn unused_path(folder: &Path, name: &str, extensions: &[&str]) -> PathBuf {
@@ -138,6 +183,11 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
+/// Removes a file, or a folder with all that is in it.
+pub(crate) fn remove_all(path: &Path) -> io::Result<()> {
+    if path.is_dir() { fs::remove_dir_all(path) } else { remove(path) }
+}
+
 /// Makes a folder's entries durable through a power cut.
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
@@ -158,7 +208,7 @@ pub(crate) fn prepare(path: &Path) -> io::Result<()> {
     list(path, "draft")?.into_iter().try_for_each(fs::remove_file)
 }
 
-fn make_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -1,40 +1,47 @@
 //! Writes one room's journal. No failure here stops the room.
+//!
+//! The methods whose names begin with `encode` make no file call, and all the others may block.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::{Arc, PoisonError};
-use std::time::Duration;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use ledger_journal::{Recorder, Recovered};
-use ledger_lang::Catalog;
 use ledger_room::Room;
-use ledger_sim::Sim;
-use tokio::time::Instant;
 
 use crate::folder::{private_options, remove};
 use crate::journal_file::{JournalFile, JournalPaths};
+use crate::recording::Recording;
 use crate::store::JournalStore;
 
-/// A replay needs its whole fight in one journal, so a fight may take a journal this many times past its bound.
+/// A rotation in mid-fight copies the journal, so a fight may first take it this many times past its bound.
 const MID_FIGHT_ALLOWANCE: u64 = 16;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// The buffer shrinks to this after a write, so that a room does not keep the memory of a snapshot.
 const SPARE_BYTES: usize = 4 << 10;
 
-pub struct Journal {
-    pub(crate) store: Arc<JournalStore>,
-    pub(crate) file: Arc<JournalFile>,
+pub(crate) struct Journal {
+    pub store: Arc<JournalStore>,
+    pub file: Arc<JournalFile>,
     /// It is present while the file is up to date and may be appended to.
     recorder: Option<Recorder>,
     /// Whether the files with this room's name belong to this room, and not to an earlier one.
     owns_files: bool,
     has_panicked: bool,
+    file_bytes: u64,
+    /// How much of the file came after its first snapshot.
     grown_bytes: u64,
     outage: Option<Outage>,
-    bytes: Vec<u8>,
-    /// The attempts that the prepared step ends, and the claims to their replays.
-    replays: Vec<(u64, PathBuf)>,
+    /// The records that wait to be appended, and the attempts that they finish.
+    records: Vec<u8>,
+    finished: Vec<u64>,
+    /// The start of a new journal, which waits to take the place of this one.
+    replacement: Option<(Recorder, Vec<u8>)>,
+    recording: Recording,
+    /// Why the running fight can have no replay.
+    recording_error: Option<io::Error>,
 }
 
 struct Outage {
@@ -43,144 +50,191 @@ struct Outage {
 }
 
 impl Journal {
-    /// Nothing is written until [`Self::start`].
-    pub fn new(store: Arc<JournalStore>, room: &str) -> Self {
-        let file = Arc::new(JournalFile::new(JournalPaths::of(&store.folder, room)));
-        store.files.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
-        let (recorder, outage, bytes, replays) = (None, None, Vec::new(), Vec::new());
-        Self { store, file, recorder, owns_files: false, has_panicked: false, grown_bytes: 0, outage, bytes, replays }
+    /// It makes no file call.
+    pub(crate) fn new(store: Arc<JournalStore>, room: &str) -> Self {
+        let file = store.track(JournalFile::new(JournalPaths::of(&store.folder, room)));
+        Self {
+            recording: Recording::new(file.paths.recording.clone()),
+            store,
+            file,
+            recorder: None,
+            owns_files: false,
+            has_panicked: false,
+            file_bytes: 0,
+            grown_bytes: 0,
+            outage: None,
+            records: Vec::new(),
+            finished: Vec::new(),
+            replacement: None,
+            recording_error: None,
+        }
+    }
+
+    /// Encodes the step that has just run, or a new journal if none is being written.
+    pub(crate) fn encode_step(&mut self, room: &Room) {
+        let is_new_due = match &mut self.recorder {
+            Some(recorder) => {
+                self.finished = recorder.record(room.sim(), room.inputs(), &mut self.records);
+                let allowance = if recorder.is_mid_fight() { MID_FIGHT_ALLOWANCE } else { 1 };
+                self.grown_bytes + self.records.len() as u64 > self.store.config.journal_bytes.saturating_mul(allowance)
+            }
+            None => self.outage.as_ref().is_none_or(|outage| outage.tried.elapsed() >= RETRY_INTERVAL),
+        };
+        if is_new_due {
+            self.encode_replacement(room);
+        }
+    }
+
+    /// Adds a snapshot to the encoded step, so that the next start need not run any step again.
+    pub(crate) fn encode_snapshot(&mut self, room: &Room) {
+        match &mut self.recorder {
+            Some(recorder) => recorder.snapshot(room.sim(), &mut self.records),
+            None => self.encode_replacement(room),
+        }
+    }
+
+    fn encode_replacement(&mut self, room: &Room) {
+        let mut bytes = Vec::new();
+        self.replacement = Some((Recorder::begin(room.name(), room.sim(), &mut bytes), bytes));
+    }
+
+    pub(crate) fn has_encoded(&self) -> bool {
+        !self.records.is_empty() || self.replacement.is_some()
+    }
+
+    /// Whether the encoded step ends this attempt in a way that a replay can be cut from.
+    pub(crate) fn finishes(&self, attempt: u64) -> bool {
+        self.finished.contains(&attempt)
+    }
+
+    pub(crate) fn is_failing(&self) -> bool {
+        self.outage.is_some()
+    }
+
+    /// Writes what has been encoded, and returns whether the journal is up to date. `once_appended` runs in between, if
+    /// the step has been appended, while the file still holds the fights that the step ended.
+    pub(crate) fn write(&mut self, once_appended: impl FnOnce(&mut Self)) -> bool {
+        let is_appended = self.recorder.is_some() && self.append().inspect_err(|error| self.fail(error)).is_ok();
+        if is_appended {
+            once_appended(self);
+        }
+        if !std::mem::take(&mut self.finished).is_empty() {
+            self.clear_recording();
+            self.recording.skip_past(self.file_bytes.saturating_sub(self.records.len() as u64), &self.records);
+        }
+        self.records.clear();
+        self.records.shrink_to(SPARE_BYTES);
+        if let Some((recorder, bytes)) = self.replacement.take() {
+            match self.replace(recorder, &bytes) {
+                Ok(()) if self.end_outage() => tracing::warn!("the journal is being written again"),
+                Ok(()) => {}
+                Err(error) => self.fail(&error),
+            }
+        }
+        is_appended || self.recorder.is_some()
+    }
+
+    /// Leaves at `pending` all that the replay of the fight that has just ended will need.
+    pub(crate) fn hand_over_recording(&mut self, pending: &Path) -> io::Result<()> {
+        let handed = self.recording_error.take().map_or_else(|| self.extend_recording(), Err);
+        handed.and_then(|()| self.recording.move_to(pending)).inspect_err(|_| self.recording.clear())
     }
 
     /// Continues the file that a room was recovered from, without its torn tail and in the present format.
     pub(crate) fn resume(&mut self, room: &Recovered) {
         let good_bytes = room.migrated.as_ref().map_or(room.good_bytes, Vec::len) as u64;
-        (self.owns_files, self.grown_bytes) = (true, good_bytes);
+        (self.owns_files, self.file_bytes, self.grown_bytes) = (true, good_bytes, good_bytes);
         self.has_panicked |= self.file.paths.panicked.exists();
-        self.bytes.clear();
-        self.recorder = Some(Recorder::resume(&room.sim, &mut self.bytes));
+        self.recording.rewind();
         let opened = match &room.migrated {
             Some(migrated) => self.file.begin(&self.store.folder, migrated),
             None => self.file.reopen(good_bytes),
         };
-        let resumed = opened.and_then(|()| self.append());
-        self.handle_outcome(resumed);
-    }
-
-    /// Starts the journal with a snapshot, unless it has started. The room must have no unpublished input.
-    pub fn start(&mut self, room: &Room) {
-        if self.recorder.is_none() && self.outage.as_ref().is_none_or(|it| it.tried.elapsed() >= RETRY_INTERVAL) {
-            let begun = self.begin(room);
-            self.handle_outcome(begun);
-        }
-    }
-
-    /// Encodes the step that has just run. [`Self::write`] must be called next.
-    pub fn prepare(&mut self, room: &Room) {
-        let Some(recorder) = &mut self.recorder else { return };
-        let finished = recorder.record(room.sim(), room.inputs(), &mut self.bytes).into_iter();
-        // Replays are claimed before the write, so that no crash can come between a fight's end and its claim.
-        self.replays = finished.filter_map(|it| Some((it, self.store.claim_replay(&self.file, room, it)?))).collect();
-    }
-
-    /// Returns the name that an attempt's replay will have, if the prepared step ends that attempt.
-    pub fn replay_name(&self, attempt: u64) -> Option<String> {
-        let (_, pending) = self.replays.iter().find(|(claimed, _)| *claimed == attempt)?;
-        Some(pending.with_extension("replay").file_name()?.to_str()?.to_owned())
-    }
-
-    /// Writes the prepared step. Call it before any of that step's bytes are sent to a client.
-    pub fn write(&mut self, room: &Room) {
-        let Some(recorder) = &self.recorder else { return self.start(room) };
-        let allowance = if recorder.is_mid_fight() { MID_FIGHT_ALLOWANCE } else { 1 };
-        let mut written = self.append();
-        self.replays.drain(..).for_each(|(_, claim)| self.store.queue_replay(claim));
-        if written.is_ok() && self.grown_bytes > self.store.config.journal_bytes.saturating_mul(allowance) {
-            written = self.begin(room);
-        }
-        self.handle_outcome(written);
-    }
-
-    /// Appends a snapshot, so that the next start need not run any step again. The last step must have been written.
-    pub fn finish(&mut self, room: &Room) {
-        let written = match &mut self.recorder {
-            Some(recorder) => {
-                recorder.snapshot(room.sim(), &mut self.bytes);
-                self.append()
+        match opened.and_then(|()| self.recording.drop_part_of(self.file.read()?)) {
+            Ok(()) => {
+                self.end_outage();
+                self.recorder = Some(Recorder::resume(&room.sim, &mut self.records));
+                self.write(|_| {});
             }
-            None => self.begin(room),
-        };
-        self.handle_outcome(written);
+            Err(error) => self.fail(&error),
+        }
     }
 
-    pub fn is_failing(&self) -> bool {
-        self.outage.is_some()
+    pub(crate) fn clear_recording(&mut self) {
+        self.recording.clear();
+        self.recording_error = None;
     }
 
-    /// Deletes the journal of a room that is over for good.
-    pub fn remove(&mut self) {
+    /// Deletes the journal. Returns whether the next start will find none.
+    pub(crate) fn remove(&mut self) -> bool {
         self.close();
-        if std::mem::take(&mut self.owns_files) {
+        if self.owns_files {
+            self.clear_recording();
             let JournalPaths { journal, next, panicked, .. } = &self.file.paths;
-            if let Err(error) = [journal, next, panicked].into_iter().try_for_each(|path| remove(path)) {
-                self.store.metrics.journal_errors.inc();
-                tracing::error!(%error, "cannot remove the journal of a room that is over");
+            match [journal, next, panicked].into_iter().try_for_each(|path| remove(path)) {
+                Ok(()) => self.owns_files = false,
+                Err(error) => {
+                    self.store.metrics.journal_errors.inc();
+                    tracing::error!(%error, "cannot remove a journal, so the results of its fights are held back");
+                }
             }
         }
+        !self.owns_files
     }
 
-    /// Records a panic, and recovers the room if that was its first. It blocks, and needs a stack that can run rules.
-    pub fn recover_from_panic(&mut self, known: &Arc<Catalog>) -> Option<Sim> {
+    /// Records a panic. Returns whether the room may be loaded again, which is so only after its first.
+    pub(crate) fn note_panic(&mut self) -> bool {
         self.close();
         if !std::mem::take(&mut self.owns_files) {
-            return None;
+            return false;
         }
         if std::mem::replace(&mut self.has_panicked, true) {
             self.store.set_room_aside(&self.file.paths, "the room has panicked twice");
-            return None;
+            return false;
         }
         if let Err(error) = private_options().create(true).open(&self.file.paths.panicked) {
             tracing::error!(%error, "cannot note the panic for the next start");
         }
-        let recovered = self.store.load(&self.file.paths, known)?;
-        self.resume(&recovered);
-        self.store.metrics.recovered_rooms.inc();
-        Some(recovered.sim)
+        true
     }
 
     fn close(&mut self) {
-        self.recorder = None;
+        (self.recorder, self.replacement) = (None, None);
+        self.records.clear();
+        self.finished.clear();
         self.file.close();
     }
 
-    fn begin(&mut self, room: &Room) -> io::Result<()> {
+    fn replace(&mut self, recorder: Recorder, bytes: &[u8]) -> io::Result<()> {
         if !self.owns_files && !self.store.set_room_aside(&self.file.paths, "a new room has its name") {
             return Err(io::Error::other("an earlier room's journal is in the way"));
         }
-        let mut bytes = Vec::new();
-        let recorder = Recorder::begin(room.name(), room.sim(), &mut bytes);
-        self.file.begin(&self.store.folder, &bytes)?;
+        // After an outage the old file lacks some steps, so nothing in it leads up to the new one.
+        if self.recorder.is_none() || !recorder.is_mid_fight() {
+            self.clear_recording();
+        } else if self.recording_error.is_none() && self.store.config.replay_bytes > 0 {
+            self.recording_error = self.extend_recording().inspect_err(|_| self.recording.clear()).err();
+        }
+        self.file.begin(&self.store.folder, bytes)?;
+        self.recording.rewind();
         self.store.metrics.journal_bytes.inc_by(bytes.len() as u64);
-        (self.recorder, self.owns_files, self.grown_bytes) = (Some(recorder), true, 0);
+        (self.recorder, self.owns_files) = (Some(recorder), true);
+        (self.file_bytes, self.grown_bytes) = (bytes.len() as u64, 0);
         Ok(())
+    }
+
+    fn extend_recording(&self) -> io::Result<()> {
+        self.recording.add(self.file.read()?, &self.store.folder.writer, self.store.config.replay_bytes)
     }
 
     fn append(&mut self) -> io::Result<()> {
-        if !self.bytes.is_empty() {
-            self.file.append(&self.store.folder, &self.bytes)?;
-            self.grown_bytes += self.bytes.len() as u64;
-            self.store.metrics.journal_bytes.inc_by(self.bytes.len() as u64);
+        if !self.records.is_empty() {
+            self.file.append(&self.store.folder, &self.records)?;
+            let bytes = self.records.len() as u64;
+            (self.file_bytes, self.grown_bytes) = (self.file_bytes + bytes, self.grown_bytes + bytes);
+            self.store.metrics.journal_bytes.inc_by(bytes);
         }
         Ok(())
-    }
-
-    fn handle_outcome(&mut self, outcome: io::Result<()>) {
-        self.bytes.clear();
-        self.bytes.shrink_to(SPARE_BYTES);
-        match outcome {
-            Ok(()) if self.end_outage() => tracing::warn!("the journal is being written again"),
-            Ok(()) => {}
-            Err(error) => self.fail(&error),
-        }
     }
 
     /// Stops writing to the file, which still holds a valid earlier state of the room. A new file will replace it.

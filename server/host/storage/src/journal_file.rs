@@ -1,11 +1,11 @@
-//! A room's files, which its task writes and the syncer makes durable.
+//! A room's files, which its journal writes and the syncer makes durable.
 //!
 //! `NAME.journal` is the journal. One that starts anew is `NAME.next` until it has been synced, and only then takes
 //! the old one's name. So a kill finds the newest bytes, and a power cut finds one of the two whole.
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -17,19 +17,21 @@ pub(crate) struct JournalPaths {
     pub next: PathBuf,
     /// This file exists if the room has panicked.
     pub panicked: PathBuf,
-    /// This file exists while the room is being recovered. Its length counts the tries.
+    /// The room's crash marker, for its loading and its first turns.
     pub loading: PathBuf,
+    /// The running fight's recording.
+    pub recording: PathBuf,
 }
 
 impl JournalPaths {
     pub(crate) fn of(folder: &Folder, room: &str) -> Self {
-        Self::beside(folder.rooms.join(folder::escape(room) + ".journal"))
+        Self::with_stem(folder, &folder::escape(room))
     }
 
-    pub(crate) fn beside(any: PathBuf) -> Self {
-        let [journal, next, panicked, loading] =
-            ["journal", "next", "panicked", "loading"].map(|extension| any.with_extension(extension));
-        Self { journal, next, panicked, loading }
+    pub(crate) fn with_stem(folder: &Folder, stem: &str) -> Self {
+        let [journal, next, panicked, loading] = ["journal", "next", "panicked", "loading"]
+            .map(|extension| folder.rooms.join(format!("{stem}.{extension}")));
+        Self { journal, next, panicked, loading, recording: folder.replays.join(format!("{stem}.recording")) }
     }
 }
 
@@ -72,11 +74,11 @@ impl JournalFile {
         Ok(())
     }
 
-    /// Gives the file that is being written a second name.
-    pub(crate) fn link(&self, name: &Path) -> io::Result<()> {
+    /// Opens the file that is being written, to read it.
+    pub(crate) fn read(&self) -> io::Result<File> {
         let open = self.open();
         let is_next = open.as_ref().is_some_and(|open| open.is_next);
-        fs::hard_link(if is_next { &self.paths.next } else { &self.paths.journal }, name)
+        File::open(if is_next { &self.paths.next } else { &self.paths.journal })
     }
 
     /// After an error the file ends in a torn record at worst, and must get nothing more.

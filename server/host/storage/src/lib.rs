@@ -1,30 +1,38 @@
 //! What outlasts the process: journals, replays and results. `docs/operators/recovery.md` is the manual.
 //!
-//! A room writes through its [`Journal`], and puts each result in the [`Outbox`] with a [`Claim`]. The layout of the
-//! data folder is private to this crate, which knows nothing of connections or of a room's task.
+//! A room writes through its [`RoomStorage`], which makes every file call on another thread, and its results appear in
+//! the [`Outbox`]. The layout of the data folder is private to this crate, which knows nothing of connections or of a
+//! room's task.
 
 #![warn(unreachable_pub)]
 
 mod config;
+mod crash_marker;
 mod fight_id;
 mod folder;
 mod journal;
 mod journal_file;
+mod meter;
 mod metrics;
 mod outbox;
+mod recording;
 mod recovery;
 mod replays;
+mod result;
 mod retention;
+mod room_files;
+mod room_storage;
 mod store;
 mod syncer;
 mod workers;
 
 pub use config::Storage;
-pub use fight_id::fight_id;
+pub use fight_id::{catalog_hash, fight_id};
 pub use folder::{FolderLock, Writer};
-pub use journal::Journal;
+pub use meter::MeterTotals;
 pub use metrics::StorageMetrics;
-pub use outbox::{Claim, Outbox, OutboxConfig, OutboxMetrics, ResultName, flush_outbox, run_flusher, settle_claims};
-pub use recovery::{RecoveredRoom, recover_all};
-pub use store::JournalStore;
+pub use outbox::{Outbox, OutboxConfig, OutboxMetrics, ResultName, flush_outbox, run_flusher};
+pub use recovery::{RecoveredRoom, Recovery, RecoveryTarget};
+pub use result::FightResult;
+pub use room_storage::{RoomStorage, RoomStore};
 pub use workers::StorageWorkers;

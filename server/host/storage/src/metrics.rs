@@ -16,6 +16,7 @@ pub struct StorageMetrics {
     pub(crate) set_aside: Counter,
     pub(crate) replays: Counter,
     pub(crate) lost_replays: Counter,
+    pub(crate) evicted_replays: Counter,
 }
 
 impl StorageMetrics {
@@ -34,6 +35,7 @@ impl StorageMetrics {
             set_aside: register(registry, "journals_set_aside", "Journals that could not be used, and were moved"),
             replays: register(registry, "replays", "Replays written"),
             lost_replays: register(registry, "replays_lost", "Finished fights whose replays could not be written"),
+            evicted_replays: register(registry, "replays_evicted", "Replays deleted before their age, for space"),
         }
     }
 }

@@ -1,66 +1,110 @@
 //! Makes replays on a thread of its own, since each means running a fight again.
 //!
-//! A fight that awaits its replay is `NAME.ATTEMPT.pending`, a second name for its journal. That keeps the journal's
-//! bytes when the room starts anew or ends, and through a crash.
+//! A fight that awaits its replay is a recording named `TIME-ROOM.ATTEMPT.pending`. Its result has named the replay, so
+//! the recording is kept through a full disk or a crash, until the replay is made or proves impossible.
 
-use std::error::Error;
-use std::fs::File;
+use std::collections::VecDeque;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::folder::{list, remove, sync_folder};
+use ledger_journal::{Error, write_replay};
+
+use crate::crash_marker::CrashMarker;
+use crate::folder::{remove_all, sync_folder};
+use crate::outbox::Outbox;
+use crate::recording;
 use crate::retention::ReplayIndex;
 use crate::store::{JournalStore, ReplayJob};
 
-/// How many finished fights may wait for their replays.
-pub(crate) const MAX_WAITING: usize = 1_024;
-const TRIM_INTERVAL: Duration = Duration::from_secs(60);
+/// How often old replays are deleted, and those that the disk refused are tried again.
+const CHORES_INTERVAL: Duration = Duration::from_secs(5);
 
-/// Makes replays until it is told to stop, beginning with those that an earlier process left `unmade`.
-pub(crate) fn run(store: &JournalStore, mut index: ReplayIndex, unmade: Vec<PathBuf>, jobs: &Receiver<ReplayJob>) {
-    let mut unmade = unmade.into_iter();
-    while store.stop_by.get().is_none_or(|deadline| Instant::now() < *deadline) {
-        index.trim(&store.config, 0);
-        let pending = match unmade.next().map_or_else(|| jobs.recv_timeout(TRIM_INTERVAL), |it| Ok(ReplayJob::Make(it)))
-        {
-            Ok(ReplayJob::Make(pending)) => pending,
-            Err(RecvTimeoutError::Timeout) => continue,
-            Ok(ReplayJob::Stop) | Err(RecvTimeoutError::Disconnected) => return,
-        };
-        let made = make(store, &mut index, &pending);
-        remove(&pending).ok();
-        match made {
-            Ok(Some(path)) => {
-                tracing::info!(path = %path.display(), "wrote a replay");
-                store.metrics.replays.inc();
+pub(crate) struct ReplayMaker<'a> {
+    pub store: &'a JournalStore,
+    pub outbox: &'a Outbox,
+    pub index: ReplayIndex,
+}
+
+impl ReplayMaker<'_> {
+    /// Makes replays until it is told to stop, which comes after every job that was queued before.
+    pub(crate) fn run(mut self, jobs: &Receiver<ReplayJob>) {
+        let mut refused = VecDeque::new();
+        loop {
+            self.index.trim(&self.store.config, &self.store.metrics);
+            match jobs.recv_timeout(CHORES_INTERVAL) {
+                Ok(ReplayJob::Make(pending)) => {
+                    if let Err(error) = self.finish(&pending) {
+                        tracing::error!(%error, path = %pending.display(), "cannot write a replay yet");
+                        refused.push_back(pending);
+                    }
+                }
+                Err(RecvTimeoutError::Timeout) => self.retry(&mut refused),
+                Ok(ReplayJob::Stop) | Err(RecvTimeoutError::Disconnected) => return self.retry(&mut refused),
             }
-            Ok(None) => {}
-            Err(error) => store.lose_replay(&pending, error),
         }
     }
-}
 
-pub(crate) fn unmade(store: &JournalStore) -> std::io::Result<Vec<PathBuf>> {
-    list(&store.folder.replays, "pending")
-}
+    fn retry(&mut self, refused: &mut VecDeque<PathBuf>) {
+        while let Some(pending) = refused.pop_front() {
+            if self.finish(&pending).is_err() {
+                return refused.push_back(pending);
+            }
+        }
+    }
 
-fn make(store: &JournalStore, index: &mut ReplayIndex, pending: &Path) -> Result<Option<PathBuf>, Box<dyn Error>> {
-    let path = pending.with_extension("replay");
-    if path.exists() {
-        return Ok(None);
+    /// Makes a replay or gives it up, unless the disk fails or the server is in a hurry to stop.
+    fn finish(&mut self, pending: &Path) -> io::Result<()> {
+        if self.store.is_hurrying.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let (path, marker) = (pending.with_extension("replay"), CrashMarker::read(pending.with_extension("making"), 0));
+        let made = match attempt_of(pending) {
+            _ if path.exists() => Ok(()),
+            _ if marker.is_given_up() => Err("the server has ended each time that it ran this fight".into()),
+            None => Err("its name holds no attempt".into()),
+            Some(attempt) => {
+                marker.set();
+                self.make(pending, attempt, &path).inspect_err(|_| marker.clear())?
+            }
+        };
+        if let Err(why) = &made {
+            self.outbox.forget_replay(&path);
+            self.store.lose_replay(pending, why);
+        }
+        marker.clear();
+        remove_all(pending).ok();
+        self.store.waiting_replays.fetch_sub(1, Ordering::Relaxed);
+        if made.is_ok() {
+            tracing::info!(path = %path.display(), "wrote a replay");
+            self.store.metrics.replays.inc();
+        }
+        Ok(())
     }
-    let attempt = attempt_of(pending).ok_or("its name holds no attempt")?;
-    let mut bytes = Vec::new();
-    ledger_journal::write_replay(File::open(pending)?, attempt, &mut bytes)?;
-    if bytes.len() as u64 > store.config.replay_bytes {
-        return Err("it is larger than all the space for replays".into());
+
+    /// The outer error is the disk's, and may pass. The inner one says why there can never be a replay.
+    fn make(&mut self, pending: &Path, attempt: u64, path: &Path) -> io::Result<Result<(), String>> {
+        let journal = match recording::open(pending) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Err(error.to_string())),
+            opened => opened?,
+        };
+        let (writer, mut impossible) = (&self.store.folder.writer, None);
+        let written = writer.put_with(path, |file| match write_replay(journal, attempt, writer.to(file)) {
+            Ok(()) => file.sync_data(),
+            Err(error) => {
+                impossible = (!matches!(error, Error::Io(_))).then(|| error.to_string());
+                Err(io::Error::other(error))
+            }
+        });
+        if let Some(why) = impossible {
+            return Ok(Err(why));
+        }
+        self.index.add(path.to_owned(), written?.metadata()?.len());
+        self.index.trim(&self.store.config, &self.store.metrics);
+        sync_folder(&self.store.folder.replays).map(Ok)
     }
-    index.trim(&store.config, bytes.len() as u64);
-    store.folder.writer.put(&path, &bytes, File::sync_data)?;
-    index.add(path.clone(), bytes.len() as u64);
-    sync_folder(&store.folder.replays)?;
-    Ok(Some(path))
 }
 
 fn attempt_of(pending: &Path) -> Option<u64> {

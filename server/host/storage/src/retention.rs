@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use crate::config::Storage;
 use crate::folder::{list, remove};
+use crate::metrics::StorageMetrics;
 
 /// The stored replays, oldest first.
 #[derive(Default)]
@@ -31,12 +32,16 @@ impl ReplayIndex {
         self.bytes += bytes;
     }
 
-    /// Deletes the replays that are too old, and then enough others to leave `space` bytes free.
-    pub(crate) fn trim(&mut self, config: &Storage, space: u64) {
+    /// Deletes the replays that are too old, and then enough others to fit the space. The newest stays even if it alone
+    /// is larger than the space, since a result has only just named it.
+    pub(crate) fn trim(&mut self, config: &Storage, metrics: &StorageMetrics) {
         while let Some((written, path, bytes)) = self.replays.front() {
-            let is_old = written.elapsed().is_ok_and(|age| age > config.replay_age);
-            if !is_old && self.bytes.saturating_add(space) <= config.replay_bytes {
-                return;
+            if !written.elapsed().is_ok_and(|age| age > config.replay_age) {
+                if self.bytes <= config.replay_bytes || (self.replays.len() == 1 && config.replay_bytes > 0) {
+                    return;
+                }
+                metrics.evicted_replays.inc();
+                tracing::warn!(path = %path.display(), "a replay is deleted early, since --replay-space is full");
             }
             if let Err(error) = remove(path) {
                 tracing::error!(%error, path = %path.display(), "cannot delete an old replay");

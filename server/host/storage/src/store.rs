@@ -4,20 +4,23 @@ use std::error::Error as StdError;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use ledger_lang::Catalog;
-use ledger_room::Room;
+use ledger_journal::{Catalogs, Recovered};
+use ledger_sim::{RULES_VERSION, Secret};
 
 use crate::config::Storage;
-use crate::folder::{Folder, escape, private_options, remove, sync_folder, unused_path};
+use crate::crash_marker::CrashMarker;
+use crate::folder::{Folder, escape, private_options, remove, remove_all, sync_folder, unused_path};
 use crate::journal_file::{JournalFile, JournalPaths};
 use crate::metrics::StorageMetrics;
 
-/// A room that was loading this many times when the process died is assumed to be the cause.
-const MAX_TRIES: u64 = 3;
+/// A fight that ends while this many wait for their replays gets none.
+const MAX_WAITING_REPLAYS: usize = 1_024;
+/// The rolls of this rules version give away its generator's state.
+const PREDICTABLE_RULES: u32 = 1;
 
 /// A request to the thread that makes replays.
 pub(crate) enum ReplayJob {
@@ -25,42 +28,57 @@ pub(crate) enum ReplayJob {
     Stop,
 }
 
-pub struct JournalStore {
-    pub(crate) config: Storage,
-    pub(crate) folder: Folder,
-    pub(crate) metrics: StorageMetrics,
-    /// The files that the syncer looks after.
-    pub(crate) files: Mutex<Vec<Arc<JournalFile>>>,
-    pub(crate) replays: SyncSender<ReplayJob>,
-    /// The time after which no more replays are begun, once the server is stopping.
-    pub(crate) stop_by: OnceLock<Instant>,
+pub(crate) struct JournalStore {
+    pub config: Storage,
+    pub folder: Folder,
+    pub metrics: StorageMetrics,
+    /// The files that the syncer looks after. Rooms take this lock, so it is never held during a file call.
+    pub files: Mutex<Vec<Arc<JournalFile>>>,
+    pub replays: Sender<ReplayJob>,
+    pub waiting_replays: AtomicUsize,
+    /// Once this is set, no more replays are begun.
+    pub is_hurrying: AtomicBool,
 }
 
 impl JournalStore {
-    pub(crate) fn new(
-        config: Storage,
-        folder: Folder,
-        metrics: StorageMetrics,
-        replays: SyncSender<ReplayJob>,
-    ) -> Self {
-        Self { config, folder, metrics, files: Mutex::default(), replays, stop_by: OnceLock::new() }
+    pub(crate) fn new(config: Storage, folder: Folder, metrics: StorageMetrics, replays: Sender<ReplayJob>) -> Self {
+        let (files, waiting_replays, is_hurrying) = Default::default();
+        Self { config, folder, metrics, files, replays, waiting_replays, is_hurrying }
     }
 
-    pub(crate) fn claim_replay(&self, file: &JournalFile, room: &Room, attempt: u64) -> Option<PathBuf> {
+    /// Has the syncer look after a file.
+    pub(crate) fn track(&self, file: JournalFile) -> Arc<JournalFile> {
+        let file = Arc::new(file);
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
+        file
+    }
+
+    /// Chooses the file name of a fight's replay, if it can have one.
+    pub(crate) fn name_replay(&self, room: &str, attempt: u64) -> Option<String> {
         if self.config.replay_bytes == 0 {
             return None;
         }
-        let name = format!("{}.{attempt}", escape(room.name()));
-        let pending = unused_path(&self.folder.replays, &name, &["pending", "replay"]);
-        file.link(&pending).inspect_err(|error| self.lose_replay(&pending, error)).ok()?;
-        Some(pending)
+        let path = unused_path(&self.folder.replays, &format!("{}.{attempt}", escape(room)), &["replay", "pending"]);
+        if self.waiting_replays.load(Ordering::Relaxed) >= MAX_WAITING_REPLAYS {
+            self.lose_replay(&path, "too many are waiting to be made");
+            return None;
+        }
+        Some(path.file_name()?.to_str()?.to_owned())
+    }
+
+    /// Returns where the recording for a replay waits.
+    pub(crate) fn pending_path(&self, replay: &str) -> PathBuf {
+        self.folder.replays.join(replay).with_extension("pending")
+    }
+
+    pub(crate) fn will_have_replay(&self, replay: &str) -> bool {
+        // The recording is looked for first, since it may become the replay meanwhile.
+        self.pending_path(replay).exists() || self.folder.replays.join(replay).exists()
     }
 
     pub(crate) fn queue_replay(&self, pending: PathBuf) {
-        if self.replays.try_send(ReplayJob::Make(pending.clone())).is_err() {
-            self.lose_replay(&pending, "too many are waiting to be made");
-            remove(&pending).ok();
-        }
+        self.waiting_replays.fetch_add(1, Ordering::Relaxed);
+        self.replays.send(ReplayJob::Make(pending)).ok();
     }
 
     pub(crate) fn lose_replay(&self, pending: &Path, why: impl Display) {
@@ -69,20 +87,18 @@ impl JournalStore {
     }
 
     /// Reads the newest of a room's files that can be used, and leaves it as the room's only journal.
-    pub(crate) fn load(&self, paths: &JournalPaths, known: &Arc<Catalog>) -> Option<ledger_journal::Recovered> {
-        let tries = paths.loading.metadata().map_or(0, |metadata| metadata.len());
-        if tries >= MAX_TRIES {
-            self.set_room_aside(paths, "the server has ended each time that it loaded this room");
+    pub(crate) fn load(&self, paths: &JournalPaths, marker: &CrashMarker, catalogs: &Catalogs) -> Option<Recovered> {
+        if marker.is_given_up() {
+            self.set_room_aside(paths, "the server has ended each time that it ran this room");
             return None;
         }
-        // The count is kept as the file's length, which works even on a full disk.
-        private_options().create(true).open(&paths.loading).and_then(|file| file.set_len(tries + 1)).ok();
+        marker.set();
         let mut files = [&paths.next, &paths.journal].into_iter().filter(|path| path.exists());
         let room =
-            files.find_map(|path| read(path, paths, known).inspect_err(|why| _ = self.set_aside(path, why)).ok());
-        remove(&paths.loading).ok();
+            files.find_map(|path| read(path, paths, catalogs).inspect_err(|why| _ = self.set_aside(path, why)).ok());
+        marker.clear();
         if room.is_none() {
-            remove(&paths.panicked).ok();
+            remove_leftovers(paths);
         }
         room
     }
@@ -90,7 +106,7 @@ impl JournalStore {
     /// Moves a room's journals aside. Returns whether its name is now free of files.
     pub(crate) fn set_room_aside(&self, paths: &JournalPaths, why: &str) -> bool {
         let mut files = [&paths.journal, &paths.next].into_iter().filter(|path| path.exists());
-        files.all(|path| self.set_aside(path, why)) && remove(&paths.panicked).and(remove(&paths.loading)).is_ok()
+        files.all(|path| self.set_aside(path, why)) && remove_leftovers(paths)
     }
 
     fn set_aside(&self, path: &Path, why: impl Display) -> bool {
@@ -108,13 +124,22 @@ impl JournalStore {
     }
 }
 
-fn read(
-    path: &Path,
-    paths: &JournalPaths,
-    known: &Arc<Catalog>,
-) -> Result<ledger_journal::Recovered, Box<dyn StdError>> {
+fn remove_leftovers(paths: &JournalPaths) -> bool {
+    remove(&paths.panicked).and(remove(&paths.loading)).and(remove_all(&paths.recording)).is_ok()
+}
+
+fn read(path: &Path, paths: &JournalPaths, catalogs: &Catalogs) -> Result<Recovered, Box<dyn StdError>> {
     let bytes = fs::read(path)?;
-    let room = ledger_journal::recover_sharing(&bytes, &ledger_journal::Catalogs::with(known.clone()))?;
+    let mut room = ledger_journal::recover_sharing(&bytes, catalogs)?;
+    if room.rules_version != RULES_VERSION {
+        let (from, to) = (room.rules_version, RULES_VERSION);
+        tracing::warn!(path = %path.display(), from, to, "a journal of other rules is run on under these");
+    }
+    if room.rules_version == PREDICTABLE_RULES {
+        let mut secret = [0; _];
+        getrandom::fill(&mut secret).map_err(|error| format!("the system gave no random bytes: {error}"))?;
+        room.sim.replace_secret(Secret::new(secret));
+    }
     if room.good_bytes < bytes.len() {
         let torn_bytes = bytes.len() - room.good_bytes;
         tracing::warn!(path = %path.display(), bytes = torn_bytes, "cutting off a journal's torn tail");

@@ -39,12 +39,16 @@ pub(crate) fn run(store: &JournalStore, stop: &Receiver<()>) {
 
 fn round(store: &JournalStore) {
     let mut due = Vec::new();
-    store.files.lock().unwrap_or_else(PoisonError::into_inner).retain(|file| {
+    let mut files = store.files.lock().unwrap_or_else(PoisonError::into_inner);
+    let unused = files.extract_if(.., |file| {
         // This is checked first, since nothing more can be written once the room has dropped the file.
         let is_in_use = Arc::strong_count(file) > 1;
         due.extend(file.take_unsynced().then(|| file.clone()));
-        is_in_use
+        !is_in_use
     });
+    // Closing a file may block, so they are dropped after the lock.
+    let _unused: Vec<_> = unused.collect();
+    drop(files);
     if due.is_empty() {
         return;
     }

@@ -2,53 +2,52 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::thread::{Builder, JoinHandle};
 
 use ledger_host_common::Error;
 use ledger_sim::limits::STACK_BYTES;
 
 use crate::config::Storage;
-use crate::folder::Folder;
+use crate::folder::{Folder, list};
 use crate::metrics::StorageMetrics;
+use crate::outbox::Outbox;
+use crate::replays::ReplayMaker;
 use crate::retention::ReplayIndex;
 use crate::store::{JournalStore, ReplayJob};
-use crate::{replays, syncer};
-
-/// How long a server that is stopping goes on making replays. The next start makes the rest.
-const LAST_REPLAYS_TIME: Duration = Duration::from_secs(10);
+use crate::syncer;
 
 /// The threads that sync journals and write replays. Dropping it waits for what they have been given.
 pub struct StorageWorkers {
-    pub store: Arc<JournalStore>,
+    pub(crate) store: Arc<JournalStore>,
     stop_syncing: Option<Sender<()>>,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl StorageWorkers {
     /// The folder's lock must be held until this is dropped.
-    pub fn start(data: &Path, config: Storage, metrics: StorageMetrics) -> Result<Self, Error> {
+    pub fn start(data: &Path, config: Storage, outbox: Arc<Outbox>, metrics: StorageMetrics) -> Result<Self, Error> {
         let folder = Folder::open(data, config.writer.clone())?;
-        let (replays, jobs) = mpsc::sync_channel(replays::MAX_WAITING);
-        let (stop_syncing, stop) = mpsc::channel();
+        let ((replays, jobs), (stop_syncing, stop)) = (mpsc::channel(), mpsc::channel());
         let store = Arc::new(JournalStore::new(config, folder, metrics, replays));
         let unreadable = |cause| Error::Read { path: store.folder.replays.clone(), cause };
         let index = ReplayIndex::read(&store.folder.replays).map_err(unreadable)?;
-        let unmade = replays::unmade(&store).map_err(unreadable)?;
+        list(&store.folder.replays, "pending").map_err(unreadable)?.into_iter().for_each(|it| store.queue_replay(it));
         let mut workers = Self { store, stop_syncing: Some(stop_syncing), threads: Vec::new() };
-        workers.spawn("ledger-sync", move |store| syncer::run(store, &stop))?;
-        workers.spawn("ledger-replays", move |store| replays::run(store, index, unmade, &jobs))?;
+        workers.spawn(Builder::new().name("ledger-sync".into()), move |store| syncer::run(store, &stop))?;
+        let runs_rules = Builder::new().name("ledger-replays".into()).stack_size(STACK_BYTES);
+        workers.spawn(runs_rules, move |store| ReplayMaker { store, outbox: &outbox, index }.run(&jobs))?;
         Ok(workers)
     }
 
     /// Leaves the replays that have yet to be begun to the next start.
     pub fn hurry(&self) {
-        self.store.stop_by.get_or_init(Instant::now);
+        self.store.is_hurrying.store(true, Ordering::Relaxed);
     }
 
-    fn spawn(&mut self, name: &str, work: impl FnOnce(&JournalStore) + Send + 'static) -> Result<(), Error> {
-        let (store, builder) = (self.store.clone(), thread::Builder::new().name(name.into()).stack_size(STACK_BYTES));
+    fn spawn(&mut self, builder: Builder, work: impl FnOnce(&JournalStore) + Send + 'static) -> Result<(), Error> {
+        let store = self.store.clone();
         self.threads.push(builder.spawn(move || work(&store)).map_err(Error::Threads)?);
         Ok(())
     }
@@ -57,7 +56,6 @@ impl StorageWorkers {
 impl Drop for StorageWorkers {
     fn drop(&mut self) {
         self.stop_syncing = None;
-        self.store.stop_by.get_or_init(|| Instant::now() + LAST_REPLAYS_TIME);
         self.store.replays.send(ReplayJob::Stop).ok();
         for thread in self.threads.drain(..) {
             thread.join().ok();

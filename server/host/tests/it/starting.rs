@@ -62,3 +62,17 @@ async fn a_shutdown_tells_every_client_why() {
         assert_eq!(ending.await.unwrap().close_code(), Some(CloseCode::ShuttingDown));
     }
 }
+
+#[tokio::test]
+async fn the_control_threads_stack_is_enough_to_reload_the_deepest_catalog() {
+    let (blocks, levels) = (ledger_lang::limits::MAX_BLOCK_DEPTH - 1, ledger_lang::limits::MAX_EXPRESSION_DEPTH - 2);
+    let (open, close) = (" if 1 > 0\n".repeat(blocks), " end\n".repeat(blocks));
+    let amount = format!("{}1{}", "abs(".repeat(levels), ")".repeat(levels));
+    let deep = format!("{}ability Deep\n{open} deal {amount} to holder\n{close}", include_str!("support/duel.ledger"));
+    let server = Server::with(duel(), |config| {
+        let path = config.data.join("deep.ledger");
+        std::fs::write(&path, deep).unwrap();
+        config.content = path.to_str().map(String::from);
+    });
+    assert!(server.host.reload().await);
+}

@@ -60,9 +60,9 @@ impl Load {
         self.is_overloaded.store(is_overloaded, Relaxed);
     }
 
-    /// Counts the steps that a room is about to run.
-    pub(crate) fn count_steps(&self, steps: u64, lateness: Duration) {
-        if lateness > LATE_AFTER {
+    /// Counts the steps that a room has run. They are late too if their write took longer than a step lasts.
+    pub(crate) fn count_steps(&self, steps: u64, lateness: Duration, write_time: Duration) {
+        if lateness > LATE_AFTER || write_time > 2 * LATE_AFTER {
             self.late_steps.fetch_add(steps, Relaxed);
         }
         self.steps.inc_by(steps);

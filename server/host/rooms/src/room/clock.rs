@@ -59,6 +59,11 @@ impl StepClock {
         DueSteps { idle, run, skipped: passed - idle - run }
     }
 
+    /// Takes back the last steps that [`Self::advance`] said to run, which are then due again.
+    pub(crate) fn put_back(&mut self, steps: u64) {
+        self.next -= steps;
+    }
+
     /// Returns how many slots are at or before `now`.
     fn passed(&self, now: Instant) -> u64 {
         let elapsed = now.checked_duration_since(self.source);

@@ -1,5 +1,6 @@
 //! What an operator may ask of a room.
 
+use ledger_host_storage::MeterTotals;
 use ledger_room::Room;
 use ledger_sim::{Input, SeatId};
 use ledger_wire::{Close, CloseCode};
@@ -7,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot::Sender;
 
 use super::info::RoomInfo;
-use super::meter::MeterTotals;
 use crate::session::Sessions;
 
 pub enum RoomCommand {

@@ -1,6 +1,7 @@
 //! How the rest of the server reaches a room.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
@@ -11,7 +12,7 @@ use super::source::RoomSource;
 use crate::session::PendingClient;
 
 /// How many clients may wait for a room's next step to enter it.
-const MAX_ARRIVALS: usize = 1_024;
+pub(crate) const MAX_ARRIVALS: usize = 1_024;
 const MAX_COMMANDS: usize = 16;
 
 /// The way to reach a room from outside its task.
@@ -33,13 +34,26 @@ pub(super) struct RoomStatus {
     pub info: RoomInfo,
     /// When the room will next run, at the latest.
     pub due: Instant,
+    /// The time spent in rules that has yet to be taken, but for that since `in_rules_since`.
+    rule_time: Duration,
+    in_rules_since: Option<Instant>,
+}
+
+impl RoomStatus {
+    /// Counts the time in rules up to now, and says whether the room is in its rules from now on.
+    pub(super) fn set_in_rules(&mut self, is_in_rules: bool) {
+        let now = Instant::now();
+        let since = std::mem::replace(&mut self.in_rules_since, is_in_rules.then_some(now));
+        self.rule_time += since.map_or(Duration::ZERO, |since| now - since);
+    }
 }
 
 impl RoomHandle {
     pub(super) fn new(name: &str, source: &RoomSource) -> (Arc<Self>, RoomInbox) {
         let ((arrivals, arrival_queue), (commands, command_queue)) =
             (mpsc::channel(MAX_ARRIVALS), mpsc::channel(MAX_COMMANDS));
-        let status = Mutex::new(RoomStatus { info: RoomInfo::new(name, source), due: Instant::now() });
+        let (info, due) = (RoomInfo::new(name, source), Instant::now());
+        let status = Mutex::new(RoomStatus { info, due, rule_time: Duration::ZERO, in_rules_since: None });
         let handle = Self { arrivals, commands, wakeup: Arc::default(), status };
         (Arc::new(handle), RoomInbox { arrivals: arrival_queue, commands: command_queue })
     }
@@ -78,6 +92,14 @@ impl RoomHandle {
     /// Returns the latest time at which the room should next run.
     pub fn due(&self) -> Instant {
         self.status().due
+    }
+
+    /// Returns how long the room has spent in its rules since the last call, even if it is in the middle of a step.
+    pub(crate) fn take_rule_time(&self) -> Duration {
+        let mut status = self.status();
+        let is_in_rules = status.in_rules_since.is_some();
+        status.set_in_rules(is_in_rules);
+        std::mem::take(&mut status.rule_time)
     }
 
     pub(super) fn status(&self) -> MutexGuard<'_, RoomStatus> {

@@ -1,13 +1,12 @@
 //! The summary of a room that lists of rooms show.
 
-use ledger_host_storage::fight_id;
+use ledger_host_storage::{catalog_hash, fight_id};
 use ledger_lang::reason::Standing;
 use ledger_room::Room;
 use ledger_sim::Mode;
 use serde::Serialize;
 
 use super::source::RoomSource;
-use crate::catalog::catalog_hash;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct RoomInfo {
@@ -34,7 +33,7 @@ impl RoomInfo {
     pub(super) fn new(name: &str, source: &RoomSource) -> Self {
         let (catalog, setup) = match source {
             RoomSource::New(catalog, setup) => (catalog, setup),
-            RoomSource::Recovered(sim) => (sim.catalog(), sim.setup()),
+            RoomSource::SetUp(sim) | RoomSource::Recovered(sim) => (sim.catalog(), sim.setup()),
         };
         let encounter = if let Mode::Encounter(id) = setup.mode { catalog.encounters.get(id) } else { None };
         let (catalog, encounter) = (catalog_hash(catalog), encounter.map(|encounter| encounter.name.to_string()));

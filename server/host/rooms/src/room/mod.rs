@@ -7,9 +7,7 @@ mod drain;
 mod faults;
 mod handle;
 mod info;
-mod meter;
 mod metrics;
-mod result;
 mod source;
 mod task;
 
@@ -17,6 +15,7 @@ pub(crate) use self::clock::StepClock;
 pub use self::commands::{KickTarget, RoomCommand, RoomDetails};
 pub use self::context::Persistence;
 pub(crate) use self::context::RoomContext;
+pub(crate) use self::handle::MAX_ARRIVALS;
 pub use self::handle::RoomHandle;
 pub use self::info::{FightInfo, RoomInfo};
 pub(crate) use self::metrics::RoomMetrics;

@@ -2,13 +2,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use ledger_host_common::Phase;
-use ledger_host_storage::{Claim, Journal};
+use ledger_host_storage::{FightResult, RoomStorage};
 use ledger_room::Room;
-use ledger_sim::Sim;
 use ledger_wire::{Close, CloseCode, STEPS_PER_SECOND};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
@@ -20,19 +20,22 @@ use super::context::RoomContext;
 use super::drain::DrainHold;
 use super::faults::FaultLog;
 use super::handle::{RoomHandle, RoomInbox};
-use super::result::FightResult;
 use super::source::RoomSource;
 use crate::session::{PendingClient, SendSchedule, Sessions};
 
 const MAX_SLEEP_STEPS: u64 = 60 * STEPS_PER_SECOND;
+/// A turn is the steps that a room runs without giving up its thread. None begins once the turn has lasted this long.
+const MAX_TURN: Duration = Duration::from_millis(8);
+/// After a longer turn, a room leaves its thread to the others for that time divided by this, however late it is.
+const TURN_PER_REST: u32 = 4;
 
 /// What a room asks of the registry that lists it.
 pub(crate) trait RoomOwner: Send + Sync {
     /// Queues a client at the room that its hello names, which is opened if need be, or else disconnects it.
     fn route(&self, client: PendingClient);
 
-    /// Frees a room's name if `agrees` returns true. No client can be routed to the room meanwhile.
-    fn release_if(&self, name: &str, agrees: &dyn Fn() -> bool) -> bool;
+    /// Frees a room's name. No client is routed to the room afterwards.
+    fn release(&self, name: &str);
 
     /// Gives a room's name to a new room in one move. If that fails, the old room keeps the name.
     fn replace(&self, name: &str, encounter: Option<&str>) -> Result<(), Close>;
@@ -41,7 +44,7 @@ pub(crate) trait RoomOwner: Send + Sync {
 pub(crate) struct RoomSpec {
     pub name: String,
     pub source: RoomSource,
-    pub journal: Option<Journal>,
+    pub storage: Option<RoomStorage>,
     pub clock: StepClock,
     /// How long the room stays open for its first player.
     pub wait: Duration,
@@ -49,6 +52,8 @@ pub(crate) struct RoomSpec {
     pub running: watch::Receiver<()>,
     /// A drain waits until this is dropped.
     pub drain_hold: watch::Receiver<()>,
+    /// A start waits until this is dropped, which is after the room's first step.
+    pub start_hold: Option<mpsc::Sender<()>>,
 }
 
 /// Returns a room's handle, and the task that runs the room.
@@ -57,7 +62,7 @@ pub(crate) fn open(
     context: Arc<RoomContext>,
     owner: Arc<dyn RoomOwner>,
 ) -> (Arc<RoomHandle>, impl Future<Output = ()> + Send) {
-    let RoomSpec { name, source, journal, clock, wait, running, drain_hold } = spec;
+    let RoomSpec { name, source, storage, clock, wait, running, drain_hold, start_hold } = spec;
     let (handle, inbox) = RoomHandle::new(&name, &source);
     // The span is at the error level, so that every line that is logged names its room.
     let span = tracing::error_span!(parent: None, "room", room = name);
@@ -67,6 +72,7 @@ pub(crate) fn open(
         drain: DrainHold::new(drain_hold),
         reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
         handle: handle.clone(),
+        rest_until: Instant::now(),
         should_close: false,
         restart: None,
         results_at_panic: Vec::new(),
@@ -76,7 +82,8 @@ pub(crate) fn open(
         name,
         clock,
         inbox,
-        journal,
+        storage,
+        start_hold,
     };
     (handle, task.run(source).instrument(span))
 }
@@ -91,7 +98,9 @@ struct RoomTask {
     /// The sessions are kept outside the `Room`, so that its clients can still be told after it panics.
     sessions: Sessions,
     faults: FaultLog,
-    journal: Option<Journal>,
+    storage: Option<RoomStorage>,
+    start_hold: Option<mpsc::Sender<()>>,
+    rest_until: Instant,
     reserved_until: Option<Instant>,
     drain: DrainHold,
     should_close: bool,
@@ -101,109 +110,142 @@ struct RoomTask {
     _running: watch::Receiver<()>,
 }
 
+/// The part of a turn that comes before its write.
+#[derive(Clone, Copy)]
+struct Turn {
+    began: Instant,
+    lateness: Duration,
+    steps: u64,
+    took: Duration,
+}
+
 impl RoomTask {
     async fn run(mut self, mut source: RoomSource) {
-        let code = loop {
-            if let Ok(code) = self.run_until_closed(source).await {
-                break code;
+        let catalog = source.catalog().clone();
+        let close = loop {
+            if let Ok(close) = self.run_until_closed(source).await {
+                break close;
             }
             tracing::error!("the room panicked, which is a fault in Ledger; the other rooms go on");
             self.context.metrics.room_panics.inc();
-            let results_at_panic = std::mem::take(&mut self.results_at_panic);
-            match self.recover().await {
-                Some(sim) => source = RoomSource::Recovered(Box::new(sim)),
-                None => {
-                    self.context.persistence.claim_results(results_at_panic).into_iter().for_each(Claim::confirm);
-                    break CloseCode::Internal;
-                }
-            }
+            self.handle.status().set_in_rules(false);
+            let results = std::mem::take(&mut self.results_at_panic);
+            let Some(storage) = &mut self.storage else { break CloseCode::Internal.into() };
+            let Some(sim) = storage.recover_from_panic(catalog.clone()).await else {
+                storage.end(results).await;
+                break CloseCode::Internal.into();
+            };
+            source = RoomSource::Recovered(Box::new(sim));
             self.sessions.disconnect_all(CloseCode::Internal);
         };
-        if !matches!(code, CloseCode::Left | CloseCode::Restarted) {
-            self.owner.release_if(&self.name, &|| true);
+        if close.code != CloseCode::Restarted {
+            self.owner.release(&self.name);
         }
-        self.sessions.disconnect_all(code);
+        self.sessions.disconnect_all(close.code);
         while let Ok(client) = self.inbox.arrivals.try_recv() {
-            if code == CloseCode::Restarted && client.hello.resume.is_none() {
+            let is_for_next_room = match close.code {
+                // It came while the deserted room's files were being removed.
+                CloseCode::Left => true,
+                CloseCode::Restarted => client.hello.resume.is_none(),
+                _ => false,
+            };
+            if is_for_next_room {
                 self.owner.route(*client);
             } else {
-                self.context.sessions.connections.disconnect(client.link, code.into());
+                self.context.sessions.connections.disconnect(client.link, close.clone().into());
             }
         }
-        tracing::info!(reason = code.name(), "closed");
+        tracing::info!(reason = close.code.name(), "closed");
     }
 
-    async fn recover(&mut self) -> Option<Sim> {
-        let (mut journal, span) = (self.journal.take()?, tracing::Span::current());
-        let catalog = self.context.catalog.get();
-        let recover = move || (span.in_scope(|| journal.recover_from_panic(&catalog)), journal);
-        let (sim, journal) = tokio::task::spawn_blocking(recover).await.ok()?;
-        self.journal = Some(journal);
-        sim
-    }
-
-    fn set_up(&mut self, source: RoomSource) -> Room {
-        let sim = match source {
-            RoomSource::New(catalog, setup) => {
-                tracing::info!("opened");
-                Sim::new(catalog, setup).expect("the encounter can be set up")
-            }
-            RoomSource::Recovered(sim) => {
-                let earlier_content = !Arc::ptr_eq(sim.catalog(), &self.context.catalog.get());
-                tracing::info!(step = sim.steps(), earlier_content, "recovered");
-                *sim
-            }
+    /// Runs the room until it closes, the server stops, or it panics.
+    async fn run_until_closed(&mut self, source: RoomSource) -> thread::Result<Close> {
+        self.begin_turn().await;
+        let mut room = match catch_unwind(AssertUnwindSafe(|| self.set_up(source)))? {
+            Ok(room) => room,
+            Err(refusal) => return Ok(refusal),
         };
+        self.write(&mut room).await?;
+        // The room does not catch up on the time that it took to set up.
+        self.clock.advance(Instant::now(), 0);
+        let mut idle_steps = 0;
+        loop {
+            idle_steps = self.sleep(idle_steps).await;
+            if self.context.lifecycle.is_stopping() {
+                return self.stop(&mut room).await.map(|()| CloseCode::ShuttingDown.into());
+            }
+            self.begin_turn().await;
+            let turn = self.catching_panics(&mut room, |task, room| task.run_due_steps(room, idle_steps))?;
+            self.write(&mut room).await?;
+            idle_steps = self.catching_panics(&mut room, |task, room| task.send_frames(room, turn))?;
+
+            let is_deserted = room.is_deserted() && self.reserved_until.is_none() && self.inbox.arrivals.is_empty();
+            if self.should_close || self.restart.is_some() || is_deserted {
+                // The files are removed before the name is given up, since a new room's files will take their place.
+                self.end(&mut room).await?;
+                let code = match self.restart.take() {
+                    _ if self.should_close => CloseCode::RoomClosed,
+                    Some(reply) => self.restart_room(reply),
+                    None => CloseCode::Left,
+                };
+                return Ok(code.into());
+            }
+            self.start_hold = None;
+        }
+    }
+
+    fn set_up(&mut self, source: RoomSource) -> Result<Room, Close> {
+        let is_recovered = matches!(source, RoomSource::Recovered(_));
+        let sim = source.into_sim()?;
+        if is_recovered {
+            let earlier_content = !Arc::ptr_eq(sim.catalog(), &self.context.catalog.get());
+            tracing::info!(step = sim.steps(), earlier_content, "recovered");
+        } else {
+            tracing::info!("opened");
+        }
         let mut room = Room::new(&self.name, sim);
         room.set_grace((self.context.grace.as_secs_f64() * STEPS_PER_SECOND as f64) as u64);
         room.pause_for_recovery();
-        if let Some(journal) = &mut self.journal {
-            journal.start(&room);
-        }
-        room
+        self.storage.iter_mut().for_each(|storage| storage.encode_step(&room));
+        Ok(room)
     }
 
-    /// Journals the step that has just run, and publishes the results of the fights that it ended.
-    fn journal_step(&mut self, room: &Room) {
-        self.journal.iter_mut().for_each(|journal| journal.prepare(room));
-        let results = FightResult::of_step(room, |attempt| self.journal.as_ref()?.replay_name(attempt));
-        let claims = self.context.persistence.claim_results(results);
-        self.journal.iter_mut().for_each(|journal| journal.write(room));
-        claims.into_iter().for_each(Claim::confirm);
-    }
-
-    fn save(&mut self, room: &mut Room) {
-        // This publishes the last inputs for the journal. No client is sent them.
-        room.run_steps(0);
-        self.journal_step(room);
-        if self.context.persistence.rooms_are_saved {
-            self.journal.iter_mut().for_each(|journal| journal.finish(room));
-        } else {
-            self.finalize(room).into_iter().for_each(Claim::confirm);
+    async fn begin_turn(&mut self) {
+        if let Some(storage) = &mut self.storage {
+            storage.begin_turn().await;
         }
     }
 
-    /// Claims the results of a room that is not to come back, and removes its journal.
-    fn finalize(&mut self, room: &Room) -> Vec<Claim> {
-        let claims = self.context.persistence.claim_results(FightResult::of_closing(room));
-        self.journal.iter_mut().for_each(Journal::remove);
-        claims
+    /// Waits until the encoded step has been written. Meanwhile the thread runs other rooms.
+    async fn write(&mut self, room: &mut Room) -> thread::Result<()> {
+        let Some(storage) = &mut self.storage else { return Ok(()) };
+        storage.write().await.inspect_err(|_| self.note_results_at_panic(room))
     }
 
-    /// Removes the journal before it gives up the name, which a new room's journal may then take.
-    fn close_if_none_pending(&mut self, room: &Room) -> bool {
-        if !self.inbox.arrivals.is_empty() {
-            return false;
+    /// Saves the room for the next start, or ends it if there will be none.
+    async fn stop(&mut self, room: &mut Room) -> thread::Result<()> {
+        let is_saved = self.context.persistence.rooms_are_saved;
+        self.catching_panics(room, |task, room| {
+            // This publishes the last inputs for the journal. No client is sent them.
+            room.run_steps(0);
+            task.storage.iter_mut().for_each(|storage| storage.encode_step(room));
+            task.storage.iter_mut().filter(|_| is_saved).for_each(|storage| storage.encode_snapshot(room));
+        })?;
+        self.write(room).await?;
+        if is_saved { Ok(()) } else { self.end(room).await }
+    }
+
+    /// Gives the results of a room that is not to come back, and removes its files.
+    async fn end(&mut self, room: &mut Room) -> thread::Result<()> {
+        let results = self.catching_panics(room, |task, room| FightResult::of_closing(&task.name, room.sim()))?;
+        if let Some(storage) = &mut self.storage {
+            storage.end(results).await;
         }
-        let claims = self.finalize(room);
-        let closes = self.owner.release_if(&self.name, &|| self.inbox.arrivals.is_empty());
-        claims.into_iter().filter(|_| closes).for_each(Claim::confirm);
-        closes
+        Ok(())
     }
 
     /// Hands the name to a new room before any client is told, so that whoever comes back finds that one.
-    fn restart_room(&mut self, room: &Room, reply: RestartReply) -> CloseCode {
-        self.finalize(room).into_iter().for_each(Claim::confirm);
+    fn restart_room(&mut self, reply: RestartReply) -> CloseCode {
         let replaced = self.owner.replace(&self.name, self.handle.info().encounter.as_deref());
         let code = if replaced.is_ok() { CloseCode::Restarted } else { CloseCode::RoomClosed };
         reply.send(replaced).ok();
@@ -214,37 +256,13 @@ impl RoomTask {
         &mut self,
         room: &mut Room,
         run: impl FnOnce(&mut Self, &mut Room) -> T,
-    ) -> std::thread::Result<T> {
-        catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| {
-            self.results_at_panic =
-                catch_unwind(AssertUnwindSafe(|| FightResult::of_closing(room))).unwrap_or_default();
-        })
+    ) -> thread::Result<T> {
+        catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| self.note_results_at_panic(room))
     }
 
-    /// Runs the room until it closes, the server stops, or it panics.
-    async fn run_until_closed(&mut self, source: RoomSource) -> std::thread::Result<CloseCode> {
-        let mut room = catch_unwind(AssertUnwindSafe(|| self.set_up(source)))?;
-        // The room does not catch up on the time that it took to set up.
-        self.clock.advance(Instant::now(), 0);
-        let mut idle_steps = 0;
-        loop {
-            idle_steps = self.sleep(idle_steps).await;
-            if self.context.lifecycle.is_stopping() {
-                self.catching_panics(&mut room, Self::save)?;
-                return Ok(CloseCode::ShuttingDown);
-            }
-            idle_steps = self.catching_panics(&mut room, |task, room| task.run_due_steps(room, idle_steps))?;
-            if self.should_close {
-                self.finalize(&room).into_iter().for_each(Claim::confirm);
-                return Ok(CloseCode::RoomClosed);
-            }
-            if let Some(reply) = self.restart.take() {
-                return Ok(self.restart_room(&room, reply));
-            }
-            if room.is_deserted() && self.reserved_until.is_none() && self.close_if_none_pending(&room) {
-                return Ok(CloseCode::Left);
-            }
-        }
+    fn note_results_at_panic(&mut self, room: &Room) {
+        let results = catch_unwind(AssertUnwindSafe(|| FightResult::of_closing(&self.name, room.sim())));
+        self.results_at_panic = results.unwrap_or_default();
     }
 
     /// Sleeps through the idle steps, or until the first step after a wakeup. Returns how many steps it slept through.
@@ -257,7 +275,7 @@ impl RoomTask {
                 () = self.handle.wakeup.notified() => idle_steps = idle_steps.min(self.clock.behind(Instant::now())),
             }
         }
-        let deadline = self.clock.deadline(idle_steps);
+        let deadline = self.clock.deadline(idle_steps).max(self.rest_until);
         self.handle.status().due = deadline;
         if deadline <= Instant::now() {
             // A room that is always late must still let its thread send its packets, and run other rooms.
@@ -267,14 +285,14 @@ impl RoomTask {
         idle_steps
     }
 
-    /// Reads the clients' input, runs the steps that are due and sends the frames. Returns how many idle steps follow.
-    fn run_due_steps(&mut self, room: &mut Room, idle_steps: u64) -> u64 {
+    /// Reads the clients' input, runs the steps that are due for as long as a turn may last, and encodes them.
+    fn run_due_steps(&mut self, room: &mut Room, idle_steps: u64) -> Turn {
         // This consumes any pending wakeup, since its cause is handled now.
         pin!(self.handle.wakeup.notified()).enable();
+        self.handle.status().set_in_rules(true);
         let began = Instant::now();
         let lateness = began.saturating_duration_since(self.clock.deadline(idle_steps));
         let due = self.clock.advance(began, idle_steps);
-        self.context.load.count_steps(due.run, lateness);
         if due.run > 1 {
             self.context.metrics.overruns.inc();
             self.context.metrics.skipped_steps.inc_by(due.skipped);
@@ -289,14 +307,32 @@ impl RoomTask {
                 self.sessions.admit(room, *client);
             }
         }
-        room.run_steps(due.run);
-        self.journal_step(room);
+        let mut steps = 0;
+        while steps < due.run && (steps == 0 || began.elapsed() < MAX_TURN) {
+            room.catch_up(1);
+            steps += 1;
+        }
+        room.run_steps(0);
+        self.clock.put_back(due.run - steps);
+        self.storage.iter_mut().for_each(|storage| storage.encode_step(room));
+        self.handle.status().set_in_rules(false);
+
+        let took = began.elapsed();
+        if took > MAX_TURN {
+            self.rest_until = began + took + took / TURN_PER_REST;
+        }
+        Turn { began, lateness, steps, took }
+    }
+
+    /// Sends the frames of a turn that has been written. Returns how many idle steps follow.
+    fn send_frames(&mut self, room: &mut Room, Turn { began, lateness, steps, took }: Turn) -> u64 {
+        self.context.load.count_steps(steps, lateness, began.elapsed().saturating_sub(took));
         self.faults.report(room, &self.context.metrics.content_faults);
         let schedule = SendSchedule { now: self.clock.slot(), send_interval: self.context.load.send_interval() };
         let max_sleep = self.sessions.write(room, schedule);
         self.update_status_and_run_commands(room, began);
         self.context.metrics.observe_step(lateness, began.elapsed());
-        let must_poll = self.reserved_until.is_some() || self.journal.as_ref().is_some_and(Journal::is_failing);
+        let must_poll = self.reserved_until.is_some() || self.storage.as_ref().is_some_and(RoomStorage::is_failing);
         let longest = max_sleep.min(if must_poll { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS });
         room.idle_steps().unwrap_or(u64::MAX).min(longest)
     }

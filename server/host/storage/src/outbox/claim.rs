@@ -1,87 +1,94 @@
 //! Keeps a crash from losing a result, or from publishing one for a fight that goes on.
 //!
-//! A room writes `NAME.claim` just before its journal says that the fight is over, and like the journal it does not
-//! wait for the disk. A start that finds one asks the recovered room whether the fight did end.
+//! A room writes `NAME.claim` just before its journal says that the fight is over, and like the journal it is not
+//! synced. A start that finds one asks the recovered room whether the fight did end.
 
 use std::fs;
 use std::sync::Arc;
 
 use ledger_host_common::Error;
-use ledger_lang::reason::Standing;
 
 use super::name::ResultName;
-use super::store::{CLAIM, Outbox, is_result, now_millis};
-use crate::fight_id::fight_id;
-use crate::folder::{escape, list, remove};
-use crate::recovery::RecoveredRoom;
+use super::store::{CLAIM, Outbox, now_millis};
+use crate::folder::{list, remove};
+use crate::result::{FightResult, StoredResult, without_replay};
 
-/// A result that is written but not yet published. Dropping the claim withdraws it.
+/// A result that is written but not yet published. If it is dropped, the next start settles it.
 #[must_use]
-pub struct Claim {
+pub(crate) struct Claim {
     outbox: Arc<Outbox>,
     name: ResultName,
-    body: Arc<[u8]>,
-    is_confirmed: bool,
+    body: Vec<u8>,
+    attempt: u64,
+    replay: Option<String>,
 }
 
 impl Claim {
-    /// Call this before the journal records the fight's end, and [`Self::confirm`] once it has.
-    pub fn new(outbox: &Arc<Outbox>, fight: &str, room: &str, body: Vec<u8>) -> Self {
+    pub(crate) fn new(outbox: &Arc<Outbox>, result: &FightResult) -> Self {
+        let stored =
+            StoredResult { fight: result.fight.clone(), attempt: result.attempt, replay: result.replay.clone() };
+        Self::write(outbox, &result.room, stored, result.to_bytes())
+    }
+
+    pub(super) fn write(outbox: &Arc<Outbox>, room: &str, result: StoredResult, body: Vec<u8>) -> Self {
         let millis = {
             let mut index = outbox.index();
             // Every timestamp is unique, so that fights which end together stay in order.
             index.last_millis = now_millis().max(index.last_millis + 1);
             index.last_millis
         };
-        let name = ResultName::new(millis, fight, room);
+        let name = ResultName::new(millis, &result.fight, room);
         // A disk error is ignored here. The flush that follows will meet it too, report it and try again.
         outbox.config.writer.put(&outbox.path(&name, CLAIM), &body, |_| Ok(())).ok();
-        Self { outbox: outbox.clone(), name, body: body.into(), is_confirmed: false }
+        Self { outbox: outbox.clone(), name, body, attempt: result.attempt, replay: result.replay }
     }
 
-    /// Publishes the result: it can now be fetched, and will be stored and sent.
-    pub fn confirm(mut self) {
-        let Self { outbox, name, body, .. } = &self;
-        let (bytes, unstored) = (body.len() as u64, Some(body.clone()));
-        self.is_confirmed = outbox.change(|index| index.add(name, bytes, unstored, outbox.config.has_backend));
+    /// Reads what an earlier process claimed.
+    pub(crate) fn read_all(outbox: &Arc<Outbox>) -> Result<Vec<Self>, Error> {
+        let (unreadable, mut claims) = (|path| move |cause| Error::Read { path, cause }, Vec::new());
+        for path in list(&outbox.folder, CLAIM).map_err(unreadable(outbox.folder.clone()))? {
+            let Some(name) = ResultName::of_file(&path) else { continue };
+            let body = fs::read(&path).map_err(unreadable(path.clone()))?;
+            if let Some(StoredResult { attempt, replay, .. }) = StoredResult::parse(&body) {
+                claims.push(Self { outbox: outbox.clone(), name, body, attempt, replay });
+                continue;
+            }
+            if outbox.find(name.fight()).is_none() {
+                outbox.note_lost(name.fight(), "its file is damaged");
+            }
+            remove(&path).ok();
+        }
+        Ok(claims)
     }
-}
 
-impl Drop for Claim {
-    fn drop(&mut self) {
-        if !self.is_confirmed {
-            remove(&self.outbox.path(&self.name, CLAIM)).ok();
+    pub(crate) fn fight(&self) -> &str {
+        self.name.fight()
+    }
+
+    pub(crate) fn escaped_room(&self) -> &str {
+        self.name.escaped_room()
+    }
+
+    pub(crate) fn attempt(&self) -> u64 {
+        self.attempt
+    }
+
+    pub(crate) fn replay(&self) -> Option<&str> {
+        self.replay.as_deref()
+    }
+
+    /// Publishes the result, unless its fight has one. It names its replay only if that will come.
+    pub(crate) fn confirm(self, will_have_replay: impl FnOnce(&str) -> bool) {
+        let lost_replay = self.replay().filter(|name| !will_have_replay(name));
+        let amended = lost_replay.and_then(|name| without_replay(&self.body, name));
+        let body = amended.as_deref().unwrap_or(&self.body);
+        let (bytes, is_pending) = (body.len() as u64, self.outbox.config.has_backend);
+        if !self.outbox.change(|index| index.add(&self.name, bytes, Some(body.into()), is_pending)) {
+            self.withdraw();
         }
     }
-}
 
-/// Confirms or withdraws what an earlier process claimed. Call it before the recovered rooms run.
-pub fn settle_claims(outbox: &Arc<Outbox>, rooms: &[RecoveredRoom]) -> Result<(), Error> {
-    let unreadable = |path| move |cause| Error::Read { path, cause };
-    for path in list(&outbox.folder, CLAIM).map_err(unreadable(outbox.folder.clone()))? {
-        let Some(name) = ResultName::of_file(&path) else { continue };
-        let body = fs::read(&path).map_err(unreadable(path.clone()))?;
-        let claim = Claim { outbox: outbox.clone(), name, body: body.into(), is_confirmed: false };
-        if rooms.iter().any(|room| has_yet_to_end(room, &claim)) {
-            continue;
-        }
-        if is_result(&claim.body) {
-            claim.confirm();
-        } else if outbox.find(claim.name.fight()).is_none() {
-            outbox.metrics.dropped.inc();
-            tracing::error!(path = %path.display(), "a result is lost: its file is damaged");
-        }
+    pub(crate) fn withdraw(self) {
+        remove(&self.outbox.path(&self.name, CLAIM)).ok();
     }
-    Ok(())
-}
-
-fn has_yet_to_end(room: &RecoveredRoom, claim: &Claim) -> bool {
-    let Some(fight) = room.sim.fight().filter(|_| escape(&room.name) == claim.name.escaped_room()) else {
-        return false;
-    };
-    let claimed = serde_json::from_slice::<serde_json::Value>(&claim.body).ok();
-    let attempt = claimed.and_then(|result| result["attempt"].as_u64()).unwrap_or(fight.attempt);
-    let is_over = attempt < fight.attempt
-        || (attempt == fight.attempt && matches!(fight.standing, Standing::Won | Standing::Lost));
-    !is_over && fight_id(&room.name, &room.sim, attempt) == claim.name.fight()
 }

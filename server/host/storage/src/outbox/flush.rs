@@ -39,7 +39,12 @@ pub async fn flush_outbox(outbox: &Arc<Outbox>) -> Option<io::Error> {
         let _guard = outbox.flushing.lock().unwrap_or_else(PoisonError::into_inner);
         trim(&outbox);
         let dirty = outbox.index().dirty.clone();
-        dirty.iter().filter_map(|name| store(&outbox, name).err()).reduce(|first, _| first)
+        let errors = dirty.iter().filter_map(|name| {
+            let stored = store(&outbox, name);
+            outbox.change(|index| index.release(name));
+            stored.err()
+        });
+        errors.reduce(|first, _| first)
     });
     flushing.await.unwrap_or_else(|error| Some(error.into()))
 }

@@ -12,6 +12,8 @@ pub(super) struct Entry {
     bytes: u64,
     /// The body is held here until it has been synced to the disk.
     pub unstored: Option<Arc<[u8]>>,
+    /// Nobody is given a result until the disk has taken or refused it, or a power cut could take it back.
+    pub is_released: bool,
 }
 
 #[derive(Default)]
@@ -37,11 +39,19 @@ impl Index {
         self.by_fight.insert(name.fight().into(), name.clone());
         self.dirty.extend(unstored.is_some().then(|| name.clone()));
         self.pending.extend(is_pending.then(|| name.clone()));
-        self.newly_pending.extend(is_pending.then(|| name.clone()));
         let bytes = bytes.max(1).next_multiple_of(BLOCK_BYTES);
-        self.entries.insert(name.clone(), Entry { bytes, unstored });
+        self.entries.insert(name.clone(), Entry { bytes, unstored, is_released: false });
         self.bytes += bytes;
+        if !self.dirty.contains(name) {
+            self.release(name);
+        }
         true
+    }
+
+    pub(super) fn release(&mut self, name: &ResultName) {
+        if self.entries.get_mut(name).is_some_and(|entry| !std::mem::replace(&mut entry.is_released, true)) {
+            self.newly_pending.extend(self.pending.get(name).cloned());
+        }
     }
 
     /// Returns whether the result was pending.

@@ -12,7 +12,8 @@ use tokio::sync::watch;
 use super::index::Index;
 use super::metrics::OutboxMetrics;
 use super::name::ResultName;
-use crate::folder::{Writer, escape, list, prepare, remove, sync_folder};
+use crate::folder::{Writer, escape, list, prepare, remove, sync_folder, unescape};
+use crate::result::{StoredResult, without_replay};
 
 pub(super) const CLAIM: &str = "claim";
 pub(super) const PENDING: &str = "pending";
@@ -39,7 +40,7 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    /// Reads the results in a data folder, whose lock must be held. [`crate::settle_claims`] must be called next.
+    /// Reads the results in a data folder, whose lock must be held. A [`crate::Recovery`] must follow.
     pub fn open(data: &Path, config: OutboxConfig, metrics: OutboxMetrics) -> Result<Arc<Self>, Error> {
         if config.bytes < MIN_SPACE {
             return Err(Error::Needs { flag: "--results-space", needs: "at least 64KiB" });
@@ -88,6 +89,7 @@ impl Outbox {
     /// Returns a result's bytes as they were written. One whose file is missing or damaged is discarded, and is not
     /// found.
     pub async fn read(self: &Arc<Self>, name: &ResultName) -> io::Result<Vec<u8>> {
+        self.until(|index| index.entries.get(name).is_none_or(|entry| entry.is_released)).await;
         if let Some(body) = &self.index().entries.get(name).ok_or(ErrorKind::NotFound)?.unstored {
             return Ok(body.to_vec());
         }
@@ -96,7 +98,7 @@ impl Outbox {
             // The pending name is tried first, since the file may be renamed meanwhile.
             for extension in [PENDING, DONE] {
                 match std::fs::read(outbox.path(&name, extension)) {
-                    Ok(body) if is_result(&body) => return Ok(body),
+                    Ok(body) if StoredResult::parse(&body).is_some() => return Ok(body),
                     Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                     _ => {}
                 }
@@ -147,6 +149,30 @@ impl Outbox {
         self.metrics.failures.inc();
     }
 
+    pub(crate) fn note_lost(&self, fight: &str, why: &str) {
+        self.metrics.dropped.inc();
+        tracing::error!(fight, "a result is lost: {why}");
+    }
+
+    /// Takes a replay that has proved impossible out of the result that names it.
+    pub(crate) fn forget_replay(&self, replay: &Path) {
+        let Some(replay) = replay.file_name().and_then(|name| name.to_str()) else { return };
+        let room = replay.split_once('-').and_then(|(_, rest)| unescape(rest.split('.').next()?));
+        let _guard = self.flushing.lock().unwrap_or_else(PoisonError::into_inner);
+        let amended = self.newest(room.as_deref(), None, usize::MAX).into_iter().find_map(|name| {
+            let unstored = self.index().entries.get(&name)?.unstored.as_deref().map(<[u8]>::to_vec);
+            let stored = || [PENDING, DONE].into_iter().find_map(|it| std::fs::read(self.path(&name, it)).ok());
+            Some((without_replay(&unstored.or_else(stored)?, replay)?, name))
+        });
+        let Some((body, name)) = amended else { return };
+        self.change(|index| {
+            if let Some(entry) = index.entries.get_mut(&name) {
+                entry.unstored = Some(body.into());
+                index.dirty.insert(name);
+            }
+        });
+    }
+
     pub(super) fn discard(&self, name: &ResultName, why: &str) {
         if let Err(error) = [CLAIM, PENDING, DONE].into_iter().try_for_each(|it| remove(&self.path(name, it))) {
             tracing::error!(%error, fight = name.fight(), "cannot delete a result");
@@ -179,10 +205,6 @@ impl Outbox {
     pub(super) fn path(&self, name: &ResultName, extension: &str) -> PathBuf {
         self.folder.join(format!("{}.{extension}", name.text))
     }
-}
-
-pub(super) fn is_result(body: &[u8]) -> bool {
-    serde_json::from_slice::<serde_json::Value>(body).is_ok_and(|result| result["fight"].is_string())
 }
 
 pub(super) fn now_millis() -> u64 {

@@ -1,18 +1,14 @@
 //! Torn and damaged journals, full disks, and rooms that panic.
 
 use std::fs;
-use std::io::{self, Write};
-use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll};
+use std::sync::atomic::Ordering;
 
 use ledger_client::Client;
-use ledger_host::{Host, Writer};
 use ledger_wire::*;
-use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 
 use crate::support::data_folder::*;
+use crate::support::disk::*;
+use crate::support::hook::*;
 use crate::support::*;
 
 /// Kills a server with these rooms, and gives Bo, who is the same entity in each.
@@ -111,21 +107,10 @@ async fn a_room_that_ends_the_process_as_it_loads_is_set_aside_and_can_be_put_ba
     assert_eq!(folder.files("rooms"), [folder.path("rooms/keep.journal")]);
 }
 
-/// While the flag is set, each write stops halfway.
-fn fillable(folder: &mut DataFolder) -> Arc<AtomicBool> {
-    let flag = Arc::new(AtomicBool::new(false));
-    let is_full = flag.clone();
-    folder.config.storage.writer = Writer(Arc::new(move |mut file, bytes| match is_full.load(Ordering::SeqCst) {
-        true => file.write_all(&bytes[..bytes.len() / 2]).and(Err(io::ErrorKind::StorageFull.into())),
-        false => file.write_all(bytes),
-    }));
-    flag
-}
-
 #[tokio::test]
 async fn fights_go_on_while_the_disk_is_full_and_are_journalled_again_after() {
     let mut folder = DataFolder::new();
-    let is_full = fillable(&mut folder);
+    let is_full = fillable(&mut folder, |_| true);
     let host = folder.start();
     let (mut ada, bo) = join_two(&host, "keep").await;
     is_full.store(true, Ordering::SeqCst);
@@ -145,7 +130,7 @@ async fn fights_go_on_while_the_disk_is_full_and_are_journalled_again_after() {
 #[tokio::test]
 async fn a_kill_on_a_full_disk_comes_back_to_the_last_step_written() {
     let mut folder = DataFolder::new();
-    let is_full = fillable(&mut folder);
+    let is_full = fillable(&mut folder, |_| true);
     let host = folder.start();
     let (mut ada, bo) = join_two(&host, "keep").await;
     is_full.store(true, Ordering::SeqCst);
@@ -154,46 +139,6 @@ async fn a_kill_on_a_full_disk_comes_back_to_the_last_step_written() {
     drop(host);
     assert_eq!(health_in(&folder.start(), "keep", &bo).await, 999);
     assert_eq!(set_aside(&folder).len(), 0);
-}
-
-#[tokio::test]
-async fn no_byte_of_a_step_leaves_before_it_is_written() {
-    let mut folder = DataFolder::new();
-    let (is_shut, is_waiting) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
-    let (gate, waiting) = (is_shut.clone(), is_waiting.clone());
-    folder.config.storage.writer = Writer(Arc::new(move |mut file, bytes| {
-        while gate.load(Ordering::SeqCst) && bytes.windows(9).any(|name| name == b"Latecomer") {
-            waiting.store(true, Ordering::SeqCst);
-            std::thread::sleep(std::time::Duration::from_millis(1));
-        }
-        file.write_all(bytes)
-    }));
-    let host = folder.start();
-    is_shut.store(true, Ordering::SeqCst);
-    let (ours, theirs) = tokio::io::duplex(1 << 20);
-    host.service().serve(theirs);
-    let mut client = Client::over(ours, Hello::join("keep", "Latecomer"));
-    client.try_next().unwrap();
-    eventually(|| is_waiting.load(Ordering::SeqCst)).await;
-    let early = client.try_next();
-    is_shut.store(false, Ordering::SeqCst);
-    assert!(matches!(early, Ok(None)), "{early:?}");
-    with_timeout(client.ready()).await.unwrap();
-}
-
-/// A stream that panics on whichever task reads it, which after its hello is its room's.
-struct Faulty;
-
-impl AsyncRead for Faulty {
-    fn poll_read(self: Pin<&mut Self>, _: &mut Context, _: &mut ReadBuf) -> Poll<io::Result<()>> {
-        panic!("this panic is part of a test");
-    }
-}
-
-pub fn cause_a_panic(host: &Host, room: &str) {
-    let mut hello = Vec::new();
-    ClientMessage::from(Hello::watch(room)).encode(&mut hello);
-    host.service().serve(tokio::io::join(io::Cursor::new(hello).chain(Faulty), tokio::io::sink()));
 }
 
 #[tokio::test]

@@ -1,7 +1,11 @@
 //! Journals, replays and stored results.
 
+mod crashes;
 mod damage;
+mod long_steps;
+mod outcomes;
 mod recovery;
 mod replays;
 mod result_storage;
 mod results;
+mod slow_disk;

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::UNIX_EPOCH;
@@ -12,22 +11,9 @@ use ledger_wire::*;
 
 use crate::support::backend::*;
 use crate::support::data_folder::*;
+use crate::support::disk::*;
 use crate::support::operator::*;
 use crate::support::*;
-
-fn is_result(bytes: &[u8]) -> bool {
-    bytes.starts_with(br#"{"version""#)
-}
-
-/// Leaves in `to` what a kill now would leave in `from`.
-fn copy(from: &Path, to: &Path) {
-    for part in ["rooms", "results"] {
-        fs::create_dir(to.join(part)).unwrap();
-        for entry in fs::read_dir(from.join(part)).unwrap().flatten() {
-            fs::copy(entry.path(), to.join(part).join(entry.file_name())).unwrap();
-        }
-    }
-}
 
 #[tokio::test]
 async fn a_kill_at_a_fights_last_write_gives_a_result_if_and_only_if_the_fight_is_over() {
@@ -35,18 +21,21 @@ async fn a_kill_at_a_fights_last_write_gives_a_result_if_and_only_if_the_fight_i
     let [data, to_before, to_after] = [&folder, &before, &after].map(|folder| folder.config.data.clone());
     let (is_claimed, is_copied) = (AtomicBool::new(false), AtomicBool::new(false));
     folder.config.storage.writer = Writer(Arc::new(move |mut file: &File, bytes| {
-        let was_claimed = is_claimed.fetch_or(is_result(bytes), Ordering::SeqCst);
+        let was_claimed = is_claimed.fetch_or(contains(bytes, r#""outcome":"won""#), Ordering::SeqCst);
         if !was_claimed || is_copied.swap(true, Ordering::SeqCst) {
             return file.write_all(bytes);
         }
-        copy(&data, &to_before);
-        file.write_all(bytes).inspect(|()| copy(&data, &to_after))
+        copy_folder(&data, &to_before);
+        file.write_all(bytes).inspect(|()| copy_folder(&data, &to_after))
     }));
     let host = folder.start();
     let mut ada = enter(&host, Hello::join("keep", "Ada")).await;
     win(&mut ada).await;
     let shown = results(&host, "").await;
-    assert_eq!([&before, &after].map(|folder| folder.files("results").len()), [1, 1]);
+    let claims = |folder: &DataFolder| {
+        folder.files("results").iter().filter(|path| path.extension().is_some_and(|it| it == "claim")).count()
+    };
+    assert_eq!([&before, &after].map(claims), [1, 1]);
 
     let backend = Backend::start(&mut after.config, |_, _| 200).await;
     let _host = after.start();
@@ -54,7 +43,7 @@ async fn a_kill_at_a_fights_last_write_gives_a_result_if_and_only_if_the_fight_i
 
     let backend = Backend::start(&mut before.config, |_, _| 200).await;
     let host = before.start();
-    assert_eq!((results(&host, "").await.len(), before.files("results").len()), (0, 0));
+    assert_eq!((results(&host, "").await.len(), claims(&before)), (0, 0));
     assert_eq!(admin(&host, "DELETE /admin/rooms/keep", "").await.0, 204);
     let taken = backend.until_taken(1).await;
     assert_eq!((each(&taken, "fight"), each(&taken, "outcome")), (each(&shown, "fight"), vec!["abandoned"]));

@@ -6,9 +6,9 @@ use std::time::Duration;
 use ledger_wire::*;
 use serde_json::{Value, json};
 
-use crate::storage::damage::cause_a_panic;
 use crate::support::backend::*;
 use crate::support::data_folder::*;
+use crate::support::hook::*;
 use crate::support::operator::*;
 use crate::support::*;
 
@@ -32,6 +32,12 @@ async fn a_result_outlasts_its_room_and_its_server() {
         for varying in ["fight", "catalog", "duration_seconds", "ended_at", "replay"] {
             golden[varying] = result.get(varying).unwrap().clone();
         }
+        // Fields are only ever added to those of the first release.
+        let seconds = &result["players"][0]["seconds"];
+        golden["players"] = json!([
+            { "player": "Ada", "role": "Hero", "seconds": seconds, "damage": 1.0, "healing": 0.0, "taken": 0.0, "deaths": 0 }
+        ]);
+        golden["faults"] = json!(0);
         assert_eq!(result, golden);
         humantime::parse_rfc3339(result["ended_at"].as_str().unwrap()).unwrap();
 

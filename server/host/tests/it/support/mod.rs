@@ -3,6 +3,8 @@
 pub mod backend;
 pub mod browser;
 pub mod data_folder;
+pub mod disk;
+pub mod hook;
 pub mod operator;
 
 use std::path::Path;

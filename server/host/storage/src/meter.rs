@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// A meter in the content's own units.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct MeterTotals {
+pub struct MeterTotals {
     damage: f64,
     healing: f64,
     taken: f64,
