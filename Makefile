@@ -68,7 +68,7 @@ soak-kill: build
 	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
 
 # Long runs on loopback, which also stay out of the tests. docs/contributors/testing.md says what each shows.
-SOAKS = soak-loss soak-cut soak-misbehaving soak-churn
+SOAKS = soak-loss soak-cut soak-neighbor soak-misbehaving soak-churn
 .PHONY: $(SOAKS)
 # They time things, so they must not share the machine with each other.
 .NOTPARALLEL:

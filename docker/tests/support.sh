@@ -72,7 +72,7 @@ start_server() {
     [ -e "$scratch/secret" ] || prepare
     launch "$server" --network-alias server \
         --volume "$own-data:/data" --volume "$own-keys:/keys:ro" --volume "$scratch/secret:/secret:ro" "$IMAGE:$TAG" \
-        serve --san server --token-key /keys/token-key.pub --admin-secret-file /secret --grace 10m
+        serve --san server --token-key /keys/token-key.pub --audience test --admin-secret-file /secret --grace 10m
     await_server
 }
 
@@ -84,7 +84,7 @@ await_server() {
 # start_bots [FLAGS...]: a bot in every seat of the raid, which finds the server by its name.
 start_bots() {
     launch "$bots" --volume "$own-data:/server:ro" --volume "$own-keys:/keys:ro" "$IMAGE-loadtest:$TAG" \
-        --server server:4433 --ca /server/cert.pem --token-key /keys/token-key.pem \
+        --server server:4433 --ca /server/cert.pem --token-key /keys/token-key.pem --audience test \
         --encounter Kiln --room raid --duration 1h --json "$@"
 }
 

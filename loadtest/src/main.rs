@@ -1,13 +1,13 @@
 //! The `ledger-loadtest` command.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 use ledger_loadtest::{Plan, ramp, run};
+use ledger_text::output::{self, Format};
 use serde::Serialize;
 
 /// One core is enough for this many raids, and each extra thread costs the server's machine wake-ups.
@@ -46,7 +46,11 @@ fn play(plan: &Plan) -> Result<bool, String> {
         let report = runtime.block_on(run(plan, interrupted))?;
         return print(plan, &report).map(|()| report.passed());
     }
-    plan.chart.as_deref().map(check_writable).transpose()?;
+    // The path is checked before minutes are spent on a ramp.
+    if let Some(path) = &plan.chart {
+        let inputs = [&plan.ca].into_iter().chain(&plan.token_key).chain(&plan.tactics);
+        output::check(path, Format { extension: "svg", start: "<svg" }, inputs).map_err(|it| unwritable(path, &it))?;
+    }
     let report = runtime.block_on(ramp(plan, interrupted))?;
     let printed = print(plan, &report);
     // An earlier chart is not overwritten by an empty one.
@@ -54,16 +58,6 @@ fn play(plan: &Plan) -> Result<bool, String> {
         std::fs::write(path, report.chart()).map_err(|error| unwritable(path, &error))?;
     }
     printed.map(|()| report.passed())
-}
-
-/// Checks a path before minutes are spent on a ramp. It leaves the file as it was.
-fn check_writable(path: &Path) -> Result<(), String> {
-    let tried = match File::create_new(path) {
-        Ok(_) => std::fs::remove_file(path),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => File::options().append(true).open(path).map(drop),
-        Err(error) => Err(error),
-    };
-    tried.map_err(|error| unwritable(path, &error))
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> String {

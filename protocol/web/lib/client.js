@@ -237,6 +237,7 @@ export class Client extends Source {
         (message) => this.#receive(message),
         // No plan starts in the past, so this is always refused, and changes nothing.
         () => this.unplan(-1),
+        Boolean(this.#options.watch),
       );
       const ending = await this.#connection.ended;
       if (this.#status === "live") [deadline, pause] = [performance.now() + patience, FIRST_PAUSE_MS];

@@ -24,6 +24,7 @@ export class Connection {
   #quietPolls = 0;
   #heard = false;
   #probe;
+  #waitsForRoom;
   #watchdog = setInterval(() => this.#poll(), POLL_MS);
   /** @type {PromiseWithResolvers<Ending>} */
   #ending = Promise.withResolvers();
@@ -34,8 +35,10 @@ export class Connection {
    * @param {() => Promise<Uint8Array>} hello
    * @param {(message: Uint8Array) => void} receive
    * @param {() => void} probe Sends something that a live server answers.
+   * @param {boolean} waitsForRoom A spectator hears nothing until its room opens, however long that takes.
    */
-  constructor(dial, hello, receive, probe) {
+  constructor(dial, hello, receive, probe, waitsForRoom) {
+    this.#waitsForRoom = waitsForRoom;
     this.#probe = probe;
     this.#run(dial, hello, receive).catch((error) => {
       const code = error instanceof ProtocolError ? "Protocol" : error instanceof Unsupported ? "Unsupported" : "Lost";
@@ -70,6 +73,7 @@ export class Connection {
   }
 
   #poll() {
+    if (this.#waitsForRoom && this.#link && !this.#heard) return;
     this.#quietPolls++;
     if (this.#heard && this.#quietPolls === POLLS_TO_PROBE) this.#probe();
     if (this.#quietPolls >= (this.#heard ? POLLS_TO_GIVE_UP : POLLS_TO_CONNECT)) {

@@ -95,7 +95,7 @@ function wireNewRoom() {
     event.preventDefault();
     follow({
       room: room.value,
-      player: event.submitter?.id === "open-and-watch" ? undefined : playerName(),
+      player: playerName(),
       encounter: find("new-encounter", HTMLSelectElement).value || undefined,
     });
   });

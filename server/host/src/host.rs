@@ -14,7 +14,7 @@ use ledger_host_operations::web::{Api, Site};
 use ledger_host_operations::{AdminSecret, MetricsExporter, http};
 use ledger_host_rooms::{Authenticator, CurrentCatalog, Persistence, Tickets, control_overload};
 use ledger_host_storage::{
-    FolderLock, Outbox, OutboxMetrics, Recovery, RoomStore, StorageMetrics, StorageWorkers, run_flusher,
+    FolderLock, Outbox, OutboxMetrics, Recovery, RoomStore, StorageMetrics, StorageWorkers, UsedTokens, run_flusher,
 };
 use ledger_host_transport::origins::Origins;
 use ledger_host_transport::tls::Certificates;
@@ -106,12 +106,13 @@ impl Host {
             control.handle(),
         );
         let metrics = StorageMetrics::new(&mut registry);
+        let tokens = UsedTokens::open(&config.data, config.storage.writer.clone())?;
         let storage = config
             .storage
             .journals
             .then(|| StorageWorkers::start(&config.data, config.storage, outbox.clone(), metrics))
             .transpose()?;
-        let store = RoomStore::new(outbox.clone(), storage.as_ref(), _disk_threads.handle().clone());
+        let store = RoomStore::new(outbox.clone(), storage.as_ref(), tokens, _disk_threads.handle().clone());
 
         let persistence =
             Persistence { store: Some(store.clone()), rooms_are_saved: storage.is_some() && has_next_start };

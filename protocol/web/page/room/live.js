@@ -42,7 +42,7 @@ const ENDINGS = {
 export function showLiveRoom(link, signal) {
   showScreen("room-screen");
   setText(part("room-name"), link.room);
-  const watch = () => follow({ room: link.room, encounter: link.encounter, token: link.token });
+  const watch = () => follow({ room: link.room, token: link.token });
   part("try-again").addEventListener("click", () => follow(link));
   part("watch-instead").addEventListener("click", watch);
   part("leave-seat").addEventListener("click", watch);
@@ -108,7 +108,7 @@ function showStatus({ status, ending, resume, stats }) {
   setAttribute(part("room"), "data-stale", status !== "live");
   setShown(part("leave-seat"), status === "live" && resume !== null);
   if (status === "live") setOverlay("");
-  else if (status === "connecting") setOverlay("Connecting…");
+  else if (status === "connecting") setOverlay("Connecting…", "A room opens when its first player joins.");
   else if (ending?.code === "Restarted") setOverlay("Restarting…");
   else if (status === "reconnecting") setOverlay("Reconnecting…", resume ? "Your seat is held for a while." : "");
   else setOverlay(ENDINGS[ending?.code ?? ""] ?? "Disconnected", capital(ending?.text ?? ""), true);

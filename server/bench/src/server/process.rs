@@ -58,14 +58,27 @@ impl Process {
 
     /// Scrapes the server's metrics. A bare server has none.
     pub fn metrics(&self) -> Outcome<Metrics> {
-        let mut text = String::new();
-        if let Some(address) = self.address("http") {
-            let mut stream = TcpStream::connect(address)?;
-            stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n")?;
-            stream.read_to_string(&mut text)?;
-        }
+        let text = self.request("GET /metrics HTTP/1.0\r\n\r\n")?;
         let series = text.lines().filter(|line| line.starts_with("ledger_")).filter_map(|line| line.rsplit_once(' '));
         Ok(Metrics(series.filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?))).collect()))
+    }
+
+    /// Opens a room through the admin API.
+    pub fn open_room(&self, name: &str, secret: &str) -> Outcome<()> {
+        let body = format!(r#"{{"name": "{name}"}}"#);
+        let head = format!("Authorization: Bearer {secret}\r\nContent-Length: {}", body.len());
+        let answer = self.request(&format!("POST /admin/rooms HTTP/1.0\r\n{head}\r\n\r\n{body}"))?;
+        if answer.starts_with("HTTP/1.0 201") { Ok(()) } else { Err(format!("cannot open a room: {answer}").into()) }
+    }
+
+    fn request(&self, request: &str) -> Outcome<String> {
+        let mut answer = String::new();
+        if let Some(address) = self.address("http") {
+            let mut stream = TcpStream::connect(address)?;
+            stream.write_all(request.as_bytes())?;
+            stream.read_to_string(&mut answer)?;
+        }
+        Ok(answer)
     }
 
     fn read(&self, file: &str) -> Outcome<String> {

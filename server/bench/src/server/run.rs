@@ -62,8 +62,11 @@ impl Harness {
     /// Each client watches a room of its own, whose fight therefore never starts.
     pub async fn idle_rooms(&self) -> Outcome<Run> {
         let data = temp_folder()?;
-        let server = Process::start(&mut self.ledger(data.path(), 60)?)?;
+        let (secret, secret_file) = ("the-secret-of-a-benchmark", data.path().join("admin-secret"));
+        std::fs::write(&secret_file, secret)?;
+        let server = Process::start(self.ledger(data.path(), 60)?.arg("--admin-secret-file").arg(secret_file))?;
         let empty_kib = server.resident_kib()?;
+        (0..CLIENTS).try_for_each(|room| server.open_room(&room_name(room), secret))?;
         self.play(server, empty_kib, data.path(), 1, |_| Behaviour::Idles).await
     }
 

@@ -83,7 +83,7 @@ fn on_tile(line: &str, tile: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use ledger_sim::{Input, Setup, Sim};
+    use ledger_sim::{Event, Input, Setup, Sim};
 
     use super::*;
 
@@ -99,5 +99,19 @@ mod tests {
         });
         assert_eq!(small[0], 40);
         assert_eq!(large, small.map(|count| 10 * count));
+    }
+
+    #[test]
+    fn a_thousand_seats_fight_within_a_room_s_limits() {
+        let catalog = raids(25).unwrap();
+        let mut sim = Sim::new(catalog.clone(), Setup::new(ledger_room::mode(&catalog, None).unwrap(), 1)).unwrap();
+        sim.apply(&Input::Start);
+        for step in 1..=3_600 {
+            sim.step();
+            let fault = sim.output().events.iter().find(|(_, event)| matches!(event, Event::Fault(_)));
+            assert!(fault.is_none(), "{fault:?} in step {step}");
+            sim.clear_output();
+        }
+        assert_eq!((sim.seats().len(), sim.now()), (1_000, 3_600));
     }
 }

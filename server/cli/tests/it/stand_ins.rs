@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ledger_client::{Client, Connector, Trust};
-use ledger_wire::{CloseCode, Hello};
+use ledger_wire::Hello;
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 
@@ -12,13 +12,7 @@ use crate::bots::{CHORE, TestServer, YARD};
 const SECRET: &str = "a-secret-of-some-length";
 
 async fn watch_until_stand_ins(connector: &Connector, count: usize) -> Client {
-    let mut client = loop {
-        match connector.connect(Hello::watch("yard")).await {
-            Ok(client) => break client,
-            Err(error) => assert_eq!(error.close_code(), Some(CloseCode::NoSuchRoom)),
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    };
+    let mut client = connector.connect(Hello::watch("yard")).await.unwrap();
     loop {
         let view = client.view();
         if view.seats().filter_map(|seat| view.player(seat.id)).filter(|player| player.stand_in).count() == count {

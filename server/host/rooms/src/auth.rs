@@ -3,6 +3,7 @@
 use std::sync::{PoisonError, RwLock};
 use std::time::SystemTime;
 
+use ledger_host_storage::TokenId;
 use ledger_lang::Catalog;
 use ledger_sim::{Character, to_micros};
 use ledger_token::{Rejection, Verified, Verifier};
@@ -17,10 +18,8 @@ pub struct Authenticator {
 pub(crate) struct VerifiedToken {
     pub character: Option<ledger_token::Character>,
     /// A digest of all the claims, which is the same however they were signed or spelt.
-    #[expect(dead_code)]
-    pub id: [u8; 32],
+    pub id: TokenId,
     /// The last moment at which the token is accepted.
-    #[expect(dead_code)]
     pub expires: SystemTime,
 }
 

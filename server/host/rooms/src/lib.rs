@@ -8,6 +8,7 @@
 
 mod auth;
 mod catalog;
+mod held_rooms;
 mod join;
 mod limits;
 mod load;
@@ -15,6 +16,7 @@ mod overload;
 mod registry;
 mod room;
 mod session;
+mod waiting;
 
 pub use auth::Authenticator;
 pub use catalog::CurrentCatalog;

@@ -1,6 +1,7 @@
 //! The open rooms, by name.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak, mpsc};
 use std::time::Duration;
 
@@ -16,12 +17,14 @@ use tokio::sync::watch;
 use tokio::time::{self, Instant};
 
 use crate::catalog::CurrentCatalog;
+use crate::held_rooms::HeldRooms;
 use crate::limits::RoomLimits;
 use crate::load::Load;
 use crate::room::{
     self, MAX_ARRIVALS, Persistence, RoomContext, RoomHandle, RoomMetrics, RoomOwner, RoomSource, RoomSpec, StepClock,
 };
 use crate::session::{PendingClient, SessionContext, SessionMetrics, Tickets};
+use crate::waiting::AwaitedRooms;
 
 /// How long a reserved or recovered room stays open without a player.
 pub const DEFAULT_WAIT: Duration = Duration::from_secs(300);
@@ -61,6 +64,7 @@ pub struct RoomRegistry {
     /// The instant from which every room's steps are timed.
     epoch: Instant,
     index: Mutex<Index>,
+    awaited: AwaitedRooms,
     /// Each room's task holds a receiver until it ends.
     running: watch::Sender<()>,
     /// Each room holds a receiver for as long as a drain should wait for it.
@@ -70,17 +74,22 @@ pub struct RoomRegistry {
     draining_gauge: Gauge,
 }
 
-#[derive(Default)]
 struct Index {
     rooms: BTreeMap<String, Arc<RoomHandle>>,
     /// The rooms that are still being loaded, each with the clients who wait for it.
     loading: BTreeMap<String, Vec<PendingClient>>,
+    held: HeldRooms,
     /// Each recovered room holds a clone until it has run its first step.
     start_hold: Option<mpsc::Sender<()>>,
     counts: RoomCounts,
 }
 
 impl Index {
+    fn new(max_rooms: usize) -> Self {
+        let (rooms, loading, start_hold, counts) = Default::default();
+        Self { rooms, loading, held: HeldRooms::new(max_rooms), start_hold, counts }
+    }
+
     fn is_taken(&self, name: &str) -> bool {
         self.rooms.contains_key(name) || self.loading.contains_key(name)
     }
@@ -98,12 +107,13 @@ impl RoomRegistry {
         max_rooms.set(limits.rooms.try_into().unwrap_or(i64::MAX));
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
+            index: Mutex::new(Index::new(limits.rooms)),
             limits,
             context: Arc::new(RoomContext { catalog, lifecycle, load, metrics, persistence, sessions, grace }),
             port,
             runtime: Handle::current(),
             epoch: Instant::now(),
-            index: Mutex::default(),
+            awaited: AwaitedRooms::default(),
             running: watch::Sender::default(),
             drain_holds: watch::Sender::default(),
             drain_began: OnceLock::new(),
@@ -245,13 +255,16 @@ impl RoomRegistry {
             return Err(CloseCode::ShuttingDown.into());
         }
         let is_one_more = !index.rooms.contains_key(name);
-        if is_one_more && index.rooms.len() + index.loading.len() >= self.limits.rooms {
-            return Err(Close::new(CloseCode::ServerFull, "the server has as many rooms as it may"));
-        }
         if is_one_more && self.is_overloaded() {
             return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
         }
         let source = source()?;
+        if is_one_more && index.rooms.len() + index.loading.len() >= self.limits.rooms {
+            let full = || Close::new(CloseCode::ServerFull, "the server has as many rooms as it may");
+            let room = index.held.take_excess().ok_or_else(full)?;
+            tracing::warn!(room, "the server is full, so this room of an address that holds too many is closed");
+            index.rooms.get(&room).inspect(|room| room.evict());
+        }
         let storage = self.context.persistence.store.as_ref().map(|store| RoomStorage::new(store, name));
         Ok(self.spawn(index, name.to_owned(), source, storage, wait))
     }
@@ -270,11 +283,37 @@ impl RoomRegistry {
         let (running, drain_hold) = (self.running.subscribe(), self.drain_holds.subscribe());
         let start_hold = index.start_hold.clone().filter(|_| matches!(source, RoomSource::Recovered(_)));
         let spec = RoomSpec { name: name.clone(), source, storage, clock, wait, running, drain_hold, start_hold };
-        let owner = self.this.upgrade().expect("a registry exists only inside its Arc");
-        let (handle, task) = room::open(spec, self.context.clone(), owner);
+        let (handle, task) = room::open(spec, self.context.clone(), self.shared());
         self.runtime.spawn(self.port.clone().serve(task));
+        self.awaited.announce(&name);
         index.rooms.insert(name, handle.clone());
         handle
+    }
+
+    /// Opens the room that a player names.
+    fn open_for(&self, index: &mut Index, client: &PendingClient) -> Result<Arc<RoomHandle>, Close> {
+        if client.hello.resume.is_some() && !self.context.lifecycle.is_stopping() {
+            return Err(CloseCode::CannotResume.into());
+        }
+        if client.link.network().is_some_and(|address| index.held.is_over_share(address)) {
+            return Err(Close::new(CloseCode::ServerFull, "too many rooms are holding seats for this address"));
+        }
+        self.open(index, &client.hello.room, || self.new_source(client.hello.encounter.as_deref()), Duration::ZERO)
+    }
+
+    /// Routes a spectator again once its room has opened. The index must be locked, so that no opening is missed.
+    fn wait_for_room(&self, mut client: PendingClient) {
+        let (waiter, this) = (self.awaited.subscribe(&client.hello.room), self.shared());
+        self.runtime.spawn(async move {
+            match waiter.wait(&mut client.link, &this.context.lifecycle).await {
+                Ok(()) => this.route(client),
+                Err(cause) => this.context.sessions.connections.disconnect(client.link, cause),
+            }
+        });
+    }
+
+    fn shared(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a registry exists only inside its Arc")
     }
 
     fn count_closed(&self, index: &mut Index) {
@@ -300,10 +339,10 @@ impl RoomOwner for RoomRegistry {
         }
         let room = match index.rooms.get(&hello.room) {
             Some(room) => Ok(room.clone()),
-            None if hello.resume.is_some() && !self.context.lifecycle.is_stopping() => {
-                Err(CloseCode::CannotResume.into())
-            }
-            None => self.open(&mut index, &hello.room, || self.new_source(hello.encounter.as_deref()), Duration::ZERO),
+            None => match self.context.check_unspent(&client, None) {
+                Ok(()) if hello.watch => return self.wait_for_room(client),
+                unspent => unspent.and_then(|()| self.open_for(&mut index, &client)),
+            },
         };
         match room {
             Ok(room) => {
@@ -321,11 +360,22 @@ impl RoomOwner for RoomRegistry {
         self.count_closed(&mut index);
     }
 
-    fn replace(&self, name: &str, encounter: Option<&str>) -> Result<(), Close> {
+    fn set_held(&self, name: &str, before: Option<IpAddr>, now: Option<IpAddr>) {
+        let held = &mut self.index().held;
+        before.inspect(|&address| held.remove(address, name));
+        now.inspect(|&address| held.add(address, name));
+    }
+
+    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>) -> Result<(), Close> {
         let mut index = self.index();
         // A reload may have taken the encounter out of the catalog.
         let encounter = encounter.filter(|_| ledger_room::mode(&self.context.catalog.get(), encounter).is_ok());
-        self.open(&mut index, name, || self.new_source(encounter), RESTART_WAIT)?;
+        let source = || {
+            let source = self.new_source(encounter)?;
+            self.context.persistence.store.as_ref().inspect(|store| store.tokens.transfer(seed, source.setup().seed));
+            Ok(source)
+        };
+        self.open(&mut index, name, source, RESTART_WAIT)?;
         self.count_closed(&mut index);
         Ok(())
     }

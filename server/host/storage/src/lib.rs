@@ -1,4 +1,4 @@
-//! What outlasts the process: journals, replays and results. `docs/operators/recovery.md` is the manual.
+//! What outlasts the process: journals, replays, results and used tokens. `docs/operators/recovery.md` is the manual.
 //!
 //! A room writes through its [`RoomStorage`], which makes every file call on another thread, and its results appear in
 //! the [`Outbox`]. The layout of the data folder is private to this crate, which knows nothing of connections or of a
@@ -22,8 +22,10 @@ mod result;
 mod retention;
 mod room_files;
 mod room_storage;
+mod room_store;
 mod store;
 mod syncer;
+mod used_tokens;
 mod workers;
 
 pub use config::Storage;
@@ -34,5 +36,7 @@ pub use metrics::StorageMetrics;
 pub use outbox::{Outbox, OutboxConfig, OutboxMetrics, ResultName, flush_outbox, run_flusher};
 pub use recovery::{RecoveredRoom, Recovery, RecoveryTarget};
 pub use result::FightResult;
-pub use room_storage::{RoomStorage, RoomStore};
+pub use room_storage::RoomStorage;
+pub use room_store::RoomStore;
+pub use used_tokens::{TokenId, UsedTokens};
 pub use workers::StorageWorkers;

@@ -16,7 +16,8 @@ use crate::folder::{FolderLock, ROOMS, list, unescape};
 use crate::journal_file::JournalPaths;
 use crate::outbox::{Claim, Fallback};
 use crate::room_files::RoomFiles;
-use crate::room_storage::{RoomStorage, RoomStore};
+use crate::room_storage::RoomStorage;
+use crate::room_store::RoomStore;
 use crate::store::JournalStore;
 
 /// Even on one core, a few rooms that are slow to load leave a thread for the others.
@@ -98,7 +99,7 @@ impl Job {
         drop(turn);
         let adopt = |room: ledger_journal::Recovered, claims, marker: CrashMarker| {
             let (name, _span) = (room.name.clone(), tracing::error_span!("room", room = room.name).entered());
-            let mut files = RoomFiles::new(&name, store.outbox.clone(), store.journals.clone());
+            let mut files = RoomFiles::new(&name, store);
             let sim = files.resume(room, claims);
             let storage = RoomStorage::around(store, files, Some(marker).filter(CrashMarker::has_crashed));
             target.finish(&name, Some(RecoveredRoom { sim, storage }));
@@ -151,7 +152,7 @@ mod tests {
     use prometheus_client::registry::Registry;
 
     use super::*;
-    use crate::{Outbox, OutboxConfig, OutboxMetrics, Storage, StorageMetrics, StorageWorkers, Writer};
+    use crate::{Outbox, OutboxConfig, OutboxMetrics, Storage, StorageMetrics, StorageWorkers, UsedTokens, Writer};
 
     impl RecoveryTarget for Mutex<Vec<Arc<Catalog>>> {
         fn hold(&self, _: &str) -> bool {
@@ -179,7 +180,8 @@ mod tests {
         }
 
         let (runtime, found) = (tokio::runtime::Builder::new_current_thread().build().unwrap(), Mutex::default());
-        let store = RoomStore::new(outbox, Some(&workers), runtime.handle().clone());
+        let tokens = UsedTokens::open(data.path(), Writer::default()).unwrap();
+        let store = RoomStore::new(outbox, Some(&workers), tokens, runtime.handle().clone());
         Recovery::plan(store, &lock, &found).unwrap().run(catalog("stat New\n"), &found).unwrap();
         let found = found.into_inner().unwrap();
         assert!(found.len() == 3 && found.iter().all(|catalog| Arc::ptr_eq(catalog, &found[0])));

@@ -18,7 +18,8 @@ use crate::fight_id::fight_id;
 use crate::journal::Journal;
 use crate::outbox::{Claim, Fallback, Outbox};
 use crate::result::FightResult;
-use crate::store::JournalStore;
+use crate::room_store::RoomStore;
+use crate::used_tokens::UsedTokens;
 
 /// How often a running fight's fallback result is brought up to date.
 const STEPS_PER_FALLBACK: u64 = 10 * STEPS_PER_SECOND;
@@ -29,6 +30,8 @@ pub(crate) struct RoomFiles {
     name: String,
     outbox: Arc<Outbox>,
     pub journal: Option<Journal>,
+    tokens: Arc<UsedTokens>,
+    pub has_new_tokens: bool,
     /// The results that wait to be claimed, and the claims that wait to be published.
     results: Vec<FightResult>,
     claims: Vec<Claim>,
@@ -40,12 +43,15 @@ pub(crate) struct RoomFiles {
 
 impl RoomFiles {
     /// It makes no file call.
-    pub(crate) fn new(name: &str, outbox: Arc<Outbox>, journals: Option<Arc<JournalStore>>) -> Self {
+    pub(crate) fn new(name: &str, store: &RoomStore) -> Self {
         Self {
             name: name.to_owned(),
-            fallback: Fallback::of(&outbox, name),
-            outbox,
-            journal: journals.map(|store| Journal::new(store, name)),
+            fallback: Fallback::of(&store.outbox, name),
+            outbox: store.outbox.clone(),
+            journal: store.journals.clone().map(|store| Journal::new(store, name)),
+            tokens: store.tokens.clone(),
+            // A restarted room begins with the tokens of the one that it replaces.
+            has_new_tokens: true,
             results: Vec::new(),
             claims: Vec::new(),
             fallback_version: None,
@@ -66,12 +72,16 @@ impl RoomFiles {
 
     pub(crate) fn has_encoded(&self) -> bool {
         self.journal.as_ref().is_some_and(Journal::has_encoded)
+            || self.has_new_tokens
             || !self.results.is_empty()
             || self.next_fallback.is_some()
     }
 
     /// Writes the encoded step, and publishes the results of the fights that it ended.
     pub(crate) fn write(&mut self) {
+        if std::mem::take(&mut self.has_new_tokens) {
+            log_unstored_tokens(self.tokens.write());
+        }
         for mut result in std::mem::take(&mut self.results) {
             let journal = self.journal.as_ref().filter(|journal| journal.finishes(result.attempt));
             result.replay = journal.and_then(|journal| journal.store.name_replay(&self.name, result.attempt));
@@ -168,6 +178,8 @@ impl RoomFiles {
     }
 
     fn publish(&mut self) {
+        // No power cut may leave a fight with a result and its tokens unused.
+        log_unstored_tokens(self.tokens.sync());
         match self.fallback.remove() {
             Ok(()) => self.confirm_claims(),
             Err(error) => {
@@ -185,6 +197,12 @@ impl RoomFiles {
         if let Some(journal) = &self.journal {
             recordings.into_iter().for_each(|pending| journal.store.queue_replay(pending));
         }
+    }
+}
+
+fn log_unstored_tokens(outcome: std::io::Result<()>) {
+    if let Err(error) = outcome {
+        tracing::error!(%error, "cannot store the used tokens: they are kept in memory, and stored with the next");
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::SystemTime;
 
 use ledger_journal::Catalogs;
 use ledger_lang::Catalog;
@@ -12,32 +13,14 @@ use tokio::sync::OwnedMutexGuard;
 
 use crate::crash_marker::CrashMarker;
 use crate::journal::Journal;
-use crate::outbox::Outbox;
 use crate::result::FightResult;
 use crate::room_files::RoomFiles;
-use crate::store::JournalStore;
-use crate::workers::StorageWorkers;
+use crate::room_store::RoomStore;
+use crate::used_tokens::TokenId;
 
 /// For how many turns after a crash a room is watched, not counting those in which it is paused. A journal holds every
 /// step before a fatal one, so that step comes again at once. Watching for longer would blame rooms by chance.
 const WATCHED_TURNS: u32 = 60;
-
-/// What all rooms write to.
-pub struct RoomStore {
-    pub(crate) outbox: Arc<Outbox>,
-    pub(crate) journals: Option<Arc<JournalStore>>,
-    disk: Handle,
-    /// Rooms on their last try work one at a time, so that a crash counts only against its cause.
-    pub(crate) last_try: Arc<tokio::sync::Mutex<()>>,
-}
-
-impl RoomStore {
-    /// Files are written by the blocking pool of `disk`, which adds a thread whenever all are busy. Each room has at
-    /// most one write there at a time, which bounds the queue.
-    pub fn new(outbox: Arc<Outbox>, journals: Option<&StorageWorkers>, disk: Handle) -> Arc<Self> {
-        Arc::new(Self { outbox, journals: journals.map(|it| it.store.clone()), disk, last_try: Arc::default() })
-    }
-}
 
 pub struct RoomStorage {
     store: Arc<RoomStore>,
@@ -56,7 +39,7 @@ struct CrashWatch {
 impl RoomStorage {
     /// Nothing is written until [`Self::write`].
     pub fn new(store: &Arc<RoomStore>, room: &str) -> Self {
-        Self::around(store, RoomFiles::new(room, store.outbox.clone(), store.journals.clone()), None)
+        Self::around(store, RoomFiles::new(room, store), None)
     }
 
     pub(crate) fn around(store: &Arc<RoomStore>, files: RoomFiles, marker: Option<CrashMarker>) -> Self {
@@ -80,6 +63,12 @@ impl RoomStorage {
         if let Some(watch) = self.watch.as_mut().filter(|_| !room.is_paused()) {
             watch.turns_left -= 1;
         }
+    }
+
+    /// Notes that a token was admitted to the room. It is written with the next step.
+    pub fn encode_token(&mut self, token: TokenId, expires: SystemTime, room: &Room) {
+        self.store.tokens.add(token, expires, room.sim().setup().seed);
+        lock(&self.files).has_new_tokens = true;
     }
 
     /// Adds a snapshot to the encoded step, so that the next start need not run any step again.

@@ -55,7 +55,7 @@ async fn health_and_metrics_are_served() {
 #[tokio::test]
 async fn a_shutdown_tells_every_client_why() {
     let server = Server::start();
-    let clients = [server.join("keep", "Ada").await, server.enter(Hello::watch("tower")).await.unwrap()];
+    let clients = [server.join("keep", "Ada").await, server.enter(Hello::watch("keep")).await.unwrap()];
     let endings = clients.map(|mut client| tokio::spawn(async move { end_of(&mut client).await }));
     server.host.shutdown().await;
     for ending in endings {

@@ -14,7 +14,7 @@ pub struct AddressCounts(Arc<Mutex<HashMap<IpAddr, u32>>>);
 /// Counts one connection against its address until it is dropped.
 pub struct AddressPermit {
     addresses: AddressCounts,
-    network: IpAddr,
+    pub(crate) network: IpAddr,
 }
 
 impl AddressCounts {

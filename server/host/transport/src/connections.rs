@@ -124,9 +124,9 @@ impl Connections {
         }
         let crowded = || Close::new(CloseCode::ServerFull, "this address has as many connections as it may");
         let take = |address| self.addresses.take(address, self.limits.connections_per_address).ok_or_else(crowded);
-        let _address = address.map(take).transpose()?;
+        let address = address.map(take).transpose()?;
         let _total = self.permits.clone().try_acquire_owned().map_err(|_| CloseCode::ServerFull)?;
-        Ok(ConnectionPermit { _total, _address })
+        Ok(ConnectionPermit { _total, address })
     }
 
     /// Runs one stage of the handshake, and gives up if the hello is overdue or the server stops.

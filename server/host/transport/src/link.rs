@@ -2,6 +2,7 @@
 
 use std::future::poll_fn;
 use std::mem::MaybeUninit;
+use std::net::IpAddr;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Counts a connection against the server's limits until it is dropped.
 pub(crate) struct ConnectionPermit {
     pub _total: OwnedSemaphorePermit,
-    pub _address: Option<AddressPermit>,
+    pub address: Option<AddressPermit>,
 }
 
 /// Why a link is over.
@@ -57,7 +58,7 @@ pub struct Link {
     /// Whole messages that the transport has yet to take.
     pub backlog: Vec<u8>,
     blocked: Option<Blocked>,
-    _permit: ConnectionPermit,
+    permit: ConnectionPermit,
 }
 
 /// A time in which the transport has not taken the whole backlog.
@@ -70,12 +71,17 @@ struct Blocked {
 impl Link {
     pub(crate) fn new(transport: Box<dyn Transport>, permit: ConnectionPermit, message_bytes: usize) -> Self {
         let splitter = Splitter::with_limit(message_bytes.min(MAX_CLIENT_MESSAGE_BYTES));
-        Self { transport, splitter, backlog: Vec::new(), blocked: None, _permit: permit }
+        Self { transport, splitter, backlog: Vec::new(), blocked: None, permit }
     }
 
     /// Describes the network path, if there is one.
     pub fn path(&self) -> Option<PathInfo> {
         self.transport.path()
+    }
+
+    /// Returns the IPv4 address or IPv6 network that the connection counts against.
+    pub fn network(&self) -> Option<IpAddr> {
+        self.permit.address.as_ref().map(|permit| permit.network)
     }
 
     /// Returns for how long the client's stream has been full, which is zero for a client that keeps up.

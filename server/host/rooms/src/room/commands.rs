@@ -54,6 +54,8 @@ struct ClientDetails {
     seat: Option<u32>,
     address: Option<String>,
     round_trip_ms: Option<f64>,
+    /// For how long the client's stream has been full.
+    lag_ms: u128,
 }
 
 pub(super) fn inspect(info: RoomInfo, room: &Room, sessions: &Sessions) -> RoomDetails {
@@ -68,6 +70,7 @@ pub(super) fn inspect(info: RoomInfo, room: &Room, sessions: &Sessions) -> RoomD
         seat: room.seat_of(id).map(|seat| seat.0),
         address: link.path().map(|path| path.address.to_string()),
         round_trip_ms: link.path().map(|path| path.round_trip.as_micros() as f64 / 1e3),
+        lag_ms: link.lag().as_millis(),
     });
     RoomDetails { info, step: room.sim().steps(), roster: roster.collect(), clients: clients.collect() }
 }

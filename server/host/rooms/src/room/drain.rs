@@ -16,17 +16,18 @@ impl DrainHold {
         Self { hold: Some(hold), attempt: None }
     }
 
-    /// Call it after each step of a drain. Tells whether the room should close now, rather than begin a fight that
-    /// nothing would save.
+    /// Call it after each step of a drain. Tells whether the room should close now, because nothing would save it and
+    /// its fight is over or its players have gone. Spectators count for nothing.
     pub(super) fn update(&mut self, room: &Room, will_be_saved: bool) -> bool {
         let standing = room.sim().fight().map(|fight| {
             let is_awaited = *self.attempt.get_or_insert(fight.attempt) == fight.attempt;
             is_awaited.then_some(fight.standing)
         });
         if !will_be_saved {
-            return standing.is_some_and(|it| !matches!(it, Some(Standing::Waiting | Standing::Running)));
+            let is_over = standing.is_some_and(|it| !matches!(it, Some(Standing::Waiting | Standing::Running)));
+            return is_over || room.players() == 0;
         }
-        if standing != Some(Some(Standing::Running)) || room.clients() == 0 {
+        if standing != Some(Some(Standing::Running)) || room.clients() == room.spectators() {
             self.hold = None;
         }
         false

@@ -80,6 +80,12 @@ impl RoomHandle {
         self.commands.closed().await;
     }
 
+    /// Asks the room to end for good, without waiting for it.
+    pub(crate) fn evict(&self) {
+        self.commands.try_send(RoomCommand::Close).ok();
+        self.wake();
+    }
+
     /// Makes a sleeping room run its next step.
     pub(crate) fn wake(&self) {
         self.wakeup.notify_one();

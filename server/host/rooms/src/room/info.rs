@@ -31,10 +31,7 @@ pub struct FightInfo {
 impl RoomInfo {
     /// Describes a room that has yet to run.
     pub(super) fn new(name: &str, source: &RoomSource) -> Self {
-        let (catalog, setup) = match source {
-            RoomSource::New(catalog, setup) => (catalog, setup),
-            RoomSource::SetUp(sim) | RoomSource::Recovered(sim) => (sim.catalog(), sim.setup()),
-        };
+        let (catalog, setup) = (source.catalog(), source.setup());
         let encounter = if let Mode::Encounter(id) = setup.mode { catalog.encounters.get(id) } else { None };
         let (catalog, encounter) = (catalog_hash(catalog), encounter.map(|encounter| encounter.name.to_string()));
         Self { name: name.to_owned(), catalog, encounter, fight: None, seats: 0, players: 0, spectators: 0 }

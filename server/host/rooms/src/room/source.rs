@@ -37,6 +37,13 @@ impl RoomSource {
         }
     }
 
+    pub(crate) fn setup(&self) -> &Setup {
+        match self {
+            Self::New(_, setup) => setup,
+            Self::SetUp(sim) | Self::Recovered(sim) => sim.setup(),
+        }
+    }
+
     /// Sets the encounter up on a thread that can run rules, and waits for it. The work is bounded.
     pub(crate) fn set_up_now(self) -> Result<Self, Close> {
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| self.into_sim());

@@ -1,5 +1,6 @@
 //! A room's task: it sleeps until a step is due, runs it, and closes the room when it is over.
 
+use std::net::IpAddr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, mpsc};
@@ -37,8 +38,11 @@ pub(crate) trait RoomOwner: Send + Sync {
     /// Frees a room's name. No client is routed to the room afterwards.
     fn release(&self, name: &str);
 
-    /// Gives a room's name to a new room in one move. If that fails, the old room keeps the name.
-    fn replace(&self, name: &str, encounter: Option<&str>) -> Result<(), Close>;
+    /// Gives a room's name and tokens to a new room in one move. If that fails, the old room keeps them.
+    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>) -> Result<(), Close>;
+
+    /// Notes a change in which address a room only holds seats for.
+    fn set_held(&self, name: &str, before: Option<IpAddr>, now: Option<IpAddr>);
 }
 
 pub(crate) struct RoomSpec {
@@ -73,6 +77,7 @@ pub(crate) fn open(
         reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
         handle: handle.clone(),
         rest_until: Instant::now(),
+        held_for: None,
         should_close: false,
         restart: None,
         results_at_panic: Vec::new(),
@@ -103,6 +108,7 @@ struct RoomTask {
     rest_until: Instant,
     reserved_until: Option<Instant>,
     drain: DrainHold,
+    held_for: Option<IpAddr>,
     should_close: bool,
     restart: Option<RestartReply>,
     /// The results to give if the room cannot be brought back from its last panic.
@@ -138,6 +144,7 @@ impl RoomTask {
             source = RoomSource::Recovered(Box::new(sim));
             self.sessions.disconnect_all(CloseCode::Internal);
         };
+        self.set_held_for(None);
         if close.code != CloseCode::Restarted {
             self.owner.release(&self.name);
         }
@@ -185,7 +192,7 @@ impl RoomTask {
                 self.end(&mut room).await?;
                 let code = match self.restart.take() {
                     _ if self.should_close => CloseCode::RoomClosed,
-                    Some(reply) => self.restart_room(reply),
+                    Some(reply) => self.restart_room(&room, reply),
                     None => CloseCode::Left,
                 };
                 return Ok(code.into());
@@ -245,8 +252,9 @@ impl RoomTask {
     }
 
     /// Hands the name to a new room before any client is told, so that whoever comes back finds that one.
-    fn restart_room(&mut self, reply: RestartReply) -> CloseCode {
-        let replaced = self.owner.replace(&self.name, self.handle.info().encounter.as_deref());
+    fn restart_room(&mut self, room: &Room, reply: RestartReply) -> CloseCode {
+        self.set_held_for(None);
+        let replaced = self.owner.replace(&self.name, room.sim().setup().seed, self.handle.info().encounter.as_deref());
         let code = if replaced.is_ok() { CloseCode::Restarted } else { CloseCode::RoomClosed };
         reply.send(replaced).ok();
         code
@@ -304,7 +312,7 @@ impl RoomTask {
         self.sessions.read(room);
         for _ in 0..self.inbox.arrivals.len() {
             if let Ok(client) = self.inbox.arrivals.try_recv() {
-                self.sessions.admit(room, *client);
+                self.admit(room, *client);
             }
         }
         let mut steps = 0;
@@ -324,6 +332,24 @@ impl RoomTask {
         Turn { began, lateness, steps, took }
     }
 
+    fn admit(&mut self, room: &mut Room, client: PendingClient) {
+        if let Err(close) = self.context.check_unspent(&client, Some(room.sim().setup().seed)) {
+            return self.context.sessions.connections.disconnect(client.link, close.into());
+        }
+        let token = client.token.as_ref().map(|token| (token.id, token.expires));
+        if self.sessions.admit(room, client)
+            && let Some(((id, expires), storage)) = token.zip(self.storage.as_mut())
+        {
+            storage.encode_token(id, expires, room);
+        }
+    }
+
+    fn set_held_for(&mut self, address: Option<IpAddr>) {
+        if address != self.held_for {
+            self.owner.set_held(&self.name, std::mem::replace(&mut self.held_for, address), address);
+        }
+    }
+
     /// Sends the frames of a turn that has been written. Returns how many idle steps follow.
     fn send_frames(&mut self, room: &mut Room, Turn { began, lateness, steps, took }: Turn) -> u64 {
         self.context.load.count_steps(steps, lateness, began.elapsed().saturating_sub(took));
@@ -338,6 +364,7 @@ impl RoomTask {
     }
 
     fn update_status_and_run_commands(&mut self, room: &mut Room, now: Instant) {
+        self.set_held_for(self.sessions.held_for(room));
         self.handle.status().info.update(room);
         self.reserved_until.take_if(|until| *until <= now || room.players() > 0);
         if self.context.lifecycle.phase() == Phase::Draining {

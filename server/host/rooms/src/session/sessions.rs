@@ -1,6 +1,7 @@
 //! All of a room's sessions.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,24 +43,32 @@ pub(crate) struct Sessions {
     /// The sessions are boxed, since a B-tree's nodes are half empty.
     sessions: BTreeMap<ClientId, Box<Session>>,
     next_sample: Instant,
+    /// The address of every player since the room was last empty, or `None` if they differ or one is unknown.
+    sole_address: Option<IpAddr>,
 }
 
 impl Sessions {
     pub(crate) fn new(context: Arc<SessionContext>, wakeup: Arc<Notify>) -> Self {
-        Self { context, wakeup, sessions: BTreeMap::new(), next_sample: Instant::now() }
+        Self { context, wakeup, sessions: BTreeMap::new(), next_sample: Instant::now(), sole_address: None }
     }
 
-    pub(crate) fn admit(&mut self, room: &mut Room, PendingClient { hello, token, link }: PendingClient) {
+    /// Returns whether the client entered.
+    pub(crate) fn admit(&mut self, room: &mut Room, PendingClient { hello, token, link }: PendingClient) -> bool {
+        let had_players = room.players() > 0;
         let (name, resumed, stand_in) = (hello.player.clone(), hello.resume.is_some(), hello.stand_in);
         let entered = match hello.resume {
             _ if hello.watch => room.watch(),
             Some(resume) => self.resume(room, resume),
             None => self.join(room, hello, token),
         };
+        let has_entered = entered.is_ok();
         match entered {
             Ok(id) => {
                 room.set_stand_in(id, stand_in);
                 let seat = room.seat_of(id);
+                if seat.is_some() {
+                    self.sole_address = link.network().filter(|&it| !had_players || self.sole_address == Some(it));
+                }
                 // Nothing has checked the name in the hello of a spectator, or of a player with a ticket.
                 let player = match seat {
                     Some(seat) => room.sim().seats().get(seat.index()).and_then(|seat| seat.player.clone()),
@@ -72,6 +81,12 @@ impl Sessions {
             }
             Err(close) => self.context.connections.disconnect(link, close.into()),
         }
+        has_entered
+    }
+
+    /// Returns the address that the room stays open for, if nobody is connected and all its held seats are for one.
+    pub(crate) fn held_for(&self, room: &Room) -> Option<IpAddr> {
+        self.sole_address.filter(|_| self.sessions.is_empty() && room.players() > 0)
     }
 
     fn join(&mut self, room: &mut Room, hello: Hello, token: Option<VerifiedToken>) -> Result<ClientId, Close> {

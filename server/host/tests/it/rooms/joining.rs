@@ -33,8 +33,8 @@ async fn a_late_joiner_sees_what_it_missed() {
 #[tokio::test]
 async fn a_spectator_sees_and_cannot_act() {
     let server = Server::start();
-    let mut watcher = server.enter(Hello::watch("keep")).await.unwrap();
     let (ada, mut bo) = (server.join("keep", "Ada").await, server.join("keep", "Bo").await);
+    let mut watcher = server.enter(Hello::watch("keep")).await.unwrap();
     let target = me(&ada);
     assert_eq!(act(&mut watcher, "Poke", target).await, Verdict::Refused(Refusal::NotSeated.into()));
     act(&mut bo, "Poke", target).await;

@@ -54,8 +54,8 @@ async fn a_replay_that_a_crash_left_unmade_is_made_at_the_next_start() {
     let mut folder = folder();
     folder.config.storage.replay_bytes = 0;
     let host = folder.start();
-    let _watcher = enter(&host, Hello::watch("keep")).await;
-    win(&host, "keep").await;
+    let mut ada = enter(&host, Hello::join("keep", "Ada")).await;
+    crate::support::operator::win(&mut ada).await;
     drop(host);
     assert_eq!(folder.files("replays").len(), 0);
     fs::rename(folder.path("rooms/keep.journal"), folder.path("replays/then-keep.1.pending")).unwrap();

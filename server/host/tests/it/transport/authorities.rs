@@ -37,7 +37,7 @@ fn authority(folder: &Path, cert: &str, key: &str) -> Identity {
 }
 
 async fn is_trusted(host: &Host, by: &Path) -> bool {
-    match connector(host, by).connect(Hello::watch("keep")).await {
+    match connector(host, by).connect(Hello::join("keep", "Ada")).await {
         Ok(_) => true,
         Err(Error::Untrusted(_)) => false,
         Err(error) => panic!("{error}"),
@@ -60,7 +60,7 @@ async fn an_authority_signs_whatever_form_its_key_has() {
         let host = start(folder, authority(folder, "fleet.crt", "fleet.key")).unwrap();
         assert_eq!(host.ca_path(), Some(&*cert));
         assert!(!folder.join("data/key.pem").exists());
-        connector(&host, &cert).server_name("fleet.example").connect(Hello::watch("keep")).await.unwrap();
+        connector(&host, &cert).server_name("fleet.example").connect(Hello::join("keep", "Ada")).await.unwrap();
     }
 }
 
