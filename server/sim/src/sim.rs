@@ -312,6 +312,11 @@ impl Sim {
         room.setup.secret = secret;
     }
 
+    /// Whether the room has lately worked harder than it may on average.
+    pub fn is_overworked(&self) -> bool {
+        self.room().load.debt > WORK_PER_STEP
+    }
+
     /// An upper bound on the size of the state, in bytes by a fixed tariff.
     pub fn size(&self) -> u64 {
         self.room().load.size + self.room().load.grown

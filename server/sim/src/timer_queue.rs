@@ -50,8 +50,6 @@ const FIRST_AFTER_TIME: usize = TimerKind::Arrive as usize;
 /// Stands for the room, in the timers that are its own.
 const ROOM: ActorId = ActorId(0);
 const NEVER: Tick = Tick::MAX;
-/// A queue is rid of its overtaken entries when they outnumber the entities by this much.
-const STALE_ALLOWANCE: usize = 64;
 
 /// The soonest is the greatest, and of those the first made.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,16 +125,18 @@ impl TimerQueue {
             return;
         }
         self.deadlines[who.row()][kind as usize] = tick;
-        queue.push(Due(tick, who));
-        if queue.len() > 2 * self.deadlines.len() + STALE_ALLOWANCE {
+        // A full queue drops its overtaken entries before it grows. The room left pays for the next scan.
+        if queue.len() == queue.capacity() {
             let mut entries = std::mem::take(queue).into_vec();
             entries.retain(|&Due(tick, who)| {
                 self.deadlines[who.row()][kind as usize] == tick && self.owners[who.row()] == Some(who)
             });
             entries.sort_unstable();
             entries.dedup();
+            entries.reserve(entries.len() / 2);
             *queue = entries.into();
         }
+        queue.push(Due(tick, who));
     }
 
     pub fn wake_room(&mut self, kind: TimerKind, tick: Tick) {

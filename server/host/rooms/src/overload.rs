@@ -47,7 +47,8 @@ struct Totals {
 impl Totals {
     fn of(rooms: &RoomRegistry) -> Self {
         let threads = rooms.runtime().metrics();
-        let busy = (0..threads.num_workers()).map(|at| threads.worker_total_busy_duration(at)).sum();
+        let busy = (0..threads.num_workers()).map(|at| threads.worker_total_busy_duration(at));
+        let busy = busy.sum::<Duration>() + rooms.load().heavy_time();
         Self { at: Instant::now(), busy, steps: rooms.load().steps(), late_steps: rooms.load().late_steps() }
     }
 

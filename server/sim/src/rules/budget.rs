@@ -15,12 +15,15 @@ pub mod cost {
     /// Doing a statement to one entity.
     pub const ACTION: u64 = 6;
     pub const CANDIDATE: u64 = 5;
+    /// Testing whether a candidate is in an area.
+    pub const AREA_TEST: u64 = 7;
+    pub const BEAT: u64 = 40;
     /// Putting an event to one rule.
     pub const RULE: u64 = 10;
     pub const DERIVATION: u64 = 4;
     /// These two include telling the clients.
     pub const EVENT: u64 = 50;
-    pub const CHANGE: u64 = 8;
+    pub const CHANGE: u64 = 16;
     /// Checking an act, applying an effect or removing one.
     pub const MECHANIC: u64 = 60;
     pub const SPAWN: u64 = 600;

@@ -129,7 +129,7 @@ impl<'w> SimContext<'w> {
             if due_tick(timer.next) > self.now() || !timer.within(self.ends(who, serial)) {
                 continue;
             }
-            self.scratch.work += cost::SECTION;
+            self.scratch.work += cost::BEAT;
             let alive = self.is_alive(who);
             if alive {
                 self.run_section(&beat.body, &eval);

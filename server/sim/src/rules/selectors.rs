@@ -125,6 +125,7 @@ impl SimContext<'_> {
             Some(centre) => self.place(centre, eval)?,
             None => None,
         };
+        let candidate_cost = cost::CANDIDATE + shape.map_or(0, |_| cost::AREA_TEST);
         let start = self.scratch.selected.len();
         let (mut search, mut least) = (Search::of(shape.map_or(Aabb::EVERYWHERE, Shape::aabb)), Micros::MAX);
         while let Some(at) = self.index.broad_phase.next(&mut search) {
@@ -135,7 +136,7 @@ impl SimContext<'_> {
                 && self.stands(selector.relation, viewer, (who.id(), member.side))
                 && shape.is_none_or(|shape| shape.reaches(self.coordinates(who), self.radius(who)));
             eval.it = Some(who);
-            self.scratch.work += cost::CANDIDATE;
+            self.scratch.work += candidate_cost;
             // Properties are evaluated even in a halted cause, and selectors nest, so this does not depend on `halted`.
             if self.scratch.work > self.scratch.budget.cause_limit {
                 self.scratch.halted = true;

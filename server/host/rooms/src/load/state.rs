@@ -19,6 +19,8 @@ pub(crate) struct Load {
     send_interval: AtomicU64,
     is_overloaded: AtomicBool,
     late_steps: AtomicU64,
+    /// The time that heavy rooms have spent on threads of their own.
+    heavy_micros: AtomicU64,
     steps: Counter,
     overloaded_gauge: Gauge,
     send_rate_gauge: Gauge,
@@ -31,6 +33,7 @@ impl Load {
             send_interval: send_interval.into(),
             is_overloaded: false.into(),
             late_steps: 0.into(),
+            heavy_micros: 0.into(),
             steps: register(registry, "steps", "Steps that rooms woke to run"),
             overloaded_gauge: register(registry, "overloaded", "1 while it refuses new rooms for their load"),
             send_rate_gauge: register(
@@ -66,6 +69,14 @@ impl Load {
             self.late_steps.fetch_add(steps, Relaxed);
         }
         self.steps.inc_by(steps);
+    }
+
+    pub(crate) fn add_heavy_time(&self, time: Duration) {
+        self.heavy_micros.fetch_add(time.as_micros() as u64, Relaxed);
+    }
+
+    pub(crate) fn heavy_time(&self) -> Duration {
+        Duration::from_micros(self.heavy_micros.load(Relaxed))
     }
 
     pub(crate) fn steps(&self) -> u64 {

@@ -6,6 +6,7 @@ mod context;
 mod drain;
 mod faults;
 mod handle;
+mod heavy;
 mod info;
 mod metrics;
 mod source;

@@ -21,6 +21,7 @@ use super::context::RoomContext;
 use super::drain::DrainHold;
 use super::faults::FaultLog;
 use super::handle::{RoomHandle, RoomInbox};
+use super::heavy::Heaviness;
 use super::source::RoomSource;
 use crate::session::{PendingClient, SendSchedule, Sessions};
 
@@ -77,6 +78,7 @@ pub(crate) fn open(
         reserved_until: (!wait.is_zero()).then(|| Instant::now() + wait),
         handle: handle.clone(),
         rest_until: Instant::now(),
+        heaviness: Heaviness::default(),
         held_for: None,
         should_close: false,
         restart: None,
@@ -108,6 +110,7 @@ struct RoomTask {
     rest_until: Instant,
     reserved_until: Option<Instant>,
     drain: DrainHold,
+    heaviness: Heaviness,
     held_for: Option<IpAddr>,
     should_close: bool,
     restart: Option<RestartReply>,
@@ -182,7 +185,7 @@ impl RoomTask {
                 return self.stop(&mut room).await.map(|()| CloseCode::ShuttingDown.into());
             }
             self.begin_turn().await;
-            let turn = self.catching_panics(&mut room, |task, room| task.run_due_steps(room, idle_steps))?;
+            let turn = self.catching_panics(&mut room, |task, room| task.run_turn(room, idle_steps))?;
             self.write(&mut room).await?;
             idle_steps = self.catching_panics(&mut room, |task, room| task.send_frames(room, turn))?;
 
@@ -291,6 +294,15 @@ impl RoomTask {
         }
         sleep_until(deadline).await;
         idle_steps
+    }
+
+    fn run_turn(&mut self, room: &mut Room, idle_steps: u64) -> Turn {
+        if !self.heaviness.update(room.sim()) {
+            return self.run_due_steps(room, idle_steps);
+        }
+        let turn = tokio::task::block_in_place(|| self.run_due_steps(room, idle_steps));
+        self.context.load.add_heavy_time(turn.took);
+        turn
     }
 
     /// Reads the clients' input, runs the steps that are due for as long as a turn may last, and encodes them.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ledger_wire::*;
+use tokio::sync::mpsc::unbounded_channel;
 
 use crate::support::data_folder::*;
 use crate::support::hook::*;
@@ -38,4 +39,20 @@ async fn a_late_room_runs_one_long_step_at_a_time_and_is_no_overload() {
     }
     assert_eq!(metric(host.service(), "overloaded"), 0);
     enter(&host, Hello::join("calm", "Bo")).await;
+}
+
+#[tokio::test]
+async fn a_calm_room_is_answered_in_the_middle_of_a_heavy_room_s_step() {
+    let text = "stat Sum\nability Toil\n repeat 90000\n  gain base Sum 1\n end\narchetype Hero\n grants Toil\n";
+    let mut folder = DataFolder::new();
+    (folder.catalog, folder.config.threads) = (catalog("toil.ledger", &[("toil.ledger", text)]), 1.try_into().ok());
+    let host = folder.start();
+    let mut ada = enter(&host, Hello::join("heavy", "Ada")).await;
+    assert_eq!(act(&mut ada, "Toil", Aim::Nothing).await, Verdict::Done);
+    let ((began, mut has_begun), (_release, released)) = (unbounded_channel(), std::sync::mpsc::channel::<()>());
+    in_turns_of(&host, "heavy", move || began.send(()).is_ok() && released.recv().is_ok());
+    with_timeout(has_begun.recv()).await;
+
+    let mut bo = enter(&host, Hello::join("calm", "Bo")).await;
+    with_timeout(bo.ask(Intent::Cancel)).await.unwrap();
 }
