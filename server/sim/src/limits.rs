@@ -37,7 +37,7 @@ pub const MAX_DICE: usize = 1_000;
 pub const MAX_CARDS: usize = 10_000;
 /// The most questions that one actor may have open at once.
 pub const MAX_PROMPTS: usize = 16;
-/// `spawn`s in one tick, or from one input.
+/// `spawn`s in one tick, or from one input. A room with more seats than this may have one for each.
 pub const MAX_SPAWNS_AT_ONCE: usize = 128;
 /// The fastest `pace`: an hour a second.
 pub const MAX_PACE: f64 = 3_600.0;

@@ -23,7 +23,7 @@ pub mod cost {
     pub const DERIVATION: u64 = 4;
     /// These two include telling the clients.
     pub const EVENT: u64 = 50;
-    pub const CHANGE: u64 = 16;
+    pub const CHANGE: u64 = 10;
     /// Checking an act, applying an effect or removing one.
     pub const MECHANIC: u64 = 60;
     pub const SPAWN: u64 = 600;

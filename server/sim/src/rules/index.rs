@@ -153,7 +153,7 @@ fn add_rows(world: &mut World, parts: impl Iterator<Item = Components>) -> Range
 
 fn blanks_wanted(world: &World) -> usize {
     let Runtime { catalog, index, .. } = world.resource();
-    let setup = &world.resource::<Room>().setup;
+    let Room { setup, seats, .. } = world.resource();
     let set_up = match setup.mode {
         Mode::Encounter(id) => {
             let encounter = &catalog.encounters[id];
@@ -163,7 +163,8 @@ fn blanks_wanted(world: &World) -> usize {
     };
     // A reset frees every entity before it makes any.
     let for_reset = set_up.min(setup.limits.entities as usize).saturating_sub(index.entities.len());
-    let for_spawns = if catalog.spawns { MAX_SPAWNS_AT_ONCE } else { 0 };
+    // Setting up, or a join to an open arena, adds seats before it spawns.
+    let for_spawns = if catalog.spawns { MAX_SPAWNS_AT_ONCE.max(set_up).max(seats.len() + 1) } else { 0 };
     match (for_reset + for_spawns + MADE_BY_ONE_INPUT).saturating_sub(index.spare.len()) {
         short @ 1.. if catalog.spawns => short + EXTRA_BLANKS,
         short => short,

@@ -76,7 +76,7 @@ impl SimContext<'_> {
             blueprint.at = if spec.at.is_some() { blueprint.at } else { self.spot(summoner) };
         }
         self.scratch.spawned += 1;
-        if self.scratch.spawned > MAX_SPAWNS_AT_ONCE {
+        if self.scratch.spawned > MAX_SPAWNS_AT_ONCE.max(self.room.seats.len()) {
             return Err(FaultKind::TooManyEntities);
         }
         Ok(Some(self.make(blueprint)?.id()))

@@ -50,7 +50,10 @@ async fn crash_in(host: Host, folder: &DataFolder, room: &str) -> DataFolder {
     let (left, (copied, is_copied)) = (bout_folder(), oneshot::channel());
     let (from, to, mut copied) = (folder.config.data.clone(), left.config.data.clone(), Some(copied));
     in_turns_of(&host, room, move || {
-        copied.take().map(|copied| copied.send(copy_folder(&from, &to)));
+        if let Some(copied) = copied.take() {
+            copy_folder(&from, &to);
+            let _ = copied.send(());
+        }
         false
     });
     with_timeout(is_copied).await.unwrap();

@@ -33,7 +33,7 @@ async fn win(host: &Host, room: &str) {
 }
 
 fn rooms_replayed(folder: &DataFolder) -> Vec<String> {
-    let read = |path| Replay::from_bytes(&fs::read(path).unwrap()).unwrap().summary().room.clone();
+    let read = |path| Replay::from_bytes(fs::read(path).unwrap()).unwrap().summary().room.clone();
     folder.files("replays").into_iter().map(read).collect()
 }
 
@@ -120,7 +120,7 @@ async fn rotations_and_a_kill_in_mid_fight_cost_no_replay_its_start() {
             until_admin(&host, "GET /admin/results", |all| all["results"][0]["attempt"] == attempt).await;
             let path = named_replay(&host, &folder).await.unwrap();
             eventually(|| path.exists()).await;
-            let replay = Replay::from_bytes(&fs::read(path).unwrap()).unwrap();
+            let replay = Replay::from_bytes(fs::read(path).unwrap()).unwrap();
             assert!(replay.summary().logged_from <= replay.summary().started && replay.verify().is_ok());
         }
     }
