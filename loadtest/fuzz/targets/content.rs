@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use ledger_lang::{Memory, Linter};
+use ledger_lang::{Linter, Memory};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut parts = bytes.splitn(2, |&byte| byte == 0);
