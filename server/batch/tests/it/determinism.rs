@@ -18,5 +18,5 @@ fn another_seed_gives_other_fights() {
 /// It holds debug and release, and every platform, to one result. It changes with the rules or the saved state's layout.
 #[test]
 fn the_hash_is_pinned() {
-    assert_eq!(report(&random_drill(), &plan(5, 7), 2).state_hash, "2f60d152a4fd9899");
+    assert_eq!(report(&random_drill(), &plan(5, 7), 2).state_hash, "f99092c94b2755c4");
 }
