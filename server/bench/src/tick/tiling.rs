@@ -108,8 +108,11 @@ mod tests {
         sim.apply(&Input::Start);
         for step in 1..=3_600 {
             sim.step();
-            let fault = sim.output().events.iter().find(|(_, event)| matches!(event, Event::Fault(_)));
-            assert!(fault.is_none(), "{fault:?} in step {step}");
+            for (_, event) in &sim.output().events {
+                if let Event::Fault(fault) = event {
+                    panic!("{} in step {step}: {}", fault.kind, sim.catalog().sources.text(fault.span));
+                }
+            }
             sim.clear_output();
         }
         assert_eq!((sim.seats().len(), sim.now()), (1_000, 3_600));

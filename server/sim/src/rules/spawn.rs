@@ -180,7 +180,7 @@ impl SimContext<'_> {
         if let Some(archetype) = self.actor(who).archetype {
             self.blame(self.catalog().archetypes[archetype].span);
         }
-        self.scratch.work += (self.index.present.len() * (1 + self.catalog().links.len())) as u64;
+        self.scratch.work += (self.index.present.len() * (1 + self.catalog().links.len() / 4)) as u64;
         self.remove_entity(who);
         self.forget_rows(who);
         for other in self.everyone() {
