@@ -24,7 +24,7 @@ pub trait Transport: Send {
     fn poll_write(&mut self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>>;
 
     /// Lets a transport that is taking no bytes send a probe, if one is due.
-    fn probe(&self) {}
+    fn probe(&mut self) {}
 
     /// Ends the outgoing stream after the bytes already written.
     fn poll_finish(&mut self, cx: &mut Context) -> Poll<io::Result<()>>;

@@ -17,7 +17,7 @@ use quinn_proto::RttEstimator;
 /// This is about what QUIC lets any new connection send before it knows the path.
 const MIN_WINDOW_BYTES: u64 = 14_720;
 /// A full window lets a probe through when nothing has been sent for this long.
-const PROBE_INTERVAL: Duration = Duration::from_millis(200);
+pub(super) const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 /// The most that a client may have been sent and not have acknowledged.
 pub(super) const MAX_SEND_WINDOW_BYTES: u64 = 256 << 10;
 

@@ -1,11 +1,12 @@
 //! Counts a QUIC connection's traffic.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use quinn::{Connection, ConnectionStats};
 
-use super::congestion::{MAX_SEND_WINDOW_BYTES, send_window};
+use super::congestion::{PROBE_INTERVAL, send_window};
+use super::endpoint::RECEIVE_WINDOW_BYTES;
 use crate::metrics::TransportMetrics;
 use crate::transport::{Completion, PathInfo, Traffic};
 
@@ -13,21 +14,20 @@ use crate::transport::{Completion, PathInfo, Traffic};
 pub(super) struct MeteredConnection {
     pub connection: Connection,
     counted: Traffic,
-    send_window: u64,
+    last_probe: Instant,
     metrics: Arc<TransportMetrics>,
 }
 
 impl MeteredConnection {
     pub(super) fn new(connection: Connection, metrics: Arc<TransportMetrics>) -> Self {
-        Self { connection, counted: Traffic::default(), send_window: MAX_SEND_WINDOW_BYTES, metrics }
+        Self { connection, counted: Traffic::default(), last_probe: Instant::now(), metrics }
     }
 
     /// Returns the traffic since the last sample, which the caller must count, and the round-trip time. It also fits
     /// the send window to the path.
     pub(super) fn sample(&mut self) -> (Traffic, Duration) {
         let ConnectionStats { udp_tx, udp_rx, path, .. } = self.connection.stats();
-        self.send_window = send_window(path.cwnd, udp_rx.datagrams == self.counted.received_packets);
-        self.connection.set_send_window(self.send_window);
+        self.connection.set_send_window(send_window(path.cwnd, udp_rx.datagrams == self.counted.received_packets));
         let total = Traffic {
             sent_bytes: udp_tx.bytes,
             received_bytes: udp_rx.bytes,
@@ -38,9 +38,15 @@ impl MeteredConnection {
         (total - std::mem::replace(&mut self.counted, total), path.rtt)
     }
 
-    /// quinn consults the congestion window only when something wakes it. A refused write does not, but a setting does.
-    pub(super) fn probe(&self) {
-        self.connection.set_send_window(self.send_window);
+    /// Sends a packet that the client must acknowledge, unless one went lately, so that quinn learns what a cut has lost.
+    /// A full stream has nothing new to send, and each packet from the client puts off the keep-alive.
+    pub(super) fn probe(&mut self) {
+        if self.last_probe.elapsed() >= PROBE_INTERVAL {
+            // quinn offers no ping, but it announces a window that has grown.
+            self.connection.set_receive_window((RECEIVE_WINDOW_BYTES - 1).into());
+            self.connection.set_receive_window(RECEIVE_WINDOW_BYTES.into());
+            self.last_probe = Instant::now();
+        }
     }
 
     pub(super) fn path(&self) -> PathInfo {

@@ -31,7 +31,7 @@ impl Transport for RawQuic {
         AsyncWrite::poll_write(Pin::new(&mut self.send), cx, bytes)
     }
 
-    fn probe(&self) {
+    fn probe(&mut self) {
         self.metered.probe();
     }
 
