@@ -26,6 +26,11 @@ test-browser: $(if $(LEDGER_BIN),,build)
 	LEDGER_BIN="$(abspath $(or $(LEDGER_BIN),$(BIN)))" deno test --config protocol/web/deno.json --no-check --allow-all \
 		$(if $(CASE),--filter "$(CASE)") protocol/web/tests/browser/
 
+# Plays the cookbook's RPG through its backend, which needs python3.
+.PHONY: test-backend
+test-backend:
+	cargo test --release --locked --workspace --test it -- --ignored rpg_backend::
+
 # docs/operators/containers.md has the settings of these.
 .PHONY: image up down dist test-containers
 image:

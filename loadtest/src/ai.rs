@@ -91,7 +91,7 @@ impl BotAi {
 
     fn choose(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
         let view = replica.at(now);
-        let is_over = view.fight().is_some_and(|fight| matches!(fight.standing, Standing::Won | Standing::Lost));
+        let is_over = view.fight().is_some_and(|fight| fight.is_over());
         let me = view.me().filter(|me| !me.is_dead() && !is_over)?;
         if let Some(prompt) = me.prompts().next() {
             let span = prompt.high.abs_diff(prompt.low).min(u32::MAX.into()) as usize;
@@ -125,7 +125,9 @@ impl BotAi {
         let is_ready = |&(ability, info): &Ready| match later.can_use(ability) {
             // An act during a cast must not start a shared cooldown, which would put off the next cast.
             Ok(()) => is_free || (info.instant && info.shares.is_empty()) || info.off_cast,
-            Err(Refusal::Busy | Refusal::Moving) => is_free && later.cooldown(ability) == 0 && can_pay(me, info),
+            Err(Refusal::Busy | Refusal::Moving) => {
+                is_free && later.cooldown(ability) == 0 && can_pay(me, ability, info)
+            }
             Err(_) => false,
         };
         let held = me.grants().into_iter().chain(me.pile(PileId::HAND).map(|cards| cards.card));
@@ -191,7 +193,9 @@ impl BotAi {
                 let must_halt = info.interrupted_by_moving && perception.me.is_moving();
                 return Some(if must_halt { Intent::Halt } else { Intent::act(ability, aim_at(info, target)) });
             }
-            walk = walk.or_else(|| steering.approach(self.pick(perception, rule, &far)?, info));
+            walk = walk.or_else(|| {
+                steering.approach(self.pick(perception, rule, &far)?, perception.me.figures(ability).range)
+            });
         }
         walk
     }
@@ -232,8 +236,10 @@ fn lowest<'b, 'a: 'b>(
         .map(|(_, entity)| entity)
 }
 
-fn can_pay(me: Entity, info: &AbilityInfo) -> bool {
-    info.costs.iter().all(|cost| me.pool(cost.pool).zip(cost.amount).is_none_or(|(pool, due)| due <= pool.value))
+fn can_pay(me: Entity, ability: AbilityId, info: &AbilityInfo) -> bool {
+    info.costs
+        .iter()
+        .all(|cost| me.pool(cost.pool).zip(me.cost(ability, cost.pool)).is_none_or(|(pool, due)| due <= pool.value))
 }
 
 fn aim_at(info: &AbilityInfo, target: Entity) -> Aim {

@@ -56,6 +56,7 @@ impl fmt::Display for FightStatus {
 #[non_exhaustive]
 pub struct FightRecord {
     pub won: bool,
+    pub drawn: bool,
     pub seconds: f64,
     pub meter: Vec<MeterRow>,
 }
@@ -74,9 +75,11 @@ pub struct MeterRow {
 impl FightRecord {
     /// Returns `None` unless the fight is over.
     pub(crate) fn of(view: View) -> Option<Self> {
-        let fight = view.fight().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost))?;
+        let fight =
+            view.fight().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost | Standing::Drawn))?;
         Some(Self {
             won: fight.standing == Standing::Won,
+            drawn: fight.standing == Standing::Drawn,
             seconds: seconds_between(view, fight.started.unwrap_or(fight.since), fight.since),
             meter: view.seats().map(|seat| MeterRow::of(view, seat)).collect(),
         })
@@ -109,8 +112,16 @@ impl FightRecord {
 
 impl fmt::Display for FightRecord {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (outcome, deaths) =
-            (if self.won { "Won" } else { "Lost" }, self.meter.iter().map(|row| row.deaths).sum::<u32>());
+        let (outcome, deaths) = (
+            if self.won {
+                "Won"
+            } else if self.drawn {
+                "Drawn"
+            } else {
+                "Lost"
+            },
+            self.meter.iter().map(|row| row.deaths).sum::<u32>(),
+        );
         writeln!(f, "{outcome} in {}, with {deaths} death{}", clock(self.seconds), if deaths == 1 { "" } else { "s" })?;
         self.write_meter(f, "Damage", |row| row.damage)?;
         self.write_meter(f, "Healing", |row| row.healing)

@@ -72,8 +72,8 @@ impl<'s, 'a> Steering<'s, 'a> {
     }
 
     /// A walk that brings a target into an ability's range.
-    pub fn approach(&self, target: Entity, info: &AbilityInfo) -> Option<Intent> {
-        let reach = from_micros(info.range.filter(|_| self.is_free())?.saturating_add(target.radius()));
+    pub fn approach(&self, target: Entity, range: Option<Micros>) -> Option<Intent> {
+        let reach = from_micros(range.filter(|_| self.is_free())?.saturating_add(target.radius()));
         Some(self.walk(self.hazards.approach(self.here, flat(target.position()), reach * APPROACH)?))
     }
 

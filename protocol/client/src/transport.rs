@@ -6,7 +6,6 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
-use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
 use ledger_wire::{ClientMessage, Close, Splitter};
 use quinn::Connection;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -45,7 +44,7 @@ impl Transport {
     pub(crate) fn queue(&mut self, message: &ClientMessage) -> Result<(), Error> {
         let start = self.unsent.len();
         message.encode(&mut self.unsent);
-        if self.unsent.len() - start > MAX_CLIENT_MESSAGE_BYTES {
+        if self.unsent.len() - start > message.max_bytes() {
             self.unsent.truncate(start);
             return Err(Error::TooLarge);
         }

@@ -1,9 +1,10 @@
 //! What a token says.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::character::Character;
 
 /// No time in a token may be later. In seconds this is past the year 5000, and in milliseconds it is in 1973.
 pub(crate) const MAX_SECONDS: u64 = 100_000_000_000;
@@ -32,7 +33,7 @@ pub struct Claims {
     /// The role that the player must take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
-    /// The player's side in an open arena.
+    /// The player's side in an open arena or a match.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub side: Option<u32>,
     /// Whether the player may only watch.
@@ -64,32 +65,6 @@ impl Claims {
             spectator: false,
             character: None,
         }
-    }
-}
-
-/// What a player brings, such as gear and talents, by the catalog's names.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// A misspelt field would otherwise send a player into a fight without its gear.
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Character {
-    /// The archetype that the character is built on.
-    pub archetype: String,
-    /// The base values of stats, which replace the archetype's.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub bases: BTreeMap<String, f64>,
-    /// Effects that it holds as it does an archetype's `has` effects.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub effects: Vec<String>,
-    /// Abilities beyond the archetype's.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub grants: Vec<String>,
-}
-
-impl Character {
-    /// Makes a character that adds nothing to its archetype.
-    pub fn new(archetype: impl Into<String>) -> Self {
-        Self { archetype: archetype.into(), bases: BTreeMap::new(), effects: Vec::new(), grants: Vec::new() }
     }
 }
 

@@ -13,13 +13,15 @@
 
 #![warn(missing_docs, unreachable_pub)]
 
+mod character;
 mod claims;
 mod keys;
 mod payload;
 mod rejection;
 mod verifier;
 
-pub use claims::{Character, Claims};
+pub use character::{Character, Instance};
+pub use claims::Claims;
 pub use keys::{KeyError, PublicKey, SigningKey};
 pub use rejection::Rejection;
 pub use verifier::{LEEWAY, Verified, Verifier};

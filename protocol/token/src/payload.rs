@@ -3,14 +3,20 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::claims::{Character, Claims, MAX_SECONDS};
+use crate::character::{Character, Instance};
+use crate::claims::{Claims, MAX_SECONDS};
 use crate::rejection::Rejection;
 
 const TEXT: &str = "a string";
 const NAMES: &str = "a list of strings";
 const SECONDS: &str = "a number of seconds since 1970, and not of milliseconds";
 const ROLE: &str = "one role's name; if the issuer uses it for something else, add `seat_role`";
-const CHARACTER: &str = "an object with no fields but `archetype`, `bases`, `effects` and `grants`";
+const NUMBERS: &str = "an object of numbers";
+const CHARACTER: &str = "an object with no fields but `archetype`, `revision`, `bases`, `effects`, `grants`, `pools`, \
+    `cooldowns` and `instances`";
+const INSTANCES: &str = "a list of objects, each with an `effect` and no other fields but `stacks`, `seconds`, `innate` \
+    and `keeps`";
+const MAX_REVISION_BYTES: usize = 256;
 
 /// Returns the claims, and the `nbf` time in seconds.
 pub(crate) fn read(mut payload: Value) -> Result<(Claims, Option<u64>), Rejection> {
@@ -43,15 +49,35 @@ fn character(value: Value) -> Result<Option<Character>, Rejection> {
     };
     let mut fields = Fields { map, wrong };
     let archetype = fields.optional("character.archetype", TEXT, typed)?;
-    let bases = fields.optional("character.bases", "an object of numbers", typed)?.unwrap_or_default();
+    let bases = fields.optional("character.bases", NUMBERS, typed)?.unwrap_or_default();
     let effects = fields.optional("character.effects", NAMES, typed)?.unwrap_or_default();
     let grants = fields.optional("character.grants", NAMES, typed)?.unwrap_or_default();
+    let revision = fields.optional("character.revision", "at most 256 bytes of JSON", short)?;
+    let pools = fields.optional("character.pools", NUMBERS, typed)?.unwrap_or_default();
+    let cooldowns = fields.optional("character.cooldowns", "an object of lists of seconds", typed)?.unwrap_or_default();
+    let instances = fields.optional::<Vec<Value>>("character.instances", INSTANCES, typed)?.unwrap_or_default();
+    let instances = instances.into_iter().map(instance).collect::<Result<_, _>>()?;
     // A misspelt field would otherwise send a player into a fight without its gear.
     if !fields.map.is_empty() {
         return Err(wrong("character", CHARACTER));
     }
     let archetype = archetype.ok_or(wrong("character.archetype", "an archetype's name"))?;
-    Ok(Some(Character { archetype, bases, effects, grants }))
+    Ok(Some(Character { archetype, revision, bases, effects, grants, pools, cooldowns, instances }))
+}
+
+fn instance(value: Value) -> Result<Instance, Rejection> {
+    let wrong = |name, form| Rejection::BadCharacter { name, form };
+    let malformed = wrong("character.instances", INSTANCES);
+    let Value::Object(map) = value else { return Err(malformed) };
+    let mut fields = Fields { map, wrong };
+    let instance = Instance {
+        effect: fields.optional("character.instances.effect", TEXT, typed)?.ok_or(malformed)?,
+        stacks: fields.optional("character.instances.stacks", "a whole number", whole)?,
+        seconds: fields.optional("character.instances.seconds", "a number", typed)?,
+        innate: fields.optional("character.instances.innate", "true or false", typed)?.unwrap_or(false),
+        keeps: fields.optional("character.instances.keeps", "an object", typed)?.unwrap_or_default(),
+    };
+    if fields.map.is_empty() { Ok(instance) } else { Err(malformed) }
 }
 
 /// The fields of an object that have yet to be read.
@@ -79,6 +105,8 @@ fn remove_nulls(value: &mut Value) {
     if let Value::Object(map) = value {
         map.retain(|_, value| !value.is_null());
         map.values_mut().for_each(remove_nulls);
+    } else if let Value::Array(items) = value {
+        items.iter_mut().for_each(remove_nulls);
     }
 }
 
@@ -94,6 +122,10 @@ fn is_empty(value: &Value) -> bool {
 
 fn typed<T: DeserializeOwned>(value: Value) -> Option<T> {
     serde_json::from_value(value).ok()
+}
+
+fn short(value: Value) -> Option<Value> {
+    (value.to_string().len() <= MAX_REVISION_BYTES).then_some(value)
 }
 
 fn one_or_many(value: Value) -> Option<Vec<String>> {

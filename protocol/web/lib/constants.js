@@ -37,6 +37,7 @@ export const Kind = Object.freeze({
   Prompt: 17,
   Motion: 18,
   Row: 19,
+  Figure: 20,
 });
 
 export const EventKind = Object.freeze({
@@ -141,6 +142,7 @@ export const Standing = Object.freeze({
   Running: 1,
   Won: 2,
   Lost: 3,
+  Drawn: 4,
 });
 
 export const Targeting = Object.freeze({
@@ -159,6 +161,16 @@ export const SeenBy = Object.freeze({
   All: 3,
 });
 
+export const Figure = Object.freeze({
+  Rank: 0,
+  Cost: 1,
+  Windup: 2,
+  Channel: 3,
+  Cooldown: 4,
+  Range: 5,
+  Charges: 6,
+});
+
 export const ExtraList = Object.freeze({
   Summary: 0,
   Effect: 1,
@@ -166,12 +178,25 @@ export const ExtraList = Object.freeze({
   Archetype: 3,
 });
 
-export const SummaryExtra = Object.freeze({});
+export const SummaryExtra = Object.freeze({
+  sides: 1,
+});
 
 export const EffectExtra = Object.freeze({
   persists: 1,
+  displayName: 2,
+  text: 3,
+  icon: 4,
 });
 
-export const AbilityExtra = Object.freeze({});
+export const AbilityExtra = Object.freeze({
+  displayName: 1,
+  text: 2,
+  icon: 3,
+});
 
-export const ArchetypeExtra = Object.freeze({});
+export const ArchetypeExtra = Object.freeze({
+  displayName: 1,
+  text: 2,
+  icon: 3,
+});

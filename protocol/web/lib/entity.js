@@ -2,6 +2,7 @@
 
 import { Kind } from "./constants.js";
 import { dueTick, lessOne, MILLION } from "./fields.js";
+import { withFigures } from "./figures.js";
 import { poseAt } from "./motion.js";
 import { obstacle } from "./readiness.js";
 import { readCast, readPlans, spots } from "./timeline.js";
@@ -190,6 +191,17 @@ export class Entity {
     return this.#list(Kind.Grant).toSorted((a, b) => a.values[0] - b.values[0]).map((fact) => fact.item);
   }
 
+  /**
+   * The summary's entry for an ability, with the rank and the figures that it has for this entity now. Only its owner is
+   * told of those, so others get the summary's.
+   * @param {number} ability
+   */
+  ability(ability) {
+    const info = this.#view.summary.abilities[ability];
+    const figures = this.#list(Kind.Figure).filter((fact) => fact.item === ability);
+    return info ? withFigures(info, this.#values(Kind.Grant, ability) !== undefined, figures) : null;
+  }
+
   get cast() {
     const values = this.#values(Kind.Cast);
     return values ? readCast(values, this.#view.tick, this.#replica.pushes.get(this.id) ?? 0) : null;
@@ -200,8 +212,8 @@ export class Entity {
    * @returns {Cooldown}
    */
   cooldown(ability) {
-    const { tick, summary } = this.#view;
-    const info = summary.abilities[ability];
+    const { tick } = this.#view;
+    const info = this.ability(ability);
     const spent = (/** @type {number} */ item) =>
       this.#list(Kind.Cooldown).filter((fact) => fact.item === item && dueTick(fact.values[1]) > tick);
     const own = spent(ability * 2);

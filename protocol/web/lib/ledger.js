@@ -23,6 +23,7 @@ export { Recording } from "./recording.js";
 /** @typedef {import("./summary.js").AbilityInfo} AbilityInfo */
 /** @typedef {import("./summary.js").EffectInfo} EffectInfo */
 /** @typedef {import("./summary.js").ArchetypeInfo} ArchetypeInfo */
+/** @typedef {import("./figures.js").OwnAbility} OwnAbility */
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./view.js").Fight} Fight */
 /** @typedef {import("./view.js").Seat} Seat */

@@ -2,7 +2,6 @@
 
 import { Kind } from "./constants.js";
 import { poseAt } from "./motion.js";
-import { isOver } from "./readiness.js";
 import { View } from "./view.js";
 
 /** @import { Pose } from "./motion.js" */
@@ -33,7 +32,7 @@ export function predict(replica, tick, walks) {
   const motion = replica.facts.values(Kind.Motion, me.id);
   const speed = me.stat(summary.movement);
   const known = { entity: me.id, leap: Math.max(1, speed ?? 0) };
-  if (walks.length === 0 || speed === null || me.dead || isOver(view)) return { ...poseAt(motion, tick), ...known };
+  if (walks.length === 0 || speed === null || me.dead || view.fight?.over) return { ...poseAt(motion, tick), ...known };
   const held = me.effects.some(({ effect }) => summary.effects[effect]?.roots || summary.effects[effect]?.stunsExcept);
   const stride = held ? 0 : Math.max(0, speed) / summary.rate;
   let pose = poseAt(motion, Math.min(walks[0].tick, tick));

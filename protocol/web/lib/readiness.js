@@ -10,9 +10,6 @@ import { refusal } from "./codes.js";
 
 const [HAND, DISCARDS] = [0, 2];
 
-/** @param {View} view */
-export const isOver = (view) => ["Won", "Lost"].includes(view.fight?.standing ?? "");
-
 /**
  * @param {View} view
  * @param {Entity} actor
@@ -21,8 +18,8 @@ export const isOver = (view) => ["Won", "Lost"].includes(view.fight?.standing ??
  * @returns {Refusal | null}
  */
 export function obstacle(view, actor, ability, aim) {
-  const info = view.summary.abilities[ability];
-  if (isOver(view)) return refusal("Over");
+  const info = actor.ability(ability);
+  if (view.fight?.over) return refusal("Over");
   if (actor.dead) return refusal("Dead");
   if (!info) return refusal("NotGranted");
   if (!actor.grants.includes(ability)) {

@@ -32,7 +32,7 @@ import { MILLION } from "./fields.js";
  */
 
 const VERSION = 1;
-const MAX_MESSAGE_BYTES = 16 << 10;
+const [MAX_HELLO_KIB, MAX_COMMAND_KIB] = [128, 16];
 const INTENTS = ["Act", "Cancel", "Release", "Plan", "Unplan", "Answer", "WalkTo", "WalkToward", "Halt"];
 
 export const RESYNC = new Writer().uint(2).framed();
@@ -46,7 +46,7 @@ export function encodeHello(hello) {
   out.text(hello.player ?? "").bool(hello.watch ?? false);
   out.optional(hello.seat, uint).optional(hello.role, text).optional(hello.archetype, text).optional(hello.side, uint);
   out.optional(hello.token, text).optional(hello.resume, ({ seat, ticket }) => out.uint(seat).text(ticket));
-  return bounded(out.bool(hello.standIn ?? false));
+  return bounded(out.bool(hello.standIn ?? false), MAX_HELLO_KIB);
 }
 
 /**
@@ -74,12 +74,15 @@ export function encodeCommand(number, intent) {
   if (intent.type === "Answer") out.optional(intent.question, (id) => out.uint(id)).int(intent.value);
   if (intent.type === "WalkTo") point(intent.point);
   if (intent.type === "WalkToward") [intent.direction[0], intent.direction[1]].forEach(millionths);
-  return bounded(out);
+  return bounded(out, MAX_COMMAND_KIB);
 }
 
-/** @param {Writer} out */
-function bounded(out) {
+/**
+ * @param {Writer} out
+ * @param {number} kib
+ */
+function bounded(out, kib) {
   const bytes = out.framed();
-  if (bytes.length > MAX_MESSAGE_BYTES) throw new RangeError("a client's message is at most 16 KiB");
+  if (bytes.length > kib << 10) throw new RangeError(`this message may be at most ${kib} KiB`);
   return bytes;
 }

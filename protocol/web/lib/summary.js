@@ -29,12 +29,18 @@ import { MILLION } from "./fields.js";
  * @property {EffectInfo[]} effects
  * @property {AbilityInfo[]} abilities
  * @property {ArchetypeInfo[]} archetypes
+ * @property {string[]} sides The sides of a match. Empty unless the encounter is one.
  */
 
 /** @typedef {{name: string, seenBy: string}} Guarded Seen by "None", "Owner", "Allies" or "All". */
 
+/** @typedef {{displayName: string, text: string, icon: string}} Presentation Each is "" if the catalog gives none. */
+/** @typedef {EffectRules & Presentation} EffectInfo */
+/** @typedef {AbilityRules & Presentation} AbilityInfo `Entity.ability` has its figures as they are for one entity. */
+/** @typedef {ArchetypeRules & Presentation} ArchetypeInfo */
+
 /**
- * @typedef {object} EffectInfo
+ * @typedef {object} EffectRules
  * @property {string} name
  * @property {string} seenBy
  * @property {number[]} tags
@@ -46,7 +52,7 @@ import { MILLION } from "./fields.js";
  */
 
 /**
- * @typedef {object} AbilityInfo
+ * @typedef {object} AbilityRules
  * @property {string} name
  * @property {number[]} tags
  * @property {string} targeting "Own", "Enemy", "Ally", "Any", "DeadAlly" or "Point".
@@ -84,7 +90,7 @@ import { MILLION } from "./fields.js";
  * @property {number[]} removesTagged
  */
 
-/** @typedef {{name: string, parent: number | null, radius: number, grants: number[], playable: boolean}} ArchetypeInfo */
+/** @typedef {{name: string, parent: number | null, radius: number, grants: number[], playable: boolean}} ArchetypeRules */
 
 /**
  * How to read each field of the Extras record. The types make `deno check` name one that is missing.
@@ -92,16 +98,17 @@ import { MILLION } from "./fields.js";
  * @typedef {Record<keyof Numbers, (reader: Reader) => unknown>} ExtraReaders
  */
 
+const readText = (/** @type {Reader} */ reader) => reader.text();
+const PRESENTATION = Object.freeze({ displayName: readText, text: readText, icon: readText });
+
 /** @satisfies {ExtraReaders<typeof SummaryExtra>} */
-const SUMMARY_EXTRAS = Object.freeze({});
+const SUMMARY_EXTRAS = Object.freeze({ sides: (/** @type {Reader} */ reader) => reader.list(() => reader.text()) });
 /** @satisfies {ExtraReaders<typeof EffectExtra>} */
-const EFFECT_EXTRAS = Object.freeze({
-  persists: (/** @type {Reader} */ reader) => reader.bool(),
-});
+const EFFECT_EXTRAS = Object.freeze({ persists: (/** @type {Reader} */ reader) => reader.bool(), ...PRESENTATION });
 /** @satisfies {ExtraReaders<typeof AbilityExtra>} */
-const ABILITY_EXTRAS = Object.freeze({});
+const ABILITY_EXTRAS = PRESENTATION;
 /** @satisfies {ExtraReaders<typeof ArchetypeExtra>} */
-const ARCHETYPE_EXTRAS = Object.freeze({});
+const ARCHETYPE_EXTRAS = PRESENTATION;
 
 /**
  * Gives each extra the value that it has when it is not sent. Zero bytes decode to that: false, 0, null or empty.

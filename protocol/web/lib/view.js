@@ -15,16 +15,19 @@ import { aimAt, lessOne, MILLION, pointAt } from "./fields.js";
 /**
  * @typedef {object} Fight
  * @property {number} attempt From 1.
- * @property {string} standing "Waiting", "Running", "Won" or "Lost".
+ * @property {string} standing "Waiting", "Running", "Won", "Lost" or "Drawn".
  * @property {number} since The tick on which it came to stand so.
  * @property {number | null} started
+ * @property {number | null} winner The side that has won a match, as a position in `summary.sides`.
+ * @property {number | null} lootingUntil It has been won, and players may still walk and act until this tick.
+ * @property {boolean} over Its result is fixed, so nobody can act until the next attempt.
  */
 /**
  * @typedef {object} Seat
  * @property {number} id
  * @property {number | null} role
  * @property {number} archetype
- * @property {number} side In an open arena.
+ * @property {number} side In an open arena. In a match, a position in `summary.sides`.
  * @property {number | null} entity
  * @property {Player | null} player Null if a brain has the seat, or nobody.
  * @property {{damage: number, healing: number, taken: number, deaths: number}} meter Brought up to date each second.
@@ -87,7 +90,10 @@ export class View {
    */
   get fight() {
     const f = this.#replica.facts.values(Kind.Room, 0);
-    return f?.[1] ? { attempt: f[1], standing: standingName(f[2]), since: f[3], started: lessOne(f[4]) } : null;
+    if (!f?.[1]) return null;
+    const [standing, started, winner, lootingUntil] = [standingName(f[2]), lessOne(f[4]), lessOne(f[5]), f[6] || null];
+    const over = ["Won", "Lost", "Drawn"].includes(standing) && lootingUntil === null;
+    return { attempt: f[1], standing, since: f[3], started, winner, lootingUntil, over };
   }
 
   /**

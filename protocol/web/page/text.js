@@ -11,14 +11,18 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {number} many @param {string} noun */
 export const count = (many, noun) => `${many} ${noun}${many === 1 ? "" : "s"}`;
 
-/** The name at a place in one of the summary's lists. @param {{ name: string }[]} list @param {number | null} id */
-export const nameIn = (list, id) => spaced(list[id ?? -1]?.name);
+/**
+ * The name to show for a place in one of the summary's lists.
+ * @param {{ name: string, displayName?: string }[]} list
+ * @param {number | null} id
+ */
+export const nameIn = (list, id) => list[id ?? -1]?.displayName || spaced(list[id ?? -1]?.name);
 
 /** Shows ticks in a game whose players count in them, and otherwise seconds. @param {Summary} summary @param {number} ticks */
 export const span = (summary, ticks) => summary.plans ? `${Math.ceil(ticks - 1e-6)}t` : duration(ticks / summary.rate);
 
 /** @type {Record<string, string>} */
-const STANDINGS = { Waiting: "○ Waiting", Running: "▸ Fighting", Won: "✓ Won", Lost: "✕ Lost" };
+const STANDINGS = { Waiting: "○ Waiting", Running: "▸ Fighting", Won: "✓ Won", Lost: "✕ Lost", Drawn: "= Drawn" };
 
 /** @param {string} standing */
 export const standingLabel = (standing) => STANDINGS[standing] ?? standing;

@@ -50,7 +50,7 @@ clientTest("what cannot be sent throws, and takes no number", async ({ client, l
   for (const bad of [() => client.walkTo(NaN, 0), () => client.act(-1), () => client.answer(0.5)]) {
     throws(bad, RangeError);
   }
-  throws(() => new Client({ room: "x".repeat(20_000) }), RangeError);
+  throws(() => new Client({ room: "x".repeat(140_000) }), RangeError);
   client.halt();
   deepStrictEqual(link.written.slice(1), [encodeCommand(1, { type: "Halt" })]);
 });

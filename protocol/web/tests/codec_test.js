@@ -211,7 +211,15 @@ Deno.test("the view reads the vectors' room", () => {
   replica.apply(bytesOf(golden.server_messages[0].hex));
   const view = new View(replica, 4000.5);
   const { me } = view;
-  deepStrictEqual(view.fight, { attempt: 2, standing: "Running", since: 3000, started: 3000 });
+  deepStrictEqual(view.fight, {
+    attempt: 2,
+    standing: "Running",
+    since: 3000,
+    started: 3000,
+    winner: null,
+    lootingUntil: null,
+    over: false,
+  });
   deepStrictEqual([view.entities, view.focus, view.seats], [[me], [me], [view.mySeat]]);
   deepStrictEqual([me.name, me.grants, me.rows(0)], ["Zoë of the Café", [0], [{ entity: 300, value: 0.25 }]]);
   deepStrictEqual(me.seat.meter, { damage: 12345, healing: 0, taken: 0, deaths: 1 });

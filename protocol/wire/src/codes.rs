@@ -160,6 +160,21 @@ codes! {
         Running = 1 "running",
         Won = 2 "won",
         Lost = 3 "lost",
+        Drawn = 4 "drawn",
+    }
+}
+
+codes! {
+    /// A number of an ability that may differ from one entity to the next.
+    #[doc(hidden)]
+    Figure {
+        Rank = 0 "its rank",
+        Cost = 1 "its cost on one pool",
+        Windup = 2 "its wind-up",
+        Channel = 3 "its channel",
+        Cooldown = 4 "its cooldown",
+        Range = 5 "its range",
+        Charges = 6 "its charges",
     }
 }
 

@@ -51,6 +51,7 @@ numbered! {
         Prompt = 17,
         Motion = 18,
         Row = 19,
+        Figure = 20,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Frames messages on a byte stream. Each is a varint length followed by that many bytes.
 
 use crate::WireError;
-use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES};
+use crate::limits::{MAX_HELLO_BYTES, MAX_SERVER_MESSAGE_BYTES};
 use crate::number::{Reader, put_varint};
 
 const MAX_PREFIX_BYTES: usize = 4;
@@ -26,7 +26,7 @@ impl Splitter {
     /// Makes a splitter for what a client sends.
     #[doc(hidden)]
     pub fn for_client_messages() -> Self {
-        Self::with_limit(MAX_CLIENT_MESSAGE_BYTES)
+        Self::with_limit(MAX_HELLO_BYTES)
     }
 
     /// Makes a splitter for what a server sends.
@@ -38,6 +38,13 @@ impl Splitter {
     #[doc(hidden)]
     pub fn with_limit(limit: usize) -> Self {
         Self { buffer: Vec::new(), taken: 0, limit }
+    }
+
+    /// Lowers the limit for the messages to come, and frees the memory of those that were taken.
+    #[doc(hidden)]
+    pub fn lower_limit(&mut self, limit: usize) {
+        self.buffer = self.buffer[std::mem::take(&mut self.taken)..].to_vec();
+        self.limit = self.limit.min(limit);
     }
 
     /// Adds bytes that were read from the stream.

@@ -1,6 +1,8 @@
 //! The bounds on what crosses the wire.
 
-/// The longest message that a client may send, which is a hello with a token in it.
+/// The longest hello, whose token may hold a character.
+pub const MAX_HELLO_BYTES: usize = 128 << 10;
+/// The longest message that a client may send after its hello.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 16 << 10;
 /// The longest message that a server may send, which is a snapshot.
 pub const MAX_SERVER_MESSAGE_BYTES: usize = 64 << 20;

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_NAME_BYTES};
+use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_HELLO_BYTES, MAX_NAME_BYTES};
 use crate::{AbilityId, EntityId, Micros, PROTOCOL_VERSION, Point, QuestionId, SeatId, WireError, codec, framing};
 
-/// A byte on the wire can decode to eight.
-const DECODED_LIMIT: usize = 8 * MAX_CLIENT_MESSAGE_BYTES;
+/// A byte of a command can decode to eight, and a hello is mostly text.
+const DECODED_LIMIT: usize = 8 * MAX_CLIENT_MESSAGE_BYTES + MAX_HELLO_BYTES;
 
 /// A message from a client to a server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,11 @@ pub enum ClientMessage {
 }
 
 impl ClientMessage {
+    /// Returns how many bytes a message of this kind may have.
+    pub fn max_bytes(&self) -> usize {
+        if let Self::Hello(_) = self { MAX_HELLO_BYTES } else { MAX_CLIENT_MESSAGE_BYTES }
+    }
+
     /// Appends the message with its length prefix.
     pub fn encode(&self, out: &mut Vec<u8>) {
         let start = out.len();
@@ -113,7 +118,8 @@ pub struct Wishes {
     pub role: Option<String>,
     /// The name of an archetype.
     pub archetype: Option<String>,
-    /// A side in an open arena. Players who name the same side are allies.
+    /// In an open arena, players who name the same side are allies. In a match, it is a position in
+    /// [`crate::Summary::sides`].
     pub side: Option<u32>,
 }
 

@@ -106,7 +106,10 @@ structures! {
         abilities: Vec<AbilityInfo>,
         /// The archetypes.
         archetypes: Vec<ArchetypeInfo>,
-    } + extras {}
+    } + extras {
+        /// The names of a match's sides. It is empty unless the encounter is a match.
+        1 => sides: Vec<String>,
+    }
 
     /// A stat, a pool, a table or a pile.
     Guarded {
@@ -143,9 +146,16 @@ structures! {
     } + extras {
         /// Whether it outlives its holder's death.
         1 => persists: bool,
+        /// The name to show, or "" if the catalog gives none.
+        2 => display_name: String,
+        /// Its description, or "".
+        3 => text: String,
+        /// The key of its icon, or "".
+        4 => icon: String,
     }
 
     /// What clients know of an ability. A figure that the rules work out for each use is `None`.
+    /// [`Entity::figures`] has the figures as they are for one entity.
     AbilityInfo {
         /// Its name.
         name: String,
@@ -189,7 +199,14 @@ structures! {
         flies: bool,
         /// What its rules may do.
         hints: Hints,
-    } + extras {}
+    } + extras {
+        /// The name to show, or "" if the catalog gives none.
+        1 => display_name: String,
+        /// Its description, or "".
+        2 => text: String,
+        /// The key of its icon, or "".
+        3 => icon: String,
+    }
 
     /// A whole number, or a card from a pile.
     Choice {
@@ -246,7 +263,22 @@ structures! {
         grants: Vec<AbilityId>,
         /// Whether it has abilities or cards.
         playable: bool,
-    } + extras {}
+    } + extras {
+        /// The name to show, or "" if the catalog gives none.
+        1 => display_name: String,
+        /// Its description, or "".
+        2 => text: String,
+        /// The key of its icon, or "".
+        3 => icon: String,
+    }
+}
+
+impl AbilityInfo {
+    /// Returns the sum of its costs on a pool, or `None` if the rules work one of them out.
+    pub fn cost(&self, pool: PoolId) -> Option<Micros> {
+        let mut costs = self.costs.iter().filter(|cost| cost.pool == pool);
+        costs.try_fold(0, |sum: Micros, cost| Some(sum.saturating_add(cost.amount?.max(0))))
+    }
 }
 
 macro_rules! lookups {

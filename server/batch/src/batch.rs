@@ -8,9 +8,8 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::EncounterId;
-use ledger_lang::reason::Standing;
 use ledger_sim::limits::{LAST_TICK, STACK_BYTES};
-use ledger_sim::{Input, Setup, Sim, Tick};
+use ledger_sim::{Fight, Input, Setup, Sim, Tick};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::plan::{MAX_RUNS, Plan, PlanError};
@@ -86,8 +85,10 @@ impl Batch {
         loop {
             observe(&sim);
             sim.clear_output();
-            let is_running = sim.fight().is_some_and(|fight| fight.standing == Standing::Running);
-            if !is_running || sim.now() >= self.limit || sim.idle_steps().is_none() {
+            // The limit does not cut the looting short, since the fight is decided by then.
+            let goes_on =
+                |fight: &Fight| fight.is_in_progress() && (fight.standing.is_decided() || sim.now() < self.limit);
+            if !sim.fight().is_some_and(goes_on) || sim.idle_steps().is_none() {
                 return sim;
             }
             sim.advance(1);

@@ -23,3 +23,8 @@ pub fn number(value: f64) -> String {
     let decimals = [10.0, 100.0].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$}")
 }
+
+pub fn interval(shares: [f64; 2]) -> String {
+    let [low, high] = shares.map(percent);
+    format!("95% interval {low} to {high}")
+}

@@ -73,7 +73,7 @@ impl Plan {
         setup.without.sort_unstable();
         setup.without.dedup();
         for seats in encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role)) {
-            let archetype = &catalog.archetypes[seats.spec.value.archetype];
+            let archetype = &catalog.archetypes[seats.archetype];
             if archetype.thinks.is_empty() {
                 return Err(PlanError::NoBrain {
                     place: catalog.sources.locate(seats.spec.span).to_string(),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use ledger_lang::catalog::{ArchetypeId, EffectId};
-use ledger_lang::reason::Standing;
 use ledger_sim::{ActorId, Cause, Event, Hit, MILLION, SeatId, Serial, Sim, Tick};
 
 use crate::counts::Counter;
@@ -37,7 +36,7 @@ impl<'t> Recorder<'t> {
         self.counter.observe(sim);
         self.tally.dropped_events += sim.output().dropped_events;
         for (tick, event) in &sim.output().events {
-            if !self.is_over || matches!(event, Event::Fault(_)) {
+            if !self.is_over || matches!(event, Event::Fault(_) | Event::Awarded { .. }) {
                 self.record(sim, *tick, event);
             }
         }
@@ -57,8 +56,14 @@ impl<'t> Recorder<'t> {
         }
         self.tally.totals += self.counter.totals();
         let (focus_health, living_seats) = (focus_health(sim), living_seats(sim));
-        let result =
-            RunResult { standing: fight.standing, ticks, state_hash: sim.state_hash(), focus_health, living_seats };
+        let result = RunResult {
+            standing: fight.standing,
+            winner: fight.winner,
+            ticks,
+            state_hash: sim.state_hash(),
+            focus_health,
+            living_seats,
+        };
         self.tally.run_results.insert(run, result);
     }
 
@@ -83,7 +88,12 @@ impl<'t> Recorder<'t> {
                 add(&mut self.tally.deaths, key, 1);
             }
             Event::Fault(fault) => add(&mut self.tally.faults, (fault.span, fault.kind.to_string()), 1),
-            Event::Standing(standing) => self.is_over = matches!(standing, Standing::Won | Standing::Lost),
+            Event::Standing(standing) => self.is_over = standing.is_decided(),
+            Event::Awarded { award, actor, amount } => {
+                if let Some(seat) = self.seat(sim, actor).filter(|seat| seat.actor == Some(actor)) {
+                    add(&mut self.tally.awards, (award, seat.archetype), amount.into());
+                }
+            }
             _ => {}
         }
     }

@@ -14,10 +14,13 @@ pub struct Report {
     pub runs: u32,
     pub wins: u32,
     pub losses: u32,
+    pub draws: u32,
     pub undecided: u32,
     pub win_rate: f64,
     /// Wilson's score interval, at 95% confidence.
     pub win_rate_interval: [f64; 2],
+    /// It is empty unless the encounter is a match.
+    pub sides: Vec<Side>,
     /// The fights' lengths, summed.
     pub ticks: u64,
     /// A hash of every run's last state, in hexadecimal.
@@ -32,11 +35,31 @@ pub struct Report {
     pub other_healing: Vec<HitSource>,
     pub uptimes: Vec<Uptime>,
     pub deaths: Vec<Death>,
+    pub awards: Vec<Award>,
     pub faults: Vec<Fault>,
     /// Events that a tick had no room for, and that the figures therefore miss.
     pub dropped_events: u64,
     pub timeline: Vec<TimelinePoint>,
     pub results: Vec<Run>,
+}
+
+/// How one side of a match did.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Side {
+    pub side: String,
+    pub wins: u32,
+    pub win_rate: f64,
+    pub win_rate_interval: [f64; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Award {
+    pub award: String,
+    pub class: String,
+    /// The mean for one member in one run.
+    pub mean: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -133,11 +156,13 @@ pub struct TimelinePoint {
 }
 
 /// How one run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Run {
     pub run: u32,
     pub outcome: Outcome,
+    /// The side that won a match.
+    pub winner: Option<String>,
     pub seconds: f64,
     pub focus_health: Option<f64>,
     pub living_seats: u64,
@@ -148,5 +173,6 @@ pub struct Run {
 pub enum Outcome {
     Won,
     Lost,
+    Drawn,
     Undecided,
 }

@@ -17,7 +17,7 @@ use crate::tally::{Amounts, Origin, Tally, add};
 const Z: f64 = 1.959_963_984_540_054;
 
 pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally: &Tally) -> Report {
-    let results = results(catalog, tally);
+    let results = results(catalog, encounter, tally);
     let ended = |outcome| results.iter().filter(move |run| run.outcome == outcome);
     let (runs, wins) = (results.len() as u32, ended(Outcome::Won).count() as u32);
     let ticks = tally.run_results.values().map(|result| result.ticks).sum();
@@ -31,9 +31,11 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
         runs,
         wins,
         losses: ended(Outcome::Lost).count() as u32,
+        draws: ended(Outcome::Drawn).count() as u32,
         undecided: ended(Outcome::Undecided).count() as u32,
         win_rate: ratio(wins.into(), runs.into()),
-        win_rate_interval: [wilson_lower_bound(wins, runs), 1.0 - wilson_lower_bound(runs - wins, runs)],
+        win_rate_interval: interval(wins, runs),
+        sides: sides(encounter, tally),
         ticks,
         state_hash: format!("{:016x}", xxh3_64(&hashes)),
         length: Lengths {
@@ -48,6 +50,7 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
         other_healing: meter.sources(&tally.other_healing, 1, landed(&tally.other_healing)),
         uptimes: uptimes(catalog, tally),
         deaths: deaths(catalog, tally),
+        awards: meter.awards(tally, runs),
         faults: faults(catalog, tally),
         dropped_events: tally.dropped_events,
         timeline: timeline(tally),
@@ -57,6 +60,24 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
 
 pub fn ratio(part: f64, whole: f64) -> f64 {
     if whole == 0.0 { 0.0 } else { part / whole }
+}
+
+fn interval(successes: u32, trials: u32) -> [f64; 2] {
+    [wilson_lower_bound(successes, trials), 1.0 - wilson_lower_bound(trials - successes, trials)]
+}
+
+fn sides(encounter: &Encounter, tally: &Tally) -> Vec<Side> {
+    let runs = tally.run_results.len() as u32;
+    let side = |at| {
+        let wins = tally.run_results.values().filter(|result| result.winner == Some(at)).count() as u32;
+        Some(Side {
+            side: encounter.side_name(at)?.to_owned(),
+            wins,
+            win_rate: ratio(wins.into(), runs.into()),
+            win_rate_interval: interval(wins, runs),
+        })
+    };
+    (0..).map_while(side).collect()
 }
 
 /// The low end of Wilson's score interval.
@@ -76,14 +97,16 @@ fn distribution<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<Distribution>
     Some(Distribution { mean, deviation: ratio(squares, (count - 1) as f64).sqrt(), min, median, max })
 }
 
-fn results(catalog: &Catalog, tally: &Tally) -> Vec<Run> {
+fn results(catalog: &Catalog, encounter: &Encounter, tally: &Tally) -> Vec<Run> {
     let runs = tally.run_results.iter().map(|(&run, result)| Run {
         run,
         outcome: match result.standing {
             Standing::Won => Outcome::Won,
             Standing::Lost => Outcome::Lost,
+            Standing::Drawn => Outcome::Drawn,
             Standing::Waiting | Standing::Running => Outcome::Undecided,
         },
+        winner: result.winner.and_then(|side| encounter.side_name(side)).map(str::to_owned),
         seconds: result.ticks as f64 / f64::from(catalog.rate),
         focus_health: result.focus_health.map(|share| share as f64 / 1e6),
         living_seats: result.living_seats,
@@ -95,7 +118,7 @@ fn members(encounter: &Encounter, setup: &Setup) -> BTreeMap<ArchetypeId, u32> {
     let mut members = BTreeMap::new();
     for seats in &encounter.seats {
         if !setup.without.contains(&seats.role) {
-            add(&mut members, seats.spec.value.archetype, seats.count);
+            add(&mut members, seats.archetype, seats.count);
         }
     }
     members
@@ -125,6 +148,15 @@ impl Meter<'_> {
         let mut classes: Vec<_> = classes.collect();
         classes.sort_by(|a, b| b.rates.per_second.total_cmp(&a.rates.per_second));
         classes
+    }
+
+    fn awards(&self, tally: &Tally, runs: u32) -> Vec<Award> {
+        let awards = tally.awards.iter().map(|(&(award, class), &total)| Award {
+            award: self.catalog.awards[award].name.clone(),
+            class: self.catalog.archetypes[class].name.clone(),
+            mean: ratio(total as f64 / 1e6, f64::from(runs) * f64::from(self.members[&class])),
+        });
+        awards.collect()
     }
 
     fn sources(&self, sums: &BTreeMap<Origin, Amounts>, members: u32, whole: i128) -> Vec<HitSource> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use ledger_lang::Span;
-use ledger_lang::catalog::{ArchetypeId, EffectId};
+use ledger_lang::catalog::{ArchetypeId, AwardId, EffectId};
 use ledger_lang::reason::Standing;
 use ledger_sim::{Cause, Hit, Tick};
 
@@ -63,6 +63,7 @@ impl AddAssign for Sample {
 #[derive(Clone, Copy, Debug)]
 pub struct RunResult {
     pub standing: Standing,
+    pub winner: Option<u32>,
     pub ticks: Tick,
     pub state_hash: u64,
     /// This is in millionths of the maximum, or `None` if nothing in focus has health.
@@ -85,6 +86,8 @@ pub struct Tally {
     pub held: BTreeMap<(ArchetypeId, EffectId), u64>,
     /// The key is whether the victim had a seat, its archetype, and what killed it.
     pub deaths: BTreeMap<(bool, Option<ArchetypeId>, Origin), u64>,
+    /// What seated actors were awarded, by the class of their seat, in millionths.
+    pub awards: BTreeMap<(AwardId, ArchetypeId), i128>,
     pub faults: BTreeMap<(Span, String), u64>,
     /// The key is the second of the fight.
     pub timeline: BTreeMap<u64, Sample>,
@@ -102,6 +105,7 @@ impl Tally {
         add_all(&mut self.presence, other.presence);
         add_all(&mut self.held, other.held);
         add_all(&mut self.deaths, other.deaths);
+        add_all(&mut self.awards, other.awards);
         add_all(&mut self.faults, other.faults);
         add_all(&mut self.timeline, other.timeline);
         self.totals += other.totals;

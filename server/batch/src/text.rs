@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use crate::format::{self, clock, number, percent};
+use crate::format::{self, clock, interval, number, percent};
 use crate::report::*;
 use crate::summarize::ratio;
 use crate::tally::add;
@@ -12,7 +12,10 @@ use crate::tally::add;
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "{}: {}\n", self.encounter, self.conditions())?;
-        writeln!(f, "Won      {} ({}); {}", percent(self.win_rate), self.interval(), self.outcomes())?;
+        writeln!(f, "Won      {} ({}); {}", percent(self.win_rate), interval(self.win_rate_interval), self.outcomes())?;
+        for side in &self.sides {
+            writeln!(f, "  by {} {} ({})", side.side, percent(side.win_rate), interval(side.win_rate_interval))?;
+        }
         for (label, distribution) in
             [("Length", self.length.all), ("  wins", self.length.wins), ("  losses", self.length.losses)]
         {
@@ -33,6 +36,7 @@ impl Display for Report {
         self.write_uptimes(f)?;
         self.write_deaths(f, "Deaths in seats, a run", true)?;
         self.write_deaths(f, "Other deaths, a run", false)?;
+        list(f, "Awards, for one member in a run", self.award_lines())?;
         list(f, "Faults", self.problems())
     }
 }
@@ -53,13 +57,17 @@ impl Report {
         format!("{runs} run{} with {seats} seat{}{without}, seed {}", plural(runs), plural(seats), self.seed)
     }
 
-    pub(crate) fn interval(&self) -> String {
-        let [low, high] = self.win_rate_interval.map(percent);
-        format!("95% interval {low} to {high}")
+    pub(crate) fn award_lines(&self) -> Vec<String> {
+        let lines = self.awards.chunk_by(|a, b| a.award == b.award).map(|classes| {
+            let each = Vec::from_iter(classes.iter().map(|it| format!("{} {}", it.class, number(it.mean))));
+            format!("{}: {}", classes[0].award, each.join(", "))
+        });
+        lines.collect()
     }
 
     pub(crate) fn outcomes(&self) -> String {
-        format!("{} won, {} lost, {} undecided", self.wins, self.losses, self.undecided)
+        let drawn = if self.draws > 0 { format!("{} drawn, ", self.draws) } else { String::new() };
+        format!("{} won, {} lost, {drawn}{} undecided", self.wins, self.losses, self.undecided)
     }
 
     pub(crate) fn focus_left_at_a_loss(&self) -> Option<f64> {

@@ -155,8 +155,13 @@ fn overview(summary: &Summary) -> Vec<String> {
     let Summary { encounter, attempt, room, seed, rules_version, seats, .. } = summary;
     let played = seats.iter().filter(|seat| !seat.players.is_empty()).count();
     let deaths: u64 = seats.iter().map(|seat| u64::from(seat.deaths)).sum();
+    let winner = summary.winner.as_ref().map(|side| format!(" by {side}")).unwrap_or_default();
     let mut lines = vec![
-        format!("{encounter}, attempt {attempt}: {} after {}", summary.outcome.name(), clock(summary, summary.ended)),
+        format!(
+            "{encounter}, attempt {attempt}: {}{winner} after {}",
+            summary.outcome.name(),
+            clock(summary, summary.ended)
+        ),
         format!("room {room}, seed {seed}, rules version {rules_version}"),
         format!("seats {}, with players {played}, deaths {deaths}", seats.len()),
     ];

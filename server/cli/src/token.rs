@@ -56,7 +56,7 @@ pub struct Mint {
     /// Any free seat of this role
     #[arg(long, value_name = "NAME")]
     role: Option<String>,
-    /// The side, in an open arena
+    /// The side, in an open arena or a match
     #[arg(long, value_name = "N")]
     side: Option<u32>,
     /// Only watch

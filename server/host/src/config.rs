@@ -114,7 +114,8 @@ pub struct Limits {
     /// The most handshakes with addresses that may be forged. They do not count as connections. Any more must first
     /// answer a QUIC Retry.
     pub unproven_handshakes: u16,
-    /// The longest message from a client. It cannot be raised above the protocol's own limit, which is the default.
+    /// The longest message from a client. The default is the protocol's limit for a hello, and the protocol's
+    /// limits cannot be raised.
     pub message_bytes: usize,
     /// The most commands a second from one client, which may send a second's worth at once.
     pub commands_per_second: u32,
@@ -160,7 +161,7 @@ impl Default for Limits {
             connections: 4_096,
             connections_per_address: None,
             unproven_handshakes: 64,
-            message_bytes: ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES,
+            message_bytes: ledger_wire::limits::MAX_HELLO_BYTES,
             commands_per_second: 120,
             send_rate: 60,
             rooms: 1_024,

@@ -55,7 +55,7 @@ impl Host {
         let credentials = config.credentials();
         let authenticator = Arc::new(Authenticator::new(credentials.read_verifier()?));
         let admin_secret = Arc::new(AdminSecret::new(credentials.read_admin_secret()?));
-        let backend = Backend::load(&config.results)?;
+        let backend = Backend::load(&config.results, &catalog)?;
 
         // Operations have a thread of their own, so that they never delay a step and still answer if rooms are stuck.
         let threads = config.threads.or_else(|| std::thread::available_parallelism().ok());

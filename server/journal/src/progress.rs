@@ -1,6 +1,5 @@
 //! How far a room has come through its fights.
 
-use ledger_lang::reason::Standing;
 use ledger_sim::Sim;
 use serde::{Deserialize, Serialize};
 
@@ -21,15 +20,17 @@ pub enum Phase {
 impl Progress {
     pub fn of(sim: &Sim) -> Self {
         let Some(fight) = sim.fight() else { return Self { attempt: 0, phase: Phase::Before } };
-        let phase = match fight.standing {
-            Standing::Waiting => Phase::Before,
-            Standing::Running => Phase::During,
-            Standing::Won | Standing::Lost => Phase::After,
+        let phase = if fight.is_in_progress() {
+            Phase::During
+        } else if fight.is_over() {
+            Phase::After
+        } else {
+            Phase::Before
         };
         Self { attempt: fight.attempt, phase }
     }
 
-    /// The attempts that were won, lost, or reset in mid-fight, on the way to later progress.
+    /// The attempts that were decided, or reset in mid-fight, on the way to later progress.
     pub fn finished_by(self, later: Self) -> impl Iterator<Item = u64> {
         let left = self.phase == Phase::During && later.attempt != self.attempt;
         let ended = later.phase == Phase::After && later != self;

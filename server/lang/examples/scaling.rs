@@ -10,6 +10,8 @@ const SMALL: usize = 1_000;
 const LARGE: usize = 10_000;
 const MAX_RATIO: f64 = 12.0;
 const RUNS: usize = 21;
+const SHEET_ROWS: usize = 100_000;
+const MAX_SHEET_MS: f64 = 1_000.0;
 
 /// Ten declarations that every class shares.
 const COMMON: &str = "\
@@ -99,6 +101,18 @@ fn time_apart(declarations: usize, label: &str) -> Duration {
     Duration::from_nanos(String::from_utf8_lossy(&run.stdout).trim().parse().expect("nanoseconds"))
 }
 
+/// Times a catalog that picks from, and reads, a sheet with a name and four values in each row.
+fn time_sheet() -> Duration {
+    let rows: String =
+        (0..SHEET_ROWS).map(|row| format!("Item{row},{},{row}.25,{}s,TRUE\n", row % 9, row % 60)).collect();
+    let rules = "sheet Items from \"items.csv\"\nability Roll\n let item = pick Items by weight\n award Gold Items(item).price\n\
+        archetype Roller\n grants Roll\n";
+    time_check(
+        &Memory::new([("game.ledger", rules.into()), ("items.csv", format!("item,weight,price,delay,rare\n{rows}"))]),
+        false,
+    )
+}
+
 fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1e3
@@ -122,5 +136,7 @@ fn main() -> ExitCode {
     if !linear {
         eprintln!("the cost grew more than {MAX_RATIO}x");
     }
-    if linear { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let sheet = median_ms((0..RUNS).map(|_| time_sheet()).collect());
+    println!("sheet: {SHEET_ROWS} rows in {sheet:.1} ms, of {MAX_SHEET_MS} allowed");
+    if linear && sheet < MAX_SHEET_MS { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -8,7 +8,7 @@ use crate::load::{Loader, lines_of, unreadable};
 use crate::problem::{Problem, Res};
 
 use crate::script::Play;
-use crate::syntax::Line;
+use crate::syntax::{Line, join_continued};
 use crate::{Catalog, Diagnostics, Files, Script, Sources, Span};
 
 /// The outcome of compiling.
@@ -91,9 +91,13 @@ pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
     }
 }
 
-fn check(Loader { sources, reports, incomplete, .. }: Loader, catalog_lines: &[Span], play_lines: &[Span]) -> Compiled {
+fn check(
+    Loader { sources, reports, incomplete, sheets, .. }: Loader,
+    catalog_lines: &[Span],
+    play_lines: &[Span],
+) -> Compiled {
     let (catalog_lines, play_lines) = (lex(&sources, catalog_lines), lex(&sources, play_lines));
-    let mut checker = Checker::new(&sources, reports, incomplete);
+    let mut checker = Checker::new(&sources, sheets, reports, incomplete);
     checker.read_catalog(&catalog_lines);
     let plays = checker.read_plays(&play_lines);
     let (catalog, reports, lint_info) = checker.finish();
@@ -101,7 +105,8 @@ fn check(Loader { sources, reports, incomplete, .. }: Loader, catalog_lines: &[S
 }
 
 fn lex<'a>(sources: &'a Sources, lines: &[Span]) -> Vec<Line<'a>> {
-    lines.iter().map(|&span| Line::lex(sources.text(span), span)).filter(|line| !line.is_blank()).collect()
+    let lines = lines.iter().map(|&span| Line::lex(sources.text(span), span));
+    join_continued(lines.filter(|line| !line.is_blank()).collect())
 }
 
 /// `catalog path`, where the path may be in quotes.

@@ -17,6 +17,7 @@ mod pipeline;
 mod problem;
 pub mod reason;
 pub mod script;
+mod sheet;
 mod span;
 mod syntax;
 mod walk;

@@ -1,6 +1,6 @@
 //! Reads a file and those that it includes, and puts their lines in catalog order.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use crate::decode::decode;
@@ -16,6 +16,9 @@ pub(crate) struct Loader<'f> {
     pub reports: Reports,
     /// A file could not be read, so a name that is missing may well be declared there.
     pub incomplete: bool,
+    /// The file of each sheet, by the span of its path.
+    pub sheets: HashMap<Span, u32>,
+    sheet_files: HashMap<String, u32>,
     identities: HashSet<String>,
     paths: HashSet<String>,
     bytes: usize,
@@ -23,8 +26,8 @@ pub(crate) struct Loader<'f> {
 
 impl<'f> Loader<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        let (sources, reports, identities, paths) = Default::default();
-        Self { files, sources, reports, incomplete: false, identities, paths, bytes: 0 }
+        let (sources, reports, sheets, sheet_files, identities, paths) = Default::default();
+        Self { files, sources, reports, incomplete: false, sheets, sheet_files, identities, paths, bytes: 0 }
     }
 
     /// The error says why the file cannot be read.
@@ -54,9 +57,7 @@ impl<'f> Loader<'f> {
         if self.paths.contains(&normalize_path(path)) {
             return Ok(());
         }
-        if self.sources.files.len() >= MAX_FILES {
-            return Err(format!("a catalog may have at most {MAX_FILES} files"));
-        }
+        self.check_file_count()?;
         if depth > MAX_INCLUDE_DEPTH {
             return Err(format!("includes may nest at most {MAX_INCLUDE_DEPTH} deep"));
         }
@@ -64,15 +65,12 @@ impl<'f> Loader<'f> {
         let identity = self.files.identity(path);
         let repeated = self.identities.contains(&identity);
         let text = if repeated { String::new() } else { self.read(path)? };
-        self.bytes += text.len();
-        if self.bytes > MAX_TOTAL_BYTES {
-            return Err(format!("a catalog's files may come to at most {} MiB", MAX_TOTAL_BYTES >> 20));
-        }
+        self.count_bytes(text.len())?;
         self.identities.insert(identity);
         self.paths.insert(normalize_path(path));
         for line in self.add(path, text) {
             order.push(line);
-            if self.sources.text(line).starts_with("include")
+            if ["include", "sheet"].iter().any(|word| self.sources.text(line).starts_with(word))
                 && self.bytes <= MAX_TOTAL_BYTES
                 && !self.reports.is_full()
                 && let Err(problem) = self.include(path, line, depth, order)
@@ -84,9 +82,46 @@ impl<'f> Loader<'f> {
         Ok(())
     }
 
+    fn check_file_count(&self) -> Result<(), String> {
+        if self.sources.files.len() >= MAX_FILES {
+            return Err(format!("a catalog may have at most {MAX_FILES} files"));
+        }
+        Ok(())
+    }
+
+    fn count_bytes(&mut self, bytes: usize) -> Result<(), String> {
+        self.bytes += bytes;
+        if self.bytes > MAX_TOTAL_BYTES {
+            return Err(format!("a catalog's files may come to at most {} MiB", MAX_TOTAL_BYTES >> 20));
+        }
+        Ok(())
+    }
+
+    /// Returns the number of a sheet's file. It is stored once, and counted for each sheet that is made of it.
+    fn sheet(&mut self, path: &str) -> Result<u32, String> {
+        let file = self.sheet_files.get(path).copied().unwrap_or(self.sources.files.len() as u32);
+        if file as usize == self.sources.files.len() {
+            self.check_file_count()?;
+            self.sources.files.push(SourceFile { path: path.into(), text: self.read(path)? });
+            self.sheet_files.insert(path.into(), file);
+        }
+        self.count_bytes(self.sources.files[file as usize].text.len()).map(|()| file)
+    }
+
+    /// Reads the file that an `include` or a `sheet` line names.
     fn include(&mut self, from: &str, line: Span, depth: usize, order: &mut Vec<Span>) -> Result<(), Problem> {
         let line = Line::lex(self.sources.text(line), line);
         let mut c = line.cursor();
+        if c.word() == "sheet" && c.peek(2) == "from" {
+            (0..3).for_each(|_| c.skip());
+            // The checker reports a line that is malformed.
+            let (span, Some(written)) = (c.here(), c.optional_text()) else { return Ok(()) };
+            let path = resolve_path(from, written);
+            let file =
+                self.sheet(&path).map_err(|why| unreadable(span, &path, &why.replace("as UTF-8", "as CSV UTF-8")))?;
+            self.sheets.insert(span, file);
+            return Ok(());
+        }
         if !c.eat("include") {
             return Ok(());
         }

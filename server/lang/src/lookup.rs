@@ -22,5 +22,6 @@ lookups! {
     ability_named: abilities -> AbilityId,
     archetype_named: archetypes -> ArchetypeId,
     encounter_named: encounters -> EncounterId,
+    symbol_named: symbols -> SymbolId,
     role_named: roles -> RoleId,
 }

@@ -8,6 +8,7 @@ use crate::walk::walk;
 /// When a rule runs, in running order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
+    Striking,
     Before(Option<StageId>),
     Leaving,
     Arriving,
@@ -37,6 +38,7 @@ pub fn pipeline(catalog: &Catalog, pool: PoolId) -> String {
             lines.push(format!("  {effect}: {header} ({})", catalog.sources.locate(rule.span)));
             let held = match holders.get(&rule.effect) {
                 Some(ids) => format!("held by {}", names(catalog, ids.iter().copied())),
+                None if catalog.effects[rule.effect].is_of_encounter => "while its fight runs".into(),
                 None => "held by no archetype, only when applied".into(),
             };
             lines.push(format!("    {}; {held}", summary(catalog, *phase, rule, pool)));
@@ -58,6 +60,7 @@ fn phase(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Phase> {
         EventKind::Damage | EventKind::Heal => takes_hits.then_some(Phase::After),
         EventKind::LeftFull | EventKind::LeftEmpty => of_pool.then_some(Phase::Leaving),
         EventKind::Filled | EventKind::Emptied => of_pool.then_some(Phase::Arriving),
+        EventKind::Struck => (takes_hits && rule.before).then_some(Phase::Striking),
         EventKind::Died => takes_hits.then_some(Phase::Death),
         EventKind::Applied
         | EventKind::Removed
@@ -71,6 +74,7 @@ fn phase(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Phase> {
 fn heading(catalog: &Catalog, phase: Phase) -> String {
     match phase {
         Phase::Before(Some(stage)) => format!("before, at {}", catalog.stages[stage].name),
+        Phase::Striking => "before its ability strikes".into(),
         Phase::Before(None) => "before, at no stage".into(),
         Phase::Leaving => "as it leaves a bound".into(),
         Phase::Arriving => "as it reaches a bound".into(),
@@ -95,8 +99,8 @@ fn summary(catalog: &Catalog, phase: Phase, rule: &Rule, pool: PoolId) -> String
         adjustments(&rule.body).into_iter().map(|adjustment| describe(catalog, rule, adjustment, pool)).collect();
     descriptions.retain(|description| seen.insert(description.clone()));
     match phase {
-        Phase::Before(_) if !descriptions.is_empty() => descriptions.join(", "),
-        Phase::Before(_) => "hears it coming".into(),
+        Phase::Striking | Phase::Before(_) if !descriptions.is_empty() => descriptions.join(", "),
+        Phase::Striking | Phase::Before(_) => "hears it coming".into(),
         Phase::Leaving | Phase::Arriving => "hears the bound".into(),
         Phase::Death => "hears the death".into(),
         Phase::After => "hears what landed".into(),
@@ -108,7 +112,9 @@ fn describe(catalog: &Catalog, rule: &Rule, adjustment: &Adjustment, pool: PoolI
     match adjustment {
         Adjustment::Scale(_) => format!("scales {hit}"),
         Adjustment::Add(_) => format!("adds to {hit}"),
-        Adjustment::Tag(tag) => format!("tags {hit} {}", catalog.tags[*tag].name),
+        Adjustment::Set(_) => format!("sets the amount of {hit}"),
+        Adjustment::Tag(Ref::Fixed(tag)) => format!("tags {hit} {}", catalog.tags[*tag].name),
+        Adjustment::Tag(Ref::Computed(_)) => format!("tags {hit}"),
         Adjustment::Cancel => format!("cancels {hit}"),
         Adjustment::Absorb(place) => {
             let into = match place {
@@ -144,7 +150,7 @@ fn names(catalog: &Catalog, ids: impl Iterator<Item = ArchetypeId>) -> String {
 fn missing_stages(catalog: &Catalog, pool: PoolId, rules: &[(Phase, &Rule)], holders: &Holders) -> String {
     let mut layers: BTreeMap<StageId, BTreeSet<ArchetypeId>> = BTreeMap::new();
     for (_, rule) in rules {
-        if let Some(stage) = rule.stage {
+        if let Some(stage) = rule.stage.filter(|_| rule.pattern.kind != EventKind::Struck) {
             layers.entry(stage).or_default().extend(holders.get(&rule.effect).into_iter().flatten());
         }
     }

@@ -52,5 +52,12 @@ words! {
 
 words! {
     /// Where an encounter stands.
-    Standing { Waiting, Running, Won, Lost }
+    Standing { Waiting, Running, Won, Lost, Drawn }
+}
+
+impl Standing {
+    /// Whether the outcome is known.
+    pub fn is_decided(self) -> bool {
+        !matches!(self, Self::Waiting | Self::Running)
+    }
 }

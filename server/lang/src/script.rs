@@ -104,8 +104,8 @@ pub enum Expectation {
     Dropped(Ent, AbilityId, Refusal),
     /// `expect cue Name` and `expect no cue Name`: since the last step that is not an `expect` began.
     Cue(CueId, bool),
-    /// `expect encounter waiting|running|won|lost`
-    Encounter(crate::reason::Standing),
+    /// `expect encounter waiting|running|won|lost|drawn`, and `won by name` with that side's position.
+    Encounter(crate::reason::Standing, Option<u32>),
     /// `expect time held` and `expect time running`
     TimeHeld(bool),
 }

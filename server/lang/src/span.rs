@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A range of bytes on one line of one file of a [`Sources`].
+/// A range of bytes in one file of a [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub file: u32,
-    /// Lines count from 1.
+    /// The line on which it starts, counting from 1.
     pub line: u32,
     pub start: u32,
     pub end: u32,

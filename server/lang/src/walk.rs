@@ -20,7 +20,9 @@ pub(crate) fn walk_with<'c, C: Copy>(
                 walk_with(yes, inner, visit);
                 walk_with(no, inner, visit);
             }
-            Action::For(_, _, body) | Action::Repeat(_, body) | Action::Call(body) => walk_with(body, inner, visit),
+            Action::For(_, _, body) | Action::ForKeys(_, _, body) | Action::Repeat(_, body) | Action::Call(body) => {
+                walk_with(body, inner, visit)
+            }
             Action::Let(..)
             | Action::Return
             | Action::RemoveSelf

@@ -168,6 +168,11 @@ impl<'c, Out: Write> Log<'c, Out> {
             Event::Cue { cue, actor, at } => write_line!(self, tick, "cue", {
                 at: at.map(|at| at.map(from_micros)), cue: catalog.cues[cue].name, target: who.of(actor),
             }),
+            Event::Awarded { award, actor, amount } => write_line!(self, tick, "awarded", {
+                amount: from_micros(amount),
+                award: catalog.awards[award].name,
+                target: who.of(actor),
+            }),
             Event::Standing(standing) => write_line!(self, tick, "standing", { standing: standing.name() }),
             Event::Fault(fault) => write_line!(self, tick, "fault", {
                 message: fault.kind.to_string(), place: catalog.sources.locate(fault.span).to_string(),

@@ -102,7 +102,7 @@ impl Runner<'_> {
     /// Returns an expression as it would be written, if it is a simple one.
     fn label(&self, expr: &Expr) -> Option<String> {
         match expr {
-            Expr::Number(number) | Expr::Duration(number) => self.number_label(number),
+            Expr::Number(number) | Expr::Duration(number) | Expr::Name(number) => self.number_label(number),
             Expr::Entity(entity) => self.entity_label(entity),
             Expr::Truth(condition) => self.condition_label(condition),
             Expr::Point(Point::Of(entity)) => self.call_label("position", entity),
@@ -120,6 +120,9 @@ impl Runner<'_> {
             Num::Row(table, holder, other) => {
                 let (holder, other) = (self.entity_label(holder)?, self.entity_label(other)?);
                 Some(format!("{}({holder}, {other})", catalog.tables[*table].name))
+            }
+            Num::Awarded(who, award) => {
+                Some(format!("awarded({}, {})", self.entity_label(who)?, catalog.awards[*award].name))
             }
             Num::Active(who) => self.call_label("active", who),
             Num::CastRemaining(who) => self.call_label("remaining", who),
@@ -164,9 +167,9 @@ impl Runner<'_> {
     }
 
     fn instances_label(&self, function: &str, instances: &Instances) -> Option<String> {
-        let what = match instances.what {
-            What::Effect(effect) => self.printer.catalog.effects[effect].name.clone(),
-            What::Tagged(tag) => format!("tagged {}", self.printer.catalog.tags[tag].name),
+        let what = match &instances.what {
+            What::Effect(effect) => self.printer.catalog.effects[effect.fixed()?].name.clone(),
+            What::Tagged(tag) => format!("tagged {}", self.printer.catalog.tags[tag.fixed()?].name),
         };
         let source = match &instances.source {
             Some(source) => format!(", {}", self.entity_label(source)?),
@@ -199,6 +202,7 @@ fn local_like(like: &Expr, slot: Slot) -> Expr {
         Expr::Entity(_) => Expr::Entity(Ent::Generic(local)),
         Expr::Point(_) => Expr::Point(Point::Generic(local)),
         Expr::Ability(_) => Expr::Ability(AbilityExpr::Generic(local)),
+        Expr::Name(_) => Expr::Name(Num::Generic(local)),
         Expr::Dice(_) => Expr::Dice(Dice::Generic(local)),
     }
 }

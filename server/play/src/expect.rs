@@ -1,7 +1,7 @@
 //! The kinds of `expect`. Each says what it found, and what it wanted.
 
 use ledger_lang::catalog::{AbilityId, Ent, Num};
-use ledger_lang::reason::{Refusal, StopReason};
+use ledger_lang::reason::{Refusal, Standing, StopReason};
 use ledger_lang::script::Expectation;
 use ledger_sim::{ActorId, ActorView, Micros, Verdict};
 
@@ -52,9 +52,14 @@ impl Runner<'_> {
                 let no = if *wanted { "" } else { "no " };
                 require(self.history.cues.contains(cue) == *wanted, &found, &format!("{no}{}", name(cue)))
             }
-            Expectation::Encounter(standing) => {
-                let found = self.sim.fight().map_or("no encounter", |fight| fight.standing.name());
-                require_same(&found.to_lowercase(), &standing.name().to_lowercase())
+            Expectation::Encounter(standing, winner) => {
+                let Some(fight) = self.sim.fight() else { return require(false, "no encounter", "an encounter") };
+                let words = |standing: Standing, winner: Option<u32>| {
+                    let side = winner.and_then(|side| self.printer.catalog.encounters[fight.encounter].side_name(side));
+                    standing.name().to_lowercase() + &side.map(|side| format!(" by {side}")).unwrap_or_default()
+                };
+                let is_met = fight.standing == *standing && (winner.is_none() || fight.winner == *winner);
+                require(is_met, &words(fight.standing, fight.winner), &words(*standing, *winner))
             }
             Expectation::TimeHeld(held) => {
                 let words = |held| if held { "time held" } else { "time running" };

@@ -86,6 +86,7 @@ impl<'a> Printer<'a> {
             Value::Truth(truth) => truth.to_string(),
             Value::Entity(Some(actor)) => self.actor(*actor),
             Value::Ability(Some(ability)) => self.ability(*ability).to_owned(),
+            Value::Name(name) => self.catalog.symbols[*name].name.clone(),
             Value::Unset | Value::Entity(None) | Value::Ability(None) => "none".into(),
             Value::Point(point) => position(point.map(to_micros)),
             Value::Dice(dice) => format!("dice {}", list(dice.iter().map(u32::to_string), "(none)")),
@@ -175,6 +176,9 @@ impl<'a> Printer<'a> {
                 let fate = result.map_or_else(|refused| self.refusal(refused), |()| "went ahead".into());
                 format!("{}'s waiting {} {fate}", who(actor), self.ability(*ability))
             }
+            Event::Awarded { award, actor, amount } => {
+                format!("{} awarded {} {}", who(actor), number(*amount), self.catalog.awards[*award].name)
+            }
             Event::Standing(standing) => format!("encounter {}", standing.name().to_lowercase()),
             Event::Fault(fault) => self.fault(*fault),
             Event::Trace(trace) => self.trace(trace),
@@ -222,6 +226,15 @@ impl<'a> Printer<'a> {
                 format!("{stage}: {} → {} by {effect} on {holder} {}", number(*from), number(*to), self.quote(*span))
             }
             Trace::Cancelled => "cancelled".into(),
+            Trace::Struck { ability, caster, target, is_cancelled } => {
+                let cancelled = if *is_cancelled { ", and a rule cancelled that" } else { "" };
+                format!(
+                    "{}'s {} struck {}{cancelled}",
+                    self.actor(*caster),
+                    self.ability(*ability),
+                    self.actor(*target)
+                )
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) fn aim(target: Target) -> wire::Aim {
 }
 
 pub(crate) fn standing(standing: Standing) -> wire::Standing {
-    same_variants!(standing, Standing => Standing: Waiting Running Won Lost)
+    same_variants!(standing, Standing => Standing: Waiting Running Won Lost Drawn)
 }
 
 pub(crate) fn stop_reason(reason: StopReason) -> wire::StopReason {

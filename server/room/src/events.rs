@@ -141,6 +141,7 @@ impl EventEncoder<'_> {
             | Event::Made { .. }
             | Event::Despawned { .. }
             | Event::Cue { .. }
+            | Event::Awarded { .. }
             | Event::Standing(_)
             | Event::Fault(_)
             | Event::Trace(_) => return,
@@ -221,6 +222,6 @@ fn translate(sim: &Sim, event: &Event, readers: Audience) -> Option<wire::Event>
             result: result.map_err(refused),
         },
         Event::Standing(now) => wire::Event::Standing(standing(now)),
-        Event::Hit(_) | Event::Fault(_) | Event::Trace(_) => return None,
+        Event::Hit(_) | Event::Awarded { .. } | Event::Fault(_) | Event::Trace(_) => return None,
     })
 }

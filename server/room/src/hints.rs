@@ -40,6 +40,7 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
                 add_hint(catalog, action, &mut hints);
             }
             Action::If(..)
+            | Action::ForKeys(..)
             | Action::Repeat(..)
             | Action::Call(_)
             | Action::Let(..)
@@ -62,9 +63,8 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
 /// Whether an action changes only what is seen by none.
 fn is_unseen(catalog: &Catalog, action: &TargetedAction) -> bool {
     let seen_by = match action {
-        TargetedAction::Apply(effect, _) | TargetedAction::Remove { what: What::Effect(effect), .. } => {
-            catalog.effects[*effect].seen_by
-        }
+        TargetedAction::Apply { effect: Ref::Fixed(effect), .. }
+        | TargetedAction::Remove { what: What::Effect(Ref::Fixed(effect)), .. } => catalog.effects[*effect].seen_by,
         TargetedAction::Gain(place, _) | TargetedAction::Set(place, _) => place_seen_by(catalog, place),
         TargetedAction::Card(_, pile) | TargetedAction::Shuffle(pile) => catalog.piles[*pile].seen_by,
         TargetedAction::Clear(table) => catalog.tables[*table].seen_by,
@@ -74,17 +74,22 @@ fn is_unseen(catalog: &Catalog, action: &TargetedAction) -> bool {
 }
 
 fn add_hint(catalog: &Catalog, action: &TargetedAction, hints: &mut Hints) {
-    let public = |id: EffectId| (catalog.effects[id].seen_by == SeenBy::All).then_some(wire::EffectId(id.0));
-    match *action {
+    let public = |effect: &Ref<EffectId>| {
+        effect.fixed().filter(|&id| catalog.effects[id].seen_by == SeenBy::All).map(|id| wire::EffectId(id.0))
+    };
+    match action {
         TargetedAction::Hit { heal: true, .. } => hints.heals = true,
         TargetedAction::Hit { heal: false, .. } => hints.damages = true,
         TargetedAction::Stop => hints.interrupts = true,
         TargetedAction::Revive(_) => hints.revives = true,
-        TargetedAction::Apply(effect, _) => hints.applies.extend(public(effect)),
+        TargetedAction::Apply { effect, .. } => hints.applies.extend(public(effect)),
         TargetedAction::Remove { what: What::Effect(effect), .. } => hints.removes.extend(public(effect)),
-        TargetedAction::Remove { what: What::Tagged(tag), .. } => hints.removes_tagged.push(wire::TagId(tag.0)),
+        TargetedAction::Remove { what: What::Tagged(tag), .. } => {
+            hints.removes_tagged.extend(tag.fixed().map(|tag| wire::TagId(tag.0)))
+        }
         TargetedAction::Gain(..)
         | TargetedAction::Set(..)
+        | TargetedAction::Award(..)
         | TargetedAction::Reset(_)
         | TargetedAction::Draw(_)
         | TargetedAction::Card(..)

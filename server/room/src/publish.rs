@@ -126,7 +126,12 @@ impl Publisher {
     fn mark_dirty(&mut self, sim: &Sim, change: Change) {
         match change {
             Change::Actor(actor, part) => match kind_of(sim.catalog(), part) {
-                Some(kind) => self.dirty.push(Group::Actor(kind, actor)),
+                Some(kind) => {
+                    self.dirty.push(Group::Actor(kind, actor));
+                    if sim.catalog().has_varying_figures && matches!(part, Part::Grants | Part::Cards | Part::Stat(_)) {
+                        self.dirty.push(Group::Actor(ActorKind::Figure, actor));
+                    }
+                }
                 None if matches!(part, Part::Row(..)) => {}
                 None => {
                     self.dirty.extend(Group::of_actor(actor));

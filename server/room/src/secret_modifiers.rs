@@ -28,7 +28,9 @@ fn modifies_secretly(catalog: &Catalog, rule: &Rule) -> bool {
     walk(&rule.body, &mut |statement| {
         let Action::Adjust(adjustment) = &statement.action else { return };
         found |= match adjustment {
-            Adjustment::Scale(number) | Adjustment::Add(number) => is_hidden || reads_secret(catalog, number),
+            Adjustment::Scale(number) | Adjustment::Add(number) | Adjustment::Set(number) => {
+                is_hidden || reads_secret(catalog, number)
+            }
             Adjustment::Absorb(place) => is_hidden || place_seen_by(catalog, place) != SeenBy::All,
             Adjustment::Tag(_) | Adjustment::Cancel => false,
         };
@@ -41,6 +43,9 @@ fn reads_secret(catalog: &Catalog, number: &Num) -> bool {
     let seen_by = match number {
         Num::Unary(_, number) => return reads_secret(catalog, number),
         Num::Binary(_, left, right) => return reads_secret(catalog, left) || reads_secret(catalog, right),
+        Num::Cell(cell) => return cell.column.iter().chain([&cell.row]).any(|key| reads_secret(catalog, key)),
+        // Only an owner is told of these.
+        Num::Rank(..) | Num::Awarded(..) => SeenBy::Owner,
         Num::Stat(_, stat) | Num::Base(_, stat) => catalog.stats[*stat].seen_by,
         Num::Pool(_, pool) => catalog.pools[*pool].seen_by,
         Num::Row(table, ..) => catalog.tables[*table].seen_by,
@@ -63,13 +68,12 @@ pub(crate) fn place_seen_by(catalog: &Catalog, place: &Place) -> SeenBy {
     }
 }
 
-/// For a tag, this is the `seen by` of its first effect that is not public.
+/// Where several effects may be meant, this is the `seen by` of the first that is not public.
 fn instances_seen_by(catalog: &Catalog, instances: &Instances) -> SeenBy {
-    match instances.what {
-        What::Effect(effect) => catalog.effects[effect].seen_by,
-        What::Tagged(tag) => {
-            let tagged = catalog.effects.values().filter(|effect| effect.tags.contains(tag));
-            tagged.map(|effect| effect.seen_by).find(|&seen_by| seen_by != SeenBy::All).unwrap_or(SeenBy::All)
-        }
-    }
+    let may_be_meant = |(id, effect): &(EffectId, &Effect)| match &instances.what {
+        What::Effect(named) => named.fixed().is_none_or(|named| named == *id),
+        What::Tagged(tag) => tag.fixed().is_none_or(|tag| effect.tags.contains(tag)),
+    };
+    let meant = catalog.effects.iter().filter(may_be_meant);
+    meant.map(|(_, effect)| effect.seen_by).find(|&seen_by| seen_by != SeenBy::All).unwrap_or(SeenBy::All)
 }

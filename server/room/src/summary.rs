@@ -37,6 +37,11 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
         effects: catalog.effects.values().map(|each| effect(catalog, each)).collect(),
         abilities: catalog.abilities.values().map(|each| ability(catalog, each)).collect(),
         archetypes: catalog.archetypes.values().map(archetype).collect(),
+        sides: encounter
+            .into_iter()
+            .flat_map(|it| (0..).map_while(|side| it.side_name(side)))
+            .map(str::to_owned)
+            .collect(),
     }
 }
 
@@ -57,7 +62,7 @@ fn guarded(name: &str, seen: SeenBy) -> wire::Guarded {
     wire::Guarded { name: name.to_owned(), seen_by: seen_by(seen) }
 }
 
-fn constant(property: &Property<Num>) -> Option<Micros> {
+pub(crate) fn constant(property: &Property<Num>) -> Option<Micros> {
     if let Num::Const(value) = property.value { Some(to_micros(value)) } else { None }
 }
 
@@ -71,6 +76,7 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         stuns_except,
         roots,
         persists,
+        presentation,
         span: _,
         carried: _,
         lasts: _,
@@ -86,6 +92,9 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         on_remove: _,
         questions: _,
         rules: _,
+        ranks: _,
+        ability_modifiers: _,
+        is_of_encounter: _,
     } = effect;
     if *visibility == SeenBy::None {
         return wire::EffectInfo::default();
@@ -99,11 +108,14 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         roots: *roots,
         hints: hints::of_effect(catalog, effect),
         persists: *persists,
+        display_name: presentation.name.clone(),
+        text: presentation.text.clone(),
+        icon: presentation.icon.clone(),
     }
 }
 
 fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
-    let is_shown = |cost: &&Cost| matches!(cost.payer, Ent::Holder) && catalog.pools[cost.pool].seen_by != SeenBy::None;
+    let is_shown = |cost: &&Cost| catalog.pools[cost.pool].seen_by != SeenBy::None;
     let cost = |cost: &Cost| wire::Cost { pool: wire::PoolId(cost.pool.0), amount: constant(&cost.amount) };
     wire::AbilityInfo {
         name: ability.name.clone(),
@@ -111,13 +123,13 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         targeting: same_variants!(ability.target, Targeting => Targeting: Own Enemy Ally Any DeadAlly Point),
         range: ability.range.as_ref().and_then(constant),
         takes: ability.takes.iter().map(choice).collect(),
-        costs: ability.costs.iter().filter(is_shown).map(cost).collect(),
+        costs: ability.own_costs().filter(is_shown).map(cost).collect(),
         requires: ability.requires.iter().map(|(_, message)| message.clone()).collect(),
         cooldown: ability.cooldown.as_ref().and_then(|cooldown| constant(&cooldown.length)),
         charges: ability.cooldown.as_ref().map_or(0, |cooldown| cooldown.charges),
         shares: ability.shares.iter().map(|(group, _)| wire::GroupId(group.0)).collect(),
         windup: ability.windup.as_ref().and_then(constant),
-        channel: if let Some(Channel::Timed(length)) = &ability.channel { constant(length) } else { None },
+        channel: ability.timed_channel().and_then(constant),
         instant: ability.is_instant(),
         open: matches!(ability.channel, Some(Channel::Open)),
         off_cast: ability.off_cast,
@@ -127,6 +139,9 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         cancellable: ability.cancellable.is_some(),
         flies: ability.flies.is_some(),
         hints: hints::of_ability(catalog, ability),
+        display_name: ability.presentation.name.clone(),
+        text: ability.presentation.text.clone(),
+        icon: ability.presentation.icon.clone(),
     }
 }
 
@@ -149,5 +164,8 @@ fn archetype(archetype: &Archetype) -> wire::ArchetypeInfo {
         radius: to_micros(archetype.radius),
         grants: archetype.grants.iter().map(|ability| wire::AbilityId(ability.0)).collect(),
         playable: !(archetype.grants.is_empty() && archetype.cards.is_empty()),
+        display_name: archetype.presentation.name.clone(),
+        text: archetype.presentation.text.clone(),
+        icon: archetype.presentation.icon.clone(),
     }
 }

@@ -59,6 +59,7 @@ pub(crate) enum ActorTopic<'a> {
     Pool(PoolId),
     Link,
     Effect(EffectId),
+    /// What it may use, and the figures that those abilities have for it.
     Grants,
     Cast,
     Cooldowns,
@@ -115,7 +116,7 @@ pub(crate) fn audience(sim: &Sim, topic: Topic) -> Option<Audience> {
                 for_holder_id(sim, catalog.effects[effect].seen_by, holder)
             }
             Event::Fate { actor, .. } => for_holder_id(sim, SeenBy::Owner, actor),
-            Event::Fault(_) | Event::Trace(_) => None,
+            Event::Awarded { .. } | Event::Fault(_) | Event::Trace(_) => None,
         },
         Topic::HitAmounts(hit) => for_holder_id(sim, damage_seen_by(catalog), hit.target),
         Topic::HitModifiers(hit, secret) => match if hit.heal { secret.healing } else { secret.damage } {

@@ -1,11 +1,12 @@
 //! All that can change a room from outside, and how the room replies.
 
 use ledger_lang::Catalog;
-use ledger_lang::catalog::{AbilityId, ArchetypeId, Choices, EffectId, EncounterId, RoleId, StatId};
+use ledger_lang::catalog::{AbilityId, ArchetypeId, Choices, EncounterId, RoleId};
 use ledger_lang::reason::Refusal;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::character::Character;
 use crate::limits::Limits;
 use crate::secret::Secret;
 use crate::units::*;
@@ -66,20 +67,11 @@ pub struct Join {
     pub role: Option<RoleId>,
     /// In an open arena, what to play: the first archetype that has abilities or cards, if absent.
     pub archetype: Option<ArchetypeId>,
-    /// In an open arena: players who name the same side are allies. If absent, the smaller of sides 0 and 1.
+    /// In an open arena: players who name the same side are allies. If absent, the smaller of sides 0 and 1. In a match,
+    /// a position among its sides.
     pub side: Option<u32>,
-    /// Stands in for the seat's archetype. An actor already in a running fight is not made again.
+    /// Stands in for the seat's archetype.
     pub character: Option<Character>,
-}
-
-/// What a player brings: gear and talents.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Character {
-    pub archetype: ArchetypeId,
-    pub bases: Vec<(StatId, Micros)>,
-    /// Held as an archetype's `has` effects are.
-    pub effects: Vec<EffectId>,
-    pub grants: Vec<AbilityId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,6 +172,10 @@ pub enum Denial {
     NoSuchArchetype,
     #[error("the character does not fit the catalog")]
     BadCharacter,
+    #[error("the fight is running, and a character cannot take the place of an actor that has died in it")]
+    SeatIsDead,
+    #[error("the room has no space for the character's effects")]
+    NoSpace,
     #[error("the room has no encounter that is waiting")]
     NotWaiting,
     #[error("the encounter could not be set up")]

@@ -35,6 +35,8 @@ pub const MAX_COORDINATE: f64 = 1e9;
 pub const MAX_DICE: usize = 1_000;
 /// The most cards in all of one actor's piles together.
 pub const MAX_CARDS: usize = 10_000;
+/// The most that a character may bring of each of bases, effects, grants, pools and spent charges.
+pub const MAX_CHARACTER_ITEMS: usize = 1_024;
 /// The most questions that one actor may have open at once.
 pub const MAX_PROMPTS: usize = 16;
 /// `spawn`s in one tick, or from one input. A room with more seats than this may have one for each.

@@ -4,7 +4,7 @@ use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Standing, StopReason};
 
-use crate::ending::Ending;
+use crate::ending::{Departure, Ending};
 use crate::input::{Refused, Target};
 use crate::limits::MAX_EVENTS;
 use crate::state::CooldownKey;
@@ -27,6 +27,8 @@ pub struct Output {
     pub dropped_events: u64,
     /// The fights that were won, lost, or reset while they ran, in order.
     pub endings: Vec<Ending>,
+    /// The players who left with progress that no result will have, in order.
+    pub departures: Vec<Departure>,
     /// What may have changed, in no order and with repeats. Empty unless `track_changes` is on.
     pub changes: Vec<Change>,
     pub(crate) track_changes: bool,
@@ -77,6 +79,7 @@ impl Output {
     pub(crate) fn clear(&mut self) {
         self.events.clear();
         self.endings.clear();
+        self.departures.clear();
         self.changes.clear();
         self.dropped_events = 0;
         self.deduplicated_len = 0;
@@ -103,6 +106,7 @@ pub enum Part {
     Link(LinkId),
     /// It began, changed or ended.
     Effect(Serial),
+    /// What it is granted, and its ranks and ability modifiers.
     Grants,
     Cast,
     Cooldown(CooldownKey),
@@ -193,6 +197,11 @@ pub enum Event {
         ability: AbilityId,
         result: Result<(), Refused>,
     },
+    Awarded {
+        award: AwardId,
+        actor: ActorId,
+        amount: Micros,
+    },
     Standing(Standing),
     Fault(Fault),
     /// It is reported only while tracing is on.
@@ -253,6 +262,13 @@ pub enum Trace {
         to: Micros,
     },
     Cancelled,
+    /// The `before Struck` rules have run. It is no part of a hit.
+    Struck {
+        ability: AbilityId,
+        caster: ActorId,
+        target: ActorId,
+        is_cancelled: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -285,7 +301,7 @@ pub enum FaultKind {
     Slowed,
     #[error("the room's entities, effects, table rows and cards are together as large as they may be")]
     TooLarge,
-    #[error("it is to be made at the place of `none`")]
+    #[error("it is to be made at the place of `none`, or of no archetype")]
     NoPlace,
     #[error("the room holds as many entities or missiles as it may, or too many were spawned at once")]
     TooManyEntities,

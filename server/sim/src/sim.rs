@@ -7,7 +7,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
 use ledger_lang::{Catalog, Span};
 
-use crate::ending::Ending;
+use crate::character::Progress;
+use crate::ending::{Departure, Ending};
 use crate::handle::Handle;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_DEBT, MAX_EVENTS, WORK_PER_STEP};
@@ -62,7 +63,7 @@ impl Sim {
         let Mode::Encounter(id) = setup.mode else { return Ok(()) };
         let (encounter, limit) = (&catalog.encounters[id], setup.limits.entities);
         let seats = encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role));
-        let needed = encounter.makes.len() as u64 + seats.map(|seats| u64::from(seats.count)).sum::<u64>();
+        let needed = encounter.made_count() as u64 + seats.map(|seats| u64::from(seats.count)).sum::<u64>();
         if needed > limit.into() {
             let why = format_args!("it needs {needed} entities, and a room may hold {limit}");
             return Err(SetupError::new(catalog, encounter.span, why));
@@ -385,9 +386,27 @@ impl Sim {
         self.room().fight.as_ref()
     }
 
-    /// How the running fight would end if it were cut short now. None if none is running.
+    /// How the fight would end if it were cut short now. None if none is in progress.
     pub fn ending_if_cut_short(&self) -> Option<Ending> {
-        Ending::cut_short(self.room())
+        Ending::of(self.room(), &|seat| self.progress(seat))
+    }
+
+    /// The progress that no result would have, if the room ended now.
+    pub fn departures_if_closed(&self) -> Vec<Departure> {
+        let seats = (0..self.seats().len() as u32).filter(|_| !self.fight().is_some_and(Fight::is_in_progress));
+        seats
+            .filter_map(|id| Departure::of(&self.catalog, self.room(), SeatId(id), &|seat| self.progress(seat)))
+            .collect()
+    }
+
+    fn progress(&self, id: SeatId) -> Option<Progress> {
+        let seat = &self.seats()[id.0 as usize];
+        seat.progress(
+            id,
+            &self.catalog,
+            self.now(),
+            seat.actor.and_then(|actor| self.actor(actor)).map(|it| it.saved_parts()),
+        )
     }
 
     pub fn missiles(&self) -> &[Missile] {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ledger_lang::catalog::AbilityId;
+use ledger_lang::catalog::{AbilityId, Expr, SymbolId};
 use serde::{Deserialize, Serialize};
 
 use crate::units::*;
@@ -18,14 +18,20 @@ pub enum Value {
     Entity(Option<ActorId>),
     Point([f64; 3]),
     Ability(Option<AbilityId>),
+    Name(SymbolId),
     /// No `keep` holds dice, so they are never saved.
     #[serde(skip)]
     Dice(Arc<[u32]>),
 }
 
 impl Value {
+    /// Expressions carry a name as the number of its id.
     pub fn number(&self) -> f64 {
-        if let Self::Number(number) = self { *number } else { 0.0 }
+        match *self {
+            Self::Number(number) => number,
+            Self::Name(name) => name.0.into(),
+            _ => 0.0,
+        }
     }
 
     pub fn truth(&self) -> bool {
@@ -43,6 +49,20 @@ impl Value {
 
     pub fn ability(&self) -> Option<AbilityId> {
         if let Self::Ability(ability) = self { *ability } else { None }
+    }
+
+    /// Whether an expression could give it.
+    pub fn is_of_type(&self, expr: &Expr) -> bool {
+        matches!(
+            (self, expr),
+            (Self::Number(_), Expr::Number(_) | Expr::Duration(_))
+                | (Self::Truth(_), Expr::Truth(_))
+                | (Self::Entity(_), Expr::Entity(_))
+                | (Self::Point(_) | Self::Unset, Expr::Point(_))
+                | (Self::Ability(_), Expr::Ability(_))
+                | (Self::Name(_), Expr::Name(_))
+                | (Self::Dice(_), Expr::Dice(_))
+        )
     }
 
     /// As it is stored and compared: rounded to millionths.

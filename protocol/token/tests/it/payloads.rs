@@ -60,6 +60,10 @@ fn a_null_or_empty_claim_is_absent() {
             |name| json!({"character": {"archetype": name, "bases": empty, "effects": empty, "grants": empty}});
         assert_eq!(verify(character("Knight")).unwrap().claims.character, Some(Character::new("Knight")));
         assert_eq!(verify(character("")).unwrap().claims, plain);
+        let ring = json!({"effect": "Ring", "stacks": empty, "seconds": empty, "innate": empty, "keeps": empty});
+        let claims =
+            verify(json!({"character": {"archetype": "Knight", "pools": empty, "instances": [ring]}})).unwrap().claims;
+        assert_eq!(claims.character.unwrap().instances, [Instance::new("Ring")]);
     }
     let claims =
         verify(json!({"seat": 2.0, "character": {"archetype": "Knight", "bases": {"Armor": null}}})).unwrap().claims;
@@ -95,6 +99,10 @@ fn a_claim_of_the_wrong_form_is_named() {
         (knight("bases", json!({"Armor": "40"})), "`character.bases`"),
         (knight("effects", json!("Ring")), "`character.effects`"),
         (knight("grants", json!([1])), "`character.grants`"),
+        (knight("revision", json!("r".repeat(300))), "`character.revision`"),
+        (knight("cooldowns", json!({"Leap": 3})), "`character.cooldowns`"),
+        (knight("instances", json!([{"effect": "Ring", "keep": {"roll": 1}}])), "`character.instances`"),
+        (knight("instances", json!([{"effect": "Ring", "stacks": 1.5}])), "`character.instances.stacks`"),
     ] {
         let text = verify(claims).unwrap_err().to_string();
         assert!(text.contains(words), "{words}: {text}");

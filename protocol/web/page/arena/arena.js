@@ -65,8 +65,8 @@ export function mountArena(session, orders) {
   });
 
   /** The reach of the ability that is being aimed. @param {View} view */
-  function drawAim({ me, summary }) {
-    const range = summary.abilities[orders?.draft?.ability ?? -1]?.range;
+  function drawAim({ me }) {
+    const range = me?.ability(orders?.draft?.ability ?? -1)?.range;
     if (me && range) {
       const reach = graphics.circle(camera.toScreen(me.position), range * camera.scale);
       reach.fill("#f2b84b10").stroke(COLOURS.gold, 1, [6, 4]);

@@ -30,6 +30,9 @@ const PATHS = {
 
 const SVG = "http://www.w3.org/2000/svg";
 
+/** @param {string} key @returns {key is IconName} */
+export const isIcon = (key) => Object.hasOwn(PATHS, key);
+
 /** @param {IconName} name */
 export function icon(name) {
   const drawing = document.createElementNS(SVG, "svg");

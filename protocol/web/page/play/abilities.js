@@ -1,9 +1,10 @@
 // An ability's icon and description, from what the summary says of it.
 
 import { amount } from "../numbers.js";
+import { isIcon } from "../parts/icons.js";
 import { capital, count, nameIn, spaced, span } from "../text.js";
 
-/** @import { Summary } from "../../lib/ledger.js" */
+/** @import { Entity, Summary } from "../../lib/ledger.js" */
 
 /** An attack with a longer range than this gets the icon of a shot. */
 const ARMS_LENGTH = 8;
@@ -15,6 +16,7 @@ const TARGETS = { Enemy: "An enemy", Ally: "An ally", Any: "Anyone", DeadAlly: "
 export function iconOf(summary, ability) {
   const info = summary.abilities[ability];
   if (!info) return "spark";
+  if (isIcon(info.icon)) return info.icon;
   const { hints, targeting } = info;
   const lingers = hints.applies.map((effect) => summary.effects[effect]?.hints);
   if (hints.revives) return "rise";
@@ -36,9 +38,9 @@ export function iconOf(summary, ability) {
   return "spark";
 }
 
-/** @param {Summary} summary @param {number} ability @returns {string[]} A heading, and then lines. */
-export function describe(summary, ability) {
-  const info = summary.abilities[ability];
+/** @param {Summary} summary @param {Entity} me @param {number} ability @returns {string[]} A heading, and then lines. */
+export function describe(summary, me, ability) {
+  const info = me.ability(ability);
   if (!info) return [];
   const { hints } = info;
   const time = (/** @type {number | null} */ ticks) => ticks === null ? "varying" : span(summary, ticks);
@@ -52,7 +54,8 @@ export function describe(summary, ability) {
     info.open && "channels until it is ended",
   ];
   return [
-    spaced(info.name),
+    nameIn(summary.abilities, ability) + (info.rank > 1 ? `, rank ${info.rank}` : ""),
+    info.text,
     line("", [TARGETS[info.targeting], info.range !== null && `within ${amount(info.range)}`]),
     info.instant ? "Instant" : line("", timing) || "Takes a varying time",
     line(

@@ -32,14 +32,14 @@ export function actionButton(orders, slot) {
   let obstacle = null;
   explainOnHover(
     element,
-    () => [...describe(slot.view.summary, slot.ability), ...obstacle ? [`✕ ${obstacle.text}`] : []],
+    () => [...describe(slot.view.summary, slot.me, slot.ability), ...obstacle ? [`✕ ${obstacle.text}`] : []],
   );
 
   /** @param {Slot} next */
   function show(next) {
     const { view, me, ability, origin } = slot = next;
     const { summary } = view;
-    const info = summary.abilities[ability];
+    const info = me.ability(ability);
     if (!info) return;
     const cooldown = me.cooldown(ability);
     const planned = isPlanned(view, ability);

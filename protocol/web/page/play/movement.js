@@ -56,7 +56,7 @@ export function mountMovement(session, client, verdicts) {
 
   return ({ summary, me, fight }) => {
     walks = summary.movement !== null;
-    const canWalk = me?.dead === false && fight?.standing !== "Won" && fight?.standing !== "Lost";
+    const canWalk = me?.dead === false && !fight?.over;
     if (canWalk && !couldWalk) sent = null;
     couldWalk = canWalk;
     steer();

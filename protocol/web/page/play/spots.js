@@ -51,7 +51,7 @@ export function mountSpots(track, orders) {
     list.show(spots.slice(first, first + MOST_MARKERS).map((spot) => ({ spot, chosen: spot === chosen })));
     setShown(ghost, held !== null);
     if (!held) return;
-    const info = summary.abilities[held.ability];
+    const info = me?.ability(held.ability);
     setText(ghost, nameIn(summary.abilities, held.ability));
     setStyle(ghost, "left", along(chosen, reach));
     setStyle(ghost, "width", along(Math.min((info?.windup ?? 0) + (info?.channel ?? 0) || 1, reach - chosen), reach));

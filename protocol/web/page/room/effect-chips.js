@@ -34,7 +34,8 @@ export class EffectChips {
       const [mark, many] = [harmful ? "▾" : "", stacks > 1 ? stacks : ""];
       const time = remaining === null || this.#brief ? "" : ` ${span(view.summary, remaining)}`;
       const text = this.#brief ? `${mark}${name.slice(0, 2)}${many}` : `${mark}${name}${many && ` ×${many}`}${time}`;
-      return { text, title: name, harmful, lasting: remaining === null };
+      const title = [name, view.summary.effects[effect]?.text].filter(Boolean).join(": ");
+      return { text, title, harmful, lasting: remaining === null };
     }));
   }
 }

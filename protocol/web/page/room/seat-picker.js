@@ -48,18 +48,26 @@ export function mountSeatPicker(session, { room, token }) {
 /** @param {View} view @returns {Offer[]} */
 function archetypeOffers({ summary }) {
   const playable = summary.archetypes.filter((archetype) => archetype.playable);
-  return playable.map(({ name }) => ({ label: spaced(name), note: "", wish: { archetype: name } }));
+  return playable.map(({ name, displayName, text }) => ({
+    label: displayName || spaced(name),
+    note: text,
+    wish: { archetype: name },
+  }));
 }
 
 /** @param {View} view @param {Session} session @returns {Offer[]} */
 function seatOffers({ summary, seats }, session) {
   const free = seats.filter((seat) => !seat.player || seat.player.standIn);
-  const kinds = Map.groupBy(free, (/** @type {Seat} */ seat) => `${seat.role} ${seat.archetype}`);
+  const kinds = Map.groupBy(free, (/** @type {Seat} */ seat) => `${seat.role} ${seat.archetype} ${seat.side}`);
   /** @type {Offer[]} */
-  const offers = [...kinds.values()].map(([{ role, archetype }]) => ({
+  const offers = [...kinds.values()].map(([{ role, archetype, side }]) => ({
     label: nameIn(summary.archetypes, archetype),
-    note: spaced(summary.roles[role ?? -1]),
-    wish: { role: summary.roles[role ?? -1], archetype: summary.archetypes[archetype]?.name },
+    note: [summary.roles[role ?? -1], summary.sides[side]].filter(Boolean).map(spaced).join(" · "),
+    wish: {
+      role: summary.roles[role ?? -1],
+      archetype: summary.archetypes[archetype]?.name,
+      ...summary.sides[side] ? { side } : {},
+    },
   }));
   const chosen = free.find((seat) => seat.entity !== null && seat.entity === session.target);
   if (chosen) offers.push({ label: session.nameOf(chosen.entity), note: "your target", wish: { seat: chosen.id } });

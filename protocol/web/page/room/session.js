@@ -1,4 +1,4 @@
-import { spaced } from "../text.js";
+import { nameIn } from "../text.js";
 
 /** @import { Entity, GameEvent, Source, View } from "../../lib/ledger.js" */
 /** @typedef {(view: View) => void} Renderer Brings one part of the page up to date. */
@@ -61,7 +61,7 @@ export class Session {
 export function titleOf(view, entity) {
   const { seat } = entity;
   if (seat?.player) return seat.player.name;
-  const kind = spaced(view.summary.archetypes[entity.archetype ?? -1]?.name);
+  const kind = nameIn(view.summary.archetypes, entity.archetype);
   if (seat) return `${kind} ${seat.id}`;
   // Timelines are told apart by name alone.
   const twin = view.summary.plans && view.entities.some((it) => it !== entity && it.archetype === entity.archetype);

@@ -143,7 +143,8 @@ impl<'a> Entity<'a> {
     pub fn cooldown(self, ability: AbilityId) -> Tick {
         let Some(info) = self.view.summary().ability(ability) else { return 0 };
         let own = CooldownKey::Ability(ability);
-        let lacking = self.spent_charges(own).count().checked_sub(info.charges.max(1) as usize);
+        let spent = self.spent_charges(own).count();
+        let lacking = (spent > 0).then(|| spent.checked_sub(self.figures(ability).charges.max(1) as usize)).flatten();
         let own = lacking.and_then(|at| self.spent_charges(own).nth(at));
         let shared = info.shares.iter().flat_map(|&group| self.spent_charges(CooldownKey::Group(group)));
         shared.chain(own).map(|charge| due_tick(charge.returns) - self.view.tick).max().unwrap_or(0)

@@ -1,6 +1,7 @@
 //! A client's copy of what it may see of a room.
 
 mod entity;
+mod figures;
 mod store;
 mod usable;
 mod view;
@@ -8,6 +9,7 @@ mod view;
 use std::time::Duration;
 
 pub use entity::Entity;
+pub use figures::Figures;
 use serde::de::DeserializeOwned;
 use store::Store;
 pub use view::View;

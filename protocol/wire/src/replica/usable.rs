@@ -8,17 +8,18 @@ fn check(holds: bool, otherwise: Refusal) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-impl<'a> Entity<'a> {
+impl Entity<'_> {
     /// Whether it could use an ability now, given a valid target. The server may still refuse.
     pub fn can_use(self, ability: AbilityId) -> Result<(), Refusal> {
-        self.can_afford(self.check_ready(ability)?)
+        self.check_ready(ability)?;
+        self.can_afford(ability)
     }
 
     /// Whether it could use an ability now with this aim. The server may still refuse.
     pub fn can_use_at(self, ability: AbilityId, aim: impl Into<Aim>) -> Result<(), Refusal> {
-        let (info, aim) = (self.check_ready(ability)?, aim.into());
+        self.check_ready(ability)?;
         self.can_aim(ability, aim)?;
-        self.can_afford(info)
+        self.can_afford(ability)
     }
 
     /// Whether an aim suits an ability, and is in its range.
@@ -36,15 +37,14 @@ impl<'a> Entity<'a> {
             (_, target) => target.is_some_and(|target| !target.is_dead()),
         };
         check(fits, Refusal::BadTarget)?;
-        let (Some(range), Some(point)) = (info.range, self.view.locate(aim)) else { return Ok(()) };
+        let (Some(range), Some(point)) = (self.figures(ability).range, self.view.locate(aim)) else { return Ok(()) };
         let reach = range.saturating_add(target.map_or(0, Entity::radius));
         check(to_micros(self.distance_to(point)) <= reach, Refusal::OutOfRange)
     }
 
-    fn check_ready(self, ability: AbilityId) -> Result<&'a AbilityInfo, Refusal> {
+    fn check_ready(self, ability: AbilityId) -> Result<(), Refusal> {
         let summary = self.view.summary();
-        let over = self.view.fight().is_some_and(|fight| matches!(fight.standing, Standing::Won | Standing::Lost));
-        check(!over, Refusal::Over)?;
+        check(!self.view.fight().is_some_and(|fight| fight.is_over()), Refusal::Over)?;
         check(!self.is_dead(), Refusal::Dead)?;
         let info = summary.ability(ability).ok_or(Refusal::NotGranted)?;
         let holds = |pile| self.pile(pile).any(|cards| cards.card == ability);
@@ -58,15 +58,10 @@ impl<'a> Entity<'a> {
         let needs_slot = !info.off_cast && (summary.slot_all || !info.instant);
         check(!needs_slot || self.cast().is_none(), Refusal::Busy)?;
         check(self.cooldown(ability) == 0, Refusal::Cooldown)?;
-        check(!info.interrupted_by_moving || !self.is_moving(), Refusal::Moving)?;
-        Ok(info)
+        check(!info.interrupted_by_moving || !self.is_moving(), Refusal::Moving)
     }
 
-    fn can_afford(self, info: &AbilityInfo) -> Result<(), Refusal> {
-        let covered = |pool: Pool| {
-            let amounts = info.costs.iter().filter(|cost| cost.pool == pool.pool).filter_map(|cost| cost.amount);
-            amounts.fold(0, Micros::saturating_add) <= pool.value
-        };
-        check(self.pools().all(covered), Refusal::Unaffordable)
+    fn can_afford(self, ability: AbilityId) -> Result<(), Refusal> {
+        check(self.pools().all(|pool| self.cost(ability, pool.pool).unwrap_or(0) <= pool.value), Refusal::Unaffordable)
     }
 }

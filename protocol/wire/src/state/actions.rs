@@ -49,6 +49,16 @@ states! {
         returns: Micros,
     }
 
+    /// One number of an ability, where the entity's own differs from the summary's.
+    #[doc(hidden)]
+    OwnFigure {
+        figure: Figure,
+        /// A rank and charges are whole numbers, and the rest are in millionths.
+        value: i64,
+        /// The pool of a cost.
+        pool: PoolId,
+    }
+
     /// How many of one card a pile holds.
     Cards {
         /// The pile that holds them.
@@ -193,6 +203,16 @@ impl Layout for Charge {
 
     fn from_fields(_: &Key, f: &Fields) -> Self {
         Self { began: f[0] as Tick, returns: f[1] }
+    }
+}
+
+impl Layout for OwnFigure {
+    fn to_fields(&self) -> Fields {
+        padded(&[self.figure.code().into(), self.value, self.pool.0.into()])
+    }
+
+    fn from_fields(_: &Key, f: &Fields) -> Self {
+        Self { figure: (f[0] as u32).into(), value: f[1], pool: PoolId(f[2] as u32) }
     }
 }
 

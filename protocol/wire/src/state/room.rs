@@ -18,12 +18,16 @@ states! {
     Fight {
         /// Counts from 1, and rises at each reset.
         attempt: u64,
-        /// Whether it is waiting, running, won or lost.
+        /// Whether it is waiting, running, won, lost or drawn.
         standing: Standing,
         /// When its standing last changed.
         since: Tick,
         /// When it began to run.
         started: Option<Tick>,
+        /// The side that has won a match, as a position in [`Summary::sides`].
+        winner: Option<u32>,
+        /// It has been won, and players may still walk and act until this tick.
+        looting_until: Option<Tick>,
     }
 
     /// An entity that the encounter made.
@@ -42,7 +46,7 @@ states! {
         role: Option<RoleId>,
         /// The archetype of its entity.
         archetype: ArchetypeId,
-        /// Its side, in an open arena.
+        /// Its side in an open arena, or its position in [`Summary::sides`] in a match.
         side: u32,
         /// Its entity, while it has one.
         entity: Option<EntityId>,
@@ -72,16 +76,33 @@ pub struct Player {
     pub stand_in: bool,
 }
 
+impl Fight {
+    /// Whether its result is fixed, so that nobody can act until the next attempt.
+    pub fn is_over(&self) -> bool {
+        matches!(self.standing, Standing::Won | Standing::Lost | Standing::Drawn) && self.looting_until.is_none()
+    }
+}
+
 impl Layout for RoomState {
     fn to_fields(&self) -> Fields {
         let Some(fight) = self.fight else { return padded(&[self.pace]) };
         let started = fight.started.map_or(0, |tick| tick.wrapping_add(1) as i64);
-        padded(&[self.pace, fight.attempt as i64, fight.standing.code().into(), fight.since as i64, started])
+        let (winner, looting) = (index_field(fight.winner), fight.looting_until.unwrap_or(0) as i64);
+        padded(&[
+            self.pace,
+            fight.attempt as i64,
+            fight.standing.code().into(),
+            fight.since as i64,
+            started,
+            winner,
+            looting,
+        ])
     }
 
     fn from_fields(_: &Key, f: &Fields) -> Self {
         let (standing, started) = ((f[2] as u32).into(), (f[4] as Tick).checked_sub(1));
-        let fight = Fight { attempt: f[1] as u64, standing, since: f[3] as Tick, started };
+        let (winner, looting_until) = (index(f[5]), (f[6] != 0).then_some(f[6] as Tick));
+        let fight = Fight { attempt: f[1] as u64, standing, since: f[3] as Tick, started, winner, looting_until };
         Self { pace: f[0], fight: (f[1] != 0).then_some(fight) }
     }
 }

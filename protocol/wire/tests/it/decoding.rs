@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ledger_wire::fact::{Fields, Key};
 use ledger_wire::frame::{self, Tag};
-use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
+use ledger_wire::limits::MAX_HELLO_BYTES;
 use ledger_wire::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -112,7 +112,7 @@ proptest! {
 #[test]
 fn an_oversized_message_is_refused_by_its_length_alone() {
     let mut over = Vec::new();
-    frame::put_length(&mut over, MAX_CLIENT_MESSAGE_BYTES + 1);
+    frame::put_length(&mut over, MAX_HELLO_BYTES + 1);
     for prefix in [&over[..], &[0xff; 4], &[0x80; 40]] {
         let mut splitter = Splitter::for_client_messages();
         splitter.push(prefix);

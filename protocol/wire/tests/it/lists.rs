@@ -39,7 +39,7 @@ fn kinds() -> List {
 }
 
 /// Each list of codes, with its name in JavaScript and its name in the manual.
-fn codes() -> [(&'static str, &'static str, List); 8] {
+fn codes() -> [(&'static str, &'static str, List); 9] {
     [
         ("CloseCode", "Close", coded!(CloseCode)),
         ("Outcome", "Outcome", numbered!(Outcome)),
@@ -49,6 +49,7 @@ fn codes() -> [(&'static str, &'static str, List); 8] {
         ("Standing", "Standing", coded!(Standing)),
         ("Targeting", "Targeting", coded!(Targeting)),
         ("SeenBy", "Seen by", coded!(SeenBy)),
+        ("Figure", "Figure", coded!(Figure)),
     ]
 }
 

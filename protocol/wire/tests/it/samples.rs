@@ -142,7 +142,8 @@ pub fn fact(scope: Scope, kind: u8, subject: u64, item: u64, value: impl Layout)
 
 pub fn facts() -> Vec<Fact> {
     let public = Scope::Everyone;
-    let fight = Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000) };
+    let fight =
+        Fight { attempt: 2, standing: Standing::Running, since: 3_000, started: Some(3_000), ..Fight::default() };
     let pool = PoolState {
         value: 97_123_456,
         remainder: 41,

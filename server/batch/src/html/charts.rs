@@ -12,8 +12,8 @@ use crate::report::{Outcome, Report, TimelinePoint};
 const BOUNDS: Bounds = Bounds { left: 38.0, right: 344.0, top: 8.0, bottom: 186.0 };
 const MAX_BINS: f64 = 24.0;
 const MAX_POINTS: usize = 600;
-const OUTCOMES: [(Outcome, &str); 3] =
-    [(Outcome::Won, "won"), (Outcome::Lost, "lost"), (Outcome::Undecided, "undecided")];
+const OUTCOMES: [(Outcome, &str); 4] =
+    [(Outcome::Won, "won"), (Outcome::Lost, "lost"), (Outcome::Drawn, "drawn"), (Outcome::Undecided, "undecided")];
 
 /// Makes a plot with time along the bottom, in about `labels` steps, and values from 0 to `top` up the side.
 fn time_plot(seconds: Range<f64>, labels: f64, top: f64, unit: &str) -> Plot {
@@ -48,7 +48,7 @@ pub fn lengths(f: &mut Formatter, report: &Report) -> fmt::Result {
     let width = time_step((all.max - all.min) / MAX_BINS);
     // Empty bins at each side keep a lone bar from filling the chart.
     let first = ((all.min / width) as usize).saturating_sub(2);
-    let mut bins = vec![[0_u32; 3]; (all.max / width) as usize + 3 - first];
+    let mut bins = vec![[0_u32; OUTCOMES.len()]; (all.max / width) as usize + 3 - first];
     for run in &report.results {
         bins[(run.seconds / width) as usize - first][run.outcome as usize] += 1;
     }

@@ -9,7 +9,7 @@ use std::fmt::{self, Display, Formatter};
 use ledger_plot::escape;
 
 use self::markup::card;
-use crate::format::{clock, number, percent};
+use crate::format::{clock, interval, number, percent};
 use crate::report::Report;
 
 impl Report {
@@ -42,6 +42,7 @@ fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
     bars::sources(f, "Healing by others", "A second, by those of no seat.", "overhealing", &report.other_healing)?;
     writeln!(f, "</div></div>")?;
     bars::deaths(f, report)?;
+    awards(f, report)?;
     bars::uptimes(f, report)?;
     writeln!(f, "</body></html>")
 }
@@ -51,7 +52,15 @@ fn headlines(f: &mut Formatter, report: &Report) -> fmt::Result {
         writeln!(f, "<section><h2>{label}</h2><strong>{value}</strong><p>{note}</p></section>")
     };
     writeln!(f, "<div class='tiles'>")?;
-    tile(f, "Win rate", percent(report.win_rate), format!("{}<br>{}", report.interval(), report.outcomes()))?;
+    tile(
+        f,
+        "Win rate",
+        percent(report.win_rate),
+        format!("{}<br>{}", interval(report.win_rate_interval), report.outcomes()),
+    )?;
+    for side in &report.sides {
+        tile(f, &format!("Won by {}", escape(&side.side)), percent(side.win_rate), interval(side.win_rate_interval))?;
+    }
     let left = report.focus_left_at_a_loss().map(|left| format!("<br>The focus had {} left", percent(left)));
     for (label, distribution, more) in
         [("A win takes", report.length.wins, None), ("A loss takes", report.length.losses, left)]
@@ -73,6 +82,15 @@ fn headlines(f: &mut Formatter, report: &Report) -> fmt::Result {
     );
     tile(f, "Hits a second", number(counts.hits_per_second), note)?;
     writeln!(f, "</div>")
+}
+
+fn awards(f: &mut Formatter, report: &Report) -> fmt::Result {
+    if report.awards.is_empty() {
+        return Ok(());
+    }
+    card(f, "Awards", "For one member in a run.", |f| {
+        report.award_lines().iter().try_for_each(|line| writeln!(f, "<div>{}</div>", escape(line)))
+    })
 }
 
 fn problems(f: &mut Formatter, report: &Report) -> fmt::Result {

@@ -115,3 +115,42 @@ fn a_fault_is_counted_at_its_line() {
     // Without the hawk it takes 6s, and the hawk tries at 2s, 4s and 6s.
     assert!(report.to_string().contains(&format!("drill.ledger:{line}: division by zero (×6)")), "{report}");
 }
+
+#[test]
+fn a_match_is_reported_by_side_with_what_its_winners_loot() {
+    let text = "
+pool Life max 1
+damage Life
+link team
+allegiance team
+archetype Side
+ability Loot
+  requires team = winner() and awarded(holder, Gold) = 0 else \"no\"
+  award Gold 6
+archetype Duellist
+  full Life
+  grants Loot
+  think 1s
+    act Loot
+    deal 1 to all enemies when elapsed() > 0s and chance(10%)
+encounter Duel
+  make red Side with team = red
+  make blue Side with team = blue
+  seats 1 Left Duellist with team = red
+  seats 1 Right Duellist with team = blue
+  won by red when count(all allies of blue) = 0
+  won by blue when count(all allies of red) = 0
+  drawn when elapsed() > 5.5s
+  loots for 2s
+";
+    let report = crate::report(text, &crate::plan(60, 1), 2);
+    let wins = |side| report.results.iter().filter(|run| run.winner.as_deref() == Some(side)).count() as u32;
+    assert_eq!(
+        Vec::from_iter(report.sides.iter().map(|it| (&*it.side, it.wins))),
+        [("red", wins("red")), ("blue", wins("blue"))]
+    );
+    assert!(wins("red") > 0 && wins("blue") > 0 && report.draws > 0);
+    assert_eq!((report.wins, report.wins + report.draws), (wins("red") + wins("blue"), 60));
+    assert_eq!(report.awards[0].mean, 6.0 * f64::from(report.wins) / 120.0);
+    assert!(report.to_string().contains("  by blue ") && report.html().to_string().contains("Won by red"));
+}

@@ -15,6 +15,9 @@ pub struct Args {
     /// Where each fight's result is POSTed, at least once [default: they are only kept]
     #[arg(long, env = "LEDGER_RESULTS_URL", value_name = "URL", hide_env_values = true)]
     results_url: Option<String>,
+    /// Where the awards and the character of each player who leaves early are POSTed, as results are
+    #[arg(long, env = "LEDGER_DEPARTURES_URL", value_name = "URL", hide_env_values = true)]
+    departures_url: Option<String>,
     /// A file that holds the secrets with which results are signed, one on each line [default: unsigned]
     #[arg(long, env = "LEDGER_RESULTS_SECRET_FILE", value_name = "FILE")]
     results_secret_file: Option<PathBuf>,
@@ -36,7 +39,8 @@ impl Args {
     pub fn apply(self, config: &mut Config) {
         let results = &mut config.results;
         // Compose passes a variable that is not set as an empty one.
-        results.url = self.results_url.filter(|url| !url.is_empty()).map(Secret);
+        [results.url, results.departures_url] =
+            [self.results_url, self.departures_url].map(|url| url.filter(|url| !url.is_empty()).map(Secret));
         (results.secret, results.ca, results.wait) = (self.results_secret_file, self.results_ca, self.results_wait);
         results.bytes = self.results_space.unwrap_or(results.bytes);
         results.age = self.results_age.unwrap_or(results.age);

@@ -6,6 +6,7 @@ mod isolation;
 mod outputs;
 mod ramping;
 mod replaying;
+mod rpg_backend;
 mod serving;
 mod signals;
 mod simulating;

@@ -3,9 +3,9 @@
 use std::sync::{PoisonError, RwLock};
 use std::time::SystemTime;
 
-use ledger_host_storage::TokenId;
+use ledger_host_storage::{TokenId, resolve_character};
 use ledger_lang::Catalog;
-use ledger_sim::{Character, to_micros};
+use ledger_sim::Character;
 use ledger_token::{Rejection, Verified, Verifier};
 use ledger_wire::{ClientMessage, Close, CloseCode, Hello, SeatId, is_valid_name};
 
@@ -88,29 +88,7 @@ fn apply_claims(hello: &mut Hello, Verified { claims, id, expires, .. }: Verifie
 impl VerifiedToken {
     /// Resolves the character's names in the room's own catalog, which may be older than the server's.
     pub(crate) fn character(&self, catalog: &Catalog) -> Result<Option<Character>, Close> {
-        let Some(named) = &self.character else { return Ok(None) };
-        let base = |(name, &value): (&String, &f64)| {
-            let stat = find("stat", name, |name| catalog.stat_named(name))?;
-            if catalog.stats[stat].formula.is_some() {
-                return Err(Close::new(CloseCode::BadCharacter, format!("{name:?} has a formula, and takes no base")));
-            }
-            Ok((stat, to_micros(value)))
-        };
-        let effects = named.effects.iter().map(|name| find("effect", name, |name| catalog.effect_named(name)));
-        let grants = named.grants.iter().map(|name| find("ability", name, |name| catalog.ability_named(name)));
-        Ok(Some(Character {
-            archetype: find("archetype", &named.archetype, |name| catalog.archetype_named(name))?,
-            bases: named.bases.iter().map(base).collect::<Result<_, _>>()?,
-            effects: effects.collect::<Result<_, _>>()?,
-            grants: grants.collect::<Result<_, _>>()?,
-        }))
+        let resolved = self.character.as_ref().map(|named| resolve_character(named, catalog));
+        resolved.transpose().map_err(|why| Close::new(CloseCode::BadCharacter, why))
     }
-}
-
-fn find<Id>(kind: &str, name: &str, look_up: impl Fn(&str) -> Option<Id>) -> Result<Id, Close> {
-    const MAX_QUOTED_CHARS: usize = 64;
-    look_up(name).ok_or_else(|| {
-        let name: String = name.chars().take(MAX_QUOTED_CHARS).collect();
-        Close::new(CloseCode::BadCharacter, format!("the room's catalog has no {kind} {name:?}"))
-    })
 }

@@ -6,6 +6,7 @@
 
 #![warn(unreachable_pub)]
 
+mod character;
 mod config;
 mod crash_marker;
 mod fight_id;
@@ -15,9 +16,11 @@ mod journal_file;
 mod meter;
 mod metrics;
 mod outbox;
+mod progress;
 mod recording;
 mod recovery;
 mod replays;
+mod report;
 mod result;
 mod retention;
 mod room_files;
@@ -28,14 +31,15 @@ mod syncer;
 mod used_tokens;
 mod workers;
 
+pub use character::resolve_character;
 pub use config::Storage;
 pub use fight_id::{catalog_hash, fight_id};
 pub use folder::{FolderLock, Writer};
 pub use meter::MeterTotals;
 pub use metrics::StorageMetrics;
-pub use outbox::{Outbox, OutboxConfig, OutboxMetrics, ResultName, flush_outbox, run_flusher};
+pub use outbox::{Outbox, OutboxConfig, OutboxMetrics, ReportName, flush_outbox, run_flusher};
 pub use recovery::{RecoveredRoom, Recovery, RecoveryTarget};
-pub use result::FightResult;
+pub use report::{Report, ReportKind};
 pub use room_storage::RoomStorage;
 pub use room_store::RoomStore;
 pub use used_tokens::{TokenId, UsedTokens};

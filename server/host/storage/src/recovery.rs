@@ -70,7 +70,7 @@ impl Recovery {
         confirm(&store, claims);
         for (stem, fallback) in Fallback::read_all(&store.outbox)? {
             if !stems.contains(&stem) {
-                fallback.settle(|_, _| false);
+                fallback.settle(|_| false);
             }
         }
         Ok(Self { store, jobs })
@@ -121,7 +121,7 @@ impl Job {
             }
         }
         if let Some(name) = name {
-            Fallback::of(&store.outbox, &name).settle(|_, _| false);
+            Fallback::of(&store.outbox, &name).settle(|_| false);
             target.finish(&name, None);
         }
     }

@@ -1,29 +1,30 @@
-//! One room's journal and results, and the order in which they are written.
+//! One room's journal and reports, and the order in which they are written.
 //!
 //! A result is claimed before the journal records its fight's end, so that no crash loses it. It is published only once
-//! nothing in the folder could give the fight another outcome, and once its replay is sure to come.
+//! nothing in the folder could give the fight another outcome, and once its replay is sure to come. A
+//! departure is claimed and published in the same way, around the record of its player's leaving.
 //!
 //! The methods whose names begin with `encode` make no file call, and all the others may block.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use ledger_journal::{Catalogs, Recovered};
-use ledger_lang::reason::Standing;
 use ledger_room::Room;
-use ledger_sim::{Input, RULES_VERSION, STEPS_PER_SECOND, Sim};
+use ledger_sim::{Input, RULES_VERSION, STEPS_PER_SECOND, SeatId, Sim};
 
 use crate::crash_marker::CrashMarker;
-use crate::fight_id::fight_id;
+use crate::fight_id::{fight_id, tenure_id};
 use crate::journal::Journal;
 use crate::outbox::{Claim, Fallback, Outbox};
-use crate::result::FightResult;
+use crate::report::{Report, ReportHeader, ReportKind};
 use crate::room_store::RoomStore;
 use crate::used_tokens::UsedTokens;
 
-/// How often a running fight's fallback result is brought up to date.
+/// How often the fallback is brought up to date.
 const STEPS_PER_FALLBACK: u64 = 10 * STEPS_PER_SECOND;
-/// How many results may wait for a disk on which no file can even be deleted.
+/// How many reports may wait for a disk on which no file can even be deleted.
 const MAX_HELD_CLAIMS: usize = 1_024;
 
 pub(crate) struct RoomFiles {
@@ -32,13 +33,13 @@ pub(crate) struct RoomFiles {
     pub journal: Option<Journal>,
     tokens: Arc<UsedTokens>,
     pub has_new_tokens: bool,
-    /// The results that wait to be claimed, and the claims that wait to be published.
-    results: Vec<FightResult>,
+    /// The reports that wait to be claimed, and the claims that wait to be published.
+    reports: Vec<Report>,
     claims: Vec<Claim>,
     fallback: Fallback,
-    /// The attempt, the count of players and the period that the fallback was last encoded for.
-    fallback_version: Option<(u64, usize, u64)>,
-    next_fallback: Option<FightResult>,
+    /// The attempt in progress, the count of players and the period that the fallback was last encoded for.
+    fallback_version: Option<(Option<u64>, usize, u64)>,
+    next_fallback: Option<Vec<Report>>,
 }
 
 impl RoomFiles {
@@ -52,7 +53,7 @@ impl RoomFiles {
             tokens: store.tokens.clone(),
             // A restarted room begins with the tokens of the one that it replaces.
             has_new_tokens: true,
-            results: Vec::new(),
+            reports: Vec::new(),
             claims: Vec::new(),
             fallback_version: None,
             next_fallback: None,
@@ -62,30 +63,36 @@ impl RoomFiles {
     pub(crate) fn encode_step(&mut self, room: &Room) {
         let sim = room.sim();
         self.journal.iter_mut().for_each(|journal| journal.encode_step(room));
-        self.results.extend(FightResult::of_endings(&self.name, sim, room.endings()));
-        let running = sim.fight().filter(|fight| fight.standing == Standing::Running);
-        let version = running.map(|fight| (fight.attempt, room.players(), sim.steps() / STEPS_PER_FALLBACK));
+        self.reports.extend(Report::of_output(&self.name, sim, room.endings(), room.departures()));
+
+        let attempt = sim.fight().filter(|fight| fight.is_in_progress()).map(|fight| fight.attempt);
+        let saves = sim.catalog().has_progress() && !sim.fight().is_some_and(|fight| fight.is_over());
+        // Characters are too large to be written again at every join.
+        let players = if saves { 0 } else { room.players() };
+        let version = (attempt.is_some() || saves).then(|| (attempt, players, sim.steps() / STEPS_PER_FALLBACK));
         if std::mem::replace(&mut self.fallback_version, version) != version {
-            self.next_fallback = FightResult::if_abandoned(&self.name, sim);
+            self.next_fallback = Some(Report::if_abandoned(&self.name, sim));
         }
     }
 
     pub(crate) fn has_encoded(&self) -> bool {
         self.journal.as_ref().is_some_and(Journal::has_encoded)
             || self.has_new_tokens
-            || !self.results.is_empty()
+            || !self.reports.is_empty()
             || self.next_fallback.is_some()
     }
 
-    /// Writes the encoded step, and publishes the results of the fights that it ended.
+    /// Writes the encoded step, and publishes its reports.
     pub(crate) fn write(&mut self) {
         if std::mem::take(&mut self.has_new_tokens) {
             log_unstored_tokens(self.tokens.write());
         }
-        for mut result in std::mem::take(&mut self.results) {
-            let journal = self.journal.as_ref().filter(|journal| journal.finishes(result.attempt));
-            result.replay = journal.and_then(|journal| journal.store.name_replay(&self.name, result.attempt));
-            self.claim(result);
+        for mut report in std::mem::take(&mut self.reports) {
+            if let Report::Result(result) = &mut report {
+                let journal = self.journal.as_ref().filter(|journal| journal.finishes(result.attempt));
+                result.replay = journal.and_then(|journal| journal.store.name_replay(&self.name, result.attempt));
+            }
+            self.claim(&report);
         }
         let mut recordings = Vec::new();
         let is_up_to_date = self
@@ -94,50 +101,36 @@ impl RoomFiles {
             .is_none_or(|journal| journal.write(|journal| recordings = hand_over_recordings(journal, &self.claims)));
         // A journal that has missed a fight's end would play that fight again after a crash.
         if !self.claims.is_empty() && (is_up_to_date || self.journal.as_mut().is_none_or(Journal::remove)) {
-            self.publish();
+            self.publish(self.claims.iter().any(|claim| claim.header.kind == ReportKind::Result));
         }
         self.queue_replays(recordings);
-        self.next_fallback.take().inspect(|result| self.fallback.put(result));
+        self.next_fallback.take().inspect(|reports| self.fallback.put(reports));
     }
 
-    /// Gives the last results of a room that is over for good, and removes its files.
-    pub(crate) fn end(&mut self, results: Vec<FightResult>) {
-        results.into_iter().for_each(|result| self.claim(result));
+    /// Gives the last reports of a room that is over for good, and removes its files.
+    pub(crate) fn end(&mut self, reports: Vec<Report>) {
+        reports.iter().for_each(|report| self.claim(report));
         if self.journal.as_mut().is_none_or(Journal::remove) {
-            self.publish();
+            self.publish(true);
         }
     }
 
-    /// Goes on from a room that has just been loaded, and settles the results that were claimed before.
+    /// Goes on from a room that has just been loaded, and settles the reports that were claimed before.
     pub(crate) fn resume(&mut self, mut room: Recovered, claims: Vec<Claim>) -> Sim {
-        let (outbox, name, is_same_rules) =
-            (self.outbox.clone(), self.name.clone(), room.rules_version == RULES_VERSION);
-        let has_result = |sim: &Sim, attempt| outbox.find(&fight_id(&name, sim, attempt)).is_some();
+        let has_reset = self.skip_what_was_reported(&mut room.sim);
+        let goes_on = unfinished(&self.name, &room.sim);
         for claim in std::mem::take(&mut self.claims).into_iter().chain(claims) {
-            if outbox.find(claim.fight()).is_some()
-                || self.unfinished_fight(&room.sim, claim.attempt()) == Some(claim.fight().into())
-            {
+            if self.outbox.find(&claim.header.id).is_some() || goes_on(&claim.header) {
                 claim.withdraw();
             } else {
                 self.claims.push(claim);
             }
         }
-        let mut has_reset = false;
-        // A power cut, or a journal that is put back, can bring back a fight whose outcome is already known.
-        while let Some(attempt) = room.sim.fight().map(|fight| fight.attempt)
-            && self.unfinished_fight(&room.sim, attempt).is_some()
-            && has_result(&room.sim, attempt)
-        {
-            tracing::warn!(attempt, "the recovered fight already has a result, so the encounter is reset");
-            room.sim.apply(&Input::Reset);
-            room.sim.clear_output();
-            has_reset = true;
-        }
 
         let mut recordings = Vec::new();
         if let Some(journal) = &mut self.journal {
             journal.resume(&room);
-            if is_same_rules && !journal.is_failing() {
+            if room.rules_version == RULES_VERSION && !journal.is_failing() {
                 recordings = hand_over_recordings(journal, &self.claims);
             }
             if has_reset || room.sim.ending_if_cut_short().is_none() {
@@ -147,15 +140,40 @@ impl RoomFiles {
         }
         self.confirm_claims();
         self.queue_replays(recordings);
-        self.fallback.settle(|fight, attempt| self.unfinished_fight(&room.sim, attempt).as_deref() == Some(fight));
-        FightResult::if_abandoned(&name, &room.sim).inspect(|result| self.fallback.put(result));
+        self.fallback.settle(goes_on);
+        self.fallback.put(&Report::if_abandoned(&self.name, &room.sim));
         room.sim
+    }
+
+    /// A power cut, or a journal that is put back, can bring back a fight whose outcome is known, or a player who has been
+    /// paid. Returns whether the encounter had to be reset.
+    fn skip_what_was_reported(&self, sim: &mut Sim) -> bool {
+        let (is_reported, mut has_reset) = (|id: &str| self.outbox.find(id).is_some(), false);
+        while let Some(attempt) = sim.fight().filter(|fight| !fight.is_over()).map(|fight| fight.attempt)
+            && is_reported(&fight_id(&self.name, sim, attempt))
+        {
+            tracing::warn!(attempt, "the recovered fight already has a result, so the encounter is reset");
+            sim.apply(&Input::Reset);
+            has_reset = true;
+        }
+        // After a reset the backend has later characters than the room has, so everyone must bring theirs again.
+        for (id, seat) in tenures(sim) {
+            if is_reported(&id) || (has_reset && sim.catalog().has_progress()) {
+                tracing::warn!(
+                    seat = seat.0,
+                    "the recovered player's character has been saved since, so the seat is freed"
+                );
+                sim.apply(&Input::Leave(seat));
+            }
+        }
+        sim.clear_output();
+        has_reset
     }
 
     /// Records a panic, and loads the room again if that was its first. It needs a stack that can run rules.
     pub(crate) fn recover_from_panic(&mut self, catalogs: &Catalogs) -> Option<Sim> {
         (self.fallback_version, self.next_fallback) = (None, None);
-        self.results.clear();
+        self.reports.clear();
         let journal = self.journal.as_mut()?;
         journal.note_panic().then_some(())?;
         let paths = &journal.file.paths;
@@ -163,24 +181,18 @@ impl RoomFiles {
         Some(self.resume(room, Vec::new()))
     }
 
-    /// Returns the id of an attempt that this simulation has yet to finish.
-    fn unfinished_fight(&self, sim: &Sim, attempt: u64) -> Option<String> {
-        let fight = sim.fight()?;
-        let is_over = matches!(fight.standing, Standing::Won | Standing::Lost);
-        (attempt > fight.attempt || (attempt == fight.attempt && !is_over)).then(|| fight_id(&self.name, sim, attempt))
-    }
-
-    fn claim(&mut self, result: FightResult) {
+    fn claim(&mut self, report: &Report) {
+        let header = report.header();
         if self.claims.len() >= MAX_HELD_CLAIMS && self.journal.as_ref().is_some_and(Journal::is_failing) {
-            return self.outbox.note_lost(&result.fight, "too many wait for a journal that cannot be removed");
+            return self.outbox.note_lost(&header.id, "too many wait for a journal that cannot be removed");
         }
-        self.claims.push(Claim::new(&self.outbox, &result));
+        self.claims.push(Claim::write(&self.outbox, &self.name, header, report.to_bytes()));
     }
 
-    fn publish(&mut self) {
+    fn publish(&mut self, ends_fallback: bool) {
         // No power cut may leave a fight with a result and its tokens unused.
         log_unstored_tokens(self.tokens.sync());
-        match self.fallback.remove() {
+        match if ends_fallback { self.fallback.remove() } else { Ok(()) } {
             Ok(()) => self.confirm_claims(),
             Err(error) => {
                 tracing::error!(%error, "cannot remove a fight's fallback result, so its result is held back")
@@ -197,6 +209,22 @@ impl RoomFiles {
         if let Some(journal) = &self.journal {
             recordings.into_iter().for_each(|pending| journal.store.queue_replay(pending));
         }
+    }
+}
+
+/// Returns the seats that have players, by the ids of their tenures.
+fn tenures(sim: &Sim) -> BTreeMap<String, SeatId> {
+    let taken = (0..).map(SeatId).zip(sim.seats()).filter_map(|(id, seat)| seat.tenure(id));
+    taken.map(|tenure| (tenure_id(sim, &tenure), tenure.seat)).collect()
+}
+
+/// Returns a test of whether a report is of a fight that this room has yet to finish, or of a player who still sits in it.
+fn unfinished<'a>(room: &str, sim: &'a Sim) -> impl Fn(&ReportHeader) -> bool + use<'a> {
+    let (room, tenures) = (room.to_owned(), tenures(sim));
+    let first = sim.fight().map(|fight| fight.attempt + u64::from(fight.is_over()));
+    move |ReportHeader { kind, id, attempt, .. }| match kind {
+        ReportKind::Result => first.is_some_and(|first| *attempt >= first) && *id == fight_id(&room, sim, *attempt),
+        ReportKind::Departure => tenures.contains_key(id),
     }
 }
 

@@ -13,7 +13,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use crate::crash_marker::CrashMarker;
 use crate::journal::Journal;
-use crate::result::FightResult;
+use crate::report::Report;
 use crate::room_files::RoomFiles;
 use crate::room_store::RoomStore;
 use crate::used_tokens::TokenId;
@@ -76,7 +76,7 @@ impl RoomStorage {
         lock(&self.files).journal.iter_mut().for_each(|journal| journal.encode_snapshot(room));
     }
 
-    /// Writes what has been encoded, and publishes the results in it. No byte of a step may be sent before this returns.
+    /// Writes what has been encoded, and publishes the reports in it. No byte of a step may be sent before this returns.
     /// It fails only by a panic.
     pub async fn write(&mut self) -> thread::Result<()> {
         self.end_turn().await;
@@ -86,10 +86,10 @@ impl RoomStorage {
         self.run_on(&self.store.disk, RoomFiles::write).await
     }
 
-    /// Gives the last results of a room that is over for good, and removes its files. Its name is then free.
-    pub async fn end(&mut self, results: Vec<FightResult>) {
+    /// Gives the last reports of a room that is over for good, and removes its files. Its name is then free.
+    pub async fn end(&mut self, reports: Vec<Report>) {
         self.end_turn().await;
-        self.run_on(&self.store.disk, |files| files.end(results)).await.ok();
+        self.run_on(&self.store.disk, |files| files.end(reports)).await.ok();
     }
 
     /// Records a panic, and loads the room again if that was its first. That runs rules, so it is done in the blocking

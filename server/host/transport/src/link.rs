@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use ledger_wire::limits::MAX_CLIENT_MESSAGE_BYTES;
+use ledger_wire::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_HELLO_BYTES};
 use ledger_wire::{ClientMessage, Close, CloseCode, Splitter};
 use tokio::io::ReadBuf;
 use tokio::sync::OwnedSemaphorePermit;
@@ -70,7 +70,7 @@ struct Blocked {
 
 impl Link {
     pub(crate) fn new(transport: Box<dyn Transport>, permit: ConnectionPermit, message_bytes: usize) -> Self {
-        let splitter = Splitter::with_limit(message_bytes.min(MAX_CLIENT_MESSAGE_BYTES));
+        let splitter = Splitter::with_limit(message_bytes.min(MAX_HELLO_BYTES));
         Self { transport, splitter, backlog: Vec::new(), blocked: None, permit }
     }
 
@@ -103,7 +103,11 @@ impl Link {
         let mut space = [MaybeUninit::uninit(); READ_BYTES];
         loop {
             if let Some(message) = self.splitter.next_message()? {
-                return Poll::Ready(Ok(ClientMessage::decode(message)?));
+                let message = ClientMessage::decode(message)?;
+                if let ClientMessage::Hello(_) = message {
+                    self.splitter.lower_limit(MAX_CLIENT_MESSAGE_BYTES);
+                }
+                return Poll::Ready(Ok(message));
             }
             let mut read = ReadBuf::uninit(&mut space);
             match ready!(self.transport.poll_read(cx, &mut read)) {

@@ -36,7 +36,8 @@ pub fn render(
 ) -> Result<Rendered, Error> {
     let Mode::Encounter(encounter) = sim.setup().mode else { return Err(Error::NoSuchFight(attempt)) };
     let (catalog, seed, logged_from) = (sim.catalog().clone(), sim.seed_of(attempt), sim.now());
-    let (encounter, rate) = (catalog.encounters[encounter].name.clone(), catalog.rate);
+    let (rules, rate) = (&catalog.encounters[encounter], catalog.rate);
+    let encounter = rules.name.clone();
 
     let mut log = Log::new(&catalog, Vec::new());
     let begin = json!({"encounter": encounter, "seed": seed.to_string(), "attempt": attempt, "rate": rate});
@@ -72,9 +73,22 @@ pub fn render(
     renderer.log.line(sim.now(), "end", end).expect(IN_MEMORY);
     flush(&mut renderer, &mut recorder.finish(&mut sim), 0)?;
 
+    let winner = renderer.winner.and_then(|side| rules.side_name(side)).map(str::to_owned);
     let (rules_version, room, seats) = (RULES_VERSION, room.to_owned(), renderer.seats);
-    let summary =
-        Summary { rules_version, room, encounter, attempt, seed, outcome, rate, started, ended, logged_from, seats };
+    let summary = Summary {
+        rules_version,
+        room,
+        encounter,
+        attempt,
+        seed,
+        outcome,
+        winner,
+        rate,
+        started,
+        ended,
+        logged_from,
+        seats,
+    };
     Ok(Rendered { summary: serde_json::to_string_pretty(&summary).expect(IN_MEMORY), hashes })
 }
 
@@ -87,6 +101,7 @@ struct Renderer<'c> {
     attempt_observed: u64,
     started: Option<Tick>,
     end: Option<(Tick, Outcome)>,
+    winner: Option<u32>,
     seats: Vec<SeatSummary>,
     /// The actor that each seat had when it was last named.
     named: Vec<Option<ActorId>>,
@@ -99,7 +114,7 @@ impl<'c> Renderer<'c> {
         let (keyframes, keyframe_step, end, seats, named) = Default::default();
         let attempt_observed = Progress::of(sim).attempt;
         let mut renderer =
-            Self { log, keyframes, keyframe_step, attempt, attempt_observed, started, end, seats, named };
+            Self { log, keyframes, keyframe_step, attempt, attempt_observed, started, end, winner: None, seats, named };
         renderer.read_seats(sim);
         renderer.keyframe(sim);
         renderer
@@ -111,6 +126,9 @@ impl<'c> Renderer<'c> {
             if let Event::Standing(standing) = event {
                 self.note_standing(*tick, *standing);
             }
+        }
+        if let Some(ending) = sim.output().endings.iter().find(|ending| ending.attempt == self.attempt) {
+            self.winner = ending.winner;
         }
         self.read_seats(sim);
         if sim.steps() - self.keyframe_step >= STEPS_PER_KEYFRAME {
@@ -124,6 +142,7 @@ impl<'c> Renderer<'c> {
                 Standing::Running => self.started = Some(tick),
                 Standing::Won => self.end = Some((tick, Outcome::Won)),
                 Standing::Lost => self.end = Some((tick, Outcome::Lost)),
+                Standing::Drawn => self.end = Some((tick, Outcome::Drawn)),
                 Standing::Waiting => self.end = Some((tick, Outcome::Reset)),
             }
         }

@@ -12,6 +12,9 @@ pub struct Summary {
     pub attempt: u64,
     pub seed: u64,
     pub outcome: Outcome,
+    /// The side that won a match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub winner: Option<String>,
     /// Ticks a second.
     pub rate: u32,
     pub started: Tick,
@@ -33,6 +36,7 @@ impl Summary {
 pub enum Outcome {
     Won,
     Lost,
+    Drawn,
     /// The fight was reset while it ran.
     Reset,
 }
@@ -42,6 +46,7 @@ impl Outcome {
         match self {
             Self::Won => "won",
             Self::Lost => "lost",
+            Self::Drawn => "drawn",
             Self::Reset => "reset",
         }
     }

@@ -4,8 +4,12 @@ use ledger_sim::*;
 
 use crate::{RecordedRoom, catalog};
 
-const FILES: &[(&str, &str)] =
-    &[("every_type.ledger", include_str!("every_type.ledger")), ("troubles.ledger", include_str!("troubles.ledger"))];
+const FILES: &[(&str, &str)] = &[
+    ("every_type.ledger", include_str!("every_type.ledger")),
+    ("troubles.ledger", include_str!("troubles.ledger")),
+    ("heroes.ledger", include_str!("heroes.ledger")),
+    ("gems.csv", "gem,weight\nOpal,1\nJet,2\n"),
+];
 
 struct Scenario(RecordedRoom);
 
@@ -56,10 +60,10 @@ pub fn encounter() -> RecordedRoom {
     let catalog = room.0.sim.catalog().clone();
     let (hero, feint) = (catalog.archetype_named("Hero").unwrap(), catalog.ability_named("Feint").unwrap());
     let character = Character {
-        archetype: hero,
         bases: vec![(catalog.stat_named("Speed").unwrap(), 6 * MILLION)],
         effects: vec![catalog.effect_named("Blessed").unwrap()],
         grants: vec![catalog.ability_named("Burn").unwrap()],
+        ..Character::new(hero)
     };
     room.0.turn(3);
     let (seat, role, character) = (Some(SeatId(1)), catalog.role_named("Knight"), Some(character));
@@ -144,5 +148,33 @@ pub fn troubles() -> RecordedRoom {
     }
     room.0.apply(Input::Reset);
     room.save_after(1);
+    room.0
+}
+
+/// Characters, talents and awards, in a match that one side wins and a second that is drawn.
+pub fn heroes() -> RecordedRoom {
+    let mut room = Scenario::new("heroes.ledger", Some("Match"));
+    let catalog = room.0.sim.catalog().clone();
+    let keeps = vec![(0, Value::Name(catalog.symbol_named("Jet").unwrap()))];
+    let effect = catalog.effect_named("Relic").unwrap();
+    let character = Character {
+        instances: vec![SavedInstance { effect, stacks: 2, remaining: Some(900 * MILLION), keeps, innate: true }],
+        pools: vec![(catalog.pool_named("Mana").unwrap(), 9 * MILLION)],
+        cooldowns: vec![(catalog.ability_named("Burn").unwrap(), vec![700 * MILLION])],
+        revision: "7".into(),
+        ..Character::new(catalog.archetype_named("Archer").unwrap())
+    };
+    room.0.join("Ada");
+    room.act(0, "Volley", Target::Nothing);
+    room.0.turn(6);
+    room.0.apply(Input::Reset);
+    room.0.apply(Input::Join(Join { player: "Bo".into(), character: Some(character), ..Join::default() }));
+    room.act(1, "Volley", Target::Nothing);
+    room.save_after(20);
+    room.act(0, "Slay", room.hero(0));
+    room.save_after(1);
+    room.save_after(30);
+    room.0.apply(Input::Reset);
+    room.save_after(120);
     room.0
 }

@@ -1,11 +1,11 @@
 //! Abilities.
 
-use super::Property;
-use super::effect::{Beat, Keep, Pattern, Question};
+use super::effect::{Beat, Keep, Operation, Pattern, Question};
 use super::expr::*;
 use super::ids::*;
 use super::statement::Block;
 use super::tags::TagSet;
+use super::{Presentation, Property};
 use crate::Span;
 
 /// The most `takes` lines that one ability may have.
@@ -15,6 +15,9 @@ pub const MAX_CHOICES: usize = 8;
 pub struct Ability {
     pub name: String,
     pub span: Span,
+    pub presentation: Presentation,
+    /// Its name as a value.
+    pub symbol: SymbolId,
     pub tags: TagSet,
     /// Those of `tags` that are `carried`.
     pub carried: TagSet,
@@ -49,6 +52,22 @@ pub struct Ability {
 }
 
 impl Ability {
+    /// The costs that the caster itself pays.
+    pub fn own_costs(&self) -> impl Iterator<Item = &Cost> {
+        self.costs.iter().filter(|cost| matches!(cost.payer, Ent::Holder))
+    }
+
+    /// Whether the rules work out any figure that a modifier could change.
+    pub(crate) fn computes_figures(&self) -> bool {
+        let lengths = [self.windup.as_ref(), self.timed_channel(), self.cooldown.as_ref().map(|it| &it.length)];
+        let mut figures = lengths.into_iter().flatten().chain(&self.range).chain(self.own_costs().map(|it| &it.amount));
+        figures.any(|figure| !matches!(figure.value, Num::Const(_)))
+    }
+
+    pub fn timed_channel(&self) -> Option<&Property<Num>> {
+        if let Some(Channel::Timed(length)) = &self.channel { Some(length) } else { None }
+    }
+
     #[inline]
     pub fn is_instant(&self) -> bool {
         self.windup.is_none() && self.channel.is_none()
@@ -108,4 +127,40 @@ pub struct PushBack {
     pub by: Property<Num>,
     pub at_most: u32,
     pub pattern: Pattern,
+}
+
+/// A number of an ability that effects can modify.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Figure {
+    Cost,
+    Windup,
+    Channel,
+    Cooldown,
+    Range,
+    Charges,
+}
+
+/// `FIGURE of Ability|tagged Tag + | - | x EXPR`
+#[derive(Clone, Debug)]
+pub struct AbilityModifier {
+    pub figure: Figure,
+    pub of: Abilities,
+    pub operation: Operation,
+    pub value: Property<Num>,
+    /// Its effect, or a stat that it reads, is seen by none.
+    pub is_secret: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Abilities {
+    One(AbilityId),
+    Tagged(TagId),
+}
+
+/// `grants Ability rank EXPR`. Where one declaration also grants that ability plainly, that has an entry too.
+#[derive(Clone, Debug)]
+pub struct Rank {
+    pub ability: AbilityId,
+    pub value: Property<Num>,
+    pub is_secret: bool,
 }

@@ -1,16 +1,18 @@
 //! Effects, their rules, and the events that rules hear.
 
+use super::ability::{AbilityModifier, Rank};
 use super::expr::*;
 use super::ids::*;
 use super::statement::Block;
 use super::tags::TagSet;
-use super::{Property, SeenBy};
+use super::{Presentation, Property, SeenBy};
 use crate::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct Effect {
     pub name: String,
     pub span: Span,
+    pub presentation: Presentation,
     pub seen_by: SeenBy,
     pub tags: TagSet,
     /// Those of `tags` that are `carried`.
@@ -28,7 +30,9 @@ pub struct Effect {
     pub immune: TagSet,
     /// `grants Ability...`
     pub grants: Vec<AbilityId>,
+    pub ranks: Vec<Rank>,
     pub modifiers: Vec<Modifier>,
+    pub ability_modifiers: Vec<AbilityModifier>,
     pub beats: Vec<Beat>,
     pub on_apply: Vec<Block>,
     pub on_expire: Vec<Block>,
@@ -36,6 +40,16 @@ pub struct Effect {
     pub questions: Vec<Question>,
     /// Ascending. An effect has its own copy of each rule that it inherits.
     pub rules: Vec<RuleId>,
+    /// It stands for an encounter's `every` sections and rules, whose statements have no source.
+    pub is_of_encounter: bool,
+}
+
+impl Effect {
+    /// Whether it gives any ability a rank or a modifier.
+    #[inline]
+    pub fn has_talents(&self) -> bool {
+        !self.ranks.is_empty() || !self.ability_modifiers.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -115,6 +129,8 @@ pub struct Pattern {
     pub party: Party,
     pub subject: Subject,
     pub having: TagSet,
+    /// For each `having` with an `or` in it: the sets of tags, of which the event must have one whole.
+    pub alternatives: Vec<Vec<TagSet>>,
     pub without: TagSet,
     pub when: Option<Property<Cond>>,
 }
@@ -134,6 +150,7 @@ pub enum EventKind {
     LeftEmpty,
     Died,
     Revived,
+    Struck,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,4 +184,6 @@ pub enum Subject {
     AnyEnemy,
     /// `anyone`
     Anyone,
+    /// One of an encounter's `make` lines, by its position.
+    Named(u32),
 }

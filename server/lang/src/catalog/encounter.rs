@@ -1,10 +1,11 @@
 //! Archetypes, and the encounters that are made of them.
 
-use super::Property;
+use super::ability::Rank;
 use super::effect::Beat;
 use super::expr::*;
 use super::ids::*;
 use super::statement::{Block, SpawnSpec};
+use super::{Presentation, Property};
 use crate::Span;
 
 /// With all that it inherits written out.
@@ -12,6 +13,9 @@ use crate::Span;
 pub struct Archetype {
     pub name: String,
     pub span: Span,
+    pub presentation: Presentation,
+    /// Its name as a value.
+    pub symbol: SymbolId,
     pub parent: Option<ArchetypeId>,
     pub bases: Vec<(StatId, f64)>,
     /// Ascending, each with whether it starts full.
@@ -19,6 +23,7 @@ pub struct Archetype {
     pub has: Vec<EffectId>,
     /// In the order written, without repeats.
     pub grants: Vec<AbilityId>,
+    pub ranks: Vec<Rank>,
     /// `deck Ability...` for the draw pile, and `stock Pile Ability...`.
     pub cards: Vec<(PileId, AbilityId)>,
     /// `radius N`: `range` and areas reach to the edge of a body.
@@ -45,11 +50,32 @@ pub struct Encounter {
     pub starts: Option<Condition>,
     pub won: Option<Condition>,
     pub lost: Option<Condition>,
+    /// `won by name when EXPR`, with the position in `makes`. These are the sides of a match, in order.
+    pub sides: Vec<(u32, Condition)>,
+    /// `drawn when`
+    pub drawn: Option<Condition>,
+    /// `loots for D`, in ticks.
+    pub looting: u64,
+    /// The effect that holds its `every` sections and rules, if it has any.
+    pub rules: Option<EffectId>,
     /// `resets after D`, in ticks. Without it, it stays over until told to reset.
     pub resets_after: Option<u64>,
     pub on_start: Vec<Block>,
     pub on_win: Vec<Block>,
     pub on_loss: Vec<Block>,
+    pub on_draw: Vec<Block>,
+}
+
+impl Encounter {
+    /// How many entities it makes, apart from those in seats.
+    pub fn made_count(&self) -> usize {
+        self.makes.len() + usize::from(self.rules.is_some())
+    }
+
+    /// The name of a side of a match, if there is such a side.
+    pub fn side_name(&self, side: u32) -> Option<&str> {
+        self.sides.get(side as usize).map(|(make, _)| &*self.makes[*make as usize].0)
+    }
 }
 
 /// `seats N Role Archetype [with ...] [at P] [spread R]`
@@ -57,6 +83,9 @@ pub struct Encounter {
 pub struct Seats {
     pub count: u32,
     pub role: RoleId,
+    pub archetype: ArchetypeId,
+    /// A position in [`Encounter::sides`], or their number if it is on none of them.
+    pub side: u32,
     pub spec: Property<SpawnSpec>,
     /// They stand evenly on a circle of this radius.
     pub spread: f64,

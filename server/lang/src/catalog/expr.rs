@@ -1,6 +1,9 @@
 //! Compiled expressions: one tree for each type, so that running one never meets a type error.
 
+use std::sync::Arc;
+
 use super::ids::*;
+use super::sheet::{Cell, Ref, Sheet};
 
 /// A `let`, a loop's name or a `define`'s argument, counted from the start of its section.
 pub type Slot = u32;
@@ -16,6 +19,8 @@ pub enum Expr {
     Point(Point),
     Ability(AbilityExpr),
     Dice(Dice),
+    /// The number is a [`SymbolId`].
+    Name(Num),
 }
 
 /// The forms that every type has.
@@ -93,6 +98,23 @@ pub enum Num {
     Seats,
     /// `elapsed()`: the time since the encounter began to wait, to run or to be over. With none, since tick 0.
     EncounterElapsed,
+    Cell(Box<Cell>),
+    /// `pick Sheet by COLUMN`: the key of a row.
+    Pick(Arc<Sheet>, Box<Num>),
+    /// An ability wherever a name is wanted.
+    AbilityName(AbilityExpr),
+    /// `archetype(E)`
+    ArchetypeName(Ent),
+    /// `E.facing`
+    Facing(Ent),
+    /// `recharge(E, Ability)`
+    Recharge(Ent, AbilityExpr),
+    /// `rank(E, Ability)`
+    Rank(Ent, AbilityExpr),
+    /// `paid(Pool)`
+    Paid(PoolId),
+    /// `awarded(E, Name)`
+    Awarded(Ent, AwardId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +125,11 @@ pub enum Unary {
     Ceil,
     Round,
     Sqrt,
+    Log,
+    Exp,
+    /// These two take degrees.
+    Sin,
+    Cos,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,19 +173,21 @@ pub enum Cond {
     /// `has(E, WHAT[, E])`
     Has(Box<Instances>),
     /// `casting(E, Tag)`
-    Casting(Ent, TagId),
+    Casting(Ent, Ref<TagId>),
     /// `moving(E)`
     Moving(Ent),
     /// `asked(E[, Question])`
     Asked(Ent, Option<QuestionId>),
     /// `is(E, Archetype)`: made from it, or from one that `is` it.
-    Is(Ent, ArchetypeId),
+    Is(Ent, Ref<ArchetypeId>),
     /// `allied(E, E)`
     Allied(Ent, Ent),
     /// `hostile(E, E)`
     Hostile(Ent, Ent),
     Chance(Box<Num>),
     Event(EventFlag),
+    /// `having(Tag)`: the event has it.
+    Having(Ref<TagId>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,6 +235,8 @@ pub enum Ent {
     Seat(RoleId, Box<Num>),
     /// A selector whose N is written as `1`.
     Pick(Box<Selector>),
+    /// `winner()`
+    Winner,
 }
 
 #[derive(Clone, Debug)]
@@ -232,6 +263,8 @@ pub enum AbilityExpr {
     Generic(Box<Generic>),
     /// `anycard(E, Pile)`: one at random, left where it is.
     AnyCard(Ent, PileId),
+    /// A name wherever an ability is wanted.
+    Named(Box<Num>),
     /// `event.ability`, of `Started`, `Finished` and `Stopped`, and of a hit that an ability dealt.
     Event,
 }
@@ -244,10 +277,10 @@ pub enum Dice {
 }
 
 /// `Effect`, or `tagged Tag`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum What {
-    Effect(EffectId),
-    Tagged(TagId),
+    Effect(Ref<EffectId>),
+    Tagged(Ref<TagId>),
 }
 
 /// `E, WHAT[, E]`

@@ -52,9 +52,22 @@ macro_rules! ids {
 
 ids! {
     StatId, PoolId, LinkId, TableId, PileId, StageId, TagId, GroupId, CueId, QuestionId, RoleId,
-    EffectId, AbilityId, ArchetypeId, EncounterId, RuleId,
+    EffectId, AbilityId, ArchetypeId, EncounterId,     RuleId,
+    AwardId,
+    SymbolId,
+
     /// The name of an ability's `keep`, common to all abilities, so that `cast(E).NAME` can find it.
     KeepName,
+}
+
+impl SymbolId {
+    pub const NONE: Self = Self(0);
+}
+
+impl Default for SymbolId {
+    fn default() -> Self {
+        Self::NONE
+    }
 }
 
 impl PileId {

@@ -3,19 +3,26 @@
 mod ability;
 mod effect;
 mod encounter;
+mod evaluate;
 mod expr;
 mod ids;
 mod names;
+mod sheet;
 mod statement;
 mod tags;
 
 pub use ability::*;
 pub use effect::*;
 pub use encounter::*;
+pub use evaluate::Evaluator;
+pub(crate) use evaluate::millionths;
 pub use expr::*;
 pub use ids::*;
+pub use sheet::*;
 pub use statement::*;
 pub use tags::*;
+
+use std::collections::BTreeSet;
 
 use crate::{Sources, Span};
 
@@ -39,6 +46,9 @@ pub struct Catalog {
     pub cues: Table<CueId, Named>,
     pub questions: Table<QuestionId, QuestionText>,
     pub roles: Table<RoleId, Named>,
+    pub awards: Table<AwardId, Named>,
+    /// The names that can be values, beginning with `none`.
+    pub symbols: Table<SymbolId, Symbol>,
     pub effects: Table<EffectId, Effect>,
     pub rules: Table<RuleId, Rule>,
     pub abilities: Table<AbilityId, Ability>,
@@ -63,6 +73,45 @@ pub struct Catalog {
     pub time: TimeRules,
     /// Whether any statement is a `spawn`.
     pub spawns: bool,
+    /// Whether anything listens for `Struck`.
+    pub has_strikes: bool,
+    /// Whether any ability has a rank or a modifier.
+    pub has_talents: bool,
+    /// Whether any ability's figures may differ from one entity to the next.
+    pub has_varying_figures: bool,
+    /// Whether a use must remember what it has paid.
+    pub tracks_payments: bool,
+    pub saves: Saves,
+}
+
+impl Catalog {
+    /// Whether a player can take anything out of a room.
+    pub fn has_progress(&self) -> bool {
+        !self.saves.is_empty() || !self.awards.is_empty()
+    }
+}
+
+/// What `saves` names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Saves {
+    pub stats: BTreeSet<StatId>,
+    pub pools: BTreeSet<PoolId>,
+    pub effects: BTreeSet<EffectId>,
+    pub abilities: BTreeSet<AbilityId>,
+}
+
+impl Saves {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// The `name`, `text` and `icon` lines. One that is absent is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Presentation {
+    pub name: String,
+    pub text: String,
+    pub icon: String,
 }
 
 /// An expression that stands outside any statement, with the line to blame for its faults.

@@ -25,6 +25,8 @@ impl Catalog {
             IdKind::AbilityId => &self.abilities.get(AbilityId(index))?.name,
             IdKind::ArchetypeId => &self.archetypes.get(ArchetypeId(index))?.name,
             IdKind::EncounterId => &self.encounters.get(EncounterId(index))?.name,
+            IdKind::AwardId => &self.awards.get(AwardId(index))?.name,
+            IdKind::SymbolId => &self.symbols.get(SymbolId(index))?.name,
             // A rule has no name of its own, so it goes by its effect and its place there.
             IdKind::RuleId => {
                 let effect = &self.effects[self.rules.get(RuleId(index))?.effect];

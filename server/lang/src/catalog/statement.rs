@@ -1,7 +1,10 @@
 //! Compiled statements.
 
+use std::sync::Arc;
+
 use super::expr::*;
 use super::ids::*;
+use super::sheet::{Ref, Sheet};
 use super::tags::TagSet;
 use crate::Span;
 
@@ -31,6 +34,8 @@ pub enum Action {
     Let(Slot, Expr),
     If(Cond, Block, Block),
     For(Slot, Box<Selector>, Block),
+    /// `for name in Sheet`
+    ForKeys(Slot, Arc<Sheet>, Block),
     Repeat(Num, Block),
     /// A `define` of statements, written out in place after the `let`s of its arguments. `return` leaves only it.
     Call(Block),
@@ -57,7 +62,9 @@ pub enum Action {
 pub enum Adjustment {
     Scale(Num),
     Add(Num),
-    Tag(TagId),
+    /// `set event.amount EXPR`, and `set event.length EXPR`.
+    Set(Num),
+    Tag(Ref<TagId>),
     /// Absorbs the hit into a place of the holder's.
     Absorb(Place),
     Cancel,
@@ -69,11 +76,19 @@ pub enum TargetedAction {
         heal: bool,
         amount: Num,
         tags: TagSet,
+        computed_tags: Vec<Ref<TagId>>,
     },
     /// `gain PLACE EXPR`, and `lose` with the amount negated.
     Gain(Place, Num),
     Set(Place, Expr),
-    Apply(EffectId, Option<Num>),
+    Apply {
+        effect: Ref<EffectId>,
+        length: Option<Num>,
+        /// `with name = EXPR, ...`, each by the name of a `keep`.
+        parameters: Vec<(String, Expr)>,
+    },
+    /// `award Name EXPR [to WHO]`
+    Award(AwardId, Num),
     Remove {
         count: Option<Num>,
         what: What,
@@ -166,10 +181,11 @@ pub enum Aim {
     Point(Point),
 }
 
-/// `Archetype [with link = E, ...] [at P]`, in either order.
+/// `Archetype [with link = E | Stat = EXPR, ...] [at P]`, in either order.
 #[derive(Clone, Debug)]
 pub struct SpawnSpec {
-    pub archetype: ArchetypeId,
+    pub archetype: Ref<ArchetypeId>,
     pub links: Vec<(LinkId, Ent)>,
+    pub bases: Vec<(StatId, Num)>,
     pub at: Option<Point>,
 }

@@ -5,6 +5,7 @@ use super::effect::Reply;
 use super::names::{Kind, named};
 use super::outline::{Outline, Section};
 use super::scope::{EventContext, Scope, SelfAccess};
+use super::settings::present;
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -49,6 +50,7 @@ impl<'a> Checker<'a> {
         let word = c.take();
         match word.text {
             "tagged" => ability.tags.extend(self.read_ids(c, &[])?),
+            "name" | "text" | "icon" => present(word.text, c, &mut ability.presentation)?,
             "takes" => ability.takes.extend(self.takes(c)?),
             "range" => ability.range = Some(self.read_property(c, Self::number)?),
             "requires" => {

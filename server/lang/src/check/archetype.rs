@@ -9,6 +9,7 @@ use super::keywords::{ARCHETYPE_PROPERTIES, Keywords};
 use super::names::Kind;
 use super::outline::Section;
 use super::scope::Scope;
+use super::settings::present;
 use super::types::Type;
 use crate::catalog::*;
 use crate::problem::{Res, both};
@@ -31,28 +32,31 @@ impl<'a> Checker<'a> {
             for lines in self.inherited_lines(&hierarchy, declarations, index) {
                 self.archetype_lines(&lines, &mut archetype, &mut overrides);
             }
+            (archetype.grants, archetype.ranks) = self.split_grants(archetype.ranks);
             Archetype {
                 bases: overrides.bases.into_iter().collect(),
                 pools: overrides.pools.into_iter().collect(),
                 has: without_repeats(archetype.has),
-                grants: without_repeats(archetype.grants),
+
                 ..archetype
             }
         };
         declarations.iter().enumerate().map(compile).collect()
     }
 
-    /// Splits lines into properties and sections. A line before the first `header` counts as a property.
+    /// Splits lines into properties and sections. A line before the first header counts as a property.
     pub(super) fn split_sections(
         &self,
         lines: &[Cursor<'a>],
-        header: &str,
+        headers: &[&str],
         properties: &Keywords,
     ) -> (Vec<Cursor<'a>>, Vec<Section<'a>>) {
         let (mut own, mut sections) = (Vec::new(), Vec::<Section>::new());
         for &line in lines {
             match sections.last_mut() {
-                _ if line.word() == header => sections.push(Section { header: line, lines: Vec::new() }),
+                _ if headers.contains(&line.word()) && self.starts_with(&line, properties) => {
+                    sections.push(Section { header: line, lines: Vec::new() })
+                }
                 Some(section) if !self.starts_with(&line, properties) => section.lines.push(line),
                 _ => own.push(line),
             }
@@ -61,7 +65,7 @@ impl<'a> Checker<'a> {
     }
 
     fn archetype_lines(&mut self, lines: &[Cursor<'a>], archetype: &mut Archetype, overrides: &mut Overrides) {
-        let (properties, thinks) = self.split_sections(lines, "think", &ARCHETYPE_PROPERTIES);
+        let (properties, thinks) = self.split_sections(lines, &["think"], &ARCHETYPE_PROPERTIES);
         self.scope = Scope::held("an archetype");
         for line in properties {
             if !self.is_orphan(&line, &ARCHETYPE_PROPERTIES) {
@@ -97,7 +101,13 @@ impl<'a> Checker<'a> {
                 overrides.pools.extend(self.read_ids::<PoolId>(c, &[])?.into_iter().map(|pool| (pool, word == "full")));
             }
             "has" => archetype.has.extend(self.read_ids::<EffectId>(c, &[])?),
-            "grants" => archetype.grants.extend(self.read_ids::<AbilityId>(c, &[])?),
+            "grants" => {
+                let outer = std::mem::replace(&mut self.scope, Scope::formula("a rank"));
+                let grants = self.grants(c);
+                self.scope = outer;
+                archetype.ranks.extend(grants?);
+            }
+            word @ ("name" | "text" | "icon") => present(word, c, &mut archetype.presentation)?,
             "radius" => archetype.radius = self.not_negative(&c.expr()?, Type::Number)?,
             word => {
                 let pile = if word == "stock" { self.read_id(c)? } else { PileId::DRAW };

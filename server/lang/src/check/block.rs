@@ -3,12 +3,14 @@
 use std::slice::Iter;
 
 use super::Checker;
+use super::names::Kind;
+use super::sheets::Cells;
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
 use crate::limits::MAX_BLOCK_DEPTH;
 use crate::problem::{Problem, Res};
-use crate::syntax::Cursor;
+use crate::syntax::{Cursor, Name};
 
 type Lines<'l, 'a> = Iter<'l, Cursor<'a>>;
 
@@ -140,17 +142,35 @@ impl<'a> Checker<'a> {
         Some(Statement::plain(Action::If(test?, yes, no), span))
     }
 
-    /// `for name in SELECTOR ... end` and `repeat EXPR ... end`.
+    /// `for name in SELECTOR|Sheet ... end` and `repeat EXPR ... end`.
     fn repetition(&mut self, header: Cursor<'a>, lines: &mut Lines<'_, 'a>) -> Option<Statement> {
         let span = header.span();
         let (statement, body, terminator) = self.block(span, lines, |this| this.line(header, Self::loop_header));
         self.close(span, terminator, lines);
         statement.map(|mut statement| {
-            if let Action::For(_, _, block) | Action::Repeat(_, block) = &mut statement.action {
-                *block = body;
+            match &mut statement.action {
+                Action::For(_, _, block) | Action::Repeat(_, block) => *block = body,
+                Action::ForKeys(_, _, filter) => {
+                    if let [Statement { action: Action::If(_, block, _), .. }] = &mut filter[..] {
+                        *block = body;
+                    }
+                }
+                _ => {}
             }
             statement
         })
+    }
+
+    /// `in Sheet [where EXPR]`. The loop's one statement is an `if`, which is to hold its body.
+    fn keys_loop(&mut self, name: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        let span = c.span();
+        c.skip();
+        let sheet = self.sheet(c.take());
+        let slot = self.bind(name, sheet.as_ref().ok().map(|(_, sheet)| sheet.rows.kind.into()))?;
+        let (index, sheet) = sheet?;
+        self.scope.origins.insert(slot, (index, Cells::Keys));
+        let filter = c.after("where", |c| self.truth(&c.expr()?))?.unwrap_or(Cond::Const(true));
+        Ok(Action::ForKeys(slot, sheet, vec![Statement::plain(Action::If(filter, Block::new(), Block::new()), span)]))
     }
 
     fn loop_header(&mut self, c: &mut Cursor<'a>) -> Res<Statement> {
@@ -160,6 +180,13 @@ impl<'a> Checker<'a> {
             Action::Repeat(self.number(&c.only(Cursor::expr)?)?, Block::new())
         } else {
             let name = c.name("a name for each one")?;
+            if c.word() == "in"
+                && matches!(c.peek(2), "" | "where")
+                && self.names.index(Kind::Sheet, c.peek(1)).is_some()
+            {
+                let action = self.keys_loop(name, c)?;
+                return Ok(Statement { when: when?, ..Statement::plain(action, span) });
+            }
             let selector = c.expect("in").and_then(|()| c.only(Cursor::expr)).and_then(|node| self.selector(&node));
             Action::For(self.bind(name, Some(Type::Entity))?, selector?, Block::new())
         };

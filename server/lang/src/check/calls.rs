@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::Checker;
 use super::constant::fold;
 use super::names::{Declared, Kind};
+use super::scope::{EventContext, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -42,17 +43,28 @@ const FUNCTIONS: &[Function] = &[
     ("ceil", "x", 1..=1, |this, n| this.unary(Unary::Ceil, &n[0])),
     ("round", "x", 1..=1, |this, n| this.unary(Unary::Round, &n[0])),
     ("sqrt", "x", 1..=1, reading!(Number, |x: number| Num::Unary(Unary::Sqrt, x.into()))),
+    ("log", "x", 1..=1, reading!(Number, |x: number| Num::Unary(Unary::Log, x.into()))),
+    ("exp", "x", 1..=1, reading!(Number, |x: number| Num::Unary(Unary::Exp, x.into()))),
+    ("sin", "degrees", 1..=1, reading!(Number, |x: number| Num::Unary(Unary::Sin, x.into()))),
+    ("cos", "degrees", 1..=1, reading!(Number, |x: number| Num::Unary(Unary::Cos, x.into()))),
     ("pow", "a, b", 2..=2, |this, n| this.arithmetic(Binary::Power, &n[0], &n[1])),
     ("mod", "a, b", 2..=2, |this, n| this.arithmetic(Binary::Modulo, &n[0], &n[1])),
     ("base", "E, Stat", 2..=2, reading!(Number, |who: entity, stat: argument| Num::Base(who, stat))),
     ("active", "E", 1..=1, reading!(Number, |who: entity| Num::Active(who))),
     ("planned", "E", 1..=1, reading!(Number, |who: entity| Num::Planned(who))),
-    ("casting", "E, Tag", 2..=2, reading!(Truth, |who: entity, tag: argument| Cond::Casting(who, tag))),
+    ("casting", "E, Tag", 2..=2, reading!(Truth, |who: entity, tag: reference| Cond::Casting(who, tag))),
     ("has", "E, Effect[, E]", 2..=3, |this, n| Ok(Expr::Truth(Cond::Has(this.instances(n)?)))),
     ("stacks", "E, Effect[, E]", 2..=3, |this, n| Ok(Expr::Number(Num::Stacks(this.instances(n)?)))),
     ("remaining", "E[, Effect[, E]]", 1..=3, |this, n| this.remaining(n).map(Expr::Duration)),
     ("cooldown", "E, Ability", 2..=2, reading!(Duration, |who: entity, of: ability_value| Num::Cooldown(who, of))),
     ("charges", "E, Ability", 2..=2, reading!(Number, |who: entity, of: ability_value| Num::Charges(who, of))),
+    ("recharge", "E, Ability", 2..=2, reading!(Duration, |who: entity, of: ability_value| Num::Recharge(who, of))),
+    ("rank", "E, Ability", 2..=2, reading!(Number, |who: entity, of: ability_value| Num::Rank(who, of))),
+    ("paid", "Pool", 1..=1, |this, n| this.paid(&n[0])),
+    ("awarded", "E, Name", 2..=2, |this, n| this.awarded(&n[0], &n[1])),
+    ("having", "Tag", 1..=1, |this, n| this.having(&n[0])),
+    ("archetype", "E", 1..=1, reading!(Name, |who: entity| Num::ArchetypeName(who))),
+    ("winner", "", 0..=0, |_, _| Ok(Expr::Entity(Ent::Winner))),
     ("count", "SELECTOR", 1..=1, reading!(Number, |whom: selector| Num::Count(whom))),
     ("chance", "p", 1..=1, reading!(Truth, |p: number| Cond::Chance(p.into()))),
     ("random", "low, high", 2..=2, |this, n| this.random(&n[0], &n[1])),
@@ -73,7 +85,7 @@ const FUNCTIONS: &[Function] = &[
     ("seat", "Role, n", 2..=2, reading!(Entity, |role: argument, n: number| Ent::Seat(role, n.into()))),
     ("moving", "E", 1..=1, reading!(Truth, |who: entity| Cond::Moving(who))),
     ("asked", "E[, Question]", 1..=2, |this, n| this.asked(n)),
-    ("is", "E, Archetype", 2..=2, reading!(Truth, |who: entity, kind: argument| Cond::Is(who, kind))),
+    ("is", "E, Archetype", 2..=2, reading!(Truth, |who: entity, kind: reference| Cond::Is(who, kind))),
     ("allied", "E, E", 2..=2, reading!(Truth, |a: entity, b: entity| Cond::Allied(a, b))),
     ("hostile", "E, E", 2..=2, reading!(Truth, |a: entity, b: entity| Cond::Hostile(a, b))),
     ("distance", "E, E", 2..=2, reading!(Number, |a: point, b: point| Num::Distance(a.into(), b.into()))),
@@ -96,6 +108,8 @@ impl<'a> Checker<'a> {
             check_arity(name, "holder, other", 2..=2, nodes, span)?;
             let (holder, other) = both(self.entity(&nodes[0]), self.entity(&nodes[1]))?;
             Ok(Expr::Number(Num::Row(table, holder, other)))
+        } else if self.names.index(Kind::Sheet, name.text).is_some() {
+            self.cell(name, nodes, None, span)
         } else if let Some((_, usage, arity, compile)) = function {
             check_arity(name, usage, arity.clone(), nodes, span)?;
             compile(self, nodes)
@@ -103,7 +117,7 @@ impl<'a> Checker<'a> {
             Problem::new(span, "a cast is not a value").help("read one of its keeps with `cast(E).NAME`").into()
         } else {
             let functions = FUNCTIONS.iter().map(|(name, ..)| *name);
-            Err(self.names.unknown(name, "function", &[Kind::Define, Kind::Table], functions))
+            Err(self.names.unknown(name, "function", &[Kind::Define, Kind::Table, Kind::Sheet], functions))
         }
     }
 
@@ -153,9 +167,9 @@ impl<'a> Checker<'a> {
     }
 
     fn instances(&mut self, nodes: &[Node<'a>]) -> Res<Box<Instances>> {
-        let what = match nodes[1].form {
-            Form::Tagged(tag) => self.id(tag).map(What::Tagged),
-            _ => self.argument(&nodes[1]).map(What::Effect),
+        let what = match &nodes[1].form {
+            Form::Tagged(tag) => self.reference(tag).map(What::Tagged),
+            _ => self.reference(&nodes[1]).map(What::Effect),
         };
         let ((holder, what), source) =
             both(both(self.entity(&nodes[0]), what), self.optional(nodes.get(2), Self::entity))?;
@@ -172,6 +186,27 @@ impl<'a> Checker<'a> {
     fn cards(&mut self, nodes: &[Node<'a>]) -> Res<Expr> {
         let (who, pile) = both(self.entity(&nodes[0]), self.argument(&nodes[1]))?;
         Ok(Expr::Number(Num::Cards(who, pile, self.optional(nodes.get(2), Self::ability_value)?)))
+    }
+
+    fn paid(&mut self, node: &Node<'a>) -> Res<Expr> {
+        let in_ability = self.scope.interface.is_some_and(|interface| !self.interfaces[interface].is_effect());
+        if !in_ability || self.scope.self_access == SelfAccess::Nothing {
+            return Err(self.misplaced(node.span, "`paid`", "it is known only in an ability's sections"));
+        }
+        self.catalog.tracks_payments = true;
+        self.argument(node).map(|pool| Expr::Number(Num::Paid(pool)))
+    }
+
+    fn awarded(&mut self, who: &Node<'a>, name: &Node<'a>) -> Res<Expr> {
+        let (who, name) = both(self.entity(who), argument_name(name, Kind::Award))?;
+        Ok(Expr::Number(Num::Awarded(who, self.award(name, false))))
+    }
+
+    fn having(&mut self, node: &Node<'a>) -> Res<Expr> {
+        if self.scope.event_context == EventContext::Nothing {
+            return Err(self.misplaced(node.span, "`having`", "it tests the tags of a rule's event"));
+        }
+        self.reference(node).map(|tag| Expr::Truth(Cond::Having(tag)))
     }
 
     fn asked(&mut self, nodes: &[Node<'a>]) -> Res<Expr> {

@@ -12,12 +12,13 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
 
-const DECLARATIONS: [(&str, Kind); 12] = [
+const DECLARATIONS: [(&str, Kind); 13] = [
     ("stat", Kind::Stat),
     ("pool", Kind::Pool),
     ("link", Kind::Link),
     ("table", Kind::Table),
     ("pile", Kind::Pile),
+    ("sheet", Kind::Sheet),
     ("stages", Kind::Stage),
     ("tags", Kind::Tag),
     ("define", Kind::Define),
@@ -40,6 +41,7 @@ pub(super) struct Declaration<'a> {
 struct Pending<'a> {
     named: HashMap<Kind, Vec<Declaration<'a>>>,
     settings: Vec<Cursor<'a>>,
+    saves: Vec<Cursor<'a>>,
 }
 
 impl<'a> Checker<'a> {
@@ -54,9 +56,10 @@ impl<'a> Checker<'a> {
         let mut take = |kind| pending.named.remove(&kind).unwrap_or_default();
         let (stats, pools, abilities, effects) =
             (take(Kind::Stat), take(Kind::Pool), take(Kind::Ability), take(Kind::Effect));
-        let (archetypes, encounters) = (take(Kind::Archetype), take(Kind::Encounter));
+        let (archetypes, encounters, sheets) = (take(Kind::Archetype), take(Kind::Encounter), take(Kind::Sheet));
 
         self.read_rate(&pending.settings);
+        self.read_sheets(&sheets);
         encounters.iter().for_each(|encounter| self.declare_roles(encounter));
         let abilities = self.outlines(Kind::Ability, &abilities);
         let effects = self.outlines(Kind::Effect, &effects);
@@ -64,6 +67,7 @@ impl<'a> Checker<'a> {
         self.catalog.pools = pools.iter().enumerate().map(|(index, pool)| self.pool(index, pool)).collect();
         self.infer_keeps();
         self.read_settings(&pending.settings);
+        pending.saves.iter().for_each(|&line| _ = self.line(line, Self::saves));
         for (index, outline) in effects.iter().enumerate() {
             self.names.reading = Some((Kind::Effect, index));
             let effect = self.effect(outline);
@@ -82,6 +86,7 @@ impl<'a> Checker<'a> {
     }
 
     fn declare_built_ins(&mut self) {
+        self.symbol("none");
         for text in ["hand", "drawpile", "discards"] {
             let span = Span::default();
             self.names.intern(Kind::Pile, Name { text, span });
@@ -93,7 +98,7 @@ impl<'a> Checker<'a> {
         let head = c;
         let word = c.take();
         let kind = DECLARATIONS.iter().find(|(known, _)| *known == word.text).map(|(_, kind)| *kind);
-        if kind.is_none() && !SETTINGS.contains(&word.text) && word.text != "include" {
+        if kind.is_none() && !SETTINGS.contains(&word.text) && !matches!(word.text, "include" | "saves") {
             return Err(self.unknown_declaration(head));
         }
         let has_lines =
@@ -105,6 +110,10 @@ impl<'a> Checker<'a> {
         }
         match kind {
             None if word.text == "include" => Ok(()),
+            None if word.text == "saves" => {
+                pending.saves.push(c);
+                Ok(())
+            }
             None => self.record_setting(head, &mut pending.settings),
             Some(kind @ (Kind::Stage | Kind::Tag)) => self.declare_list(kind, c),
             Some(kind) => {
@@ -134,7 +143,8 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let mut lines = paragraph.body;
-                if matches!(kind, Kind::Stat | Kind::Pool) || kind != Kind::Encounter && c.word() == "is" {
+                if matches!(kind, Kind::Stat | Kind::Pool | Kind::Sheet) || kind != Kind::Encounter && c.word() == "is"
+                {
                     lines.insert(0, c);
                     c.skip_rest();
                 }
@@ -187,7 +197,8 @@ impl<'a> Checker<'a> {
             self.settings.insert(setting);
         }
         self.names.incomplete |= strsim::osa_distance("include", &word.text.to_lowercase()) < 3;
-        problem.suggest(word.text, DECLARATIONS.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include"]))
+        problem
+            .suggest(word.text, DECLARATIONS.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include", "saves"]))
     }
 
     pub(super) fn carried(&self, tags: &TagSet) -> TagSet {

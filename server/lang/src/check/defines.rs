@@ -213,6 +213,7 @@ impl<'a> Checker<'a> {
             let local = self.recover(node.span, value).map(|value| {
                 inline(&value).unwrap_or_else(|| {
                     let (slot, of) = (self.scope.slot(), Type::of(&value));
+                    self.note_origin(slot, &value);
                     lets.push((slot, value));
                     of.wrap(Generic::Local(slot))
                 })
@@ -244,7 +245,9 @@ const MAX_SHOWN_PARAMETERS: usize = 16;
 /// Returns an argument that is the same wherever it is read, so that constants stay constant through a define.
 fn inlined(value: &Expr) -> Option<Expr> {
     match value {
-        Expr::Number(num) | Expr::Duration(num) => Some(Type::of(value).quantity(Num::Const(evaluate(num)?))),
+        Expr::Number(num) | Expr::Duration(num) | Expr::Name(num) => {
+            Some(Type::of(value).quantity(Num::Const(evaluate(num)?)))
+        }
         Expr::Truth(test) => Some(Expr::Truth(Cond::Const(evaluate_condition(test)?))),
         Expr::Entity(Ent::None | Ent::Holder) | Expr::Ability(AbilityExpr::Const(_)) => Some(value.clone()),
         _ => None,

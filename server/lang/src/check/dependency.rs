@@ -18,11 +18,11 @@ pub(super) enum Dependency {
 impl Dependency {
     pub fn of(value: &Expr, catalog: &Catalog) -> Self {
         match value {
-            Expr::Number(number) | Expr::Duration(number) => Self::of_number(number, catalog),
+            Expr::Number(number) | Expr::Duration(number) | Expr::Name(number) => Self::of_number(number, catalog),
             Expr::Truth(condition) => Self::of_condition(condition),
             Expr::Entity(entity) => Self::of_entity(entity),
             Expr::Point(_) => Self::Time,
-            Expr::Ability(AbilityExpr::Const(_)) => Self::OwnStats,
+            Expr::Ability(AbilityExpr::Const(_) | AbilityExpr::Named(_)) => Self::OwnStats,
             Expr::Ability(AbilityExpr::Generic(form)) => Self::of_generic(form),
             Expr::Ability(AbilityExpr::Event) | Expr::Dice(Dice::Generic(_)) => Self::State,
             Expr::Ability(AbilityExpr::AnyCard(..)) | Expr::Dice(Dice::Roll(..)) => Self::Random,
@@ -45,9 +45,12 @@ impl Dependency {
             | Num::Unary(..)
             | Num::Binary(..)
             | Num::OwnStacks
+            | Num::Cell(_)
+            | Num::AbilityName(_)
+            | Num::ArchetypeName(Ent::Holder)
             | Num::Stat(Ent::Holder, _)
             | Num::Base(Ent::Holder, _) => Self::OwnStats,
-            Num::Random(..) => Self::Random,
+            Num::Random(..) | Num::Pick(..) => Self::Random,
             Num::Pool(_, pool) if catalog.pools.get(*pool).is_some_and(|pool| pool.regen.is_some()) => Self::Time,
             Num::Distance(..)
             | Num::Coordinate(..)
@@ -55,6 +58,7 @@ impl Dependency {
             | Num::CastRemaining(_)
             | Num::Remaining(_)
             | Num::Cooldown(..)
+            | Num::Recharge(..)
             | Num::EncounterElapsed => Self::Time,
             // `self.elapsed` does change with time, but a condition that the room watches has no `self`.
             Num::Elapsed => Self::State,
@@ -75,6 +79,11 @@ impl Dependency {
             | Num::AtLeast(..)
             | Num::AtMost(..)
             | Num::Cards(..)
+            | Num::ArchetypeName(_)
+            | Num::Facing(_)
+            | Num::Rank(..)
+            | Num::Paid(_)
+            | Num::Awarded(..)
             | Num::Players
             | Num::Seats => Self::State,
         }
@@ -93,6 +102,7 @@ impl Dependency {
             | Cond::Is(..)
             | Cond::Allied(..)
             | Cond::Hostile(..)
+            | Cond::Having(_)
             | Cond::Event(_) => Self::State,
         }
     }
@@ -110,6 +120,7 @@ impl Dependency {
             | Ent::Link(..)
             | Ent::Named(_)
             | Ent::Seat(..)
+            | Ent::Winner
             | Ent::Pick(_) => Self::State,
         }
     }

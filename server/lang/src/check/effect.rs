@@ -3,7 +3,7 @@
 use super::Checker;
 use super::outline::{Outline, Section};
 use super::scope::{EventContext, Reads, Scope, SelfAccess};
-use super::settings::seen_by;
+use super::settings::{present, seen_by};
 use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name};
@@ -28,13 +28,21 @@ impl<'a> Checker<'a> {
         let name = self.interfaces[outline.interface].name;
         let mut effect = Effect { name: name.text.into(), span: name.span, ..Effect::default() };
         effect.keeps = self.keeps(outline.interface);
+        let as_modifier =
+            |place| Scope { reads: Reads::Modifier, ..Scope::part(outline.interface, SelfAccess::Running, place) };
         for &line in &outline.properties {
-            self.scope = Scope::part(outline.interface, SelfAccess::Running, "an effect's property");
+            self.scope = match line.word() {
+                "grants" => as_modifier("a rank"),
+                _ => Scope::part(outline.interface, SelfAccess::Running, "an effect's property"),
+            };
             self.line(line, |this, c| this.effect_property(c, &mut effect));
         }
+        for &line in &outline.ability_modifiers {
+            self.scope = as_modifier("a modifier");
+            effect.ability_modifiers.extend(self.line(line, Self::ability_modifier));
+        }
         for &line in &outline.modifiers {
-            self.scope =
-                Scope { reads: Reads::Modifier, ..Scope::part(outline.interface, SelfAccess::Running, "a modifier") };
+            self.scope = as_modifier("a modifier");
             effect.modifiers.extend(self.line(line, Self::modifier));
         }
         if let Some(stray) = outline.body.first() {
@@ -47,7 +55,11 @@ impl<'a> Checker<'a> {
         }
         effect.questions = self.questions(outline.interface, replies);
         effect.carried = self.carried(&effect.tags);
-        effect.grants = without_repeats(effect.grants);
+        (effect.grants, effect.ranks) = self.split_grants(effect.ranks);
+        if effect.seen_by == SeenBy::None {
+            effect.ranks.iter_mut().for_each(|rank| rank.is_secret = true);
+            effect.ability_modifiers.iter_mut().for_each(|modifier| modifier.is_secret = true);
+        }
         effect
     }
 
@@ -63,7 +75,8 @@ impl<'a> Checker<'a> {
         match c.take().text {
             "tagged" => effect.tags.extend(self.read_ids(c, &[])?),
             "immune" => effect.immune.extend(self.read_ids(c, &[])?),
-            "grants" => effect.grants.extend(self.read_ids::<AbilityId>(c, &[])?),
+            "grants" => effect.ranks.extend(self.grants(c)?),
+            word @ ("name" | "text" | "icon") => present(word, c, &mut effect.presentation)?,
             "lasts" => effect.lasts = Some(self.read_property(c, Self::duration)?),
             "persists" => effect.persists = true,
             "seen" => effect.seen_by = seen_by(c)?,

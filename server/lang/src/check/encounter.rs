@@ -6,8 +6,8 @@ use super::Checker;
 use super::declarations::Declaration;
 use super::keywords::ENCOUNTER_PROPERTIES;
 use super::names::{Kind, named, unreserved};
-use super::outline::duplicate_error;
-use super::scope::Scope;
+use super::outline::{Outline, Section, duplicate_error};
+use super::scope::{Scope, SelfAccess};
 use super::statement::SpawnSyntax;
 use super::types::Type;
 use crate::catalog::*;
@@ -33,7 +33,8 @@ impl<'a> Checker<'a> {
         let time = self.defines.charge(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
         let time = self.recover(name.span, time).unwrap_or_default();
         let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
-        let (properties, sections) = self.split_sections(&declaration.lines, "on", &ENCOUNTER_PROPERTIES);
+        let (properties, sections) =
+            self.split_sections(&declaration.lines, &["on", "every", "before", "after"], &ENCOUNTER_PROPERTIES);
         self.scope = Scope::holderless("an encounter");
         for &line in properties.iter().filter(|line| line.word() == "make") {
             encounter.makes.extend(self.line(line, Self::encounter_make));
@@ -44,21 +45,75 @@ impl<'a> Checker<'a> {
             if self.is_orphan(&line, &ENCOUNTER_PROPERTIES) {
                 continue;
             }
-            let single = ENCOUNTER_PROPERTIES.contains(line.word()) && !matches!(line.word(), "seats" | "focus");
-            if let Some(first) = seen.insert(line.word(), line.span()).filter(|_| single) {
+            let single = ENCOUNTER_PROPERTIES.contains(line.word())
+                && !matches!((line.word(), line.peek(1)), ("seats" | "focus", _) | ("won", "by"));
+            if let Some(first) = single.then(|| seen.insert(line.word(), line.span())).flatten() {
                 self.report(duplicate_error(line.word(), line.span(), first));
             }
             self.scope = Scope { lenient: self.scope.lenient, ..self.encounter_scope("an encounter") };
             self.line(line, |this, c| this.encounter_property(c, &mut encounter));
         }
-        for section in &sections {
+        self.assign_sides(&mut encounter);
+        let (hooks, rules): (Vec<_>, Vec<_>) = sections.iter().partition(|section| section.header.word() == "on");
+        for section in hooks {
             self.scope = self.encounter_scope("an encounter");
-            if let Some(hook) = self.hook(section, &[("start", 0), ("win", 1), ("loss", 2)]) {
-                let blocks = [&mut encounter.on_start, &mut encounter.on_win, &mut encounter.on_loss];
+            if let Some(hook) = self.hook(section, &[("start", 0), ("win", 1), ("loss", 2), ("draw", 3)]) {
+                let blocks =
+                    [&mut encounter.on_start, &mut encounter.on_win, &mut encounter.on_loss, &mut encounter.on_draw];
                 blocks[hook].push(self.section(&section.lines));
             }
         }
+        encounter.rules = (!rules.is_empty()).then(|| self.encounter_rules(declaration, &rules));
         encounter
+    }
+
+    /// Compiles an encounter's `every` sections and rules as an effect, so that they work just as an effect's do.
+    fn encounter_rules(&mut self, declaration: &Declaration<'a>, sections: &[&Section<'a>]) -> EffectId {
+        let Name { text, span } = declaration.name;
+        let presentation = Presentation { name: text.into(), ..Presentation::default() };
+        // No declared effect can have a space in its name.
+        let mut effect = Effect {
+            name: format!("encounter {text}"),
+            span,
+            presentation,
+            is_of_encounter: true,
+            ..Effect::default()
+        };
+        let (index, interface) =
+            (self.interfaces.len(), self.interface(Kind::Effect, declaration, &Outline::default()));
+        self.interfaces.push(interface);
+        for section in sections {
+            self.scope = Scope {
+                interface: Some(index),
+                self_access: SelfAccess::Running,
+                ..self.encounter_scope("an encounter")
+            };
+            match section.header.word() {
+                "every" => effect.beats.extend(self.beat(section)),
+                _ => effect.rules.extend(self.rule(section).map(|rule| self.catalog.rules.push(rule))),
+            }
+        }
+        effect.questions = self.questions(index, Vec::new());
+        self.catalog.effects.push(effect)
+    }
+
+    /// A seat is on the side that its `allegiance` link names.
+    fn assign_sides(&self, encounter: &mut Encounter) {
+        for seats in &mut encounter.seats {
+            let link = seats.spec.value.links.iter().find(|(link, _)| Some(*link) == self.catalog.allegiance);
+            let is_its = |(make, _): &(u32, _)| matches!(link, Some((_, Ent::Named(named))) if named == make);
+            seats.side = encounter.sides.iter().position(is_its).unwrap_or(encounter.sides.len()) as u32;
+        }
+    }
+
+    /// `by name when EXPR`
+    fn side(&mut self, c: &mut Cursor<'a>, encounter: &Encounter) -> Res<(u32, Condition)> {
+        let name = c.name("the name of a side")?;
+        let (make, condition) = both(self.make_position(name), self.watched(c, "when"))?;
+        match encounter.sides.iter().find(|side| side.0 == make) {
+            Some((_, first)) => Err(duplicate_error(&format!("won by {}", name.text), name.span, first.test.span)),
+            None => Ok((make, condition)),
+        }
     }
 
     /// Returns a new scope with no holder, which takes over the names of the `make` lines from the current one.
@@ -102,6 +157,12 @@ impl<'a> Checker<'a> {
                 encounter.focus.extend(all(c.names("a name", &[])?.into_iter().map(|name| self.make_position(name)))?)
             }
             "starts" => encounter.starts = Some(self.watched(c, "when")?),
+            "won" if c.eat("by") => {
+                let side = self.side(c, encounter)?;
+                encounter.sides.push(side);
+            }
+            "drawn" => encounter.drawn = Some(self.watched(c, "when")?),
+            "loots" => encounter.looting = c.expect("for").and_then(|()| self.ticks(&c.expr()?))?,
             "won" => encounter.won = Some(self.watched(c, "when")?),
             "lost" => encounter.lost = Some(self.watched(c, "when")?),
             "resets" => encounter.resets_after = Some(c.expect("after").and_then(|()| self.ticks(&c.expr()?))?),
@@ -111,7 +172,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn make_position(&self, name: Name<'a>) -> Res<u32> {
+    pub(super) fn make_position(&self, name: Name<'a>) -> Res<u32> {
         match self.scope.locals.get(name.text) {
             Some(Ok(Expr::Entity(Ent::Named(position)))) => Ok(position),
             _ => Err(self.names.unknown(name, "`make`", &[], self.scope.locals.names().iter().copied())),
@@ -127,7 +188,9 @@ impl<'a> Checker<'a> {
             return Problem::new(span, format!("an encounter may have at most {MAX_SEATS} seats")).into();
         }
         let spread = spread.map_or(Ok(0.0), |node| self.not_negative(&node, Type::Number))?;
-        Ok(Seats { count, role, spec: Property { value, span }, spread })
+        let archetype =
+            value.archetype.fixed().ok_or_else(|| Problem::new(span, "a seat's archetype must be named outright"))?;
+        Ok(Seats { count, role, archetype, side: 0, spec: Property { value, span }, spread })
     }
 
     /// `X1, Y1 to X2, Y2`

@@ -23,8 +23,13 @@ const STATES: [&str; 12] = [
     "sees",
     "dropped",
 ];
-const STANDINGS: [(&str, Standing); 4] =
-    [("waiting", Standing::Waiting), ("running", Standing::Running), ("won", Standing::Won), ("lost", Standing::Lost)];
+const STANDINGS: [(&str, Standing); 5] = [
+    ("waiting", Standing::Waiting),
+    ("running", Standing::Running),
+    ("won", Standing::Won),
+    ("lost", Standing::Lost),
+    ("drawn", Standing::Drawn),
+];
 
 impl<'a> Checker<'a> {
     pub(super) fn expect(&mut self, c: &mut Cursor<'a>, encounter: Option<EncounterId>) -> Res<StepKind> {
@@ -55,8 +60,14 @@ impl<'a> Checker<'a> {
                 Some(Expectation::Cue(self.cue(rest.name("a cue")?, false), is_raised))
             }
             ("encounter", _) => {
-                self.in_encounter(word.span, encounter)?;
-                Some(Expectation::Encounter(rest.one_of(&STANDINGS)?))
+                let encounter = &self.catalog.encounters[self.in_encounter(word.span, encounter)?];
+                let standing = rest.one_of(&STANDINGS)?;
+                let winner = (standing == Standing::Won && rest.eat("by")).then(|| {
+                    let (name, sides) = (rest.name("a side")?, (0..).map_while(|side| encounter.side_name(side)));
+                    let side = sides.clone().position(|side| side == name.text);
+                    side.map(|side| side as u32).ok_or_else(|| self.names.unknown(name, "side", &[], sides))
+                });
+                Some(Expectation::Encounter(standing, winner.transpose()?))
             }
             ("time", _) => Some(Expectation::TimeHeld(rest.one_of(&[("held", true), ("running", false)])?)),
             _ => None,

@@ -52,6 +52,7 @@ impl<'a> Checker<'a> {
             Form::Field(owner, field) => self.field(owner, *field, span),
             Form::Call(name, arguments) => self.call(*name, arguments, span),
             Form::Tagged(_) => Problem::new(span, "`tagged` belongs in `has`, `stacks` or `remaining`").into(),
+            Form::Pick(sheet, column) => self.pick_row(*sheet, column),
             Form::Negate(operand) => self.quantity(operand).map(|(amount, of)| of.quantity(negate(amount))),
             Form::Not(operand) => self.truth(operand).map(|test| Expr::Truth(Cond::Not(test.into()))),
             Form::Binary(Operator::And, left, right) => self.logic(Cond::And, left, right),
@@ -105,10 +106,10 @@ impl<'a> Checker<'a> {
         if let Some(ability) = self.names.find(text) {
             return Ok(Expr::Ability(AbilityExpr::Const(Some(ability))));
         }
-        Err(self.unknown_value(name))
+        self.literal_name(text).ok_or_else(|| self.unknown_value(name))
     }
 
-    fn unknown_value(&self, name: Name<'a>) -> Problem {
+    pub(super) fn unknown_value(&self, name: Name<'a>) -> Problem {
         if let Some((word, help)) = CONTEXT_WORDS.iter().find(|(word, _)| *word == name.text) {
             return self.misplaced(name.span, &format!("`{word}`"), help);
         }

@@ -34,10 +34,15 @@ impl<'a> Checker<'a> {
         match &owner.form {
             Form::Name("self") => self.self_field(field, span),
             Form::Name("event") => self.event_field(field, span),
-            Form::Call(Name { text: "cast", .. }, arguments) => match arguments.as_slice() {
-                [caster] => self.entity(caster).and_then(|caster| self.cast_keep(caster, field)),
-                _ => Problem::new(owner.span, "`cast` takes one entity").help("write `cast(E).NAME`").into(),
-            },
+            Form::Call(Name { text: "cast", .. }, arguments) if self.names.index(Kind::Sheet, "cast").is_none() => {
+                match arguments.as_slice() {
+                    [caster] => self.entity(caster).and_then(|caster| self.cast_keep(caster, field)),
+                    _ => Problem::new(owner.span, "`cast` takes one entity").help("write `cast(E).NAME`").into(),
+                }
+            }
+            Form::Call(name, arguments) if self.names.index(Kind::Sheet, name.text).is_some() => {
+                self.cell(*name, arguments, Some(field), owner.span)
+            }
             _ => self.value(owner).and_then(|value| self.part_of(value, owner, field)),
         }
     }
@@ -54,18 +59,19 @@ impl<'a> Checker<'a> {
         Some(Box::new(move |who| Expr::Entity(Ent::Link(who.into(), link))))
     }
 
-    fn part_of(&self, value: Expr, owner: &Node, field: Name<'a>) -> Res<Expr> {
+    fn part_of(&self, value: Expr, owner: &Node<'a>, field: Name<'a>) -> Res<Expr> {
         let axis = AXES.iter().position(|axis| *axis == field.text);
         let coordinate = |point: Point, axis| Expr::Number(Num::Coordinate(point.into(), axis as u8));
         match (value, self.member(field.text), axis) {
             (Expr::Entity(who), Some(read), _) => Ok(read(who)),
             (Expr::Entity(who), ..) if field.text == "dead" => Ok(Expr::Truth(Cond::Dead(who))),
             (Expr::Entity(who), ..) if field.text == "radius" => Ok(Expr::Number(Num::Radius(who))),
+            (Expr::Entity(who), ..) if field.text == "facing" => Ok(Expr::Number(Num::Facing(who))),
             (Expr::Entity(who), _, Some(axis)) => Ok(coordinate(Point::Of(who), axis)),
             (Expr::Point(point), _, Some(axis)) => Ok(coordinate(point, axis)),
             (Expr::Entity(_), ..) => {
                 let kinds = [Kind::Stat, Kind::Pool, Kind::Link];
-                Err(self.names.unknown(field, "stat, pool or link", &kinds, ["dead", "radius"]))
+                Err(self.names.unknown(field, "stat, pool or link", &kinds, ["dead", "radius", "facing"]))
             }
             (other, ..) => Err(self.mismatch(owner, Type::Entity, Type::of(&other))),
         }
@@ -132,7 +138,9 @@ fn event_part(event_context: EventContext, part: &str) -> Option<Expr> {
         ("source", _) if is_rule => Expr::Entity(Ent::EventSource),
         ("target", _) if is_rule => Expr::Entity(Ent::EventTarget),
         ("by", Removed | Stopped) => Expr::Entity(Ent::EventBy),
-        ("ability", Damage | Heal | Started | Finished | Stopped) if is_rule => Expr::Ability(AbilityExpr::Event),
+        ("ability", Damage | Heal | Started | Finished | Stopped | Struck) if is_rule => {
+            Expr::Ability(AbilityExpr::Event)
+        }
         ("raw", Damage | Heal) => number(EventNumber::Raw),
         ("amount", Damage | Heal) => number(EventNumber::Amount),
         ("absorbed", Damage | Heal) => number(EventNumber::Absorbed),

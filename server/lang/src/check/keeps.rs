@@ -11,7 +11,8 @@ use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name, Node};
 
 /// The types to try, in order, for a keep that reads itself.
-const GUESSES: [Type; 6] = [Type::Number, Type::Duration, Type::Truth, Type::Entity, Type::Point, Type::Ability];
+const GUESSES: [Type; 7] =
+    [Type::Number, Type::Duration, Type::Truth, Type::Entity, Type::Point, Type::Ability, Type::Name];
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {

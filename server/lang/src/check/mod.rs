@@ -27,11 +27,14 @@ mod play;
 mod scope;
 mod selector;
 mod settings;
+mod sheets;
 mod statement;
+mod symbols;
+mod talents;
 mod targeted;
 mod types;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::catalog::*;
 use crate::problem::{Problem, Reports, Res};
@@ -57,6 +60,8 @@ pub(crate) struct Checker<'a> {
     names: names::Names<'a>,
     scope: scope::Scope<'a>,
     defines: defines::Defines<'a>,
+    sheets: sheets::Sheets<'a>,
+    symbols: symbols::Symbols,
     /// The interfaces of the abilities in id order, followed by those of the effects.
     interfaces: Vec<outline::Interface<'a>>,
     cast_keeps: keeps::CastKeeps<'a>,
@@ -68,7 +73,7 @@ pub(crate) struct Checker<'a> {
     graph: derivations::Graph,
     /// The settings that have been seen so far. Each may appear only once.
     settings: HashSet<&'a str>,
-    /// The questions and cues that are read, and those that are raised. Any line may declare one, so the two are
+    /// The questions, cues and awards that are read, and those that are raised. Any line may declare one, so the two are
     /// compared at the end.
     mentioned: Vec<(names::Kind, Name<'a>)>,
     raised: HashSet<(names::Kind, &'a str)>,
@@ -78,7 +83,7 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(sources: &'a Sources, reports: Reports, incomplete: bool) -> Self {
+    pub fn new(sources: &'a Sources, sheet_files: HashMap<Span, u32>, reports: Reports, incomplete: bool) -> Self {
         Self {
             sources,
             reports,
@@ -86,6 +91,8 @@ impl<'a> Checker<'a> {
             names: names::Names::new(incomplete),
             scope: scope::Scope::default(),
             defines: defines::Defines::default(),
+            sheets: sheets::Sheets::new(sheet_files),
+            symbols: symbols::Symbols::default(),
             interfaces: Vec::new(),
             cast_keeps: keeps::CastKeeps::default(),
             carried_tags: HashSet::new(),
@@ -101,12 +108,16 @@ impl<'a> Checker<'a> {
     }
 
     pub fn finish(mut self) -> (Catalog, Reports, LintInfo) {
+        self.catalog.has_varying_figures =
+            self.catalog.has_talents || self.catalog.abilities.values().any(Ability::computes_figures);
         self.check_unused_defines();
         self.check_mentions();
+        let unused = self.names.unused();
+        self.name_abilities_and_archetypes();
         if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
             self.reports.error(Problem::new(span, "this line cannot be compiled"));
         }
-        (self.catalog, self.reports, LintInfo { unused: self.names.unused(), ..self.lint_info })
+        (self.catalog, self.reports, LintInfo { unused, ..self.lint_info })
     }
 
     /// Reads a whole line by `rule`, and reports what is wrong with it.

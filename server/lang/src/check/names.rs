@@ -38,10 +38,14 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Stat "a stat" StatId, Pool "a pool" PoolId, Link "a link" LinkId, Table "a table" TableId, Define "a define",
+    Stat "a stat" StatId, Pool "a pool" PoolId, Link "a link" LinkId, Table "a table" TableId,     Define "a define",
+    Sheet "a sheet",
+
     Effect "an effect" EffectId, Ability "an ability" AbilityId, Archetype "an archetype" ArchetypeId,
     Encounter "an encounter" EncounterId, Tag "a tag" TagId, Stage "a stage" StageId, Pile "a pile" PileId,
-    Group "a cooldown group" GroupId, Cue "a cue" CueId, Question "a question" QuestionId, Role "a role" RoleId,
+    Group "a cooldown group" GroupId, Cue "a cue" CueId, Question "a question" QuestionId,     Role "a role" RoleId,
+    Award "an award" AwardId,
+
 }
 
 impl Kind {
@@ -49,9 +53,13 @@ impl Kind {
         self.a_noun().split_once(' ').map_or("", |(_, noun)| noun)
     }
 
-    /// Stats, pools, links, tables and defines are all read by name in expressions, so they share one namespace.
+    /// Stats, pools, links, tables, sheets and defines are all read by name in expressions, so they share one namespace.
     fn namespace(self) -> Self {
-        if matches!(self, Self::Pool | Self::Link | Self::Table | Self::Define) { Self::Stat } else { self }
+        if matches!(self, Self::Pool | Self::Link | Self::Table | Self::Define | Self::Sheet) {
+            Self::Stat
+        } else {
+            self
+        }
     }
 }
 
@@ -139,11 +147,16 @@ impl<'a> Names<'a> {
         if let Some(kind) = self.kind_of(name.text).filter(|kind| !kinds.contains(kind)) {
             return problem.help(format!("`{}` is {}", name.text, kind.a_noun()));
         }
+        let declared = self.declared.iter().filter(|(_, (found, _))| kinds.contains(&found.kind));
+        self.suggest(problem, name.text, others.into_iter().chain(declared.map(|((_, name), _)| -> &'k str { name })))
+    }
+
+    /// Adds "did you mean", unless too many suggestions have been sought.
+    pub fn suggest<'k>(&self, problem: Problem, word: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
         if self.suggestions.replace(self.suggestions.get() + 1) >= MAX_SUGGESTIONS {
             return problem;
         }
-        let declared = self.declared.iter().filter(|(_, (found, _))| kinds.contains(&found.kind));
-        problem.suggest(name.text, others.into_iter().chain(declared.map(|((_, name), _)| -> &'k str { name })))
+        problem.suggest(word, known)
     }
 }
 
@@ -182,10 +195,6 @@ impl<'a> Checker<'a> {
         all(c.names(I::KIND.a_noun(), until)?.into_iter().map(|name| self.id(name)))
     }
 
-    pub(super) fn read_tags(&self, c: &mut Cursor<'a>, until: &[&str]) -> Res<TagSet> {
-        Ok(self.read_ids(c, until)?.into_iter().collect())
-    }
-
     /// Declares or finds a cue, which this line either raises or only reads.
     pub(super) fn cue(&mut self, name: Name<'a>, raises: bool) -> CueId {
         let (index, new) = self.mention(Kind::Cue, name, raises);
@@ -193,6 +202,15 @@ impl<'a> Checker<'a> {
             self.catalog.cues.push(named(name));
         }
         CueId::from_index(index)
+    }
+
+    /// Declares or finds an award, which this line either gives or only reads.
+    pub(super) fn award(&mut self, name: Name<'a>, gives: bool) -> AwardId {
+        let (index, new) = self.mention(Kind::Award, name, gives);
+        if new {
+            self.catalog.awards.push(named(name));
+        }
+        AwardId::from_index(index)
     }
 
     /// Declares or finds a question, which this line either asks or only reads.

@@ -7,6 +7,7 @@ use super::declarations::Declaration;
 use super::keeps::Keeps;
 use super::keywords::{ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, STATEMENTS};
 use super::names::{Kind, unreserved};
+use super::talents::is_ability_modifier;
 use super::types::Type;
 
 use crate::Span;
@@ -16,8 +17,21 @@ use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name};
 
 /// The properties for which a child's line replaces its parent's.
-const SINGLE_PROPERTIES: [&str; 10] =
-    ["lasts", "stack", "seen", "target", "range", "cooldown", "windup", "channel", "cancellable", "flies"];
+const SINGLE_PROPERTIES: [&str; 13] = [
+    "lasts",
+    "stack",
+    "seen",
+    "target",
+    "range",
+    "cooldown",
+    "windup",
+    "channel",
+    "cancellable",
+    "flies",
+    "name",
+    "text",
+    "icon",
+];
 
 pub(super) struct Section<'a> {
     pub header: Cursor<'a>,
@@ -29,6 +43,7 @@ pub(super) struct Outline<'a> {
     pub interface: usize,
     pub properties: Vec<Cursor<'a>>,
     pub modifiers: Vec<Cursor<'a>>,
+    pub ability_modifiers: Vec<Cursor<'a>>,
     pub body: Vec<Cursor<'a>>,
     pub sections: Vec<Section<'a>>,
     /// Another declaration inherits from this one, so a line that it lacks may be supplied by a child.
@@ -150,6 +165,8 @@ impl<'a> Checker<'a> {
         for &line in lines {
             if kind == Kind::Effect && self.is_modifier(&line) {
                 outline.modifiers.push(line);
+            } else if kind == Kind::Effect && is_ability_modifier(&line) {
+                outline.ability_modifiers.push(line);
             } else if self.starts_with(&line, &words) {
                 properties.push(line);
             } else if self.starts_with(&line, &HEADERS) {
@@ -189,10 +206,10 @@ impl<'a> Checker<'a> {
         if self.names.find::<StatId>(word).is_some() { operator || !keyword } else { operator && !keyword }
     }
 
-    fn interface(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Interface<'a> {
+    pub(super) fn interface(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Interface<'a> {
         let mut interface = Interface {
             name: member.name,
-            last_line: member.lines.last().map_or(member.name.span, Cursor::here).line,
+            last_line: member.lines.last().map_or(member.name.span.line, Cursor::last_line),
             target: (kind == Kind::Ability).then_some(Targeting::Own),
             is_cast: false,
             takes: Vec::new(),

@@ -8,7 +8,7 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name};
 
-const KINDS: [(&str, EventKind); 13] = [
+const KINDS: [(&str, EventKind); 14] = [
     ("Damage", EventKind::Damage),
     ("Heal", EventKind::Heal),
     ("Applied", EventKind::Applied),
@@ -22,6 +22,7 @@ const KINDS: [(&str, EventKind); 13] = [
     ("LeftEmpty", EventKind::LeftEmpty),
     ("Died", EventKind::Died),
     ("Revived", EventKind::Revived),
+    ("Struck", EventKind::Struck),
 ];
 const CLAUSES: [&str; 6] = ["having", "without", "even", "at", "when", "once"];
 
@@ -90,11 +91,12 @@ impl<'a> Checker<'a> {
     fn event(&mut self, c: &mut Cursor<'a>, before: bool) -> Res<Pattern> {
         let span = c.here();
         let kind = c.one_of(&KINDS)?;
-        if before && !matches!(kind, EventKind::Damage | EventKind::Heal | EventKind::Applied) {
-            let problem = Problem::new(span, "only `Damage`, `Heal` and `Applied` have `before` rules");
+        if before && !matches!(kind, EventKind::Damage | EventKind::Heal | EventKind::Applied | EventKind::Struck) {
+            let problem = Problem::new(span, "only `Damage`, `Heal`, `Applied` and `Struck` have `before` rules");
             return Err(problem.help("write `after`"));
         }
         self.scope.event_context = if before { EventContext::Before(kind) } else { EventContext::After(kind) };
+        self.catalog.has_strikes |= kind == EventKind::Struck;
         let is_party = |word| matches!(word, "of" | "by");
         let named = is_party(c.peek(1)) || self.names.kind_of(c.word()).is_some();
         let name = (named && c.is_word(0) && !is_party(c.word())).then(|| c.take());
@@ -107,13 +109,22 @@ impl<'a> Checker<'a> {
             None => Ok(None),
         };
         let (name, subject) = both(name, self.subject(c))?;
-        Ok(Pattern { kind, name, party, subject, having: TagSet::default(), without: TagSet::default(), when: None })
+        let (having, alternatives, without) = Default::default();
+        Ok(Pattern { kind, name, party, subject, having, alternatives, without, when: None })
     }
 
     /// Reads one `having`, `without` or `when`, if one is next.
     fn filter(&mut self, c: &mut Cursor<'a>, pattern: &mut Pattern) -> Res<bool> {
         if c.eat("having") {
-            pattern.having.extend(self.read_ids(c, &CLAUSES)?);
+            let until = [&CLAUSES[..], &["or"]].concat();
+            let mut sets = Vec::<TagSet>::new();
+            while sets.is_empty() || c.eat("or") {
+                sets.push(self.read_ids(c, &until)?.into_iter().collect());
+            }
+            match &sets[..] {
+                [only] => pattern.having.insert_all(only),
+                _ => pattern.alternatives.push(sets),
+            }
         } else if c.eat("without") {
             pattern.without.extend(self.read_ids(c, &CLAUSES)?);
         } else if pattern.when.is_none() && c.eat("when") {
@@ -134,7 +145,7 @@ impl<'a> Checker<'a> {
                 _ => Err(self.names.unknown(name, "ability or effect", &[Kind::Ability, Kind::Effect], [])),
             },
             Applied | Removed => self.id(name).map(EventName::Effect),
-            Started | Finished | Stopped => self.id(name).map(EventName::Ability),
+            Started | Finished | Stopped | Struck => self.id(name).map(EventName::Ability),
             Filled | LeftFull => self.bounded(name, "max", |stat| stat.max.is_some()),
             Emptied | LeftEmpty => self.bounded(name, "min", |stat| stat.min.is_some()),
             Died | Revived => Problem::new(name.span, "this event takes no name").into(),
@@ -155,6 +166,15 @@ impl<'a> Checker<'a> {
 
     fn subject(&self, c: &mut Cursor<'a>) -> Res<Subject> {
         let name = c.name("whose event it is, such as `holder`")?;
+        if self.scope.holder.is_none() {
+            return match name.text {
+                "anyone" if !self.scope.locals.has("anyone") => Ok(Subject::Anyone),
+                _ => self
+                    .make_position(name)
+                    .map(Subject::Named)
+                    .map_err(|it| it.help("write `anyone`, or a `make`'s name")),
+            };
+        }
         match (self.context_value(name.text), self.names.find(name.text), name.text) {
             (Some(Expr::Entity(Ent::Holder)), ..) => Ok(Subject::Holder),
             (Some(Expr::Entity(Ent::Source)), ..) => Ok(Subject::Source),

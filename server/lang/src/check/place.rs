@@ -3,6 +3,7 @@
 use super::Checker;
 use super::expr::negate;
 use super::names::Kind;
+use super::scope::EventContext;
 use super::selector::is_selector;
 use super::targeted::who_after;
 use super::types::Type;
@@ -22,6 +23,9 @@ enum PlaceSyntax<'a> {
 impl<'a> Checker<'a> {
     /// `gain`, `lose` and `set`.
     pub(super) fn change(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
+        if word.text == "set" && c.word() == "event" && matches!(c.peek(2), "amount" | "length") {
+            return self.set_amount(c).map(Action::Adjust);
+        }
         let (written, value) = (self.place_syntax(c)?, c.expr()?);
         let preposition = match word.text {
             "gain" => "to",
@@ -38,6 +42,16 @@ impl<'a> Checker<'a> {
         }
         let targeted = targeted?;
         self.with_target(word, who, |_| Ok(targeted))
+    }
+
+    /// `event.amount EXPR` or `event.length EXPR`
+    fn set_amount(&mut self, c: &mut Cursor<'a>) -> Res<Adjustment> {
+        let (field, node) = (c.operand()?, c.expr()?);
+        let of = Type::of(&self.value(&field)?);
+        if !matches!(self.scope.event_context, EventContext::Before(_)) {
+            return Err(self.misplaced(field.span, "setting this", "it belongs in a `before` rule"));
+        }
+        self.amount_of(&node, of).map(Adjustment::Set)
     }
 
     fn assignment(&mut self, verb: &str, written: &PlaceSyntax<'a>, node: &Node<'a>) -> Res<TargetedAction> {
@@ -131,7 +145,7 @@ impl<'a> Checker<'a> {
 
 pub(super) fn as_place(value: Expr) -> Option<Place> {
     let form = match value {
-        Expr::Number(num) | Expr::Duration(num) => match num {
+        Expr::Number(num) | Expr::Duration(num) | Expr::Name(num) => match num {
             Num::Generic(form) => form,
             Num::OwnStacks => return Some(Place::OwnStacks),
             Num::Stacks(instances) => return Some(Place::Stacks(instances)),

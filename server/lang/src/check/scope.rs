@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Checker;
 use super::dependency::Dependency;
 use super::names::unreserved;
+use super::sheets::Cells;
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
@@ -66,6 +67,8 @@ pub(super) struct Scope<'a> {
     pub lenient: bool,
     pub locals: Locals<'a>,
     pub slots: Slot,
+    /// For each local that holds a name from a sheet: that sheet, and the cells.
+    pub origins: HashMap<Slot, (usize, Cells)>,
     pub expression_depth: usize,
     pub block_depth: usize,
     pub used: Usage,

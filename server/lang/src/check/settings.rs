@@ -2,13 +2,14 @@
 
 use super::Checker;
 use super::declarations::Declaration;
+use super::names::Kind;
 use super::outline::duplicate_error;
 use super::scope::Scope;
 use super::types::Type;
 use crate::catalog::*;
 use crate::limits::MAX_RATE;
 use crate::problem::{Problem, Res, all, both};
-use crate::syntax::{Cursor, Node};
+use crate::syntax::{Cursor, Name, Node};
 
 pub(super) const SETTINGS: [&str; 11] =
     ["rate", "damage", "allegiance", "phases", "foresight", "movement", "queue", "respawn", "arena", "waits", "pace"];
@@ -19,6 +20,16 @@ const DEFAULT_RESPAWN_SECONDS: u64 = 5;
 pub(super) fn seen_by(c: &mut Cursor) -> Res<SeenBy> {
     c.expect("by")?;
     c.one_of(&[("none", SeenBy::None), ("owner", SeenBy::Owner), ("allies", SeenBy::Allies), ("all", SeenBy::All)])
+}
+
+/// Reads the text after `name`, `text` or `icon`.
+pub(super) fn present(word: &str, c: &mut Cursor, presentation: &mut Presentation) -> Res<()> {
+    let line = match word {
+        "name" => &mut presentation.name,
+        "text" => &mut presentation.text,
+        _ => &mut presentation.icon,
+    };
+    c.text("text in quotes").map(|text| *line = text.into())
 }
 
 pub(super) fn trailing_seen_by(c: &mut Cursor) -> Res<Option<SeenBy>> {
@@ -85,6 +96,24 @@ impl<'a> Checker<'a> {
             _ => c.skip_rest(),
         }
         Ok(())
+    }
+
+    /// What follows `saves`. A name that several kinds have means them all.
+    pub(super) fn saves(&mut self, c: &mut Cursor<'a>) -> Res<()> {
+        let kinds = [Kind::Stat, Kind::Pool, Kind::Effect, Kind::Ability];
+        let mut save = |name: Name<'a>| {
+            if kinds.iter().all(|&kind| self.names.index(kind, name.text).is_none()) {
+                return Err(self.names.unknown(name, "stat, pool, effect or ability", &kinds, []));
+            }
+            let stat = self.names.find::<StatId>(name.text).map(|_| self.plain_stat(name)).transpose()?;
+            let saves = &mut self.catalog.saves;
+            saves.stats.extend(stat);
+            saves.pools.extend(self.names.find::<PoolId>(name.text));
+            saves.effects.extend(self.names.find::<EffectId>(name.text));
+            saves.abilities.extend(self.names.find::<AbilityId>(name.text));
+            Ok(())
+        };
+        all(c.names("a stat, a pool, an effect or an ability", &[])?.into_iter().map(&mut save)).map(drop)
     }
 
     fn phases(&mut self, c: &mut Cursor<'a>) -> Res<()> {

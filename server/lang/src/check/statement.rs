@@ -13,31 +13,36 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
-/// `Archetype [with link = E, ...] [at P]`, not yet checked.
+/// `Archetype [with link = E | Stat = EXPR, ...] [at P]`, not yet checked.
 pub(super) struct SpawnSyntax<'a> {
-    archetype: Name<'a>,
-    links: Vec<(Name<'a>, Node<'a>)>,
+    archetype: Node<'a>,
+    assignments: Assignments<'a>,
     at: Option<Node<'a>>,
 }
 
 impl<'a> SpawnSyntax<'a> {
     pub fn read(c: &mut Cursor<'a>) -> Res<Self> {
-        let archetype = c.name("an archetype")?;
-        let (at, links) = at_and_with(c)?;
-        Ok(Self { archetype, links, at })
+        let archetype = c.reference("an archetype")?;
+        let (at, assignments) = at_and_with(c)?;
+        Ok(Self { archetype, assignments, at })
     }
 
     /// Returns the span at which a link is given `name` as its whole value.
     pub fn link_to(&self, name: &str) -> Option<Span> {
-        self.links.iter().filter_map(|(_, node)| node.name()).find(|to| to.text == name).map(|to| to.span)
+        self.assignments.iter().filter_map(|(_, node)| node.name()).find(|to| to.text == name).map(|to| to.span)
     }
 }
 
-type Assignments<'a> = Vec<(Name<'a>, Node<'a>)>;
+pub(super) type Assignments<'a> = Vec<(Name<'a>, Node<'a>)>;
 
 /// `[at P] [with name = EXPR, ...]`, in either order.
 fn at_and_with<'a>(c: &mut Cursor<'a>) -> Res<(Option<Node<'a>>, Assignments<'a>)> {
-    let at = c.after("at", Cursor::position)?;
+    let (at, assignments) = (c.after("at", Cursor::position)?, assignments(c)?);
+    Ok((if at.is_none() { c.after("at", Cursor::position)? } else { at }, assignments))
+}
+
+/// `[with name = EXPR, ...]`
+pub(super) fn assignments<'a>(c: &mut Cursor<'a>) -> Res<Assignments<'a>> {
     let mut assignments = Assignments::new();
     let mut seen = std::collections::HashSet::new();
     while c.eat(if assignments.is_empty() { "with" } else { "," }) {
@@ -47,7 +52,7 @@ fn at_and_with<'a>(c: &mut Cursor<'a>) -> Res<(Option<Node<'a>>, Assignments<'a>
         }
         assignments.push((name, c.expect("=").and_then(|()| c.expr())?));
     }
-    Ok((if at.is_none() { c.after("at", Cursor::position)? } else { at }, assignments))
+    Ok(assignments)
 }
 
 impl<'a> Checker<'a> {
@@ -84,8 +89,9 @@ impl<'a> Checker<'a> {
             _ => None,
         });
         let (mut statement, slot) = both(statement, self.bind(name, of))?;
-        if let Action::Let(place, _) = &mut statement.action {
+        if let Action::Let(place, value) = &mut statement.action {
             *place = slot;
+            self.note_origin(slot, value);
         }
         Ok(Statement { span, ..statement })
     }
@@ -108,7 +114,7 @@ impl<'a> Checker<'a> {
         self.with_clauses(c, |this, c| Ok(Action::Let(0, this.value(&c.only(Cursor::expr)?)?)))
     }
 
-    fn is_value(&self, word: &'a str) -> bool {
+    pub(super) fn is_value(&self, word: &'a str) -> bool {
         self.scope.locals.has(word)
             || self.choice(word).is_some()
             || self.member(word).is_some()
@@ -233,8 +239,13 @@ impl<'a> Checker<'a> {
     fn adjustment(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Adjustment> {
         let of_hit = matches!(self.scope.event_context, EventContext::Before(EventKind::Damage | EventKind::Heal));
         let hits_only = matches!(word.text, "tag" | "absorb");
-        if !of_hit && (hits_only || self.scope.event_context != EventContext::Before(EventKind::Applied)) {
-            let help = if hits_only {
+        let is_legal = match self.scope.event_context {
+            EventContext::Before(EventKind::Applied) => !hits_only,
+            EventContext::Before(EventKind::Struck) => word.text == "cancel",
+            _ => of_hit,
+        };
+        if !is_legal {
+            let help = if hits_only || self.scope.event_context == EventContext::Before(EventKind::Struck) {
                 "it belongs in `before Damage` or `before Heal`"
             } else {
                 "it belongs in a `before` rule"
@@ -244,7 +255,7 @@ impl<'a> Checker<'a> {
         Ok(match word.text {
             "scale" => Adjustment::Scale(self.number(&c.expr()?)?),
             "add" => Adjustment::Add(self.amount_of(&c.expr()?, if of_hit { Type::Number } else { Type::Duration })?),
-            "tag" => Adjustment::Tag(self.read_id(c)?),
+            "tag" => Adjustment::Tag(self.read_reference(c)?),
             "absorb" => Adjustment::Absorb(c.expect("into").and_then(|()| self.absorb_place(c))?),
             _ => Adjustment::Cancel,
         })
@@ -292,9 +303,18 @@ impl<'a> Checker<'a> {
     pub(super) fn spawn_spec(&mut self, syntax: &SpawnSyntax<'a>, named: impl FnOnce(&mut Self)) -> Res<SpawnSpec> {
         let at = self.optional(syntax.at.as_ref(), Self::position);
         named(self);
-        let links = all(syntax.links.iter().map(|(link, node)| both(self.id(*link), self.entity(node))));
-        let (archetype, (links, at)) = both(self.id(syntax.archetype), both(links, at))?;
-        Ok(SpawnSpec { archetype, links, at })
+        let (mut links, mut bases) = (Vec::new(), Vec::new());
+        let assigned = all(syntax.assignments.iter().map(|(name, node)| match self.names.find::<StatId>(name.text) {
+            Some(_) => both(self.plain_stat(*name), self.number(node)).map(|base| bases.push(base)),
+            None => {
+                let kinds = [Kind::Link, Kind::Stat];
+                let link =
+                    self.names.find(name.text).ok_or_else(|| self.names.unknown(*name, "link or stat", &kinds, []));
+                link.and_then(|link| self.entity(node).map(|to| links.push((link, to))))
+            }
+        }));
+        let (archetype, (_, at)) = both(self.reference(&syntax.archetype), both(assigned, at))?;
+        Ok(SpawnSpec { archetype, links, bases, at })
     }
 
     fn spawn(&mut self, c: &mut Cursor<'a>) -> Res<Action> {

@@ -3,8 +3,10 @@
 use super::Checker;
 use super::scope::SelfAccess;
 use super::selector::is_selector;
+use super::statement::assignments;
+use super::types::Type;
 use crate::catalog::*;
-use crate::problem::{Problem, Res, both};
+use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
 impl<'a> Checker<'a> {
@@ -37,6 +39,12 @@ impl<'a> Checker<'a> {
                 let count = c.expr()?;
                 self.with_target(word, who_after("to", c)?, |this| this.number(&count).map(TargetedAction::Draw))
             }
+            "award" => {
+                let (award, amount) = (self.award(c.name("a name for the award")?, true), c.expr()?);
+                self.with_target(word, who_after("to", c)?, |this| {
+                    Ok(TargetedAction::Award(award, this.number(&amount)?))
+                })
+            }
             "card" => self.card(word, c),
             "shuffle" => self
                 .read_id(c)
@@ -67,37 +75,85 @@ impl<'a> Checker<'a> {
         let heal = word.text == "heal";
         *if heal { &mut self.scope.used.heals } else { &mut self.scope.used.deals } = true;
         let (amount, who) = (c.expr()?, c.expect("to").and_then(|()| c.expr())?);
-        let tagged = c.is_word(0) && (c.word() != "by" || self.names.find::<TagId>("by").is_some());
-        let tags = if tagged { self.read_tags(c, &[]) } else { Ok(TagSet::default()) };
+        let mut tags = Vec::new();
+        while c.is_word(0) && (c.word() != "by" || !tags.is_empty() || self.names.find::<TagId>("by").is_some()) {
+            tags.push(c.reference("a tag")?);
+        }
+        if c.word() == "," && !tags.is_empty() {
+            return Err(c.unexpected("a tag").help("write the names with only spaces between them"));
+        }
         self.need_setting("damage", word.span, "a hit", "Pool")?;
         self.with_target(word, Some(who), |this| {
-            both(this.number(&amount), tags).map(|(amount, tags)| TargetedAction::Hit { heal, amount, tags })
+            let (amount, mut computed_tags) =
+                both(this.number(&amount), all(tags.iter().map(|tag| this.reference(tag))))?;
+            let tags = computed_tags.iter().filter_map(Ref::fixed).collect();
+            computed_tags.retain(|tag| tag.fixed().is_none());
+            Ok(TargetedAction::Hit { heal, amount, tags, computed_tags })
         })
     }
 
     fn apply(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        let effect = c.name("an effect")?;
+        let effect = c.reference("an effect")?;
         let length = c.after("for", Cursor::expr)?;
         let who = c.after("to", Cursor::expr)?;
+        let length = if length.is_none() { c.after("for", Cursor::expr)? } else { length };
+        let given = assignments(c)?;
         let length = c.only(|c| if length.is_none() { c.after("for", Cursor::expr) } else { Ok(length) })?;
         self.with_target(word, who, |this| {
-            let (effect, length) = both(this.id(effect), this.optional(length.as_ref(), Self::duration))?;
-            Ok(TargetedAction::Apply(effect, length))
+            let (effect, length) = both(this.reference(&effect), this.optional(length.as_ref(), Self::duration))?;
+            let parameters =
+                all(given.iter().map(|(name, node)| Ok((name.text.into(), this.parameter(&effect, *name, node)?))))?;
+            Ok(TargetedAction::Apply { effect, length, parameters })
         })
     }
 
+    /// Checks the value that `with` gives to a `keep`, which every effect that may be meant must have.
+    fn parameter(&mut self, effect: &Ref<EffectId>, name: Name<'a>, node: &Node<'a>) -> Res<Expr> {
+        let abilities = self.interfaces.partition_point(|interface| !interface.is_effect());
+        let keep_of = |this: &Self, effect: EffectId| {
+            let interface = abilities + effect.index();
+            this.interfaces[interface].keeps.position(name.text).map(|keep| this.keep_type(interface, keep))
+        };
+        match effect {
+            Ref::Fixed(effect) => {
+                let interface = &self.interfaces[abilities + effect.index()];
+                let noun = format!("keep of `{}`", interface.name.text);
+                let of = keep_of(self, *effect)
+                    .unwrap_or_else(|| Err(self.names.unknown(name, &noun, &[], interface.keeps.names())))?;
+                self.value_of(node, of)
+            }
+            Ref::Computed(effect) if self.origin(effect).is_some() => {
+                let value = self.value(node)?;
+                let wanted = format!("keep `{}` that holds {}", name.text, Type::of(&value).noun());
+                self.check_names(effect, &wanted, name.span, |this, symbol| {
+                    let found = keep_of(this, this.catalog.symbols[SymbolId(symbol as u32)].effect?);
+                    let fits =
+                        found.is_some_and(|found| found.is_err() || found.is_ok_and(|it| it == Type::of(&value)));
+                    (!fits).then(|| format!("`{}` has no {wanted}", this.symbol_name(symbol)))
+                })?;
+                Ok(value)
+            }
+            Ref::Computed(_) => {
+                Problem::new(name.span, "`with` needs an effect that is named outright, or read from a sheet").into()
+            }
+        }
+    }
+
     /// `Effect` or `tagged Tag`.
-    pub(super) fn what(&self, c: &mut Cursor<'a>) -> Res<What> {
+    pub(super) fn what(&mut self, c: &mut Cursor<'a>) -> Res<What> {
         if c.is_word(1) && c.eat("tagged") {
-            self.read_id(c).map(What::Tagged)
+            self.read_reference(c).map(What::Tagged)
         } else {
-            self.read_id(c).map(What::Effect)
+            self.read_reference(c).map(What::Effect)
         }
     }
 
     fn remove(&mut self, word: Name<'a>, c: &mut Cursor<'a>) -> Res<Action> {
-        let uncounted = c.is_word(0)
-            && (c.word() == "tagged" || matches!(c.peek(1), "" | "from" | "applied" | "to" | "on"))
+        let mut after_first = *c;
+        let is_computed = after_first.reference("").is_ok_and(|first| first.name().is_none())
+            && matches!(after_first.word(), "" | "from" | "applied");
+        let uncounted = is_computed
+            || c.is_word(0) && (c.word() == "tagged" || matches!(c.peek(1), "" | "from" | "applied" | "to" | "on"))
             || self.names.find::<EffectId>(c.word()).is_some() && self.names.find::<EffectId>(c.peek(1)).is_none();
         let count = if uncounted || c.is_done() { None } else { Some(c.expr()?) };
         let what = self.what(c)?;

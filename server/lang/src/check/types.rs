@@ -1,6 +1,7 @@
 //! The types of values, and the conversions between them.
 
 use super::Checker;
+use super::names::Kind;
 use crate::catalog::*;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Form, Node};
@@ -43,12 +44,17 @@ types! {
     Point(Point) "a point" point,
     Ability(AbilityExpr) "an ability" ability_value,
     Dice(Dice) "dice" dice,
+    Name(Num) "a name" name_value,
 }
 
 impl Type {
-    /// Wraps `amount` as this type, which must be a number or a duration.
+    /// Wraps `amount` as this type, which must be a number, a duration or a name.
     pub fn quantity(self, amount: Num) -> Expr {
-        if self == Self::Duration { Expr::Duration(amount) } else { Expr::Number(amount) }
+        match self {
+            Self::Duration => Expr::Duration(amount),
+            Self::Name => Expr::Name(amount),
+            _ => Expr::Number(amount),
+        }
     }
 }
 
@@ -56,6 +62,9 @@ impl Type {
 pub(super) fn convert(value: Expr, wanted: Type) -> Expr {
     match (value, wanted) {
         (Expr::Entity(Ent::None), Type::Ability) => Expr::Ability(AbilityExpr::Const(None)),
+        (Expr::Entity(Ent::None), Type::Name) => Expr::Name(Num::Const(SymbolId::NONE.0.into())),
+        (Expr::Ability(ability), Type::Name) => Expr::Name(Num::AbilityName(ability)),
+        (Expr::Name(name), Type::Ability) => Expr::Ability(AbilityExpr::Named(name.into())),
         (Expr::Entity(entity), Type::Point) => Expr::Point(Point::Of(entity)),
         (value, _) => value,
     }
@@ -69,11 +78,24 @@ impl<'a> Checker<'a> {
             && !self.scope.locals.has(name.text)
             && self.choice(name.text).is_none()
             && (self.names.find::<AbilityId>(name.text).is_some()
-                || name.text != "none" && self.names.index(super::names::Kind::Define, name.text).is_none())
+                || name.text != "none" && self.names.index(Kind::Define, name.text).is_none())
         {
             return self.check_access(Expr::Ability(AbilityExpr::Const(Some(self.id(name)?))), node.span);
         }
-        Ok(convert(self.value(node)?, wanted))
+        // A stat or a pool may share its name with a tag or an effect.
+        if wanted == Type::Name
+            && let Some(name) = node.name().filter(|name| !self.scope.locals.has(name.text))
+            && self.choice(name.text).is_none()
+            && self.names.index(Kind::Define, name.text).is_none()
+            && let Some(literal) = self.literal_name(name.text)
+        {
+            return Ok(literal);
+        }
+        let value = self.value(node)?;
+        if let (Expr::Name(name), Type::Ability) = (&value, wanted) {
+            self.check_stands_for::<AbilityId>(name, node)?;
+        }
+        Ok(convert(value, wanted))
     }
 
     pub(super) fn value_of(&mut self, node: &Node<'a>, wanted: Type) -> Res<Expr> {
@@ -105,7 +127,10 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn mismatch(&self, node: &Node, wanted: Type, found: Type) -> Problem {
+    pub(super) fn mismatch(&self, node: &Node<'a>, wanted: Type, found: Type) -> Problem {
+        if let Some(name) = node.name().filter(|name| found == Type::Name && !self.is_value(name.text)) {
+            return self.unknown_value(name);
+        }
         let problem = Problem::new(node.span, format!("expected {}, but this is {}", wanted.noun(), found.noun()));
         match (wanted, found, &node.form) {
             (Type::Duration, Type::Number, Form::Number(n)) => problem.help(format!("write {n}s, or {n}t for ticks")),

@@ -25,6 +25,9 @@ pub(super) struct Reachability {
     usable: HashSet<AbilityId>,
     /// Some `card` statement computes the ability that it adds, so any ability may be usable.
     any_card: bool,
+    /// Some statement computes an effect or a tag, so any that is a value may be applied or given.
+    any_effect: bool,
+    any_tag: bool,
 }
 
 /// The context of a statement.
@@ -47,7 +50,7 @@ impl Reachability {
         catalog.archetypes.iter().for_each(|(id, archetype)| reachability.archetype(id, archetype));
         for encounter in catalog.encounters.values() {
             reachability.blocks(
-                encounter.on_start.iter().chain(&encounter.on_win).chain(&encounter.on_loss),
+                encounter.on_start.iter().chain(&encounter.on_win).chain(&encounter.on_loss).chain(&encounter.on_draw),
                 Context::default(),
             );
         }
@@ -56,6 +59,7 @@ impl Reachability {
                 reachability.block(std::slice::from_ref(statement), Context { in_play: true, ..Context::default() });
             }
         }
+        reachability.add_computed(catalog);
         reachability.raise_lifecycles(catalog);
         reachability
     }
@@ -107,6 +111,19 @@ impl Reachability {
         self.blocks(periodic_and_reply_blocks(&archetype.thinks, &[]), Context::default());
     }
 
+    fn add_computed(&mut self, catalog: &Catalog) {
+        for symbol in catalog.symbols.values() {
+            if let Some(effect) = symbol.effect.filter(|_| self.any_effect) {
+                self.raise(EventKind::Applied, Some(EventName::Effect(effect)), &TagSet::default());
+                self.only_on_enemies.insert(effect, false);
+            }
+            if let Some(tag) = symbol.tag.filter(|_| self.any_tag) {
+                self.added_tags.extend([(EventKind::Damage, tag), (EventKind::Heal, tag)]);
+                self.hit_tags.insert(tag);
+            }
+        }
+    }
+
     /// Adds the events of effects and abilities, once it is known which of them anyone has.
     fn raise_lifecycles(&mut self, catalog: &Catalog) {
         for (id, effect) in catalog.effects.iter() {
@@ -120,7 +137,7 @@ impl Reachability {
         }
         for (id, ability) in catalog.abilities.iter() {
             if self.any_card || self.usable.contains(&id) {
-                for kind in [EventKind::Started, EventKind::Finished, EventKind::Stopped] {
+                for kind in [EventKind::Started, EventKind::Finished, EventKind::Stopped, EventKind::Struck] {
                     self.raise(kind, Some(EventName::Ability(id)), &ability.tags);
                 }
             }
@@ -147,14 +164,22 @@ impl Reachability {
             Action::For(slot, selector, _) => {
                 context.enemy = picks_enemies(selector).then_some(*slot).or(context.enemy)
             }
-            Action::Adjust(Adjustment::Tag(tag)) => {
+            Action::Adjust(Adjustment::Tag(Ref::Computed(_))) => self.any_tag = true,
+            Action::Adjust(Adjustment::Tag(Ref::Fixed(tag))) => {
                 self.added_tags.extend(context.pattern.map(|pattern| (pattern.kind, *tag)));
                 self.hit_tags.insert(*tag);
             }
             Action::To(who, targeted_action) => self.targeted_action(who, targeted_action, context),
-            Action::Adjust(Adjustment::Scale(_) | Adjustment::Add(_) | Adjustment::Absorb(_) | Adjustment::Cancel)
+            Action::Adjust(
+                Adjustment::Scale(_)
+                | Adjustment::Add(_)
+                | Adjustment::Set(_)
+                | Adjustment::Absorb(_)
+                | Adjustment::Cancel,
+            )
             | Action::Let(..)
             | Action::If(..)
+            | Action::ForKeys(..)
             | Action::Repeat(..)
             | Action::Call(_)
             | Action::Return
@@ -171,15 +196,19 @@ impl Reachability {
 
     fn targeted_action(&mut self, who: &Who, targeted_action: &TargetedAction, context: Context) {
         match targeted_action {
-            TargetedAction::Hit { heal, tags, .. } => self.hit(*heal, tags, context),
-            TargetedAction::Apply(effect, _) => self.apply(*effect, who, context),
+            TargetedAction::Hit { heal, tags, computed_tags, .. } => {
+                self.any_tag |= !computed_tags.is_empty();
+                self.hit(*heal, tags, context);
+            }
+            TargetedAction::Apply { effect, .. } => self.apply(effect.fixed(), who, context),
             TargetedAction::Card(AbilityExpr::Const(card), _) => self.usable.extend(card),
-            TargetedAction::Card(AbilityExpr::Generic(_), _) => self.any_card = true,
+            TargetedAction::Card(AbilityExpr::Generic(_) | AbilityExpr::Named(_), _) => self.any_card = true,
             // These copy an ability that someone has already.
             TargetedAction::Card(AbilityExpr::AnyCard(..) | AbilityExpr::Event, _) => {}
             TargetedAction::Gain(..)
             | TargetedAction::Set(..)
             | TargetedAction::Remove { .. }
+            | TargetedAction::Award(..)
             | TargetedAction::Stop
             | TargetedAction::Revive(_)
             | TargetedAction::Reset(_)
@@ -209,13 +238,14 @@ impl Reachability {
         self.hit_tags.extend(tags.iter());
     }
 
-    fn apply(&mut self, effect: EffectId, who: &Who, context: Context) {
-        self.raise(EventKind::Applied, Some(EventName::Effect(effect)), &TagSet::default());
+    fn apply(&mut self, effect: Option<EffectId>, who: &Who, context: Context) {
         if let Some((name, carried)) = context.owner
             && self.appliers.insert(name)
         {
             self.inherited_tags.extend(carried.iter());
         }
+        let Some(effect) = effect else { return self.any_effect = true };
+        self.raise(EventKind::Applied, Some(EventName::Effect(effect)), &TagSet::default());
         // An effect that applies itself is classified only by the other statements that apply it.
         let spreads = context.owner.is_some_and(|(name, _)| name == EventName::Effect(effect));
         if !context.in_play && !spreads {

@@ -17,9 +17,11 @@ pub(super) fn declarations(catalog: &Catalog, lint_info: &LintInfo, sources: &So
             Kind::Stage => "put a `before` rule `at` it",
             Kind::Pile => "`stock` it, or move cards to it",
             Kind::Link | Kind::Table => "`set` it",
-            Kind::Define => "use it",
+            Kind::Define | Kind::Sheet => "use it",
             // These are either entry points of a catalog, or declared by their first use.
-            Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role => return None,
+            Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role | Kind::Award => {
+                return None;
+            }
         };
         let message = format!("the {} `{}` is never used", kind.noun(), sources.text(span));
         Some(warning(span, message, format!("{help}, or delete it")))

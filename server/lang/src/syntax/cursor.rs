@@ -73,6 +73,11 @@ impl<'a> Cursor<'a> {
         self.left().last().map_or(self.here(), |last| Span { end: last.span.end, ..self.here() })
     }
 
+    /// Returns the number of the last line of text, which is a later one if the line goes on inside parentheses.
+    pub fn last_line(&self) -> u32 {
+        self.tokens.last().map_or(self.line.line, |token| token.span.line)
+    }
+
     /// Returns the span from `start` to the last token taken.
     pub fn since(&self, start: Span) -> Span {
         let end = self.tokens[..self.at].last().map_or(start.end, |token| token.span.end);

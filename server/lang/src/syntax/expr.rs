@@ -22,7 +22,9 @@ pub(crate) enum Form<'a> {
     Field(Box<Node<'a>>, Name<'a>),
     Call(Name<'a>, Vec<Node<'a>>),
     /// `tagged Tag`, as an argument.
-    Tagged(Name<'a>),
+    Tagged(Box<Node<'a>>),
+    /// `pick Sheet by COLUMN`
+    Pick(Name<'a>, Box<Node<'a>>),
     Negate(Box<Node<'a>>),
     Not(Box<Node<'a>>),
     Binary(Operator, Box<Node<'a>>, Box<Node<'a>>),
@@ -92,8 +94,10 @@ const SPELLED_UNITS: [(&str, &[&str]); 5] = [
 impl<'a> Node<'a> {
     fn new(form: Form<'a>, span: Span) -> Res<Self> {
         let below = match &form {
-            Form::Number(_) | Form::Duration(..) | Form::Name(_) | Form::Tagged(_) => None,
-            Form::Field(node, _) | Form::Negate(node) | Form::Not(node) => Some(node.height),
+            Form::Number(_) | Form::Duration(..) | Form::Name(_) => None,
+            Form::Field(node, _) | Form::Tagged(node) | Form::Pick(_, node) | Form::Negate(node) | Form::Not(node) => {
+                Some(node.height)
+            }
             Form::Binary(_, left, right) => Some(left.height.max(right.height)),
             Form::Call(_, nodes) | Form::Coordinates(nodes) => nodes.iter().map(|node| node.height).max(),
             Form::Selector(selection) => {
@@ -120,6 +124,12 @@ impl<'a> Node<'a> {
     }
 }
 
+impl<'a> From<Name<'a>> for Node<'a> {
+    fn from(name: Name<'a>) -> Self {
+        Self { form: Form::Name(name.text), span: name.span, height: 1 }
+    }
+}
+
 impl<'a> Cursor<'a> {
     pub fn expr(&mut self) -> Res<Node<'a>> {
         Parser::new(self).or()
@@ -132,8 +142,19 @@ impl<'a> Cursor<'a> {
 
     /// Reads a name that is not a call, even if a parenthesis follows it.
     pub fn bare(&mut self, what: &str) -> Res<Node<'a>> {
-        let name = self.name(what)?;
-        Node::new(Form::Name(name.text), name.span)
+        self.name(what).map(Node::from)
+    }
+
+    /// Reads a declaration's name, or a value that computes one.
+    pub fn reference(&mut self, what: &str) -> Res<Node<'a>> {
+        let is_computed = self.word() == "(" || self.is_word(0) && matches!(self.peek(1), "(" | ".") || self.at_pick();
+        if is_computed { self.operand() } else { self.bare(what) }
+    }
+
+    /// A value may be named `pick` too, and these are the words that can then stand between it and `by`.
+    fn at_pick(&self) -> bool {
+        let follows_value = self.peek(1) == "applied" || RELATIONS.iter().any(|(word, _)| *word == self.peek(1));
+        self.word() == "pick" && self.is_word(1) && self.peek(2) == "by" && !follows_value
     }
 
     /// An expression, or `X, Y[, Z]`.
@@ -273,6 +294,7 @@ impl<'c, 'a> Parser<'c, 'a> {
         match self.c.kind(0) {
             Some(Kind::Number(value)) => self.number(value),
             Some(Kind::Duration(value, unit)) => Node::new(Form::Duration(value, unit), self.c.take().span),
+            Some(Kind::Word) if self.c.at_pick() => self.nested(Self::pick),
             Some(Kind::Word) if self.c.at_selector() => self.nested(Self::selector),
             Some(Kind::Word) if !misplaced && self.c.peek(1) == "(" => self.nested(Self::call),
             Some(Kind::Word) if !misplaced => self.c.bare("a value"),
@@ -330,7 +352,13 @@ impl<'c, 'a> Parser<'c, 'a> {
             return self.or();
         }
         let start = self.c.take().span;
-        Node::new(Form::Tagged(self.c.take()), self.c.since(start))
+        Node::new(Form::Tagged(self.postfix()?.into()), self.c.since(start))
+    }
+
+    fn pick(&mut self) -> Res<Node<'a>> {
+        let (start, sheet) = (self.c.take().span, self.c.take());
+        self.c.skip();
+        Node::new(Form::Pick(sheet, self.postfix()?.into()), self.c.since(start))
     }
 
     fn selector(&mut self) -> Res<Node<'a>> {

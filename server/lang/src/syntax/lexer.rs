@@ -109,6 +109,19 @@ impl<'a> Line<'a> {
     }
 }
 
+/// Reads text that is one number, percentage or duration and nothing else.
+pub(crate) fn literal(text: &str) -> Option<(f64, Option<Unit>)> {
+    match number(text) {
+        (Kind::Number(value), length) if length == text.len() => Some((value, None)),
+        (Kind::Duration(value, unit), length) if length == text.len() => Some((value, Some(unit))),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_name(text: &str) -> bool {
+    text.chars().next().is_some_and(|first| token(text, first) == (Kind::Word, text.len()))
+}
+
 /// Whether this is a space, or one of the invisible marks that editors put around right-to-left writing.
 fn is_gap(c: char) -> bool {
     c.is_whitespace()

@@ -1,12 +1,14 @@
 //! The shape of the text: tokens, lines, and expressions before their names mean anything.
 
+mod continuation;
 mod cursor;
 mod expr;
 mod lexer;
 
+pub(crate) use continuation::join_continued;
 pub(crate) use cursor::{Cursor, Name};
 pub(crate) use expr::{Clause, Form, Node, Operator, Rank, Selection};
-pub(crate) use lexer::Line;
+pub(crate) use lexer::{Line, Unit, is_name, literal};
 
 use crate::problem::{Problem, Reports};
 

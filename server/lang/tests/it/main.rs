@@ -6,6 +6,7 @@ mod limits;
 mod never_panics;
 mod pipeline;
 mod plays;
+mod sheets;
 mod warnings;
 
 use ledger_lang::{Catalog, Checked, Memory, Script};

@@ -44,8 +44,10 @@ fn its_outputs_are_what_is_printed() {
 
 #[test]
 fn the_language_manuals_examples_compile_together() {
-    let catalog = blocks_of(include_str!("../../../../docs/designers/language.md"), "ledger").join("\n");
-    let checked = compile("manual.ledger", &Memory::new([("manual.ledger", catalog)]));
+    let page = include_str!("../../../../docs/designers/language.md");
+    let (catalog, sheets) = (blocks_of(page, "ledger").join("\n"), blocks_of(page, "csv"));
+    let files = [("manual.ledger", &*catalog), ("levels.csv", sheets[0]), ("chart.csv", sheets[1])];
+    let checked = compile("manual.ledger", &Memory::new(files));
     assert!(checked.value.is_some(), "{}", checked.diagnostics);
 }
 

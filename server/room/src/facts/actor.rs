@@ -6,6 +6,7 @@ use ledger_sim::{ActorView, CooldownKey, Phase, SeatId, Sim};
 use ledger_wire as wire;
 use ledger_wire::fact::{ActorKind, Layout};
 
+use super::figures;
 use super::list::FactList;
 use crate::convert::{aim, entity};
 use crate::visibility::{ActorTopic, Topic};
@@ -49,6 +50,7 @@ pub(super) fn read(
             }
         }
         ActorKind::Grant => read_grants(sim, actor, facts, abilities),
+        ActorKind::Figure => figures::read(sim, actor, facts, abilities),
         ActorKind::Cast => {
             if let Some(running) = actor.cast() {
                 facts.put(sim, its(ActorTopic::Cast), 0, || cast(running).to_fields());
@@ -88,12 +90,11 @@ fn read_grants(sim: &Sim, actor: &ActorView, facts: &mut FactList, seen: &mut Ve
     };
     let mut unseen = Vec::from_iter(lent_by(false));
     unseen.sort_unstable();
-    let own = actor.grants_with_repeats().count() - lent_by(true).count() - unseen.len();
-    for ability in actor.grants_with_repeats().take(own).chain(lent_by(true)).chain(unseen) {
+    for ability in actor.own_grants().chain(lent_by(true)).chain(unseen).filter(|&ability| !actor.withholds(ability)) {
         if let Err(at) = seen.binary_search(&ability) {
-            let rank = seen.len() as i64;
+            let position = seen.len() as i64;
             seen.insert(at, ability);
-            facts.put(ability.0.into(), rank.to_fields());
+            facts.put(ability.0.into(), position.to_fields());
         }
     }
 }

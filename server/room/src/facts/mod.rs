@@ -1,6 +1,7 @@
 //! Reads the simulation as facts, each with its audience. Nothing here remembers what was sent.
 
 mod actor;
+mod figures;
 mod group;
 mod list;
 mod room;

@@ -16,6 +16,8 @@ pub(super) fn read(sim: &Sim, kind: RoomKind, pace: Micros, facts: &mut FactList
                 standing: standing(fight.standing),
                 since: fight.since,
                 started: fight.started,
+                winner: fight.winner,
+                looting_until: fight.looting_until,
             });
             facts.put(sim, Topic::Room, 0, || wire::RoomState { pace, fight }.to_fields());
         }

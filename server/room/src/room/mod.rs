@@ -7,7 +7,7 @@ mod stand_ins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ledger_sim::{Ending, Event, Fault, Input, Intent, Reply, SeatId, Sim};
+use ledger_sim::{Departure, Ending, Event, Fault, Input, Intent, Reply, SeatId, Sim};
 use ledger_wire::Summary;
 
 use self::recovery_pause::RecoveryPause;
@@ -40,6 +40,7 @@ pub struct Room {
     published: Vec<(u64, Input)>,
     faults: Vec<Fault>,
     endings: Vec<Ending>,
+    departures: Vec<Departure>,
     dropped_events: u64,
 }
 
@@ -66,6 +67,7 @@ impl Room {
             published: Vec::new(),
             faults: Vec::new(),
             endings: Vec::new(),
+            departures: Vec::new(),
             dropped_events: 0,
         }
     }
@@ -105,6 +107,7 @@ impl Room {
             _ => None,
         }));
         self.endings.clone_from(&output.endings);
+        self.departures.clone_from(&output.departures);
         self.dropped_events += output.dropped_events;
         self.sim.clear_output();
         std::mem::swap(&mut self.unpublished, &mut self.published);
@@ -180,6 +183,11 @@ impl Room {
     /// The fights that ended in the last step, and in the inputs before it.
     pub fn endings(&self) -> &[Ending] {
         &self.endings
+    }
+
+    /// The players who took progress out of the room in the last step, and in the inputs before it.
+    pub fn departures(&self) -> &[Departure] {
+        &self.departures
     }
 
     /// Returns how many events have been dropped in all, because one message could not hold them.

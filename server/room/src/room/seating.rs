@@ -65,7 +65,9 @@ impl Room {
     pub(super) fn seat(&mut self, join: Join, ticket: Secret) -> Result<ClientId, Close> {
         match self.apply(Input::Join(join)) {
             Reply::Seated(seat) => Ok(self.admit(Some(seat), ticket)),
-            Reply::Denied(denial @ Denial::Full) => Err(Close::new(CloseCode::RoomFull, denial.to_string())),
+            Reply::Denied(denial @ (Denial::Full | Denial::SeatIsDead | Denial::NoSpace)) => {
+                Err(Close::new(CloseCode::RoomFull, denial.to_string()))
+            }
             Reply::Denied(Denial::BadCharacter) => Err(CloseCode::BadCharacter.into()),
             Reply::Denied(denial) => Err(Close::new(CloseCode::NoSuchSeat, denial.to_string())),
             Reply::Done | Reply::Verdict(_) | Reply::Repeated(_) => Err(CloseCode::Internal.into()),

@@ -41,7 +41,8 @@ impl Room {
     /// Among the stand-ins' seats that fit, prefers one with a living actor, then a disconnected one, then the last.
     fn stand_in_for(&self, join: &Join) -> Option<SeatId> {
         let seats = self.stand_ins.iter().map(|&id| (id, &self.sim.seats()[id.0 as usize]));
-        let fitting = seats.filter(|&(id, seat)| self.is_arena() || join.fits(id, seat));
+        let encounter = self.sim.fight().map(|fight| &self.sim.catalog().encounters[fight.encounter]);
+        let fitting = seats.filter(|&(id, seat)| encounter.is_none_or(|encounter| join.fits(id, seat, encounter)));
         let best = fitting.max_by_key(|&(id, seat)| {
             let lives = seat.actor.and_then(|actor| self.sim.actor(actor)).is_some_and(|actor| !actor.is_dead());
             (lives, matches!(self.presences[id.0 as usize], Presence::Held { .. }), id)
@@ -49,16 +50,16 @@ impl Room {
         best.map(|(id, _)| id)
     }
 
-    /// An arena may be full of entities and not of players, so the exchange is tried on a copy.
+    /// An arena may be full of entities and not of players, and a fight may be unable to take a character. So the
+    /// exchange is tried on a copy.
     fn would_make_room(&self, seat: SeatId, join: &Join) -> bool {
-        !self.is_arena()
+        let has_characters = join.character.is_some()
+            || self.sim.catalog().has_progress()
+            || self.sim.seats()[seat.0 as usize].has_character();
+        (self.sim.setup().mode != Mode::Arena && !has_characters)
             || Sim::restore(self.sim.catalog().clone(), &self.sim.save()).is_ok_and(|mut copy| {
                 copy.apply(&Input::Leave(seat));
                 matches!(copy.apply(&Input::Join(join.clone())), Reply::Seated(_))
             })
-    }
-
-    fn is_arena(&self) -> bool {
-        self.sim.setup().mode == Mode::Arena
     }
 }

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod casts;
+mod figures;
 mod frames;
 mod harness;
 mod oracle;

@@ -66,7 +66,7 @@ fn a_join_that_would_fail_displaces_nobody() {
     let mut harness = with_stand_ins(4);
     let before = harness.room.sim().state_hash();
     let archetype = ledger_lang::catalog::ArchetypeId(999);
-    let character = Some(Character { archetype, bases: Vec::new(), effects: Vec::new(), grants: Vec::new() });
+    let character = Some(Character::new(archetype));
     for (request, code) in [
         (request("", Wishes::default()), CloseCode::BadName),
         (request("a", wishes(Some(0), Some("Hand"))), CloseCode::NoSuchSeat),

@@ -45,7 +45,9 @@ impl SimContext<'_> {
             _ => {
                 // A question to someone who is gone must still time out.
                 let is_question = matches!(action, TargetedAction::Ask { .. });
-                if let Some(who) = who.filter(|&who| is_question || !self.is_gone(who)) {
+                if let Some(who) = who.filter(|&who| is_question || !self.is_gone(who))
+                    && (!self.catalog().has_strikes || self.strike_bystander(who, action, eval))
+                {
                     return self.run_on(who, action, attribution, statement, eval);
                 }
             }
@@ -64,25 +66,37 @@ impl SimContext<'_> {
         let source = attribution.source;
 
         match action {
-            TargetedAction::Hit { heal, amount, tags } => {
+            TargetedAction::Hit { heal, amount, tags, computed_tags } => {
                 let amount = self.micros(amount, eval)?;
                 attribution.tags = self.carried_by(eval);
                 attribution.tags.insert_all(tags);
+                for tag in computed_tags {
+                    attribution.tags.extend(self.id(tag, eval)?);
+                }
                 let landed = self.hit(who, *heal, amount, attribution, eval.rule.is_some(), statement.span);
                 return Ok(Value::Number(from_micros(landed)));
             }
-            TargetedAction::Apply(effect, length) => {
+            TargetedAction::Apply { effect, length, parameters } => {
+                let Some(effect) = self.id(effect, eval)? else { return Ok(Value::Truth(false)) };
+                let keeps = if parameters.is_empty() { Vec::new() } else { self.parameters(effect, parameters, eval)? };
                 let length = length.as_ref().map(|length| self.micros(length, eval)).transpose()?;
                 let credit = self.credit_for(source, attribution.credit);
-                let application =
-                    Application { effect: *effect, source, credit, carried: self.carried_by(eval), length };
+                let application = Application {
+                    source,
+                    credit,
+                    carried: self.carried_by(eval),
+                    length,
+                    keeps: &keeps,
+                    ..Application::of(effect)
+                };
                 return Ok(Value::Truth(self.apply(who, application)?));
             }
             TargetedAction::Remove { count, what, applied_by } => {
                 let count = count.as_ref().map(|count| self.number(count, eval)).transpose()?.map(whole_count);
                 let applied_by = applied_by.as_ref().map(|by| self.entity(by, eval)).transpose()?;
                 self.scratch.work += self.effects(who).held.len() as u64;
-                let matching = self.matching(InstanceFilter { holder: Some(who), what: *what, source: applied_by });
+                let what = self.matcher(what, eval)?;
+                let matching = self.matching(InstanceFilter { holder: Some(who), what, source: applied_by });
                 let serials = matching.map(|instance| instance.serial);
                 let serials: SmallVec<[_; 8]> = match count {
                     Some(count) => serials.rev().take(count).collect(),
@@ -96,6 +110,10 @@ impl SimContext<'_> {
                     self.remove_instance(who, serial, Removal::Removed, source);
                 }
                 return Ok(Value::Truth(!serials.is_empty()));
+            }
+            TargetedAction::Award(award, amount) => {
+                let amount = self.micros(amount, eval)?;
+                self.award(who, *award, amount)?;
             }
             TargetedAction::Stop => {
                 let stop = Stop { by: source, ..StopReason::Interrupted.into() };
@@ -148,6 +166,25 @@ impl SimContext<'_> {
             TargetedAction::Gain(..) | TargetedAction::Set(..) => {}
         }
         Ok(Value::Unset)
+    }
+
+    /// Reads what `with` gives an effect's `keep`s, in the applier's place.
+    #[inline(never)]
+    fn parameters(
+        &mut self,
+        effect: EffectId,
+        parameters: &[(String, Expr)],
+        eval: &mut EvalContext,
+    ) -> Evaluated<Vec<(u32, Value)>> {
+        let (keeps, mut given) = (&self.catalog().effects[effect].keeps, Vec::new());
+        for (name, value) in parameters {
+            self.scratch.work += keeps.len() as u64;
+            let value = self.value(value, eval)?;
+            // A `let` may have been set to an effect other than those that were checked.
+            let at = keeps.iter().position(|keep| keep.name == *name && value.is_of_type(&keep.value.value));
+            given.extend(at.map(|at| (at as u32, value)));
+        }
+        Ok(given)
     }
 
     /// The tags that ride on what a section does.

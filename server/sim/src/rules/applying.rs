@@ -17,13 +17,32 @@ use crate::state::{Credit, EffectInstance, Mark, Size, Timer};
 use crate::units::*;
 use crate::value::Value;
 
-pub struct Application {
+pub struct Application<'a> {
     pub effect: EffectId,
     pub source: Option<Handle>,
     pub credit: Credit,
     pub carried: TagSet,
     /// The length that `for` gave.
     pub length: Option<Micros>,
+    /// The values of some `keep`s, by position.
+    pub keeps: &'a [(u32, Value)],
+    /// For an instance that a character brings back, its stacks. Nothing refuses such a one, or merges it with another.
+    pub saved_stacks: Option<u32>,
+}
+
+impl Application<'_> {
+    #[inline]
+    pub fn of(effect: EffectId) -> Self {
+        Self {
+            effect,
+            source: None,
+            credit: None,
+            carried: TagSet::default(),
+            length: None,
+            keeps: &[],
+            saved_stacks: None,
+        }
+    }
 }
 
 /// The instance as it would be, with its serial if it is held already.
@@ -88,12 +107,15 @@ impl SimContext<'_> {
 
     /// Applies a `has` effect, with no events. The caller drops the crossings and runs `on apply`.
     pub(super) fn apply_innate(&mut self, who: Handle, effect: EffectId) -> Option<Held> {
-        let application =
-            Application { effect, source: Some(who), credit: None, carried: TagSet::default(), length: None };
-        let mut draft = self.draft(who, &application)?;
-        draft.instance.innate = true;
+        self.apply_quietly(who, &Application { source: Some(who), ..Application::of(effect) }, true)
+    }
+
+    /// Applies an effect that no rule hears of. The caller drops the crossings.
+    pub(super) fn apply_quietly(&mut self, who: Handle, application: &Application, innate: bool) -> Option<Held> {
+        let mut draft = self.draft(who, application)?;
+        draft.instance.innate = innate;
         let held = self.hold(who, draft);
-        self.report_fault(held, self.catalog().effects[effect].span)
+        self.report_fault(held, self.catalog().effects[application.effect].span)
     }
 
     /// Lets `before Applied` rules change the length or cancel it.
@@ -144,7 +166,7 @@ impl SimContext<'_> {
     fn held_already(&self, who: Handle, application: &Application) -> Option<&EffectInstance> {
         let (effect, source) =
             (&self.catalog().effects[application.effect], application.source.map(|source| source.id()));
-        if matches!(effect.stacking, Stacking::Separate) {
+        if matches!(effect.stacking, Stacking::Separate) || application.saved_stacks.is_some() {
             return None;
         }
         // One that its holder's death is about to remove is not renewed, so what follows a revival is a new instance.
@@ -158,13 +180,16 @@ impl SimContext<'_> {
         let is_separate = matches!(self.catalog().effects[id].stacking, Stacking::Separate);
         self.scratch.work += cost::MECHANIC + if is_separate { 0 } else { self.effects(who).held.len() as u64 };
         let (effect, held) = (&self.catalog().effects[id], self.held_already(who, application));
-        if !self.can_hold(who, id) || (held.is_some() && matches!(effect.stacking, Stacking::Ignore)) {
+        if (!self.can_hold(who, id) && application.saved_stacks.is_none())
+            || (held.is_some() && matches!(effect.stacking, Stacking::Ignore))
+        {
             return None;
         }
         let (again, basis) = (held.map(|held| held.serial), held.map(Basis::of));
         let mut instance = held.cloned().unwrap_or_else(|| blank_instance(id, effect, now));
         instance.source = application.source.map(|source| source.id());
         instance.carried = application.carried.clone();
+        instance.stacks = application.saved_stacks.unwrap_or(instance.stacks);
         (instance.applied, instance.credit) = (now, application.credit);
         self.scratch.draft = Some(instance);
 
@@ -184,7 +209,7 @@ impl SimContext<'_> {
             let stacks = &mut self.scratch.draft.as_mut()?.stacks;
             *stacks = stacks.saturating_add(1).min(most);
         }
-        self.read_keeps(&effect.keeps, &eval);
+        self.read_keeps(&effect.keeps, application.keeps, &eval);
         let length = application.length.map(snap).or_else(|| Some(self.length(effect.lasts.as_ref()?, &eval)));
         let (strength, longest) = match &effect.stacking {
             Stacking::Strongest(strength) => (to_micros(self.property(strength, &eval)), None),

@@ -4,6 +4,7 @@ use ledger_lang::reason::Standing;
 
 use super::{Access, EvalContext, Handle, SimContext};
 use crate::output::Part;
+use crate::state::Fight;
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
@@ -13,7 +14,9 @@ pub fn run_brains(access: Access) {
 
 impl SimContext<'_> {
     fn may_think(&self, who: Handle) -> bool {
-        self.is_alive(who) && !self.actor(who).controlled && self.room.standing() == Standing::Running
+        // After a win, only the seats' brains go on, so that they loot as players would.
+        let loots = || self.room.fight.as_ref().is_some_and(Fight::is_in_progress) && self.seat_of(who).is_some();
+        self.is_alive(who) && !self.actor(who).controlled && (self.room.standing() == Standing::Running || loots())
     }
 
     /// Has every section run on the next tick, if it may.

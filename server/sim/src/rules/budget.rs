@@ -114,9 +114,13 @@ impl SimContext<'_> {
         self.scratch.should_measure |= self.scratch.dirty && size + MEASURE_AFTER_BYTES > self.room.setup.limits.size();
     }
 
+    pub(super) fn has_space_for(&self, bytes: u64) -> bool {
+        self.room.load.size + self.room.load.grown + bytes <= self.room.setup.limits.size()
+    }
+
     /// Counts something that the room is about to hold, unless it would then be too large.
     pub(super) fn reserve(&mut self, bytes: u64) -> Evaluated<()> {
-        if self.room.load.size + self.room.load.grown + bytes > self.room.setup.limits.size() {
+        if !self.has_space_for(bytes) {
             return Err(FaultKind::TooLarge);
         }
         self.grow(bytes);

@@ -3,8 +3,8 @@
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Refusal, StopReason};
 
-use super::bounds::Attribution;
-use super::checks::{CheckedCast, Payments};
+use super::checks::CheckedCast;
+use super::costs::Payments;
 use super::dispatch::TriggerEvent;
 use super::scratch::Owner;
 use super::sections::Exit;
@@ -50,13 +50,11 @@ impl<'w> SimContext<'w> {
 
     /// Reads the `keep`s and the phases' lengths of a use that is drafted.
     pub(super) fn read_phases(&mut self, who: Handle, serial: Serial, eval: &EvalContext) -> Option<&mut Casting> {
-        let ability = &self.catalog().abilities[self.casting(who, serial)?.ability];
-        self.read_keeps(&ability.keeps, eval);
-        let windup = ability.windup.as_ref().map_or(0, |windup| self.length(windup, eval));
-        let channel = match &ability.channel {
-            Some(Channel::Timed(length)) => Some(self.length(length, eval)),
-            Some(Channel::Open) | None => None,
-        };
+        let id = self.casting(who, serial)?.ability;
+        let ability = &self.catalog().abilities[id];
+        self.read_keeps(&ability.keeps, &[], eval);
+        let windup = ability.windup.as_ref().map_or(0, |own| self.modified_length(who, id, Figure::Windup, own, eval));
+        let channel = ability.timed_channel().map(|own| self.modified_length(who, id, Figure::Channel, own, eval));
         let shortest = ability.cancellable.as_ref().map(|shortest| self.length(shortest, eval));
         let cast = self.casting_mut(who, serial)?;
         (cast.length, cast.full_windup, cast.channel, cast.shortest) = (Some(windup), windup, channel, shortest);
@@ -88,7 +86,7 @@ impl<'w> SimContext<'w> {
         }
         self.scratch.dirty = true;
         self.emit(Event::Started { ability: id, caster: who.id(), target });
-        self.pay(who, &payments, true);
+        self.pay(who, serial, &payments, true);
         self.active_cast(who, serial)?;
         self.begin_shared_cooldowns(who, ability, serial, &eval);
         self.begin_cooldown(who, id, true, &eval);
@@ -110,12 +108,6 @@ impl<'w> SimContext<'w> {
     /// The use, unless it has ended.
     fn active_cast(&self, who: Handle, serial: Serial) -> Option<&Casting> {
         self.casting(who, serial).filter(|cast| !cast.ended)
-    }
-
-    fn pay(&mut self, who: Handle, payments: &Payments, at_start: bool) {
-        for charge in payments.iter().filter(|charge| charge.at_start == at_start) {
-            self.shift_pool(charge.payer, charge.pool, -charge.amount, &Attribution::on(Some(who)));
-        }
     }
 
     /// Does the next thing that is due of a running cast. None if there is no more to do on this tick.
@@ -155,19 +147,45 @@ impl<'w> SimContext<'w> {
         let ability = &catalog.abilities[id];
         let has_channel = ability.channel.is_some() && cast.channel != Some(0);
         (cast.gone_off, cast.closing) = (true, !has_channel);
-        self.pay(who, payments, false);
+        self.pay(who, serial, payments, false);
         self.begin_cooldown(who, id, false, &eval);
         if !self.is_alive(who) {
             return self.end_cast(who, serial, Some(StopReason::Died.into()));
         }
         self.active_cast(who, serial)?;
-        self.run_section(&ability.body, &eval);
+        match self.aimed_at(&eval).filter(|_| ability.flies.is_none()) {
+            Some(target) => self.run_body_on(target, who, serial, has_channel, &eval)?,
+            None => self.run_section(&ability.body, &eval),
+        }
         // Whatever the body has done to its caster, only the cast's own word holds a missile back.
         if !self.casting(who, serial)?.ended_itself {
             self.launch(who, serial, &eval);
         }
         self.active_cast(who, serial)?;
         if has_channel { self.begin_channel(who, serial, &eval) } else { self.end_cast(who, serial, None) }
+    }
+
+    /// Runs the body between the `before Struck` and the `after Struck` rules. None if the use ended before its body.
+    #[inline(never)]
+    fn run_body_on(
+        &mut self,
+        target: Handle,
+        who: Handle,
+        serial: Serial,
+        has_channel: bool,
+        eval: &EvalContext,
+    ) -> Option<()> {
+        let strike = self.begin_strike(target, eval);
+        let stop = match strike {
+            _ if !self.is_alive(who) => Some(StopReason::Died.into()),
+            None => has_channel.then_some(Stop { by: Some(target), ..StopReason::Interrupted.into() }),
+            Some(strike) => {
+                self.run_section(&self.catalog().abilities[self.active_cast(who, serial)?.ability].body, eval);
+                self.raise(strike);
+                return Some(());
+            }
+        };
+        self.end_cast(who, serial, stop).and(None)
     }
 
     /// An instant is in no slot for a death to find, so it looks for itself. None if the use has ended.

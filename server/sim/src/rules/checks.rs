@@ -5,24 +5,14 @@ use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
 use super::budget::cost;
+use super::costs::Payments;
 use super::space::{at_most, distance};
 use super::{EvalContext, Handle, SimContext, flags};
 use crate::input::{Choice, Order, Refused, Target};
 use crate::limits::MAX_COORDINATE;
-use crate::state::{Actor, Casting, Credit, Effects, Phase};
+use crate::state::{Casting, Credit, Phase};
 use crate::units::*;
 use crate::value::Value;
-
-/// What a use will cost, by payer and pool.
-pub type Payments = SmallVec<[Payment; 2]>;
-
-#[derive(Clone, Copy)]
-pub struct Payment {
-    pub payer: Handle,
-    pub pool: PoolId,
-    pub amount: Micros,
-    pub at_start: bool,
-}
 
 type SpokenFor = SmallVec<[(PileId, AbilityId); 2]>;
 
@@ -33,17 +23,6 @@ pub struct CheckedCast {
     pub payments: Payments,
 }
 
-/// The abilities that an entity is granted. One may come more than once.
-pub fn grants<'a>(
-    catalog: &'a Catalog,
-    actor: &'a Actor,
-    effects: &'a Effects,
-) -> impl Iterator<Item = AbilityId> + 'a {
-    let inborn = actor.archetype.iter().flat_map(|&archetype| &catalog.archetypes[archetype].grants);
-    let lent = effects.flagged(flags::GRANTS).flat_map(|instance| &catalog.effects[instance.effect].grants);
-    inborn.chain(&actor.grants).chain(lent).copied()
-}
-
 impl SimContext<'_> {
     /// Returns whether it is used from the hand. A planned card has left the hand already.
     pub(super) fn check_access(&self, who: Handle, ability: AbilityId, card_taken: bool) -> Result<bool, Refusal> {
@@ -51,7 +30,7 @@ impl SimContext<'_> {
             Err(Refusal::Dead)
         } else if card_taken {
             Ok(true)
-        } else if grants(self.catalog(), self.actor(who), self.effects(who)).any(|granted| granted == ability) {
+        } else if self.is_granted(who, ability) {
             Ok(false)
         } else if !self.piles(who).knows(ability) {
             Err(Refusal::NotGranted)
@@ -182,6 +161,7 @@ impl SimContext<'_> {
             ended: false,
             asked: false,
             credit: self.credit_for(Some(who), credit),
+            notes: None,
             ended_itself: false,
         };
         let eval = EvalContext::of_cast(who, &cast);
@@ -231,7 +211,7 @@ impl SimContext<'_> {
     }
 
     /// A number in a check, where a fault refuses.
-    fn checked(&mut self, property: &Property<Num>, eval: &EvalContext) -> Result<Micros, Refusal> {
+    pub(super) fn checked(&mut self, property: &Property<Num>, eval: &EvalContext) -> Result<Micros, Refusal> {
         let value = self.scoped(eval, |ctx, eval| ctx.micros(&property.value, eval));
         self.report_fault(value, property.span).ok_or(Refusal::Fault)
     }
@@ -247,34 +227,19 @@ impl SimContext<'_> {
         let ability = &self.catalog().abilities[id];
         if let (Some(range), Some(there)) = (&ability.range, self.locate(eval.target)) {
             let body = self.find(eval.target.actor()).map_or(0.0, |target| self.radius(target));
-            if !at_most(distance(self.coordinates(who), there) - body, from_micros(self.checked(range, eval)?)) {
+            let range = from_micros(self.checked(range, eval)?);
+            let range = self.modification(who, id, Figure::Range).map_or(range, |it| it.apply(range));
+            if !at_most(distance(self.coordinates(who), there) - body, range) {
                 return Err(Refusal::OutOfRange.into());
             }
         }
-        let payments = self.check_costs(ability, eval, starting)?;
+        let payments = match self.modification(who, id, Figure::Cost) {
+            Some(modification) => self.check_modified_costs(ability, modification, eval, starting)?,
+            None => self.check_costs(ability, eval, starting)?,
+        };
         for (line, (requirement, _)) in ability.requires.iter().enumerate() {
             if !self.test(requirement, eval).ok_or(Refusal::Fault)? {
                 return Err(Refused { reason: Refusal::Requires, requirement: Some((id, line as u32)) });
-            }
-        }
-        Ok(payments)
-    }
-
-    fn check_costs(&mut self, ability: &Ability, eval: &EvalContext, starting: bool) -> Result<Payments, Refusal> {
-        let mut payments = Payments::new();
-        for Cost { pool, amount, payer, at_start } in ability.costs.iter().filter(|cost| starting || !cost.at_start) {
-            let payer = self.scoped(eval, |ctx, eval| ctx.entity(payer, eval));
-            let payer = self.report_fault(payer, amount.span).ok_or(Refusal::Fault)?;
-            let amount @ 1.. = self.checked(amount, eval)? else { continue };
-            let payer = payer.filter(|&payer| self.is_alive(payer)).ok_or(Refusal::Unaffordable)?;
-            let same = |charge: &Payment| charge.payer == payer && charge.pool == *pool;
-            let owed: Micros = payments.iter().filter(|charge| same(charge)).map(|charge| charge.amount).sum();
-            if owed + amount > self.pool(payer, *pool) {
-                return Err(Refusal::Unaffordable);
-            }
-            match payments.iter_mut().find(|charge| same(charge) && charge.at_start == *at_start) {
-                Some(charge) => charge.amount += amount,
-                None => payments.push(Payment { payer, pool: *pool, amount, at_start: *at_start }),
             }
         }
         Ok(payments)

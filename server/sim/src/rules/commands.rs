@@ -1,7 +1,7 @@
 //! Takes inputs and commands, and turns the `act`s of statements and plays into orders.
 
 use ledger_lang::catalog::*;
-use ledger_lang::reason::{Refusal, Standing, StopReason};
+use ledger_lang::reason::{Refusal, StopReason};
 use ledger_lang::script::Command;
 
 use super::casting::Stop;
@@ -53,7 +53,7 @@ impl SimContext<'_> {
     }
 
     pub fn command(&mut self, actor: Option<ActorId>, number: u64, intent: &Intent) -> Verdict {
-        if matches!(self.room.standing(), Standing::Won | Standing::Lost) {
+        if self.room.is_over() {
             return Verdict::Refused(Refusal::Over.into());
         }
         let Some(who) = self.present(actor) else { return Verdict::Refused(Refusal::Dead.into()) };

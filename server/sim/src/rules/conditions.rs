@@ -41,17 +41,26 @@ impl SimContext<'_> {
                 let instance_filter = self.instance_filter(instance_filter, eval)?;
                 self.matching(instance_filter).next().is_some()
             }
-            Cond::Casting(of, tag) => self.read(of, eval, |ctx, who| {
-                ctx.cast(who).running.as_deref().is_some_and(|cast| catalog.abilities[cast.ability].tags.contains(*tag))
-            })?,
+            Cond::Casting(of, tag) => {
+                let ability =
+                    self.read(of, eval, |ctx, who| ctx.cast(who).running.as_deref().map(|cast| cast.ability))?;
+                ability
+                    .zip(self.id(tag, eval)?)
+                    .is_some_and(|(ability, tag)| catalog.abilities[ability].tags.contains(tag))
+            }
+            Cond::Having(tag) => {
+                self.id(tag, eval)?.zip(self.trigger(eval)).is_some_and(|(tag, event)| event.tags.contains(tag))
+            }
             Cond::Moving(of) => self.read(of, eval, Self::is_moving)?,
             Cond::Asked(of, question) => self.read(of, eval, |ctx, who| {
                 ctx.prompts(who).0.iter().any(|prompt| question.is_none_or(|question| prompt.question == question))
             })?,
-            Cond::Is(of, archetype) => self.read(of, eval, |ctx, who| {
-                std::iter::successors(ctx.actor(who).archetype, |&child| catalog.archetypes[child].parent)
-                    .any(|ancestor| ancestor == *archetype)
-            })?,
+            Cond::Is(of, archetype) => {
+                let (own, wanted) =
+                    (self.read(of, eval, |ctx, who| ctx.actor(who).archetype)?, self.id(archetype, eval)?);
+                std::iter::successors(own, |&child| catalog.archetypes[child].parent)
+                    .any(|ancestor| Some(ancestor) == wanted)
+            }
             Cond::Allied(one, other) | Cond::Hostile(one, other) => {
                 let relation = if matches!(expr, Cond::Allied(..)) { Relation::Allies } else { Relation::Enemies };
                 let pair = self.entity(one, eval)?.zip(self.entity(other, eval)?);

@@ -1,6 +1,6 @@
 //! Charges and shared cooldowns.
 
-use ledger_lang::catalog::{Ability, AbilityId};
+use ledger_lang::catalog::{Ability, AbilityId, Cooldown, Figure};
 
 use super::{EvalContext, Handle, SimContext};
 use crate::output::Part;
@@ -8,14 +8,22 @@ use crate::state::{Charges, CooldownKey, size};
 use crate::units::*;
 
 impl SimContext<'_> {
-    pub(super) fn charges(&self, ability: AbilityId) -> usize {
-        self.catalog().abilities[ability].cooldown.as_ref().map_or(1, |cooldown| cooldown.charges as usize)
+    pub(super) fn charges(&self, who: Handle, ability: AbilityId) -> usize {
+        let Some(Cooldown { charges, .. }) = self.catalog().abilities[ability].cooldown else { return 1 };
+        self.modification(who, ability, Figure::Charges).map_or(charges, |it| it.apply_to_charges(charges)) as usize
+    }
+
+    /// The time until its next charge returns, and 0 with none out.
+    pub(super) fn recharge(&self, who: Handle, ability: AbilityId) -> Micros {
+        let next = self.cooldowns(who).spent(CooldownKey::Ability(ability), self.now()).first();
+        next.map_or(0, |next| next - moment(self.now()))
     }
 
     /// When it will have a charge, if it has none now.
     fn next_charge(&self, who: Handle, ability: AbilityId) -> Option<Micros> {
         let spent = self.cooldowns(who).spent(CooldownKey::Ability(ability), self.now());
-        spent.get(spent.len().checked_sub(self.charges(ability))?).copied()
+        spent.first()?;
+        spent.get(spent.len().checked_sub(self.charges(who, ability))?).copied()
     }
 
     pub(super) fn own_cooldown_left(&self, who: Handle, ability: AbilityId) -> Micros {
@@ -29,7 +37,7 @@ impl SimContext<'_> {
         shared.chain(self.next_charge(who, ability)).max().map_or(0, due_tick)
     }
 
-    fn edit_cooldown(&mut self, who: Handle, key: CooldownKey, edit: impl FnOnce(&mut Charges, Micros)) {
+    pub(super) fn edit_cooldown(&mut self, who: Handle, key: CooldownKey, edit: impl FnOnce(&mut Charges, Micros)) {
         let now = self.now();
         let keys = self.cooldowns(who).0.len();
         edit(self.cooldowns_mut(who).current(key, now), moment(now));
@@ -43,7 +51,7 @@ impl SimContext<'_> {
     pub(super) fn begin_cooldown(&mut self, who: Handle, ability: AbilityId, starting: bool, eval: &EvalContext) {
         let cooldown = self.catalog().abilities[ability].cooldown.as_ref();
         let Some(cooldown) = cooldown.filter(|cooldown| cooldown.from_start == starting) else { return };
-        let length @ 1.. = self.length(&cooldown.length, eval) else { return };
+        let length @ 1.. = self.modified_length(who, ability, Figure::Cooldown, &cooldown.length, eval) else { return };
         self.edit_cooldown(who, CooldownKey::Ability(ability), |charges, now| {
             let from = charges.returns.last().copied().unwrap_or(now);
             charges.returns.push(snap(from.saturating_add(length)));

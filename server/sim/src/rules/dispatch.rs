@@ -73,7 +73,9 @@ impl TriggerEvent {
 
     #[inline]
     fn is_tagged_for(&self, pattern: &Pattern) -> bool {
-        self.tags.contains_all(&pattern.having) && !self.tags.intersects(&pattern.without)
+        self.tags.contains_all(&pattern.having)
+            && !self.tags.intersects(&pattern.without)
+            && pattern.alternatives.iter().all(|sets| sets.iter().any(|set| self.tags.contains_all(set)))
     }
 
     /// The part of a pattern that nothing can change while the event is dispatched.
@@ -196,8 +198,11 @@ impl SimContext<'_> {
         let Some(instance) = self.effects(holder).get(serial) else { return };
         let last_ran = || instance.ran.iter().find(|ran| ran.0 == id).map(|ran| ran.1);
         let resting = rule.once_per.as_ref().and_then(|rest| Some((rest, last_ran()?)));
-        let eval =
+        let mut eval =
             EvalContext { event: Some(event), rule: Some(id), ..EvalContext::of_effect(holder, rule.effect, serial) };
+        if !is_own && self.catalog().effects[rule.effect].is_of_encounter {
+            eval.source = None;
+        }
         // One of the holder's own was gathered by its event's name and subject.
         if !(is_own || self.fits(&rule.pattern, &eval))
             || resting.is_some_and(|(rest, last_ran)| moment(now - last_ran) < self.length(rest, &eval))
@@ -225,6 +230,9 @@ impl SimContext<'_> {
             Subject::AnyAlly => self.related(Relation::Allies, holder, party),
             Subject::AnyEnemy => self.related(Relation::Enemies, holder, party),
             Subject::Anyone => true,
+            Subject::Named(at) => {
+                self.room.fight.as_ref().is_some_and(|fight| fight.named.get(at as usize) == Some(&Some(party.id())))
+            }
         };
         trigger.is_named_by(pattern)
             && trigger.party(pattern.party).is_some_and(concerns)

@@ -173,6 +173,9 @@ impl<'w> SimContext<'w> {
         if !effect.grants.is_empty() {
             self.mark_changed(who, Part::Grants);
         }
+        if !effect.grants.is_empty() || !effect.ability_modifiers.is_empty() {
+            self.derive_talents(who);
+        }
         self.retry_waiting_acts(who);
     }
 

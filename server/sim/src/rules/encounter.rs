@@ -4,9 +4,10 @@ use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Refusal, Standing};
 
+use super::applying::Application;
 use super::budget::cost;
-use super::{Access, EvalContext, SimContext};
-use crate::ending::Ending;
+use super::spawn::Blueprint;
+use super::{Access, EvalContext, Handle, SimContext};
 use crate::input::{Denial, Mode};
 use crate::limits::{MAX_CAUSE_WORK, MAX_CONDITION_WORK, MAX_SET_UP_WORK};
 use crate::output::{Change, Event, Fault, FaultKind};
@@ -18,13 +19,18 @@ pub fn update_encounter(access: Access) {
     let mut ctx = access.context();
     ctx.report_if_overworked();
     let is_due = ctx.timer_queue.begin_for_room(TimerKind::Encounter);
-    if is_due && ctx.reset_tick().is_some_and(|tick| tick <= ctx.now()) {
-        let _ = ctx.reset_encounter();
+    if is_due && ctx.next_deadline().is_some_and(|tick| tick <= ctx.now()) {
+        if ctx.room.is_over() {
+            let _ = ctx.reset_encounter();
+        } else {
+            ctx.stop_everyone();
+            ctx.fix_result();
+        }
     }
     if ctx.scratch.dirty || (is_due && ctx.room.fight.as_ref().is_some_and(|fight| !fight.is_settled)) {
         ctx.check_encounter();
     } else if is_due {
-        ctx.schedule_reset();
+        ctx.schedule_deadline();
     }
     ctx.end_run();
     if ctx.scratch.work > 0 {
@@ -50,6 +56,9 @@ impl<'w> SimContext<'w> {
             started: None,
             named: Vec::new(),
             faults: 0,
+            winner: None,
+            looting_until: None,
+            rules_holder: None,
             departed: Vec::new(),
             is_incomplete: false,
             is_settled: false,
@@ -65,13 +74,25 @@ impl<'w> SimContext<'w> {
                 .enumerate()
                 .map(|(at, (_, spec))| ctx.make_named(at, spec))
                 .fold(Ok(()), Result::and);
-            let made = made.and(ctx.check_limits(encounter.span));
+            let made = made.and(ctx.make_rules_holder(encounter)).and(ctx.check_limits(encounter.span));
             if let Some(fight) = &mut ctx.room.fight {
                 fight.is_incomplete = made.is_err();
             }
             ctx.set_up_seats();
             made.and(ctx.check_limits(encounter.span))
         })
+    }
+
+    fn make_rules_holder(&mut self, encounter: &Encounter) -> Result<(), Fault> {
+        let made = encounter.rules.map(|_| self.make(Blueprint::default())).transpose();
+        if let Some((holder, fight)) = self.report_fault(made, encounter.span).flatten().zip(self.room.fight.as_mut()) {
+            fight.rules_holder = Some(holder.id());
+        }
+        made.map(drop).map_err(|kind| Fault { kind, span: encounter.span })
+    }
+
+    fn rules_holder(&self) -> Option<Handle> {
+        self.present(self.room.fight.as_ref()?.rules_holder)
     }
 
     /// Fails if a limit has cut the setting up short.
@@ -112,19 +133,51 @@ impl<'w> SimContext<'w> {
         }
         self.set_standing(Standing::Running);
         self.everyone().into_iter().for_each(|who| self.wake_brain(who));
-        self.with_allowance(MAX_CAUSE_WORK, |ctx| ctx.run_sections(&encounter.on_start, &EvalContext::default()));
+        self.with_allowance(MAX_CAUSE_WORK, |ctx| {
+            if let Some((rules, holder)) = encounter.rules.zip(ctx.rules_holder()) {
+                ctx.apply_quietly(holder, &Application::of(rules), true);
+            }
+            ctx.run_sections(&encounter.on_start, &EvalContext::default());
+        });
         Ok(())
     }
 
-    fn end_encounter(&mut self, standing: Standing, sections: &[Block]) {
+    fn decide(&mut self, encounter: &Encounter, standing: Standing, winner: Option<u32>) {
+        let (sections, looting) = match standing {
+            Standing::Won => (&encounter.on_win, encounter.looting),
+            Standing::Lost => (&encounter.on_loss, 0),
+            _ => (&encounter.on_draw, 0),
+        };
         self.set_standing(standing);
+        if let Some(fight) = &mut self.room.fight {
+            // Even with no looting, what the sections do is part of the result.
+            (fight.winner, fight.looting_until) = (winner, Some(fight.since.saturating_add(looting)));
+        }
+        if let Some(holder) = self.rules_holder() {
+            self.remove_entity(holder);
+        }
+        if looting == 0 {
+            self.stop_everyone();
+        }
+        self.with_allowance(MAX_CAUSE_WORK, |ctx| ctx.run_sections(sections, &EvalContext::default()));
+        if looting == 0 {
+            self.fix_result();
+        }
+    }
+
+    fn stop_everyone(&mut self) {
         for who in self.everyone() {
             self.drop_plans(who, Refusal::Over);
             self.walk(who, None);
         }
-        self.with_allowance(MAX_CAUSE_WORK, |ctx| ctx.run_sections(sections, &EvalContext::default()));
-        if let Some(ending) = Ending::of(self.room) {
-            self.output.push_ending(ending);
+    }
+
+    fn fix_result(&mut self) {
+        self.report_ending();
+        if let Some(fight) = &mut self.room.fight
+            && fight.looting_until.take() != Some(fight.since)
+        {
+            self.record_change(Change::Fight);
         }
     }
 
@@ -140,10 +193,13 @@ impl<'w> SimContext<'w> {
 
     pub(super) fn reset_encounter(&mut self) -> Result<(), Denial> {
         let attempt = self.room.fight.as_ref().ok_or(Denial::NoEncounter)?.attempt;
-        if let Some(ending) = Ending::cut_short(self.room) {
-            self.output.push_ending(ending);
+        let was_in_progress = self.room.fight.as_ref().is_some_and(Fight::is_in_progress);
+        self.report_ending();
+        for who in self.everyone().into_iter().rev() {
+            // That result has had the actor's awards.
+            self.actor_mut(who).awards.0.retain(|_| !was_in_progress);
+            self.remove_entity(who);
         }
-        self.everyone().into_iter().rev().for_each(|who| self.remove_entity(who));
         for at in 0..self.room.missiles.len() {
             self.record_change(Change::Missile(self.room.missiles[at].cast.serial));
         }
@@ -158,15 +214,31 @@ impl<'w> SimContext<'w> {
         Ok(())
     }
 
-    fn reset_tick(&self) -> Option<Tick> {
-        let fight =
-            self.room.fight.as_ref().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost))?;
-        Some(fight.since.saturating_add(self.encounter()?.resets_after?.max(1)))
+    /// The end of the looting, or else the reset.
+    fn next_deadline(&self) -> Option<Tick> {
+        let fight = self.room.fight.as_ref().filter(|fight| fight.standing.is_decided())?;
+        let encounter = self.encounter()?;
+        let fixed = fight.since.saturating_add(if fight.standing == Standing::Won { encounter.looting } else { 0 });
+        fight.looting_until.or_else(|| Some(fixed.saturating_add(encounter.resets_after?.max(1))))
     }
 
     pub fn check_encounter_if_dirty(&mut self) {
         if self.scratch.dirty {
             self.check_encounter();
+        }
+    }
+
+    /// Returns the outcome, if there is one yet, with the side that has won. Sides that win together draw.
+    fn judge(&mut self, encounter: &Encounter) -> Option<(Standing, Option<u32>)> {
+        if encounter.lost.as_ref().is_some_and(|lost| self.is_met(lost)) {
+            return Some((Standing::Lost, None));
+        }
+        let mut winners = (0..).zip(&encounter.sides).filter(|(_, (_, won))| self.is_met(won)).map(|(side, _)| side);
+        match (winners.next(), winners.next()) {
+            (Some(side), None) => Some((Standing::Won, Some(side))),
+            (Some(_), Some(_)) => Some((Standing::Drawn, None)),
+            _ if encounter.won.as_ref().is_some_and(|won| self.is_met(won)) => Some((Standing::Won, None)),
+            _ => encounter.drawn.as_ref().is_some_and(|drawn| self.is_met(drawn)).then_some((Standing::Drawn, None)),
         }
     }
 
@@ -179,18 +251,16 @@ impl<'w> SimContext<'w> {
                 let _ = self.start_encounter();
             }
         }
-        if self.room.standing() == Standing::Running {
-            if encounter.lost.as_ref().is_some_and(|lost| self.is_met(lost)) {
-                self.end_encounter(Standing::Lost, &encounter.on_loss);
-            } else if encounter.won.as_ref().is_some_and(|won| self.is_met(won)) {
-                self.end_encounter(Standing::Won, &encounter.on_win);
-            }
+        if self.room.standing() == Standing::Running
+            && let Some((standing, winner)) = self.judge(encounter)
+        {
+            self.decide(encounter, standing, winner);
         }
-        self.schedule_reset();
+        self.schedule_deadline();
     }
 
-    fn schedule_reset(&mut self) {
-        if let Some(tick) = self.reset_tick() {
+    fn schedule_deadline(&mut self) {
+        if let Some(tick) = self.next_deadline() {
             self.timer_queue.wake_room(TimerKind::Encounter, tick);
         }
     }

@@ -9,6 +9,7 @@ pub const BLOCKS: EffectFlags = 1 << 0;
 pub const GRANTS: EffectFlags = 1 << 1;
 pub const IMMOBILIZES: EffectFlags = 1 << 2;
 pub const MODIFIES: EffectFlags = 1 << 3;
+pub const TALENTS: EffectFlags = 1 << 4;
 
 pub fn of(effect: &Effect) -> EffectFlags {
     let stuns = effect.stuns_except.is_some();
@@ -17,6 +18,7 @@ pub fn of(effect: &Effect) -> EffectFlags {
         (GRANTS, !effect.grants.is_empty()),
         (IMMOBILIZES, stuns || effect.roots),
         (MODIFIES, !effect.modifiers.is_empty()),
+        (TALENTS, effect.has_talents()),
     ];
     does.into_iter().filter(|(_, does)| *does).fold(0, |all, (flag, _)| all | flag)
 }

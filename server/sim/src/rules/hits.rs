@@ -122,7 +122,7 @@ impl SimContext<'_> {
         let TriggerEvent { kind, source, target, amount: from, .. } = self.scratch.triggers[event];
         let set_amount = |ctx: &mut Self, from, to: Micros| {
             ctx.scratch.triggers[event].amount = to.max(0);
-            if kind != EventKind::Applied {
+            if matches!(kind, EventKind::Damage | EventKind::Heal) {
                 ctx.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
             }
         };
@@ -130,7 +130,9 @@ impl SimContext<'_> {
         let to = match adjustment {
             Adjustment::Scale(factor) => to_micros(in_range(from_micros(from) * self.number(factor, eval)?)?),
             Adjustment::Add(amount) => to_micros(in_range(from_micros(from) + self.number(amount, eval)?)?),
+            Adjustment::Set(amount) => self.micros(amount, eval)?,
             Adjustment::Tag(tag) => {
+                let Some(tag) = &self.id(tag, eval)? else { return Ok(()) };
                 let given = TagSet::from_iter([*tag]);
                 let immune = kind == EventKind::Damage && target.is_some_and(|target| self.is_immune(target, &given));
                 // A hit keeps a tag's secret only while nothing public has given it that tag.

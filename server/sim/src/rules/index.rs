@@ -157,7 +157,7 @@ fn blanks_wanted(world: &World) -> usize {
     let set_up = match setup.mode {
         Mode::Encounter(id) => {
             let encounter = &catalog.encounters[id];
-            encounter.makes.len() + encounter.seats.iter().map(|seats| seats.count as usize).sum::<usize>()
+            encounter.made_count() + encounter.seats.iter().map(|seats| seats.count as usize).sum::<usize>()
         }
         Mode::Empty | Mode::Arena => 0,
     };

@@ -60,7 +60,7 @@ impl SimContext<'_> {
         let (now, seat) = (self.room.now, &self.room.seats[id.0 as usize]);
         let Some(fight) = &mut self.room.fight else { return };
         let meter = seat.own_meter();
-        if fight.standing == Standing::Running || (fight.standing == Standing::Waiting && meter != Meter::default()) {
+        if fight.is_in_progress() || (fight.standing == Standing::Waiting && meter != Meter::default()) {
             let ticks = fight.ticks_since(seat.since, now);
             fight.departed.push(Departed { seat: id, credit: seat.credit(), player, ticks, meter });
         }

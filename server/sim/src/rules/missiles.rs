@@ -56,6 +56,10 @@ impl SimContext<'_> {
         let Some(caster) = self.find(caster) else { return };
         let (eval, ability) = (EvalContext::of_cast(caster, &cast), &self.catalog().abilities[cast.ability]);
         self.scratch.detached.add(cast);
-        self.run_sections(&ability.on_hit, &eval);
+        let Some(target) = self.aimed_at(&eval) else { return self.run_sections(&ability.on_hit, &eval) };
+        if let Some(strike) = self.begin_strike(target, &eval) {
+            self.run_sections(&ability.on_hit, &eval);
+            self.raise(strike);
+        }
     }
 }

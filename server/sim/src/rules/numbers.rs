@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ledger_lang::catalog::*;
 
+use super::budget::cost;
 use super::{EvalContext, Evaluated, SimContext, space};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::FaultKind;
@@ -28,7 +29,7 @@ fn unary(operator: Unary, value: f64) -> Evaluated<f64> {
         Unary::Floor => stored().floor(),
         Unary::Ceil => stored().ceil(),
         Unary::Round => stored().round(),
-        Unary::Sqrt => value.sqrt(),
+        Unary::Sqrt | Unary::Log | Unary::Exp | Unary::Sin | Unary::Cos => operator.apply(value),
     })
 }
 
@@ -112,9 +113,12 @@ impl SimContext<'_> {
                 (Some(holder), Some(other)) => from_micros(self.tables(holder).get(*table, other.id())),
                 _ => 0.0,
             },
-            Num::Elapsed | Num::CastRemaining(_) | Num::Remaining(_) | Num::Cooldown(..) | Num::EncounterElapsed => {
-                in_range(from_micros(self.time(expr, eval)?))?
-            }
+            Num::Elapsed
+            | Num::CastRemaining(_)
+            | Num::Remaining(_)
+            | Num::Cooldown(..)
+            | Num::Recharge(..)
+            | Num::EncounterElapsed => in_range(from_micros(self.time(expr, eval)?))?,
             Num::OwnStacks
             | Num::Active(_)
             | Num::Planned(_)
@@ -125,8 +129,43 @@ impl SimContext<'_> {
             | Num::AtLeast(..)
             | Num::AtMost(..)
             | Num::Cards(..)
+            | Num::Rank(..)
             | Num::Players
             | Num::Seats => in_range(self.tally(expr, eval)? as f64)?,
+            Num::Cell(_)
+            | Num::Pick(..)
+            | Num::AbilityName(_)
+            | Num::ArchetypeName(_)
+            | Num::Facing(_)
+            | Num::Paid(_)
+            | Num::Awarded(..) => self.look_up(expr, eval)?,
+        })
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, expr: &Num, eval: &mut EvalContext) -> Evaluated<f64> {
+        let catalog = self.catalog();
+        Ok(match expr {
+            Num::Cell(cell) => {
+                self.scratch.work += cost::ACTION;
+                let row = self.number(&cell.row, eval)?;
+                cell.read(row, cell.column.as_ref().map(|column| self.number(column, eval)).transpose()?)
+            }
+            Num::Pick(sheet, column) => {
+                self.scratch.work += cost::ACTION;
+                sheet.pick(self.number(column, eval)?, self.room.rng.unit())
+            }
+            Num::AbilityName(ability) => {
+                self.ability(ability, eval)?.map_or(0, |it| catalog.abilities[it].symbol.0).into()
+            }
+            Num::ArchetypeName(of) => self
+                .read(of, eval, |ctx, who| ctx.actor(who).archetype)?
+                .map_or(0, |it| catalog.archetypes[it].symbol.0)
+                .into(),
+            Num::Facing(of) => self.read(of, eval, Self::facing_in_degrees)?,
+            Num::Paid(pool) => from_micros(self.own_cast(eval).map_or(0, |cast| cast.paid(*pool))),
+            Num::Awarded(of, award) => from_micros(self.read(of, eval, |ctx, who| ctx.actor(who).awards.get(*award))?),
+            _ => 0.0,
         })
     }
 
@@ -171,10 +210,13 @@ impl SimContext<'_> {
                 let instance_filter = self.instance_filter(instance_filter, eval)?;
                 self.matching(instance_filter).map(|instance| instance.remaining(now)).max().unwrap_or(0)
             }
-            Num::Cooldown(of, ability) => match (self.entity(of, eval)?, self.ability(ability, eval)?) {
-                (Some(who), Some(ability)) => self.own_cooldown_left(who, ability),
-                _ => 0,
-            },
+            Num::Cooldown(of, ability) | Num::Recharge(of, ability) => {
+                match (self.entity(of, eval)?, self.ability(ability, eval)?) {
+                    (Some(who), Some(ability)) if matches!(expr, Num::Recharge(..)) => self.recharge(who, ability),
+                    (Some(who), Some(ability)) => self.own_cooldown_left(who, ability),
+                    _ => 0,
+                }
+            }
             _ => moment(now - self.room.fight.as_ref().map_or(0, |fight| fight.since)),
         })
     }
@@ -197,10 +239,17 @@ impl SimContext<'_> {
             Num::Charges(of, ability) => match (self.entity(of, eval)?, self.ability(ability, eval)?) {
                 (Some(who), Some(ability)) => {
                     let spent = self.cooldowns(who).spent(CooldownKey::Ability(ability), self.now()).len();
-                    self.charges(ability).saturating_sub(spent)
+                    self.charges(who, ability).saturating_sub(spent)
                 }
                 _ => 0,
             },
+            Num::Rank(of, ability) => {
+                let Some((who, ability)) = self.entity(of, eval)?.zip(self.ability(ability, eval)?) else {
+                    return Ok(0);
+                };
+                self.scratch.work += self.effects(who).held.len() as u64 / 2;
+                self.rank(who, ability) as usize
+            }
             Num::Count(selector) => self.with_selection(selector, eval, |_, _, found| Ok(found.len()))?,
             Num::Sum(dice) => self.read_dice(dice, eval)?.iter().map(|&die| die as usize).sum(),
             Num::AtLeast(dice, face) | Num::AtMost(dice, face) => {

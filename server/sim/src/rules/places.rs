@@ -10,7 +10,7 @@ use super::scratch::Owner;
 use super::values::InstanceFilter;
 use super::{EvalContext, Evaluated, Handle, SimContext};
 use crate::output::Part;
-use crate::state::{CooldownKey, size};
+use crate::state::size;
 use crate::units::*;
 use crate::value::Value;
 
@@ -98,10 +98,7 @@ impl SimContext<'_> {
             Resolved::Remaining(who, serial) => {
                 from_micros(self.effects(who).get(serial).filter(|instance| instance.ends.is_some())?.remaining(now))
             }
-            Resolved::Cooldown(who, ability) => {
-                let next = self.cooldowns(who).spent(CooldownKey::Ability(ability), now).first();
-                from_micros(next.map_or(0, |next| next - moment(now)))
-            }
+            Resolved::Cooldown(who, ability) => from_micros(self.recharge(who, ability)),
             Resolved::Row(who, table, other) => from_micros(self.tables(who).get(table, other.id())),
             Resolved::Link(..) | Resolved::Each(..) => return None,
         })

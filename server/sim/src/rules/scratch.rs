@@ -26,6 +26,8 @@ pub const DRAFT: Serial = Serial::MAX;
 pub struct Scratch {
     pub locals: Vec<Value>,
     pub(super) triggers: Vec<TriggerEvent>,
+    /// The `Struck` events that wait for their sections to end.
+    pub(super) strikes: Vec<TriggerEvent>,
     pub(super) listeners: Vec<Listener>,
     pub(super) running_rules: Vec<(Serial, RuleId)>,
     pub(super) selected: Vec<(Micros, Handle)>,

@@ -1,19 +1,15 @@
 //! Who sits where: joining, leaving, and the actors that stand in an encounter's seats.
 
 use ledger_lang::catalog::ArchetypeId;
-use ledger_lang::reason::{Refusal, Standing};
+use ledger_lang::reason::Refusal;
 
 use super::space::around;
 use super::spawn::Blueprint;
 use super::{EvalContext, Evaluated, Handle, SimContext};
-use crate::input::{Character, Denial, Join};
-use crate::limits::MAX_MAGNITUDE;
+use crate::input::{Denial, Join};
 use crate::output::Change;
-use crate::state::{Meter, Seat, size};
+use crate::state::{Awards, Fight, Meter, Seat, size};
 use crate::units::*;
-
-/// The most bases, effects or grants that a character may bring, of each.
-const MAX_CHARACTER_ITEMS: usize = 256;
 
 impl SimContext<'_> {
     /// The seat that it stands in itself, and not as a summon.
@@ -31,14 +27,17 @@ impl SimContext<'_> {
         if self.room.seats.is_empty() {
             let lines = (0..).zip(&encounter.seats).filter(|(_, seats)| !self.room.setup.without.contains(&seats.role));
             let seats = lines.flat_map(|(line, seats)| {
-                (0..seats.count).map(move |nth| Seat::empty(Some(seats.role), seats.spec.value.archetype, (line, nth)))
+                (0..seats.count).map(move |nth| Seat {
+                    side: seats.side,
+                    ..Seat::empty(Some(seats.role), seats.archetype, (line, nth))
+                })
             });
             self.room.seats = seats.take(self.room.setup.limits.entities as usize).collect();
         }
         for at in 0..self.room.seats.len() {
             let seat = &mut self.room.seats[at];
             (seat.meter, seat.earlier) = (Meter::default(), Meter::default());
-            self.refill(SeatId(at as u32));
+            self.refill(SeatId(at as u32), None);
             self.end_cause();
         }
     }
@@ -47,8 +46,8 @@ impl SimContext<'_> {
         !self.catalog().archetypes[archetype].thinks.is_empty()
     }
 
-    /// Gives an encounter's seat a new actor, if it has a player or a brain to run one.
-    fn refill(&mut self, id: SeatId) {
+    /// Gives an encounter's seat a new actor, if it has a player or a brain to run one. It stands at `spot`, if given.
+    fn refill(&mut self, id: SeatId, spot: Option<FixedPoint>) {
         self.clear_seat(id);
         let seat = &self.room.seats[id.0 as usize];
         let Some(encounter) = self.encounter().filter(|_| seat.player.is_some() || self.has_brain(seat.archetype))
@@ -59,7 +58,7 @@ impl SimContext<'_> {
         let made = self.scoped(&EvalContext::default(), |ctx, eval| ctx.placed_blueprint(&seats.spec.value, eval));
         let made = made.and_then(|blueprint| {
             let at = around(from_fixed(blueprint.at), seats.spread, 360.0 * f64::from(nth) / f64::from(seats.count));
-            self.make_in_seat(id, Blueprint { at: to_fixed(at), ..blueprint })
+            self.make_in_seat(id, Blueprint { at: spot.unwrap_or(to_fixed(at)), ..blueprint })
         });
         self.report_fault(made, seats.spec.span);
     }
@@ -81,28 +80,21 @@ impl SimContext<'_> {
         owned.collect::<Vec<_>>().into_iter().for_each(|who| self.despawn(who));
     }
 
-    fn check_character(&self, character: &Character) -> Result<(), Denial> {
-        let (catalog, Character { archetype, bases, effects, grants }) = (self.catalog(), character);
-        let fits = catalog.archetypes.get(*archetype).is_some()
-            && bases.len().max(effects.len()).max(grants.len()) <= MAX_CHARACTER_ITEMS
-            && bases.iter().all(|&(stat, base)| {
-                catalog.stats.get(stat).is_some_and(|stat| stat.formula.is_none())
-                    && from_micros(base).abs() <= MAX_MAGNITUDE
-            })
-            && effects.iter().all(|&effect| catalog.effects.get(effect).is_some())
-            && grants.iter().all(|&ability| catalog.abilities.get(ability).is_some());
-        if fits { Ok(()) } else { Err(Denial::BadCharacter) }
-    }
-
     pub(super) fn join(&mut self, join: &Join) -> Result<SeatId, Denial> {
         join.character.as_ref().map_or(Ok(()), |character| self.check_character(character))?;
         if self.room.is_arena() {
             return self.join_arena(join);
         }
-        let seats = (0..).map(SeatId).zip(&self.room.seats).filter(|&(id, seat)| join.fits(id, seat));
-        let (id, seat) = seats.min_by_key(|(_, seat)| seat.player.is_some()).ok_or(Denial::NoSuchSeat)?;
+        let encounter = self.encounter().ok_or(Denial::NoSuchSeat)?;
+        let seats = (0..).map(SeatId).zip(&self.room.seats).filter(|&(id, seat)| join.fits(id, seat, encounter));
+        let (id, seat) = seats
+            .min_by_key(|(_, seat)| (seat.player.is_some(), self.would_revive(seat, join)))
+            .ok_or(Denial::NoSuchSeat)?;
         if seat.player.is_some() {
             return Err(Denial::Full);
+        }
+        if self.would_revive(seat, join) {
+            return Err(Denial::SeatIsDead);
         }
         let standing_there = self.present(seat.actor);
         // A player must not be left in a seat with no actor.
@@ -111,12 +103,56 @@ impl SimContext<'_> {
         if is_crowded || self.reserve(size::PLAYER).is_err() {
             return Err(Denial::Full);
         }
-        self.seat_player(id, join);
-        match standing_there.filter(|_| join.character.is_none() || self.room.standing() == Standing::Running) {
-            Some(who) => self.set_controlled(who, true),
-            None => self.refill(id),
+        match standing_there {
+            Some(who) if !self.needs_own_actor(who, join) => {
+                self.seat_player(id, join);
+                self.actor_mut(who).awards = Awards::default();
+                self.set_controlled(who, true);
+            }
+            _ => {
+                let taken_over = standing_there
+                    .filter(|_| self.is_in_progress())
+                    .map(|who| (self.spot(who), self.health_share(who)));
+                // The old actor goes first, so that nothing of it becomes the newcomer's.
+                self.clear_seat(id);
+                self.seat_player(id, join);
+                self.refill(id, taken_over.map(|(spot, _)| spot));
+                self.limit_health(id, taken_over.map_or(1.0, |(_, share)| share));
+            }
         }
         Ok(id)
+    }
+
+    fn is_in_progress(&self) -> bool {
+        self.room.fight.as_ref().is_some_and(Fight::is_in_progress)
+    }
+
+    /// Whether a joiner brings a character, or would gain what is not theirs with this actor.
+    fn needs_own_actor(&self, actor: Handle, join: &Join) -> bool {
+        join.character.is_some() || self.actor(actor).is_character || !self.catalog().saves.is_empty()
+    }
+
+    fn would_revive(&self, seat: &Seat, join: &Join) -> bool {
+        self.is_in_progress()
+            && self.present(seat.actor).is_some_and(|who| !self.is_alive(who) && self.needs_own_actor(who, join))
+    }
+
+    /// How full the damage pool is, from 0 to 1.
+    fn health_share(&self, who: Handle) -> f64 {
+        let state = self.catalog().damage.and_then(|pool| self.pools(who).get(pool)).filter(|state| state.max > 0);
+        state.map_or(1.0, |state| self.pool(who, state.pool) as f64 / state.max as f64)
+    }
+
+    /// Joining a fight heals no seat, or leaving and joining again would be a way to heal.
+    fn limit_health(&mut self, id: SeatId, share: f64) {
+        let Some((who, pool)) = self.present(self.room.seats[id.0 as usize].actor).zip(self.catalog().damage) else {
+            return;
+        };
+        if let Some(state) = self.pools(who).get(pool).filter(|_| self.health_share(who) > share) {
+            let crossings = self.scratch.crossings.len();
+            self.set_pool_quietly(who, pool, ((state.max as f64 * share).round() as Micros).max(1));
+            self.scratch.crossings.truncate(crossings);
+        }
     }
 
     pub(super) fn seat_player(&mut self, id: SeatId, join: &Join) {
@@ -128,6 +164,8 @@ impl SimContext<'_> {
     }
 
     pub(super) fn leave(&mut self, id: SeatId) -> Result<(), Denial> {
+        self.taken_seat(id)?;
+        self.report_departure(id);
         let player = self.taken_seat(id)?.player.take().unwrap_or_default();
         self.record_departure(id, player);
         let seat = &mut self.room.seats[id.0 as usize];
@@ -138,8 +176,8 @@ impl SimContext<'_> {
         self.record_change(Change::Seat(id));
         if self.room.is_arena() {
             self.leave_arena(id);
-        } else if self.room.standing() != Standing::Running && (brought_character || !self.has_brain(archetype)) {
-            self.refill(id);
+        } else if !self.is_in_progress() && (brought_character || !self.has_brain(archetype)) {
+            self.refill(id, None);
         } else if let Some(who) = self.present(actor) {
             self.drop_queued(who, Refusal::Replaced);
             // The next player's numbers start again, and must not be told the fate of these.

@@ -44,7 +44,11 @@ impl SimContext<'_> {
         self.blame(first.span);
         self.scratch.work += cost::SECTION;
         self.scratch.depth += 1;
+        let strikes = self.scratch.strikes.len();
         let _ = self.scoped(eval, |ctx, eval| ctx.run_block(section, eval));
+        if self.scratch.strikes.len() > strikes {
+            self.end_strikes(strikes);
+        }
         self.scratch.depth -= 1;
     }
 
@@ -107,6 +111,17 @@ impl SimContext<'_> {
                     ctx.run_block(body, eval)
                 })
             })?,
+            Action::ForKeys(slot, sheet, body) => {
+                for &key in &sheet.rows.keys {
+                    let is_name = sheet.rows.kind == CellKind::Name;
+                    self.set_local(
+                        eval,
+                        *slot,
+                        if is_name { Value::Name(SymbolId(key as u32)) } else { Value::Number(key) },
+                    );
+                    self.run_block(body, eval)?;
+                }
+            }
             Action::Repeat(times, body) => {
                 let times = whole_count(self.number(times, eval)?);
                 (0..times).take_while(|_| !body.is_empty()).try_for_each(|_| self.run_block(body, eval))?;
@@ -167,7 +182,9 @@ impl SimContext<'_> {
 
     /// Who acts, plans, summons or gives a cue.
     fn actor_of(&mut self, statement: &Statement, eval: &mut EvalContext) -> Result<Option<Handle>, FaultKind> {
-        statement.source.as_ref().map_or(Ok(eval.holder), |source| self.entity(source, eval))
+        let is_encounter =
+            matches!(eval.owner, Owner::Effect(effect, _) if self.catalog().effects[effect].is_of_encounter);
+        statement.source.as_ref().map_or(Ok(eval.holder.filter(|_| !is_encounter)), |source| self.entity(source, eval))
     }
 
     fn run_on_each(

@@ -126,6 +126,12 @@ impl SimContext<'_> {
         heading(x, y).map_or([1.0, 0.0], |(_, direction)| direction)
     }
 
+    /// From 0 up to 360. A facing is stored in millionths, so it has no more than four true decimals.
+    pub(super) fn facing_in_degrees(&self, who: Handle) -> f64 {
+        let [x, y] = self.facing(who);
+        ((libm::atan2(y, x).to_degrees() * 1e4).round() + 360e4) % 360e4 / 1e4
+    }
+
     pub(super) fn locate(&self, target: Target) -> Option<Place> {
         match target {
             Target::Nothing => None,

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::budget::cost;
 use super::{Access, EvalContext, Evaluated, Handle, SimContext};
-use crate::input::Character;
+use crate::character::Character;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
 use crate::output::{Change, Event, FaultKind, Part};
 use crate::state::{Actor, Credit, Life, PoolState, StatState, size};
@@ -34,6 +34,7 @@ pub struct Blueprint {
     pub archetype: Option<ArchetypeId>,
     pub character: Option<Character>,
     pub links: SmallVec<[(LinkId, Option<ActorId>); 4]>,
+    pub bases: Vec<(StatId, Micros)>,
     pub at: FixedPoint,
     pub owner: Option<SeatId>,
     pub credit: Credit,
@@ -47,13 +48,17 @@ impl SimContext<'_> {
         self.blueprint(spec, eval)?.ok_or(FaultKind::NoPlace)
     }
 
-    /// None if it is to be made at the place of `none`.
+    /// None if it is to be made at the place of `none`, or of no archetype.
     fn blueprint(&mut self, spec: &SpawnSpec, eval: &mut EvalContext) -> Evaluated<Option<Blueprint>> {
         let Some(at) = spec.at.as_ref().map_or(Ok(Some([0.0; 3])), |at| self.place(at, eval))? else { return Ok(None) };
-        let mut blueprint = Blueprint { archetype: Some(spec.archetype), at: to_fixed(at), ..Blueprint::default() };
+        let archetype @ Some(_) = self.id(&spec.archetype, eval)? else { return Ok(None) };
+        let mut blueprint = Blueprint { archetype, at: to_fixed(at), ..Blueprint::default() };
         for (link, to) in &spec.links {
             let to = self.entity(to, eval)?.filter(|&to| !self.is_gone(to));
             blueprint.links.push((*link, to.map(|to| to.id())));
+        }
+        for (stat, base) in &spec.bases {
+            blueprint.bases.push((*stat, self.micros(base, eval)?));
         }
         Ok(Some(blueprint))
     }
@@ -99,11 +104,16 @@ impl SimContext<'_> {
             return Ok(who);
         };
         let crossings = self.scratch.crossings.len();
-        let effects = archetype.has.iter().chain(blueprint.character.iter().flat_map(|character| &character.effects));
+        let character = blueprint.character.as_ref();
+        let instances = character.map_or(&[][..], |character| &character.instances);
+        let has = archetype.has.iter().filter(|&&effect| !instances.iter().any(|it| it.innate && it.effect == effect));
+        let effects = has.chain(character.iter().flat_map(|character| &character.effects));
         let fresh: Vec<_> = effects
             .filter_map(|&effect| Some((effect, self.apply_innate(who, effect).filter(|held| held.fresh)?)))
             .collect();
+        instances.iter().for_each(|instance| self.restore_instance(who, instance));
         self.fill_pools(who, |_| true);
+        character.into_iter().for_each(|character| self.restore_pools_and_cooldowns(who, character));
         self.scratch.crossings.truncate(crossings);
         for &(pile, card) in &archetype.cards {
             self.piles_mut(who).put(pile, card);
@@ -142,15 +152,25 @@ impl SimContext<'_> {
         self.reset_components(who);
         let Blueprint { archetype, owner, credit, controlled, despawn_at, ref character, .. } = *blueprint;
         let grants = character.as_ref().map(|character| character.grants.clone()).unwrap_or_default();
-        *self.actor_mut(who) =
-            Actor { archetype, life: Life::Alive, owner, credit, controlled, grants, despawn_at, respawn_at: None };
+        *self.actor_mut(who) = Actor {
+            archetype,
+            life: Life::Alive,
+            owner,
+            credit,
+            controlled,
+            grants,
+            despawn_at,
+            is_character: character.is_some(),
+            ..Actor::default()
+        };
 
         let stats = &mut self.stats_mut(who).each;
         stats.extend(
             catalog.stats.values().map(|stat| StatState { stored: to_micros(stat.default), ..StatState::default() }),
         );
         let bases = declared.iter().flat_map(|declared| &declared.bases).map(|&(stat, base)| (stat, to_micros(base)));
-        for (stat, base) in bases.chain(character.iter().flat_map(|character| character.bases.iter().copied())) {
+        let given = blueprint.bases.iter().chain(character.iter().flat_map(|character| &character.bases));
+        for (stat, base) in bases.chain(given.copied()) {
             stats[stat.index()].stored = base;
         }
         self.effects_mut(who).own_rules.reserve(USUAL_OWN_RULES);
@@ -195,6 +215,9 @@ impl SimContext<'_> {
 
     /// Takes an entity out of the room, leaving it only what others may read. No section runs.
     pub(super) fn remove_entity(&mut self, who: Handle) {
+        if let Some(seat) = self.seat_of(who).filter(|_| !self.room.is_over()) {
+            self.keep_progress(seat);
+        }
         self.drop_plans(who, Refusal::Dead);
         if let Some(cast) = self.free_slot(who) {
             cast.ended = true;

@@ -51,6 +51,9 @@ impl SimContext<'_> {
 
     /// After something that an effect's modifiers read has changed.
     pub(super) fn refresh_modifiers(&mut self, who: Handle, effect: EffectId, attribution: &Attribution) {
+        if self.catalog().effects[effect].has_talents() {
+            self.derive_talents(who);
+        }
         if !self.catalog().effects[effect].modifiers.is_empty() {
             self.mark_modified(effect);
             self.derive_and_raise(who, attribution);
@@ -76,6 +79,7 @@ impl SimContext<'_> {
         self.scratch.stale.extend(ranks.map(Reverse));
         self.derive(who, Pass::Real);
         self.derive_foresight(who);
+        self.derive_talents(who);
     }
 
     /// Computes what is marked stale, and all that reads what changes, in the order of their ranks.
@@ -107,6 +111,7 @@ impl SimContext<'_> {
         }
         if any_changed && pass == Pass::Real {
             self.derive_foresight(who);
+            self.derive_talents(who);
         }
     }
 

@@ -15,11 +15,19 @@ use crate::value::Value;
 /// Dice of this many sides add up to no more than a number may be.
 const MAX_SIDES: usize = 1_000_000_000;
 
+/// A [`What`] with its name computed.
+#[derive(Clone, Copy)]
+pub enum Matcher {
+    Effect(EffectId),
+    Tagged(TagId),
+    Nothing,
+}
+
 /// Which of an entity's instances are meant.
 #[derive(Clone, Copy)]
 pub struct InstanceFilter {
     pub holder: Option<Handle>,
-    pub what: What,
+    pub what: Matcher,
     /// Only those from this source, which may be none.
     pub source: Option<Option<Handle>>,
 }
@@ -33,6 +41,29 @@ impl SimContext<'_> {
             Expr::Point(point) => self.place(point, eval)?.map_or(Value::Unset, Value::Point),
             Expr::Ability(ability) => Value::Ability(self.ability(ability, eval)?),
             Expr::Dice(dice) => Value::Dice(self.dice(dice, eval)?),
+            Expr::Name(name) => Value::Name(SymbolId(self.number(name, eval)? as u32)),
+        })
+    }
+
+    /// None if a computed name stands for no such declaration.
+    #[inline(always)]
+    pub(super) fn id<I: Nameable>(&mut self, reference: &Ref<I>, eval: &mut EvalContext) -> Evaluated<Option<I>> {
+        match reference {
+            Ref::Fixed(id) => Ok(Some(*id)),
+            Ref::Computed(name) => self.named(name, eval),
+        }
+    }
+
+    #[inline(never)]
+    fn named<I: Nameable>(&mut self, name: &Num, eval: &mut EvalContext) -> Evaluated<Option<I>> {
+        Ok(self.catalog().symbols.get(SymbolId(self.number(name, eval)? as u32)).and_then(I::of))
+    }
+
+    #[inline]
+    pub(super) fn matcher(&mut self, what: &What, eval: &mut EvalContext) -> Evaluated<Matcher> {
+        Ok(match what {
+            What::Effect(effect) => self.id(effect, eval)?.map_or(Matcher::Nothing, Matcher::Effect),
+            What::Tagged(tag) => self.id(tag, eval)?.map_or(Matcher::Nothing, Matcher::Tagged),
         })
     }
 
@@ -79,10 +110,13 @@ impl SimContext<'_> {
         Some((EvalContext::of_cast(caster, cast), at as u32))
     }
 
-    /// Reads an instance's or a cast's `keep`s, each seeing those before it.
-    pub(super) fn read_keeps(&mut self, keeps: &[Keep], eval: &EvalContext) {
+    /// Reads an instance's or a cast's `keep`s, each seeing those before it. `given` replaces some, by position.
+    pub(super) fn read_keeps(&mut self, keeps: &[Keep], given: &[(u32, Value)], eval: &EvalContext) {
         for (at, keep) in keeps.iter().enumerate() {
-            let value = self.scoped(eval, |ctx, eval| ctx.value(&keep.value.value, eval));
+            let value = match given.iter().find(|given| given.0 as usize == at) {
+                Some((_, value)) => Ok(value.clone()),
+                None => self.scoped(eval, |ctx, eval| ctx.value(&keep.value.value, eval)),
+            };
             let value = self.report_fault(value, keep.value.span).unwrap_or_default().rounded();
             if let Some(kept) = self.own_keep_mut(eval, at) {
                 *kept = value;
@@ -125,6 +159,10 @@ impl SimContext<'_> {
             Ent::EventTarget => self.trigger(eval).and_then(|event| event.target),
             Ent::EventBy => self.trigger(eval).and_then(|event| event.by),
             Ent::Named(at) => self.find(self.room.fight.as_ref().and_then(|fight| *fight.named.get(*at as usize)?)),
+            Ent::Winner => self.find(self.room.fight.as_ref().and_then(|fight| {
+                let (make, _) = self.catalog().encounters[fight.encounter].sides[fight.winner? as usize];
+                fight.named[make as usize]
+            })),
             Ent::Seat(role, nth) => {
                 let at = whole_count(self.number(nth, eval)?).checked_sub(1);
                 self.scratch.work += self.room.seats.len() as u64 / 2;
@@ -153,6 +191,7 @@ impl SimContext<'_> {
             AbilityExpr::Const(ability) => *ability,
             AbilityExpr::Generic(generic) => self.generic(generic, eval)?.ability(),
             AbilityExpr::AnyCard(of, pile) => self.entity(of, eval)?.and_then(|who| self.any_card(who, *pile)),
+            AbilityExpr::Named(name) => self.named(name, eval)?,
             AbilityExpr::Event => match self.trigger(eval).and_then(|event| event.name) {
                 Some(EventName::Ability(ability)) => Some(ability),
                 _ => None,
@@ -188,7 +227,7 @@ impl SimContext<'_> {
         let holder = self.entity(&instances.holder, eval)?;
         let source = instances.source.as_ref().map(|source| self.entity(source, eval)).transpose()?;
         self.scratch.work += holder.map_or(0, |holder| self.effects(holder).held.len() as u64);
-        Ok(InstanceFilter { holder, what: instances.what, source })
+        Ok(InstanceFilter { holder, what: self.matcher(&instances.what, eval)?, source })
     }
 
     /// Oldest first.
@@ -196,8 +235,9 @@ impl SimContext<'_> {
         let catalog = self.catalog();
         instance_filter.holder.map_or(&[][..], |holder| &self.effects(holder).held).iter().filter(move |instance| {
             let named = match instance_filter.what {
-                What::Effect(effect) => instance.effect == effect,
-                What::Tagged(tag) => catalog.effects[instance.effect].tags.contains(tag),
+                Matcher::Effect(effect) => instance.effect == effect,
+                Matcher::Tagged(tag) => catalog.effects[instance.effect].tags.contains(tag),
+                Matcher::Nothing => false,
             };
             named
                 && !instance.is_tombstone

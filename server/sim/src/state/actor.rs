@@ -5,8 +5,8 @@ use ledger_lang::catalog::*;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::Credit;
 use super::collections::{ById, shrink_if_sparse, sorted_pairs};
+use super::{Credit, Talents};
 use crate::units::*;
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +22,31 @@ pub struct Actor {
     pub grants: Vec<AbilityId>,
     pub despawn_at: Option<Tick>,
     pub respawn_at: Option<Tick>,
+    pub awards: Awards,
+    /// It was made from a player's character, so no other player may have it.
+    pub is_character: bool,
+}
+
+/// The totals that are not 0, sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Awards(#[serde(with = "sorted_pairs")] pub Vec<(AwardId, Micros)>);
+
+impl Awards {
+    pub fn get(&self, award: AwardId) -> Micros {
+        self.0.binary_search_by_key(&award, |total| total.0).map_or(0, |at| self.0[at].1)
+    }
+
+    pub fn add(&mut self, award: AwardId, amount: Micros) {
+        match self.0.binary_search_by_key(&award, |total| total.0) {
+            Ok(at) => self.0[at].1 = self.0[at].1.saturating_add(amount),
+            Err(at) => self.0.insert(at, (award, amount)),
+        }
+        self.0.retain(|total| total.1 != 0);
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|&(award, amount)| self.add(award, amount));
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +64,7 @@ pub struct Stats {
     #[serde(with = "ById::<StatId>")]
     pub each: Vec<StatState>,
     pub foresight: Micros,
+    pub talents: Talents,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -32,6 +32,10 @@ impl Piles {
         self.piles.iter().map(Vec::len).sum()
     }
 
+    pub fn known(&self) -> &[AbilityId] {
+        &self.known
+    }
+
     pub fn knows(&self, card: AbilityId) -> bool {
         self.known.binary_search(&card).is_ok()
     }

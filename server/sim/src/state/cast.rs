@@ -1,7 +1,7 @@
 //! An actor's cast, as an elapsed time, a clock rate and the tick on which they were set.
 
 use bevy_ecs::prelude::Component;
-use ledger_lang::catalog::AbilityId;
+use ledger_lang::catalog::{AbilityId, PoolId};
 use ledger_lang::reason::StopReason;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -51,9 +51,18 @@ pub struct Casting {
     /// It may have a question open.
     pub(crate) asked: bool,
     pub(crate) credit: Credit,
+    pub(crate) notes: Option<Box<CastNotes>>,
     /// Its own `finish` or `fail` ended it.
     #[serde(skip)]
     pub(crate) ended_itself: bool,
+}
+
+/// What a use remembers, in a catalog that asks.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct CastNotes {
+    pub paid: Vec<(PoolId, Micros)>,
+    /// Whom its areas have struck, sorted, each with whether a rule cancelled that.
+    pub struck: Vec<(ActorId, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +87,10 @@ impl Casting {
     pub fn total_remaining_at(&self, now: Tick) -> Micros {
         let later = if self.phase == Phase::Windup { self.channel.unwrap_or(0) } else { 0 };
         self.remaining_at(now) + later
+    }
+
+    pub(crate) fn paid(&self, pool: PoolId) -> Micros {
+        self.notes.iter().flat_map(|notes| &notes.paid).filter(|paid| paid.0 == pool).map(|paid| paid.1).sum()
     }
 
     pub(crate) fn settle(&mut self, now: Tick) {

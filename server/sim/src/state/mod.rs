@@ -15,6 +15,7 @@ mod rng;
 mod room;
 mod seat;
 pub mod size;
+mod talents;
 mod timeline;
 
 pub use actor::*;
@@ -29,6 +30,7 @@ pub use rng::*;
 pub use room::*;
 pub use seat::*;
 pub use size::Size;
+pub use talents::*;
 pub use timeline::*;
 
 use bevy_ecs::prelude::{Bundle, EntityRef};

@@ -60,6 +60,10 @@ impl Room {
         self.setup.mode == Mode::Arena
     }
 
+    pub fn is_over(&self) -> bool {
+        self.fight.as_ref().is_some_and(Fight::is_over)
+    }
+
     /// A room with no encounter is always running.
     pub fn standing(&self) -> Standing {
         self.fight.as_ref().map_or(Standing::Running, |fight| fight.standing)
@@ -92,6 +96,12 @@ pub struct Fight {
     pub named: Vec<Option<ActorId>>,
     /// How many faults its content has had.
     pub faults: u64,
+    /// The side that has won a match, by its position.
+    pub winner: Option<u32>,
+    /// It has been won, and its result will be fixed on this tick.
+    pub looting_until: Option<Tick>,
+    /// The entity that holds the encounter's own sections, if it has any.
+    pub(crate) rules_holder: Option<ActorId>,
     pub(crate) departed: Vec<Departed>,
     /// One of its `make` lines failed, so it must not start.
     pub(crate) is_incomplete: bool,
@@ -102,6 +112,17 @@ pub struct Fight {
 impl Fight {
     /// For how long it has run since a tick.
     pub(crate) fn ticks_since(&self, since: Tick, now: Tick) -> Tick {
-        self.started.map_or(0, |started| now.saturating_sub(since.max(started)))
+        let end = if self.standing.is_decided() { self.since } else { now };
+        self.started.map_or(0, |started| end.saturating_sub(since.max(started)))
+    }
+
+    /// Whether it has started, and its result is not yet fixed.
+    pub fn is_in_progress(&self) -> bool {
+        self.standing == Standing::Running || self.looting_until.is_some()
+    }
+
+    /// Whether its result is fixed.
+    pub fn is_over(&self) -> bool {
+        self.standing.is_decided() && self.looting_until.is_none()
     }
 }

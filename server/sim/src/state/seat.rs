@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 
-use ledger_lang::catalog::{ArchetypeId, RoleId};
+use ledger_lang::catalog::{ArchetypeId, Encounter, RoleId};
 use serde::{Deserialize, Serialize};
 
-use crate::input::{Character, Join, Verdict};
+use super::Awards;
+use crate::character::Character;
+use crate::input::{Join, Verdict};
 use crate::units::*;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -14,7 +16,7 @@ pub struct Seat {
     /// None in an open arena.
     pub role: Option<RoleId>,
     pub archetype: ArchetypeId,
-    /// The player's side, in an open arena.
+    /// The player's side in an open arena, or the seat's in a match.
     pub side: u32,
     pub actor: Option<ActorId>,
     pub player: Option<String>,
@@ -28,7 +30,12 @@ pub struct Seat {
     pub(crate) since: Tick,
     /// The part of `meter` that is not this tenure's.
     pub(crate) earlier: Meter,
+    /// What its next actor will be made from.
     pub(crate) character: Option<Character>,
+    /// What its player's earlier actors were awarded, and no report has had.
+    pub(crate) awards: Awards,
+    /// How many results have reported this tenure's progress.
+    pub(crate) reports: u32,
     /// Which of the encounter's `seats` lines it is from, and its place there.
     pub(crate) origin: (u32, u32),
     pub(crate) verdicts: VecDeque<(u64, Verdict)>,
@@ -48,13 +55,20 @@ impl Seat {
             since: 0,
             earlier: Meter::default(),
             character: None,
+            awards: Awards::default(),
+            reports: 0,
             origin,
             verdicts: VecDeque::new(),
         }
     }
 
+    pub fn has_character(&self) -> bool {
+        self.character.is_some()
+    }
+
     pub(crate) fn begin_tenure(&mut self, now: Tick) {
         (self.tenure, self.since, self.earlier) = (self.tenure.wrapping_add(1), now, self.meter);
+        (self.awards, self.reports) = Default::default();
     }
 
     /// Names this tenure.
@@ -76,10 +90,11 @@ impl Seat {
 
 impl Join {
     /// Whether an encounter's seat meets every wish, taken or not.
-    pub fn fits(&self, id: SeatId, seat: &Seat) -> bool {
+    pub fn fits(&self, id: SeatId, seat: &Seat, encounter: &Encounter) -> bool {
         self.seat.is_none_or(|wanted| wanted == id)
             && self.role.is_none_or(|wanted| seat.role == Some(wanted))
             && self.archetype.is_none_or(|wanted| seat.archetype == wanted)
+            && self.side.is_none_or(|wanted| seat.side == wanted || encounter.sides.is_empty())
     }
 }
 

@@ -39,14 +39,14 @@ sizes! {
     Room: |room| room.missiles.iter().map(|missile| missile.cast.size()).sum::<u64>()
         + each(ROW, room.orphaned_prompts.len())
         + each(PLAYER, room.fight.as_ref().map_or(0, |fight| fight.departed.len()));
-    Actor: |actor| ENTITY + each(CARD, actor.grants.len());
-    Stats: |stats| each(VALUE, stats.each.len());
+    Actor: |actor| ENTITY + each(CARD, actor.grants.len() + actor.awards.0.len());
+    Stats: |stats| each(VALUE, stats.each.len() + stats.talents.ranks.len() + stats.talents.modifiers.len());
     Pools: |pools| each(VALUE, pools.0.len());
     Links: |links| each(VALUE, links.0.len());
     Effects: |effects| effects.iter().map(Size::size).sum();
     EffectInstance: |instance| INSTANCE + each(VALUE, instance.keeps.len() + instance.timers.len());
     Cast: |cast| cast.running.as_deref().map_or(0, Size::size);
-    Casting: |cast| CASTING + each(VALUE, cast.keeps.len());
+    Casting: |cast| CASTING + each(VALUE, cast.keeps.len()) + each(CARD, cast.notes.as_ref().map_or(0, |it| it.struck.len()));
     Cooldowns: |cooldowns| cooldowns.0.iter().map(|charges| ROW + each(CARD, charges.returns.len())).sum();
     Timeline: |timeline| each(ROW, timeline.0.len());
     Piles: |piles| each(CARD, piles.total());

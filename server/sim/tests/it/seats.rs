@@ -1,6 +1,6 @@
 //! Joining, leaving, command numbers and the open arena.
 
-use ledger_lang::catalog::{AbilityId, ArchetypeId, EffectId};
+use ledger_lang::catalog::{AbilityId, ArchetypeId, EffectId, EncounterId, StatId};
 use ledger_lang::reason::Refusal;
 use ledger_sim::*;
 
@@ -31,7 +31,7 @@ fn ids_out_of_range_are_refused() {
     assert_eq!(sim.apply(&Input::Leave(SeatId(99))), Reply::Denied(Denial::NoSuchSeat));
     let stranger = Join { archetype: Some(ArchetypeId(99)), ..join("stranger") };
     assert_eq!(sim.apply(&Input::Join(stranger)), Reply::Denied(Denial::NoSuchArchetype));
-    let character = Character { archetype: ArchetypeId(0), bases: vec![], effects: vec![EffectId(99)], grants: vec![] };
+    let character = Character { effects: vec![EffectId(99)], ..Character::new(ArchetypeId(0)) };
     let cheat = Join { character: Some(character), ..join("cheat") };
     assert_eq!(sim.apply(&Input::Join(cheat)), Reply::Denied(Denial::BadCharacter));
 }
@@ -40,7 +40,7 @@ fn ids_out_of_range_are_refused() {
 fn a_character_brings_its_bases() {
     let mut sim = brawl(1);
     let (archetype, vigour) = (CATALOG.archetype_named("Brawler").unwrap(), CATALOG.stat_named("Vigour").unwrap());
-    let character = Character { archetype, bases: vec![(vigour, 25 * MILLION)], effects: vec![], grants: vec![] };
+    let character = Character { bases: vec![(vigour, 25 * MILLION)], ..Character::new(archetype) };
     sim.apply(&Input::Join(Join { character: Some(character), ..join("geared") }));
     assert_eq!(actor_in(&sim, 4).pool(CATALOG.damage.unwrap()), Some(250 * MILLION));
 }
@@ -72,4 +72,26 @@ fn a_step_runs_ticks_at_the_catalogs_rate() {
         (0..600).for_each(|_| sim.step());
         assert_eq!(sim.now(), ticks);
     }
+}
+
+#[test]
+fn a_late_joiner_plays_their_own_character_and_neither_heals_nor_revives_the_seat() {
+    let catalog = catalog_of(
+        "stat Vigour default 100\npool Life max Vigour\ndamage Life\nability Bleed\n deal 75 to holder\n\
+         archetype Hero\n full Life\n grants Bleed\nencounter Pit\n seats 1 Fighter Hero at 3, 4",
+    );
+    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Encounter(EncounterId(0)), 1)).unwrap();
+    let veteran = Character { bases: vec![(StatId(0), 200 * MILLION)], ..Character::new(ArchetypeId(0)) };
+    let veteran = Input::Join(Join { character: Some(veteran), ..join("veteran") });
+    let bleed_and_leave = |sim: &mut Sim| {
+        command(sim, SeatId(0), Intent::Act(Order::new(AbilityId(0), Target::Nothing)));
+        sim.apply(&Input::Leave(SeatId(0)));
+    };
+    sim.apply(&Input::Join(join("novice")));
+    bleed_and_leave(&mut sim);
+    assert_eq!(sim.apply(&veteran), Reply::Seated(SeatId(0)));
+    let life = actor_in(&sim, 0).pool(catalog.damage.unwrap());
+    assert_eq!((actor_in(&sim, 0).stat(StatId(0)), life), (200 * MILLION, Some(50 * MILLION)));
+    bleed_and_leave(&mut sim);
+    assert_eq!(sim.apply(&veteran), Reply::Denied(Denial::SeatIsDead));
 }

@@ -7,6 +7,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ledger_host_common::Error;
 use ledger_host_common::files::read_text;
+use ledger_host_storage::{ReportKind, ReportName};
+use ledger_lang::Catalog;
+use ledger_wire::Secret;
 use quinn::rustls::RootCertStore;
 use quinn::rustls::pki_types::CertificateDer;
 use quinn::rustls::pki_types::pem::PemObject;
@@ -21,9 +24,14 @@ use crate::http_client;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Backend {
+    results: Endpoint,
+    departures: Option<Endpoint>,
+    secrets: Option<SecretFile>,
+}
+
+struct Endpoint {
     client: Client,
     url: Url,
-    secrets: Option<SecretFile>,
 }
 
 /// Why a result was not delivered.
@@ -42,44 +50,63 @@ impl From<String> for Failure {
 
 impl Backend {
     /// Returns `None` if no URL is set, in which case results are only stored.
-    pub fn load(results: &Results) -> Result<Option<Self>, Error> {
+    pub fn load(results: &Results, catalog: &Catalog) -> Result<Option<Self>, Error> {
         let Some(url) = &results.url else {
-            let given = [("--results-secret-file", &results.secret), ("--results-ca", &results.ca)];
-            let stray = given.into_iter().find(|(_, path)| path.is_some());
+            let given = [
+                ("--results-secret-file", results.secret.is_some()),
+                ("--results-ca", results.ca.is_some()),
+                ("--departures-url", results.departures_url.is_some()),
+            ];
+            let stray = given.into_iter().find(|&(_, is_given)| is_given);
             return stray.map_or(Ok(None), |(flag, _)| Err(Error::Needs { flag, needs: "--results-url URL" }));
         };
-        let url = Url::parse(&url.0).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let needs = "a whole http:// or https:// address, such as https://game.example/results";
-        let url = url.ok_or(Error::Needs { flag: "--results-url", needs })?;
+        if catalog.has_progress() && results.departures_url.is_none() {
+            let needs =
+                "--departures-url URL too, or players who leave early would lose what this catalog saves and awards";
+            return Err(Error::Needs { flag: "--results-url", needs });
+        }
+        let url = parse_url("--results-url", url)?;
+        let departures = results.departures_url.as_ref().map(|url| parse_url("--departures-url", url)).transpose()?;
         if results.ca.is_some() && url.scheme() != "https" {
             return Err(Error::Needs { flag: "--results-ca", needs: "an https:// address in --results-url" });
         }
         let secrets = results.secret.as_deref().map(SecretFile::open).transpose()?;
-        let authorities = results.ca.as_deref().map(read_authorities).transpose()?;
-        let builder = http_client::builder(TIMEOUT, authorities.unwrap_or_default());
-        let client = if is_loopback(&url) { builder.no_proxy() } else { builder }.build();
-        Ok(Some(Self { client: client.map_err(|error| Error::ResultsClient(describe(error)))?, url, secrets }))
+        let authorities = results.ca.as_deref().map(read_authorities).transpose()?.unwrap_or_default();
+        let endpoint = |url: Url| {
+            let builder = http_client::builder(TIMEOUT, authorities.clone());
+            let client = if is_loopback(&url) { builder.no_proxy() } else { builder }.build();
+            Ok(Endpoint { client: client.map_err(|error| Error::ResultsClient(describe(error)))?, url })
+        };
+        Ok(Some(Self { results: endpoint(url)?, departures: departures.map(endpoint).transpose()?, secrets }))
     }
 
-    /// Returns the part of the URL that is safe to log, since a path or a query can hold a secret.
-    pub(super) fn origin(&self) -> String {
-        self.url.origin().ascii_serialization()
+    fn endpoint(&self, name: &ReportName) -> Option<&Endpoint> {
+        match name.kind() {
+            ReportKind::Result => Some(&self.results),
+            ReportKind::Departure => self.departures.as_ref(),
+        }
     }
 
-    pub(super) async fn post(&self, fight: &str, body: Vec<u8>) -> Result<(), Failure> {
+    /// Returns the part of a report's URL that is safe to log, since a path or a query can hold a secret.
+    pub(super) fn origin(&self, name: &ReportName) -> Option<String> {
+        self.endpoint(name).map(|endpoint| endpoint.url.origin().ascii_serialization())
+    }
+
+    pub(super) async fn post(&self, name: &ReportName, body: Vec<u8>) -> Result<(), Failure> {
+        // A reload can bring a catalog that saves. Its departures then wait for a start that has their URL.
+        let Endpoint { client, url } = self.endpoint(name).ok_or_else(|| "there is no --departures-url".to_owned())?;
         let timestamp = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let mut request = self
-            .client
-            .post(self.url.clone())
+        let mut request = client
+            .post(url.clone())
             .header(CONTENT_TYPE, "application/json")
-            .header("Idempotency-Key", fight)
-            .header("webhook-id", fight)
+            .header("Idempotency-Key", name.id())
+            .header("webhook-id", name.id())
             .header("webhook-timestamp", timestamp);
         if let Some(file) = &self.secrets {
             let secrets = file.current().await;
             request = request
                 .header("Ledger-Signature", ledger_signature(&secrets[0], &body))
-                .header("webhook-signature", webhook_signature(&secrets, fight, timestamp, &body));
+                .header("webhook-signature", webhook_signature(&secrets, name.id(), timestamp, &body));
         }
         let response = request.body(body).send().await.map_err(describe)?;
         let status = response.status();
@@ -91,6 +118,11 @@ impl Backend {
         let is_throttled = status == StatusCode::TOO_MANY_REQUESTS || retry_after.is_some();
         Err(Failure { why: format!("it answered {status}"), is_throttled, retry_after })
     }
+}
+
+fn parse_url(flag: &'static str, url: &Secret) -> Result<Url, Error> {
+    let needs = "a whole http:// or https:// address, such as https://game.example/results";
+    Url::parse(&url.0).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::Needs { flag, needs })
 }
 
 fn read_authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {

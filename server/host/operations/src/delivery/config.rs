@@ -10,6 +10,8 @@ use std::time::Duration;
 pub struct Results {
     /// The URL to which each result is POSTed. It is a secret because it may hold credentials.
     pub url: Option<ledger_wire::Secret>,
+    /// The URL to which each departure is POSTed. A catalog that saves or awards anything needs it beside `url`.
+    pub departures_url: Option<ledger_wire::Secret>,
     /// A file that holds the secrets with which each request is signed, one on each line.
     pub secret: Option<PathBuf>,
     /// A PEM file of authorities to trust beside the public ones.
@@ -32,6 +34,14 @@ impl Results {
 
 impl Default for Results {
     fn default() -> Self {
-        Self { url: None, secret: None, ca: None, wait: None, bytes: 256 << 20, age: Duration::from_hours(30 * 24) }
+        Self {
+            url: None,
+            departures_url: None,
+            secret: None,
+            ca: None,
+            wait: None,
+            bytes: 256 << 20,
+            age: Duration::from_hours(30 * 24),
+        }
     }
 }

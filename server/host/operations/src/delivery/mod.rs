@@ -54,7 +54,7 @@ impl Delivery {
         // These are logged before the long wait, since a supervisor may kill the process during it.
         for name in self.outbox.pending().iter().filter(|name| !self.has_next_start || !self.outbox.is_stored(name)) {
             let body = self.outbox.read(name).await.unwrap_or_default();
-            let (fight, result) = (name.fight(), String::from_utf8_lossy(&body));
+            let (fight, result) = (name.id(), String::from_utf8_lossy(&body));
             tracing::error!(fight, %result, "this result is undelivered, and may be lost when the server ends");
         }
         self.deliver_for(self.wait - first_part).await;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use ledger_host_storage::ResultName;
+use ledger_host_storage::ReportName;
 use tokio::time::Instant;
 
 const FIRST_DELAY: Duration = Duration::from_millis(250);
@@ -14,7 +14,7 @@ const MAX_STOPPING_DELAY: Duration = Duration::from_secs(15);
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct QueuedResult {
     pub failures: u32,
-    pub name: ResultName,
+    pub name: ReportName,
     /// How many times its delay has doubled.
     doublings: u32,
 }
@@ -27,7 +27,7 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub(super) fn add(&mut self, name: ResultName) {
+    pub(super) fn add(&mut self, name: ReportName) {
         self.ready.insert(QueuedResult { failures: 0, name, doublings: 0 });
     }
 
@@ -62,7 +62,7 @@ impl Schedule {
         self.ready.len() + self.waiting.len()
     }
 
-    pub(super) fn retain(&mut self, is_wanted: impl Fn(&ResultName) -> bool) {
+    pub(super) fn retain(&mut self, is_wanted: impl Fn(&ReportName) -> bool) {
         self.ready.retain(|queued| is_wanted(&queued.name));
         self.waiting.retain(|(_, queued)| is_wanted(&queued.name));
     }

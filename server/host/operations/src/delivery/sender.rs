@@ -47,7 +47,7 @@ pub(super) async fn run(lifecycle: Lifecycle, outbox: Arc<Outbox>, backend: Back
                 outbox.note_delivery_failed();
                 if logged.is_none_or(|time| time.elapsed() >= LOG_INTERVAL) {
                     logged = Some(Instant::now());
-                    let (fight, to, pending) = (queued.name.fight(), backend.origin(), outbox.pending_count());
+                    let (fight, to, pending) = (queued.name.id(), backend.origin(&queued.name), outbox.pending_count());
                     tracing::error!(fight, to, pending, "cannot deliver a result, and will try again: {why}");
                 }
                 schedule.retry(queued);
@@ -61,9 +61,9 @@ async fn send(outbox: Arc<Outbox>, backend: Arc<Backend>, queued: QueuedResult) 
     let failure = match outbox.read(name).await {
         _ if !outbox.is_pending(name) => return Ok(()),
         Err(error) => format!("cannot read it: {error}").into(),
-        Ok(body) => match backend.post(name.fight(), body).await {
+        Ok(body) => match backend.post(name, body).await {
             Ok(()) => {
-                tracing::debug!(fight = name.fight(), "delivered a result");
+                tracing::debug!(fight = name.id(), "delivered a result");
                 outbox.note_delivered(name);
                 return Ok(());
             }

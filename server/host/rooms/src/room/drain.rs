@@ -1,7 +1,7 @@
 //! Decides how long a drain waits for a room.
 
-use ledger_lang::reason::Standing;
 use ledger_room::Room;
+use ledger_sim::Fight;
 use tokio::sync::watch;
 
 pub(super) struct DrainHold {
@@ -19,15 +19,15 @@ impl DrainHold {
     /// Call it after each step of a drain. Tells whether the room should close now, because nothing would save it and
     /// its fight is over or its players have gone. Spectators count for nothing.
     pub(super) fn update(&mut self, room: &Room, will_be_saved: bool) -> bool {
-        let standing = room.sim().fight().map(|fight| {
-            let is_awaited = *self.attempt.get_or_insert(fight.attempt) == fight.attempt;
-            is_awaited.then_some(fight.standing)
-        });
+        // It is `None` in an open arena, and holds `None` once a later attempt has begun.
+        let awaited = room
+            .sim()
+            .fight()
+            .map(|fight| (*self.attempt.get_or_insert(fight.attempt) == fight.attempt).then_some(fight));
         if !will_be_saved {
-            let is_over = standing.is_some_and(|it| !matches!(it, Some(Standing::Waiting | Standing::Running)));
-            return is_over || room.players() == 0;
+            return awaited.is_some_and(|fight| fight.is_none_or(Fight::is_over)) || room.players() == 0;
         }
-        if standing != Some(Some(Standing::Running)) || room.clients() == room.spectators() {
+        if !awaited.flatten().is_some_and(Fight::is_in_progress) || room.clients() == room.spectators() {
             self.hold = None;
         }
         false

@@ -46,6 +46,7 @@ impl RoomInfo {
             Standing::Running => "running",
             Standing::Won => "won",
             Standing::Lost => "lost",
+            Standing::Drawn => "drawn",
         };
         match &mut self.fight {
             Some(info) if info.attempt == fight.attempt => info.standing = standing,

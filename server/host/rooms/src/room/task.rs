@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use ledger_host_common::Phase;
-use ledger_host_storage::{FightResult, RoomStorage};
+use ledger_host_storage::{Report, RoomStorage};
 use ledger_room::Room;
 use ledger_wire::{Close, CloseCode, STEPS_PER_SECOND};
 use tokio::sync::watch;
@@ -82,7 +82,7 @@ pub(crate) fn open(
         held_for: None,
         should_close: false,
         restart: None,
-        results_at_panic: Vec::new(),
+        reports_at_panic: Vec::new(),
         _running: running,
         context,
         owner,
@@ -114,8 +114,8 @@ struct RoomTask {
     held_for: Option<IpAddr>,
     should_close: bool,
     restart: Option<RestartReply>,
-    /// The results to give if the room cannot be brought back from its last panic.
-    results_at_panic: Vec<FightResult>,
+    /// The reports to give if the room cannot be brought back from its last panic.
+    reports_at_panic: Vec<Report>,
     _running: watch::Receiver<()>,
 }
 
@@ -138,10 +138,10 @@ impl RoomTask {
             tracing::error!("the room panicked, which is a fault in Ledger; the other rooms go on");
             self.context.metrics.room_panics.inc();
             self.handle.status().set_in_rules(false);
-            let results = std::mem::take(&mut self.results_at_panic);
+            let reports = std::mem::take(&mut self.reports_at_panic);
             let Some(storage) = &mut self.storage else { break CloseCode::Internal.into() };
             let Some(sim) = storage.recover_from_panic(catalog.clone()).await else {
-                storage.end(results).await;
+                storage.end(reports).await;
                 break CloseCode::Internal.into();
             };
             source = RoomSource::Recovered(Box::new(sim));
@@ -229,7 +229,7 @@ impl RoomTask {
     /// Waits until the encoded step has been written. Meanwhile the thread runs other rooms.
     async fn write(&mut self, room: &mut Room) -> thread::Result<()> {
         let Some(storage) = &mut self.storage else { return Ok(()) };
-        storage.write().await.inspect_err(|_| self.note_results_at_panic(room))
+        storage.write().await.inspect_err(|_| self.note_reports_at_panic(room))
     }
 
     /// Saves the room for the next start, or ends it if there will be none.
@@ -245,11 +245,11 @@ impl RoomTask {
         if is_saved { Ok(()) } else { self.end(room).await }
     }
 
-    /// Gives the results of a room that is not to come back, and removes its files.
+    /// Gives the reports of a room that is not to come back, and removes its files.
     async fn end(&mut self, room: &mut Room) -> thread::Result<()> {
-        let results = self.catching_panics(room, |task, room| FightResult::of_closing(&task.name, room.sim()))?;
+        let reports = self.catching_panics(room, |task, room| Report::of_closing(&task.name, room.sim()))?;
         if let Some(storage) = &mut self.storage {
-            storage.end(results).await;
+            storage.end(reports).await;
         }
         Ok(())
     }
@@ -268,12 +268,12 @@ impl RoomTask {
         room: &mut Room,
         run: impl FnOnce(&mut Self, &mut Room) -> T,
     ) -> thread::Result<T> {
-        catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| self.note_results_at_panic(room))
+        catch_unwind(AssertUnwindSafe(|| run(self, room))).inspect_err(|_| self.note_reports_at_panic(room))
     }
 
-    fn note_results_at_panic(&mut self, room: &Room) {
-        let results = catch_unwind(AssertUnwindSafe(|| FightResult::of_closing(&self.name, room.sim())));
-        self.results_at_panic = results.unwrap_or_default();
+    fn note_reports_at_panic(&mut self, room: &Room) {
+        let reports = catch_unwind(AssertUnwindSafe(|| Report::of_closing(&self.name, room.sim())));
+        self.reports_at_panic = reports.unwrap_or_default();
     }
 
     /// Sleeps through the idle steps, or until the first step after a wakeup. Returns how many steps it slept through.

@@ -1,7 +1,7 @@
-//! Gives a result to a fight whose room cannot be loaded to ask for one.
+//! Gives the reports of a room that cannot be loaded to ask for them.
 //!
-//! While a fight runs, `ROOM.running` holds the result that it would have if it were abandoned. A start publishes that
-//! unless the room comes back with the fight still to be finished.
+//! `ROOM.running` holds the reports that the room would owe if it were abandoned, one on each line. A start publishes
+//! each, unless the room comes back with that fight unfinished or that player seated.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use ledger_host_common::Error;
 use super::claim::Claim;
 use super::store::Outbox;
 use crate::folder::{escape, list, remove, unescape};
-use crate::result::{FightResult, StoredResult};
+use crate::report::{Report, ReportHeader, without_departed};
 
 const RUNNING: &str = "running";
 
@@ -38,23 +38,37 @@ impl Fallback {
     }
 
     /// A disk error is ignored, since the journal reports the same and the file is soon written again.
-    pub(crate) fn put(&self, result: &FightResult) {
-        self.outbox.config.writer.put(&self.path, &result.to_bytes(), |_| Ok(())).ok();
+    pub(crate) fn put(&self, reports: &[Report]) {
+        let lines = Vec::from_iter(reports.iter().map(Report::to_bytes)).join(&b'\n');
+        if lines.is_empty() {
+            self.remove().ok();
+        } else {
+            self.outbox.config.writer.put(&self.path, &lines, |_| Ok(())).ok();
+        }
     }
 
     pub(crate) fn remove(&self) -> io::Result<()> {
         remove(&self.path)
     }
 
-    /// Publishes the result, unless its fight has one or `goes_on`, which is given the fight's id and attempt. The room's
-    /// claims must have been settled.
-    pub(crate) fn settle(&self, goes_on: impl FnOnce(&str, u64) -> bool) {
-        let Ok(body) = fs::read(&self.path) else { return };
-        match StoredResult::parse(&body) {
-            Some(result) if goes_on(&result.fight, result.attempt) => return,
-            Some(result) => Claim::write(&self.outbox, &self.room, result, body).confirm(|_| false),
-            None => tracing::error!(path = %self.path.display(), "a fight's fallback result is damaged"),
+    /// Publishes each report that is not yet published, unless its subject `goes_on`. The room's claims must have been
+    /// settled.
+    pub(crate) fn settle(&self, goes_on: impl Fn(&ReportHeader) -> bool) {
+        let Ok(lines) = fs::read(&self.path) else { return };
+        let (is_published, mut is_needed) = (|id: &str| self.outbox.find(id).is_some(), false);
+        for line in lines.split(|&byte| byte == b'\n') {
+            match ReportHeader::parse(line) {
+                Some(header) if goes_on(&header) => is_needed = true,
+                Some(header) => {
+                    // A player may have left, and been paid, since the file was written.
+                    let body = without_departed(line, is_published).unwrap_or_else(|| line.to_vec());
+                    Claim::write(&self.outbox, &self.room, header, body).confirm(|_| false);
+                }
+                None => tracing::error!(path = %self.path.display(), "a room's fallback report is damaged"),
+            }
         }
-        self.remove().ok();
+        if !is_needed {
+            self.remove().ok();
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
-use super::name::ResultName;
+use super::name::ReportName;
 use super::store::{CLAIM, DONE, Outbox, PENDING, now_millis};
 use crate::folder::{remove, sync_folder};
 
@@ -49,7 +49,7 @@ pub async fn flush_outbox(outbox: &Arc<Outbox>) -> Option<io::Error> {
     flushing.await.unwrap_or_else(|error| Some(error.into()))
 }
 
-fn store(outbox: &Outbox, name: &ResultName) -> io::Result<()> {
+fn store(outbox: &Outbox, name: &ReportName) -> io::Result<()> {
     let (unstored, is_pending) = {
         let index = outbox.index();
         let Some(entry) = index.entries.get(name) else { return Ok(()) };

@@ -11,9 +11,9 @@ use tokio::sync::watch;
 
 use super::index::Index;
 use super::metrics::OutboxMetrics;
-use super::name::ResultName;
+use super::name::ReportName;
 use crate::folder::{Writer, escape, list, prepare, remove, sync_folder, unescape};
-use crate::result::{StoredResult, without_replay};
+use crate::report::{ReportHeader, ReportKind, without_replay};
 
 pub(super) const CLAIM: &str = "claim";
 pub(super) const PENDING: &str = "pending";
@@ -64,7 +64,7 @@ impl Outbox {
     fn load(&self) -> io::Result<()> {
         for extension in [DONE, PENDING] {
             for path in list(&self.folder, extension)? {
-                let Some(name) = ResultName::of_file(&path) else { continue };
+                let Some(name) = ReportName::of_file(&path) else { continue };
                 let bytes = path.metadata()?.len();
                 if !self.change(|index| index.add(&name, bytes, None, extension == PENDING)) {
                     remove(&path)?;
@@ -74,21 +74,28 @@ impl Outbox {
         Ok(())
     }
 
-    pub fn find(&self, fight: &str) -> Option<ResultName> {
-        self.index().by_fight.get(fight).cloned()
+    pub fn find(&self, id: &str) -> Option<ReportName> {
+        self.index().by_id.get(id).cloned()
     }
 
-    pub fn newest(&self, room: Option<&str>, before: Option<&ResultName>, limit: usize) -> Vec<ResultName> {
+    pub fn newest(
+        &self,
+        kind: ReportKind,
+        room: Option<&str>,
+        before: Option<&ReportName>,
+        limit: usize,
+    ) -> Vec<ReportName> {
         let (room, end) = (room.map(escape), before.map_or(Bound::Unbounded, Bound::Excluded));
-        let is_wanted = |name: &&ResultName| room.as_ref().is_none_or(|room| room == name.escaped_room());
+        let is_wanted =
+            |name: &&ReportName| name.kind() == kind && room.as_ref().is_none_or(|room| room == name.escaped_room());
         let index = self.index();
-        let names = index.entries.range::<ResultName, _>((Bound::Unbounded, end)).rev().map(|(name, _)| name);
+        let names = index.entries.range::<ReportName, _>((Bound::Unbounded, end)).rev().map(|(name, _)| name);
         names.filter(is_wanted).take(limit).cloned().collect()
     }
 
     /// Returns a result's bytes as they were written. One whose file is missing or damaged is discarded, and is not
     /// found.
-    pub async fn read(self: &Arc<Self>, name: &ResultName) -> io::Result<Vec<u8>> {
+    pub async fn read(self: &Arc<Self>, name: &ReportName) -> io::Result<Vec<u8>> {
         self.until(|index| index.entries.get(name).is_none_or(|entry| entry.is_released)).await;
         if let Some(body) = &self.index().entries.get(name).ok_or(ErrorKind::NotFound)?.unstored {
             return Ok(body.to_vec());
@@ -98,7 +105,7 @@ impl Outbox {
             // The pending name is tried first, since the file may be renamed meanwhile.
             for extension in [PENDING, DONE] {
                 match std::fs::read(outbox.path(&name, extension)) {
-                    Ok(body) if StoredResult::parse(&body).is_some() => return Ok(body),
+                    Ok(body) if ReportHeader::parse(&body).is_some() => return Ok(body),
                     Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                     _ => {}
                 }
@@ -109,7 +116,7 @@ impl Outbox {
         reading.await?
     }
 
-    pub fn pending(&self) -> Vec<ResultName> {
+    pub fn pending(&self) -> Vec<ReportName> {
         self.index().pending.iter().cloned().collect()
     }
 
@@ -117,16 +124,16 @@ impl Outbox {
         self.metrics.pending.get() as usize
     }
 
-    pub fn is_pending(&self, name: &ResultName) -> bool {
+    pub fn is_pending(&self, name: &ReportName) -> bool {
         self.index().pending.contains(name)
     }
 
-    pub fn is_stored(&self, name: &ResultName) -> bool {
+    pub fn is_stored(&self, name: &ReportName) -> bool {
         self.index().entries.get(name).is_some_and(|entry| entry.unstored.is_none())
     }
 
     /// Waits for pending results that it has not returned before.
-    pub async fn newly_pending(&self) -> Vec<ResultName> {
+    pub async fn newly_pending(&self) -> Vec<ReportName> {
         self.until(|index| !index.newly_pending.is_empty()).await;
         std::mem::take(&mut self.index().newly_pending).into_iter().collect()
     }
@@ -135,7 +142,7 @@ impl Outbox {
         self.until(|index| index.pending.is_empty()).await;
     }
 
-    pub fn note_delivered(&self, name: &ResultName) {
+    pub fn note_delivered(&self, name: &ReportName) {
         self.change(|index| {
             if index.pending.remove(name) {
                 index.dirty.insert(name.clone());
@@ -159,7 +166,7 @@ impl Outbox {
         let Some(replay) = replay.file_name().and_then(|name| name.to_str()) else { return };
         let room = replay.split_once('-').and_then(|(_, rest)| unescape(rest.split('.').next()?));
         let _guard = self.flushing.lock().unwrap_or_else(PoisonError::into_inner);
-        let amended = self.newest(room.as_deref(), None, usize::MAX).into_iter().find_map(|name| {
+        let amended = self.newest(ReportKind::Result, room.as_deref(), None, usize::MAX).into_iter().find_map(|name| {
             let unstored = self.index().entries.get(&name)?.unstored.as_deref().map(<[u8]>::to_vec);
             let stored = || [PENDING, DONE].into_iter().find_map(|it| std::fs::read(self.path(&name, it)).ok());
             Some((without_replay(&unstored.or_else(stored)?, replay)?, name))
@@ -173,13 +180,13 @@ impl Outbox {
         });
     }
 
-    pub(super) fn discard(&self, name: &ResultName, why: &str) {
+    pub(super) fn discard(&self, name: &ReportName, why: &str) {
         if let Err(error) = [CLAIM, PENDING, DONE].into_iter().try_for_each(|it| remove(&self.path(name, it))) {
-            tracing::error!(%error, fight = name.fight(), "cannot delete a result");
+            tracing::error!(%error, fight = name.id(), "cannot delete a result");
         }
         if self.change(|index| index.remove(name)) {
             self.metrics.dropped.inc();
-            tracing::error!(fight = name.fight(), "an undelivered result is dropped: {why}");
+            tracing::error!(fight = name.id(), "an undelivered result is dropped: {why}");
         }
     }
 
@@ -202,7 +209,7 @@ impl Outbox {
         self.index.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn path(&self, name: &ResultName, extension: &str) -> PathBuf {
+    pub(super) fn path(&self, name: &ReportName, extension: &str) -> PathBuf {
         self.folder.join(format!("{}.{extension}", name.text))
     }
 }

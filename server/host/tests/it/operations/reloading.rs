@@ -93,6 +93,13 @@ async fn a_watch_follows_saves_renames_and_files_that_are_yet_to_be_made() {
     with_timeout(until_health(3)).await;
     assert!(status(&host).await["catalog_error"].is_null());
 
+    let with_sheet = duel_with_health("Body(1).health") + "sheet Body from \"body.csv\"\n";
+    fs::write(folder.path("later/duel.ledger"), with_sheet).unwrap();
+    for health in [30, 31] {
+        fs::write(folder.path("later/body.csv"), format!("level,health\n1,{health}\n")).unwrap();
+        with_timeout(until_health(health)).await;
+    }
+
     #[cfg(unix)]
     for release in [4, 5] {
         let path = folder.path(&format!("releases/{release}"));

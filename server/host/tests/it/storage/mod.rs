@@ -1,5 +1,6 @@
 //! Journals, replays and stored results.
 
+mod characters;
 mod crashes;
 mod damage;
 mod long_steps;

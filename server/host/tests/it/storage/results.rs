@@ -33,9 +33,10 @@ async fn a_result_outlasts_its_room_and_its_server() {
             golden[varying] = result.get(varying).unwrap().clone();
         }
         // Fields are only ever added to those of the first release.
-        let seconds = &result["players"][0]["seconds"];
+        let (seconds, tenure) = (&result["players"][0]["seconds"], &result["players"][0]["tenure"]);
         golden["players"] = json!([
-            { "player": "Ada", "role": "Hero", "seconds": seconds, "damage": 1.0, "healing": 0.0, "taken": 0.0, "deaths": 0 }
+            { "player": "Ada", "role": "Hero", "seconds": seconds, "damage": 1.0, "healing": 0.0, "taken": 0.0, "deaths": 0,
+              "tenure": tenure, "sequence": 1, "awards": {}, "character": {"archetype": "Duelist"} }
         ]);
         golden["faults"] = json!(0);
         assert_eq!(result, golden);

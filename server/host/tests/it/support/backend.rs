@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::body::Bytes;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::routing::post;
 use ledger_host::{Config, Host};
 use ledger_wire::{Hello, Secret};
@@ -16,6 +16,7 @@ use crate::support::operator::*;
 
 #[derive(Clone)]
 pub struct Received {
+    pub path: String,
     pub headers: HeaderMap,
     pub body: Bytes,
     pub result: Value,
@@ -30,14 +31,15 @@ impl Backend {
     pub async fn start(config: &mut Config, answer: fn(&Value, usize) -> u16) -> Self {
         let (backend, listener) = (Self::default(), TcpListener::bind("127.0.0.1:0").await.unwrap());
         config.results.url = Some(Secret(format!("http://game:hunter2@{}/results", listener.local_addr().unwrap())));
+        config.results.departures_url = Some(Secret(format!("http://{}/departures", listener.local_addr().unwrap())));
         let notes = backend.0.clone();
-        let take = async move |headers: HeaderMap, body: Bytes| {
+        let take = async move |uri: Uri, headers: HeaderMap, body: Bytes| {
             let (result, mut notes) = (serde_json::from_slice(&body).unwrap(), notes.lock().unwrap());
             let status = answer(&result, notes.len());
-            notes.push(Received { headers, body, result, status });
+            notes.push(Received { path: uri.path().into(), headers, body, result, status });
             StatusCode::from_u16(status).unwrap()
         };
-        tokio::spawn(axum::serve(listener, Router::new().route("/results", post(take))).into_future());
+        tokio::spawn(axum::serve(listener, Router::new().route("/{kind}", post(take))).into_future());
         backend
     }
 

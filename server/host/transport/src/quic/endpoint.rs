@@ -13,15 +13,13 @@ use quinn_proto::HashedConnectionIdGenerator;
 use ring::hmac::{HMAC_SHA256, Key};
 use socket2::{Domain, Socket, Type};
 
-use super::congestion::{FlooredCubic, MAX_SEND_WINDOW_BYTES};
+use super::congestion::{FlooredCubic, MAX_SEND_WINDOW_BYTES, RECEIVE_WINDOW_BYTES};
 use super::webtransport;
 use crate::tls::Certificates;
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 /// A silent connection is probed this often, so that a quiet room also finds out soon that a cut is over.
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
-/// The most that a client may have sent and its room not have read.
-pub(super) const RECEIVE_WINDOW_BYTES: u32 = 64 << 10;
 /// HTTP/3 needs these streams. They are offered before the protocol is known, and all streams share one window.
 const BIDI_STREAMS: u8 = 2;
 const UNI_STREAMS: u8 = 3;

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use quinn::{Connection, ConnectionStats};
 
-use super::congestion::{PROBE_INTERVAL, send_window};
-use super::endpoint::RECEIVE_WINDOW_BYTES;
+use super::congestion::{PROBE_INTERVAL, RECEIVE_WINDOW_BYTES, send_window};
 use crate::metrics::TransportMetrics;
 use crate::transport::{Completion, PathInfo, Traffic};
 

@@ -1,9 +1,13 @@
 //! A read-only view of one entity, for code outside the simulation.
 
+mod figures;
+
 use bevy_ecs::prelude::{Component, EntityRef};
 use ledger_lang::Catalog;
 use ledger_lang::catalog::*;
 
+pub use self::figures::Figures;
+use crate::character::SavedParts;
 use crate::state::*;
 use crate::units::*;
 
@@ -22,6 +26,16 @@ pub struct ActorView<'a> {
 impl<'a> ActorView<'a> {
     pub(crate) fn part<Part: Component>(&self) -> &'a Part {
         self.entity.get().expect("every entity has every component")
+    }
+
+    pub(crate) fn saved_parts(&self) -> SavedParts<'a> {
+        SavedParts {
+            actor: self.part(),
+            stats: self.part(),
+            pools: self.part(),
+            effects: self.part(),
+            cooldowns: self.part(),
+        }
     }
 
     pub fn id(&self) -> ActorId {
@@ -80,9 +94,27 @@ impl<'a> ActorView<'a> {
         self.grants_with_repeats().filter(|&ability| seen.insert(ability)).collect()
     }
 
-    /// The same without allocating, and so with repeats.
     pub fn grants_with_repeats(&self) -> impl Iterator<Item = AbilityId> {
-        crate::rules::grants(self.catalog, self.part(), self.part())
+        crate::rules::grants(self.catalog, self.part(), self.part()).filter(|&ability| !self.withholds(ability))
+    }
+
+    /// What its archetype and its character grant, with repeats, at whatever rank.
+    pub fn own_grants(&self) -> impl Iterator<Item = AbilityId> + use<'a> {
+        crate::rules::own_grants(self.catalog, self.part())
+    }
+
+    /// Whether every grant of this ability has come to rank 0.
+    pub fn withholds(&self, ability: AbilityId) -> bool {
+        self.part::<Stats>().talents.withholds(ability)
+    }
+
+    /// The abilities that it uses from the hand.
+    pub fn known_cards(&self) -> &'a [AbilityId] {
+        self.part::<Piles>().known()
+    }
+
+    pub fn awards(&self) -> &'a Awards {
+        &self.part::<Actor>().awards
     }
 
     pub fn cast(&self) -> Option<&'a Casting> {
