@@ -15,7 +15,7 @@ from typing import Any
 SECRET = Path("results-secret").read_text(encoding="utf-8-sig").split()[0].encode()
 db = sqlite3.connect("rpg.sqlite")
 db.executescript("""
-    CREATE TABLE IF NOT EXISTS heroes (player TEXT PRIMARY KEY, revision, tenure, sequence, character);
+    CREATE TABLE IF NOT EXISTS heroes (player TEXT PRIMARY KEY, room, revision, tenure, sequence, character);
     CREATE TABLE IF NOT EXISTS awards (player TEXT, name TEXT, total, PRIMARY KEY (player, name));
     CREATE TABLE IF NOT EXISTS reports (id TEXT PRIMARY KEY);
 """)
@@ -24,7 +24,13 @@ db.executescript("""
 def log_in(player: str, room: str) -> dict[str, Any]:
     """A real game would first check who is asking."""
     with db:
-        db.execute("INSERT OR IGNORE INTO heroes VALUES (?, 0, '', 0, ?)", (player, '{"archetype": "Hero"}'))
+        db.execute("INSERT OR IGNORE INTO heroes VALUES (?, ?, 0, '', 0, ?)", (player, room, '{"archetype": "Hero"}'))
+        # The latest room wins, or a seat that is still held in the last one would make every save from this one stale.
+        db.execute(
+            """UPDATE heroes SET room = :room, revision = revision + 1, tenure = ''
+               WHERE player = :player AND room != :room""",
+            {"room": room, "player": player},
+        )
     revision, stored = db.execute("SELECT revision, character FROM heroes WHERE player = ?", (player,)).fetchone()
     character = json.loads(stored) | {"revision": revision}
     flags = [f"--player={player}", f"--room={room}", f"--character={json.dumps(character)}"]
@@ -40,11 +46,13 @@ def save(entry: dict[str, Any]) -> None:
             (entry["player"], name, amount),
         )
     # A save counts if it began from the stored revision, or comes later in the stay that made that revision.
-    db.execute(
+    stored = db.execute(
         """UPDATE heroes SET revision = revision + 1, tenure = :tenure, sequence = :sequence, character = :character
            WHERE player = :player AND (revision = :revision OR (tenure = :tenure AND sequence < :sequence))""",
         entry | {"revision": entry["character"].get("revision"), "character": json.dumps(entry["character"])},
     )
+    if not stored.rowcount:
+        print(f"refused a stale save of {entry['player']!r}", file=sys.stderr)
 
 
 def receive(key: str, entries: list[dict[str, Any]]) -> None:

@@ -22,6 +22,9 @@ pub struct Character {
     /// Effects that it holds as it does an archetype's `has` effects.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<String>,
+    /// The archetype's `has` effects that it no longer has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
     /// Abilities beyond the archetype's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub grants: Vec<String>,
@@ -60,8 +63,8 @@ pub struct Instance {
 impl Character {
     /// Makes a character that adds nothing to its archetype.
     pub fn new(archetype: impl Into<String>) -> Self {
-        let (revision, bases, effects, grants, pools, cooldowns, instances) = Default::default();
-        Self { archetype: archetype.into(), revision, bases, effects, grants, pools, cooldowns, instances }
+        let (revision, bases, effects, lacks, grants, pools, cooldowns, instances) = Default::default();
+        Self { archetype: archetype.into(), revision, bases, effects, lacks, grants, pools, cooldowns, instances }
     }
 }
 

@@ -12,8 +12,8 @@ const NAMES: &str = "a list of strings";
 const SECONDS: &str = "a number of seconds since 1970, and not of milliseconds";
 const ROLE: &str = "one role's name; if the issuer uses it for something else, add `seat_role`";
 const NUMBERS: &str = "an object of numbers";
-const CHARACTER: &str = "an object with no fields but `archetype`, `revision`, `bases`, `effects`, `grants`, `pools`, \
-    `cooldowns` and `instances`";
+const CHARACTER: &str = "an object with no fields but `archetype`, `revision`, `bases`, `effects`, `lacks`, `grants`, \
+    `pools`, `cooldowns` and `instances`";
 const INSTANCES: &str = "a list of objects, each with an `effect` and no other fields but `stacks`, `seconds`, `innate` \
     and `keeps`";
 const MAX_REVISION_BYTES: usize = 256;
@@ -51,6 +51,7 @@ fn character(value: Value) -> Result<Option<Character>, Rejection> {
     let archetype = fields.optional("character.archetype", TEXT, typed)?;
     let bases = fields.optional("character.bases", NUMBERS, typed)?.unwrap_or_default();
     let effects = fields.optional("character.effects", NAMES, typed)?.unwrap_or_default();
+    let lacks = fields.optional("character.lacks", NAMES, typed)?.unwrap_or_default();
     let grants = fields.optional("character.grants", NAMES, typed)?.unwrap_or_default();
     let revision = fields.optional("character.revision", "at most 256 bytes of JSON", short)?;
     let pools = fields.optional("character.pools", NUMBERS, typed)?.unwrap_or_default();
@@ -62,7 +63,7 @@ fn character(value: Value) -> Result<Option<Character>, Rejection> {
         return Err(wrong("character", CHARACTER));
     }
     let archetype = archetype.ok_or(wrong("character.archetype", "an archetype's name"))?;
-    Ok(Some(Character { archetype, revision, bases, effects, grants, pools, cooldowns, instances }))
+    Ok(Some(Character { archetype, revision, bases, effects, lacks, grants, pools, cooldowns, instances }))
 }
 
 fn instance(value: Value) -> Result<Instance, Rejection> {

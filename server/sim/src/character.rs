@@ -15,6 +15,8 @@ pub struct Character {
     pub bases: Vec<(StatId, Micros)>,
     /// Held as an archetype's `has` effects are.
     pub effects: Vec<EffectId>,
+    /// The archetype's `has` effects that it has lost.
+    pub lacks: Vec<EffectId>,
     pub grants: Vec<AbilityId>,
     /// Oldest first.
     pub instances: Vec<SavedInstance>,
@@ -71,22 +73,28 @@ pub(crate) struct SavedParts<'a> {
 impl Character {
     /// A character that adds nothing to its archetype.
     pub fn new(archetype: ArchetypeId) -> Self {
-        let (bases, effects, grants, instances, pools, cooldowns, revision) = Default::default();
-        Self { archetype, bases, effects, grants, instances, pools, cooldowns, revision }
+        let (bases, effects, lacks, grants, instances, pools, cooldowns, revision) = Default::default();
+        Self { archetype, bases, effects, lacks, grants, instances, pools, cooldowns, revision }
+    }
+
+    /// Whether it goes without a new instance of one of its archetype's `has` effects.
+    pub(crate) fn replaces(&self, catalog: &Catalog, effect: EffectId) -> bool {
+        let is_single = !matches!(catalog.effects[effect].stacking, Stacking::Separate);
+        self.lacks.contains(&effect) || self.instances.iter().any(|it| it.effect == effect && (it.innate || is_single))
     }
 
     /// Whether every id and number is one that a room of this catalog can take.
     pub(crate) fn fits(&self, catalog: &Catalog) -> bool {
-        let Self { archetype, bases, effects, grants, instances, pools, cooldowns, revision: _ } = self;
+        let Self { archetype, bases, effects, lacks, grants, instances, pools, cooldowns, revision: _ } = self;
         let Some(archetype) = catalog.archetypes.get(*archetype) else { return false };
         let in_range = |value: Micros| from_micros(value).abs() <= MAX_MAGNITUDE;
         let charges = cooldowns.iter().map(|(_, returns)| returns.len().max(1)).sum();
-        let counts = [bases.len(), effects.len() + instances.len(), grants.len(), pools.len(), charges];
+        let counts = [bases.len(), effects.len() + instances.len(), lacks.len(), grants.len(), pools.len(), charges];
         counts.into_iter().all(|count| count <= MAX_CHARACTER_ITEMS)
             && bases
                 .iter()
                 .all(|&(stat, base)| catalog.stats.get(stat).is_some_and(|it| it.formula.is_none()) && in_range(base))
-            && effects.iter().all(|&effect| catalog.effects.get(effect).is_some())
+            && effects.iter().chain(lacks).all(|&effect| catalog.effects.get(effect).is_some())
             && grants.iter().all(|&ability| catalog.abilities.get(ability).is_some())
             && instances.iter().all(|instance| instance.fits(catalog) && instance.remaining.is_none_or(in_range))
             && pools.iter().all(|(pool, _)| archetype.pools.iter().any(|held| held.0 == *pool))
@@ -115,6 +123,10 @@ impl Character {
         self.instances.retain(|instance| !saves.effects.contains(&instance.effect));
         self.instances
             .extend(instances.map(|instance| SavedInstance::of(instance, now)).filter(|it| it.remaining != Some(0)));
+        let is_kept = |effect: &EffectId| self.instances.iter().any(|it| it.innate && it.effect == *effect);
+        let saved_has = catalog.archetypes[self.archetype].has.iter().filter(|effect| saves.effects.contains(effect));
+        self.lacks.retain(|effect| !saves.effects.contains(effect));
+        self.lacks.extend(saved_has.filter(|effect| !is_kept(effect)));
 
         let left = |ability| {
             Vec::from_iter(

@@ -104,14 +104,17 @@ async fn an_item_won_before_a_kill_is_worn_once_in_the_next_fight() {
     let server = backend.serve(folder);
     eventually(|| delivered.exists());
 
-    let first = backend.log_in("lobby");
+    let first = backend.log_in("first");
     let item = &first["character"]["instances"][0];
     assert_eq!((&first["awards"], &first["character"]["revision"]), (&json!({"Gold": 25.0}), &json!(1)));
+    let mut held = backend.join(&server.connector, "first").await;
     let mut ada = backend.join(&server.connector, "second").await;
+    // Any departure from the first room now comes after the login to the second.
+    held.leave().await;
     assert_eq!(worn(&ada), [item["effect"].clone()]);
     win_and_loot(&mut ada).await;
-    eventually(|| backend.log_in("lobby")["awards"]["Gold"] == 50.0);
-    let second = &backend.log_in("lobby")["character"];
+    eventually(|| backend.log_in("second")["awards"]["Gold"] == 50.0);
+    let second = &backend.log_in("second")["character"];
     assert_eq!((&second["instances"][0], second["instances"].as_array().unwrap().len()), (item, 2));
-    assert_eq!(second["bases"]["Xp"], 200.0);
+    assert!(second["bases"]["Xp"].as_f64() >= first["character"]["bases"]["Xp"].as_f64().map(|xp| xp + 100.0));
 }

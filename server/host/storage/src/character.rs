@@ -14,7 +14,7 @@ const NONE: &str = "none";
 pub fn resolve_character(named: &claim::Character, catalog: &Catalog) -> Result<Character, String> {
     let archetype = find("archetype", &named.archetype, |name| catalog.archetype_named(name))?;
     let charges = named.cooldowns.values().map(Vec::len).sum();
-    if [named.effects.len() + named.instances.len(), named.grants.len(), charges]
+    if [named.effects.len() + named.instances.len(), named.lacks.len(), named.grants.len(), charges]
         .iter()
         .any(|&it| it > MAX_CHARACTER_ITEMS)
     {
@@ -33,11 +33,12 @@ pub fn resolve_character(named: &claim::Character, catalog: &Catalog) -> Result<
         returns.sort_unstable();
         find_ability(name, catalog).map(|ability| (ability, returns))
     };
-    let effects = named.effects.iter().map(|name| find("effect", name, |name| catalog.effect_named(name)));
+    let effect = |name: &String| find("effect", name, |name| catalog.effect_named(name));
     Ok(Character {
         archetype,
         bases: named.bases.iter().map(base).collect::<Result<_, _>>()?,
-        effects: effects.collect::<Result<_, _>>()?,
+        effects: named.effects.iter().map(effect).collect::<Result<_, _>>()?,
+        lacks: named.lacks.iter().map(effect).collect::<Result<_, _>>()?,
         grants: named.grants.iter().map(|name| find_ability(name, catalog)).collect::<Result<_, _>>()?,
         instances: named.instances.iter().map(|it| resolve_instance(it, catalog)).collect::<Result<_, _>>()?,
         pools: named.pools.iter().map(pool).collect::<Result<_, _>>()?,
@@ -54,6 +55,9 @@ fn resolve_instance(named: &claim::Instance, catalog: &Catalog) -> Result<SavedI
         let wrong_type = || format!("the {kind} {name:?} has another type in the room's catalog");
         Ok((at as u32, resolve_value(value, &keeps[at], catalog).ok_or_else(wrong_type)??))
     };
+    if named.seconds.is_some_and(|seconds| seconds < 0.0) {
+        return Err(format!("an instance of {} has negative `seconds`", catalog.effects[effect].name));
+    }
     // Go writes a number that is not set as 0.
     Ok(SavedInstance {
         effect,
@@ -101,13 +105,14 @@ fn to_seconds(time: Micros, catalog: &Catalog) -> f64 {
 
 /// Returns the claim that [`resolve_character`] turns into this character.
 pub(crate) fn name_character(character: &Character, catalog: &Catalog) -> claim::Character {
-    let Character { archetype, bases, effects, grants, instances, pools, cooldowns, revision } = character;
+    let Character { archetype, bases, effects, lacks, grants, instances, pools, cooldowns, revision } = character;
     let ability = |&ability: &AbilityId| catalog.abilities[ability].name.clone();
     let seconds = |returns: &[Micros]| returns.iter().map(|&time| to_seconds(time, catalog)).collect();
     let mut named = claim::Character::new(&catalog.archetypes[*archetype].name);
     named.revision = serde_json::from_str(revision).ok();
     named.bases.extend(bases.iter().map(|&(stat, base)| (catalog.stats[stat].name.clone(), from_micros(base))));
     named.effects.extend(effects.iter().map(|&effect| catalog.effects[effect].name.clone()));
+    named.lacks.extend(lacks.iter().map(|&effect| catalog.effects[effect].name.clone()));
     named.grants.extend(grants.iter().map(ability));
     named.pools.extend(pools.iter().map(|&(pool, value)| (catalog.pools[pool].name.clone(), from_micros(value))));
     named.cooldowns.extend(cooldowns.iter().map(|(id, returns)| (ability(id), seconds(returns))));

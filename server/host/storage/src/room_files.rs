@@ -149,7 +149,7 @@ impl RoomFiles {
     /// paid. Returns whether the encounter had to be reset.
     fn skip_what_was_reported(&self, sim: &mut Sim) -> bool {
         let (is_reported, mut has_reset) = (|id: &str| self.outbox.find(id).is_some(), false);
-        while let Some(attempt) = sim.fight().filter(|fight| !fight.is_over()).map(|fight| fight.attempt)
+        while let Some(attempt) = sim.fight().map(|fight| fight.attempt + u64::from(fight.is_over()))
             && is_reported(&fight_id(&self.name, sim, attempt))
         {
             tracing::warn!(attempt, "the recovered fight already has a result, so the encounter is reset");

@@ -161,6 +161,7 @@ pub fn heroes() -> RecordedRoom {
         instances: vec![SavedInstance { effect, stacks: 2, remaining: Some(900 * MILLION), keeps, innate: true }],
         pools: vec![(catalog.pool_named("Mana").unwrap(), 9 * MILLION)],
         cooldowns: vec![(catalog.ability_named("Burn").unwrap(), vec![700 * MILLION])],
+        lacks: vec![catalog.effect_named("Blessed").unwrap()],
         revision: "7".into(),
         ..Character::new(catalog.archetype_named("Archer").unwrap())
     };

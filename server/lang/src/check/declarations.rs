@@ -1,10 +1,11 @@
 //! Runs the passes over a catalog. All names are collected first, so that declarations may come in any order.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Checker;
 use super::keywords::{ABILITY_PROPERTIES, EFFECT_PROPERTIES, HEADERS, STATEMENTS};
 use super::names::{Kind, named};
+use super::outline::Outline;
 use super::scope::Scope;
 use super::settings::{SETTINGS, trailing_seen_by};
 use crate::Span;
@@ -68,6 +69,8 @@ impl<'a> Checker<'a> {
         self.infer_keeps();
         self.read_settings(&pending.settings);
         pending.saves.iter().for_each(|&line| _ = self.line(line, Self::saves));
+        add_descendants(&mut self.catalog.saves.effects, &effects);
+        add_descendants(&mut self.catalog.saves.abilities, &abilities);
         for (index, outline) in effects.iter().enumerate() {
             self.names.reading = Some((Kind::Effect, index));
             let effect = self.effect(outline);
@@ -203,5 +206,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn carried(&self, tags: &TagSet) -> TagSet {
         tags.iter().filter(|tag| self.carried_tags.contains(tag)).collect()
+    }
+}
+
+fn add_descendants<I: Id + Ord>(ids: &mut BTreeSet<I>, outlines: &[Outline]) {
+    for (index, outline) in outlines.iter().enumerate() {
+        if outline.ancestry.iter().any(|&ancestor| ids.contains(&I::from_index(ancestor))) {
+            ids.insert(I::from_index(index));
+        }
     }
 }

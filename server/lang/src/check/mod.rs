@@ -114,6 +114,10 @@ impl<'a> Checker<'a> {
         self.check_mentions();
         let unused = self.names.unused();
         self.name_abilities_and_archetypes();
+        let mut keeps = self.catalog.effects.values().flat_map(|effect| &effect.keeps);
+        if keeps.any(|keep| matches!(keep.value.value, Expr::Name(_))) {
+            self.name_tags_and_effects();
+        }
         if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
             self.reports.error(Problem::new(span, "this line cannot be compiled"));
         }

@@ -48,6 +48,8 @@ pub(super) struct Outline<'a> {
     pub sections: Vec<Section<'a>>,
     /// Another declaration inherits from this one, so a line that it lacks may be supplied by a child.
     pub is_parent: bool,
+    /// Those that it inherits from, and then itself.
+    pub ancestry: Vec<usize>,
 }
 
 /// What the expressions of an effect or an ability may read of it.
@@ -145,7 +147,8 @@ impl<'a> Checker<'a> {
         let hierarchy = self.hierarchy(kind, members);
         let mut outlines = Vec::new();
         for (index, member) in members.iter().enumerate() {
-            let mut outline = Outline { interface: self.interfaces.len(), ..Outline::default() };
+            let mut outline =
+                Outline { interface: self.interfaces.len(), ancestry: hierarchy.ancestry(index), ..Outline::default() };
             for lines in self.inherited_lines(&hierarchy, members, index) {
                 self.classify_lines(kind, &lines, &mut outline);
             }

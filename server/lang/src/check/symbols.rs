@@ -54,6 +54,13 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Makes a value of every tag and effect, since a character's `keep` may hold any of them.
+    pub(super) fn name_tags_and_effects(&mut self) {
+        let effects = self.catalog.effects.values().filter(|effect| !effect.is_of_encounter).map(|it| it.name.clone());
+        let names = Vec::from_iter(self.catalog.tags.values().map(|tag| tag.name.clone()).chain(effects));
+        names.iter().for_each(|name| _ = self.symbol(name));
+    }
+
     /// Checks a declaration's name, or a value that computes one.
     pub(super) fn reference<I: Declared + Nameable>(&mut self, node: &Node<'a>) -> Res<Ref<I>> {
         let is_value = |text| self.scope.locals.has(text) || self.names.index(Kind::Define, text).is_some();

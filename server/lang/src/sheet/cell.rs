@@ -16,8 +16,6 @@ const MARKS: [char; 2] = ['.', ','];
 pub(super) struct DecimalMarks {
     /// For each of [`MARKS`], whether some number makes sense only with that as its decimal mark.
     proven: [bool; 2],
-    /// The one that goes with the file's delimiter.
-    usual: usize,
 }
 
 /// A cell that may be a number, cut into its sign, its digits with their marks, and what follows them.
@@ -45,6 +43,9 @@ impl<'t> Numeral<'t> {
     }
 
     fn value(&self, mark: usize) -> Option<Literal> {
+        if self.suffix.starts_with(|c: char| c.is_ascii_digit() || MARKS.contains(&c)) {
+            return None;
+        }
         let plain = self.digits.replace(MARKS[1 - mark], "").replace(',', ".") + self.suffix;
         // Spreadsheets write very large and very small numbers with an exponent.
         let (value, unit) =
@@ -61,7 +62,8 @@ impl DecimalMarks {
             let fits = [numeral.fits(0), numeral.fits(1)];
             proven = [proven[0] || fits == [true, false], proven[1] || fits == [false, true]];
         }
-        Self { proven, usual: has_semicolons.into() }
+        // Semicolons go with a decimal comma, so one typed point does not outweigh them.
+        Self { proven: [proven[0], proven[1] || (proven[0] && has_semicolons)] }
     }
 
     /// The error is a cause and its help.
@@ -83,7 +85,6 @@ impl DecimalMarks {
             (false, true, _) => Some(1),
             _ if !numeral.digits.contains(MARKS) => Some(0),
             (.., [point, comma]) if point != comma && matches!(numeral.suffix, "" | "%") => Some(comma.into()),
-            (.., [false, false]) if numeral.digits.contains(MARKS[self.usual]) => Some(self.usual),
             (.., proven) if proven[0] != proven[1] && numeral.digits.contains(MARKS[usize::from(proven[1])]) => {
                 Some(proven[1].into())
             }

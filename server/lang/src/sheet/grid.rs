@@ -18,19 +18,25 @@ pub(crate) struct Grid<'a> {
 impl<'a> Grid<'a> {
     pub fn parse(text: &'a str, file: u32) -> Res<Self> {
         // A title may hold either mark, but no value holds a semicolon.
-        let has_semicolons = text.trim_end().rsplit('\n').next().is_some_and(|last| last.contains(';'));
+        let has_semicolons =
+            text.rsplit('\n').find(|line| line.contains([',', ';'])).is_some_and(|it| it.contains(';'));
         let delimiter = if has_semicolons { b';' } else { b',' };
         let mut reader =
             ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
         let (mut rows, mut is_used, mut record) = (Vec::new(), Vec::new(), StringRecord::new());
+        let mut titles = 0;
         let start_of_file = Span { file, line: 1, ..Span::default() };
         while reader.read_record(&mut record).map_err(|error| Problem::new(start_of_file, error.to_string()))? {
             let filled = || record.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty());
-            if filled().nth(usize::from(rows.is_empty())).is_none() {
+            if filled().next().is_none() {
                 continue;
             }
-            is_used.resize(is_used.len().max(record.len()), false);
-            filled().for_each(|(at, _)| is_used[at] = true);
+            if rows.len() == titles && filled().nth(1).is_none() {
+                titles += 1;
+            } else {
+                is_used.resize(is_used.len().max(record.len()), false);
+                filled().for_each(|(at, _)| is_used[at] = true);
+            }
             // A record's position is that of any blank lines before it.
             let (byte, line) = record.position().map_or((0, 1), |at| (at.byte() as usize, at.line() as u32));
             let blank = text[byte..].bytes().take_while(|&byte| byte == b'\n').count();
@@ -38,11 +44,14 @@ impl<'a> Grid<'a> {
             // Collecting makes a record of the exact size, where a clone would copy the buffer of the longest.
             rows.push((record.iter().collect(), Span { file, line: line + blank as u32, start, end: start }));
         }
+        let columns = Vec::from_iter((0..is_used.len()).filter(|&at| is_used[at]));
+        // One cell above the second of two columns is a header with an empty corner.
+        let is_header = |(title, _): &(StringRecord, Span)| matches!(columns[..], [_, last] if title.get(last).is_some_and(|cell| !cell.trim().is_empty()));
+        rows.drain(..titles - usize::from(rows[..titles].last().is_some_and(is_header)));
         if rows.len() < 2 {
             let problem = Problem::new(start_of_file, "a sheet needs a header and a row, each of two cells or more");
             return Err(problem.help("save it as CSV UTF-8, which has commas or semicolons between cells"));
         }
-        let columns = (0..is_used.len()).filter(|&at| is_used[at]).collect();
         Ok(Self { text, has_semicolons, rows, columns })
     }
 

@@ -62,10 +62,19 @@ fn the_other_numbers_of_a_sheet_say_what_its_marks_mean() {
 }
 
 #[test]
+fn a_header_with_an_empty_corner_is_no_title() {
+    assert_eq!(constant("Gear(1).n", "Levels,\n,n\n1,100\n2,200\n"), 100.0);
+}
+
+#[test]
 fn an_error_names_the_file_the_row_the_column_and_the_cause() {
     for (csv, words) in [
         ("k,n\n1,\"1,500\"\n", "row 2, column B (n): `1,500` is ambiguous"),
         ("k;n\n1;1.500\n", "row 2, column B (n): `1.500` is ambiguous"),
+        ("k,n\n1,500\n2,1.500\n", "row 3, column B (n): `1.500` is ambiguous"),
+        ("k;n;m\n1;1,250;1.5\n", "row 2, column B (n): `1,250` is ambiguous"),
+        ("k,n\n1,10 20\n", "row 2, column B (n): `10 20` is not a number"),
+        ("k;n\n1;2\n3\n", "row 3, column B (n): this cell is empty"),
         ("Title\n\nk,n,m\n1,2,3\n2,,3\n", "row 5, column B (n): this cell is empty"),
         ("k,n\n1,2\n1.0,3\n", "row 3, column A (k): `1.0` is repeated"),
         ("k,n\n1,2s\n2,3\n", "row 3, column B (n): `3` is a number, but the cell before it is a duration"),

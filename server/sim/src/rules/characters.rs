@@ -43,7 +43,9 @@ impl SimContext<'_> {
 
     /// The caller drops the crossings.
     pub(super) fn restore_pools_and_cooldowns(&mut self, who: Handle, character: &Character) {
-        character.pools.iter().for_each(|&(pool, value)| self.set_pool_quietly(who, pool, value));
+        let damage = self.catalog().damage;
+        let pools = character.pools.iter().filter(|&&(pool, value)| value > 0 || Some(pool) != damage);
+        pools.for_each(|&(pool, value)| self.set_pool_quietly(who, pool, value));
         for (ability, returns) in &character.cooldowns {
             self.edit_cooldown(who, CooldownKey::Ability(*ability), |charges, now| {
                 charges.returns = returns.iter().map(|&left| snap(now.saturating_add(left.max(0)))).collect();

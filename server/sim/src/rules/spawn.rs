@@ -106,7 +106,7 @@ impl SimContext<'_> {
         let crossings = self.scratch.crossings.len();
         let character = blueprint.character.as_ref();
         let instances = character.map_or(&[][..], |character| &character.instances);
-        let has = archetype.has.iter().filter(|&&effect| !instances.iter().any(|it| it.innate && it.effect == effect));
+        let has = archetype.has.iter().filter(|&&effect| !character.is_some_and(|it| it.replaces(catalog, effect)));
         let effects = has.chain(character.iter().flat_map(|character| &character.effects));
         let fresh: Vec<_> = effects
             .filter_map(|&effect| Some((effect, self.apply_innate(who, effect).filter(|held| held.fresh)?)))

@@ -19,10 +19,16 @@ const RULES: &str = "
 waits while true
 stat Level default 1
 pool Mana max 50
-tags Fire Ice
-saves Level Health Mana Ring Ward Mine
+tags Fire Ice Earth
+saves Level Health Mana Item Ward Mine
+
+effect Item
+
+effect Potion
+  is Item
 
 effect Ring
+  is Item
   stack separate
   keep power = 1
   keep element = Fire
@@ -43,6 +49,14 @@ ability Mine
   award Gold 5
   gain base Level 1
   apply Ring with power = 7.25, element = Ice
+
+ability Drink
+  remove Potion
+
+archetype Drinker
+  is Duelist
+  has Potion
+  grants Drink
 
 archetype Miner
   is Duelist
@@ -100,7 +114,7 @@ async fn a_character_with_five_hundred_rolled_items_comes_back_as_it_went_in() {
     let host = game.folder.start();
     let ring = |nth: u32| {
         let keeps = json!({
-            "power": f64::from(nth) + 0.123_456, "element": "Ice", "cursed": nth.is_multiple_of(2), "delay": 2.5,
+            "power": f64::from(nth) + 0.123_456, "element": "Earth", "cursed": nth.is_multiple_of(2), "delay": 2.5,
             "spell": if nth == 0 { "none" } else { "Kick" }, "forged": [1.5, -2.0, 0.0],
         });
         json!({"effect": "Ring", "keeps": keeps})
@@ -124,6 +138,21 @@ async fn a_character_with_five_hundred_rolled_items_comes_back_as_it_went_in() {
     assert_eq!(request.path, "/departures");
     assert_eq!(request.headers["Idempotency-Key"], departure["tenure"].as_str().unwrap());
     assert_eq!((departures(&host).await, results(&host, "").await), (vec![departure], vec![]));
+}
+
+#[tokio::test]
+async fn a_saved_has_effect_that_is_used_up_does_not_come_back() {
+    let game = Game::arena().await;
+    let host = game.folder.start();
+    let potions = |client: &Client| client.view().me().unwrap().effects().count();
+    let mut ada = game.enter(&host, "Ada", json!({"archetype": "Drinker"})).await.unwrap();
+    assert_eq!((potions(&ada), act(&mut ada, "Drink", None).await), (1, Verdict::Done));
+    let brought = json!({"archetype": "Drinker", "instances": [{"effect": "Potion"}], "pools": {"Health": 0}});
+    let bo = game.enter(&host, "Bo", brought).await.unwrap();
+    assert_eq!((potions(&bo), bo.view().me().unwrap().damage_pool().unwrap().fraction()), (1, 1.0));
+    with_timeout(ada.leave()).await;
+    let saved = game.backend.until_taken(1).await[0]["character"].clone();
+    assert_eq!(potions(&game.enter(&host, "Cy", saved).await.unwrap()), 0);
 }
 
 #[tokio::test]
@@ -217,6 +246,7 @@ async fn a_character_that_cannot_be_played_whole_is_refused_with_the_reason() {
         ("instances", ring(json!({"shine": 1})), r#"no `keep` of Ring named "shine""#),
         ("instances", ring(json!({"element": "Wind"})), r#"no name "Wind""#),
         ("instances", ring(json!({"power": "much"})), "has another type"),
+        ("instances", json!([{"effect": "Ward", "seconds": -1}]), "Ward has negative `seconds`"),
         ("effects", json!(vec!["Ring"; 1_025]), "1024 each"),
         ("pools", json!({"Rage": 1}), r#"no pool "Rage""#),
         ("cooldowns", json!({"Dig": [1]}), r#"no ability "Dig""#),
