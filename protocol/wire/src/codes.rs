@@ -126,6 +126,7 @@ codes! {
         Over = 21 "the encounter is over",
         NotSeated = 22 "the client has no seat",
         TooFast = 23 "commands are coming too fast",
+        NoSight = 24 "an obstacle is in the way",
     }
 }
 
@@ -141,6 +142,7 @@ codes! {
         Unaffordable = 6 "it costs too much",
         Requires = 7 "a requirement is not met",
         Failed = 8 "failed",
+        NoSight = 9 "an obstacle is in the way",
     }
 }
 
@@ -187,6 +189,16 @@ codes! {
         Any = 3 "anyone",
         DeadAlly = 4 "one dead ally",
         Point = 5 "a point",
+    }
+}
+
+codes! {
+    /// The shape of the ground that an ability acts on.
+    AreaShape {
+        Circle = 0 "a circle",
+        Cone = 1 "a cone, about its caster's facing",
+        Line = 2 "a line, along its caster's facing",
+        Missile = 3 "the way of a missile that can miss, toward the aim",
     }
 }
 

@@ -27,6 +27,7 @@ numbered! {
         Room = 1,
         Named = 2,
         Missile = 3,
+        Door = 21,
     }
 
     /// The kinds whose subject is a seat's id.

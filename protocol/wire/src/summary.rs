@@ -109,6 +109,56 @@ structures! {
     } + extras {
         /// The names of a match's sides. It is empty unless the encounter is a match.
         1 => sides: Vec<String>,
+        /// The obstacles, if the room has any.
+        2 => map: Option<MapInfo>,
+        /// The stat that is how far an entity sees for its side, if the game has team vision.
+        3 => vision: Option<StatId>,
+    }
+
+    /// A room's obstacles. Each point is an x and a y.
+    MapInfo {
+        /// Its name in the catalog.
+        name: String,
+        /// The least and the greatest corner of a map from a Tiled file, in which y runs downward.
+        edge: Option<[[Micros; 2]; 2]>,
+        /// Lines with no thickness.
+        walls: Vec<Vec<[Micros; 2]>>,
+        /// The outlines of what is filled, and of the holes in it. None crosses another.
+        blocks: Vec<Vec<[Micros; 2]>>,
+        /// The round obstacles.
+        pillars: Vec<Pillar>,
+        /// [`View::is_open`] tells which are open.
+        doors: Vec<DoorInfo>,
+    }
+
+    /// A round obstacle.
+    Pillar {
+        /// Its centre.
+        centre: [Micros; 2],
+        /// Its radius.
+        radius: Micros,
+    }
+
+    /// A line that is a wall while it is closed.
+    DoorInfo {
+        /// Its name in the catalog.
+        name: String,
+        /// Its two ends.
+        ends: [[Micros; 2]; 2],
+    }
+
+    /// Ground of a fixed size that an ability acts on, to show while it is cast.
+    AreaInfo {
+        /// Its shape.
+        shape: AreaShape,
+        /// Its radius or its length.
+        length: Micros,
+        /// The width of a line or a missile, or the degrees of a cone.
+        breadth: Micros,
+        /// Whether a circle lies round the aim, and not round the caster.
+        at_aim: bool,
+        /// Whether it acts on its caster's enemies.
+        hostile: bool,
     }
 
     /// A stat, a pool, a table or a pile.
@@ -152,6 +202,10 @@ structures! {
         3 => text: String,
         /// The key of its icon, or "".
         4 => icon: String,
+        /// Whether it takes its holder out of its player's control.
+        5 => drives: bool,
+        /// Whether it keeps enemies from aiming at its holder.
+        6 => untargetable: bool,
     }
 
     /// What clients know of an ability. A figure that the rules work out for each use is `None`.
@@ -206,6 +260,10 @@ structures! {
         2 => text: String,
         /// The key of its icon, or "".
         3 => icon: String,
+        /// Whether an obstacle between the caster and the aim refuses it.
+        4 => needs_sight: bool,
+        /// The ground that it acts on, as far as the catalog fixes that.
+        5 => areas: Vec<AreaInfo>,
     }
 
     /// A whole number, or a card from a pile.

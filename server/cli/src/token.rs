@@ -59,8 +59,8 @@ pub struct Mint {
     /// The side, in an open arena or a match
     #[arg(long, value_name = "N")]
     side: Option<u32>,
-    /// Only watch
-    #[arg(long, conflicts_with_all = ["seat", "role", "side", "character"])]
+    /// Only watch, and see what any --seat or --side sees
+    #[arg(long, conflicts_with_all = ["role", "character"])]
     spectator: bool,
     /// What the player brings, such as '{"archetype": "Knight", "bases": {"Armor": 40}, "effects": [], "grants": []}'
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Character>(text))]

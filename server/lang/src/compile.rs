@@ -92,12 +92,12 @@ pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
 }
 
 fn check(
-    Loader { sources, reports, incomplete, sheets, .. }: Loader,
+    Loader { sources, reports, incomplete, data_files, .. }: Loader,
     catalog_lines: &[Span],
     play_lines: &[Span],
 ) -> Compiled {
     let (catalog_lines, play_lines) = (lex(&sources, catalog_lines), lex(&sources, play_lines));
-    let mut checker = Checker::new(&sources, sheets, reports, incomplete);
+    let mut checker = Checker::new(&sources, data_files, reports, incomplete);
     checker.read_catalog(&catalog_lines);
     let plays = checker.read_plays(&play_lines);
     let (catalog, reports, lint_info) = checker.finish();

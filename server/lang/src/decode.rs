@@ -2,21 +2,19 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::limits::MAX_FILE_BYTES;
-
 /// Returns text in NFC, with `\n` for every line end and a plain space for every other kind of space.
 ///
 /// Journals store the result and compile it again, so decoding it a second time must change nothing.
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
-    check_size(bytes.len())?;
+pub(crate) fn decode(bytes: &[u8], limit: usize) -> Result<String, String> {
+    check_size(bytes.len(), limit)?;
     let text = normalize(&ledger_text::decode(bytes).map_err(|error| error.to_string())?);
-    check_size(text.len())?;
+    check_size(text.len(), limit)?;
     Ok(text)
 }
 
-fn check_size(bytes: usize) -> Result<(), String> {
-    if bytes > MAX_FILE_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+fn check_size(bytes: usize, limit: usize) -> Result<(), String> {
+    if bytes > limit {
+        return Err(format!("it is larger than the limit of {} MiB", limit >> 20));
     }
     Ok(())
 }

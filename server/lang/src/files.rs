@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Sources;
-use crate::limits::MAX_FILE_BYTES;
+use crate::limits::MAX_TOTAL_BYTES;
 
 /// A place to read files from.
 pub trait Files {
@@ -24,7 +24,7 @@ pub trait Files {
 pub struct Disk;
 
 impl Files for Disk {
-    /// Stops one byte past [`MAX_FILE_BYTES`], which is enough for the compiler to refuse the file.
+    /// Stops one byte past [`MAX_TOTAL_BYTES`], which is enough for the compiler to refuse the file.
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let path = &as_stored(path);
         // The type is checked before opening, since opening a FIFO waits for a writer.
@@ -36,7 +36,7 @@ impl Files for Disk {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not an ordinary file"));
         }
         let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        File::open(path)?.take(MAX_TOTAL_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -1,6 +1,6 @@
 //! The limits on the compiler's input. Within them, its cost is linear in the size of the text.
 
-/// The size of one file, as saved and as UTF-8.
+/// The size of one file other than a map, as saved and as UTF-8.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 /// The size of a catalog with all that it includes.
 pub const MAX_TOTAL_BYTES: usize = 32 << 20;

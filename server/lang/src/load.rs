@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+use ledger_geometry::tmx;
+
 use crate::decode::decode;
 use crate::files::{Files, normalize_path, resolve_path};
-use crate::limits::{MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
+use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
 use crate::problem::{Problem, Reports};
 use crate::syntax::Line;
 use crate::{SourceFile, Sources, Span};
@@ -16,9 +18,9 @@ pub(crate) struct Loader<'f> {
     pub reports: Reports,
     /// A file could not be read, so a name that is missing may well be declared there.
     pub incomplete: bool,
-    /// The file of each sheet, by the span of its path.
-    pub sheets: HashMap<Span, u32>,
-    sheet_files: HashMap<String, u32>,
+    /// The file of each sheet and map, by the span of its path.
+    pub data_files: HashMap<Span, u32>,
+    data_paths: HashMap<String, u32>,
     identities: HashSet<String>,
     paths: HashSet<String>,
     bytes: usize,
@@ -26,17 +28,24 @@ pub(crate) struct Loader<'f> {
 
 impl<'f> Loader<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        let (sources, reports, sheets, sheet_files, identities, paths) = Default::default();
-        Self { files, sources, reports, incomplete: false, sheets, sheet_files, identities, paths, bytes: 0 }
+        let (sources, reports, data_files, data_paths, identities, paths) = Default::default();
+        Self { files, sources, reports, incomplete: false, data_files, data_paths, identities, paths, bytes: 0 }
     }
 
     /// The error says why the file cannot be read.
     pub fn read(&self, path: &str) -> Result<String, String> {
-        decode(&self.files.read(path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => "there is no such file".into(),
-            io::ErrorKind::PermissionDenied => "permission is denied".into(),
-            _ => error.to_string(),
-        })?)
+        self.read_up_to(path, MAX_FILE_BYTES)
+    }
+
+    fn read_up_to(&self, path: &str, limit: usize) -> Result<String, String> {
+        decode(
+            &self.files.read(path).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => "there is no such file".into(),
+                io::ErrorKind::PermissionDenied => "permission is denied".into(),
+                _ => error.to_string(),
+            })?,
+            limit,
+        )
     }
 
     /// Returns the lines of a catalog, with each included file after its `include`.
@@ -70,7 +79,7 @@ impl<'f> Loader<'f> {
         self.paths.insert(normalize_path(path));
         for line in self.add(path, text) {
             order.push(line);
-            if ["include", "sheet"].iter().any(|word| self.sources.text(line).starts_with(word))
+            if ["include", "sheet", "map"].iter().any(|word| self.sources.text(line).starts_with(word))
                 && self.bytes <= MAX_TOTAL_BYTES
                 && !self.reports.is_full()
                 && let Err(problem) = self.include(path, line, depth, order)
@@ -97,29 +106,44 @@ impl<'f> Loader<'f> {
         Ok(())
     }
 
-    /// Returns the number of a sheet's file. It is stored once, and counted for each sheet that is made of it.
-    fn sheet(&mut self, path: &str) -> Result<u32, String> {
-        let file = self.sheet_files.get(path).copied().unwrap_or(self.sources.files.len() as u32);
+    /// Returns the number of a sheet's or a map's file. It is stored once, and counted for each use.
+    fn data_file(&mut self, path: &str, limit: usize) -> Result<u32, String> {
+        let file = self.data_paths.get(path).copied().unwrap_or(self.sources.files.len() as u32);
         if file as usize == self.sources.files.len() {
             self.check_file_count()?;
-            self.sources.files.push(SourceFile { path: path.into(), text: self.read(path)? });
-            self.sheet_files.insert(path.into(), file);
+            self.sources.files.push(SourceFile { path: path.into(), text: self.read_up_to(path, limit)? });
+            self.data_paths.insert(path.into(), file);
         }
         self.count_bytes(self.sources.files[file as usize].text.len()).map(|()| file)
     }
 
-    /// Reads the file that an `include` or a `sheet` line names.
+    /// Adds a map's templates and tilesets, and theirs. The checker reports one that is missing, if the map needs it.
+    fn map_dependencies(&mut self, file: u32, levels: usize) {
+        let SourceFile { path: from, text } = &self.sources.files[file as usize];
+        let paths = Vec::from_iter(tmx::dependencies(text).iter().map(|written| resolve_path(from, written)));
+        for path in paths {
+            if self.bytes <= MAX_TOTAL_BYTES
+                && let (Ok(file), 2..) = (self.data_file(&path, MAX_FILE_BYTES), levels)
+            {
+                self.map_dependencies(file, levels - 1);
+            }
+        }
+    }
+
+    /// Reads the file that an `include`, a `sheet` or a `map` line names.
     fn include(&mut self, from: &str, line: Span, depth: usize, order: &mut Vec<Span>) -> Result<(), Problem> {
         let line = Line::lex(self.sources.text(line), line);
         let mut c = line.cursor();
-        if c.word() == "sheet" && c.peek(2) == "from" {
+        if let (kind @ ("sheet" | "map"), "from") = (c.word(), c.peek(2)) {
             (0..3).for_each(|_| c.skip());
             // The checker reports a line that is malformed.
             let (span, Some(written)) = (c.here(), c.optional_text()) else { return Ok(()) };
-            let path = resolve_path(from, written);
-            let file =
-                self.sheet(&path).map_err(|why| unreadable(span, &path, &why.replace("as UTF-8", "as CSV UTF-8")))?;
-            self.sheets.insert(span, file);
+            let (path, is_map) = (resolve_path(from, written), kind == "map");
+            let file = match is_map {
+                true => self.data_file(&path, MAX_TOTAL_BYTES).inspect(|&file| self.map_dependencies(file, 2)),
+                false => self.data_file(&path, MAX_FILE_BYTES).map_err(|why| why.replace("as UTF-8", "as CSV UTF-8")),
+            };
+            self.data_files.insert(span, file.map_err(|why| unreadable(span, &path, &why))?);
             return Ok(());
         }
         if !c.eat("include") {

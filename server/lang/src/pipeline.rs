@@ -67,7 +67,8 @@ fn phase(catalog: &Catalog, rule: &Rule, pool: PoolId) -> Option<Phase> {
         | EventKind::Started
         | EventKind::Finished
         | EventKind::Stopped
-        | EventKind::Revived => None,
+        | EventKind::Revived
+        | EventKind::Despawned => None,
     }
 }
 

@@ -42,12 +42,14 @@ words! {
         Replaced,
         /// The encounter has been won or lost.
         Over,
+        /// The ability `needs sight`, and an obstacle is in the way.
+        NoSight,
     }
 }
 
 words! {
     /// Why a cast ended without finishing.
-    StopReason { Interrupted, Cancelled, Moved, Died, TargetLost, OutOfRange, Unaffordable, Requires, Failed }
+    StopReason { Interrupted, Cancelled, Moved, Died, TargetLost, OutOfRange, Unaffordable, Requires, Failed, NoSight }
 }
 
 words! {

@@ -33,6 +33,8 @@ pub(crate) fn walk_with<'c, C: Copy>(
             | Action::Plan(_)
             | Action::Spawn(..)
             | Action::Cue(..)
+            | Action::Launch(_)
+            | Action::Door { .. }
             | Action::To(..) => {}
         }
     }

@@ -165,7 +165,7 @@ impl<'c, Out: Write> Log<'c, Out> {
             }
             Event::Made { actor, owner, .. } => write_line!(self, tick, "made", { seat: owner, target: who.of(actor) }),
             Event::Despawned { actor } => write_line!(self, tick, "despawned", { target: who.of(actor) }),
-            Event::Cue { cue, actor, at } => write_line!(self, tick, "cue", {
+            Event::Cue { cue, actor, at, .. } => write_line!(self, tick, "cue", {
                 at: at.map(|at| at.map(from_micros)), cue: catalog.cues[cue].name, target: who.of(actor),
             }),
             Event::Awarded { award, actor, amount } => write_line!(self, tick, "awarded", {

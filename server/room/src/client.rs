@@ -7,6 +7,7 @@ use ledger_wire::{Welcome, fact};
 use crate::baseline::Baseline;
 use crate::channel::{ChannelId, Channels, KEPT_BYTES};
 use crate::limits::RESYNC_INTERVAL_STEPS;
+use crate::view::{Vantage, Viewer};
 use crate::visibility::Audience;
 
 /// One whole message, length included. Each builds on the last, so one that is not sent must be given back
@@ -61,6 +62,9 @@ pub(crate) enum Feed {
 pub(crate) struct Client {
     pub seat: Option<SeatId>,
     pub side: Option<ActorId>,
+    /// It counts only while the client has no seat.
+    pub vantage: Vantage,
+    pub viewer: Viewer,
     /// The welcome, until it has been sent.
     pub welcome: Option<Welcome>,
     pub wants_resync: bool,
@@ -71,12 +75,13 @@ pub(crate) struct Client {
     /// The welcome and the verdicts of this step's message, which no snapshot could replace.
     sent_welcome: Option<Welcome>,
     sent_verdicts: Vec<u8>,
-    /// The channels of its side and of its seat.
-    channels: [ChannelId; 2],
-    /// The step, the tick and the side as of its last message.
+    /// The channels of its view, of its side and of its seat.
+    channels: [ChannelId; 3],
+    /// The step, the tick, the side and the viewer as of its last message.
     sent_step: u64,
     sent_tick: Tick,
     sent_side: Option<ActorId>,
+    sent_viewer: Viewer,
     snapshot_step: u64,
     /// The part of this step's message that is for this client alone. It is empty if there is no message.
     own_piece: Vec<u8>,
@@ -87,8 +92,8 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub fn new(seat: Option<SeatId>, welcome: Welcome) -> Self {
-        Self { seat, welcome: Some(welcome), ..Self::default() }
+    pub fn new(seat: Option<SeatId>, vantage: Vantage, welcome: Welcome) -> Self {
+        Self { seat, vantage, welcome: Some(welcome), ..Self::default() }
     }
 
     pub fn is_due_resync(&self, step: u64) -> bool {
@@ -117,17 +122,13 @@ impl Client {
 
     /// Call this after [`Channels::open`].
     pub fn find_channels(&mut self, channels: &Channels) {
-        let [_, narrower @ ..] = self.audiences();
-        self.channels = narrower.map(|audience| audience.map(|audience| channels.find(audience)).unwrap_or_default());
-    }
-
-    fn channel_ids(&self) -> [ChannelId; 3] {
-        [ChannelId::EVERYONE, self.channels[0], self.channels[1]]
+        self.channels = self.audiences().map(|audience| audience.map(|it| channels.find(it)).unwrap_or_default());
+        self.channels[0] = channels.view_of(self.viewer).map(Channels::id_of_view).unwrap_or_default();
     }
 
     #[inline]
     fn shared<'a>(&self, channels: &'a Channels) -> [&'a [u8]; 3] {
-        let piece = |at: usize| match &channels[self.channel_ids()[at]] {
+        let piece = |at: usize| match &channels[self.channels[at]] {
             channel if self.omits_events => channel.state.as_deref().unwrap_or_default(),
             channel if self.gets_snapshot[at] => channel.snapshot.as_deref().unwrap_or_default(),
             channel => &channel.changes[..],
@@ -149,14 +150,15 @@ impl Client {
             return;
         }
         self.omits_events = std::mem::take(&mut self.feed) == Feed::CatchingUp;
-        let snapshot = self.omits_events || self.welcome.is_some() || self.is_due_resync(context.step);
+        let changed_view = std::mem::replace(&mut self.sent_viewer, self.viewer) != self.viewer;
+        let snapshot = changed_view || self.omits_events || self.welcome.is_some() || self.is_due_resync(context.step);
         let changed_side = std::mem::replace(&mut self.sent_side, self.side) != self.side;
         self.gets_snapshot = [snapshot, snapshot || changed_side, snapshot];
         if snapshot || changed_side {
             self.encode_snapshots(context, channels);
         }
         let shared: usize = self.shared(channels).iter().map(|piece| piece.len()).sum();
-        self.urgent = snapshot || !self.verdicts.is_empty() || channels[self.channels[1]].urgent;
+        self.urgent = snapshot || !self.verdicts.is_empty() || channels[self.channels[2]].urgent;
         if shared > 0 || self.urgent || changed_side || context.hashed {
             scratch.clear();
             self.write_own(context, channels, scratch);
@@ -167,16 +169,19 @@ impl Client {
 
     #[cold]
     fn encode_snapshots(&self, context: &StepContext, channels: &mut Channels) {
-        for audience in
-            self.audiences().into_iter().zip(self.gets_snapshot).filter_map(|(of, whole)| of.filter(|_| whole))
-        {
-            let Some(channel) = channels.get_mut(audience) else { continue };
-            let (facts, mut whole) = (|| context.baseline.snapshot(audience, context.tick), Vec::new());
-            if self.omits_events && channel.state.is_none() {
-                frame::put_list(&mut whole, frame::facts_tag(audience.scope()), &facts());
+        for at in (0..3).filter(|&at| self.gets_snapshot[at]) {
+            let (Some(audience), id) = (self.audiences()[at], self.channels[at]) else { continue };
+            if (if self.omits_events { &channels[id].state } else { &channels[id].snapshot }).is_some() {
+                continue;
+            }
+            let view = channels.view_of(self.viewer).filter(|_| audience == Audience::Everyone);
+            let facts = context.baseline.snapshot(audience, view.map(|view| &channels.views[view]), context.tick);
+            let (Some(channel), mut whole) = (channels.get_mut(id), Vec::new()) else { continue };
+            if self.omits_events {
+                frame::put_list(&mut whole, frame::facts_tag(audience.scope()), &facts);
                 channel.state = Some(whole);
-            } else if !self.omits_events && channel.snapshot.is_none() {
-                channel.write(&facts(), &mut whole);
+            } else {
+                channel.write(&facts, &mut whole);
                 channel.snapshot = Some(whole);
             }
         }
@@ -202,7 +207,7 @@ impl Client {
         frame::put_list(out, Tag::Verdicts, &self.verdicts);
         std::mem::swap(&mut self.verdicts, &mut self.sent_verdicts);
         if context.hashed {
-            let shares = self.channel_ids().into_iter().map(|id| channels[id].hash);
+            let shares = self.channels.into_iter().map(|id| channels[id].hash);
             frame::put_hash(out, shares.fold(fact::hash_clock(step, tick), u64::wrapping_add));
         }
     }

@@ -32,13 +32,13 @@ pub(crate) fn standing(standing: Standing) -> wire::Standing {
 
 pub(crate) fn stop_reason(reason: StopReason) -> wire::StopReason {
     same_variants!(reason, StopReason => StopReason:
-        Interrupted Cancelled Moved Died TargetLost OutOfRange Unaffordable Requires Failed)
+        Interrupted Cancelled Moved Died TargetLost OutOfRange Unaffordable Requires Failed NoSight)
 }
 
 pub(crate) fn refused(refused: Refused) -> wire::Refused {
     let reason = same_variants!(refused.reason, Refusal => Refusal:
         Dead NotGranted NotInHand Blocked Busy Cooldown Moving BadTarget BadChoice OutOfRange Unaffordable Requires
-        Fault BadSpot Idle NotReleasable NotAsked Immobile TimelineFull Replaced Over);
+        Fault BadSpot Idle NotReleasable NotAsked Immobile TimelineFull Replaced Over NoSight);
     let requirement = refused.requirement.map(|(ability, line)| (wire::AbilityId(ability.0), line));
     wire::Refused { reason, requirement }
 }

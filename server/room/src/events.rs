@@ -1,5 +1,7 @@
 //! Encodes the simulation's events for the audiences that may see them.
 
+use std::borrow::Cow;
+
 use ledger_lang::catalog::{AbilityId, Ent, SeenBy};
 use ledger_lang::reason::StopReason;
 use ledger_sim::{ActorId, Cause, Event, Hit, HitSecret, Removal, Sim, Tick};
@@ -9,6 +11,7 @@ use smallvec::SmallVec;
 use crate::channel::Channels;
 use crate::convert::{aim, entity, refused, same_variants, standing, stop_reason};
 use crate::secret_modifiers::SecretModifiers;
+use crate::view::View;
 use crate::visibility::{self, Audience, Topic};
 
 /// Writes one step's events to their channels.
@@ -19,8 +22,6 @@ pub(crate) struct EventEncoder<'a> {
     pub tags: &'a mut Vec<wire::TagId>,
     pub secret_modifiers: SecretModifiers,
     pub now: Tick,
-    /// How many events have been written for everyone. An amendment names its event by this count.
-    pub public_events: usize,
 }
 
 impl EventEncoder<'_> {
@@ -28,28 +29,26 @@ impl EventEncoder<'_> {
         for (tick, event) in &self.sim.output().events {
             self.mark_urgent(event);
             let Some(audience) = visibility::audience(self.sim, Topic::Event(event)) else { continue };
-            let position = self.public_events;
             let tags = if let Event::Hit(_) = event { std::mem::take(self.tags) } else { Vec::new() };
             let Some(told) = self.translate(event, audience, tags) else { continue };
-            self.write(audience, *tick, &told);
+            let (sim, now) = (self.sim, self.now);
+            self.channels.write_to(audience, |view, channel| {
+                if let Some(told) = as_seen(sim, view, event, &told) {
+                    told.encode(*tick, now, &mut channel.events);
+                    channel.event_count += 1;
+                }
+            });
             if let wire::Event::Hit(hit) = told {
                 *self.tags = hit.tags;
             }
             if audience == Audience::Everyone {
-                self.amend(position, *tick, event);
+                self.amend(*tick, event);
             }
         }
     }
 
-    fn write(&mut self, audience: Audience, tick: Tick, event: &wire::Event) {
-        if let Some(channel) = self.channels.get_mut(audience) {
-            event.encode(tick, self.now, &mut channel.events);
-            self.public_events += usize::from(audience == Audience::Everyone);
-        }
-    }
-
     /// Sends a fuller form of a public event to each audience that may see more of it than the next wider one.
-    fn amend(&mut self, position: usize, tick: Tick, event: &Event) {
+    fn amend(&mut self, tick: Tick, event: &Event) {
         let sim = self.sim;
         let mut audiences = SmallVec::<[Audience; 4]>::new();
         let mut note = |topic: Topic| {
@@ -67,12 +66,19 @@ impl EventEncoder<'_> {
             }
             _ => return,
         }
+        // A seat's form must follow its side's, where both go by the seat's channel.
+        audiences.sort_unstable();
         for audience in audiences {
             let told = self.translate(event, audience, Vec::new());
-            if told != self.translate(event, visibility::wider(sim, audience), Vec::new())
-                && let Some((told, channel)) = told.zip(self.channels.get_mut(audience))
-            {
-                frame::put_amend(&mut channel.amends, position, &told, tick, self.now);
+            let is_fuller = told != self.translate(event, visibility::wider(sim, audience), Vec::new());
+            let Some(told) = told.filter(|_| is_fuller) else { continue };
+            for (id, view) in self.channels.by_view(audience) {
+                let count = self.channels[Channels::id_of_view(view)].event_count;
+                if let Some((told, channel)) =
+                    as_seen(sim, Some(&self.channels.views[view]), event, &told).zip(self.channels.get_mut(id))
+                {
+                    frame::put_amend(&mut channel.amends, count - 1, &told, tick, self.now);
+                }
             }
         }
     }
@@ -152,6 +158,36 @@ impl EventEncoder<'_> {
     }
 }
 
+/// Returns an event without the entities that a view does not show, or `None` if it is about one of them.
+#[inline]
+fn as_seen<'e>(sim: &Sim, view: Option<&View>, event: &Event, told: &'e wire::Event) -> Option<Cow<'e, wire::Event>> {
+    let Some(view) = view.filter(|view| !view.is_all_seeing()) else { return Some(Cow::Borrowed(told)) };
+    visibility::subjects_of_event(event).into_iter().flatten().all(|actor| view.may_name(sim, actor)).then_some(())?;
+    let other = match *event {
+        Event::Hit(Hit { source, .. }) | Event::Applied { source, .. } => source,
+        Event::Removed { by, .. } | Event::Stopped { by, .. } | Event::Died { by, .. } | Event::Revived { by, .. } => {
+            by
+        }
+        Event::Started { target, .. } | Event::Finished { target, .. } => target.actor(),
+        _ => None,
+    };
+    if other.is_none_or(|other| view.may_name(sim, other)) {
+        return Some(Cow::Borrowed(told));
+    }
+    let mut masked = told.clone();
+    match &mut masked {
+        wire::Event::Hit(wire::Hit { source: other, .. })
+        | wire::Event::Applied { source: other, .. }
+        | wire::Event::Removed { by: other, .. }
+        | wire::Event::Stopped { by: other, .. }
+        | wire::Event::Died { by: other, .. }
+        | wire::Event::Revived { by: other, .. } => *other = None,
+        wire::Event::Started { aim, .. } | wire::Event::Finished { aim, .. } => *aim = wire::Aim::Nothing,
+        _ => {}
+    }
+    Some(Cow::Owned(masked))
+}
+
 fn topics_of(secret: &HitSecret) -> [Topic<'static>; 2] {
     secret.seen_by.map(|(seen_by, holder)| Topic::Held(seen_by, holder))
 }
@@ -214,7 +250,9 @@ fn translate(sim: &Sim, event: &Event, readers: Audience) -> Option<wire::Event>
             wire::Event::Made { entity: entity(actor), archetype, owner: owner.map(|seat| wire::SeatId(seat.0)) }
         }
         Event::Despawned { actor } => wire::Event::Despawned { entity: entity(actor) },
-        Event::Cue { cue, actor, at } => wire::Event::Cue { cue: wire::CueId(cue.0), entity: actor.map(entity), at },
+        Event::Cue { cue, actor, at, .. } => {
+            wire::Event::Cue { cue: wire::CueId(cue.0), entity: actor.map(entity), at }
+        }
         Event::Fate { actor, number, ability, result } => wire::Event::Fate {
             entity: entity(actor),
             number,

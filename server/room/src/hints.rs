@@ -13,9 +13,7 @@ pub(crate) fn of_effect(catalog: &Catalog, effect: &Effect) -> Hints {
 
 /// An ability also counts the damage and healing of the public effects that it applies.
 pub(crate) fn of_ability(catalog: &Catalog, ability: &Ability) -> Hints {
-    let beats = ability.beats.iter().map(|beat| &beat.body);
-    let sections = ability.on_start.iter().chain(&ability.on_finish).chain(&ability.on_hit);
-    let mut hints = of_blocks(catalog, beats.chain(sections).chain([&ability.body]));
+    let mut hints = of_blocks(catalog, ability.main_blocks());
     for applied in &hints.applies {
         let more = of_effect(catalog, &catalog.effects[EffectId(applied.0)]);
         hints.damages |= more.damages;
@@ -51,6 +49,8 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
             | Action::Adjust(_)
             | Action::Act(_)
             | Action::Plan(_)
+            | Action::Launch(_)
+            | Action::Door { .. }
             | Action::Cue(..) => {}
         });
     }
@@ -61,7 +61,7 @@ fn of_blocks<'a>(catalog: &Catalog, blocks: impl Iterator<Item = &'a Block>) -> 
 }
 
 /// Whether an action changes only what is seen by none.
-fn is_unseen(catalog: &Catalog, action: &TargetedAction) -> bool {
+pub(crate) fn is_unseen(catalog: &Catalog, action: &TargetedAction) -> bool {
     let seen_by = match action {
         TargetedAction::Apply { effect: Ref::Fixed(effect), .. }
         | TargetedAction::Remove { what: What::Effect(Ref::Fixed(effect)), .. } => catalog.effects[*effect].seen_by,
@@ -102,6 +102,7 @@ fn add_hint(catalog: &Catalog, action: &TargetedAction, hints: &mut Hints) {
         | TargetedAction::Face(_)
         | TargetedAction::Move(_)
         | TargetedAction::Push { .. }
+        | TargetedAction::Dash(_)
         | TargetedAction::Despawn
         | TargetedAction::Clear(_) => {}
     }

@@ -3,6 +3,7 @@
 //! A host admits clients and submits their commands between steps, calls [`Room::step`] sixty times a second, and
 //! sends each client its [`Outgoing`] after every step.
 
+mod areas;
 mod baseline;
 mod channel;
 mod client;
@@ -17,9 +18,11 @@ mod room;
 mod secret_modifiers;
 mod spectator_recorder;
 mod summary;
+mod view;
 mod visibility;
 
 pub use client::Outgoing;
 pub use presence::ClientId;
 pub use room::{JoinRequest, Room, mode};
 pub use spectator_recorder::SpectatorRecorder;
+pub use view::Vantage;

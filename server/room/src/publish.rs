@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::SeenBy;
-use ledger_sim::{ActorId, Change, Micros, Part, SeatId, Sim, Tick};
+use ledger_sim::{ActorId, ActorView, Change, Micros, Part, SeatId, Sim, Tick};
 use ledger_wire::fact::{ActorKind, RoomKind, SeatKind};
 use ledger_wire::{Summary, TagId, frame};
 
 use crate::baseline::Baseline;
-use crate::channel::{ChannelId, Channels};
+use crate::channel::{Channels, Member};
 use crate::client::{Client, StepContext};
 use crate::events::EventEncoder;
 use crate::facts::{Group, WorldView};
 use crate::limits::{HASH_EARLIEST_STEPS, HASH_LATEST_STEPS};
 use crate::presence::ClientId;
 use crate::secret_modifiers::SecretModifiers;
+use crate::view::{self, Vantage, Viewer, When};
 
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
@@ -35,6 +36,10 @@ pub(crate) struct Publisher {
     /// Whether a client's side or seat may have changed.
     regroup: bool,
     secret_modifiers: SecretModifiers,
+    /// Whether who sees whom may have changed.
+    look_again: bool,
+    /// Whether it changes as entities move, with no notice from the simulation.
+    is_sight_personal: bool,
     pace: Micros,
     hashed_step: u64,
     tags: Vec<TagId>,
@@ -42,8 +47,9 @@ pub(crate) struct Publisher {
 }
 
 impl Publisher {
-    pub fn new(catalog: &Catalog, summary: &Summary) -> Self {
-        let mut publisher = Self { secret_modifiers: SecretModifiers::of(catalog), ..Self::default() };
+    pub fn new(sim: &Sim, summary: &Summary) -> Self {
+        let (secret_modifiers, is_sight_personal) = (SecretModifiers::of(sim.catalog()), view::is_sight_personal(sim));
+        let mut publisher = Self { secret_modifiers, is_sight_personal, ..Self::default() };
         frame::put_summary(&mut publisher.summary, summary);
         publisher
     }
@@ -57,13 +63,19 @@ impl Publisher {
         self.regroup = true;
     }
 
+    /// Notes that a spectator came.
+    pub fn touch_spectators(&mut self) {
+        self.regroup = true;
+    }
+
     pub fn has_changes(&self) -> bool {
         !self.dirty.is_empty()
     }
 
     /// Returns how many steps are sure to need no frame, if only time passes.
     pub fn quiet_steps(&self, sim: &Sim) -> u64 {
-        if self.has_changes() || (!self.planners.is_empty() && self.pace != 0) {
+        let may_come_in_sight = || self.is_sight_personal && sim.actors().any(|it| it.motion().is_moving(sim.now()));
+        if self.has_changes() || (self.pace != 0 && (!self.planners.is_empty() || may_come_in_sight())) {
             return 0;
         }
         (self.hashed_step + HASH_LATEST_STEPS - 1).saturating_sub(sim.steps())
@@ -81,17 +93,21 @@ impl Publisher {
         }
         self.find_changes(world);
         self.channels.clear();
+        let may_differ = std::mem::take(&mut self.look_again) || self.regroup || self.is_sight_personal;
         if std::mem::take(&mut self.regroup) {
             self.regroup(sim, clients);
         }
+        self.channels.views.iter_mut().for_each(|view| view.update(sim, may_differ));
+        self.baseline.write_sight_changes(When::Before, sim, &mut self.channels);
         self.dirty.sort_unstable_by_key(|group| group.order());
         self.dirty.dedup();
         for group in self.dirty.drain(..) {
             self.baseline.refresh(group, world, now, &mut self.channels);
         }
         let (channels, tags, secret_modifiers) = (&mut self.channels, &mut self.tags, self.secret_modifiers);
-        EventEncoder { sim, channels, tags, secret_modifiers, now, public_events: 0 }.encode_all();
+        EventEncoder { sim, channels, tags, secret_modifiers, now }.encode_all();
         let hashed = self.hash_if_due(world, step, now);
+        self.baseline.write_sight_changes(When::Now, sim, &mut self.channels);
         self.channels.finish_records();
         let context = StepContext { step, tick: now, hashed, summary: &self.summary, baseline: &self.baseline };
         for client in clients.values_mut() {
@@ -135,17 +151,23 @@ impl Publisher {
                 None if matches!(part, Part::Row(..)) => {}
                 None => {
                     self.dirty.extend(Group::of_actor(actor));
-                    self.regroup |= sim.actor(actor).is_some_and(|actor| actor.is_controlled());
+                    self.look_again = true;
+                    let is_seated = |it: ActorView| it.is_controlled() || (sim.catalog().hides && it.owner().is_some());
+                    self.regroup |= sim.actor(actor).is_some_and(is_seated);
                 }
             },
             Change::Missile(_) => self.dirty.push(Group::Room(RoomKind::Missile)),
+            Change::Doors => self.dirty.push(Group::Room(RoomKind::Door)),
+            Change::Sight => self.look_again = true,
             Change::Seat(seat) => {
                 self.dirty.extend(Group::of_seat(seat));
                 self.regroup = true;
             }
-            Change::Fight => self
-                .dirty
-                .extend([Group::Room(RoomKind::Room), Group::Room(RoomKind::Named)].into_iter().chain(meters(sim))),
+            Change::Fight => {
+                self.dirty
+                    .extend([Group::Room(RoomKind::Room), Group::Room(RoomKind::Named)].into_iter().chain(meters(sim)));
+                self.look_again = true;
+            }
         }
     }
 
@@ -153,16 +175,20 @@ impl Publisher {
         let actor_in = |seat: SeatId| sim.seats().get(seat.0 as usize)?.actor;
         for client in clients.values_mut() {
             client.side = client.seat.and_then(|seat| sim.actor(actor_in(seat)?)?.side());
+            let vantage = client.seat.map_or(client.vantage, |seat| Vantage::Seat(seat.0));
+            client.viewer = Viewer::of(sim, vantage, self.is_sight_personal);
         }
-        let seated = clients.values().filter_map(|client| Some((client.seat?, client.side)));
-        self.channels.open(seated.map(|(seat, side)| (seat, actor_in(seat), side)));
+        let member =
+            |&Client { viewer, seat, side, .. }: &Client| Member { viewer, seat, side, actor: seat.and_then(actor_in) };
+        self.channels.open(clients.values().map(member));
         clients.values_mut().for_each(|client| client.find_channels(&self.channels));
     }
 
     /// Meters change with every hit, so they are sent only with the hash. The timing of the hash depends on nothing
     /// secret.
     fn hash_if_due(&mut self, world: &WorldView, step: u64, now: Tick) -> bool {
-        let wait = if self.channels[ChannelId::EVERYONE].is_empty() { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
+        let is_quiet = world.sim.catalog().hides || self.channels[Channels::id_of_view(0)].is_empty();
+        let wait = if is_quiet { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
         if !std::mem::take(&mut self.force_hash) && step < self.hashed_step + wait {
             return false;
         }

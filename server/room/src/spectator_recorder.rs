@@ -10,10 +10,12 @@ use crate::facts::WorldView;
 use crate::presence::{ClientId, Presence};
 use crate::publish::Publisher;
 use crate::summary::summarise;
+use crate::view::Vantage;
 
 const SPECTATOR: ClientId = ClientId(0);
 
-/// Connections are no part of a simulation, so it shows every player as connected, and none as a stand-in.
+/// Connections are no part of a simulation, so it shows every player as connected, and none as a stand-in. It shows
+/// the hidden too.
 pub struct SpectatorRecorder {
     publisher: Publisher,
     clients: BTreeMap<ClientId, Client>,
@@ -32,8 +34,8 @@ impl SpectatorRecorder {
             last_number: 0,
             ticket: Secret::default(),
         };
-        let clients = BTreeMap::from([(SPECTATOR, Client::new(None, welcome))]);
-        let publisher = Publisher::new(sim.catalog(), &summarise(sim));
+        let clients = BTreeMap::from([(SPECTATOR, Client::new(None, Vantage::Replay, welcome))]);
+        let publisher = Publisher::new(sim, &summarise(sim));
         let mut recorder = Self { publisher, clients, presences: Vec::new(), stream: Vec::new() };
         recorder.record(sim);
         recorder

@@ -6,7 +6,7 @@ use ledger_sim::{Micros, Mode, Sim, to_micros};
 use ledger_wire::{self as wire, Summary};
 
 use crate::convert::same_variants;
-use crate::hints;
+use crate::{areas, hints};
 
 pub(crate) fn summarise(sim: &Sim) -> Summary {
     let catalog = sim.catalog();
@@ -37,11 +37,27 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
         effects: catalog.effects.values().map(|each| effect(catalog, each)).collect(),
         abilities: catalog.abilities.values().map(|each| ability(catalog, each)).collect(),
         archetypes: catalog.archetypes.values().map(archetype).collect(),
+        map: sim.map().map(|map| map_info(catalog, map)),
+        vision: catalog.vision.map(|stat| wire::StatId(stat.0)),
         sides: encounter
             .into_iter()
             .flat_map(|it| (0..).map_while(|side| it.side_name(side)))
             .map(str::to_owned)
             .collect(),
+    }
+}
+
+fn map_info(catalog: &Catalog, map: &Map) -> wire::MapInfo {
+    let shapes = map.geometry.shapes();
+    let door =
+        |((door, _), &ends): (&(DoorId, bool), _)| wire::DoorInfo { name: catalog.doors[*door].name.clone(), ends };
+    wire::MapInfo {
+        name: map.name.clone(),
+        edge: shapes.edge,
+        walls: shapes.walls.clone(),
+        blocks: shapes.blocks.clone(),
+        pillars: shapes.pillars.iter().map(|&(centre, radius)| wire::Pillar { centre, radius }).collect(),
+        doors: map.doors.iter().zip(&shapes.doors).map(door).collect(),
     }
 }
 
@@ -77,6 +93,14 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         roots,
         persists,
         presentation,
+        drives,
+        untargetable,
+        hidden: _,
+        reveals: _,
+        thinks: _,
+        auras: _,
+        is_of_aura: _,
+        link_modifiers: _,
         span: _,
         carried: _,
         lasts: _,
@@ -108,6 +132,8 @@ fn effect(catalog: &Catalog, effect: &Effect) -> wire::EffectInfo {
         roots: *roots,
         hints: hints::of_effect(catalog, effect),
         persists: *persists,
+        drives: *drives,
+        untargetable: *untargetable,
         display_name: presentation.name.clone(),
         text: presentation.text.clone(),
         icon: presentation.icon.clone(),
@@ -139,6 +165,8 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         cancellable: ability.cancellable.is_some(),
         flies: ability.flies.is_some(),
         hints: hints::of_ability(catalog, ability),
+        needs_sight: ability.needs_sight,
+        areas: areas::of_ability(catalog, ability),
         display_name: ability.presentation.name.clone(),
         text: ability.presentation.text.clone(),
         icon: ability.presentation.icon.clone(),

@@ -1,11 +1,12 @@
 //! Decides who may see what. Every fact and every event gets its audience from [`audience`], so that one function
-//! governs snapshots, frames, events and hashes.
+//! governs snapshots, frames, events and hashes. What is for everyone goes only to the views that show its subjects.
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::{EffectId, PileId, PoolId, SeenBy, StatId, TableId};
 use ledger_sim::{ActorId, ActorView, Cause, Event, Hit, SeatId, Sim};
-use ledger_wire::fact::Scope;
+use ledger_wire::fact::{RoomKind, Scope};
 
+use crate::facts::{Fact, FactList, Group};
 use crate::secret_modifiers::SecretModifiers;
 
 /// A set of clients that is sent the same bytes. A client belongs to everyone, to at most one side and to at most
@@ -30,7 +31,7 @@ impl Audience {
 /// Something that clients may be told: a fact, an event, or fields of one that fewer clients may see than the rest.
 #[derive(Clone, Copy)]
 pub(crate) enum Topic<'a> {
-    /// The pace and the state of the fight.
+    /// The pace, the doors and the state of the fight.
     Room,
     Named,
     Missile,
@@ -126,6 +127,43 @@ pub(crate) fn audience(sim: &Sim, topic: Topic) -> Option<Audience> {
         },
         Topic::Held(seen_by, holder) => for_holder_id(sim, seen_by, holder),
         Topic::Cause(cause) => for_cause(catalog, cause),
+    }
+}
+
+/// The entities that a client must see to be told of something.
+pub(crate) type Subjects = [Option<ActorId>; 2];
+
+#[inline]
+pub(crate) fn subjects_of_fact(group: Group, list: &FactList, fact: &Fact) -> Subjects {
+    match group {
+        Group::Actor(_, actor) => [Some(actor), None],
+        // Its start tells where its caster is, and its time of flight how far off its target.
+        Group::Room(RoomKind::Missile) => {
+            let target = fact.fields.get(1).filter(|&&target| target > 0);
+            [Some(ActorId(fact.item)), target.map(|&target| ActorId(target as u64))]
+        }
+        Group::Room(_) | Group::Seat(..) => [list.owner, None],
+    }
+}
+
+#[inline]
+pub(crate) fn subjects_of_event(event: &Event) -> Subjects {
+    match *event {
+        Event::Hit(Hit { target: actor, .. })
+        | Event::Applied { holder: actor, .. }
+        | Event::Removed { holder: actor, .. }
+        | Event::Started { caster: actor, .. }
+        | Event::Pushed { caster: actor, .. }
+        | Event::Finished { caster: actor, .. }
+        | Event::Stopped { caster: actor, .. }
+        | Event::Died { actor, .. }
+        | Event::Revived { actor, .. }
+        | Event::Made { actor, .. }
+        | Event::Despawned { actor }
+        | Event::Fate { actor, .. }
+        | Event::Awarded { actor, .. } => [Some(actor), None],
+        Event::Cue { actor, at_actor, .. } => [actor, at_actor],
+        Event::Standing(_) | Event::Fault(_) | Event::Trace(_) => [None; 2],
     }
 }
 

@@ -93,6 +93,9 @@ pub enum Change {
     /// Its player or its actor. Its meter and its last number change without notice.
     Seat(SeatId),
     Fight,
+    Doors,
+    /// Who sees whom, other than by their moving.
+    Sight,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -189,6 +192,8 @@ pub enum Event {
         cue: CueId,
         actor: Option<ActorId>,
         at: Option<FixedPoint>,
+        /// The entity whose place `at` is.
+        at_actor: Option<ActorId>,
     },
     /// A queued act or a planned entry started, or came to nothing. `number` is its command's, or 0 if it had none.
     Fate {

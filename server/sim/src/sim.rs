@@ -73,10 +73,11 @@ impl Sim {
 
     fn around(catalog: Arc<Catalog>, room: Room) -> Self {
         let has_time_rules = rules::has_time_rules(&catalog, &room);
+        catalog.terrain_of(room.encounter()).inspect(|(_, terrain)| terrain.prepare());
         let mut app = SubApp::new();
-        app.insert_resource(Runtime::new(catalog.clone(), room.now)).insert_resource(room);
+        app.insert_resource(Runtime::new(catalog.clone(), &room)).insert_resource(room);
         let access = SystemState::new(app.world_mut());
-        Self { app, tick: schedule::tick(), access, catalog, has_time_rules }
+        Self { app, tick: schedule::tick(&catalog), access, catalog, has_time_rules }
     }
 
     /// Runs a closure on the simulation between two ticks, as one cause.
@@ -101,6 +102,7 @@ impl Sim {
         let result = run(&mut ctx);
         ctx.end_cause();
         ctx.check_encounter_if_dirty();
+        ctx.follow_changes();
         charge(&mut ctx);
         ctx.end_run();
         if ctx.scratch.should_measure {
@@ -407,6 +409,16 @@ impl Sim {
             self.now(),
             seat.actor.and_then(|actor| self.actor(actor)).map(|it| it.saved_parts()),
         )
+    }
+
+    /// The map in use.
+    pub fn map(&self) -> Option<&ledger_lang::catalog::Map> {
+        self.catalog.terrain_of(self.room().encounter()).map(|(map, _)| map)
+    }
+
+    /// By their positions in [`Self::map`].
+    pub fn closed_doors(&self) -> &ledger_geometry::DoorSet {
+        &self.runtime().index.closed_doors
     }
 
     pub fn missiles(&self) -> &[Missile] {

@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use ledger_lang::Catalog;
 use strum::{EnumCount, VariantArray};
 
 use crate::handle::Handle;
@@ -17,10 +18,12 @@ pub enum TimerKind {
     Queue,
     Timeline,
     Think,
+    Route,
     Arrive,
     Bounds,
     Cast,
-    /// The room's timer for missiles.
+    /// The room's timers for missiles: those that can miss, and the rest.
+    Sweep,
     Land,
     Beat,
     Expire,
@@ -29,17 +32,34 @@ pub enum TimerKind {
     OrphanedTimeout,
     Lifetime,
 
+    /// The room's timers for team vision and for auras.
+    Vision,
+    Auras,
+    /// The same as `Route`, for what has happened since time passed.
+    LateRoute,
     /// The room's timer for the encounter.
     Encounter,
 }
 
 impl TimerKind {
+    /// A kind that is not used has no system in the schedule, so nothing may be woken for it.
+    pub fn is_used_by(self, catalog: &Catalog) -> bool {
+        match self {
+            Self::Route | Self::LateRoute => catalog.hides || catalog.has_dashes || !catalog.maps.is_empty(),
+            Self::Sweep => catalog.abilities.values().any(|ability| ability.sweep.is_some()),
+            Self::Vision => catalog.vision.is_some(),
+            Self::Auras => catalog.has_auras,
+            _ => true,
+        }
+    }
+
     /// Whether the timer belongs to the room, and not to an entity.
     pub fn is_for_room(self) -> bool {
         use TimerKind::*;
         match self {
-            Land | OrphanedTimeout | Encounter => true,
-            Queue | Timeline | Think | Arrive | Bounds | Cast | Beat | Expire | Timeout | Lifetime => false,
+            Sweep | Land | OrphanedTimeout | Vision | Auras | Encounter => true,
+            Queue | Timeline | Think | Arrive | Bounds | Cast | Beat | Expire | Timeout | Lifetime | Route
+            | LateRoute => false,
         }
     }
 }

@@ -50,6 +50,25 @@ pub(crate) fn from_fixed(spot: FixedPoint) -> [f64; 3] {
     spot.map(from_micros)
 }
 
+pub(crate) fn distance(from: [f64; 3], to: [f64; 3]) -> f64 {
+    squared_distance(from, to).sqrt()
+}
+
+pub(crate) fn squared_distance(from: [f64; 3], to: [f64; 3]) -> f64 {
+    let [x, y, z] = [0, 1, 2].map(|axis| to[axis] - from[axis]);
+    x * x + y * y + z * z
+}
+
+/// Compares as stored values do.
+pub(crate) fn at_most(value: f64, limit: f64) -> bool {
+    value <= limit || to_micros(value) <= to_micros(limit)
+}
+
+/// A point without its height.
+pub(crate) fn on_ground([x, y, _]: FixedPoint) -> [Micros; 2] {
+    [x, y]
+}
+
 /// A tick as a time in millionths.
 pub fn moment(tick: Tick) -> Micros {
     (tick as Micros).saturating_mul(MILLION)

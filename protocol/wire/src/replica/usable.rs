@@ -1,6 +1,6 @@
 //! Guesses whether the server would accept an act, to grey out a button or to steer a bot.
 //!
-//! A client cannot know requirements, computed costs and ranges, or secrets, so `Ok` is no promise.
+//! A client cannot know requirements, computed costs and ranges, or secrets, and this ignores obstacles, so `Ok` is no promise.
 
 use crate::*;
 
@@ -36,7 +36,8 @@ impl Entity<'_> {
             (Targeting::DeadAlly, Some(target)) => target.is_dead() && self.is_ally_of(target),
             (_, target) => target.is_some_and(|target| !target.is_dead()),
         };
-        check(fits, Refusal::BadTarget)?;
+        let is_shielded = |target: Entity| self.is_enemy_of(target) && target.holds_any(|held| held.untargetable);
+        check(fits && !target.is_some_and(is_shielded), Refusal::BadTarget)?;
         let (Some(range), Some(point)) = (self.figures(ability).range, self.view.locate(aim)) else { return Ok(()) };
         let reach = range.saturating_add(target.map_or(0, Entity::radius));
         check(to_micros(self.distance_to(point)) <= reach, Refusal::OutOfRange)
@@ -46,6 +47,7 @@ impl Entity<'_> {
         let summary = self.view.summary();
         check(!self.view.fight().is_some_and(|fight| fight.is_over()), Refusal::Over)?;
         check(!self.is_dead(), Refusal::Dead)?;
+        check(!self.holds_any(|held| held.drives), Refusal::Blocked)?;
         let info = summary.ability(ability).ok_or(Refusal::NotGranted)?;
         let holds = |pile| self.pile(pile).any(|cards| cards.card == ability);
         if !self.is_granted(ability) && !holds(PileId::HAND) {
@@ -54,11 +56,15 @@ impl Entity<'_> {
         }
         let tagged = |tags: &[TagId]| tags.iter().any(|tag| info.tags.contains(tag));
         let blocks = |held: &EffectInfo| tagged(&held.blocks) || held.stuns_except.as_ref().is_some_and(|t| !tagged(t));
-        check(!self.effects().filter_map(|held| summary.effect(held.effect)).any(blocks), Refusal::Blocked)?;
+        check(!self.holds_any(blocks), Refusal::Blocked)?;
         let needs_slot = !info.off_cast && (summary.slot_all || !info.instant);
         check(!needs_slot || self.cast().is_none(), Refusal::Busy)?;
         check(self.cooldown(ability) == 0, Refusal::Cooldown)?;
         check(!info.interrupted_by_moving || !self.is_moving(), Refusal::Moving)
+    }
+
+    fn holds_any(self, is_wanted: impl Fn(&EffectInfo) -> bool) -> bool {
+        self.effects().filter_map(|held| self.view.summary().effect(held.effect)).any(is_wanted)
     }
 
     fn can_afford(self, ability: AbilityId) -> Result<(), Refusal> {

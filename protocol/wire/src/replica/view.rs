@@ -89,6 +89,11 @@ impl<'a> View<'a> {
         self.replica.store.list(RoomKind::Missile.into(), 0)
     }
 
+    /// Whether a door is open, by its position in [`MapInfo::doors`].
+    pub fn is_open(self, door: usize) -> bool {
+        self.replica.store.get::<i64>(RoomKind::Door.into(), 0, door as u64).is_some()
+    }
+
     /// Returns where an aim is now.
     pub fn locate(self, aim: Aim) -> Option<Point> {
         match aim {

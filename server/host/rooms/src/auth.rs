@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use ledger_host_storage::{TokenId, resolve_character};
 use ledger_lang::Catalog;
+use ledger_room::Vantage;
 use ledger_sim::Character;
 use ledger_token::{Rejection, Verified, Verifier};
 use ledger_wire::{ClientMessage, Close, CloseCode, Hello, SeatId, is_valid_name};
@@ -17,6 +18,8 @@ pub struct Authenticator {
 /// The claims of a valid token that a hello has no field for.
 pub(crate) struct VerifiedToken {
     pub character: Option<ledger_token::Character>,
+    /// What its bearer sees as a spectator. A hello cannot choose this, or anyone could spy on a side.
+    pub vantage: Vantage,
     /// A digest of all the claims, which is the same however they were signed or spelt.
     pub id: TokenId,
     /// The last moment at which the token is accepted.
@@ -82,7 +85,8 @@ fn apply_claims(hello: &mut Hello, Verified { claims, id, expires, .. }: Verifie
         wishes.archetype = None;
     }
     wishes.side = claims.side.or(wishes.side);
-    Ok(VerifiedToken { character: claims.character, id, expires })
+    let vantage = claims.seat.map(Vantage::Seat).or(claims.side.map(Vantage::Side)).unwrap_or_default();
+    Ok(VerifiedToken { character: claims.character, vantage, id, expires })
 }
 
 impl VerifiedToken {

@@ -16,6 +16,7 @@ struct State {
 
 impl CurrentCatalog {
     pub fn new(catalog: Arc<Catalog>) -> Self {
+        catalog.prepare_terrains();
         Self(Mutex::new(State { hash: catalog_hash(&catalog), catalog, problem: None }))
     }
 
@@ -31,6 +32,7 @@ impl CurrentCatalog {
 
     /// Takes a reloaded catalog, unless its text is the same as the current one's.
     pub fn replace(&self, catalog: Catalog) {
+        catalog.prepare_terrains();
         let (hash, mut state) = (catalog_hash(&catalog), self.state());
         state.problem = None;
         if hash != state.hash {

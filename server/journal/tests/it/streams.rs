@@ -28,7 +28,8 @@ fn a_raids_stream_has_the_events_and_the_facts_that_a_live_spectator_had() {
     sim.clear_output();
     let mut room = Room::new("yard", sim);
     let (mut journal, mut live) = (Vec::new(), Vec::new());
-    let (mut recorder, spectator) = (Recorder::begin("yard", room.sim(), &mut journal), room.watch().unwrap());
+    let (mut recorder, spectator) =
+        (Recorder::begin("yard", room.sim(), &mut journal), room.watch(Default::default()).unwrap());
     for step in 0..=400 {
         match step {
             0 => _ = room.apply(Input::Start),

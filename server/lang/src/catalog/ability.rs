@@ -41,6 +41,10 @@ pub struct Ability {
     pub cancellable: Option<Property<Num>>,
     /// `flies SPEED`, in units a second.
     pub flies: Option<Property<Num>>,
+    /// What follows `flies SPEED`, for a missile that can miss.
+    pub sweep: Option<Sweep>,
+    pub needs_sight: bool,
+    pub holds_facing: bool,
     pub keeps: Vec<Keep>,
     pub body: Block,
     pub on_start: Vec<Block>,
@@ -48,10 +52,19 @@ pub struct Ability {
     pub on_finish: Vec<Block>,
     pub on_stop: Vec<Block>,
     pub on_hit: Vec<Block>,
+    pub on_miss: Vec<Block>,
+    pub on_land: Vec<Block>,
+    pub on_arrive: Vec<Block>,
     pub questions: Vec<Question>,
 }
 
 impl Ability {
+    /// Its body, and its `every` and `on` sections but for `on stop` and those of its questions.
+    pub fn main_blocks(&self) -> impl Iterator<Item = &Block> {
+        let hooks = [&self.on_start, &self.on_finish, &self.on_hit, &self.on_miss, &self.on_land, &self.on_arrive];
+        self.beats.iter().map(|beat| &beat.body).chain(hooks.into_iter().flatten()).chain([&self.body])
+    }
+
     /// The costs that the caster itself pays.
     pub fn own_costs(&self) -> impl Iterator<Item = &Cost> {
         self.costs.iter().filter(|cost| matches!(cost.payer, Ent::Holder))
@@ -83,6 +96,21 @@ pub enum Targeting {
     Any,
     DeadAlly,
     Point,
+}
+
+/// `for RANGE [width W] hits N RELATION`
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    pub range: Property<Num>,
+    pub hits: Property<Hits>,
+}
+
+/// `[width W] hits N|all RELATION`: whom a missile or a dash meets on its way.
+#[derive(Clone, Debug)]
+pub struct Hits {
+    pub width: Num,
+    pub count: Option<Num>,
+    pub relation: Relation,
 }
 
 /// A choice that comes with the act. Checks may read it, by its bare name.

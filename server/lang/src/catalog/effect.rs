@@ -28,6 +28,18 @@ pub struct Effect {
     /// `blocks moving`
     pub roots: bool,
     pub immune: TagSet,
+    pub untargetable: bool,
+    pub hidden: Option<Hidden>,
+    /// `revealed`: every enemy sees its holder.
+    pub reveals: bool,
+    pub drives: bool,
+    /// The `think` sections of an effect that `drives`.
+    pub thinks: Vec<Beat>,
+    pub auras: Vec<Property<Aura>>,
+    /// Some aura gives it.
+    pub is_of_aura: bool,
+    /// `link = EXPR`, each with the position of the `keep` that holds its value.
+    pub link_modifiers: Vec<(LinkId, u32)>,
     /// `grants Ability...`
     pub grants: Vec<AbilityId>,
     pub ranks: Vec<Rank>,
@@ -50,6 +62,22 @@ impl Effect {
     pub fn has_talents(&self) -> bool {
         !self.ranks.is_empty() || !self.ability_modifiers.is_empty()
     }
+}
+
+/// `hidden from enemies [beyond EXPR]`
+#[derive(Clone, Copy, Debug)]
+pub struct Hidden {
+    /// The position of the `keep` that holds the distance.
+    pub beyond: Option<u32>,
+}
+
+/// `aura Effect to SELECTOR`
+#[derive(Clone, Debug)]
+pub struct Aura {
+    pub effect: EffectId,
+    pub selector: Box<Selector>,
+    /// Time alone may change whom it picks, even while nobody moves.
+    pub is_timed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -151,6 +179,7 @@ pub enum EventKind {
     Died,
     Revived,
     Struck,
+    Despawned,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,6 +4,7 @@ use super::ability::Rank;
 use super::effect::Beat;
 use super::expr::*;
 use super::ids::*;
+use super::map::MapInUse;
 use super::statement::{Block, SpawnSpec};
 use super::{Presentation, Property};
 use crate::Span;
@@ -32,6 +33,16 @@ pub struct Archetype {
     pub thinks: Vec<Beat>,
 }
 
+impl Archetype {
+    /// How far its centre keeps from obstacles, in millionths. Even a point keeps a little way off, so that no rounding
+    /// of its place can put it beyond a wall.
+    pub fn clearance(&self) -> i64 {
+        ((self.radius * 1e6).round() as i64).max(Self::LEAST_CLEARANCE)
+    }
+
+    pub const LEAST_CLEARANCE: i64 = 100;
+}
+
 /// Its expressions and sections have no holder, and name entities by its `make` lines.
 #[derive(Clone, Debug, Default)]
 pub struct Encounter {
@@ -39,6 +50,8 @@ pub struct Encounter {
     pub span: Span,
     /// Its own `arena`, or else the catalog's.
     pub arena: Option<Arena>,
+    /// Its own `terrain`, or else the catalog's.
+    pub terrain: Option<MapInUse>,
     /// Its own `waits while` and `pace`, or else the catalog's.
     pub time: TimeRules,
     /// `make name Archetype ...`, which may link to itself and to earlier names.

@@ -115,6 +115,8 @@ pub enum Num {
     Paid(PoolId),
     /// `awarded(E, Name)`
     Awarded(Ent, AwardId),
+    /// `pathlength(P, Q[, radius])`
+    PathLength(Box<[Point; 2]>, Box<Num>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -188,6 +190,12 @@ pub enum Cond {
     Event(EventFlag),
     /// `having(Tag)`: the event has it.
     Having(Ref<TagId>),
+    /// `sees(P, Q)`
+    Sees(Box<[Point; 2]>),
+    /// `visible(E, F)`
+    Visible(Ent, Ent),
+    /// `isopen(Door)`
+    IsOpen(DoorId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,6 +262,8 @@ pub enum Point {
     Around(Box<Point>, Box<Num>, Box<Num>),
     /// `ahead(E, d)`: d along E's facing.
     Ahead(Ent, Box<Num>),
+    /// `mark(Name)`, which is no place on a map without it.
+    Mark(MarkId),
 }
 
 /// An ability as a value, or none.
@@ -311,7 +321,7 @@ pub enum Pick {
     Highest { count: Num, by: Num },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Relation {
     Enemies,
     Allies,

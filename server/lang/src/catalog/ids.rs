@@ -54,6 +54,9 @@ ids! {
     StatId, PoolId, LinkId, TableId, PileId, StageId, TagId, GroupId, CueId, QuestionId, RoleId,
     EffectId, AbilityId, ArchetypeId, EncounterId,     RuleId,
     AwardId,
+    MapId,
+    DoorId,
+    MarkId,
     SymbolId,
 
     /// The name of an ability's `keep`, common to all abilities, so that `cast(E).NAME` can find it.

@@ -6,6 +6,7 @@ mod encounter;
 mod evaluate;
 mod expr;
 mod ids;
+mod map;
 mod names;
 mod sheet;
 mod statement;
@@ -18,6 +19,7 @@ pub use evaluate::Evaluator;
 pub(crate) use evaluate::millionths;
 pub use expr::*;
 pub use ids::*;
+pub use map::*;
 pub use sheet::*;
 pub use statement::*;
 pub use tags::*;
@@ -54,6 +56,9 @@ pub struct Catalog {
     pub abilities: Table<AbilityId, Ability>,
     pub archetypes: Table<ArchetypeId, Archetype>,
     pub encounters: Table<EncounterId, Encounter>,
+    pub maps: Table<MapId, Map>,
+    /// Maps that have a door of the same name share its id.
+    pub doors: Table<DoorId, Named>,
     /// Every stat's base and value and every pool's limits, each after all that it reads.
     pub derivations: Vec<Derivation>,
     pub damage: Option<PoolId>,
@@ -70,11 +75,21 @@ pub struct Catalog {
     /// `respawn after D`, in ticks: how long the dead of an open arena lie. 5 seconds if absent.
     pub respawn_after: u64,
     pub arena: Option<Arena>,
+    pub terrain: Option<MapInUse>,
+    /// `vision Stat`: how far an entity sees for its side.
+    pub vision: Option<StatId>,
     pub time: TimeRules,
     /// Whether any statement is a `spawn`.
     pub spawns: bool,
     /// Whether anything listens for `Struck`.
     pub has_strikes: bool,
+    /// Whether anything listens for `Despawned`.
+    pub hears_despawns: bool,
+    /// Whether any statement is a `dash`.
+    pub has_dashes: bool,
+    pub has_auras: bool,
+    /// Whether an entity can go unseen, by `vision` or by an effect.
+    pub hides: bool,
     /// Whether any ability has a rank or a modifier.
     pub has_talents: bool,
     /// Whether any ability's figures may differ from one entity to the next.

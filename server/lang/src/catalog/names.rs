@@ -26,6 +26,7 @@ impl Catalog {
             IdKind::ArchetypeId => &self.archetypes.get(ArchetypeId(index))?.name,
             IdKind::EncounterId => &self.encounters.get(EncounterId(index))?.name,
             IdKind::AwardId => &self.awards.get(AwardId(index))?.name,
+            IdKind::DoorId => &self.doors.get(DoorId(index))?.name,
             IdKind::SymbolId => &self.symbols.get(SymbolId(index))?.name,
             // A rule has no name of its own, so it goes by its effect and its place there.
             IdKind::RuleId => {
@@ -33,7 +34,7 @@ impl Catalog {
                 return Some(format!("{}#{}", effect.name, effect.rules.binary_search(&RuleId(index)).ok()?).into());
             }
             // Only compiled expressions hold these.
-            IdKind::KeepName => return None,
+            IdKind::KeepName | IdKind::MapId | IdKind::MarkId => return None,
         };
         Some(name.into())
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ability::Hits;
 use super::expr::*;
 use super::ids::*;
 use super::sheet::{Ref, Sheet};
@@ -54,6 +55,12 @@ pub enum Action {
     Spawn(Box<SpawnSpec>, Option<Num>),
     /// `cue Name [at P]`
     Cue(CueId, Option<Point>),
+    Launch(Box<Launch>),
+    /// `open Door` and `close Door`
+    Door {
+        door: DoorId,
+        opens: bool,
+    },
     /// Done to each of WHO in turn, who is `it` if WHO is a selector.
     To(Who, TargetedAction),
 }
@@ -131,6 +138,7 @@ pub enum TargetedAction {
         from: Point,
         over: Option<Num>,
     },
+    Dash(Box<Dash>),
     /// `despawn [WHO]`
     Despawn,
     /// `clear Table [on WHO]`
@@ -164,6 +172,28 @@ pub enum Place {
     Cooldown(Ent, AbilityExpr),
     /// `Table(holder, other)`
     Row(TableId, Ent, Ent),
+}
+
+/// `dash [WHO] to P at SPEED [unstoppable] [through obstacles] [following] [[width W] hits N RELATION]`
+#[derive(Clone, Debug)]
+pub struct Dash {
+    /// It is an entity's position if the dash follows.
+    pub to: Point,
+    pub speed: Num,
+    pub is_unstoppable: bool,
+    pub passes_obstacles: bool,
+    pub follows: bool,
+    pub hits: Option<Hits>,
+}
+
+/// `launch Ability [from P] at E|P [with keep = EXPR, ...]`
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub ability: AbilityId,
+    pub from: Option<Point>,
+    pub aim: Aim,
+    /// Each has the position of its `keep`.
+    pub parameters: Vec<(u32, Expr)>,
 }
 
 /// An ability, what it is aimed at, and its choices.

@@ -18,6 +18,9 @@ enum Hook {
     Finish,
     Stop,
     Hit,
+    Miss,
+    Land,
+    Arrive,
     Reply,
 }
 
@@ -27,6 +30,7 @@ impl<'a> Checker<'a> {
         let (name, target) = (interface.name, interface.target.unwrap_or_default());
         let mut ability = Ability { name: name.text.into(), span: name.span, target, ..Ability::default() };
         ability.keeps = self.keeps(outline.interface);
+        self.dashes = Default::default();
         for &line in &outline.properties {
             self.scope = property_scope(outline.interface, line.word());
             self.line(line, |this, c| this.ability_property(c, &mut ability));
@@ -76,7 +80,12 @@ impl<'a> Checker<'a> {
                 ability.cancellable = Some(self.read_property(c, Self::duration)?)
             }
             "cancellable" => ability.cancellable = Some(Property { value: Num::Const(1.0), span: word.span }),
-            "flies" => ability.flies = Some(self.read_property(c, Self::number)?),
+            "flies" => {
+                ability.flies = Some(self.read_property(c, Self::number)?);
+                ability.sweep = c.after("for", |c| self.sweep(c))?;
+            }
+            "needs" => ability.needs_sight = c.expect("sight").map(|()| true)?,
+            "holds" => ability.holds_facing = c.expect("facing").map(|()| true)?,
             _ => c.skip_rest(),
         }
         Ok(())
@@ -140,7 +149,7 @@ impl<'a> Checker<'a> {
         ability: &mut Ability,
         replies: &mut Vec<Reply<'a>>,
     ) {
-        use Hook::{Finish, Hit, Reply, Start, Stop};
+        use Hook::*;
         self.scope = Scope::part(interface, SelfAccess::Running, "this section");
         match section.header.word() {
             "every" => ability.beats.extend(self.beat(section)),
@@ -150,6 +159,9 @@ impl<'a> Checker<'a> {
                     ("finish", Finish),
                     ("stop", Stop),
                     ("hit", Hit),
+                    ("miss", Miss),
+                    ("land", Land),
+                    ("arrive", Arrive),
                     ("answer", Reply),
                     ("timeout", Reply),
                 ];
@@ -157,13 +169,21 @@ impl<'a> Checker<'a> {
                     Some(Start) => (&mut ability.on_start, SelfAccess::Running, EventContext::Nothing),
                     Some(Finish) => (&mut ability.on_finish, SelfAccess::Ending, EventContext::Nothing),
                     Some(Stop) => (&mut ability.on_stop, SelfAccess::Ending, EventContext::Ending(EventKind::Stopped)),
-                    Some(Hit) => (&mut ability.on_hit, SelfAccess::Keeps, EventContext::Nothing),
+                    Some(Hit) => {
+                        self.scope.has_met_target = ability.sweep.is_some() || !self.interfaces[interface].flies;
+                        (&mut ability.on_hit, SelfAccess::Keeps, EventContext::Nothing)
+                    }
+                    Some(Miss) => (&mut ability.on_miss, SelfAccess::Keeps, EventContext::Nothing),
+                    Some(Land) => (&mut ability.on_land, SelfAccess::Keeps, EventContext::Nothing),
+                    Some(Arrive) => (&mut ability.on_arrive, SelfAccess::Keeps, EventContext::Nothing),
                     Some(Reply) => return replies.push(self.reply(section)),
                     None => return,
                 };
                 (self.scope.self_access, self.scope.event_context) = (self_access, event_context);
                 blocks.push(self.section(&section.lines));
             }
+            "think" => self
+                .report(Problem::new(section.header.span(), "only an archetype, or an effect that `drives`, thinks")),
             _ => self.report(
                 Problem::new(section.header.span(), "only an effect has rules")
                     .help("put this rule in an effect, and let the ability apply it"),
@@ -180,6 +200,8 @@ impl<'a> Checker<'a> {
         };
         let (windup, channel) = (find("windup", "").is_some(), find("channel", "").is_some());
         let (flies, on_hit) = (find("flies", ""), find("on", "hit"));
+        let sweep = lines().find(|c| c.word() == "flies" && c.contains("for")).map(Cursor::span);
+        let (on_miss, on_land) = (find("on", "miss"), find("on", "land"));
         let is_complete = !outline.is_parent;
         let errors = [
             (find("off", ""), windup || channel, "only an instant can be `off cast`"),
@@ -194,8 +216,26 @@ impl<'a> Checker<'a> {
             (find("releasable", ""), is_complete && !channel, "`releasable` needs a `channel`"),
             (find("every", ""), is_complete && !channel, "an ability's `every` needs a `channel`"),
             (flies, is_complete && target == Targeting::Own, "`flies` needs a `target` other than self"),
-            (flies, is_complete && on_hit.is_none(), "`flies` needs an `on hit` section"),
-            (on_hit, is_complete && flies.is_none(), "`on hit` needs `flies SPEED`"),
+            (flies, is_complete && on_hit.or(on_miss).or(on_land).is_none(), "`flies` needs an `on hit` section"),
+            (
+                on_hit,
+                is_complete && flies.is_none() && !self.dashes.hits,
+                "`on hit` needs `flies SPEED`, or a `dash` that `hits`",
+            ),
+            (
+                sweep,
+                is_complete && !matches!(target, Targeting::Point | Targeting::Own),
+                "`flies ... for RANGE` needs `target point`",
+            ),
+            (on_miss, is_complete && sweep.is_none(), "`on miss` needs `flies SPEED for RANGE`"),
+            (on_land, is_complete && sweep.is_none(), "`on land` needs `flies SPEED for RANGE`"),
+            (find("on", "arrive"), is_complete && !self.dashes.any, "`on arrive` needs a `dash`"),
+            (
+                find("needs", ""),
+                is_complete && target == Targeting::Own,
+                "`needs sight` needs a `target` other than self",
+            ),
+            (find("holds", ""), is_complete && !windup && !channel, "`holds facing` needs a `windup` or a `channel`"),
         ];
         self.scope = Scope::part(outline.interface, SelfAccess::Nothing, "an ability");
         for (span, _, message) in errors.into_iter().filter(|(_, wrong, _)| *wrong) {

@@ -13,13 +13,14 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
 
-const DECLARATIONS: [(&str, Kind); 13] = [
+const DECLARATIONS: [(&str, Kind); 14] = [
     ("stat", Kind::Stat),
     ("pool", Kind::Pool),
     ("link", Kind::Link),
     ("table", Kind::Table),
     ("pile", Kind::Pile),
     ("sheet", Kind::Sheet),
+    ("map", Kind::Map),
     ("stages", Kind::Stage),
     ("tags", Kind::Tag),
     ("define", Kind::Define),
@@ -59,8 +60,10 @@ impl<'a> Checker<'a> {
             (take(Kind::Stat), take(Kind::Pool), take(Kind::Ability), take(Kind::Effect));
         let (archetypes, encounters, sheets) = (take(Kind::Archetype), take(Kind::Encounter), take(Kind::Sheet));
 
+        let maps = take(Kind::Map);
         self.read_rate(&pending.settings);
         self.read_sheets(&sheets);
+        self.catalog.maps = maps.iter().map(|map| self.map(map)).collect();
         encounters.iter().for_each(|encounter| self.declare_roles(encounter));
         let abilities = self.outlines(Kind::Ability, &abilities);
         let effects = self.outlines(Kind::Effect, &effects);
@@ -104,8 +107,10 @@ impl<'a> Checker<'a> {
         if kind.is_none() && !SETTINGS.contains(&word.text) && !matches!(word.text, "include" | "saves") {
             return Err(self.unknown_declaration(head));
         }
-        let has_lines =
-            matches!(kind, Some(Kind::Define | Kind::Effect | Kind::Ability | Kind::Archetype | Kind::Encounter));
+        let has_lines = matches!(
+            kind,
+            Some(Kind::Define | Kind::Effect | Kind::Ability | Kind::Archetype | Kind::Encounter | Kind::Map)
+        );
         if let Some(line) = body.first().filter(|_| !has_lines) {
             let problem = Problem::new(line.span(), format!("`{}` has no indented lines", word.text));
             self.report(problem.help("a declaration starts at the very beginning of its line"));
@@ -146,7 +151,8 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let mut lines = paragraph.body;
-                if matches!(kind, Kind::Stat | Kind::Pool | Kind::Sheet) || kind != Kind::Encounter && c.word() == "is"
+                if matches!(kind, Kind::Stat | Kind::Pool | Kind::Sheet | Kind::Map)
+                    || kind != Kind::Encounter && c.word() == "is"
                 {
                     lines.insert(0, c);
                     c.skip_rest();

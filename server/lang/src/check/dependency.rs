@@ -53,6 +53,7 @@ impl Dependency {
             Num::Random(..) | Num::Pick(..) => Self::Random,
             Num::Pool(_, pool) if catalog.pools.get(*pool).is_some_and(|pool| pool.regen.is_some()) => Self::Time,
             Num::Distance(..)
+            | Num::PathLength(..)
             | Num::Coordinate(..)
             | Num::Charges(..)
             | Num::CastRemaining(_)
@@ -94,7 +95,7 @@ impl Dependency {
             Cond::Generic(form) => Self::of_generic(form),
             Cond::Const(_) | Cond::Not(_) | Cond::And(..) | Cond::Or(..) | Cond::Compare(..) => Self::OwnStats,
             Cond::Chance(_) => Self::Random,
-            Cond::Moving(_) | Cond::Timed(_) => Self::Time,
+            Cond::Moving(_) | Cond::Sees(_) | Cond::Visible(..) | Cond::Timed(_) => Self::Time,
             Cond::Dead(_)
             | Cond::Has(_)
             | Cond::Casting(..)
@@ -103,6 +104,7 @@ impl Dependency {
             | Cond::Allied(..)
             | Cond::Hostile(..)
             | Cond::Having(_)
+            | Cond::IsOpen(_)
             | Cond::Event(_) => Self::State,
         }
     }

@@ -42,6 +42,11 @@ impl<'a> Checker<'a> {
             effect.ability_modifiers.extend(self.line(line, Self::ability_modifier));
         }
         for &line in &outline.modifiers {
+            if self.names.find::<LinkId>(line.word()).is_some() {
+                self.scope = Scope::part(outline.interface, SelfAccess::Running, "a link's modifier");
+                self.line(line, |this, c| this.link_modifier(c, &mut effect));
+                continue;
+            }
             self.scope = as_modifier("a modifier");
             effect.modifiers.extend(self.line(line, Self::modifier));
         }
@@ -53,6 +58,7 @@ impl<'a> Checker<'a> {
         for section in &outline.sections {
             self.effect_section(outline.interface, section, &mut effect, &mut replies);
         }
+        self.check_drives(outline, &effect);
         effect.questions = self.questions(outline.interface, replies);
         effect.carried = self.carried(&effect.tags);
         (effect.grants, effect.ranks) = self.split_grants(effect.ranks);
@@ -78,6 +84,11 @@ impl<'a> Checker<'a> {
             "grants" => effect.ranks.extend(self.grants(c)?),
             word @ ("name" | "text" | "icon") => present(word, c, &mut effect.presentation)?,
             "lasts" => effect.lasts = Some(self.read_property(c, Self::duration)?),
+            "untargetable" => effect.untargetable = true,
+            "hidden" => self.hidden(c, effect)?,
+            "revealed" => effect.reveals = true,
+            "drives" => effect.drives = true,
+            "aura" => effect.auras.push(self.aura(c)?),
             "persists" => effect.persists = true,
             "seen" => effect.seen_by = seen_by(c)?,
             "stack" => {
@@ -143,6 +154,7 @@ impl<'a> Checker<'a> {
     ) {
         self.scope = Scope::part(interface, SelfAccess::Running, "this section");
         match section.header.word() {
+            "think" => effect.thinks.extend(self.think(section)),
             "every" => effect.beats.extend(self.beat(section)),
             "on" => {
                 use Hook::{Apply, Expire, Remove, Reply};

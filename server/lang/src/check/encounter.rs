@@ -32,7 +32,14 @@ impl<'a> Checker<'a> {
         let (name, arena) = (declaration.name, self.catalog.arena);
         let time = self.defines.charge(self.time_rules_size, name.span).map(|()| self.catalog.time.clone());
         let time = self.recover(name.span, time).unwrap_or_default();
-        let mut encounter = Encounter { name: name.text.into(), span: name.span, arena, time, ..Encounter::default() };
+        let mut encounter = Encounter {
+            name: name.text.into(),
+            span: name.span,
+            arena,
+            terrain: self.catalog.terrain.clone(),
+            time,
+            ..Encounter::default()
+        };
         let (properties, sections) =
             self.split_sections(&declaration.lines, &["on", "every", "before", "after"], &ENCOUNTER_PROPERTIES);
         self.scope = Scope::holderless("an encounter");
@@ -149,6 +156,7 @@ impl<'a> Checker<'a> {
     fn encounter_property(&mut self, c: &mut Cursor<'a>, encounter: &mut Encounter) -> Res<()> {
         match c.keyword(&ENCOUNTER_PROPERTIES.all())? {
             "arena" => encounter.arena = Some(self.arena(c)?),
+            "terrain" => encounter.terrain = self.terrain(c)?,
             "seats" => {
                 let seats = self.seats(c, MAX_SEATS - encounter.seats.iter().map(|seats| seats.count).sum::<u32>())?;
                 encounter.seats.push(seats);
@@ -203,14 +211,14 @@ impl<'a> Checker<'a> {
         Ok(Arena { min: [a[0].min(b[0]), a[1].min(b[1])], max: [a[0].max(b[0]), a[1].max(b[1])] })
     }
 
-    fn corner(&mut self, c: &mut Cursor<'a>) -> Res<[f64; 2]> {
+    pub(super) fn corner(&mut self, c: &mut Cursor<'a>) -> Res<[f64; 2]> {
         let node = c.position()?;
         if let Form::Coordinates(nodes) = &node.form
             && let [x, y] = nodes.as_slice()
         {
             return both(self.constant(x, Type::Number), self.constant(y, Type::Number)).map(Into::into);
         }
-        Problem::new(node.span, "a corner is `X, Y`").into()
+        Problem::new(node.span, "expected a point, as `X, Y`").into()
     }
 
     fn watched(&mut self, c: &mut Cursor<'a>, preposition: &'static str) -> Res<Condition> {

@@ -73,7 +73,7 @@ impl<'a> Checker<'a> {
             "none" => Some(Expr::Entity(Ent::None)),
             "holder" => self.scope.holder.clone().map(Expr::Entity),
             "target" => interface?.target.map(|target| match target {
-                Targeting::Point => Expr::Point(Point::Target),
+                Targeting::Point if !self.scope.has_met_target => Expr::Point(Point::Target),
                 _ => Expr::Entity(Ent::Target),
             }),
             "source" => interface?.is_effect().then_some(Expr::Entity(Ent::Source)),

@@ -17,7 +17,7 @@ pub(super) const STATEMENTS: Keywords = Keywords {
     soft: &[
         "return", "finish", "fail", "scale", "add", "tag", "absorb", "cancel", "act", "plan", "spawn", "cue", "deal",
         "heal", "gain", "lose", "set", "apply", "remove", "stop", "revive", "reset", "draw", "card", "move", "shuffle",
-        "unplan", "ask", "walk", "halt", "face", "push", "despawn", "clear", "award",
+        "unplan", "ask", "walk", "halt", "face", "push", "despawn", "clear", "award", "dash", "launch", "open", "close",
     ],
 };
 
@@ -25,14 +25,12 @@ pub(super) const STATEMENTS: Keywords = Keywords {
 pub(super) const STATEMENTS_WITH_RESULT: Keywords =
     Keywords { hard: &["deal", "heal", "apply", "remove", "stop", "act", "plan", "spawn"], soft: &[] };
 
-const PRESENTATION: &[&str] = &["name", "text", "icon"];
-
 /// The words that open a section of an effect or an ability.
-pub(super) const HEADERS: Keywords = Keywords { hard: &["before", "after", "every", "on"], soft: &[] };
+pub(super) const HEADERS: Keywords = Keywords { hard: &["before", "after", "every", "on"], soft: &["think"] };
 
 pub(super) const EFFECT_PROPERTIES: Keywords = Keywords {
     hard: &["tagged", "lasts", "stack", "persists", "keep", "blocks", "immune", "grants", "seen"],
-    soft: PRESENTATION,
+    soft: &["name", "text", "icon", "untargetable", "hidden", "revealed", "drives", "aura"],
 };
 
 #[rustfmt::skip]
@@ -41,17 +39,17 @@ pub(super) const ABILITY_PROPERTIES: Keywords = Keywords {
         "tagged", "target", "takes", "range", "requires", "costs", "cooldown", "shares", "off", "windup", "channel",
         "pushed", "interrupted", "uninterruptible", "releasable", "cancellable", "flies", "keep",
     ],
-    soft: PRESENTATION,
+    soft: &["name", "text", "icon", "needs", "holds"],
 };
 
 pub(super) const ARCHETYPE_PROPERTIES: Keywords = Keywords {
     hard: &["base", "full", "pools", "has", "grants", "deck", "stock", "radius", "think"],
-    soft: PRESENTATION,
+    soft: &["name", "text", "icon"],
 };
 
 pub(super) const ENCOUNTER_PROPERTIES: Keywords = Keywords {
     hard: &["arena", "make", "seats", "focus", "starts", "won", "lost", "resets", "waits", "pace", "on"],
-    soft: &["drawn", "loots", "every", "before", "after"],
+    soft: &["drawn", "loots", "every", "before", "after", "terrain"],
 };
 
 #[rustfmt::skip]

@@ -8,6 +8,7 @@ mod archetype;
 mod block;
 mod calls;
 mod constant;
+mod control;
 mod declarations;
 mod defines;
 mod dependency;
@@ -19,6 +20,8 @@ mod expr;
 mod fields;
 mod keeps;
 mod keywords;
+mod maps;
+mod motion;
 mod names;
 mod outline;
 mod pattern;
@@ -60,7 +63,12 @@ pub(crate) struct Checker<'a> {
     names: names::Names<'a>,
     scope: scope::Scope<'a>,
     defines: defines::Defines<'a>,
+    /// The file of each sheet and map, by the span of its path.
+    data_files: HashMap<Span, u32>,
     sheets: sheets::Sheets<'a>,
+    maps: maps::Maps,
+    /// What the `dash` statements of the ability being checked have asked for.
+    dashes: motion::Dashes,
     symbols: symbols::Symbols,
     /// The interfaces of the abilities in id order, followed by those of the effects.
     interfaces: Vec<outline::Interface<'a>>,
@@ -83,7 +91,7 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(sources: &'a Sources, sheet_files: HashMap<Span, u32>, reports: Reports, incomplete: bool) -> Self {
+    pub fn new(sources: &'a Sources, data_files: HashMap<Span, u32>, reports: Reports, incomplete: bool) -> Self {
         Self {
             sources,
             reports,
@@ -91,7 +99,10 @@ impl<'a> Checker<'a> {
             names: names::Names::new(incomplete),
             scope: scope::Scope::default(),
             defines: defines::Defines::default(),
-            sheets: sheets::Sheets::new(sheet_files),
+            data_files,
+            sheets: sheets::Sheets::default(),
+            maps: maps::Maps::default(),
+            dashes: motion::Dashes::default(),
             symbols: symbols::Symbols::default(),
             interfaces: Vec::new(),
             cast_keeps: keeps::CastKeeps::default(),
@@ -112,6 +123,8 @@ impl<'a> Checker<'a> {
             self.catalog.has_talents || self.catalog.abilities.values().any(Ability::computes_figures);
         self.check_unused_defines();
         self.check_mentions();
+        self.make_terrains();
+        self.note_auras_and_hiding();
         let unused = self.names.unused();
         self.name_abilities_and_archetypes();
         let mut keeps = self.catalog.effects.values().flat_map(|effect| &effect.keeps);

@@ -44,7 +44,7 @@ kinds! {
     Effect "an effect" EffectId, Ability "an ability" AbilityId, Archetype "an archetype" ArchetypeId,
     Encounter "an encounter" EncounterId, Tag "a tag" TagId, Stage "a stage" StageId, Pile "a pile" PileId,
     Group "a cooldown group" GroupId, Cue "a cue" CueId, Question "a question" QuestionId,     Role "a role" RoleId,
-    Award "an award" AwardId,
+    Award "an award" AwardId, Map "a map" MapId, Door "a door" DoorId,
 
 }
 

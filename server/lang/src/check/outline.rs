@@ -17,7 +17,7 @@ use crate::problem::{Problem, Res};
 use crate::syntax::{Cursor, Name};
 
 /// The properties for which a child's line replaces its parent's.
-const SINGLE_PROPERTIES: [&str; 13] = [
+const SINGLE_PROPERTIES: [&str; 14] = [
     "lasts",
     "stack",
     "seen",
@@ -28,6 +28,7 @@ const SINGLE_PROPERTIES: [&str; 13] = [
     "channel",
     "cancellable",
     "flies",
+    "hidden",
     "name",
     "text",
     "icon",
@@ -59,6 +60,7 @@ pub(super) struct Interface<'a> {
     /// This is `None` for an effect.
     pub target: Option<Targeting>,
     pub is_cast: bool,
+    pub flies: bool,
     pub takes: Vec<(&'a str, Type)>,
     pub keeps: Keeps<'a>,
     /// The questions that its sections ask, in order.
@@ -206,7 +208,11 @@ impl<'a> Checker<'a> {
         let word = c.word();
         let keyword = [STATEMENTS, HEADERS, EFFECT_PROPERTIES].iter().any(|keywords| keywords.contains(word));
         let operator = matches!(c.peek(1), "+" | "-" | "x" | "=");
-        if self.names.find::<StatId>(word).is_some() { operator || !keyword } else { operator && !keyword }
+        if self.names.find::<StatId>(word).is_some() {
+            operator || !keyword
+        } else {
+            operator && (!keyword || self.names.find::<LinkId>(word).is_some())
+        }
     }
 
     pub(super) fn interface(&mut self, kind: Kind, member: &Declaration<'a>, outline: &Outline<'a>) -> Interface<'a> {
@@ -215,6 +221,7 @@ impl<'a> Checker<'a> {
             last_line: member.lines.last().map_or(member.name.span.line, Cursor::last_line),
             target: (kind == Kind::Ability).then_some(Targeting::Own),
             is_cast: false,
+            flies: false,
             takes: Vec::new(),
             keeps: Keeps::default(),
             questions: Vec::new(),
@@ -228,6 +235,7 @@ impl<'a> Checker<'a> {
                 "keep" => interface.keeps.add(c),
                 _ => Ok(()),
             };
+            interface.flies |= text == "flies";
             interface.is_cast |= matches!(text, "windup" | "channel");
             if self.recover(span, read).is_none() && text == "target" {
                 interface.target = Some(Targeting::Any);

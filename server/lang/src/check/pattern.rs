@@ -8,7 +8,7 @@ use crate::catalog::*;
 use crate::problem::{Problem, Res, both};
 use crate::syntax::{Cursor, Name};
 
-const KINDS: [(&str, EventKind); 14] = [
+const KINDS: [(&str, EventKind); 15] = [
     ("Damage", EventKind::Damage),
     ("Heal", EventKind::Heal),
     ("Applied", EventKind::Applied),
@@ -23,6 +23,7 @@ const KINDS: [(&str, EventKind); 14] = [
     ("Died", EventKind::Died),
     ("Revived", EventKind::Revived),
     ("Struck", EventKind::Struck),
+    ("Despawned", EventKind::Despawned),
 ];
 const CLAUSES: [&str; 6] = ["having", "without", "even", "at", "when", "once"];
 
@@ -97,6 +98,7 @@ impl<'a> Checker<'a> {
         }
         self.scope.event_context = if before { EventContext::Before(kind) } else { EventContext::After(kind) };
         self.catalog.has_strikes |= kind == EventKind::Struck;
+        self.catalog.hears_despawns |= kind == EventKind::Despawned;
         let is_party = |word| matches!(word, "of" | "by");
         let named = is_party(c.peek(1)) || self.names.kind_of(c.word()).is_some();
         let name = (named && c.is_word(0) && !is_party(c.word())).then(|| c.take());
@@ -148,7 +150,7 @@ impl<'a> Checker<'a> {
             Started | Finished | Stopped | Struck => self.id(name).map(EventName::Ability),
             Filled | LeftFull => self.bounded(name, "max", |stat| stat.max.is_some()),
             Emptied | LeftEmpty => self.bounded(name, "min", |stat| stat.min.is_some()),
-            Died | Revived => Problem::new(name.span, "this event takes no name").into(),
+            Died | Revived | Despawned => Problem::new(name.span, "this event takes no name").into(),
         }
     }
 

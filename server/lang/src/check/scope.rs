@@ -62,6 +62,8 @@ pub(super) struct Scope<'a> {
     pub watched: bool,
     pub it: bool,
     pub answer: bool,
+    /// `target` is whoever a missile or a dash has met, whatever the ability is aimed at.
+    pub has_met_target: bool,
     pub in_play: bool,
     /// An earlier error left the context unknown, so nothing is reported as out of place.
     pub lenient: bool,

@@ -11,8 +11,21 @@ use crate::limits::MAX_RATE;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
-pub(super) const SETTINGS: [&str; 11] =
-    ["rate", "damage", "allegiance", "phases", "foresight", "movement", "queue", "respawn", "arena", "waits", "pace"];
+pub(super) const SETTINGS: [&str; 13] = [
+    "rate",
+    "damage",
+    "allegiance",
+    "phases",
+    "foresight",
+    "movement",
+    "queue",
+    "respawn",
+    "arena",
+    "waits",
+    "pace",
+    "terrain",
+    "vision",
+];
 const DEFAULT_RATE: u32 = 60;
 const DEFAULT_RESPAWN_SECONDS: u64 = 5;
 
@@ -92,6 +105,12 @@ impl<'a> Checker<'a> {
             "arena" => self.catalog.arena = Some(self.arena(c)?),
             "waits" => self.catalog.time.waits_while = Some(self.waits_while(c)?),
             "pace" => self.catalog.time.pace = Some(self.pace(c)?),
+            "terrain" => self.catalog.terrain = self.terrain(c)?,
+            "vision" => {
+                self.need_setting("allegiance", c.span(), "`vision`", "link")?;
+                self.need_setting("damage", c.span(), "`vision`", "Pool")?;
+                self.catalog.vision = Some(self.read_id(c)?);
+            }
             "phases" => self.phases(c)?,
             _ => c.skip_rest(),
         }

@@ -1,6 +1,6 @@
 //! Declares sheets, and checks the expressions that read them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Checker;
@@ -25,18 +25,17 @@ pub(super) enum Cells {
 
 #[derive(Default)]
 pub(super) struct Sheets<'a> {
-    /// The file of each sheet, by the span of its path.
-    files: HashMap<Span, u32>,
     /// An entry is `None` if its sheet has an error.
     all: Vec<Option<(Arc<Sheet>, Grid<'a>)>>,
     /// The cells that have passed a check, by the check's name, so that many uses cost no more than one.
     checked: HashSet<(usize, Cells, String)>,
 }
 
-impl Sheets<'_> {
-    pub fn new(files: HashMap<Span, u32>) -> Self {
-        Self { files, ..Self::default() }
-    }
+/// Reads `from "file"`, and returns the span by which [`Checker::data_files`] knows the file.
+pub(super) fn read_path(c: &mut Cursor) -> Res<Span> {
+    c.expect("from")?;
+    let span = c.here();
+    c.text("a path in quotes").map(|_| span)
 }
 
 impl From<CellKind> for Type {
@@ -60,11 +59,9 @@ impl<'a> Checker<'a> {
 
     /// `from "file.csv" [linear]`
     fn read_sheet(&mut self, name: Name<'a>, c: &mut Cursor<'a>) -> Res<(Arc<Sheet>, Grid<'a>)> {
-        c.expect("from")?;
-        let span = c.here();
-        c.text("a path in quotes")?;
+        let span = read_path(c)?;
         let is_linear = c.only(|c| Ok(c.eat("linear")))?;
-        let file = *self.sheets.files.get(&span).ok_or_else(Problem::reported)?;
+        let file = *self.data_files.get(&span).ok_or_else(Problem::reported)?;
         let grid = Grid::parse(&self.sources.files[file as usize].text, file)?;
         let sheet =
             SheetReader::new(&grid, self.catalog.rate, &mut |text| self.symbol(text)).read(name.text, is_linear)?;

@@ -183,6 +183,8 @@ impl<'a> Checker<'a> {
                 self.ability_use(c).map(Box::new).map(if word.text == "act" { Action::Act } else { Action::Plan })
             }
             "spawn" => self.spawn(c),
+            "launch" => self.launch(word, c),
+            "open" | "close" => Ok(Action::Door { door: self.read_id(c)?, opens: word.text == "open" }),
             "cue" => {
                 let cue = self.cue(c.name("a name for the cue")?, true);
                 Ok(Action::Cue(cue, c.after("at", |c| self.position(&c.position()?))?))

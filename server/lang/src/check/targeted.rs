@@ -20,6 +20,7 @@ impl<'a> Checker<'a> {
             "ask" => self.ask(word, c),
             "move" if c.contains("from") => self.move_cards(word, c),
             "move" | "walk" | "face" => self.movement(word, c),
+            "dash" => self.dash(word, c),
             "push" => self.push(word, c),
             "stop" | "halt" | "despawn" => {
                 let who = if c.is_done() { None } else { Some(c.expr()?) };
@@ -115,13 +116,7 @@ impl<'a> Checker<'a> {
             this.interfaces[interface].keeps.position(name.text).map(|keep| this.keep_type(interface, keep))
         };
         match effect {
-            Ref::Fixed(effect) => {
-                let interface = &self.interfaces[abilities + effect.index()];
-                let noun = format!("keep of `{}`", interface.name.text);
-                let of = keep_of(self, *effect)
-                    .unwrap_or_else(|| Err(self.names.unknown(name, &noun, &[], interface.keeps.names())))?;
-                self.value_of(node, of)
-            }
+            Ref::Fixed(effect) => self.keep_parameter(abilities + effect.index(), name, node).map(|(_, value)| value),
             Ref::Computed(effect) if self.origin(effect).is_some() => {
                 let value = self.value(node)?;
                 let wanted = format!("keep `{}` that holds {}", name.text, Type::of(&value).noun());

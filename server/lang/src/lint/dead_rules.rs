@@ -30,7 +30,7 @@ fn cause(catalog: &Catalog, reachability: &Reachability, pattern: &Pattern) -> O
     use EventKind::*;
     let Pattern { kind, name, .. } = *pattern;
     let shown = name.map(|name| format!("`{}`", name_of(catalog, name)));
-    let follows_hits = matches!(kind, Filled | LeftFull | Emptied | LeftEmpty | Died | Revived);
+    let follows_hits = matches!(kind, Filled | LeftFull | Emptied | LeftEmpty | Died | Revived | Despawned);
     if let Some(EventName::Pool(pool)) = name
         && !reachability.held_pools.contains(&pool)
     {

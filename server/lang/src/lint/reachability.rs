@@ -90,6 +90,10 @@ impl Reachability {
         self.hit_tags.extend(effect.carried.iter());
         self.blocks(effect.on_apply.iter().chain(&effect.on_expire).chain(&effect.on_remove), context);
         self.blocks(periodic_and_reply_blocks(&effect.beats, &effect.questions), context);
+        self.blocks(periodic_and_reply_blocks(&effect.thinks, &[]), context);
+        for Aura { effect, selector, .. } in effect.auras.iter().map(|aura| &aura.value) {
+            self.apply(Some(*effect), &Who::Selected(selector.clone()), context);
+        }
         for rule in effect.rules.iter().map(|&rule| &catalog.rules[rule]) {
             self.blocks([&rule.body], Context { pattern: Some(&rule.pattern), ..context });
         }
@@ -98,10 +102,9 @@ impl Reachability {
     fn ability(&mut self, id: AbilityId, ability: &Ability) {
         let owner = Some((EventName::Ability(id), &ability.carried));
         let context = Context { owner, aims_at_enemy: ability.target == Targeting::Enemy, ..Context::default() };
-        let sections = [&ability.on_start, &ability.on_finish, &ability.on_stop, &ability.on_hit];
         self.hit_tags.extend(ability.carried.iter());
-        self.blocks(sections.into_iter().flatten().chain([&ability.body]), context);
-        self.blocks(periodic_and_reply_blocks(&ability.beats, &ability.questions), context);
+        self.blocks(ability.main_blocks().chain(&ability.on_stop), context);
+        self.blocks(periodic_and_reply_blocks(&[], &ability.questions), context);
     }
 
     fn archetype(&mut self, id: ArchetypeId, archetype: &Archetype) {
@@ -169,6 +172,7 @@ impl Reachability {
                 self.added_tags.extend(context.pattern.map(|pattern| (pattern.kind, *tag)));
                 self.hit_tags.insert(*tag);
             }
+            Action::Launch(launch) => self.usable.extend([launch.ability]),
             Action::To(who, targeted_action) => self.targeted_action(who, targeted_action, context),
             Action::Adjust(
                 Adjustment::Scale(_)
@@ -189,6 +193,7 @@ impl Reachability {
             | Action::Act(_)
             | Action::Plan(_)
             | Action::Spawn(..)
+            | Action::Door { .. }
             | Action::Cue(..) => {}
         }
         context
@@ -222,6 +227,7 @@ impl Reachability {
             | TargetedAction::Face(_)
             | TargetedAction::Move(_)
             | TargetedAction::Push { .. }
+            | TargetedAction::Dash(_)
             | TargetedAction::Despawn
             | TargetedAction::Clear(_) => {}
         }

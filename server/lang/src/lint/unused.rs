@@ -18,8 +18,16 @@ pub(super) fn declarations(catalog: &Catalog, lint_info: &LintInfo, sources: &So
             Kind::Pile => "`stock` it, or move cards to it",
             Kind::Link | Kind::Table => "`set` it",
             Kind::Define | Kind::Sheet => "use it",
+            Kind::Map => "name it in a `terrain` line",
             // These are either entry points of a catalog, or declared by their first use.
-            Kind::Archetype | Kind::Encounter | Kind::Group | Kind::Cue | Kind::Question | Kind::Role | Kind::Award => {
+            Kind::Archetype
+            | Kind::Encounter
+            | Kind::Group
+            | Kind::Cue
+            | Kind::Question
+            | Kind::Role
+            | Kind::Award
+            | Kind::Door => {
                 return None;
             }
         };

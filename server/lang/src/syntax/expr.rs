@@ -79,7 +79,7 @@ const COMPARISONS: [(&str, Comparison); 6] = [
 ];
 const RANKS: [(&str, Rank); 4] =
     [("all", Rank::All), ("random", Rank::Random), ("lowest", Rank::Lowest), ("highest", Rank::Highest)];
-const RELATIONS: [(&str, Relation); 3] =
+pub(crate) const RELATIONS: [(&str, Relation); 3] =
     [("enemies", Relation::Enemies), ("allies", Relation::Allies), ("others", Relation::Others)];
 /// Words that stand between values. Such a word is a name only where no value follows it.
 const PREPOSITIONS: [&str; 11] = ["to", "from", "at", "of", "by", "for", "on", "with", "within", "where", "else"];

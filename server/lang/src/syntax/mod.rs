@@ -7,7 +7,7 @@ mod lexer;
 
 pub(crate) use continuation::join_continued;
 pub(crate) use cursor::{Cursor, Name};
-pub(crate) use expr::{Clause, Form, Node, Operator, Rank, Selection};
+pub(crate) use expr::{Clause, Form, Node, Operator, RELATIONS, Rank, Selection};
 pub(crate) use lexer::{Line, Unit, is_name, literal};
 
 use crate::problem::{Problem, Reports};

@@ -1,6 +1,6 @@
 //! One group's facts. They are packed, because most use few of their fields.
 
-use ledger_sim::Sim;
+use ledger_sim::{ActorId, Sim};
 use ledger_wire::fact::{FIELDS, Fields};
 
 use crate::visibility::{self, Audience, Topic};
@@ -33,6 +33,8 @@ struct Head {
 pub(crate) struct FactList {
     heads: Vec<Head>,
     fields: Vec<i64>,
+    /// For a meter, the entity that a client must see to be sent it.
+    pub owner: Option<ActorId>,
 }
 
 impl FactList {
@@ -43,6 +45,7 @@ impl FactList {
     pub fn clear(&mut self) {
         self.heads.clear();
         self.fields.clear();
+        self.owner = None;
     }
 
     pub fn copy_from(&mut self, other: &Self) {
@@ -52,6 +55,7 @@ impl FactList {
         }
         self.heads.clone_from(&other.heads);
         self.fields.clone_from(&other.fields);
+        self.owner = other.owner;
     }
 
     /// Returns a way to add facts on a topic, or `None` if nobody may see them. There is no other way to add one, so

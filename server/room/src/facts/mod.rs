@@ -13,7 +13,7 @@ pub(crate) use group::Group;
 use ledger_lang::catalog::AbilityId;
 use ledger_sim::{Micros, SeatId, Sim};
 use ledger_wire::fact::ActorKind;
-pub(crate) use list::FactList;
+pub(crate) use list::{Fact, FactList};
 
 use crate::presence::Presence;
 

@@ -30,6 +30,12 @@ pub(super) fn read(sim: &Sim, kind: RoomKind, pace: Micros, facts: &mut FactList
                 facts.put(sim, Topic::Named, line.into(), || fact.to_fields());
             }
         }
+        RoomKind::Door => {
+            let doors = 0..sim.map().map_or(0, |map| map.doors.len());
+            for door in doors.filter(|&door| !sim.closed_doors().contains(door)) {
+                facts.put(sim, Topic::Room, door as u64, || 1.to_fields());
+            }
+        }
         RoomKind::Missile => {
             for missile in sim.missiles() {
                 let fact = wire::Missile {

@@ -40,8 +40,11 @@ pub(super) fn read(
         SeatKind::Meter => {
             let has_amounts = visibility::is_public(sim, Topic::MeterAmounts);
             let shown = |amount| if has_amounts { amount } else { 0 };
+            // A meter that rose would tell where an unseen enemy is, or what one is doing.
+            let withheld = if sim.fight().is_some_and(|fight| fight.is_over()) { 0 } else { seat.unseen_damage };
+            facts.owner = seat.actor;
             let fact = wire::Meter {
-                damage: shown(seat.meter.damage),
+                damage: shown(seat.meter.damage - withheld),
                 healing: shown(seat.meter.healing),
                 taken: shown(seat.meter.taken),
                 deaths: seat.meter.deaths,

@@ -55,7 +55,7 @@ impl Room {
             steering: taken.map(|(id, _)| id).collect(),
             name: name.to_owned(),
             presences: sim.seats().iter().map(|seat| seat.player.as_ref().map_or(Presence::Free, |_| held)).collect(),
-            publisher: Publisher::new(sim.catalog(), &summary),
+            publisher: Publisher::new(&sim, &summary),
             sim,
             summary,
             clients: BTreeMap::new(),

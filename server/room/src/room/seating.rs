@@ -10,6 +10,7 @@ use super::Room;
 use crate::client::Client;
 use crate::limits::MAX_SPECTATORS;
 use crate::presence::{ClientId, Presence};
+use crate::view::Vantage;
 
 /// A player's request for a seat.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +65,7 @@ impl Room {
 
     pub(super) fn seat(&mut self, join: Join, ticket: Secret) -> Result<ClientId, Close> {
         match self.apply(Input::Join(join)) {
-            Reply::Seated(seat) => Ok(self.admit(Some(seat), ticket)),
+            Reply::Seated(seat) => Ok(self.admit(Some(seat), Vantage::Neutral, ticket)),
             Reply::Denied(denial @ (Denial::Full | Denial::SeatIsDead | Denial::NoSpace)) => {
                 Err(Close::new(CloseCode::RoomFull, denial.to_string()))
             }
@@ -86,11 +87,12 @@ impl Room {
         Ok(ArchetypeId(found.ok_or_else(|| unknown(CloseCode::NoSuchSeat, "archetype", names))?.0))
     }
 
-    pub fn watch(&mut self) -> Result<ClientId, Close> {
+    pub fn watch(&mut self, vantage: Vantage) -> Result<ClientId, Close> {
         if self.spectators() >= MAX_SPECTATORS {
             return Err(Close::new(CloseCode::RoomFull, format!("the room has {MAX_SPECTATORS} spectators")));
         }
-        Ok(self.admit(None, Secret::default()))
+        self.publisher.touch_spectators();
+        Ok(self.admit(None, vantage, Secret::default()))
     }
 
     /// Gives a player's seat to a new connection, whose right to it the host has checked. Returns the new client, and
@@ -102,13 +104,13 @@ impl Room {
             Some(Presence::Connected(client)) => self.clients.remove_entry(client).map(|(id, _)| id),
         };
         self.end_steering(SeatId(seat.0));
-        Ok((self.admit(Some(SeatId(seat.0)), ticket), replaced))
+        Ok((self.admit(Some(SeatId(seat.0)), Vantage::Neutral, ticket), replaced))
     }
 
-    fn admit(&mut self, seat: Option<SeatId>, ticket: Secret) -> ClientId {
+    fn admit(&mut self, seat: Option<SeatId>, vantage: Vantage, ticket: Secret) -> ClientId {
         self.last_client += 1;
         let id = ClientId(self.last_client);
-        self.clients.insert(id, Client::new(seat, self.welcome(seat, ticket)));
+        self.clients.insert(id, Client::new(seat, vantage, self.welcome(seat, ticket)));
         if let Some(seat) = seat {
             self.set_presence(seat, Presence::Connected(id));
             self.limit_pause();

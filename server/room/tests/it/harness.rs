@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ledger_lang::Memory;
-use ledger_room::{ClientId, JoinRequest, Room};
+use ledger_room::{ClientId, JoinRequest, Room, Vantage};
 use ledger_sim::{Setup, Sim};
 use ledger_wire::*;
 
@@ -96,7 +96,11 @@ impl Harness {
     }
 
     pub fn watch(&mut self) -> usize {
-        let id = self.room.watch().unwrap();
+        self.watch_from(Vantage::Neutral)
+    }
+
+    pub fn watch_from(&mut self, vantage: Vantage) -> usize {
+        let id = self.room.watch(vantage).unwrap();
         self.follow(id)
     }
 

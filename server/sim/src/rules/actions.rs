@@ -11,7 +11,7 @@ use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
 use super::values::InstanceFilter;
-use super::{EvalContext, Evaluated, Handle, SimContext};
+use super::{EvalContext, Evaluated, Handle, SimContext, dashes};
 use crate::output::Removal;
 use crate::state::Goal;
 use crate::units::*;
@@ -161,6 +161,7 @@ impl SimContext<'_> {
                     self.push(who, from, distance, due_tick(over));
                 }
             }
+            TargetedAction::Dash(dash) => dashes::begin(self, who, dash, eval)?,
             TargetedAction::Despawn => self.despawn(who),
             TargetedAction::Clear(table) => self.drop_rows(who, *table, None),
             TargetedAction::Gain(..) | TargetedAction::Set(..) => {}

@@ -28,6 +28,8 @@ pub struct Application<'a> {
     pub keeps: &'a [(u32, Value)],
     /// For an instance that a character brings back, its stacks. Nothing refuses such a one, or merges it with another.
     pub saved_stacks: Option<u32>,
+    /// An aura gives it, so it is untimed.
+    pub is_of_aura: bool,
 }
 
 impl Application<'_> {
@@ -41,6 +43,7 @@ impl Application<'_> {
             length: None,
             keeps: &[],
             saved_stacks: None,
+            is_of_aura: false,
         }
     }
 }
@@ -96,6 +99,12 @@ impl SimContext<'_> {
         if let Some(except) = &effect.stuns_except {
             let stop = Stop { by: source, ..StopReason::Interrupted.into() };
             self.stop_cast_if(who, stop, |ability| !ability.tags.intersects(except));
+        }
+        if effect.drives && held.fresh {
+            self.stop_cast_if(who, Stop { by: source, ..StopReason::Interrupted.into() }, |_| true);
+        }
+        if effect.untargetable || effect.hidden.is_some() {
+            self.stop_casts_aimed_at(who, |ctx, caster| !ctx.can_aim_at(caster, who));
         }
         self.break_cast_if_moving(who);
         if held.fresh {
@@ -191,6 +200,7 @@ impl SimContext<'_> {
         instance.carried = application.carried.clone();
         instance.stacks = application.saved_stacks.unwrap_or(instance.stacks);
         (instance.applied, instance.credit) = (now, application.credit);
+        instance.is_of_aura |= application.is_of_aura;
         self.scratch.draft = Some(instance);
 
         let reads_stats = !effect.keeps.is_empty()
@@ -210,7 +220,10 @@ impl SimContext<'_> {
             *stacks = stacks.saturating_add(1).min(most);
         }
         self.read_keeps(&effect.keeps, application.keeps, &eval);
-        let length = application.length.map(snap).or_else(|| Some(self.length(effect.lasts.as_ref()?, &eval)));
+        let length = application
+            .length
+            .map(snap)
+            .or_else(|| Some(self.length(effect.lasts.as_ref().filter(|_| !application.is_of_aura)?, &eval)));
         let (strength, longest) = match &effect.stacking {
             Stacking::Strongest(strength) => (to_micros(self.property(strength, &eval)), None),
             Stacking::Extend(Some(longest)) => (0, Some(self.length(longest, &eval))),
@@ -238,7 +251,7 @@ impl SimContext<'_> {
             }
             (Some(left), _) => left.zip(length).map(|(left, new)| left.max(new)),
         };
-        instance.ends = length.map(|length| snap(moment(now).saturating_add(length)));
+        instance.ends = length.filter(|_| !instance.is_of_aura).map(|length| snap(moment(now).saturating_add(length)));
         let (source, stacks) = (instance.source, instance.stacks);
         let serial = match again.and_then(|serial| self.effects_mut(who).get_mut(serial)) {
             Some(old) => std::mem::replace(old, instance).serial,

@@ -74,14 +74,14 @@ impl<'w> SimContext<'w> {
         cast.length = Some(cut.map_or(cast.full_windup, |cut| cut.min(cast.full_windup)));
         cast.clock = clock;
         let (id, target) = (cast.ability, cast.target);
-        let ability = &self.catalog().abilities[id];
+        let (ability, holds_facing) = (&self.catalog().abilities[id], self.holds_facing(who));
         if !ability.is_instant() {
             self.cast_mut(who).running = self.scratch.detached.take(serial);
             self.start_watching(who, id);
             self.mark_changed(who, Part::Cast);
             self.schedule_cast(who);
         }
-        if let Some(there) = self.locate(target) {
+        if let Some(there) = self.locate(target).filter(|_| !holds_facing) {
             self.face(who, there);
         }
         self.scratch.dirty = true;
@@ -125,11 +125,15 @@ impl<'w> SimContext<'w> {
     fn end_windup(&mut self, who: Handle, serial: Serial) -> Option<()> {
         let cast = self.active_cast(who, serial)?;
         let (id, eval) = (cast.ability, EvalContext::of_cast(who, cast));
+        if self.find(eval.target.actor()).is_some_and(|target| !self.can_aim_at(who, target)) {
+            return self.end_cast(who, serial, Some(StopReason::TargetLost.into()));
+        }
         match self.check_conditions(who, id, &eval, false) {
             Ok(payments) => self.go_off(who, serial, &payments),
             Err(refused) => {
                 let reason = match refused.reason {
                     Refusal::OutOfRange => StopReason::OutOfRange,
+                    Refusal::NoSight => StopReason::NoSight,
                     Refusal::Unaffordable => StopReason::Unaffordable,
                     Refusal::Requires => StopReason::Requires,
                     _ => StopReason::Failed,
@@ -159,7 +163,7 @@ impl<'w> SimContext<'w> {
         }
         // Whatever the body has done to its caster, only the cast's own word holds a missile back.
         if !self.casting(who, serial)?.ended_itself {
-            self.launch(who, serial, &eval);
+            self.launch(who, serial, None, &eval);
         }
         self.active_cast(who, serial)?;
         if has_channel { self.begin_channel(who, serial, &eval) } else { self.end_cast(who, serial, None) }
@@ -302,11 +306,11 @@ impl<'w> SimContext<'w> {
         cast.map(|cast| cast.serial).and_then(|serial| self.end_cast(who, serial, Some(stop))).is_some()
     }
 
-    /// When their target has died, revived or been despawned.
-    pub(super) fn stop_casts_aimed_at(&mut self, target: Handle) {
+    /// Stops the casts of those casters who have lost this target.
+    pub(super) fn stop_casts_aimed_at(&mut self, target: Handle, has_lost: impl Fn(&Self, Handle) -> bool) {
         let aimed = |ctx: &Self, caster: Handle| {
             let cast = ctx.cast(caster).running.as_deref();
-            cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing)
+            cast.filter(|cast| cast.target == Target::Actor(target.id()) && !cast.closing && has_lost(ctx, caster))
                 .map(|cast| (caster, cast.serial))
         };
         self.scratch.work += self.index.present.len() as u64;

@@ -2,15 +2,14 @@
 
 use ledger_lang::catalog::*;
 use ledger_lang::reason::Refusal;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::budget::cost;
 use super::costs::Payments;
-use super::space::{at_most, distance};
-use super::{EvalContext, Handle, SimContext, flags};
+use super::{EvalContext, Handle, SimContext, flags, terrain};
 use crate::input::{Choice, Order, Refused, Target};
 use crate::limits::MAX_COORDINATE;
-use crate::state::{Casting, Credit, Phase};
+use crate::state::{Casting, Credit};
 use crate::units::*;
 use crate::value::Value;
 
@@ -68,9 +67,18 @@ impl SimContext<'_> {
         self.cast(who).running.as_deref().filter(|_| needs_slot)
     }
 
+    /// Whether neither stealth, fog nor `untargetable` keeps one entity from aiming at another.
+    #[inline]
+    pub(super) fn can_aim_at(&self, who: Handle, other: Handle) -> bool {
+        match self.effects(other).flags & flags::UNTARGETABLE {
+            0 => self.can_see(who, other),
+            _ => !self.related(Relation::Enemies, who, other),
+        }
+    }
+
     /// Returns what the use is aimed at.
     pub(super) fn check_target(&self, who: Handle, order: &Order) -> Result<Target, Refusal> {
-        let other = self.present(order.aim.actor());
+        let other = self.present(order.aim.actor()).filter(|&other| self.can_aim_at(who, other));
         let stands = |relation, alive| {
             other.is_some_and(|other| self.is_alive(other) == alive && self.related(relation, who, other))
         };
@@ -139,31 +147,8 @@ impl SimContext<'_> {
     ) -> Result<(EvalContext, Serial), Refusal> {
         self.scratch.work += cost::MECHANIC;
         let (ability, serial) = (&self.catalog().abilities[order.ability], self.room.last_serial + 1);
-        let cast = Casting {
-            serial,
-            ability: order.ability,
-            target: self.check_target(who, order)?,
-            phase: Phase::Windup,
-            elapsed: 0,
-            since: self.now(),
-            clock: 0,
-            length: Some(0),
-            full_windup: 0,
-            channel: None,
-            shortest: None,
-            choices: SmallVec::new(),
-            keeps: smallvec![Value::Unset; ability.keeps.len()],
-            timers: SmallVec::new(),
-            pushes: smallvec![0; ability.pushes.len()],
-            from_hand,
-            gone_off: false,
-            closing: false,
-            ended: false,
-            asked: false,
-            credit: self.credit_for(Some(who), credit),
-            notes: None,
-            ended_itself: false,
-        };
+        let mut cast = Casting::new(serial, order.ability, ability, self.check_target(who, order)?, self.now());
+        (cast.from_hand, cast.credit) = (from_hand, self.credit_for(Some(who), credit));
         let eval = EvalContext::of_cast(who, &cast);
         self.scratch.detached.add(cast);
         if order.choices.len() > ability.takes.len() {
@@ -216,7 +201,7 @@ impl SimContext<'_> {
         self.report_fault(value, property.span).ok_or(Refusal::Fault)
     }
 
-    /// Range, costs and `requires`: at the start, and again after a windup with what is still unpaid.
+    /// Range, sight, costs and `requires`: at the start, and again after a windup with what is still unpaid.
     pub(super) fn check_conditions(
         &mut self,
         who: Handle,
@@ -232,6 +217,12 @@ impl SimContext<'_> {
             if !at_most(distance(self.coordinates(who), there) - body, range) {
                 return Err(Refusal::OutOfRange.into());
             }
+        }
+        if ability.needs_sight
+            && let Some(there) = self.locate(eval.target)
+            && !terrain::is_clear(self, self.spot(who), to_fixed(there))
+        {
+            return Err(Refusal::NoSight.into());
         }
         let payments = match self.modification(who, id, Figure::Cost) {
             Some(modification) => self.check_modified_costs(ability, modification, eval, starting)?,

@@ -57,6 +57,9 @@ impl SimContext<'_> {
             return Verdict::Refused(Refusal::Over.into());
         }
         let Some(who) = self.present(actor) else { return Verdict::Refused(Refusal::Dead.into()) };
+        if self.actor(who).driver.is_some() && self.is_alive(who) {
+            return Verdict::Refused(Refusal::Blocked.into());
+        }
         let result = match intent {
             Intent::Act(order) => return self.act_or_queue(who, order, number),
             Intent::Plan(order, spot) => return self.plan(who, order, *spot, number, None).into(),

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ledger_lang::catalog::*;
 
 use super::numbers::whole_count;
-use super::{EvalContext, Evaluated, SimContext};
+use super::{EvalContext, Evaluated, SimContext, terrain};
 use crate::units::to_micros;
 
 fn holds(comparison: Comparison, ordering: Ordering) -> bool {
@@ -66,8 +66,25 @@ impl SimContext<'_> {
                 let pair = self.entity(one, eval)?.zip(self.entity(other, eval)?);
                 pair.is_some_and(|(one, other)| self.related(relation, one, other))
             }
+            Cond::Sees(_) | Cond::Visible(..) | Cond::IsOpen(_) => self.truth_of_world(expr, eval)?,
             Cond::Chance(odds) => self.number(odds, eval)? > self.room.rng.unit(),
             Cond::Event(flag) => self.trigger(eval).is_some_and(|event| event.flag == Some(*flag)),
+        })
+    }
+
+    #[inline(never)]
+    fn truth_of_world(&mut self, expr: &Cond, eval: &mut EvalContext) -> Evaluated<bool> {
+        Ok(match expr {
+            Cond::Sees(ends) => {
+                let ends = self.place(&ends[0], eval)?.zip(self.place(&ends[1], eval)?);
+                ends.is_some_and(|(from, to)| terrain::sees(self, from, to))
+            }
+            Cond::Visible(viewer, other) => {
+                let pair = self.entity(viewer, eval)?.zip(self.entity(other, eval)?);
+                pair.is_some_and(|(viewer, other)| self.can_see(viewer, other))
+            }
+            Cond::IsOpen(door) => terrain::is_open(self, *door) == Some(true),
+            _ => false,
         })
     }
 

@@ -6,7 +6,7 @@ use ledger_lang::reason::{Refusal, StopReason};
 use super::bounds::Attribution;
 use super::casting::Stop;
 use super::dispatch::TriggerEvent;
-use super::{Handle, SimContext};
+use super::{Handle, SimContext, vision};
 use crate::output::{Event, Part, Removal};
 use crate::state::{Life, Meter};
 use crate::units::*;
@@ -29,7 +29,7 @@ impl SimContext<'_> {
         self.schedule_respawn(who);
         self.stop_cast_if(who, Stop { by, ..StopReason::Died.into() }, |_| true);
         self.drop_plans(who, Refusal::Dead);
-        self.stop_casts_aimed_at(who);
+        self.stop_casts_aimed_at(who, |_, _| true);
         self.raise(TriggerEvent::new(EventKind::Died, None, by, Some(who)).tagged(&attribution.tags));
         self.forget_rows(who);
         self.remove_mortal_effects(who, &mortal, by);
@@ -59,6 +59,7 @@ impl SimContext<'_> {
         let crossings = self.scratch.crossings.len();
         self.derive_all(who);
         self.replan_walk(who);
+        self.after_control_change(who);
         self.mark_changed(who, Part::Grants);
         self.raise_crossings(crossings, &Attribution::on(by));
     }
@@ -68,6 +69,7 @@ impl SimContext<'_> {
         self.update_index(who);
         self.mark_changed(who, Part::Life);
         self.derive_pools(who);
+        vision::note_jump(self, who);
     }
 
     /// Its own rows, and those that others hold about it.
@@ -94,7 +96,7 @@ impl SimContext<'_> {
         self.emit(Event::Revived { actor: who.id(), by: attribution.source.map(|by| by.id()) });
         self.wake_brain(who);
         self.raise_crossings(crossings, attribution);
-        self.stop_casts_aimed_at(who);
+        self.stop_casts_aimed_at(who, |_, _| true);
         self.raise(TriggerEvent::new(EventKind::Revived, None, attribution.source, Some(who)));
     }
 }

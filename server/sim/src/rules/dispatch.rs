@@ -184,7 +184,7 @@ impl SimContext<'_> {
         let trigger = &self.scratch.triggers[event];
         let is_own = rule.pattern.subject == Subject::Holder;
         let answers_when_dead = || {
-            matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived)
+            matches!(rule.pattern.kind, EventKind::Died | EventKind::Revived | EventKind::Despawned)
                 || (rule.before && rule.pattern.party == Party::By && is_own)
         };
         if self.scratch.halted

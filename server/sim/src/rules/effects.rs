@@ -7,7 +7,7 @@ use super::budget::cost;
 use super::dispatch::TriggerEvent;
 use super::numbers::whole_count;
 use super::stats::Pass;
-use super::{Access, EvalContext, Handle, SimContext};
+use super::{Access, EvalContext, Handle, SimContext, dashes, flags, vision};
 use crate::output::{Event, Part, Removal};
 use crate::state::{EffectInstance, Timer};
 use crate::timer_queue::TimerKind;
@@ -168,7 +168,11 @@ impl<'w> SimContext<'w> {
         self.mark_modified(id);
         self.derive(who, Pass::Real);
         if effect.roots || effect.stuns_except.is_some() {
+            dashes::end_if_held_still(self, who);
             self.replan_walk(who);
+        }
+        if effect.drives || effect.reveals || effect.hidden.is_some() || !effect.link_modifiers.is_empty() {
+            self.after_control_change(who);
         }
         if !effect.grants.is_empty() {
             self.mark_changed(who, Part::Grants);
@@ -177,6 +181,17 @@ impl<'w> SimContext<'w> {
             self.derive_talents(who);
         }
         self.retry_waiting_acts(who);
+    }
+
+    /// The part of [`Self::after_effect_change`] that is about who drives an entity, who sees it, and its links.
+    pub(super) fn after_control_change(&mut self, who: Handle) {
+        if !self.actor(who).set_links.is_empty() || self.effects(who).flags & flags::MODIFIES_LINKS != 0 {
+            self.apply_link_modifiers(who);
+        }
+        self.update_driver(who);
+        if self.catalog().hides {
+            vision::look_again_at(self, who);
+        }
     }
 
     /// Takes an instance out of its holder, for sections to go on reading. Nothing else follows from it.

@@ -7,7 +7,7 @@ use ledger_lang::reason::{Refusal, Standing};
 use super::applying::Application;
 use super::budget::cost;
 use super::spawn::Blueprint;
-use super::{Access, EvalContext, Handle, SimContext};
+use super::{Access, EvalContext, Handle, SimContext, terrain};
 use crate::input::{Denial, Mode};
 use crate::limits::{MAX_CAUSE_WORK, MAX_CONDITION_WORK, MAX_SET_UP_WORK};
 use crate::output::{Change, Event, Fault, FaultKind};
@@ -32,6 +32,7 @@ pub fn update_encounter(access: Access) {
     } else if is_due {
         ctx.schedule_deadline();
     }
+    ctx.follow_changes();
     ctx.end_run();
     if ctx.scratch.work > 0 {
         ctx.room.load.debt += ctx.scratch.work + cost::TICK;
@@ -205,6 +206,7 @@ impl<'w> SimContext<'w> {
         }
         self.room.missiles.clear();
         self.room.orphaned_prompts.clear();
+        terrain::reset_doors(self);
         (self.room.load.size, self.room.load.grown) = (0, 0);
         self.sweep();
         self.index.recycle(|_| false);

@@ -73,6 +73,8 @@ pub struct EntityIndex {
     pub watchers: Watchers,
     /// The casters whose casts listen for events of others.
     pub watching_casts: Vec<Handle>,
+    /// It follows from [`Room::moved_doors`].
+    pub closed_doors: ledger_geometry::DoorSet,
     pub instances: usize,
     /// Rises whenever an instance begins or ends.
     pub instances_version: u64,
@@ -238,8 +240,10 @@ impl SimContext<'_> {
 
     /// To be called when an entity's motion changes.
     pub(super) fn update_aabb(&mut self, who: Handle) {
-        let Motion { from, to, .. } = self.position(who).motion;
-        let aabb = Aabb::along(from_fixed(from), from_fixed(to), self.radius(who));
+        let Position { motion: Motion { from, to, velocity, .. }, ref route, .. } = *self.position(who);
+        // A leg's last step may go round a corner.
+        let bulge = if route.points.is_empty() { 0.0 } else { from_micros(velocity[0].abs().max(velocity[1].abs())) };
+        let aabb = Aabb::along(from_fixed(from), from_fixed(to), self.radius(who) + bulge);
         if let Ok(at) = self.index.position(who) {
             self.index.broad_phase.set(at, aabb);
         }
@@ -267,7 +271,7 @@ impl SimContext<'_> {
     }
 
     pub fn wake_everyone(&mut self) {
-        for &kind in TimerKind::VARIANTS {
+        for &kind in TimerKind::VARIANTS.iter().filter(|kind| kind.is_used_by(self.catalog)) {
             if kind.is_for_room() {
                 self.timer_queue.wake_room(kind, 0);
             } else {

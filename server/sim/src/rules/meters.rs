@@ -4,7 +4,7 @@ use ledger_lang::catalog::Relation;
 use ledger_lang::reason::Standing;
 
 use super::{Handle, SimContext};
-use crate::state::{Credit, Departed, Meter};
+use crate::state::{Actor, Credit, Departed, Meter};
 use crate::units::*;
 
 impl SimContext<'_> {
@@ -27,8 +27,15 @@ impl SimContext<'_> {
     ) {
         if let Some(source) = source.filter(|&source| heal || !self.related(Relation::Allies, source, target)) {
             let (damage, healing) = if heal { (0, landed) } else { (landed, 0) };
-            let actor = self.actor(source);
-            self.meter(actor.owner, credit.or(actor.credit), Meter { damage, healing, ..Meter::default() });
+            let Actor { owner, credit: own, .. } = *self.actor(source);
+            if self.catalog().hides
+                && let Some(seat) =
+                    owner.filter(|_| !self.room.standing().is_decided() && !self.can_see(source, target))
+            {
+                let unseen = &mut self.room.seats[seat.0 as usize].unseen_damage;
+                *unseen = unseen.saturating_add(damage);
+            }
+            self.meter(owner, credit.or(own), Meter { damage, healing, ..Meter::default() });
         }
         if !heal {
             self.meter(self.seat_of(target), None, Meter { taken: landed, ..Meter::default() });

@@ -1,36 +1,46 @@
 //! Missiles: a use that goes on after its cast, and after its caster.
 
-use super::space::distance;
-use super::{Access, EvalContext, Handle, SimContext};
+use ledger_lang::catalog::{Aim, Block, Launch};
+
+use super::{Access, EvalContext, Evaluated, Handle, SimContext, sweeps};
+use crate::input::Target;
 use crate::output::{Change, FaultKind};
 use crate::state::{Casting, Missile, Size};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
+/// Lands the missiles that cannot miss.
 pub fn land_missiles(access: Access) {
     let mut ctx = access.context();
-    let now = ctx.now();
+    let (now, lands) = (ctx.now(), |missile: &Missile| missile.sweep.is_none().then_some(missile.lands));
     ctx.timer_queue.begin_for_room(TimerKind::Land);
     ctx.begin_phase();
     while !ctx.scratch.halted
-        && let Some(at) = ctx.room.missiles.iter().position(|missile| missile.lands <= now)
+        && let Some(at) = ctx.room.missiles.iter().position(|missile| lands(missile).is_some_and(|tick| tick <= now))
     {
         ctx.scratch.work += 2 * ctx.room.missiles.len() as u64;
         let missile = ctx.room.missiles.remove(at);
         ctx.land(missile);
         ctx.end_cause();
     }
-    if let Some(next) = ctx.room.missiles.iter().map(|missile| missile.lands).min() {
+    if let Some(next) = ctx.room.missiles.iter().filter_map(lands).min() {
         ctx.timer_queue.wake_room(TimerKind::Land, next);
     }
 }
 
 impl SimContext<'_> {
-    /// Does nothing for an ability that does not fly.
-    pub(super) fn launch(&mut self, who: Handle, serial: Serial, eval: &EvalContext) -> Option<()> {
+    /// It leaves from the caster, unless another place is given. It does nothing for an ability that does not fly.
+    pub(super) fn launch(
+        &mut self,
+        who: Handle,
+        serial: Serial,
+        from: Option<FixedPoint>,
+        eval: &EvalContext,
+    ) -> Option<()> {
         let (catalog, now) = (self.catalog(), self.now());
-        let flies = catalog.abilities[self.casting(who, serial)?.ability].flies.as_ref()?;
-        let (speed, length) = (self.property(flies, eval), distance(self.coordinates(who), self.locate(eval.target)?));
+        let ability = &catalog.abilities[self.casting(who, serial)?.ability];
+        let (flies, from) = (ability.flies.as_ref()?, from.unwrap_or_else(|| self.spot(who)));
+        let (speed, length) = (self.property(flies, eval), distance(from_fixed(from), self.locate(eval.target)?));
         let ticks = if self.room.missiles.len() >= self.room.setup.limits.entities as usize {
             Err(FaultKind::TooManyEntities)
         } else if speed <= 0.0 {
@@ -41,14 +51,43 @@ impl SimContext<'_> {
         };
         let lands = now + self.report_fault(ticks, flies.span)?;
         let serial_of_its_own = self.room.next_serial();
-        let mut cast = Casting { serial: serial_of_its_own, ended: true, ..self.casting(who, serial)?.clone() };
-        cast.settle(now);
-        cast.clock = 0;
-        let missile = Missile { caster: who.id(), from: self.spot(who), launched: now, lands, cast };
+        let mut cast = self.casting(who, serial)?.left_behind(serial_of_its_own, now);
+        if catalog.has_strikes && ability.channel.is_some() {
+            cast.notes.get_or_insert_default().origin = Some(serial);
+        }
+        let mut missile = Missile { caster: who.id(), from, launched: now, lands, cast, sweep: None };
+        match &ability.sweep {
+            Some(sweep) => sweeps::aim(self, &mut missile, sweep, speed / f64::from(catalog.rate), eval)?,
+            None => self.timer_queue.wake_room(TimerKind::Land, lands),
+        }
         self.room.missiles.push(missile);
         self.record_change(Change::Missile(serial_of_its_own));
-        self.timer_queue.wake_room(TimerKind::Land, lands);
         Some(())
+    }
+
+    /// Launches an ability's missile with no use of it, and so with no check, cost or cooldown.
+    pub(super) fn launch_by_statement(
+        &mut self,
+        caster: Handle,
+        launch: &Launch,
+        eval: &mut EvalContext,
+    ) -> Evaluated<()> {
+        let from = launch.from.as_ref().map_or(Ok(Some(self.coordinates(caster))), |from| self.place(from, eval))?;
+        let target = match &launch.aim {
+            Aim::Entity(at) => self.entity(at, eval)?.map(|at| Target::Actor(at.id())),
+            Aim::Point(at) => self.place(at, eval)?.map(|at| Target::Point(to_fixed(at))),
+        };
+        let Some((from, target)) = from.zip(target) else { return Ok(()) };
+        let given = launch.parameters.iter().map(|(keep, value)| Ok((*keep, self.value(value, eval)?)));
+        let (given, ability) = (given.collect::<Evaluated<Vec<_>>>()?, &self.catalog().abilities[launch.ability]);
+        self.scratch.work += super::budget::cost::MECHANIC;
+        let mut cast = Casting::new(self.room.next_serial(), launch.ability, ability, target, self.now());
+        cast.credit = self.credit_for(Some(caster), eval.credit.filter(|_| eval.source == Some(caster)));
+        let (eval, serial) = (EvalContext::of_cast(caster, &cast), cast.serial);
+        self.scratch.detached.add(cast);
+        self.read_keeps(&ability.keeps, &given, &eval);
+        self.launch(caster, serial, Some(to_fixed(from)), &eval);
+        Ok(())
     }
 
     fn land(&mut self, Missile { caster, cast, .. }: Missile) {
@@ -56,9 +95,14 @@ impl SimContext<'_> {
         let Some(caster) = self.find(caster) else { return };
         let (eval, ability) = (EvalContext::of_cast(caster, &cast), &self.catalog().abilities[cast.ability]);
         self.scratch.detached.add(cast);
-        let Some(target) = self.aimed_at(&eval) else { return self.run_sections(&ability.on_hit, &eval) };
-        if let Some(strike) = self.begin_strike(target, &eval) {
-            self.run_sections(&ability.on_hit, &eval);
+        self.run_on_hit(&ability.on_hit, &eval);
+    }
+
+    /// Runs them between the `before Struck` and the `after Struck` rules.
+    pub(super) fn run_on_hit(&mut self, sections: &[Block], eval: &EvalContext) {
+        let Some(target) = self.aimed_at(eval) else { return self.run_sections(sections, eval) };
+        if let Some(strike) = self.begin_strike(target, eval) {
+            self.run_sections(sections, eval);
             self.raise(strike);
         }
     }

@@ -3,6 +3,7 @@
 mod actions;
 mod applying;
 mod arena;
+mod auras;
 mod bounds;
 mod brains;
 mod broad_phase;
@@ -15,6 +16,7 @@ mod commands;
 mod conditions;
 mod cooldowns;
 mod costs;
+mod dashes;
 mod death;
 mod detached_casts;
 mod dispatch;
@@ -23,6 +25,7 @@ mod encounter;
 mod flags;
 mod hits;
 mod index;
+mod links;
 mod meters;
 mod missiles;
 mod movement;
@@ -31,6 +34,7 @@ mod places;
 mod pools;
 mod questions;
 mod queue;
+mod routes;
 mod runtime;
 mod scratch;
 mod seats;
@@ -40,16 +44,20 @@ mod space;
 mod spawn;
 mod stats;
 mod strikes;
+mod sweeps;
 mod talents;
 mod tempo;
+mod terrain;
 mod timelines;
 mod values;
+mod vision;
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use ledger_lang::{Catalog, Span};
 
+pub use auras::update_auras;
 pub use brains::run_brains;
 pub use casting::advance_casts;
 pub use effects::{beat_effects, expire_effects};
@@ -60,12 +68,15 @@ pub use movement::end_walks;
 pub use pools::raise_pool_bounds;
 pub use questions::{time_out_orphaned_questions, time_out_questions};
 pub use queue::try_queued_acts;
+pub use routes::{find_late_routes, find_routes};
 pub use runtime::Runtime;
 pub use scratch::{EvalContext, Scratch};
 pub use spawn::end_lifetimes;
+pub use sweeps::sweep_missiles;
 pub use talents::{grants, own_grants};
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
+pub use vision::update_vision;
 
 use self::budget::cost;
 use crate::handle::Handle;
@@ -201,6 +212,17 @@ impl<'w> SimContext<'w> {
             }
             turn(self, who);
             self.end_cause();
+        }
+    }
+
+    /// Has auras and team vision take up what this tick or input has changed.
+    #[inline]
+    pub fn follow_changes(&mut self) {
+        if self.catalog.vision.is_some() {
+            vision::follow_changes(self);
+        }
+        if self.catalog.has_auras && self.scratch.dirty {
+            auras::unsettle(self);
         }
     }
 

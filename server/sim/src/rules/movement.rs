@@ -4,17 +4,24 @@ use ledger_lang::reason::StopReason;
 
 use super::budget::cost;
 use super::space::{Place, heading, offset};
-use super::{Access, Handle, SimContext, flags};
+use super::{Access, Handle, SimContext, dashes, flags, routes, terrain, vision};
 use crate::limits::MAX_COORDINATE;
 use crate::output::Part;
 use crate::state::{Goal, Motion};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
+/// Anything slower, in millionths a tick, could not be sure of a millionth a tick on either axis.
+pub const LEAST_SPEED: f64 = 2.0;
+
 pub fn end_walks(access: Access) {
     access.context().for_each_due(TimerKind::Arrive, |ctx, who| {
         let position = ctx.position(who);
-        if position.motion.is_moving(ctx.now()) {
+        if position.dash.is_some() {
+            dashes::advance(ctx, who);
+        } else if routes::are_used(ctx) {
+            routes::advance(ctx, who);
+        } else if position.motion.is_moving(ctx.now()) {
             ctx.wake(TimerKind::Arrive, who, position.motion.until);
         } else if position.pushed || (position.goal.is_some() && position.motion.velocity != [0; 2]) {
             ctx.position_mut(who).pushed = false;
@@ -26,7 +33,20 @@ pub fn end_walks(access: Access) {
 
 impl SimContext<'_> {
     pub(super) fn is_moving(&self, who: Handle) -> bool {
-        self.position(who).motion.is_moving(self.now())
+        self.position(who).is_moving(self.now())
+    }
+
+    pub(super) fn is_anyone_moving(&self) -> bool {
+        self.index.present.iter().any(|member| self.is_moving(member.who))
+    }
+
+    pub(super) fn is_held_still(&self, who: Handle) -> bool {
+        self.effects(who).flags & flags::IMMOBILIZES != 0
+    }
+
+    /// Whether its running cast keeps walks and other acts from turning it.
+    pub(super) fn holds_facing(&self, who: Handle) -> bool {
+        self.cast(who).running.as_deref().is_some_and(|cast| self.catalog().abilities[cast.ability].holds_facing)
     }
 
     /// The least and the greatest x and y.
@@ -43,7 +63,7 @@ impl SimContext<'_> {
     }
 
     /// Where a direction meets the arena's edge. Along an edge, it slides.
-    fn edge_ahead(&self, from: FixedPoint, direction: [Micros; 2]) -> FixedPoint {
+    pub(super) fn edge_ahead(&self, from: FixedPoint, direction: [Micros; 2]) -> FixedPoint {
         let [min, max] = self.edges();
         let room = [0, 1].map(|axis| if direction[axis] < 0 { from[axis] - min[axis] } else { max[axis] - from[axis] });
         let free = [0, 1].map(|axis| if room[axis] > 0 { direction[axis] as f64 } else { 0.0 });
@@ -59,13 +79,19 @@ impl SimContext<'_> {
             return;
         }
         let goal = goal.filter(|&goal| goal != Goal::Direction([0; 2]));
-        match goal {
+        match goal.filter(|_| !self.holds_facing(who)) {
+            // A walk that goes round something faces along its leg.
+            _ if goal == self.position(who).goal && !self.position(who).route.points.is_empty() => {
+                routes::face_ahead(self, who)
+            }
             Some(Goal::Place(there)) => self.face(who, from_fixed(self.within_arena(there))),
             Some(Goal::Direction([x, y])) => self.turn(who, x as f64, y as f64),
             None => {}
         }
+        self.position_mut(who).route.steers = goal.is_some() && routes::are_used(self);
         if self.position(who).goal != goal {
-            self.position_mut(who).goal = goal;
+            let position = self.position_mut(who);
+            (position.goal, position.route.is_stuck) = (goal, false);
             self.scratch.dirty = true;
             self.replan_walk(who);
             self.break_cast_if_moving(who);
@@ -73,9 +99,9 @@ impl SimContext<'_> {
     }
 
     /// In millionths a tick.
-    fn walking_speed(&self, who: Handle) -> f64 {
-        let held_still = self.effects(who).flags & flags::IMMOBILIZES != 0;
-        let speed = self.catalog().movement.filter(|_| !held_still).map_or(0, |stat| self.stat(who, stat).max(0));
+    pub(super) fn walking_speed(&self, who: Handle) -> f64 {
+        let speed =
+            self.catalog().movement.filter(|_| !self.is_held_still(who)).map_or(0, |stat| self.stat(who, stat).max(0));
         speed as f64 / f64::from(self.catalog().rate)
     }
 
@@ -84,6 +110,9 @@ impl SimContext<'_> {
         let (position, here) = (self.position(who), self.spot(who));
         if position.pushed {
             return;
+        }
+        if routes::are_used(self) {
+            return routes::request_walk(self, who);
         }
         let there = match position.goal {
             None => here,
@@ -96,8 +125,8 @@ impl SimContext<'_> {
             return self.stop_moving(who);
         };
         let speed = self.walking_speed(who);
-        if speed < 2.0 {
-            // Too slow for either axis to be sure of a millionth a tick. A walk that has just ended must not look unended.
+        if speed < LEAST_SPEED {
+            // A walk that has just ended must not look unended.
             let now = self.now();
             self.stop_moving(who);
             return self.set_motion(who, |motion| {
@@ -110,7 +139,7 @@ impl SimContext<'_> {
         self.start_motion(who, there, way.map(|axis| (axis * speed) as Micros), ticks);
     }
 
-    fn set_motion(&mut self, who: Handle, edit: impl FnOnce(&mut Motion)) {
+    pub(super) fn set_motion(&mut self, who: Handle, edit: impl FnOnce(&mut Motion)) {
         let motion = &mut self.position_mut(who).motion;
         let was = *motion;
         edit(motion);
@@ -127,8 +156,8 @@ impl SimContext<'_> {
         self.wake(TimerKind::Arrive, who, since + ticks);
     }
 
-    fn stop_moving(&mut self, who: Handle) {
-        if self.is_moving(who) {
+    pub(super) fn stop_moving(&mut self, who: Handle) {
+        if self.position(who).motion.is_moving(self.now()) {
             let (here, now) = (self.spot(who), self.now());
             self.set_motion(who, |motion| motion.stand(here, now));
         }
@@ -136,6 +165,8 @@ impl SimContext<'_> {
 
     /// Ends a walk or a push for good.
     pub(super) fn stand_still(&mut self, who: Handle) {
+        dashes::end(self, who);
+        routes::clear(self, who);
         let position = self.position_mut(who);
         (position.goal, position.pushed) = (None, false);
         self.stop_moving(who);
@@ -148,15 +179,19 @@ impl SimContext<'_> {
 
     fn turn(&mut self, who: Handle, x: f64, y: f64) {
         if let Some((_, way)) = heading(x, y) {
+            self.position_mut(who).route.steers = false;
             self.set_motion(who, |motion| motion.facing = way.map(to_micros));
         }
     }
 
     /// At once, which counts as moving. A walk goes on from there.
     pub(super) fn put_at(&mut self, who: Handle, spot: FixedPoint) {
-        let (spot, now) = (self.within_arena(spot), self.now());
-        self.position_mut(who).pushed = false;
+        dashes::end(self, who);
+        let (spot, now) = (terrain::nearest_free(self, who, spot), self.now());
+        let position = self.position_mut(who);
+        (position.pushed, position.route.is_stuck) = (false, false);
         self.set_motion(who, |motion| motion.stand(spot, now));
+        vision::note_jump(self, who);
         self.replan_walk(who);
         self.break_cast(who);
     }
@@ -167,14 +202,20 @@ impl SimContext<'_> {
         let backward = (0.0, self.facing(who).map(|axis| -axis));
         let (apart, way) = heading(here[0] - from[0], here[1] - from[1]).unwrap_or(backward);
         let to = self.within_arena(to_fixed(offset(here, way, distance.max(-apart))));
-        if to == start {
+        if to == start || self.position(who).dash.as_ref().is_some_and(|dash| dash.ignores_pushes) {
             return;
         }
+        dashes::end(self, who);
         if ticks == 0 {
-            return self.put_at(who, to);
+            let [_, [x, y]] = terrain::cast(self, who, on_ground(to));
+            return self.put_at(who, [x, y, to[2]]);
         }
-        self.position_mut(who).pushed = true;
-        self.start_motion(who, to, [0, 1].map(|axis| (to[axis] - start[axis]) / ticks as Micros), ticks);
+        if routes::are_used(self) {
+            dashes::push(self, who, to, ticks);
+        } else {
+            self.position_mut(who).pushed = true;
+            self.start_motion(who, to, [0, 1].map(|axis| (to[axis] - start[axis]) / ticks as Micros), ticks);
+        }
         self.break_cast(who);
     }
 
@@ -184,7 +225,7 @@ impl SimContext<'_> {
         }
     }
 
-    fn break_cast(&mut self, who: Handle) {
+    pub(super) fn break_cast(&mut self, who: Handle) {
         self.stop_cast_if(who, StopReason::Moved.into(), |ability| ability.interrupted_by_moving);
     }
 }

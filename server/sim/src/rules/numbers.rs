@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ledger_lang::catalog::*;
 
 use super::budget::cost;
-use super::{EvalContext, Evaluated, SimContext, space};
+use super::{EvalContext, Evaluated, SimContext, terrain};
 use crate::limits::MAX_MAGNITUDE;
 use crate::output::FaultKind;
 use crate::state::{Casting, CooldownKey, EffectInstance};
@@ -103,7 +103,7 @@ impl SimContext<'_> {
                 low + (high - low) * self.room.rng.unit()
             }
             Num::Distance(from, to) => match (self.place(from, eval)?, self.place(to, eval)?) {
-                (Some(from), Some(to)) => space::distance(from, to),
+                (Some(from), Some(to)) => distance(from, to),
                 _ => 0.0,
             },
             Num::Coordinate(point, axis) => self.place(point, eval)?.map_or(0.0, |place| place[usize::from(*axis)]),
@@ -138,6 +138,7 @@ impl SimContext<'_> {
             | Num::ArchetypeName(_)
             | Num::Facing(_)
             | Num::Paid(_)
+            | Num::PathLength(..)
             | Num::Awarded(..) => self.look_up(expr, eval)?,
         })
     }
@@ -162,6 +163,11 @@ impl SimContext<'_> {
                 .read(of, eval, |ctx, who| ctx.actor(who).archetype)?
                 .map_or(0, |it| catalog.archetypes[it].symbol.0)
                 .into(),
+            Num::PathLength(ends, radius) => {
+                let (ends, radius) =
+                    (self.place(&ends[0], eval)?.zip(self.place(&ends[1], eval)?), self.micros(radius, eval)?);
+                ends.map_or(Ok(None), |(from, to)| terrain::path_length(self, from, to, radius.max(0)))?.unwrap_or(-1.0)
+            }
             Num::Facing(of) => self.read(of, eval, Self::facing_in_degrees)?,
             Num::Paid(pool) => from_micros(self.own_cast(eval).map_or(0, |cast| cast.paid(*pool))),
             Num::Awarded(of, award) => from_micros(self.read(of, eval, |ctx, who| ctx.actor(who).awards.get(*award))?),

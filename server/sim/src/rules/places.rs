@@ -181,14 +181,6 @@ impl SimContext<'_> {
         Ok(())
     }
 
-    pub(super) fn set_link(&mut self, who: Handle, link: LinkId, to: Option<Handle>) {
-        let to = to.map(|to| to.id());
-        if std::mem::replace(&mut self.links_mut(who).0[link.index()], to) != to {
-            self.mark_changed(who, Part::Link(link));
-            self.update_index(who);
-        }
-    }
-
     /// Drops the row about one entity from a table, or all its rows.
     pub(super) fn drop_rows(&mut self, who: Handle, table: TableId, other: Option<ActorId>) {
         let mut tables = std::mem::take(self.tables_mut(who));

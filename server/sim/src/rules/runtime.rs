@@ -5,10 +5,10 @@ use std::sync::Arc;
 use bevy_ecs::prelude::Resource;
 use ledger_lang::Catalog;
 
-use super::{EntityIndex, Scratch};
+use super::{EntityIndex, Scratch, terrain};
 use crate::output::Output;
+use crate::state::Room;
 use crate::timer_queue::TimerQueue;
-use crate::units::Tick;
 
 /// The World keeps room for 64 of any resource, so the large parts are boxed.
 #[derive(Resource)]
@@ -21,8 +21,9 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(catalog: Arc<Catalog>, now: Tick) -> Self {
-        let (index, scratch, output) = Default::default();
-        Self { catalog, timer_queue: TimerQueue::new(now).into(), index, scratch, output }
+    pub fn new(catalog: Arc<Catalog>, room: &Room) -> Self {
+        let (mut index, scratch, output): (Box<EntityIndex>, _, _) = Default::default();
+        index.closed_doors = terrain::closed_doors(&catalog, room);
+        Self { catalog, timer_queue: TimerQueue::new(room.now).into(), index, scratch, output }
     }
 }

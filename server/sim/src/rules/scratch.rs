@@ -38,6 +38,10 @@ pub struct Scratch {
     pub(super) retired: FxHashMap<Serial, EffectInstance>,
     pub(super) draft: Option<EffectInstance>,
     pub(super) detached: DetachedCasts,
+    /// Those whose `Despawned` is being dispatched.
+    pub(super) despawning: Vec<Handle>,
+    pub(super) auras: super::auras::Buffers,
+    pub(super) vision: super::vision::Buffers,
     pub(super) depth: u32,
     pub(super) statements: u32,
     /// The units of work that this tick or input has done.

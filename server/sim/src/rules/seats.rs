@@ -36,7 +36,7 @@ impl SimContext<'_> {
         }
         for at in 0..self.room.seats.len() {
             let seat = &mut self.room.seats[at];
-            (seat.meter, seat.earlier) = (Meter::default(), Meter::default());
+            (seat.meter, seat.earlier, seat.unseen_damage) = (Meter::default(), Meter::default(), 0);
             self.refill(SeatId(at as u32), None);
             self.end_cause();
         }

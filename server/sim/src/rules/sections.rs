@@ -7,7 +7,7 @@ use super::budget::cost;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
-use super::{EvalContext, Handle, SimContext};
+use super::{EvalContext, Handle, SimContext, terrain};
 use crate::limits::{MAX_DEPTH, MAX_STATEMENTS};
 use crate::output::{Event, FaultKind, Removal};
 use crate::units::*;
@@ -152,10 +152,20 @@ impl SimContext<'_> {
                 let summoner = self.actor_of(statement, eval)?;
                 return Ok(Value::Entity(self.spawn(summoner, spec, lifetime.as_ref(), eval)?));
             }
+            Action::Launch(launch) => {
+                if let Some(caster) = self.actor_of(statement, eval)? {
+                    self.launch_by_statement(caster, launch, eval)?;
+                }
+            }
+            Action::Door { door, opens } => terrain::move_door(self, *door, *opens),
             Action::Cue(cue, at) => {
                 let actor = self.actor_of(statement, eval)?.map(|who| who.id());
-                let at = at.as_ref().map(|at| self.place(at, eval)).transpose()?.flatten().map(to_fixed);
-                self.emit(Event::Cue { cue: *cue, actor, at });
+                let (at, at_actor) = match at {
+                    Some(Point::Of(of)) => self.entity(of, eval)?.map(|who| (self.spot(who), who.id())).unzip(),
+                    Some(at) => (self.place(at, eval)?.map(to_fixed), None),
+                    None => (None, None),
+                };
+                self.emit(Event::Cue { cue: *cue, actor, at, at_actor });
             }
         }
         Ok(Value::Unset)

@@ -4,20 +4,11 @@ use ledger_lang::catalog::*;
 
 use super::broad_phase::Aabb;
 use super::numbers::in_range;
-use super::{EvalContext, Evaluated, Handle, SimContext};
+use super::{EvalContext, Evaluated, Handle, SimContext, terrain};
 use crate::input::Target;
 use crate::units::*;
 
 pub type Place = [f64; 3];
-
-pub fn distance(from: Place, to: Place) -> f64 {
-    squared_distance(from, to).sqrt()
-}
-
-fn squared_distance(from: Place, to: Place) -> f64 {
-    let [x, y, z] = [0, 1, 2].map(|axis| to[axis] - from[axis]);
-    x * x + y * y + z * z
-}
 
 /// The length of a step on the ground, and its direction if it has one.
 pub fn heading(x: f64, y: f64) -> Option<(f64, [f64; 2])> {
@@ -27,11 +18,6 @@ pub fn heading(x: f64, y: f64) -> Option<(f64, [f64; 2])> {
 
 pub fn offset(from: Place, direction: [f64; 2], by: f64) -> Place {
     [from[0] + direction[0] * by, from[1] + direction[1] * by, from[2]]
-}
-
-/// Compares as stored values do.
-pub fn at_most(value: f64, limit: f64) -> bool {
-    value <= limit || to_micros(value) <= to_micros(limit)
 }
 
 /// An [`Area`] with its expressions computed. Edges are inside.
@@ -145,6 +131,7 @@ impl SimContext<'_> {
         let place = match expr {
             Point::Of(of) => return Ok(self.entity(of, eval)?.map(|who| self.coordinates(who))),
             Point::Target => return Ok(self.locate(eval.target)),
+            Point::Mark(mark) => return Ok(terrain::mark(self, *mark)),
             Point::Generic(generic) => return Ok(self.generic(generic, eval)?.point()),
             Point::Coordinates(axes) => {
                 let [x, y, z] = &**axes;

@@ -5,7 +5,8 @@ use ledger_lang::reason::Refusal;
 use smallvec::{SmallVec, smallvec};
 
 use super::budget::cost;
-use super::{Access, EvalContext, Evaluated, Handle, SimContext};
+use super::dispatch::TriggerEvent;
+use super::{Access, EvalContext, Evaluated, Handle, SimContext, terrain, vision};
 use crate::character::Character;
 use crate::limits::MAX_SPAWNS_AT_ONCE;
 use crate::output::{Change, Event, FaultKind, Part};
@@ -180,10 +181,11 @@ impl SimContext<'_> {
         let links = &mut self.links_mut(who).0;
         links.resize(catalog.links.len(), None);
         blueprint.links.iter().for_each(|&(link, to)| links[link.index()] = to);
-        let at = self.within_arena(blueprint.at);
+        let at = terrain::nearest_free(self, who, blueprint.at);
         self.position_mut(who).motion.stand(at, now);
 
         self.update_index(who);
+        vision::note_jump(self, who);
         self.mark_changed(who, Part::Whole);
         self.emit(Event::Made { actor: who.id(), archetype, owner });
         self.wake(TimerKind::Lifetime, who, despawn_at);
@@ -194,23 +196,22 @@ impl SimContext<'_> {
     }
 
     pub(super) fn despawn(&mut self, who: Handle) {
-        if self.is_gone(who) {
+        if self.is_gone(who) || self.scratch.despawning.contains(&who) {
             return;
         }
         if let Some(archetype) = self.actor(who).archetype {
             self.blame(self.catalog().archetypes[archetype].span);
         }
+        if self.catalog().hears_despawns {
+            self.scratch.despawning.push(who);
+            self.raise(TriggerEvent::new(EventKind::Despawned, None, None, Some(who)));
+            self.scratch.despawning.pop();
+        }
         self.scratch.work += (self.index.present.len() * (1 + self.catalog().links.len() / 4)) as u64;
         self.remove_entity(who);
         self.forget_rows(who);
-        for other in self.everyone() {
-            for link in 0..self.catalog().links.len() {
-                if self.links(other).0[link] == Some(who.id()) {
-                    self.set_link(other, LinkId::from_index(link), None);
-                }
-            }
-        }
-        self.stop_casts_aimed_at(who);
+        self.everyone().into_iter().for_each(|other| self.clear_links_to(other, who));
+        self.stop_casts_aimed_at(who, |_, _| true);
     }
 
     /// Takes an entity out of the room, leaving it only what others may read. No section runs.

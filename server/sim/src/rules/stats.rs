@@ -8,7 +8,7 @@ use ledger_lang::catalog::*;
 use super::bounds::{Attribution, Bounded};
 use super::budget::cost;
 use super::numbers::in_range;
-use super::{EvalContext, Handle, SimContext, flags};
+use super::{EvalContext, Handle, SimContext, flags, vision};
 use crate::output::Part;
 use crate::state::Edges;
 use crate::units::*;
@@ -171,6 +171,9 @@ impl SimContext<'_> {
         self.mark_changed(who, Part::Stat(stat));
         if self.catalog().clock == Some(stat) {
             self.retime_cast(who);
+        }
+        if self.catalog().vision == Some(stat) {
+            vision::note_jump(self, who);
         }
         if self.catalog().movement == Some(stat) {
             self.replan_walk(who);

@@ -6,7 +6,8 @@ use super::dispatch::TriggerEvent;
 use super::scratch::Owner;
 use super::{EvalContext, Handle, SimContext};
 use crate::output::{Event, Trace};
-use crate::state::size;
+use crate::state::{Casting, size};
+use crate::units::Serial;
 
 impl SimContext<'_> {
     /// The other entity that a use is aimed at, in a catalog that listens for `Struck`.
@@ -43,23 +44,41 @@ impl SimContext<'_> {
         };
         let is_bystander = who != caster && eval.target.actor() != Some(who.id());
         let Some(cast) = self.casting_mut(caster, serial).filter(|_| strikes && is_bystander) else { return true };
-        let struck = &mut cast.notes.get_or_insert_default().struck;
-        match struck.binary_search_by_key(&who.id(), |entry| entry.0) {
-            Ok(at) => return !struck[at].1,
-            Err(at) => struck.insert(at, (who.id(), false)),
+        let struck = cast.notes.as_ref().map_or(&[][..], |notes| &notes.struck);
+        if let Ok(at) = struck.binary_search_by_key(&who.id(), |entry| entry.0) {
+            return !struck[at].1;
         }
         self.grow(size::CARD);
+        self.record_strike(caster, serial, who, false);
         if let Some(trigger) = self.begin_strike(who, eval) {
             self.scratch.strikes.push(trigger);
             return !self.is_gone(who);
         }
-        // The rules may have had the use strike others meanwhile.
-        if let Some(notes) = self.casting_mut(caster, serial).and_then(|cast| cast.notes.as_mut())
-            && let Ok(at) = notes.struck.binary_search_by_key(&who.id(), |entry| entry.0)
-        {
-            notes.struck[at].1 = true;
-        }
+        self.record_strike(caster, serial, who, true);
         false
+    }
+
+    /// Notes a strike in a use. A channel and its missile are one use, so each is told of the other's strikes.
+    fn record_strike(&mut self, caster: Handle, serial: Serial, who: Handle, is_cancelled: bool) {
+        let record = |cast: &mut Casting| {
+            let struck = &mut cast.notes.get_or_insert_default().struck;
+            match struck.binary_search_by_key(&who.id(), |entry| entry.0) {
+                Ok(at) => struck[at].1 = is_cancelled,
+                Err(at) => struck.insert(at, (who.id(), is_cancelled)),
+            }
+        };
+        let origin = |cast: &Casting| cast.notes.as_ref().and_then(|notes| notes.origin);
+        let Some(cast) = self.casting_mut(caster, serial) else { return };
+        record(cast);
+        match (origin(cast), cast.ability) {
+            (Some(channel), _) => self.casting_mut(caster, channel).into_iter().for_each(record),
+            (None, ability) if self.catalog().abilities[ability].flies.is_some() => {
+                self.scratch.work += self.room.missiles.len() as u64;
+                let casts = self.room.missiles.iter_mut().map(|missile| &mut missile.cast);
+                casts.filter(|cast| origin(cast) == Some(serial)).for_each(record);
+            }
+            _ => {}
+        }
     }
 
     /// Raises `Struck` for the bystanders of a section that has ended, which are those from `start` on.

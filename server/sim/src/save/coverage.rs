@@ -23,7 +23,7 @@ const NEVER_STORED: &[&str] = &[
     "Secret.disclosed",
 ];
 /// Their variants hold nothing, and plays spell them out, so they cannot be renamed unnoticed.
-const WORDS_OF_THE_LANGUAGE: &[&str] = &["Refusal.", "StopReason."];
+const WORDS_OF_THE_LANGUAGE: &[&str] = &["Refusal.", "StopReason.", "Relation."];
 
 thread_local! {
     /// Each `Type.member` that has been met, and whether a file held it.

@@ -25,6 +25,19 @@ pub struct Actor {
     pub awards: Awards,
     /// It was made from a player's character, so no other player may have it.
     pub is_character: bool,
+    pub driver: Option<Box<Driver>>,
+    /// For each link that an effect modifies, what it was set to.
+    pub set_links: Vec<(LinkId, Option<ActorId>)>,
+    /// Under `vision`, the other sides that see it. Sorted.
+    pub seen_by: SmallVec<[ActorId; 2]>,
+}
+
+/// The effect instance that `drives` an entity.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Driver {
+    pub serial: Serial,
+    /// When each of its `think` sections next runs.
+    pub thinks: SmallVec<[Micros; 2]>,
 }
 
 /// The totals that are not 0, sorted.

@@ -1,12 +1,12 @@
 //! An actor's cast, as an elapsed time, a clock rate and the tick on which they were set.
 
 use bevy_ecs::prelude::Component;
-use ledger_lang::catalog::{AbilityId, PoolId};
+use ledger_lang::catalog::{Ability, AbilityId, PoolId};
 use ledger_lang::reason::StopReason;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Credit, Timer};
+use super::{Credit, Meeting, Timer};
 use crate::input::{Order, Target};
 use crate::units::*;
 use crate::value::Value;
@@ -63,6 +63,8 @@ pub(crate) struct CastNotes {
     pub paid: Vec<(PoolId, Micros)>,
     /// Whom its areas have struck, sorted, each with whether a rule cancelled that.
     pub struck: Vec<(ActorId, bool)>,
+    /// For a missile, the cast that launched it, if that goes on as a channel.
+    pub origin: Option<Serial>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +74,41 @@ pub enum Phase {
 }
 
 impl Casting {
+    /// A use that has yet to start.
+    #[inline]
+    pub(crate) fn new(serial: Serial, id: AbilityId, ability: &Ability, target: Target, now: Tick) -> Self {
+        Self {
+            serial,
+            ability: id,
+            target,
+            phase: Phase::Windup,
+            elapsed: 0,
+            since: now,
+            clock: 0,
+            length: Some(0),
+            full_windup: 0,
+            channel: None,
+            shortest: None,
+            choices: SmallVec::new(),
+            keeps: smallvec![Value::Unset; ability.keeps.len()],
+            timers: SmallVec::new(),
+            pushes: smallvec![0; ability.pushes.len()],
+            from_hand: false,
+            gone_off: false,
+            closing: false,
+            ended: false,
+            asked: false,
+            credit: None,
+            notes: None,
+            ended_itself: false,
+        }
+    }
+
+    /// A copy that outlasts the use, for a missile or a dash.
+    pub(crate) fn left_behind(&self, serial: Serial, now: Tick) -> Self {
+        Self { serial, ended: true, elapsed: self.elapsed_at(now), since: now, clock: 0, ..self.clone() }
+    }
+
     /// The time in this phase, which is never more than its length.
     pub fn elapsed_at(&self, now: Tick) -> Micros {
         let elapsed = self.elapsed.saturating_add(self.clock.saturating_mul(now.saturating_sub(self.since) as i64));
@@ -145,4 +182,20 @@ pub struct Missile {
     pub lands: Tick,
     /// The use that launched it as it was then, under a serial that names the missile.
     pub cast: Casting,
+    /// It is set for a missile that can miss, whose use is then aimed at the place where it will end.
+    pub(crate) sweep: Option<Box<Sweep>>,
+}
+
+/// Distances are from the missile's start, in units.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sweep {
+    pub direction: [f64; 2],
+    /// In units a tick.
+    pub speed: f64,
+    pub range: f64,
+    /// How far it will get, as the doors stand.
+    pub reach: f64,
+    pub swept: f64,
+    pub meeting: Meeting,
+    pub has_met: bool,
 }

@@ -83,6 +83,9 @@ impl Priority {
 }
 
 impl Effects {
+    pub const HIDES: EffectFlags = 1 << 14;
+    pub const REVEALS: EffectFlags = 1 << 15;
+
     /// Oldest first.
     pub fn flagged(&self, flag: EffectFlags) -> impl Iterator<Item = &EffectInstance> {
         let held = if self.flags & flag == 0 { &[] } else { &self.held[..] };
@@ -175,6 +178,8 @@ pub struct EffectInstance {
     /// It may have a question open.
     pub(crate) asked: bool,
     pub(crate) credit: Credit,
+    /// It lasts for as long as an aura picks its holder.
+    pub(crate) is_of_aura: bool,
     #[serde(skip)]
     pub(crate) is_tombstone: bool,
     /// Its holder has died, and it is about to be removed for that.
@@ -206,6 +211,7 @@ impl EffectInstance {
             ran: SmallVec::new(),
             asked: false,
             credit: None,
+            is_of_aura: false,
             is_tombstone: false,
             is_doomed: false,
             flags: 0,

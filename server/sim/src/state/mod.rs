@@ -3,6 +3,7 @@
 //! Their fields are stored by name, so a released name must stay. [`crate::save`] says how to add one.
 
 mod actor;
+mod body;
 mod cards;
 mod cast;
 mod collections;
@@ -19,6 +20,7 @@ mod talents;
 mod timeline;
 
 pub use actor::*;
+pub use body::Body;
 pub use cards::*;
 pub use cast::*;
 pub use cooldowns::*;

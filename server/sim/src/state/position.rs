@@ -1,8 +1,10 @@
 //! Where an entity is, as a place, a velocity and the tick on which they were set.
 
 use bevy_ecs::prelude::Component;
+use ledger_lang::catalog::Relation;
 use serde::{Deserialize, Serialize};
 
+use super::Casting;
 use crate::units::*;
 
 #[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
@@ -10,8 +12,52 @@ pub struct Position {
     pub motion: Motion,
     /// Where it means to walk, which outlasts a root or a push.
     pub goal: Option<Goal>,
-    /// Its motion is a push, not a walk.
+    /// Its motion is a push or a dash, not a walk.
     pub pushed: bool,
+    pub route: Route,
+    pub dash: Option<Box<Dash>>,
+}
+
+/// The rest of a move that is laid out one leg at a time. `rules/routes.rs` says which moves are.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Route {
+    /// Its end, and then the corners ahead, with the next one last.
+    pub points: Vec<[Micros; 2]>,
+    /// It has yet to be found.
+    pub is_pending: bool,
+    /// The present leg ends short of the next corner.
+    pub is_cut: bool,
+    /// A direction is held against an obstacle.
+    pub is_stuck: bool,
+    /// Nothing has turned the walker since it set out, so it faces along each leg.
+    pub steers: bool,
+}
+
+/// A straight move at a speed of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dash {
+    pub serial: Serial,
+    pub to: [Micros; 2],
+    /// In millionths a tick.
+    pub speed: f64,
+    pub follows: Option<ActorId>,
+    pub ignores_roots: bool,
+    pub ignores_pushes: bool,
+    pub passes_obstacles: bool,
+    /// The caster and the use that gave it, if that has sections to run.
+    pub giver: Option<(ActorId, Casting)>,
+    /// Whom it meets, and the place that it has been swept up to.
+    pub hits: Option<(Meeting, FixedPoint)>,
+}
+
+/// Whom a missile or a dash may still meet.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Meeting {
+    pub relation: Relation,
+    pub half_width: f64,
+    pub left: u32,
+    /// Those that it has met, or never will. Sorted.
+    pub passed: Vec<ActorId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +77,12 @@ pub struct Motion {
     pub to: FixedPoint,
     /// A direction a million long.
     pub facing: [Micros; 2],
+}
+
+impl Position {
+    pub fn is_moving(&self, now: Tick) -> bool {
+        self.motion.is_moving(now) || self.route.is_pending
+    }
 }
 
 impl Default for Motion {

@@ -41,6 +41,15 @@ impl References for Cast {
     }
 }
 
+impl References for Position {
+    fn references(&self, found: &mut Vec<ActorId>) {
+        if let Some((caster, cast)) = self.dash.as_ref().and_then(|dash| dash.giver.as_ref()) {
+            found.push(*caster);
+            cast.references(found);
+        }
+    }
+}
+
 impl References for Casting {
     fn references(&self, found: &mut Vec<ActorId>) {
         found.extend(self.keeps.iter().filter_map(|keep| keep.entity()).chain(self.target.actor()));
@@ -48,15 +57,14 @@ impl References for Casting {
 }
 
 // These name entities, but nothing reads a despawned one through them.
+impl References for Actor {}
 impl References for Prompts {}
 impl References for Tables {}
 impl References for Timeline {}
 
 // These name no entity.
-impl References for Actor {}
 impl References for Brain {}
 impl References for Cooldowns {}
 impl References for Piles {}
 impl References for Pools {}
-impl References for Position {}
 impl References for Stats {}

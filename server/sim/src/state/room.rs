@@ -1,10 +1,11 @@
 //! The state that belongs to the room and not to one entity.
 
 use bevy_ecs::prelude::Resource;
-use ledger_lang::catalog::EncounterId;
+use ledger_lang::catalog::{DoorId, EncounterId};
 use ledger_lang::reason::Standing;
 use serde::{Deserialize, Serialize};
 
+use super::collections::sorted_set;
 use super::{Departed, Missile, Prompt, Rng, Seat};
 use crate::input::{Mode, Setup};
 use crate::units::*;
@@ -28,6 +29,12 @@ pub struct Room {
     /// Questions put to entities that are gone. They can only time out.
     pub orphaned_prompts: Vec<Prompt>,
     pub load: Load,
+    /// The doors that are not as they were at first. Sorted.
+    #[serde(with = "sorted_set")]
+    pub moved_doors: Vec<DoorId>,
+    /// Nothing that auras read, or that vision does, can change until something happens.
+    pub are_auras_settled: bool,
+    pub is_vision_settled: bool,
 }
 
 impl Room {
@@ -48,12 +55,19 @@ impl Room {
             missiles: Vec::new(),
             orphaned_prompts: Vec::new(),
             load: Load::default(),
+            moved_doors: Vec::new(),
+            are_auras_settled: false,
+            is_vision_settled: false,
         }
     }
 
     pub fn next_serial(&mut self) -> Serial {
         self.last_serial += 1;
         self.last_serial
+    }
+
+    pub fn encounter(&self) -> Option<EncounterId> {
+        if let Mode::Encounter(id) = self.setup.mode { Some(id) } else { None }
     }
 
     pub fn is_arena(&self) -> bool {

@@ -24,6 +24,8 @@ pub struct Seat {
     pub last_number: u64,
     /// All that was done from the seat in this fight, whoever had it.
     pub meter: Meter,
+    /// The part of `meter`'s damage that was dealt to those whom its source could not see.
+    pub unseen_damage: Micros,
     /// It rises whenever a player takes the seat or gives it up.
     pub tenure: u32,
     /// When this tenure began.
@@ -51,6 +53,7 @@ impl Seat {
             player: None,
             last_number: 0,
             meter: Meter::default(),
+            unseen_damage: 0,
             tenure: 0,
             since: 0,
             earlier: Meter::default(),

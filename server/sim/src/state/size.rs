@@ -1,8 +1,8 @@
 //! How large state is, in bytes by a fixed tariff, so that every machine and every replay counts alike.
 
 use super::{
-    Actor, Brain, Cast, Casting, Cooldowns, EffectInstance, Effects, Links, Piles, Pools, Position, Prompts, Room,
-    Stats, Tables, Timeline,
+    Actor, Brain, Cast, Casting, Cooldowns, EffectInstance, Effects, Links, Missile, Piles, Pools, Position, Prompts,
+    Room, Stats, Tables, Timeline,
 };
 
 pub const ENTITY: u64 = 1_024;
@@ -36,9 +36,10 @@ fn each(size: u64, count: usize) -> u64 {
 }
 
 sizes! {
-    Room: |room| room.missiles.iter().map(|missile| missile.cast.size()).sum::<u64>()
+    Room: |room| room.missiles.iter().map(Size::size).sum::<u64>()
         + each(ROW, room.orphaned_prompts.len())
         + each(PLAYER, room.fight.as_ref().map_or(0, |fight| fight.departed.len()));
+    Missile: |missile| missile.cast.size() + missile.sweep.as_ref().map_or(0, |it| ROW + each(CARD, it.meeting.passed.len()));
     Actor: |actor| ENTITY + each(CARD, actor.grants.len() + actor.awards.0.len());
     Stats: |stats| each(VALUE, stats.each.len() + stats.talents.ranks.len() + stats.talents.modifiers.len());
     Pools: |pools| each(VALUE, pools.0.len());
@@ -50,7 +51,7 @@ sizes! {
     Cooldowns: |cooldowns| cooldowns.0.iter().map(|charges| ROW + each(CARD, charges.returns.len())).sum();
     Timeline: |timeline| each(ROW, timeline.0.len());
     Piles: |piles| each(CARD, piles.total());
-    Position: |_| 0;
+    Position: |position| each(CARD, position.route.points.len()) + position.dash.as_ref().map_or(0, |_| 2 * CASTING);
     Tables: |tables| each(ROW, tables.0.len());
     Prompts: |prompts| each(ROW, prompts.0.len());
     Brain: |brain| each(VALUE, brain.0.len());

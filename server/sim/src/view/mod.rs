@@ -78,9 +78,27 @@ impl<'a> ActorView<'a> {
         self.part::<Links>().0[link.index()]
     }
 
-    /// The value of its `allegiance` link.
+    fn body(&self) -> Body<'a> {
+        let (actor, links, effects, position) = (self.part(), self.part(), self.part(), self.part());
+        Body { catalog: self.catalog, id: self.id, actor, links, effects, position }
+    }
+
+    /// The side whose sight and secrets it shares, which is its `allegiance` link without any effect's modifier.
     pub fn side(&self) -> Option<ActorId> {
-        self.link(self.catalog.allegiance?)
+        self.body().home_side()
+    }
+
+    pub fn sees(&self, other: &ActorView) -> bool {
+        self.body().sees(&other.body(), self.now)
+    }
+
+    pub fn is_opposed_to(&self, other: &ActorView) -> bool {
+        self.body().is_opposed_to(&other.body())
+    }
+
+    /// Whether an effect hides it from any enemy that is far enough away.
+    pub fn is_hidden(&self) -> bool {
+        self.body().hidden_beyond().is_some()
     }
 
     /// Oldest first.
@@ -153,6 +171,9 @@ impl<'a> ActorView<'a> {
         let planned = other.timeline();
         if planned.is_empty() || self.is_ally_of(other) {
             return planned;
+        }
+        if !self.sees(other) {
+            return &[];
         }
         let foresight = self.foresight();
         let layout = Layout::new(other.cast(), other.part(), self.now);

@@ -57,7 +57,7 @@ impl Sessions {
         let had_players = room.players() > 0;
         let (name, resumed, stand_in) = (hello.player.clone(), hello.resume.is_some(), hello.stand_in);
         let entered = match hello.resume {
-            _ if hello.watch => room.watch(),
+            _ if hello.watch => room.watch(token.map(|token| token.vantage).unwrap_or_default()),
             Some(resume) => self.resume(room, resume),
             None => self.join(room, hello, token),
         };

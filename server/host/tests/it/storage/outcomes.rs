@@ -50,12 +50,12 @@ async fn a_journal_that_has_lost_a_fights_end_goes_on_with_the_next_attempt() {
 
 #[tokio::test]
 async fn a_journal_that_is_put_back_between_fights_loses_no_later_result() {
-    let folder = bout_folder();
+    let mut folder = bout_folder();
+    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &BOUT.replace("  focus", "  resets after 1s\n  focus"))]);
     let host = folder.start();
     let mut ada = enter(&host, Hello::join("keep", "Ada")).await;
     win(&mut ada).await;
     let after_first = fs::read(folder.path("rooms/keep.journal")).unwrap();
-    assert_eq!(admin(&host, "POST /admin/rooms/keep/reset", "").await.0 / 100, 2);
     until(&mut ada, |ada| ada.view().fight().unwrap().attempt == 2).await;
     win(&mut ada).await;
     drop(host);
