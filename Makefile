@@ -7,7 +7,8 @@ BIN = $(TARGET)/release
 build:
 	cargo build --release --locked --workspace --bins --examples
 
-# One fight of the built-in raid: a server, a bot in every seat, and a link by which to take one.
+# One fight of the built-in raid, or of the catalog that LEDGER_CONTENT names: a server, a bot in every seat, and a link
+# by which to take one.
 run: build
 	@sh loadtest/with-server.sh "$(BIN)" --one-fight --stand-in --room raid
 
@@ -50,9 +51,14 @@ test-containers:
 	bash docker/tests/run.sh $(CASES)
 
 # These timings depend on the machine, and so stay out of the tests.
+# MAPS is a folder with the map for `path`, which is not ours to include. docs/operators/performance.md says where it is from.
+MAPS = ../shared/paths
+CAPE = $(wildcard $(MAPS)/AcrosstheCape.map.gz)
 bench: build
-	cargo build --release --locked --manifest-path loadtest/baselines/replicon/Cargo.toml --target-dir "$(TARGET)/replicon"
-	"$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH)
+	for baseline in loadtest/baselines/*/Cargo.toml; do \
+		cargo build --release --locked --manifest-path "$$baseline" --target-dir "$(TARGET)/baselines" || exit; done
+	$(if $(CAPE),gzip -dc "$(CAPE)" |) "$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH) \
+		$(if $(CAPE),--map /dev/stdin --scenarios "$(MAPS)/AcrosstheCape.anyangle.scen")
 
 # How checking and queries grow with a catalog and a room.
 .PHONY: bench-scaling

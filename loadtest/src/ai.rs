@@ -30,6 +30,8 @@ pub struct BotAi {
     tried: Option<AbilityId>,
     /// The server has queued an act, until this tick at the latest. A second queued act would replace it.
     queued_until: Option<Tick>,
+    /// The walk by which it is looking for enemies.
+    search: Option<Intent>,
 }
 
 #[derive(Default)]
@@ -42,7 +44,13 @@ type Ready<'a> = (AbilityId, &'a AbilityInfo);
 
 impl BotAi {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Pcg32::seed_from_u64(seed), backoffs: BTreeMap::new(), tried: None, queued_until: None }
+        Self {
+            rng: Pcg32::seed_from_u64(seed),
+            backoffs: BTreeMap::new(),
+            tried: None,
+            queued_until: None,
+            search: None,
+        }
     }
 
     /// Returns how long to wait before the next decision.
@@ -101,6 +109,11 @@ impl BotAi {
         let steering = Steering::new(&perception);
         if let Some(intent) = steering.urgent() {
             return Some(intent);
+        }
+        let search = steering.search();
+        if search != self.search {
+            self.search.clone_from(&search);
+            return search.or(Some(Intent::Halt));
         }
         let mut ready = self.ready(replica, &perception);
         ready.retain(|(_, info)| !info.interrupted_by_moving || steering.may_stand());
@@ -169,7 +182,7 @@ impl BotAi {
     }
 
     /// Returns the first option that has a target in range, or else a walk toward the first target that is out of
-    /// range.
+    /// range or sight.
     fn first_possible<'r>(
         &mut self,
         perception: &Perception,
@@ -184,6 +197,7 @@ impl BotAi {
             let (mut near, mut far) = (Vec::new(), Vec::new());
             for combatant in rule.targets(perception) {
                 match perception.me.can_aim(ability, aim_at(info, combatant.entity)) {
+                    Ok(()) if info.needs_sight && !perception.has_in_sight(combatant.entity) => far.push(combatant),
                     Ok(()) => near.push(combatant),
                     Err(Refusal::OutOfRange) => far.push(combatant),
                     Err(_) => {}

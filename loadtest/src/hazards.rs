@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use ledger_wire::*;
 
 use crate::perception::{Perception, holds};
+use crate::telegraphs::Telegraph;
 
 pub type Point2 = [f64; 2];
 
@@ -14,43 +15,29 @@ const CLEARANCE: f64 = 1.0;
 const DIRECTIONS: u32 = 16;
 const SEARCH_DISTANCES: [f64; 5] = [2.0, 4.0, 6.5, 10.0, 15.0];
 
-#[derive(Default)]
-pub struct HazardMap {
+pub struct HazardMap<'a> {
     /// The centre and radius of each hazard.
     circles: Vec<(Point2, f64)>,
-    cones: Vec<Cone>,
+    telegraphs: Vec<Telegraph>,
     arena: Option<[Point2; 2]>,
+    obstacles: &'a Obstacles,
+    /// The bot's own.
+    radius: f64,
 }
 
-struct Cone {
-    apex: Point2,
-    heading: f64,
-    length: f64,
-    half_angle: f64,
-}
-
-impl HazardMap {
-    pub fn of(perception: &Perception) -> Self {
-        let Perception { view, me, tactics, .. } = *perception;
+impl<'a> HazardMap<'a> {
+    pub fn of(perception: &'a Perception) -> Self {
+        let Perception { view, me, tactics, ref obstacles, .. } = *perception;
         let arena = view.summary().arena.map(|corners| corners.map(|corner| corner.map(from_micros)));
-        let mut map = Self { arena, ..Self::default() };
-        for &other in &perception.others {
-            if tactics.footwork.avoid.is_some_and(|tag| holds(other, tag)) {
-                let (radius, motion) = (from_micros(other.radius().saturating_add(me.radius())), other.motion());
-                map.circles.push((flat(motion.at(view.tick())), radius));
-                // A moving hazard is also avoided at the point where it will be in a second.
-                let soon = motion.at(view.tick().saturating_add(view.summary().rate.into()));
-                map.circles.extend(other.is_moving().then(|| (flat(soon), radius)));
-            }
-            let Some(dodge) = &tactics.footwork.dodge else { continue };
-            let Some(cast) = perception.cast_tagged(other, dodge.tag).filter(|it| it.aim != me.id().into()) else {
-                continue;
-            };
-            let (apex, half_angle) = (flat(other.position()), dodge.degrees.to_radians() / 2.0);
-            let heading = view.locate(cast.aim).map_or_else(|| facing(other), |aim| bearing(apex, flat(aim)));
-            map.cones.push(Cone { apex, heading, length: dodge.length, half_angle });
+        let mut circles = Vec::new();
+        for &other in perception.others.iter().filter(|&&it| tactics.footwork.avoid.is_some_and(|tag| holds(it, tag))) {
+            let (radius, motion) = (from_micros(other.radius().saturating_add(me.radius())), other.motion());
+            circles.push((flat(motion.at(view.tick())), radius));
+            // A moving hazard is also avoided at the point where it will be in a second.
+            let soon = motion.at(view.tick().saturating_add(view.summary().rate.into()));
+            circles.extend(other.is_moving().then(|| (flat(soon), radius)));
         }
-        map
+        Self { circles, telegraphs: Telegraph::all(perception), arena, obstacles, radius: from_micros(me.radius()) }
     }
 
     pub fn is_harmful(&self, point: Point2) -> bool {
@@ -65,13 +52,8 @@ impl HazardMap {
     }
 
     fn is_within(&self, margin: f64, point: Point2) -> bool {
-        let in_cone = |cone: &Cone| {
-            let turn = (bearing(cone.apex, point) - cone.heading + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
-            let out = distance(cone.apex, point);
-            out <= cone.length + margin && (turn.abs() - cone.half_angle) * out <= margin
-        };
         self.circles.iter().any(|&(centre, radius)| distance(centre, point) <= radius + margin)
-            || self.cones.iter().any(in_cone)
+            || self.telegraphs.iter().any(|telegraph| telegraph.covers(point, margin, self.obstacles))
     }
 
     /// Whether a straight walk enters no hazard that it does not start in.
@@ -84,16 +66,25 @@ impl HazardMap {
         })
     }
 
-    /// Returns the nearest safe point, preferring one that is reached through no other hazard.
+    /// Returns the nearest safe point that is at most one turn away among the obstacles, preferring one that is
+    /// reached through no other hazard.
     pub fn escape(&self, from: Point2) -> Option<Point2> {
-        let safe = || surroundings(from).filter(|&point| self.is_safe(point));
+        let is_free = |from, to| self.obstacles.is_clear(from, to, self.radius);
+        let is_reachable =
+            |to| is_free(from, to) || surroundings(from).any(|turn| is_free(turn, to) && is_free(from, turn));
+        let safe = || surroundings(from).filter(|&point| self.is_safe(point) && is_reachable(point));
         safe().find(|&point| self.is_clear(from, point)).or_else(|| safe().next())
     }
 
-    /// Returns the next point to walk to, on the way to a safe point at `reach` from `centre`. It detours round
-    /// hazards.
+    /// Returns the next point to walk to, on the way to a safe point at `reach` from `centre` and in sight of it. It
+    /// detours round hazards, and leaves obstacles to the server.
     pub fn approach(&self, from: Point2, centre: Point2, reach: f64) -> Option<Point2> {
-        let goals = ring(centre, reach, bearing(centre, from)).filter(|&point| self.is_safe(point));
+        // A point on the ring that is behind an obstacle is brought in to this side of it.
+        let in_sight = |point| match self.obstacles.reach(centre, point, 0.0) {
+            short if short < reach - 1e-3 => around(centre, (short - self.radius).max(0.0), bearing(centre, point)),
+            _ => point,
+        };
+        let goals = ring(centre, reach, bearing(centre, from)).map(in_sight).filter(|&point| self.is_safe(point));
         let goal = shortest(goals, |point| distance(from, point))?;
         if self.is_clear(from, goal) {
             return Some(goal);
@@ -132,6 +123,6 @@ pub fn facing(entity: Entity) -> f64 {
     bearing([0.0; 2], entity.motion().facing.map(from_micros))
 }
 
-fn bearing(from: Point2, to: Point2) -> f64 {
+pub fn bearing(from: Point2, to: Point2) -> f64 {
     (to[1] - from[1]).atan2(to[0] - from[0])
 }

@@ -24,6 +24,7 @@ mod steering;
 mod swarm;
 mod tactics;
 mod target_filter;
+mod telegraphs;
 mod window;
 
 #[cfg(test)]

@@ -4,9 +4,12 @@ use std::cell::OnceCell;
 
 use ledger_wire::*;
 
+use crate::hazards::flat;
 use crate::tactics::Tactics;
 
 const TYPICAL_ENTITIES: usize = 64;
+/// Obstacles that are farther off than this are ignored.
+const HORIZON: f64 = 64.0;
 
 pub struct Perception<'a> {
     pub view: View<'a>,
@@ -15,6 +18,7 @@ pub struct Perception<'a> {
     pub focus: Option<Entity<'a>>,
     /// Every entity that is not an ally, including those that cannot be fought, such as a patch of fire.
     pub others: Vec<Entity<'a>>,
+    pub obstacles: Obstacles,
     /// The bot and its side, with their summons.
     ours: Vec<Entity<'a>>,
     /// The health that is assumed for an entity that shows no damage pool.
@@ -49,6 +53,7 @@ impl<'a> Perception<'a> {
             tactics,
             focus,
             others,
+            obstacles: view.obstacles(flat(me.position()), HORIZON),
             ours,
             hidden_health,
             allies: OnceCell::new(),
@@ -74,6 +79,10 @@ impl<'a> Perception<'a> {
     fn combatant(&self, entity: Entity<'a>) -> Option<Combatant<'a>> {
         let health = entity.damage_pool().map_or(self.hidden_health, |pool| pool.fraction());
         (health > 0.0 || entity.is_dead() || entity.id() == self.me.id()).then_some(Combatant { entity, health })
+    }
+
+    pub fn has_in_sight(&self, other: Entity) -> bool {
+        self.obstacles.is_clear(flat(self.me.position()), flat(other.position()), 0.0)
     }
 
     pub fn has_summon(&self) -> bool {

@@ -1,18 +1,26 @@
 //! When and where a bot walks.
 
 use ledger_wire::*;
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::hazards::{HazardMap, Point2, around, distance, facing, flat};
 use crate::perception::{Perception, holds};
 
 /// A bot walks until its target is within this fraction of the ability's range.
 const APPROACH: f64 = 0.8;
+/// How near a bot comes for an ability that needs sight and has no range.
+const NEAR: Micros = 10 * MILLION;
+/// A side that sees no enemy picks a new place to look this often.
+const SEARCH_SECONDS: u64 = 6;
+/// How far from the origin it looks, where neither a map nor an arena has an edge.
+const OPEN_GROUND: Micros = 30 * MILLION;
 
 pub struct Steering<'s, 'a> {
     perception: &'s Perception<'a>,
-    hazards: HazardMap,
+    hazards: HazardMap<'s>,
     here: Point2,
-    /// The end of the current walk.
+    /// The end of the current walk, or on a map that of its leg.
     destination: Option<Point2>,
     /// The position of the ally to gather on, and how near to stand.
     gathering: Option<(Point2, f64)>,
@@ -73,7 +81,7 @@ impl<'s, 'a> Steering<'s, 'a> {
 
     /// A walk that brings a target into an ability's range.
     pub fn approach(&self, target: Entity, range: Option<Micros>) -> Option<Intent> {
-        let reach = from_micros(range.filter(|_| self.is_free())?.saturating_add(target.radius()));
+        let reach = from_micros(self.is_free().then(|| range.unwrap_or(NEAR))?.saturating_add(target.radius()));
         Some(self.walk(self.hazards.approach(self.here, flat(target.position()), reach * APPROACH)?))
     }
 
@@ -84,6 +92,20 @@ impl<'s, 'a> Steering<'s, 'a> {
         let angle = facing(focus) + (180.0 + (across - 0.5) * roam.degrees).to_radians();
         let point = around(flat(focus.position()), roam.from + (roam.to - roam.from) * out, angle);
         (self.hazards.is_safe(point) && self.hazards.is_clear(self.here, point)).then(|| self.walk(point))
+    }
+
+    /// Where to look for enemies while fog hides them all. It is the same for a whole side, which so stays together.
+    pub fn search(&self) -> Option<Intent> {
+        let Perception { view, me, .. } = *self.perception;
+        let (summary, is_running) = (view.summary(), view.fight().is_none_or(|it| it.standing == Standing::Running));
+        let sees_none = || self.perception.enemies().iter().all(|enemy| enemy.entity.is_dead());
+        (summary.vision.is_some() && self.can_walk && is_running && sees_none()).then_some(())?;
+        let edge = summary.arena.or(summary.map.as_ref().and_then(|map| map.edge));
+        let [least, most] = edge.unwrap_or([[-OPEN_GROUND; 2], [OPEN_GROUND; 2]]).map(|corner| corner.map(from_micros));
+        let turn = view.tick() / (SEARCH_SECONDS * u64::from(summary.rate.max(1)));
+        let mut rng = Pcg32::seed_from_u64(turn << 16 ^ me.side().unwrap_or(me.id()).0);
+        let mut share = || f64::from(rng.next_u32()) / f64::from(u32::MAX);
+        Some(self.walk([0, 1].map(|axis| least[axis] + (most[axis] - least[axis]) * share())))
     }
 
     fn is_free(&self) -> bool {

@@ -28,7 +28,7 @@ pub(crate) struct Footwork<Tag> {
     roam: BTreeMap<String, Roam>,
 }
 
-/// The cone of a cast, which the server does not send to clients.
+/// The one cone to keep out of, in place of the areas that the server describes.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Dodge<Tag> {

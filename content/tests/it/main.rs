@@ -5,6 +5,11 @@ use ledger_lang::catalog::SeenBy;
 use ledger_lang::{Disk, Linter, Memory, compile};
 use ledger_play::{Options, find_play_files, run_file};
 
+const GAMES: [&str; 2] = [
+    concat!(env!("CARGO_MANIFEST_DIR"), "/dungeon/dungeon.ledger"),
+    concat!(env!("CARGO_MANIFEST_DIR"), "/arena/arena.ledger"),
+];
+
 #[test]
 fn every_play_passes() {
     for path in find_play_files(&[env!("CARGO_MANIFEST_DIR").into()]).unwrap() {

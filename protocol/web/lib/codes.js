@@ -1,6 +1,16 @@
 // The names of the protocol's codes, and refusals in words.
 
-import { CloseCode, Outcome, RefusalCode, Removal, SeenBy, Standing, StopReason, Targeting } from "./constants.js";
+import {
+  AreaShape,
+  CloseCode,
+  Outcome,
+  RefusalCode,
+  Removal,
+  SeenBy,
+  Standing,
+  StopReason,
+  Targeting,
+} from "./constants.js";
 
 /** @import { Summary } from "./summary.js" */
 
@@ -26,6 +36,7 @@ export const removalName = naming(Removal);
 export const standingName = naming(Standing);
 export const targetingName = naming(Targeting);
 export const seenByName = naming(SeenBy);
+export const areaShapeName = naming(AreaShape);
 const refusalName = naming(RefusalCode);
 
 /** @type {Record<keyof typeof RefusalCode, string>} */
@@ -53,6 +64,7 @@ const REFUSALS = {
   Over: "The fight is over",
   NotSeated: "You have no seat",
   TooFast: "Too many commands",
+  NoSight: "Not in sight",
 };
 
 /**

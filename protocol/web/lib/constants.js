@@ -21,6 +21,7 @@ export const Kind = Object.freeze({
   Room: 1,
   Named: 2,
   Missile: 3,
+  Door: 21,
   Seat: 4,
   Player: 5,
   Meter: 6,
@@ -117,6 +118,7 @@ export const RefusalCode = Object.freeze({
   Over: 21,
   NotSeated: 22,
   TooFast: 23,
+  NoSight: 24,
 });
 
 export const StopReason = Object.freeze({
@@ -129,6 +131,7 @@ export const StopReason = Object.freeze({
   Unaffordable: 6,
   Requires: 7,
   Failed: 8,
+  NoSight: 9,
 });
 
 export const Removal = Object.freeze({
@@ -171,6 +174,13 @@ export const Figure = Object.freeze({
   Charges: 6,
 });
 
+export const AreaShape = Object.freeze({
+  Circle: 0,
+  Cone: 1,
+  Line: 2,
+  Missile: 3,
+});
+
 export const ExtraList = Object.freeze({
   Summary: 0,
   Effect: 1,
@@ -180,6 +190,8 @@ export const ExtraList = Object.freeze({
 
 export const SummaryExtra = Object.freeze({
   sides: 1,
+  map: 2,
+  vision: 3,
 });
 
 export const EffectExtra = Object.freeze({
@@ -187,12 +199,16 @@ export const EffectExtra = Object.freeze({
   displayName: 2,
   text: 3,
   icon: 4,
+  drives: 5,
+  untargetable: 6,
 });
 
 export const AbilityExtra = Object.freeze({
   displayName: 1,
   text: 2,
   icon: 3,
+  needsSight: 4,
+  areas: 5,
 });
 
 export const ArchetypeExtra = Object.freeze({

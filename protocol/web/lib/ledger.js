@@ -23,6 +23,9 @@ export { Recording } from "./recording.js";
 /** @typedef {import("./summary.js").AbilityInfo} AbilityInfo */
 /** @typedef {import("./summary.js").EffectInfo} EffectInfo */
 /** @typedef {import("./summary.js").ArchetypeInfo} ArchetypeInfo */
+/** @typedef {import("./summary.js").MapInfo} MapInfo */
+/** @typedef {import("./summary.js").AreaInfo} AreaInfo */
+/** @typedef {import("./obstacles.js").Obstacles} Obstacles */
 /** @typedef {import("./figures.js").OwnAbility} OwnAbility */
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("./view.js").Fight} Fight */

@@ -2,12 +2,12 @@
 
 import { Kind } from "./constants.js";
 import { poseAt } from "./motion.js";
+import { holds } from "./readiness.js";
 import { View } from "./view.js";
 
 /** @import { Pose } from "./motion.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { Intent } from "./requests.js" */
-/** @import { Summary } from "./summary.js" */
 
 /** @typedef {{intent: Intent, tick: number}} Walk A command with no verdict, and the tick on which it should arrive. */
 
@@ -32,13 +32,14 @@ export function predict(replica, tick, walks) {
   const motion = replica.facts.values(Kind.Motion, me.id);
   const speed = me.stat(summary.movement);
   const known = { entity: me.id, leap: Math.max(1, speed ?? 0) };
-  if (walks.length === 0 || speed === null || me.dead || view.fight?.over) return { ...poseAt(motion, tick), ...known };
-  const held = me.effects.some(({ effect }) => summary.effects[effect]?.roots || summary.effects[effect]?.stunsExcept);
+  const isRefused = me.dead || view.fight?.over || holds(view, me, "drives");
+  if (walks.length === 0 || speed === null || isRefused) return { ...poseAt(motion, tick), ...known };
+  const held = holds(view, me, "roots") || holds(view, me, "stunsExcept");
   const stride = held ? 0 : Math.max(0, speed) / summary.rate;
   let pose = poseAt(motion, Math.min(walks[0].tick, tick));
   walks.forEach((walk, at) => {
     const ticks = Math.min(walks[at + 1]?.tick ?? tick, tick) - walk.tick;
-    pose = stride > 0 ? walked(pose, walk.intent, Math.max(0, ticks) * stride, summary) : { ...pose, moving: false };
+    pose = stride > 0 ? walked(pose, walk.intent, Math.max(0, ticks) * stride, view) : { ...pose, moving: false };
   });
   return { ...pose, ...known };
 }
@@ -47,11 +48,13 @@ export function predict(replica, tick, walks) {
  * @param {Pose} pose
  * @param {Intent} intent
  * @param {number} distance
- * @param {Summary} summary
+ * @param {View} view
  * @returns {Pose}
  */
-function walked({ position: [x, y, z], facing }, intent, distance, { arena }) {
-  const { min, max } = arena ?? { min: [-FAR, -FAR], max: [FAR, FAR] };
+function walked({ position: [x, y, z], facing }, intent, distance, view) {
+  const radius = view.me?.radius ?? 0;
+  const obstacles = view.obstacles([x, y], distance + radius);
+  const { min, max } = view.summary.arena ?? { min: [-FAR, -FAR], max: [FAR, FAR] };
   const here = [x, y];
   // A direction meets an edge and slides along it to a corner, so there are at most two legs.
   for (let leg = 0; leg < 2; leg++) {
@@ -67,7 +70,10 @@ function walked({ position: [x, y, z], facing }, intent, distance, { arena }) {
     const length = Math.hypot(way[0], way[1]);
     if (length < 1e-6) break;
     facing = [way[0] / length, way[1] / length];
-    for (const axis of [0, 1]) here[axis] += facing[axis] * Math.min(distance, length);
+    const step = Math.min(distance, length);
+    const free = obstacles.reach(here, here.map((from, axis) => from + facing[axis] * step), radius);
+    for (const axis of [0, 1]) here[axis] += facing[axis] * free;
+    if (free < step - 1e-6) break;
     if (distance < length) return { position: [here[0], here[1], z], facing, moving: true };
     distance -= length;
   }

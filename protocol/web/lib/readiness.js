@@ -11,6 +11,14 @@ import { refusal } from "./codes.js";
 const [HAND, DISCARDS] = [0, 2];
 
 /**
+ * Whether an entity holds an effect of this kind.
+ * @param {View} view
+ * @param {Entity} entity
+ * @param {"drives" | "untargetable" | "roots" | "stunsExcept"} kind
+ */
+export const holds = (view, entity, kind) => entity.effects.some(({ effect }) => view.summary.effects[effect]?.[kind]);
+
+/**
  * @param {View} view
  * @param {Entity} actor
  * @param {number} ability
@@ -21,6 +29,7 @@ export function obstacle(view, actor, ability, aim) {
   const info = actor.ability(ability);
   if (view.fight?.over) return refusal("Over");
   if (actor.dead) return refusal("Dead");
+  if (holds(view, actor, "drives")) return refusal("Blocked");
   if (!info) return refusal("NotGranted");
   if (!actor.grants.includes(ability)) {
     const pile = actor.cards.find((cards) => cards.ability === ability)?.pile ?? Infinity;
@@ -52,6 +61,7 @@ function aimObstacle(view, actor, { targeting, range }, aim) {
   const target = typeof aim === "number" ? view.entity(aim) : null;
   const there = view.locate(aim);
   if (!there || (targeting !== "Point" && !(target && suits(targeting, actor, target)))) return refusal("BadTarget");
+  if (target && actor.isEnemyOf(target) && holds(view, target, "untargetable")) return refusal("BadTarget");
   const distance = Math.hypot(...there.map((part, axis) => part - actor.position[axis]));
   return range !== null && distance > range + (target?.radius ?? 0) ? refusal("OutOfRange") : null;
 }

@@ -1,7 +1,7 @@
 // What a server says of its catalog. A figure that the rules work out at each use is null.
 
 import { ProtocolError, Reader } from "./bytes.js";
-import { seenByName, targetingName } from "./codes.js";
+import { areaShapeName, seenByName, targetingName } from "./codes.js";
 import { AbilityExtra, ArchetypeExtra, EffectExtra, ExtraList, SummaryExtra } from "./constants.js";
 import { MILLION } from "./fields.js";
 
@@ -30,6 +30,30 @@ import { MILLION } from "./fields.js";
  * @property {AbilityInfo[]} abilities
  * @property {ArchetypeInfo[]} archetypes
  * @property {string[]} sides The sides of a match. Empty unless the encounter is one.
+ * @property {MapInfo | null} map
+ * @property {number | null} vision The stat that is how far an entity sees for its side. Null without team vision.
+ */
+
+/** @typedef {[number, number]} Place An x and a y. */
+
+/**
+ * @typedef {object} MapInfo
+ * @property {string} name
+ * @property {{min: Place, max: Place} | null} edge Only a map from a Tiled file has one, and its y runs downward.
+ * @property {Place[][]} walls Lines with no thickness.
+ * @property {Place[][]} blocks The outlines of what is filled, and of the holes in it.
+ * @property {{centre: Place, radius: number}[]} pillars
+ * @property {{name: string, ends: [Place, Place]}[]} doors `View.isOpen` tells which are open.
+ */
+
+/**
+ * @typedef {object} AreaInfo Ground that an ability acts on.
+ * @property {string} shape "Circle", "Cone", "Line" or "Missile".
+ * @property {number} length Or radius.
+ * @property {number} breadth The width of a line or a missile, or the degrees of a cone.
+ * @property {boolean} atAim A circle lies round the aim, and not round the caster.
+ * @property {boolean} hostile It acts on its caster's enemies.
+ * @property {boolean} needsSight It spares those whom an obstacle hides from where it starts.
  */
 
 /** @typedef {{name: string, seenBy: string}} Guarded Seen by "None", "Owner", "Allies" or "All". */
@@ -48,6 +72,8 @@ import { MILLION } from "./fields.js";
  * @property {number[] | null} stunsExcept It stops walking, and all abilities but those with these tags.
  * @property {boolean} roots
  * @property {boolean} persists It outlives its holder's death.
+ * @property {boolean} drives It takes its holder out of its player's control.
+ * @property {boolean} untargetable Enemies cannot aim at its holder.
  * @property {Hints} hints
  */
 
@@ -74,6 +100,8 @@ import { MILLION } from "./fields.js";
  * @property {boolean} releasable
  * @property {boolean} cancellable
  * @property {boolean} flies
+ * @property {boolean} needsSight
+ * @property {AreaInfo[]} areas
  * @property {Hints} hints
  */
 
@@ -99,14 +127,56 @@ import { MILLION } from "./fields.js";
  */
 
 const readText = (/** @type {Reader} */ reader) => reader.text();
+const readFlag = (/** @type {Reader} */ reader) => reader.bool();
+const readAmount = (/** @type {Reader} */ reader) => reader.int() / MILLION;
+/** @returns {Place} */
+const readPlace = (/** @type {Reader} */ reader) => [readAmount(reader), readAmount(reader)];
+const readBounds = (/** @type {Reader} */ reader) =>
+  reader.optional(() => ({ min: readPlace(reader), max: readPlace(reader) }));
+
+/**
+ * @param {Reader} reader
+ * @returns {MapInfo}
+ */
+function readMap(reader) {
+  const place = () => readPlace(reader);
+  const lines = () => reader.list(() => reader.list(place));
+  return {
+    name: reader.text(),
+    edge: readBounds(reader),
+    walls: lines(),
+    blocks: lines(),
+    pillars: reader.list(() => ({ centre: place(), radius: readAmount(reader) })),
+    doors: reader.list(() => ({ name: reader.text(), ends: [place(), place()] })),
+  };
+}
+
+/**
+ * @param {Reader} reader
+ * @returns {AreaInfo[]}
+ */
+const readAreas = (reader) =>
+  reader.list(() => ({
+    shape: areaShapeName(reader.uint()),
+    length: readAmount(reader),
+    breadth: readAmount(reader),
+    atAim: reader.bool(),
+    hostile: reader.bool(),
+    needsSight: reader.bool(),
+  }));
+
 const PRESENTATION = Object.freeze({ displayName: readText, text: readText, icon: readText });
 
 /** @satisfies {ExtraReaders<typeof SummaryExtra>} */
-const SUMMARY_EXTRAS = Object.freeze({ sides: (/** @type {Reader} */ reader) => reader.list(() => reader.text()) });
+const SUMMARY_EXTRAS = Object.freeze({
+  sides: (/** @type {Reader} */ reader) => reader.list(() => reader.text()),
+  map: (/** @type {Reader} */ reader) => reader.optional(() => readMap(reader)),
+  vision: (/** @type {Reader} */ reader) => reader.optional(() => reader.uint()),
+});
 /** @satisfies {ExtraReaders<typeof EffectExtra>} */
-const EFFECT_EXTRAS = Object.freeze({ persists: (/** @type {Reader} */ reader) => reader.bool(), ...PRESENTATION });
+const EFFECT_EXTRAS = Object.freeze({ persists: readFlag, ...PRESENTATION, drives: readFlag, untargetable: readFlag });
 /** @satisfies {ExtraReaders<typeof AbilityExtra>} */
-const ABILITY_EXTRAS = PRESENTATION;
+const ABILITY_EXTRAS = Object.freeze({ ...PRESENTATION, needsSight: readFlag, areas: readAreas });
 /** @satisfies {ExtraReaders<typeof ArchetypeExtra>} */
 const ARCHETYPE_EXTRAS = PRESENTATION;
 
@@ -153,7 +223,7 @@ export function readSummary(reader) {
   const id = () => reader.uint();
   const ids = () => reader.list(id);
   const whole = () => reader.int();
-  const amount = () => reader.int() / MILLION;
+  const amount = () => readAmount(reader);
   const guarded = () => ({ name: text(), seenBy: seenByName(id()) });
   /**
    * @template {string} Name
@@ -200,15 +270,13 @@ export function readSummary(reader) {
     hints: hints(),
     ...defaults(ABILITY_EXTRAS),
   });
-  /** @returns {[number, number]} */
-  const corner = () => [amount(), amount()];
 
   const rate = reader.uint();
   if (rate === 0) throw new ProtocolError("the summary's rate is 0");
   return reader.whole({
     rate,
     encounter: reader.optional(text),
-    arena: reader.optional(() => ({ min: corner(), max: corner() })),
+    arena: readBounds(reader),
     damage: reader.optional(id),
     allegiance: reader.optional(id),
     movement: reader.optional(id),

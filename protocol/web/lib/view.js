@@ -5,6 +5,7 @@ import { standingName } from "./codes.js";
 import { Kind } from "./constants.js";
 import { Entity } from "./entity.js";
 import { aimAt, lessOne, MILLION, pointAt } from "./fields.js";
+import { Obstacles } from "./obstacles.js";
 
 /** @import { Fact } from "./facts.js" */
 /** @import { Aim, Point } from "./fields.js" */
@@ -172,6 +173,20 @@ export class View {
       const position = /** @type {Point} */ (from.map((start, axis) => start + (to[axis] - start) * progress));
       return { caster, ability: f[0], aim, from, position, progress };
     });
+  }
+
+  /** @param {number} door A position in `summary.map.doors`. */
+  isOpen(door) {
+    return this.#replica.facts.values(Kind.Door, 0, door) !== undefined;
+  }
+
+  /**
+   * The obstacles that come within a distance of a place. This looks over the whole map, so keep it for a frame.
+   * @param {readonly number[]} around
+   * @param {number} within
+   */
+  obstacles(around, within) {
+    return new Obstacles(this.summary.map, (door) => this.isOpen(door), around, within);
   }
 
   /**

@@ -6,7 +6,7 @@ Deno.test("a spectator's camera pans to its target, and a player's keeps to the 
   const [hero, boss] = [{ id: 1, seat: {}, position: [-20, 0] }, { id: 2, seat: null, position: [20, 10] }];
   const camera = Object.assign(new Camera(), { width: 400, height: 400 });
   camera.zoomBy(4);
-  const view = { summary: { arena: { min: [-50, -50], max: [50, 50] } }, me: null, entities: [hero, boss] };
+  const view = { summary: { arena: { min: [-50, -50], max: [50, 50] }, map: null }, me: null, entities: [hero, boss] };
   const middle = (view, target, now) => (camera.follow(view, target, now), camera.toRoom(200, 200).slice(0, 2));
   deepStrictEqual(middle(view, null, 0), hero.position);
   deepStrictEqual(middle(view, boss, 1000), hero.position);

@@ -171,6 +171,19 @@ section("extras", (vectors) => {
   }
 });
 
+section("obstacles", ([{ hex, lines, areas: [area] }]) => {
+  const replica = new Replica();
+  replica.apply(bytesOf(hex));
+  const obstacles = new View(replica, 0).obstacles([0, 0], 30);
+  for (const { name, from, to, radius, reach } of lines) {
+    strictEqual(Math.round(obstacles.reach(from.map(units), to.map(units), units(radius)) * 1e6), reach, name);
+  }
+  const [length, breadth] = [area.length, area.breadth].map(units);
+  const { at_aim: atAim, hostile, needs_sight: needsSight } = area;
+  const shape = codes.areaShapeName(area.shape);
+  deepStrictEqual(replica.summary.abilities[0].areas, [{ shape, length, breadth, atAim, hostile, needsSight }]);
+});
+
 section("rejected_lengths", (vectors) => {
   for (const { hex, name } of vectors) throws(() => [...new Splitter().push(bytesOf(hex))], ProtocolError, name);
 });

@@ -60,6 +60,18 @@ clientTest("a destination is kept inside the arena", async ({ client, link, time
   deepStrictEqual([place(client), client.view().me.moving], [[10, 0], false]);
 });
 
+clientTest("a walk is shown as far as the first obstacle", async ({ client, link, time }) => {
+  await link.say(welcome());
+  const doors = [{ name: "Gate", ends: [[2, -1], [2, 1]] }];
+  client.view().summary.map = { name: "Yard", edge: null, walls: [], blocks: [], pillars: [], doors };
+  client.walkToward(1, 0);
+  await time.pass(500);
+  deepStrictEqual([place(client), client.view().me.moving], [[2, 0], false]);
+  await link.say(clock(0), fact(Kind.Door, 0, 0, 1));
+  await time.pass(1000);
+  ok(place(client)[0] > 3);
+});
+
 const hindrances = {
   rooted: fact(Kind.Effect, ME, 1, 0, 0, 1),
   dead: fact(Kind.Entity, ME, 0, 1, 3, 1),

@@ -35,7 +35,7 @@ pub use event::*;
 pub use framing::Splitter;
 pub use ids::*;
 pub use message::*;
-pub use replica::{Entity, Figures, Replica, Update, View};
+pub use replica::{Entity, Figures, Obstacles, Replica, Update, View};
 pub use state::*;
 pub use summary::*;
 pub use verdict::{Refused, Verdict};

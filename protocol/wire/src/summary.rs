@@ -159,6 +159,8 @@ structures! {
         at_aim: bool,
         /// Whether it acts on its caster's enemies.
         hostile: bool,
+        /// Whether it spares those whom an obstacle hides from its centre, or from its caster if it is no circle.
+        needs_sight: bool,
     }
 
     /// A stat, a pool, a table or a pile.

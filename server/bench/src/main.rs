@@ -1,6 +1,7 @@
 //! `make bench`: each figure beside its baseline. `docs/operators/performance.md` has the method.
 
 mod figure;
+mod path;
 mod playback;
 mod raid;
 mod replicate;
@@ -29,6 +30,12 @@ struct Args {
     /// Where to write the figures as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// A map of the Moving AI benchmarks, for `path`
+    #[arg(long, value_name = "FILE", requires = "scenarios")]
+    map: Option<PathBuf>,
+    /// That map's scenarios, with their lengths at any angle
+    #[arg(long, value_name = "FILE", requires = "map")]
+    scenarios: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -37,6 +44,10 @@ enum Group {
     Tick,
     /// growth
     Growth,
+    /// world_tick
+    World,
+    /// path
+    Path,
     /// replicate_cpu and replicate_bytes
     Replicate,
     /// server_cpu, server_memory and paced_cpu, with latency
@@ -67,6 +78,14 @@ fn run(args: &Args) -> Outcome<()> {
         let measured = match group {
             Group::Tick => tick::tick(&raid, rounds)?,
             Group::Growth => tick::growth(&raid, rounds)?,
+            Group::World => tick::world_tick(&raid, rounds)?,
+            Group::Path => match args.map.as_ref().zip(args.scenarios.as_ref()) {
+                Some((map, scenarios)) => path::measure(map, scenarios, rounds)?,
+                None => {
+                    println!("path            not measured, since it needs --map and --scenarios");
+                    continue;
+                }
+            },
             Group::Replicate => replicate::measure(&raid, rounds)?,
             Group::Server => server::measure(&raid, rounds)?,
         };

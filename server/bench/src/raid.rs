@@ -36,7 +36,11 @@ pub struct Raid {
 impl Raid {
     pub fn standard() -> Outcome<Self> {
         let compiled = ledger_lang::compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied()));
-        let catalog = Arc::new(compiled.value.ok_or("the raid does not compile")?);
+        Self::of(Arc::new(compiled.value.ok_or("the raid does not compile")?))
+    }
+
+    /// The same, for a catalog that is made from the built-in one.
+    pub fn of(catalog: Arc<Catalog>) -> Outcome<Self> {
         let setup = Setup::new(ledger_room::mode(&catalog, None)?, SEED);
         let mut commands = Vec::new();
         let steps = play(Room::new("raid", Sim::new(catalog.clone(), setup.clone())?), &mut commands)?;

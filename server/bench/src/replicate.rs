@@ -18,7 +18,7 @@ use crate::figure::{Figure, cpu};
 use crate::raid::Raid;
 
 /// Where `make bench` leaves the baseline, from this program's folder.
-const BASELINE: &str = "../replicon/release/replicon-baseline";
+const BASELINE: &str = "../baselines/release/replicon-baseline";
 
 /// What the baseline did, in all the steps after the first.
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Measures the cost of one tick of the rules.
 
+mod cluttered;
 mod tiling;
 
 use std::sync::Arc;
@@ -36,6 +37,21 @@ pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
             return Err("the naive tick did not do its work".into());
         }
         figure.add_round(ours_micros, naive_micros);
+    }
+    Ok(vec![figure])
+}
+
+pub fn world_tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
+    let world = Raid::of(cluttered::raid()?)?;
+    println!("Among obstacles, {} steps: {}", world.steps.len(), world.counts);
+    let mut figure = Figure::new("world_tick", "µs", 2.0);
+    let steps = world.steps.len().min(raid.steps.len());
+    for _ in 0..rounds {
+        let [mut ours, mut plain] = [&world, raid].map(|raid| raid.playback().tracking_changes());
+        let [ours_micros, plain_micros] = interleave(steps, [&mut |at| ours.step(at), &mut |at| plain.step(at)]);
+        (steps..world.steps.len()).for_each(|at| ours.step(at));
+        ours.check_hash(world.last_hash)?;
+        figure.add_round(ours_micros, plain_micros);
     }
     Ok(vec![figure])
 }

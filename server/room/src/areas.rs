@@ -45,6 +45,7 @@ fn of_sweep(Sweep { range, hits }: &Sweep) -> Option<AreaInfo> {
         breadth,
         at_aim: false,
         hostile: hits.value.relation != Relation::Allies,
+        needs_sight: true,
     })
 }
 
@@ -62,5 +63,23 @@ fn of_selector(selector: &Selector, place: &dyn Fn(&Point) -> Option<bool>) -> O
             Area::Cone { .. } | Area::Line { .. } => return None,
         };
     let friends = if matches!(selector.viewer, Ent::Holder) { Relation::Allies } else { Relation::Enemies };
-    Some(AreaInfo { shape, length: constant(length)?, breadth, at_aim, hostile: selector.relation != friends })
+    let needs_sight =
+        selector.filter.as_ref().is_some_and(|filter| requires_sight(filter, &|from| place(from) == Some(at_aim)));
+    Some(AreaInfo {
+        shape,
+        length: constant(length)?,
+        breadth,
+        at_aim,
+        hostile: selector.relation != friends,
+        needs_sight,
+    })
+}
+
+fn requires_sight(filter: &Cond, is_centre: &dyn Fn(&Point) -> bool) -> bool {
+    match filter {
+        Cond::And(first, second) => requires_sight(first, is_centre) || requires_sight(second, is_centre),
+        Cond::Timed(inner) => requires_sight(inner, is_centre),
+        Cond::Sees(ends) => ends.iter().any(is_centre) && ends.iter().any(|end| matches!(end, Point::Of(Ent::It))),
+        _ => false,
+    }
 }

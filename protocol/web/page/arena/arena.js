@@ -7,6 +7,8 @@ import { Camera } from "./camera.js";
 import { combatText } from "./combat-text.js";
 import { COLOURS, Graphics } from "./graphics.js";
 import { drawFloor, drawGroundArea, drawMissiles } from "./ground.js";
+import { drawFog, drawMap } from "./map.js";
+import { drawTelegraphs } from "./telegraphs.js";
 import { drawLabel, drawMarker, drawReticle, radiusOf } from "./markers.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
@@ -97,6 +99,9 @@ export function mountArena(session, orders) {
       Number(a === me) - Number(b === me) || Number(b.dead) - Number(a.dead) || b.radius - a.radius
     );
     drawFloor(graphics, camera, view);
+    drawFog(graphics, camera, view);
+    drawTelegraphs(graphics, camera, view);
+    drawMap(graphics, camera, view);
     for (const area of areas) drawGroundArea(graphics, camera, view, area);
     if (orders?.wants === "point") drawAim(view);
     for (const fighter of fighters) drawMarker(graphics, camera, view, fighter);

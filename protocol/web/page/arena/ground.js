@@ -1,7 +1,7 @@
 // The floor, what lies on it, and what flies over it.
 
 import { hueOf } from "../numbers.js";
-import { isHostile } from "../room/sides.js";
+import { boundsOf, isHostile } from "../room/sides.js";
 import { COLOURS } from "./graphics.js";
 
 /** @import { Entity, View } from "../../lib/ledger.js" */
@@ -11,9 +11,11 @@ import { COLOURS } from "./graphics.js";
 const LEAST_GRID_PIXELS = 24;
 
 /** @param {Graphics} graphics @param {Camera} camera @param {View} view */
-export function drawFloor(graphics, camera, { summary: { arena } }) {
-  const [left, top] = arena ? camera.toScreen([arena.min[0], arena.max[1]]) : [-1, -1];
-  const [right, bottom] = arena ? camera.toScreen([arena.max[0], arena.min[1]]) : [camera.width + 1, camera.height + 1];
+export function drawFloor(graphics, camera, { summary }) {
+  const bounds = boundsOf(summary);
+  const outside = [[-1, -1], [camera.width + 1, camera.height + 1]];
+  const [[left, one], [right, other]] = bounds ? [camera.toScreen(bounds.min), camera.toScreen(bounds.max)] : outside;
+  const [top, bottom] = [Math.min(one, other), Math.max(one, other)];
   graphics.path([[left, top], [right, top], [right, bottom], [left, bottom]]).close().fill("#121722").stroke(
     "#46536b",
     2,

@@ -33,7 +33,7 @@ export function drawMarker(graphics, camera, view, entity) {
   }
   const hostile = isHostile(view, entity);
   const colour = hostile ? COLOURS.bad : `hsl(${hueOf(entity.archetype ?? 0)} 62% 68%)`;
-  const [ahead, aside] = [entity.facing[0], -entity.facing[1]];
+  const [ahead, aside] = [entity.facing[0], -entity.facing[1] * camera.up];
   /** Returns the point at these offsets in front and to the side. @param {number} front @param {number} side */
   const at = (front, side) => [x + ahead * front - aside * side, y + aside * front + ahead * side];
   const nose = Math.max(graphics.rem * 0.35, radius * 0.3);

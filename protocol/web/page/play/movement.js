@@ -1,6 +1,7 @@
 // Walking by key. The library shows each step at once, and eases in the server's correction.
 
 import { isForOthers } from "../parts/keys.js";
+import { upOf } from "../room/sides.js";
 
 /** @import { Client } from "../../lib/ledger.js" */
 /** @import { Renderer, Session } from "../room/session.js" */
@@ -22,7 +23,7 @@ export function mountMovement(session, client, verdicts) {
   const { signal } = session;
   /** @type {Set<string>} */
   const held = new Set();
-  let walks = false;
+  let [walks, up] = [false, 1];
   /** @type {string | null} The last direction sent. Null when the server may have another. */
   let sent = "0,0";
   let couldWalk = true;
@@ -31,7 +32,7 @@ export function mountMovement(session, client, verdicts) {
     const [x, y] = [0, 1].map((axis) => Math.sign([...held].reduce((sum, key) => sum + DIRECTIONS[key][axis], 0)));
     if (!walks || client.status !== "live" || sent === `${x},${y}`) return;
     sent = `${x},${y}`;
-    if (x || y) verdicts.reportIfRefused(client.walkToward(x, y));
+    if (x || y) verdicts.reportIfRefused(client.walkToward(x, y * up));
     else client.halt();
   }
   function releaseAll() {
@@ -55,8 +56,9 @@ export function mountMovement(session, client, verdicts) {
   });
 
   return ({ summary, me, fight }) => {
-    walks = summary.movement !== null;
-    const canWalk = me?.dead === false && !fight?.over;
+    [walks, up] = [summary.movement !== null, upOf(summary)];
+    const canWalk = me?.dead === false && !fight?.over &&
+      !me.effects.some(({ effect }) => summary.effects[effect]?.drives);
     if (canWalk && !couldWalk) sent = null;
     couldWalk = canWalk;
     steer();

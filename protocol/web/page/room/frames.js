@@ -44,7 +44,7 @@ export function mountFrames(session) {
   };
 }
 
-/** The small frames: the seats by role, and those who have no seat. @param {Session} session @returns {Renderer} */
+/** The small frames: the seats by side or role, and those who have no seat. @param {Session} session @returns {Renderer} */
 export function mountRoster(session) {
   const [roster, alive, others, othersCount] = ["roster", "roster-count", "foes", "foes-count"].map(part);
   const roles = groupList(part("raid-frames"), session, "small");
@@ -55,16 +55,18 @@ export function mountRoster(session) {
     setShown(others, ground);
     if (!ground) return;
     const { seats, focus, summary } = view;
-    const byRole = Map.groupBy(seats, (seat) => spaced(summary.roles[seat.role ?? -1]) || `Side ${seat.side}`);
+    const byRole = Map.groupBy(
+      seats,
+      ({ side, role }) => spaced(summary.sides[side] ?? summary.roles[role ?? -1]) || `Side ${side}`,
+    );
     const groups = [...byRole].map(([title, like]) => (
       { view, title, members: like.flatMap((seat) => view.entity(seat.entity) ?? []) }
     ));
     roles.show(groups);
     setAttribute(roster, "data-crowded", seats.length > CROWD);
-    setText(
-      alive,
-      `${groups.flatMap(({ members }) => members).filter(({ dead }) => !dead).length} of ${seats.length} alive`,
-    );
+    const living = groups.flatMap(({ members }) => members).filter(({ dead }) => !dead).length;
+    const unseen = seats.filter(({ entity }) => entity && !view.entity(entity)).length;
+    setText(alive, unseen ? `${living} alive, ${unseen} unseen` : `${living} of ${seats.length} alive`);
 
     const bosses = focus.slice(0, MOST_BOSSES);
     const unseated = view.entities.filter((it) => !it.seat && !it.dead && isFighter(view, it) && !bosses.includes(it));

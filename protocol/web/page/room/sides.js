@@ -12,10 +12,13 @@ function oncePerView(work) {
 }
 
 /** A spectator takes the side of the first seat. */
-const viewpoint = oncePerView((view) => view.me ?? view.entity(view.seats.find((it) => it.entity)?.entity));
+export const viewpoint = oncePerView((view) => {
+  const { me, seats } = view;
+  return me ?? view.entity(seats.find((it) => it.side === seats[0].side && view.entity(it.entity))?.entity);
+});
 
 /** @param {View} view @param {Entity} entity */
-export const isHostile = (view, entity) => viewpoint(view)?.isEnemyOf(entity) ?? false;
+export const isHostile = (view, entity) => viewpoint(view)?.isEnemyOf(entity) ?? view.summary.sides.length > 0;
 
 /** Whether an entity fights, as opposed to marking an area of ground or keeping a score. @param {View} view @param {Entity} entity */
 export function isFighter(view, entity) {
@@ -24,7 +27,13 @@ export function isFighter(view, entity) {
 }
 
 /** Whether places matter enough to be drawn. @param {Summary} summary */
-export const hasGround = (summary) => summary.arena !== null || summary.movement !== null;
+export const hasGround = (summary) => summary.arena !== null || summary.movement !== null || summary.map !== null;
+
+/** The least and the greatest corner of the ground, if it has an edge. @param {Summary} summary */
+export const boundsOf = (summary) => summary.arena ?? summary.map?.edge ?? null;
+
+/** Which way y runs on the screen: 1 for up, or -1 for down as in Tiled. @param {Summary} summary */
+export const upOf = (summary) => summary.map?.edge ? -1 : 1;
 
 /** @param {Entity} one @param {Entity} other */
 const distance = (one, other) => Math.hypot(one.position[0] - other.position[0], one.position[1] - other.position[1]);

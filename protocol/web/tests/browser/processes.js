@@ -38,13 +38,11 @@ export function launch(program, args, { stopSignal = "SIGKILL", env } = {}) {
   const child = new Deno.Command(program, { args, env, stdin: "null", stdout: "piped", stderr: "piped" }).spawn();
   let [output, running] = ["", true];
   const ended = child.status.then(() => void (running = false));
-  for (const stream of [child.stdout, child.stderr]) {
-    (async () => {
-      for await (const text of stream.pipeThrough(new TextDecoderStream())) {
-        output = (output + text).slice(-KEPT_OUTPUT);
-      }
-    })();
-  }
+  const reading = [child.stdout, child.stderr].map(async (stream) => {
+    for await (const text of stream.pipeThrough(new TextDecoderStream())) {
+      output = (output + text).slice(-KEPT_OUTPUT);
+    }
+  });
   const stop = () => {
     if (running) child.kill(stopSignal);
     return ended;
@@ -58,6 +56,12 @@ export function launch(program, args, { stopSignal = "SIGKILL", env } = {}) {
         if (!match && !running) throw new Error(`${program} has ended:\n${output}`);
         return match;
       }),
+    /** Presses Ctrl-C, and gives all that it has written. */
+    async interrupt() {
+      child.kill("SIGINT");
+      await Promise.all([ended, ...reading]);
+      return output;
+    },
     ended,
     stop,
     [Symbol.asyncDispose]: stop,

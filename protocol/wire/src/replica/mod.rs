@@ -2,6 +2,7 @@
 
 mod entity;
 mod figures;
+mod obstacles;
 mod store;
 mod usable;
 mod view;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub use entity::Entity;
 pub use figures::Figures;
+pub use obstacles::Obstacles;
 use serde::de::DeserializeOwned;
 use store::Store;
 pub use view::View;

@@ -39,7 +39,7 @@ fn kinds() -> List {
 }
 
 /// Each list of codes, with its name in JavaScript and its name in the manual.
-fn codes() -> [(&'static str, &'static str, List); 9] {
+fn codes() -> [(&'static str, &'static str, List); 10] {
     [
         ("CloseCode", "Close", coded!(CloseCode)),
         ("Outcome", "Outcome", numbered!(Outcome)),
@@ -50,6 +50,7 @@ fn codes() -> [(&'static str, &'static str, List); 9] {
         ("Targeting", "Targeting", coded!(Targeting)),
         ("SeenBy", "Seen by", coded!(SeenBy)),
         ("Figure", "Figure", coded!(Figure)),
+        ("AreaShape", "Area shape", coded!(AreaShape)),
     ]
 }
 

@@ -205,3 +205,27 @@ fn with_a_queue_latency_costs_no_casts() {
     assert_eq!((casts("queue 400ms", 0), casts("queue 400ms", 3)), (59, 59));
     assert!((45..55).contains(&casts("", 3)), "{}", casts("", 3));
 }
+
+fn play_shipped(game: &str, encounter: &str, seconds: u64) -> Record {
+    let path = format!("{}/../../content/{game}/{game}.ledger", env!("CARGO_MANIFEST_DIR"));
+    let sources = compile(&path, &ledger_lang::Disk).value.unwrap().sources;
+    let files = Vec::from_iter(sources.files.iter().map(|file| (&*file.path, &*file.text)));
+    play(&files, encounter, "[roles]", seconds, 3)
+}
+
+#[test]
+fn in_the_dungeon_bots_find_the_boss_and_hide_from_its_gaze() {
+    let party = play_shipped("dungeon", "Undercroft", 600);
+    let (gazes, petrified) = (party.finished("Gaze"), party.applied("Petrified").len());
+    assert!(gazes >= 2 && petrified < 2 * gazes, "{petrified} petrified by {gazes} gazes");
+}
+
+#[test]
+fn in_the_arena_bots_find_each_other_and_dodge() {
+    let brawl = play_shipped("arena", "Colonnade", 180);
+    let meteor = Cause::Ability(brawl.summary.find_ability("Meteor").unwrap());
+    let (cast, hits) =
+        (brawl.finished("Meteor"), brawl.count(|it| matches!(it, Event::Hit(hit) if hit.cause == meteor)));
+    assert!(cast >= 5 && hits < cast / 2, "{hits} hits from {cast} meteors");
+    assert!(brawl.count(|event| matches!(event, Event::Died { .. })) > 0);
+}

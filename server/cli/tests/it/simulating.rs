@@ -83,3 +83,22 @@ fn what_cannot_be_done_is_one_line_and_touches_no_file() {
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
     assert_eq!(std::fs::read_to_string(folder.path().join("yard.ledger")).unwrap(), CATALOG);
 }
+
+#[test]
+fn brains_win_the_dungeon_at_times_and_either_side_of_the_arena_as_often() {
+    let report = |game: &str| {
+        let path = format!("{}/../../content/{game}/{game}.ledger", env!("CARGO_MANIFEST_DIR"));
+        let report = json(
+            Command::new(env!("CARGO_BIN_EXE_ledger"))
+                .args(["sim", &path, "--runs", "200", "--json"])
+                .output()
+                .unwrap(),
+        );
+        assert_eq!((&report["undecided"], &report["faults"]), (&0.into(), &serde_json::json!([])));
+        report
+    };
+    let rate = |report: &Value| report["win_rate"].as_f64().unwrap();
+    assert!((0.3..=0.9).contains(&rate(&report("dungeon"))));
+    let sides = Vec::from_iter(report("arena")["sides"].as_array().unwrap().iter().map(rate));
+    assert!(sides.len() == 2 && sides.iter().all(|side| (0.4..=0.6).contains(side)), "{sides:?}");
+}

@@ -57,7 +57,8 @@ fn clearance(shapes: &Shapes, segments: &[[Point; 2]], at: Point) -> f64 {
 /// Dijkstra's search of the points just off each corner.
 fn shortest_by_graph(map: &Map, closed: &DoorSet, from: Point, to: Point) -> Option<f64> {
     let [min, max] = map.shapes().edge.unwrap();
-    let mut corners = segments(map.shapes(), closed).concat();
+    let segments = segments(map.shapes(), closed);
+    let mut corners = segments.concat();
     corners.sort_unstable();
     corners.dedup();
     let around = |[x, y]: Point| {
@@ -66,7 +67,9 @@ fn shortest_by_graph(map: &Map, closed: &DoorSet, from: Point, to: Point) -> Opt
     };
     let is_free =
         |&at: &Point| !map.is_in_block(at, &mut 0) && (0..2).all(|axis| (min[axis]..max[axis]).contains(&at[axis]));
-    let places = corners.into_iter().flat_map(around).filter(is_free).chain([to]);
+    // A point that lies on a wall would see both of its sides.
+    let is_off_walls = |&at: &Point| clearance(map.shapes(), &segments, at) > 5e-6;
+    let places = corners.into_iter().flat_map(around).filter(is_free).filter(is_off_walls).chain([to]);
     let mut pending = Vec::from_iter(places.map(|at| (at, f64::MAX)).chain([(from, 0.0)]));
     loop {
         let estimate = |&(at, length): &(Point, f64)| length + distance(at, to);

@@ -8,6 +8,7 @@ const FILES: &[(&str, &str)] = &[
     ("every_type.ledger", include_str!("every_type.ledger")),
     ("troubles.ledger", include_str!("troubles.ledger")),
     ("heroes.ledger", include_str!("heroes.ledger")),
+    ("world.ledger", include_str!("world.ledger")),
     ("gems.csv", "gem,weight\nOpal,1\nJet,2\n"),
 ];
 
@@ -177,5 +178,19 @@ pub fn heroes() -> RecordedRoom {
     room.save_after(30);
     room.0.apply(Input::Reset);
     room.save_after(120);
+    room.0
+}
+
+/// A walk, a dash, a missile, an aura and a charm, on a map under team vision.
+pub fn world() -> RecordedRoom {
+    let mut room = Scenario::new("world.ledger", Some("Maze"));
+    ["Ada", "Bo", "Cy", "Di"].into_iter().for_each(|player| room.0.join(player));
+    room.save_after(20);
+    room.command(2, Intent::WalkTo([-20 * MILLION, 0, 0]));
+    room.command(1, Intent::WalkToward([1, 0]));
+    room.save_after(0);
+    room.save_after(90);
+    room.act(0, "Wander", Target::Point([MILLION, 0, 0]));
+    room.save_after(30);
     room.0
 }

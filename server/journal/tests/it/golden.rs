@@ -40,6 +40,7 @@ fn write_missing_files() {
     write(&format!("v{format}-arena.journal"), &arena);
     write(&format!("v{format}-troubles.journal"), &every_type::troubles().journal);
     write(&format!("v{format}-heroes.journal"), &every_type::heroes().journal);
+    write(&format!("v{format}-world.journal"), &every_type::world().journal);
     for name in journals() {
         write(&name.replace(".journal", ".hashes"), hashes(&golden(&name)).as_bytes());
     }

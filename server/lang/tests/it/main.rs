@@ -3,6 +3,7 @@ mod errors;
 mod files;
 mod keywords;
 mod limits;
+mod maps;
 mod never_panics;
 mod pipeline;
 mod plays;

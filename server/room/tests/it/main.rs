@@ -5,6 +5,7 @@ mod casts;
 mod figures;
 mod frames;
 mod harness;
+mod hiding;
 mod oracle;
 mod recovery_pause;
 mod replication;

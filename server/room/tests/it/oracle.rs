@@ -14,14 +14,18 @@ pub fn assert_replica_matches(sim: &Sim, replica: &Replica) {
     let view = replica.at(sim.now());
     let seat = replica.seat().map(|seat| SeatId(seat.0));
     let viewer = Viewer { sim, seat, actor: seat.and_then(|seat| sim.actor(sim.seats()[seat.0 as usize].actor?)) };
-    assert!(view.entities().map(|entity| entity.id().0).eq(sim.actors().map(|actor| actor.id().0)));
-    for (entity, actor) in view.entities().zip(sim.actors()) {
+    let is_seen = |actor: &ActorView| viewer.actor.is_none_or(|me| me.sees(actor));
+    assert!(view.entities().map(|entity| entity.id().0).eq(sim.actors().filter(is_seen).map(|actor| actor.id().0)));
+    for (entity, actor) in view.entities().zip(sim.actors().filter(is_seen)) {
         viewer.assert_body(entity, &actor);
         viewer.assert_actions(entity, &actor);
     }
     let seats = view.seats().map(|seat| (seat.entity.map(|id| id.0), view.player(seat.id).map(|player| player.name)));
     assert!(seats.eq(sim.seats().iter().map(|seat| (seat.actor.map(|id| id.0), seat.player.clone()))));
-    let missiles = sim.missiles().iter().map(|missile| (missile.caster.0, missile.from, missile.lands));
+    let is_shown = |id| sim.actor(id).is_none_or(|actor| is_seen(&actor));
+    let missiles =
+        sim.missiles().iter().filter(|it| is_shown(it.caster) && it.cast.target.actor().is_none_or(is_shown));
+    let missiles = missiles.map(|missile| (missile.caster.0, missile.from, missile.lands));
     assert_same(view.missiles().map(|missile| (missile.caster.0, missile.from, missile.lands)), missiles);
     let fight = sim.fight().map(|fight| (fight.attempt, fight.standing.name(), fight.since, fight.started));
     assert_eq!(view.fight().map(|fight| (fight.attempt, fight.standing.name(), fight.since, fight.started)), fight);

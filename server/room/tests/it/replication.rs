@@ -59,7 +59,7 @@ impl RandomPlayer {
 }
 
 /// Plays at random, checking every replica after every step. Returns the kinds of fact that were seen.
-fn play_at_random(
+pub fn play_at_random(
     harness: &mut Harness,
     seed: u64,
     steps: u64,

@@ -96,6 +96,11 @@ impl<'a> ActorView<'a> {
         self.body().is_opposed_to(&other.body())
     }
 
+    /// Whether it is in a dash that obstacles do not stop.
+    pub fn is_passing_obstacles(&self) -> bool {
+        self.part::<Position>().dash.as_ref().is_some_and(|dash| dash.passes_obstacles)
+    }
+
     /// Whether an effect hides it from any enemy that is far enough away.
     pub fn is_hidden(&self) -> bool {
         self.body().hidden_beyond().is_some()

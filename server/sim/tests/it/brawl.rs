@@ -1,4 +1,4 @@
-//! An open arena of `brawl.ledger`, and random things to do in it.
+//! Open arenas of `brawl.ledger` and `world.ledger`, and random things to do in them.
 
 use std::sync::{Arc, LazyLock};
 
@@ -16,12 +16,19 @@ pub fn catalog_of(text: &str) -> Arc<Catalog> {
 
 pub static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| catalog_of(include_str!("../plays/brawl.ledger")));
 
+pub static WORLD: LazyLock<Arc<Catalog>> =
+    LazyLock::new(|| catalog_of(concat!("vision Eyesight\n", include_str!("../plays/world.ledger"))));
+
 pub fn join(player: &str) -> Join {
     Join { player: player.into(), ..Join::default() }
 }
 
 pub fn brawl(seed: u64) -> Sim {
-    let mut sim = Sim::new(CATALOG.clone(), Setup::new(Mode::Arena, seed)).unwrap();
+    arena_of(&CATALOG, seed)
+}
+
+pub fn arena_of(catalog: &Arc<Catalog>, seed: u64) -> Sim {
+    let mut sim = Sim::new(catalog.clone(), Setup::new(Mode::Arena, seed)).unwrap();
     for seat in 0..PLAYERS {
         assert_eq!(sim.apply(&Input::Join(join("brawler"))), Reply::Seated(SeatId(seat)));
     }

@@ -14,4 +14,4 @@ macro_rules! play_files {
     )*};
 }
 
-play_files!(cards, casts, corners, data, edges, effects, encounters, held, numbers, order, space);
+play_files!(cards, casts, corners, data, edges, effects, encounters, held, numbers, order, space, vision, world);

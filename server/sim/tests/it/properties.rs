@@ -12,8 +12,7 @@ fn restored(sim: &Sim) -> Sim {
 }
 
 /// Runs the moves a step at a time, looking at the room after each.
-fn inspect(seed: u64, moves: &[Move], mut look: impl FnMut(&Sim)) {
-    let mut sim = brawl(seed);
+fn inspect(mut sim: Sim, moves: &[Move], mut look: impl FnMut(&Sim)) {
     for step in moves {
         let (step, times) = if let Move::Wait(steps) = step { (&Move::Wait(1), *steps) } else { (step, 1) };
         for _ in 0..times {
@@ -26,14 +25,24 @@ fn inspect(seed: u64, moves: &[Move], mut look: impl FnMut(&Sim)) {
 
 /// Two rooms make the same moves, one of them in its own way, and must agree on state and events throughout.
 fn agree(seed: u64, moves: &[Move], mut other_way: impl FnMut(&mut Sim, &Move) -> Vec<(Tick, Event)>) {
-    let (mut plain, mut other) = (brawl(seed), brawl(seed));
-    for step in moves {
-        plain.clear_output();
-        other.clear_output();
-        make_move(&mut plain, step);
-        assert_eq!(other_way(&mut other, step), plain.output().events);
-        assert_eq!(other.state_hash(), plain.state_hash());
+    for catalog in [&CATALOG, &WORLD] {
+        let (mut plain, mut other) = (arena_of(catalog, seed), arena_of(catalog, seed));
+        for step in moves {
+            plain.clear_output();
+            other.clear_output();
+            make_move(&mut plain, step);
+            assert_eq!(other_way(&mut other, step), plain.output().events);
+            assert_eq!(other.state_hash(), plain.state_hash());
+        }
     }
+}
+
+/// How far a point is from the obstacles of `world.ledger`.
+fn clearance_in_yard(x: f64, y: f64, is_gate_open: bool) -> f64 {
+    let to_box = |[left, bottom, right, top]: [f64; 4]| (x - x.clamp(left, right)).hypot(y - y.clamp(bottom, top));
+    let boxes = [[2.0, -8.0, 2.0, -1.0], [2.0, 1.0, 2.0, 8.0], [-6.0, 3.0, -3.0, 5.0]].into_iter();
+    let boxes = boxes.chain((!is_gate_open).then_some([2.0, -1.0, 2.0, 1.0]));
+    boxes.map(to_box).fold((x + 4.0).hypot(y + 4.0) - 1.0, f64::min)
 }
 
 proptest! {
@@ -47,7 +56,7 @@ proptest! {
 
     #[test]
     fn pools_and_positions_stay_in_bounds(seed: u64, moves in moves()) {
-        inspect(seed, &moves, |sim| {
+        inspect(brawl(seed), &moves, |sim| {
             assert!(!sim.output().events.iter().any(|(_, event)| matches!(event, Event::Fault(_))));
             for actor in sim.actors() {
                 for pool in actor.pools() {
@@ -89,15 +98,28 @@ proptest! {
 
     #[test]
     fn nothing_happens_in_the_steps_called_idle(seed: u64, moves in moves()) {
-        let mut sim = brawl(seed);
-        sim.track_changes(true);
-        for step in &moves {
-            make_move(&mut sim, step);
-            sim.clear_output();
-            let idle = sim.idle_steps().unwrap_or(100).min(100);
-            sim.run_steps(idle);
-            prop_assert!(sim.output().events.is_empty() && sim.output().changes.is_empty());
+        for mut sim in [brawl(seed), arena_of(&WORLD, seed)] {
+            sim.track_changes(true);
+            for step in &moves {
+                make_move(&mut sim, step);
+                sim.clear_output();
+                let idle = sim.idle_steps().unwrap_or(100).min(100);
+                sim.run_steps(idle);
+                prop_assert!(sim.output().events.is_empty() && sim.output().changes.is_empty());
+            }
         }
+    }
+
+    #[test]
+    fn no_body_is_ever_inside_an_obstacle(seed: u64, moves in moves()) {
+        inspect(arena_of(&WORLD, seed), &moves, |sim| {
+            assert!(!sim.output().events.iter().any(|(_, event)| matches!(event, Event::Fault(_))));
+            for actor in sim.actors().filter(|actor| actor.archetype().is_some() && !actor.is_passing_obstacles()) {
+                let [x, y, _] = actor.motion().at(sim.now()).map(from_micros);
+                let clearance = clearance_in_yard(x, y, !sim.closed_doors().contains(0));
+                assert!(clearance > 0.5 - 1e-5, "{clearance} at {x}, {y} on tick {}", sim.now());
+            }
+        });
     }
 
     #[test]
@@ -105,7 +127,7 @@ proptest! {
         let stats = |actor: ActorView| CATALOG.stats.iter().map(|(stat, _)| actor.stat(stat)).collect::<Vec<_>>();
         let fresh = brawl(seed);
         let untouched = stats(fresh.actor(fresh.seats()[0].actor.unwrap()).unwrap());
-        inspect(seed, &moves, |sim| {
+        inspect(brawl(seed), &moves, |sim| {
             let bare = |actor: &ActorView| actor.effects().iter().all(|held| CATALOG.effects[held.effect].modifiers.is_empty());
             sim.actors().filter(bare).for_each(|actor| assert!(actor.archetype().is_none() || stats(actor) == untouched));
         });
@@ -116,7 +138,7 @@ proptest! {
         let deck = CATALOG.archetypes[CATALOG.archetype_named("Brawler").unwrap()].cards.clone();
         let is_card = |ability| deck.iter().any(|card| card.1 == ability);
         let (mut idle_with_plans, mut last_tick) = (Vec::new(), 0);
-        inspect(seed, &moves, |sim| {
+        inspect(brawl(seed), &moves, |sim| {
             let actors = sim.seats().iter().map(|seat| sim.actor(seat.actor.unwrap()).unwrap());
             for actor in actors.clone() {
                 let in_piles = [PileId::HAND, PileId::DRAW, PileId::DISCARDS].map(|pile| actor.pile(pile).len());

@@ -2,6 +2,7 @@
 
 mod edges;
 mod meaning;
+mod obstacles;
 mod time;
 
 use ledger_wire::frame::{self, Tag};
@@ -76,6 +77,7 @@ fn the_bytes_are_those_of_the_golden_file() {
         "extras": edges::extras(),
         "extrapolation": time::extrapolation(),
         "numbers": edges::numbers(),
+    "obstacles": obstacles::vectors(),
         "rejected_client_messages": edges::rejected_client_messages(),
         "rejected_lengths": edges::rejected_lengths(),
         "rejected_server_messages": edges::rejected_server_messages(),

@@ -51,7 +51,7 @@ async fn a_journal_that_has_lost_a_fights_end_goes_on_with_the_next_attempt() {
 #[tokio::test]
 async fn a_journal_that_is_put_back_between_fights_loses_no_later_result() {
     let mut folder = bout_folder();
-    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &BOUT.replace("  focus", "  resets after 1s\n  focus"))]);
+    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &BOUT.replace(" focus", " resets after 1s\n focus"))]);
     let host = folder.start();
     let mut ada = enter(&host, Hello::join("keep", "Ada")).await;
     win(&mut ada).await;
