@@ -13,7 +13,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$out" "$scratch/$name/bin" "$scratch/$name/content"
 cp "$bin/ledger" "$bin/ledger-loadtest" "$scratch/$name/bin"
-cp -R content/raid content/cookbook "$scratch/$name/content"
+cp -R content/raid content/dungeon content/arena content/cookbook "$scratch/$name/content"
 cp -R README.md CHANGELOG.md CONTRIBUTING.md docs "$scratch/$name"
 cp loadtest/with-server.sh "$scratch/$name"
 

@@ -72,7 +72,9 @@ fn to_tmx(map: &str) -> String {
     let size = format!(r#"width="{}" height="{}""#, rows.first().map_or(0, |row| row.len()), rows.len());
     let tiles = Vec::from_iter(rows.concat().chars().map(|cell| if cell == '.' { "0" } else { "1" })).join(",");
     let layer = format!(r#"<layer id="1" name="walls" {size}><data encoding="csv">{tiles}</data></layer>"#);
-    format!(r#"<map version="1.10" orientation="orthogonal" {size} tilewidth="1" tileheight="1">{layer}</map>"#)
+    format!(
+        r#"<map version="1.10" orientation="orthogonal" {size} tilewidth="1" tileheight="1"><tileset firstgid="1" source="rock.tsx"/>{layer}</map>"#
+    )
 }
 
 /// A line ends with its two ends and the length between them.

@@ -5,6 +5,7 @@
 
 mod bvh;
 mod cast;
+mod crossings;
 mod doors;
 mod inflate;
 pub mod limits;

@@ -25,6 +25,10 @@ pub struct Shapes {
 impl Shapes {
     /// Adds a filled polygon, which may turn either way. One that crosses itself is filled as Tiled draws it.
     pub fn add_block(&mut self, mut polygon: Vec<Point>) {
+        // One that is too tangled to fill is kept as it is, for the check of the whole map to refuse.
+        if polygon.len() > 100 && !(Self { blocks: vec![polygon.clone()], ..Self::default() }).is_within_limit() {
+            return self.blocks.push(polygon);
+        }
         let outlines = union(std::slice::from_ref(&polygon), FillRule::EvenOdd);
         if outlines.is_empty() && !polygon.is_empty() {
             polygon.push(polygon[0]);

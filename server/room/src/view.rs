@@ -124,7 +124,7 @@ impl View {
 
     /// Whether this step's events may name an entity: it is shown, or was until it was despawned.
     pub fn may_name(&self, sim: &Sim, actor: ActorId) -> bool {
-        let shows = |when| self.shows(when, || [Some(actor), None]);
+        let shows = |when| self.shows(when, || [Some(actor), None, None]);
         shows(When::Now) || (shows(When::Before) && sim.actor(actor).is_none())
     }
 
@@ -168,9 +168,12 @@ impl View {
         };
         let is_over = sim.fight().is_some_and(|fight| fight.is_over());
         self.is.extend(sim.actors().filter(|actor| is_over || is_seen(actor)).map(|actor| actor.id()));
-        // A missile stays in view when its caster or its target is despawned.
-        let ends =
-            sim.missiles().iter().flat_map(|missile| [Some(missile.caster), missile.cast.target.actor()]).flatten();
+        // A missile stays in view when its caster, its target or its origin is despawned.
+        let ends = sim
+            .missiles()
+            .iter()
+            .flat_map(|missile| [Some(missile.caster), missile.cast.target.actor(), missile.origin])
+            .flatten();
         self.is.extend(ends.filter(|it| self.was.binary_search(it).is_ok() && sim.actor(*it).is_none()));
         self.is.sort_unstable();
         self.is.dedup();

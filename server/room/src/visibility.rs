@@ -131,18 +131,21 @@ pub(crate) fn audience(sim: &Sim, topic: Topic) -> Option<Audience> {
 }
 
 /// The entities that a client must see to be told of something.
-pub(crate) type Subjects = [Option<ActorId>; 2];
+pub(crate) type Subjects = [Option<ActorId>; 3];
+
+/// The field of a Missile that names the entity that it was launched from.
+pub(crate) const MISSILE_ORIGIN: usize = 10;
 
 #[inline]
 pub(crate) fn subjects_of_fact(group: Group, list: &FactList, fact: &Fact) -> Subjects {
     match group {
-        Group::Actor(_, actor) => [Some(actor), None],
-        // Its start tells where its caster is, and its time of flight how far off its target.
+        Group::Actor(_, actor) => [Some(actor), None, None],
+        // Its start tells where its caster or its origin is, and its time of flight how far off its target.
         Group::Room(RoomKind::Missile) => {
-            let target = fact.fields.get(1).filter(|&&target| target > 0);
-            [Some(ActorId(fact.item)), target.map(|&target| ActorId(target as u64))]
+            let named = |field: usize| fact.fields.get(field).filter(|&&id| id > 0).map(|&id| ActorId(id as u64));
+            [Some(ActorId(fact.item)), named(1), named(MISSILE_ORIGIN)]
         }
-        Group::Room(_) | Group::Seat(..) => [list.owner, None],
+        Group::Room(_) | Group::Seat(..) => [list.owner, None, None],
     }
 }
 
@@ -161,9 +164,9 @@ pub(crate) fn subjects_of_event(event: &Event) -> Subjects {
         | Event::Made { actor, .. }
         | Event::Despawned { actor }
         | Event::Fate { actor, .. }
-        | Event::Awarded { actor, .. } => [Some(actor), None],
-        Event::Cue { actor, at_actor, .. } => [actor, at_actor],
-        Event::Standing(_) | Event::Fault(_) | Event::Trace(_) => [None; 2],
+        | Event::Awarded { actor, .. } => [Some(actor), None, None],
+        Event::Cue { actor, at_actor, .. } => [actor, at_actor, None],
+        Event::Standing(_) | Event::Fault(_) | Event::Trace(_) => [None; 3],
     }
 }
 

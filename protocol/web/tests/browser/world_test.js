@@ -34,7 +34,8 @@ for (const [game, up] of /** @type {const} */ ([["dungeon", -1], ["arena", 1]]))
     await until("the player walks up the screen", async () => (await y() - from) * up > 0);
     await tab.key("keyUp", "w");
 
-    await tab.shows("#log-lines li", / hits /);
+    await tab.shows("#standing", /Fighting/);
+    await passesHashChecks(tab, 5);
     await server.kill();
     await tab.shows("#connection", /Reconnecting/);
     await server.startAgain();

@@ -88,7 +88,7 @@ pub(super) fn check_dependency(text: &str) -> Result<(), String> {
 pub(super) fn screen(text: &str, options: &Options) -> Result<String, String> {
     let (mut kept, mut copied, mut size, mut solid_layers) = (String::new(), 0, None, 0);
     // `open` has the depth and the name of the layer or group that makes the present element solid.
-    let (mut names, mut open) = (Vec::new(), None::<(usize, String)>);
+    let (mut names, mut open, mut has_tileset) = (Vec::new(), None::<(usize, String)>, false);
     walk(text, |element, depth, inner| {
         open.take_if(|(solid_depth, _)| *solid_depth >= depth);
         match (element.name().as_ref(), inner) {
@@ -103,6 +103,7 @@ pub(super) fn screen(text: &str, options: &Options) -> Result<String, String> {
                 }
                 names.push(name);
             }
+            (b"tileset", _) => has_tileset |= number(element, "firstgid") == 1,
             (b"data", None) => return Ok(true),
             (b"data", Some((_, range))) if open.is_none() => {
                 kept += &text[std::mem::replace(&mut copied, range.end)..range.start];
@@ -112,7 +113,11 @@ pub(super) fn screen(text: &str, options: &Options) -> Result<String, String> {
                 if solid_layers > MAX_SOLID_TILE_LAYERS {
                     return Err(format!("at most {MAX_SOLID_TILE_LAYERS} layers of tiles may be solid"));
                 }
-                let checked = check_tiles(element, data, size.map_or(0, |[width, height]| width * height));
+                let checked = match has_tileset {
+                    true => check_tiles(element, data, size.map_or(0, |[width, height]| width * height)),
+                    // The `tiled` crate would read its tiles as empty.
+                    false => Err("has no tileset before it".into()),
+                };
                 checked.map_err(|why| format!("layer {:?} {why}", names.last().map_or("", String::as_str)))?;
             }
             _ => {}

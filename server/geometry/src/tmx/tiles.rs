@@ -31,6 +31,7 @@ impl Reader<'_, '_> {
                 self.map.shapes.blocks.push(points.collect::<Result<_, _>>().map_err(|why| format!("a tile {why}"))?);
             }
         }
+        check_corners(if self.map.shapes.is_within_limit() { 0 } else { usize::MAX })?;
         self.map.shapes.join_blocks();
         Ok(())
     }

@@ -58,8 +58,11 @@ impl<'a> Checker<'a> {
             self.maps.is_incomplete = true;
         }
         let Draft { mut shapes, doors, marks, .. } = draft;
-        if shapes.corners() > MAX_CORNERS {
-            self.report(Problem::new(name.span, format!("a map's obstacles may have {MAX_CORNERS} corners in all")));
+        if !shapes.is_within_limit() {
+            self.report(Problem::new(
+                name.span,
+                format!("a map may have {MAX_CORNERS} corners, with 4 for each crossing"),
+            ));
             shapes = Shapes::default();
         }
         let geometry = Arc::new(ledger_geometry::Map::new(shapes));

@@ -75,6 +75,11 @@ impl<'a> Checker<'a> {
                 let problem = Problem::new(name.span, format!("`{}` has no missile", name.text));
                 return Err(problem.help("give it a `target` and a `flies` line"));
             }
+            interface if !interface.takes.is_empty() => {
+                let problem =
+                    Problem::new(name.span, format!("`{}` takes a choice, which `launch` cannot make", name.text));
+                return Err(problem.help("give it a `keep` instead, and set that with `with`"));
+            }
             interface if interface.target == Some(Targeting::Point) => self.position(&at).map(Aim::Point),
             _ => self.entity(&at).map(Aim::Entity),
         };

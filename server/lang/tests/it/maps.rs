@@ -38,6 +38,7 @@ fn a_bad_tiled_file_is_named_with_the_cause() {
         (" solid \"Rocks\"", CAVE.to_owned(), "Rocks"),
         ("", CAVE.replace("orthogonal", "isometric"), "isometric"),
         ("", CAVE.replace("<map ", "<map infinite=\"1\" "), "infinite"),
+        ("", CAVE.replace("<tileset", "<other"), "no tileset"),
         ("", CAVE[..200].to_owned(), "EOF"),
         (
             "define there = mark(Twin)\nability Go\n move holder to there",
@@ -73,11 +74,25 @@ ability Plain
   dash to 1, 1 #! give its speed
   dash to 1, 1 at 5 following #! only an entity
   launch Plain at 1, 1 #! has no missile
+  launch Spear at 1, 1 #! takes a choice
 ability Spear
   target point
+  takes power from 1 to 3
   flies 5 for 10 #! whom it meets
   on hit
     cue Thud
 "#;
     assert_marked(text, &crate::check(text).diagnostics);
+}
+
+#[test]
+fn a_few_lines_that_cross_too_often_are_refused() {
+    let grid = |lines: i32| {
+        let pairs = (0..lines).map(|at| format!(" wall {at}, -1 to {at}, {lines}\n wall -1, {at} to {lines}, {at}\n"));
+        crate::check(format!("map Grid\n{}", String::from_iter(pairs)))
+    };
+    passed(grid(300));
+    assert!(only_error(grid(400)).contains("4 for each crossing"));
+    let star = (1..3_001).map(|at| format!(" to {}, {}", at * 1_499 % 3_001, (at * 1_499 % 3_001_i32).pow(2) / 100));
+    assert!(only_error(crate::check(format!("map Star\n block 0, 0{}", String::from_iter(star)))).contains("crossing"));
 }

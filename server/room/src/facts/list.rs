@@ -24,6 +24,8 @@ impl Fact<'_> {
 struct Head {
     audience: Audience,
     item: u64,
+    /// Slots count within a series, whose number is their high bits.
+    series: u32,
     slot: u32,
     start: u32,
     end: u32,
@@ -81,7 +83,12 @@ impl FactList {
         self.fields.extend_from_slice(&fields);
         self.fields.truncate(end);
         let slot = self.heads.len() as u32;
-        self.heads.push(Head { audience, item, slot, start: start as u32, end: end as u32 });
+        self.heads.push(Head { audience, item, series: 0, slot, start: start as u32, end: end as u32 });
+    }
+
+    /// Numbers the last fact apart from those of other series, which a client may not be sent.
+    pub fn set_last_series(&mut self, series: u32) {
+        self.heads.last_mut().into_iter().for_each(|head| head.series = series);
     }
 
     /// Sorts the facts by [`Fact::order`], and numbers their slots. Slots count within one audience and item, because a
@@ -90,15 +97,20 @@ impl FactList {
         if self.heads.len() < 2 {
             return;
         }
-        self.heads.sort_unstable_by_key(|head| (head.audience, head.item, head.slot));
-        for alike in self.heads.chunk_by_mut(|a, b| (a.item, a.audience) == (b.item, b.audience)) {
+        self.heads.sort_unstable_by_key(|head| (head.audience, head.item, head.series, head.slot));
+        for alike in self.heads.chunk_by_mut(|a, b| (a.item, a.audience, a.series) == (b.item, b.audience, b.series)) {
             (0..).zip(alike).for_each(|(slot, head)| head.slot = slot);
         }
     }
 
     pub fn get(&self, at: usize) -> Option<Fact<'_>> {
-        let Head { audience, item, slot, start, end } = *self.heads.get(at)?;
-        Some(Fact { audience, item, slot: slot.into(), fields: &self.fields[start as usize..end as usize] })
+        let Head { audience, item, series, slot, start, end } = *self.heads.get(at)?;
+        Some(Fact {
+            audience,
+            item,
+            slot: u64::from(series) << 24 | u64::from(slot),
+            fields: &self.fields[start as usize..end as usize],
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Fact<'_>> {

@@ -6,7 +6,7 @@ use ledger_wire::fact::{Layout, RoomKind};
 
 use super::list::FactList;
 use crate::convert::{aim, entity, standing};
-use crate::visibility::Topic;
+use crate::visibility::{MISSILE_ORIGIN, Topic};
 
 pub(super) fn read(sim: &Sim, kind: RoomKind, pace: Micros, facts: &mut FactList) {
     match kind {
@@ -46,7 +46,11 @@ pub(super) fn read(sim: &Sim, kind: RoomKind, pace: Micros, facts: &mut FactList
                     launched: missile.launched,
                     lands: missile.lands,
                 };
-                facts.put(sim, Topic::Missile, fact.caster.0, || fact.to_fields());
+                let (mut fields, ends) = (fact.to_fields(), [missile.cast.target.actor(), missile.origin]);
+                let [target, origin] = ends.map(|end| end.filter(|_| sim.catalog().hides).map_or(0, |end| end.0));
+                fields[MISSILE_ORIGIN] = origin as i64;
+                facts.put(sim, Topic::Missile, fact.caster.0, || fields);
+                facts.set_last_series((target ^ origin << 16) as u32);
             }
         }
     }

@@ -140,3 +140,26 @@ fn replicas_follow_what_comes_into_view_and_leaves_it() {
         assert!(counts.len() > 2, "{counts:?}");
     }
 }
+
+#[test]
+fn a_chain_that_leaps_from_or_to_an_unseen_enemy_does_not_place_it() {
+    let leaps = "
+  let sneak = lowest 1 enemies by 0
+  launch Beam from sneak at (lowest 1 allies where it != holder by 0)
+  launch Beam at sneak
+  launch Arrow at -8, 0
+";
+    let text = in_stealth().replace("ability Blink\n  move holder to anywhere", &format!("ability Blink{leaps}"));
+    let [near, far] = [3, 8].map(|x| {
+        let mut harness =
+            room(&text.replace("deal 1 to target", "cue Zap at target").replace("flies 60 for", "flies 2 for"));
+        harness.send(HIDER, Intent::WalkTo(at(x, 0)));
+        harness.run(60);
+        harness.act(SEEKER, "Blink", None);
+        harness.run(2);
+        assert_eq!([SEEKER, HIDER].map(|peer| harness.peers[peer].replica.view().missiles().count()), [1, 3]);
+        harness.run(20);
+        harness.peers.remove(SEEKER).bytes
+    });
+    assert!(near == far);
+}

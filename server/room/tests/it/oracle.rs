@@ -23,8 +23,10 @@ pub fn assert_replica_matches(sim: &Sim, replica: &Replica) {
     let seats = view.seats().map(|seat| (seat.entity.map(|id| id.0), view.player(seat.id).map(|player| player.name)));
     assert!(seats.eq(sim.seats().iter().map(|seat| (seat.actor.map(|id| id.0), seat.player.clone()))));
     let is_shown = |id| sim.actor(id).is_none_or(|actor| is_seen(&actor));
-    let missiles =
-        sim.missiles().iter().filter(|it| is_shown(it.caster) && it.cast.target.actor().is_none_or(is_shown));
+    let missiles = sim
+        .missiles()
+        .iter()
+        .filter(|it| is_shown(it.caster) && it.cast.target.actor().into_iter().chain(it.origin).all(is_shown));
     let missiles = missiles.map(|missile| (missile.caster.0, missile.from, missile.lands));
     assert_same(view.missiles().map(|missile| (missile.caster.0, missile.from, missile.lands)), missiles);
     let fight = sim.fight().map(|fight| (fight.attempt, fight.standing.name(), fight.since, fight.started));

@@ -200,7 +200,7 @@ impl SimContext<'_> {
         instance.carried = application.carried.clone();
         instance.stacks = application.saved_stacks.unwrap_or(instance.stacks);
         (instance.applied, instance.credit) = (now, application.credit);
-        instance.is_of_aura |= application.is_of_aura;
+        instance.is_of_aura = application.is_of_aura;
         self.scratch.draft = Some(instance);
 
         let reads_stats = !effect.keeps.is_empty()
@@ -242,7 +242,8 @@ impl SimContext<'_> {
         let (id, now) = (instance.effect, self.now());
         let effect = &self.catalog().effects[id];
         let old = again.and_then(|serial| self.effects(who).get(serial));
-        let left = old.map(|old| old.ends.map(|_| old.remaining(now)));
+        // An ordinary applying takes over from an aura, which gives the effect again once that has ended.
+        let left = old.filter(|old| !old.is_of_aura).map(|old| old.ends.map(|_| old.remaining(now)));
         let length = match (left, &effect.stacking) {
             (None, _) => length,
             (_, Stacking::Strongest(_)) if old.is_some_and(|old| old.strength < instance.strength) => length,

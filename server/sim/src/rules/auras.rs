@@ -92,7 +92,7 @@ fn find_wanted(ctx: &mut SimContext, wanted: &mut Vec<(Key, Handle)>) -> Option<
 fn find_held(ctx: &SimContext, held: &mut Vec<(Key, Serial)>) {
     held.clear();
     for who in ctx.index.present.iter().map(|member| member.who) {
-        let instances = ctx.effects(who).flagged(flags::OF_AURA).filter(|instance| instance.is_of_aura);
+        let instances = ctx.effects(who).flagged(flags::OF_AURA);
         held.extend(instances.map(|instance| (key(ctx, who, instance.effect, instance.source), instance.serial)));
     }
     held.sort_unstable();
@@ -106,6 +106,8 @@ fn reconcile(ctx: &mut SimContext, Buffers { wanted, held }: &Buffers) {
         let mut sources = sources.map(|it| Some(it.1.id())).peekable();
         let (first, Some(instance)) = (sources.peek().copied(), ctx.effects_mut(who).get_mut(serial)) else { continue };
         match first {
+            // An instance that was applied in another way keeps its own source and time.
+            _ if !instance.is_of_aura => {}
             Some(_) if sources.any(|source| source == instance.source) => {}
             Some(first) => {
                 instance.source = first;

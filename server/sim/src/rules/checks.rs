@@ -70,10 +70,9 @@ impl SimContext<'_> {
     /// Whether neither stealth, fog nor `untargetable` keeps one entity from aiming at another.
     #[inline]
     pub(super) fn can_aim_at(&self, who: Handle, other: Handle) -> bool {
-        match self.effects(other).flags & flags::UNTARGETABLE {
-            0 => self.can_see(who, other),
-            _ => !self.related(Relation::Enemies, who, other),
-        }
+        let is_shielded =
+            self.effects(other).flags & flags::UNTARGETABLE != 0 && self.related(Relation::Enemies, who, other);
+        !is_shielded && self.can_see(who, other)
     }
 
     /// Returns what the use is aimed at.

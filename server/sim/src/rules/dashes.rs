@@ -10,6 +10,9 @@ use crate::state::{Dash, Size, size};
 use crate::timer_queue::TimerKind;
 use crate::units::*;
 
+/// A dash that follows sets out again when its end is off by more than this, in millionths.
+const STRAY: f64 = 1_000.0;
+
 pub fn begin(ctx: &mut SimContext, who: Handle, written: &catalog::Dash, eval: &mut EvalContext) -> Evaluated<()> {
     let (to, follows) = match &written.to {
         Point::Of(of) if written.follows => ctx.entity(of, eval)?.map(|it| (ctx.coordinates(it), it.id())).unzip(),
@@ -91,17 +94,28 @@ pub fn set_out(ctx: &mut SimContext, who: Handle) {
 
 /// Runs once a tick for a dash that follows or hits, and otherwise once a leg.
 pub fn advance(ctx: &mut SimContext, who: Handle) {
-    let Some(serial) = ctx.position(who).dash.as_ref().map(|dash| dash.serial) else { return };
-    if ctx.position(who).route.is_pending {
+    let Some(dash) = ctx.position(who).dash.as_deref().filter(|_| !ctx.position(who).route.is_pending) else { return };
+    let (&Dash { serial, speed, to, .. }, watches) = (dash, dash.follows.is_some() || dash.hits.is_some());
+    let contact = contact_point(ctx, who, dash);
+    let strayed = contact.map_or(0.0, |there| routes::step(to, there).0);
+    let mut has_arrived = routes::has_arrived(ctx, who);
+    let mut touched = None;
+    // Unless an obstacle has stopped it, it takes one more stride if that is enough to touch, and otherwise goes on.
+    if let Some(there) = contact.filter(|_| has_arrived && routes::step(to, on_ground(ctx.spot(who))).0 < STRAY) {
+        has_arrived = strayed <= speed.max(STRAY);
+        if has_arrived {
+            touched = ctx.present(dash.follows);
+            let ([_, [x, y]], height, now) = (terrain::cast(ctx, who, there), ctx.spot(who)[2], ctx.now());
+            ctx.set_motion(who, |motion| motion.stand([x, y, height], now));
+        }
+    }
+    let spent_at = hit_those_met(ctx, who, touched);
+    if ctx.position(who).dash.as_ref().is_none_or(|dash| dash.serial != serial) {
         return;
     }
-    hit_those_met(ctx, who);
-    let Some(dash) = ctx.position(who).dash.as_deref().filter(|dash| dash.serial == serial) else { return };
-    let (speed, watches) = (dash.speed, dash.follows.is_some() || dash.hits.is_some());
-    let has_strayed = |there: [Micros; 2]| (0..2).any(|axis| (there[axis] - dash.to[axis]).abs() > MILLION / 1_000);
-    if dash.hits.as_ref().is_some_and(|(meeting, _)| meeting.left == 0) || routes::has_arrived(ctx, who) {
-        arrive(ctx, who);
-    } else if contact_point(ctx, who, dash).is_some_and(has_strayed) {
+    if has_arrived || spent_at.is_some() {
+        stop_at(ctx, who, spent_at.unwrap_or_else(|| ctx.spot(who)));
+    } else if strayed > STRAY {
         routes::request(ctx, who);
     } else if !ctx.position(who).route.is_pending {
         routes::follow(ctx, who, speed);
@@ -109,24 +123,33 @@ pub fn advance(ctx: &mut SimContext, who: Handle) {
     }
 }
 
-fn hit_those_met(ctx: &mut SimContext, who: Handle) -> Option<()> {
+/// One that it has followed and now touches is met too. Returns where the dash ends, if it has met its last.
+fn hit_those_met(ctx: &mut SimContext, who: Handle, touched: Option<Handle>) -> Option<FixedPoint> {
     let here = ctx.spot(who);
     let dash = ctx.position_mut(who).dash.as_deref_mut()?;
     let (serial, caster, (mut meeting, from)) = (dash.serial, dash.giver.as_ref()?.0, dash.hits.take()?);
-    let caster = ctx.find(caster)?;
-    let found = sweeps::find_met(ctx, caster, &meeting, from_fixed(from), from_fixed(here));
+    let (caster, [from, to]) = (ctx.find(caster)?, [from, here].map(from_fixed));
+    let found = sweeps::find_met(ctx, caster, &meeting, from, touched.map_or(to, |it| ctx.coordinates(it)));
     let cast =
         ctx.position(who).dash.as_ref()?.giver.as_ref().filter(|_| !found.is_empty()).map(|(_, cast)| cast.clone());
-    let cast = cast.map(|cast| sweeps::hit_each(ctx, caster, cast, &mut meeting, &found).0);
+    let (cast, last) = cast.map(|cast| sweeps::hit_each(ctx, caster, cast, &mut meeting, &found)).unzip();
+    let spent_at =
+        (meeting.left == 0).then(|| last.flatten().map_or(here, |it| to_fixed(sweeps::nearest_on(from, to, it))));
     let dash = ctx.position_mut(who).dash.as_deref_mut().filter(|dash| dash.serial == serial)?;
     dash.hits = Some((meeting, here));
     dash.giver = cast.map(|cast| (caster.id(), cast)).or(dash.giver.take());
-    Some(())
+    spent_at
 }
 
-fn arrive(ctx: &mut SimContext, who: Handle) {
+/// Puts an entity at a place, where any dash of its has then arrived.
+pub fn stop_at(ctx: &mut SimContext, who: Handle, spot: FixedPoint) {
+    let is_there = spot == ctx.spot(who);
     let giver = end(ctx, who).and_then(|dash| dash.giver).filter(|(caster, _)| *caster == who.id());
-    ctx.replan_walk(who);
+    if is_there {
+        ctx.replan_walk(who)
+    } else {
+        ctx.put_at(who, spot)
+    }
     if let Some((_, cast)) = giver {
         let (sections, target) = (&ctx.catalog().abilities[cast.ability].on_arrive, cast.target);
         sweeps::run_left_behind(ctx, who, cast, target, |ctx, eval| ctx.run_sections(sections, eval));

@@ -1,6 +1,6 @@
 //! Missiles: a use that goes on after its cast, and after its caster.
 
-use ledger_lang::catalog::{Aim, Block, Launch};
+use ledger_lang::catalog::{Aim, Block, Launch, Point};
 
 use super::{Access, EvalContext, Evaluated, Handle, SimContext, sweeps};
 use crate::input::Target;
@@ -34,12 +34,12 @@ impl SimContext<'_> {
         &mut self,
         who: Handle,
         serial: Serial,
-        from: Option<FixedPoint>,
+        from: Option<(FixedPoint, Option<ActorId>)>,
         eval: &EvalContext,
     ) -> Option<()> {
         let (catalog, now) = (self.catalog(), self.now());
         let ability = &catalog.abilities[self.casting(who, serial)?.ability];
-        let (flies, from) = (ability.flies.as_ref()?, from.unwrap_or_else(|| self.spot(who)));
+        let (flies, (from, origin)) = (ability.flies.as_ref()?, from.unwrap_or_else(|| (self.spot(who), None)));
         let (speed, length) = (self.property(flies, eval), distance(from_fixed(from), self.locate(eval.target)?));
         let ticks = if self.room.missiles.len() >= self.room.setup.limits.entities as usize {
             Err(FaultKind::TooManyEntities)
@@ -55,7 +55,7 @@ impl SimContext<'_> {
         if catalog.has_strikes && ability.channel.is_some() {
             cast.notes.get_or_insert_default().origin = Some(serial);
         }
-        let mut missile = Missile { caster: who.id(), from, launched: now, lands, cast, sweep: None };
+        let mut missile = Missile { caster: who.id(), from, origin, launched: now, lands, cast, sweep: None };
         match &ability.sweep {
             Some(sweep) => sweeps::aim(self, &mut missile, sweep, speed / f64::from(catalog.rate), eval)?,
             None => self.timer_queue.wake_room(TimerKind::Land, lands),
@@ -72,7 +72,11 @@ impl SimContext<'_> {
         launch: &Launch,
         eval: &mut EvalContext,
     ) -> Evaluated<()> {
-        let from = launch.from.as_ref().map_or(Ok(Some(self.coordinates(caster))), |from| self.place(from, eval))?;
+        let (from, origin) = match &launch.from {
+            None => (Some(self.coordinates(caster)), None),
+            Some(Point::Of(of)) => self.entity(of, eval)?.map(|of| (self.coordinates(of), of.id())).unzip(),
+            Some(from) => (self.place(from, eval)?, eval.target.actor().filter(|_| matches!(from, Point::Target))),
+        };
         let target = match &launch.aim {
             Aim::Entity(at) => self.entity(at, eval)?.map(|at| Target::Actor(at.id())),
             Aim::Point(at) => self.place(at, eval)?.map(|at| Target::Point(to_fixed(at))),
@@ -86,7 +90,7 @@ impl SimContext<'_> {
         let (eval, serial) = (EvalContext::of_cast(caster, &cast), cast.serial);
         self.scratch.detached.add(cast);
         self.read_keeps(&ability.keeps, &given, &eval);
-        self.launch(caster, serial, Some(to_fixed(from)), &eval);
+        self.launch(caster, serial, Some((to_fixed(from), origin)), &eval);
         Ok(())
     }
 

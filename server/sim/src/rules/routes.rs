@@ -134,7 +134,8 @@ pub fn follow(ctx: &mut SimContext, who: Handle, speed: f64) {
     lay_leg(ctx, who, [0, 1].map(|axis| to[axis] - ((to[axis] - from[axis]) as f64 * left).round() as Micros), speed);
 }
 
-fn step(from: [Micros; 2], to: [Micros; 2]) -> (f64, [f64; 2]) {
+/// The length and the direction from one point to another.
+pub fn step(from: [Micros; 2], to: [Micros; 2]) -> (f64, [f64; 2]) {
     heading((to[0] - from[0]) as f64, (to[1] - from[1]) as f64).unwrap_or_default()
 }
 

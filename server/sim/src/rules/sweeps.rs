@@ -117,9 +117,16 @@ pub fn meeting(ctx: &mut SimContext, hits: &Hits, mover: Handle, eval: &mut Eval
     })
 }
 
-fn nearest_on(from: Place, to: Place, point: Place) -> Place {
+pub fn nearest_on(from: Place, to: Place, point: Place) -> Place {
     let (length, way) = heading(to[0] - from[0], to[1] - from[1]).unwrap_or_default();
     offset(from, way, ((point[0] - from[0]) * way[0] + (point[1] - from[1]) * way[1]).clamp(0.0, length))
+}
+
+/// Whether no obstacle lies between a place and just inside the near side of a body, which may be touching one.
+fn is_exposed(ctx: &mut SimContext, place: Place, centre: Place, radius: f64) -> bool {
+    const DEPTH: f64 = 0.01;
+    let (apart, way) = heading(centre[0] - place[0], centre[1] - place[1]).unwrap_or_default();
+    terrain::is_clear(ctx, to_fixed(place), to_fixed(offset(place, way, (apart - radius + DEPTH).clamp(0.0, apart))))
 }
 
 /// Those whose bodies a stretch reaches, nearest first.
@@ -135,6 +142,7 @@ pub fn find_met(ctx: &mut SimContext, caster: Handle, meeting: &Meeting, from: P
             && ctx.related(meeting.relation, caster, who)
             && at_most(distance(nearest_on(from, to, centre), centre) - radius, meeting.half_width)
             && meeting.passed.binary_search(&who.id()).is_err()
+            && is_exposed(ctx, nearest_on(from, to, centre), centre, radius)
         {
             found.push((to_micros(distance(from, centre) - radius), who));
         }

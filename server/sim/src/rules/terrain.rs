@@ -5,7 +5,7 @@ use ledger_lang::Catalog;
 use ledger_lang::catalog::{Archetype, DoorId, Map, MarkId};
 
 use super::space::{Place, heading, offset};
-use super::{Evaluated, Handle, SimContext, routes, sweeps, vision};
+use super::{Evaluated, Handle, SimContext, dashes, routes, sweeps, vision};
 use crate::output::{Change, FaultKind};
 use crate::state::Room;
 use crate::units::*;
@@ -47,12 +47,15 @@ pub fn sees(ctx: &mut SimContext, from: Place, to: Place) -> bool {
         && in_use(ctx).is_none_or(|(map, _)| !map.geometry.is_in_block(middle, &mut ctx.scratch.work))
 }
 
-/// How much of a straight line is short of its first obstacle.
+/// How much of a straight line is short of its first obstacle. It stops just before, so that its end is on this side.
 pub fn reach(ctx: &mut SimContext, from: Place, direction: [f64; 2], length: f64) -> f64 {
     let [from, to] = [from, offset(from, direction, length)].map(|end| on_ground(to_fixed(end)));
     let blocked =
         |(map, _): (&Map, _)| map.geometry.blocked_after(from, to, &ctx.index.closed_doors, &mut ctx.scratch.work);
-    ctx.catalog.terrain_of(ctx.room.encounter()).and_then(blocked).map_or(length, |blocked| blocked.min(length))
+    ctx.catalog
+        .terrain_of(ctx.room.encounter())
+        .and_then(blocked)
+        .map_or(length, |blocked| (blocked - from_micros(Archetype::LEAST_CLEARANCE)).clamp(0.0, length))
 }
 
 /// None if there is no way.
@@ -119,7 +122,7 @@ pub fn move_door(ctx: &mut SimContext, door: DoorId, opens: bool) {
         let is_in_door = (0..2).any(|axis| (free[axis] - here[axis]).abs() > Archetype::LEAST_CLEARANCE / 2);
         match ctx.is_gone(who) {
             true => {}
-            false if is_in_door => ctx.put_at(who, free),
+            false if is_in_door => dashes::stop_at(ctx, who, free),
             false => routes::find_again(ctx, who),
         }
     }

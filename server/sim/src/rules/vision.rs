@@ -37,9 +37,7 @@ impl SimContext<'_> {
 
     #[inline]
     pub(super) fn can_see(&self, viewer: Handle, other: Handle) -> bool {
-        !self.catalog().hides
-            || self.side(viewer).is_some_and(|side| self.side(other) == Some(side))
-            || self.body(viewer).sees(&self.body(other), self.now())
+        !self.catalog().hides || self.body(viewer).sees(&self.body(other), self.now())
     }
 }
 

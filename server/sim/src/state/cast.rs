@@ -178,6 +178,8 @@ pub struct Queued {
 pub struct Missile {
     pub caster: ActorId,
     pub from: FixedPoint,
+    /// The entity that a `launch … from` named, whose place `from` gives away.
+    pub origin: Option<ActorId>,
     pub launched: Tick,
     pub lands: Tick,
     /// The use that launched it as it was then, under a serial that names the missile.
