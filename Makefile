@@ -5,7 +5,7 @@ BIN = $(TARGET)/release
 
 # With the examples, dependencies get the same features as in the tests, so that the two share one build.
 build:
-	cargo build --release --locked --workspace --bins --examples
+	cargo build --release --locked --workspace --lib --bins --examples
 
 # One fight of the built-in raid, or of the catalog that LEDGER_CONTENT names: a server, a bot in every seat, and a link
 # by which to take one.
@@ -32,6 +32,21 @@ test-browser: $(if $(LEDGER_BIN),,build)
 test-backend:
 	cargo test --release --locked --workspace --test it -- --ignored rpg_backend::
 
+# The C library and the C# package. docs/contributors/testing.md says what each needs.
+.PHONY: bindings windows packages test-c test-csharp test-windows
+bindings:
+	cargo run --quiet --locked --manifest-path protocol/ffi/bindings/Cargo.toml --target-dir "$(TARGET)/baselines"
+
+windows:
+	sh protocol/ffi/windows.sh
+
+packages: build
+	@sh protocol/package.sh "$(TARGET)" "$(TARGET)/dist"
+
+test-windows: windows
+test-c test-csharp test-windows: test-%: build
+	sh protocol/test.sh $* "$(TARGET)"
+
 # docs/operators/containers.md has the settings of these.
 .PHONY: image up down dist test-containers
 image:
@@ -43,7 +58,7 @@ up: image
 down:
 	sh docker/compose.sh --profile monitoring down
 
-dist:
+dist: windows packages
 	sh docker/static.sh "$(TARGET)/static"
 	@sh docker/dist.sh "$(TARGET)/static" "$(TARGET)/dist"
 

@@ -89,16 +89,14 @@ impl BotAi {
         backoff.refusals += 1;
     }
 
-    /// Returns what to send at `now`, which must not be before the replica's tick. Pass the verdict to [`Self::note`]
-    /// before the next call.
-    pub fn decide(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
-        let intent = self.choose(replica, now, tactics)?;
+    /// Returns what to send. Pass the verdict to [`Self::note`] before the next call.
+    pub fn decide(&mut self, view: View, tactics: &Tactics<TagId>) -> Option<Intent> {
+        let intent = self.choose(view, tactics)?;
         self.tried = if let Intent::Act(order) = &intent { Some(order.ability) } else { None };
         Some(intent)
     }
 
-    fn choose(&mut self, replica: &Replica, now: Tick, tactics: &Tactics<TagId>) -> Option<Intent> {
-        let view = replica.at(now);
+    fn choose(&mut self, view: View, tactics: &Tactics<TagId>) -> Option<Intent> {
         let is_over = view.fight().is_some_and(|fight| fight.is_over());
         let me = view.me().filter(|me| !me.is_dead() && !is_over)?;
         if let Some(prompt) = me.prompts().next() {
@@ -115,7 +113,7 @@ impl BotAi {
             self.search.clone_from(&search);
             return search.or(Some(Intent::Halt));
         }
-        let mut ready = self.ready(replica, &perception);
+        let mut ready = self.ready(&perception);
         ready.retain(|(_, info)| !info.interrupted_by_moving || steering.may_stand());
         let act = match tactics.rules_for(me, view.summary()) {
             Some(rules) => self.choose_by_rules(&perception, &steering, rules, &ready),
@@ -126,13 +124,13 @@ impl BotAi {
 
     /// Returns the abilities that the bot can use now, or soon enough for the server's queue. It may have to halt
     /// first.
-    fn ready<'a>(&self, replica: &Replica, perception: &Perception<'a>) -> Vec<Ready<'a>> {
+    fn ready<'a>(&self, perception: &Perception<'a>) -> Vec<Ready<'a>> {
         let Perception { view, me, .. } = *perception;
         let is_queued = self.queued_until.is_some_and(|until| view.tick() <= until);
         // Part of the queue is left unused, in case the bot's clock runs ahead of the room's.
         let lead = if is_queued { 0 } else { view.summary().queue - view.summary().queue / 8 };
         let soon = view.tick().saturating_add(lead);
-        let Some(later) = replica.at(soon).me() else { return Vec::new() };
+        let Some(later) = view.later(lead).me() else { return Vec::new() };
         let is_ending = |cast: Cast| lead > 0 && cast.length.is_some() && cast.total_remaining_at(soon) == 0;
         let is_free = !is_queued && me.cast().is_none_or(is_ending);
         let is_ready = |&(ability, info): &Ready| match later.can_use(ability) {
@@ -145,7 +143,7 @@ impl BotAi {
         };
         let held = me.grants().into_iter().chain(me.pile(PileId::HAND).map(|cards| cards.card));
         let available =
-            held.filter(|ability| self.backoffs.get(ability).is_none_or(|it| it.until_step <= replica.step()));
+            held.filter(|ability| self.backoffs.get(ability).is_none_or(|it| it.until_step <= view.replica().step()));
         available.filter_map(|ability| Some((ability, view.summary().ability(ability)?))).filter(is_ready).collect()
     }
 

@@ -141,6 +141,7 @@ impl Bot {
     async fn play_for(&mut self, length: Option<Duration>) -> Result<(), Error> {
         let (mut decision, began) = (pin!(sleep(Duration::ZERO)), Instant::now());
         while !self.swarm.stopping.load(Relaxed) && length.is_none_or(|length| began.elapsed() < length) {
+            let step = self.client.replica().step();
             tokio::select! {
                 biased;
                 () = &mut decision => {
@@ -156,7 +157,10 @@ impl Bot {
                 }
                 updates = self.client.next_frame() => {
                     let (updates, arrived) = (updates?, Instant::now());
-                    self.time_frame(arrived, updates.iter().any(|update| matches!(update, Update::Reconnected)));
+                    // A prediction comes with no frame.
+                    if step != self.client.replica().step() || !matches!(updates[..], [Update::Predicted { .. }, ..]) {
+                        self.time_frame(arrived, updates.iter().any(|update| matches!(update, Update::Reconnected)));
+                    }
                     updates.into_iter().for_each(|update| self.note(update, arrived));
                 }
             }
@@ -233,7 +237,7 @@ impl Bot {
             return Ok(false);
         }
         let tactics = self.tactics.as_ref().unwrap_or(&self.swarm.tactics);
-        let Some(intent) = self.ai.decide(self.client.replica(), view.tick(), tactics) else {
+        let Some(intent) = self.ai.decide(view, tactics) else {
             return Ok(false);
         };
         // The time is taken under the lock, so that a ramp's window opens either before the command or after it.
@@ -250,6 +254,8 @@ impl Bot {
         self.ai.note(&update, self.client.replica());
         match update {
             Update::Verdict { number, verdict } => self.note_verdict(number, verdict, arrived),
+            Update::Predicted { event: Event::Started { .. }, .. } => self.swarm.counters().predicted.acts += 1,
+            Update::TakenBack { .. } => self.swarm.counters().predicted.taken_back += 1,
             Update::HashChecked { matched, .. } => {
                 let mut counters = self.swarm.counters();
                 counters.hash_checks += 1;

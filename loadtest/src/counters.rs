@@ -40,6 +40,14 @@ pub struct Unseated {
     pub abandoned_commands: u64,
 }
 
+/// The acts that bots showed before their verdicts, and those of them that did not happen.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Predicted {
+    pub acts: u64,
+    pub taken_back: u64,
+}
+
 /// How many bots misbehaved in one way, and how many of their connections ended for each reason.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -69,6 +77,7 @@ pub struct Counters {
     pub stray_verdicts: u64,
     pub accepted: u64,
     pub refusals: BTreeMap<&'static str, u64>,
+    pub predicted: Predicted,
     pub hash_checks: u64,
     pub desyncs: u64,
     /// The bytes received while the bots played.
@@ -112,6 +121,7 @@ impl Default for Counters {
             stray_verdicts: 0,
             accepted: 0,
             refusals: BTreeMap::new(),
+            predicted: Predicted::default(),
             hash_checks: 0,
             desyncs: 0,
             bytes: 0,

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ledger_client::{Client, Connector, Error, Trust};
+use ledger_client::{Client, Connector, Error, Prediction, Trust};
 use ledger_token::{Claims, SigningKey};
 use ledger_wire::{CloseCode, Hello, Secret, Summary};
 
@@ -128,6 +128,12 @@ impl Dialer {
     }
 
     pub async fn connect(&mut self, hello: Hello) -> Result<Client, Error> {
+        let mut client = self.open(hello).await?;
+        client.set_prediction(if self.dial_config.plan.predict { Prediction::StateAndEvents } else { Prediction::Off });
+        Ok(client)
+    }
+
+    async fn open(&mut self, hello: Hello) -> Result<Client, Error> {
         let DialConfig { plan, packets, trust, direct, .. } = &*self.dial_config;
         if !plan.needs_relay() {
             return direct.connect(hello).await;

@@ -31,7 +31,7 @@ mod window;
 mod tests;
 
 pub use ai::BotAi;
-pub use counters::{ChurnCounts, Misbehaviour, Unseated};
+pub use counters::{ChurnCounts, Misbehaviour, Predicted, Unseated};
 pub use fight::{FightRecord, MeterRow};
 pub use latency::Latency;
 pub use plan::Plan;

@@ -76,6 +76,9 @@ pub struct Plan {
     /// Vary each packet's delay by up to this much, more or less
     #[arg(long, value_name = "DURATION", default_value = "0ms", value_parser = delay)]
     pub jitter: Duration,
+    /// Play by what the client predicts, as a game does, and count what it takes back
+    #[arg(long)]
+    pub predict: bool,
     /// Decides the losses, the jitter, the churn and the junk
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,

@@ -26,6 +26,7 @@ pub(crate) const MAX_PACKET_BYTES: usize = 2_048;
 #[derive(Default)]
 pub(crate) struct PacketCounts {
     pub packets: AtomicU64,
+    pub bytes: AtomicU64,
     pub dropped: AtomicU64,
 }
 
@@ -146,14 +147,14 @@ impl Forwarder {
         for Flow { client, upstream } in &self.flows {
             if let Some((_, bytes)) = upstream.as_ref().and_then(&mut receive).filter(|(from, _)| *from == self.server)
             {
-                self.counts.count(self.down.push(Packet { client: *client, bytes }, now));
+                self.counts.count(bytes.len(), self.down.push(Packet { client: *client, bytes }, now));
             }
         }
         if let Some((client, bytes)) = receive(&self.client_socket) {
             // The system may give a new connection the port of one that was cut.
             self.flows.retain(|flow| flow.client != client || flow.upstream.is_some() || !begins_a_connection(&bytes));
             self.open_flow(client);
-            self.counts.count(self.up.push(Packet { client, bytes }, now));
+            self.counts.count(bytes.len(), self.up.push(Packet { client, bytes }, now));
         }
         progress
     }
@@ -185,7 +186,8 @@ impl Forwarder {
 }
 
 impl PacketCounts {
-    fn count(&self, is_carried: bool) {
+    fn count(&self, bytes: usize, is_carried: bool) {
+        self.bytes.fetch_add(bytes as u64, Relaxed);
         self.packets.fetch_add(1, Relaxed);
         self.dropped.fetch_add(u64::from(!is_carried), Relaxed);
     }

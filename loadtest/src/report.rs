@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::counters::{ChurnCounts, Counters, Misbehaviour, Unseated};
+use crate::counters::{ChurnCounts, Counters, Misbehaviour, Predicted, Unseated};
 use crate::fight::FightRecord;
 use crate::latency::Latency;
 use crate::raid_counts::RaidCounts;
@@ -37,6 +37,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fight: Option<FightRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<Predicted>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub relay: Option<Relayed>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub churn: Option<ChurnCounts>,
@@ -48,11 +50,12 @@ pub struct Report {
     pub failures: Vec<String>,
 }
 
-/// Packets that entered the relays, both ways, and those of them that were dropped.
+/// Packets that entered the relays, both ways, their bytes, and those of them that were dropped.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Relayed {
     pub packets: u64,
+    pub bytes: u64,
     pub dropped: u64,
 }
 
@@ -83,6 +86,7 @@ impl Report {
             fights_lost: counters.lost,
             raid: counters.raid_counter.counts(),
             fight: None,
+            predicted: None,
             relay: None,
             churn: None,
             unseated: Some(counters.unseated).filter(|counts| *counts != Unseated::default()),
@@ -96,8 +100,11 @@ impl Report {
     }
 
     fn write_disruptions(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(Relayed { packets, dropped }) = self.relay {
-            writeln!(f, "relay     {packets} packets, {dropped} dropped")?;
+        if let Some(Predicted { acts, taken_back }) = self.predicted {
+            writeln!(f, "predicted {acts} acts, {taken_back} taken back")?;
+        }
+        if let Some(Relayed { packets, bytes, dropped }) = self.relay {
+            writeln!(f, "relay     {packets} packets, {bytes} bytes, {dropped} dropped")?;
         }
         if let Some(ChurnCounts { leaves, drops, resumes, joins, rooms }) = self.churn {
             writeln!(

@@ -148,8 +148,9 @@ fn status(plan: &Plan, counters: &Counters, played: Duration) -> (f64, String) {
 fn report(DialConfig { plan, packets, .. }: &DialConfig, counters: &Counters, played: Duration) -> Report {
     let mut report = Report::new(counters, played);
     report.churn = plan.churn.then_some(counters.churn);
-    let (packets, dropped) = (packets.packets.load(Relaxed), packets.dropped.load(Relaxed));
-    report.relay = plan.needs_relay().then_some(Relayed { packets, dropped });
+    report.predicted = plan.predict.then_some(counters.predicted);
+    let [packets, bytes, dropped] = [&packets.packets, &packets.bytes, &packets.dropped].map(|it| it.load(Relaxed));
+    report.relay = plan.needs_relay().then_some(Relayed { packets, bytes, dropped });
     if plan.one_fight {
         report.fight = counters.first_fight.clone();
         report.failures.extend(report.fight.is_none().then(|| "the fight did not end".to_owned()));

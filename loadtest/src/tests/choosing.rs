@@ -23,7 +23,7 @@ impl FakeRoom {
         if step > 0 {
             replica.apply(&clock, &mut Vec::new()).unwrap();
         }
-        ai.decide(&replica, 0, tactics)
+        ai.decide(replica.view(), tactics)
     }
 
     pub fn choice(&self) -> Option<Intent> {
@@ -78,7 +78,7 @@ fn an_effect_is_refreshed_as_it_fades() {
     );
     let mut replica = Replica::new();
     replica.apply(&room.message(), &mut Vec::new()).unwrap();
-    assert_eq!([70, 71].map(|tick| BotAi::new(0).decide(&replica, tick, &tactics)), [None, act(AID, ME)]);
+    assert_eq!([70, 71].map(|tick| BotAi::new(0).decide(replica.at(tick), &tactics)), [None, act(AID, ME)]);
 }
 
 #[test]

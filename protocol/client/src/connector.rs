@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_wire::Hello;
-use quinn::{ClientConfig, Connection, Endpoint, TransportConfig};
+use quinn::{ClientConfig, Connection, TransportConfig};
 use tokio::task::JoinSet;
 
-use crate::transport::Transport;
-use crate::transport_factory::{RECONNECT_FOR, TransportFactory};
+use crate::core::RECONNECT_FOR;
+use crate::dialer::Dialer;
+use crate::transport::{Quic, Transport, bind_endpoint};
 use crate::{Client, Error, Trust};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -18,6 +19,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// How much may wait for a game that is not taking updates. Beyond this, the server sees that it lags.
 const RECEIVE_WINDOW_BYTES: u32 = 256 << 10;
+/// This holds a few frames' repeats, and older ones are dropped.
+const DATAGRAM_BYTES: usize = 32 << 10;
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 4;
 
@@ -45,7 +48,8 @@ impl Connector {
         transport
             .max_concurrent_bidi_streams(0u8.into())
             .max_concurrent_uni_streams(0u8.into())
-            .datagram_receive_buffer_size(None)
+            .datagram_receive_buffer_size(Some(DATAGRAM_BYTES))
+            .datagram_send_buffer_size(DATAGRAM_BYTES)
             .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
             .receive_window(u32::MAX.into())
             .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
@@ -88,8 +92,7 @@ impl Connector {
     /// all such clients share.
     pub fn start(&self, hello: Hello) -> Client {
         let connector = self.clone();
-        let mut client =
-            Client::connecting(TransportFactory::new(move || connector.clone().open_with_timeout()), hello);
+        let mut client = Client::connecting(Dialer::new(move || connector.clone().open_with_timeout()), hello);
         client.reconnect_for(self.reconnect_for);
         client
     }
@@ -100,7 +103,7 @@ impl Connector {
     }
 
     async fn open(&self) -> Result<Transport, Error> {
-        Transport::open(self.handshake_only().await?).await
+        Ok(Transport::Quic(Box::new(Quic::open(self.handshake_only().await?).await?)))
     }
 
     /// Tries the host's addresses together, since `localhost` is two and a server may listen on either.
@@ -129,7 +132,7 @@ impl Connector {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let endpoint = Endpoint::client((local, 0).into()).map_err(|e| Error::Unreachable(e.to_string()))?;
+        let endpoint = bind_endpoint((local, 0).into()).await.map_err(|e| Error::Unreachable(e.to_string()))?;
         let connecting = endpoint.connect_with(self.config, address, &self.server_name);
         connecting.map_err(|e| Error::Setup(e.to_string()))?.await.map_err(|error| match Error::from_quic(error) {
             Error::Lost(problem) => Error::Unreachable(problem),

@@ -18,14 +18,15 @@
 
 mod client;
 mod connector;
+mod core;
+mod dialer;
 mod error;
-mod frame_clock;
 mod stats;
 mod transport;
-mod transport_factory;
 mod trust;
 
-pub use client::{Client, MAX_QUEUED_UPDATES, MAX_UNANSWERED, Status};
+pub use self::core::{Action, Core, MAX_UNANSWERED, Prediction, Status};
+pub use client::{Client, MAX_QUEUED_UPDATES};
 pub use connector::Connector;
 pub use error::Error;
 pub use ledger_wire as wire;

@@ -10,6 +10,8 @@ pub struct Stats {
     pub bytes_sent: u64,
     /// The bytes of messages that were received.
     pub bytes_received: u64,
+    /// Those of them that a datagram brought before the stream did.
+    pub bytes_repaired: u64,
     /// The UDP datagrams that were received.
     pub packets_received: u64,
     /// The bytes of those datagrams, which include QUIC's overhead.

@@ -4,13 +4,12 @@ import { ProtocolError } from "./bytes.js";
 import { FrameClock } from "./clock.js";
 import { Commands, unsent } from "./commands.js";
 import { Connection } from "./connection.js";
-import { Correction, predict } from "./prediction.js";
+import { Predictor } from "./prediction/predictor.js";
 import { Rejoin } from "./rejoin.js";
 import { Replica } from "./replica.js";
 import { encodeHello, RESYNC } from "./requests.js";
 import { dispatch, emit, Source } from "./source.js";
 import { dial } from "./transport.js";
-import { View } from "./view.js";
 
 /** @import { Verdict } from "./commands.js" */
 /** @import { Aim } from "./fields.js" */
@@ -34,8 +33,6 @@ import { View } from "./view.js";
 const WORTH_RETRYING = ["Lost", "ShuttingDown", "TooSlow", "Internal", "ServerFull", "HelloTimeout", "Restarted"];
 const FIRST_CONNECT_MS = 10_000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 1000];
-/** Beyond this, a prediction is wrong more than it helps. */
-const MAX_LEAD_MS = 300;
 
 export class Client extends Source {
   #options;
@@ -46,7 +43,7 @@ export class Client extends Source {
   #replica = new Replica();
   #clock = new FrameClock();
   #commands = new Commands();
-  #correction = new Correction();
+  #predictor = new Predictor(this.#replica);
   /** @type {Connection | null} */
   #connection = null;
   #resume;
@@ -105,9 +102,8 @@ export class Client extends Source {
   /** @override */
   view() {
     if (!this.#replica.welcome) return null;
-    const now = performance.now();
-    const pose = this.#predict(now);
-    return new View(this.#replica, this.#tick(now), pose && this.#correction.applyTo(pose, now));
+    this.#announce();
+    return this.#predictor.view(this.#time(performance.now()));
   }
 
   /**
@@ -191,24 +187,28 @@ export class Client extends Source {
    */
   #send(intent) {
     if (this.#status !== "live") return unsent("Offline", "Not connected");
-    return this.#commands.send(intent, this.#arrivalTick(performance.now()), this.#write);
+    const verdict = this.#commands.send(intent, (bytes, number) => {
+      this.#write(bytes);
+      this.#predictor.send(number, intent, this.#time(performance.now()));
+    });
+    this.#announce();
+    return verdict;
   }
 
   #write = (/** @type {Uint8Array} */ bytes) => this.#connection?.write(bytes);
 
   /** @param {number} now */
-  #tick(now) {
-    return this.#replica.tickAfter(this.#clock.secondsSinceFrame(now));
+  #time(now) {
+    return { now, tick: this.#replica.tickAfter(this.#clock.secondsSinceFrame(now)) };
   }
 
-  /** @param {number} now */
-  #arrivalTick(now) {
-    return this.#tick(now) + Math.min(this.stats.latency, MAX_LEAD_MS) / 1000 * this.#replica.speed;
+  #announce() {
+    for (const event of this.#predictor.announce(this.#time(performance.now()))) emit(this, "predicted", event);
   }
 
-  /** @param {number} now */
-  #predict(now) {
-    return predict(this.#replica, this.#arrivalTick(now), this.#commands.walks);
+  #forgetCommands() {
+    this.#commands.forget();
+    for (const act of this.#predictor.forget(this.#time(performance.now()))) emit(this, "takenBack", act);
   }
 
   /**
@@ -219,7 +219,7 @@ export class Client extends Source {
     if (this.#closed) return;
     const changed = status !== this.#status;
     [this.#status, this.#ending] = [status, ending];
-    if (status === "closed") this.#commands.forget();
+    if (status === "closed") this.#forgetCommands();
     if (changed) emit(this, "status", status);
   }
 
@@ -234,7 +234,10 @@ export class Client extends Source {
       this.#connection = new Connection(
         this.#options.dial ?? ((signal) => dial(this.#options, signal)),
         () => this.#hello(),
-        (message) => this.#receive(message),
+        (message, isRepair) => {
+          this.stats.repairs += Number(isRepair);
+          this.#receive(message);
+        },
         // No plan starts in the past, so this is always refused, and changes nothing.
         () => this.unplan(-1),
         Boolean(this.#options.watch),
@@ -260,7 +263,7 @@ export class Client extends Source {
       const { summary, welcome } = this.#replica;
       this.#rejoin = new Rejoin(this.#options, summary?.encounter ?? null, welcome?.seat ?? null);
       this.#resume = null;
-      this.#commands.forget();
+      this.#forgetCommands();
     }
     return WORTH_RETRYING.includes(code) || (this.#rejoin?.relax(code) ?? false);
   }
@@ -275,14 +278,15 @@ export class Client extends Source {
   /** @param {Uint8Array} message */
   #receive(message) {
     const now = performance.now();
-    const shown = this.#predict(now);
+    this.#predictor.beforeFrame(this.#time(now));
     const updates = this.#replica.apply(message);
     if (updates.welcome) {
       const { seat, ticket, lastNumber } = updates.welcome;
       this.#resume = seat === null ? null : { seat, ticket };
       [this.stats.latency, this.#timedCommand] = [now - this.#helloSent, false];
+      this.#predictor.noteLatency(this.stats.latency, false);
       if (this.#status === "reconnecting") this.stats.reconnects++;
-      this.#commands.resend(lastNumber, this.#replica.tickAfter(0), this.#write);
+      this.#commands.resend(lastNumber, this.#write);
     } else if (this.#status !== "live" && !updates.close) {
       throw new ProtocolError("the server's first message is no welcome");
     }
@@ -291,9 +295,10 @@ export class Client extends Source {
       const sent = this.#commands.settle(verdict);
       if (sent === null) continue;
       this.stats.latency += (now - sent - this.stats.latency) / (this.#timedCommand ? 4 : 1);
+      this.#predictor.noteLatency(now - sent, this.#timedCommand);
       this.#timedCommand = true;
     }
-    this.#correction.absorb(shown, this.#predict(now), now);
+    const takenBack = this.#predictor.afterFrame(updates, this.#time(now));
     if (updates.snapshot) this.#awaitsSnapshot = false;
     if (updates.hashMatched === false && !this.#awaitsSnapshot) {
       this.#awaitsSnapshot = true;
@@ -301,6 +306,8 @@ export class Client extends Source {
     }
     if (updates.welcome) this.#setStatus("live", null);
     dispatch(this, message, updates);
+    for (const act of takenBack) emit(this, "takenBack", act);
+    this.#announce();
     if (updates.close) this.#connection?.end(updates.close);
   }
 }

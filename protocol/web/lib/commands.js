@@ -1,6 +1,5 @@
 // The commands that await their verdicts.
 
-import { isWalk } from "./prediction.js";
 import { encodeCommand } from "./requests.js";
 
 /** @import { Refusal } from "./codes.js" */
@@ -15,9 +14,7 @@ import { encodeCommand } from "./requests.js";
 
 /**
  * @typedef {object} Pending
- * @property {Intent} intent
  * @property {Uint8Array} bytes
- * @property {number} tick On which it should arrive.
  * @property {number | null} sent In milliseconds. Null once it has been sent twice, when its answer times nothing.
  * @property {(verdict: Verdict) => void} resolve
  */
@@ -37,22 +34,17 @@ export class Commands {
   #pending = new Map();
   #last = 0;
 
-  get walks() {
-    return [...this.#pending.values()].filter(({ intent }) => isWalk(intent));
-  }
-
   /**
    * @param {Intent} intent
-   * @param {number} tick
-   * @param {(bytes: Uint8Array) => void} write
+   * @param {(bytes: Uint8Array, number: number) => void} write
    * @returns {Promise<Verdict>}
    */
-  send(intent, tick, write) {
+  send(intent, write) {
     if (this.#pending.size >= MAX_PENDING) return unsent("Backlog", "The server has not answered yet");
     const bytes = encodeCommand(this.#last + 1, intent);
     return new Promise((resolve) => {
-      this.#pending.set(++this.#last, { intent, bytes, tick, sent: performance.now(), resolve });
-      write(bytes);
+      this.#pending.set(++this.#last, { bytes, sent: performance.now(), resolve });
+      write(bytes, this.#last);
     });
   }
 
@@ -70,12 +62,11 @@ export class Commands {
   /**
    * Call this after each welcome.
    * @param {number} lastNumber
-   * @param {number} tick
    * @param {(bytes: Uint8Array) => void} write
    */
-  resend(lastNumber, tick, write) {
+  resend(lastNumber, write) {
     this.#last = Math.max(this.#last, lastNumber);
-    for (const pending of this.#pending.values()) write(Object.assign(pending, { tick, sent: null }).bytes);
+    for (const pending of this.#pending.values()) write(Object.assign(pending, { sent: null }).bytes);
   }
 
   forget() {

@@ -2,7 +2,7 @@
 
 import { ProtocolError } from "./bytes.js";
 import { closeName } from "./codes.js";
-import { Splitter } from "./framing.js";
+import { datagramOf, Reassembler, Splitter } from "./framing.js";
 import { LEAVE } from "./requests.js";
 import { AWAY, Unsupported } from "./transport.js";
 
@@ -16,6 +16,11 @@ const POLLS_TO_PROBE = 7;
 /** This is as long as the server waits. A connection that outlasts a cut is current sooner than a new one could be. */
 const POLLS_TO_GIVE_UP = 60;
 const POLLS_TO_CONNECT = 40;
+/** A server sends datagrams only while the link loses packets. For this long after one, writes are repeated too. */
+const POLLS_TO_REPEAT = 120;
+/** The first copy gets past a gap that an earlier loss has left in the stream. */
+const REPEAT_DELAYS_MS = [0, 12, 24];
+const MAX_REPEATED_BYTES = 256;
 
 export class Connection {
   /** @type {Link | null} */
@@ -23,6 +28,13 @@ export class Connection {
   #abort = new AbortController();
   #quietPolls = 0;
   #heard = false;
+  #lossyPolls = 0;
+  #written = 0;
+  /** @type {Set<ReturnType<typeof setTimeout>>} */
+  #repeats = new Set();
+  #reassembler = new Reassembler();
+  #splitter = new Splitter();
+  #receive;
   #probe;
   #waitsForRoom;
   #watchdog = setInterval(() => this.#poll(), POLL_MS);
@@ -33,34 +45,35 @@ export class Connection {
   /**
    * @param {(signal: AbortSignal) => Promise<Link>} dial
    * @param {() => Promise<Uint8Array>} hello
-   * @param {(message: Uint8Array) => void} receive
+   * @param {(message: Uint8Array, isRepair: boolean) => void} receive A repair is one that a datagram completed.
    * @param {() => void} probe Sends something that a live server answers.
    * @param {boolean} waitsForRoom A spectator hears nothing until its room opens, however long that takes.
    */
   constructor(dial, hello, receive, probe, waitsForRoom) {
     this.#waitsForRoom = waitsForRoom;
     this.#probe = probe;
-    this.#run(dial, hello, receive).catch((error) => {
-      const code = error instanceof ProtocolError ? "Protocol" : error instanceof Unsupported ? "Unsupported" : "Lost";
-      this.end({ code, text: error instanceof Error ? error.message : String(error) });
-    });
+    this.#receive = receive;
+    this.#run(dial, hello).catch(this.#fail);
   }
+
+  #fail = (/** @type {unknown} */ error) => {
+    const code = error instanceof ProtocolError ? "Protocol" : error instanceof Unsupported ? "Unsupported" : "Lost";
+    this.end({ code, text: error instanceof Error ? error.message : String(error) });
+  };
 
   /**
    * @param {(signal: AbortSignal) => Promise<Link>} dial
    * @param {() => Promise<Uint8Array>} hello
-   * @param {(message: Uint8Array) => void} receive
    */
-  async #run(dial, hello, receive) {
+  async #run(dial, hello) {
     const { signal } = this.#abort;
     const link = await dial(signal);
     if (signal.aborted) return link.close(AWAY);
     this.#link = link;
     this.write(await hello());
-    const splitter = new Splitter();
+    this.#readDatagrams(link).catch(this.#fail);
     for (let chunk; (chunk = await link.read().catch(() => null));) {
-      [this.#quietPolls, this.#heard] = [0, true];
-      for (const message of splitter.push(chunk)) if (!signal.aborted) receive(message);
+      this.#take(this.#reassembler.fromStream(chunk), false);
       if (signal.aborted) return;
     }
     // A browser drops what is unread when a session closes, so the Close record may be known only from here.
@@ -72,7 +85,25 @@ export class Connection {
     );
   }
 
+  /** @param {Link} link */
+  async #readDatagrams(link) {
+    for (let datagram; (datagram = await link.readDatagram?.().catch(() => null));) {
+      this.#lossyPolls = POLLS_TO_REPEAT;
+      this.#take(this.#reassembler.fromDatagram(datagram), true);
+    }
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {boolean} isRepair
+   */
+  #take(bytes, isRepair) {
+    [this.#quietPolls, this.#heard] = [0, true];
+    for (const message of this.#splitter.push(bytes)) if (!this.#abort.signal.aborted) this.#receive(message, isRepair);
+  }
+
   #poll() {
+    this.#lossyPolls--;
     if (this.#waitsForRoom && this.#link && !this.#heard) return;
     this.#quietPolls++;
     if (this.#heard && this.#quietPolls === POLLS_TO_PROBE) this.#probe();
@@ -83,7 +114,16 @@ export class Connection {
 
   /** @param {Uint8Array} bytes */
   write(bytes) {
-    this.#link?.write(bytes);
+    if (!this.#link) return;
+    this.#link.write(bytes);
+    if (this.#lossyPolls > 0 && bytes.length <= MAX_REPEATED_BYTES) {
+      const datagram = datagramOf(this.#written, bytes);
+      for (const delay of REPEAT_DELAYS_MS) {
+        const timer = setTimeout(() => this.#repeats.delete(timer) && this.#link?.writeDatagram?.(datagram), delay);
+        this.#repeats.add(timer);
+      }
+    }
+    this.#written += bytes.length;
   }
 
   /** @param {Ending} ending The seat is given up if its code is "Left", and otherwise held. */
@@ -94,6 +134,7 @@ export class Connection {
     if (ending.code === "Left") this.write(LEAVE);
     this.#link?.close(ending.code === "Left" ? 0 : AWAY);
     this.#link = null;
+    this.#repeats.forEach((timer) => clearTimeout(timer));
     this.#ending.resolve(ending);
   }
 }

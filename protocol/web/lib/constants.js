@@ -192,6 +192,7 @@ export const SummaryExtra = Object.freeze({
   sides: 1,
   map: 2,
   vision: 3,
+  clock: 4,
 });
 
 export const EffectExtra = Object.freeze({
@@ -209,6 +210,14 @@ export const AbilityExtra = Object.freeze({
   icon: 3,
   needsSight: 4,
   areas: 5,
+  holdsFacing: 6,
+  cooldownFromStart: 7,
+  shareLengths: 8,
+  paidAtStart: 9,
+  computesWindup: 10,
+  computesChannel: 11,
+  dash: 12,
+  missileSpeed: 13,
 });
 
 export const ArchetypeExtra = Object.freeze({

@@ -9,6 +9,7 @@ import { readCast, readPlans, spots } from "./timeline.js";
 
 /** @import { Aim } from "./fields.js" */
 /** @import { Pose } from "./motion.js" */
+/** @import { Overlay } from "./prediction/forecast.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { View } from "./view.js" */
 
@@ -35,6 +36,12 @@ import { readCast, readPlans, spots } from "./timeline.js";
 export class Entity {
   #view;
   #replica;
+  #overlay;
+  /** The forecast, if this is the client's own entity. */
+  #own;
+  /** The tick on which its motion, cast, pools and cooldowns are read. */
+  #tick;
+  /** @type {Pose | undefined} */
   #pose;
 
   /**
@@ -42,12 +49,15 @@ export class Entity {
    * @param {Replica} replica
    * @param {number} id
    * @param {number[]} identity
-   * @param {Pose | null} predicted
+   * @param {Overlay | null} overlay
    */
-  constructor(view, replica, id, identity, predicted) {
+  constructor(view, replica, id, identity, overlay) {
     this.#view = view;
     this.#replica = replica;
-    this.#pose = predicted;
+    this.#overlay = overlay;
+    const own = overlay?.own?.entity === id ? overlay.own : null;
+    this.#own = own?.state;
+    this.#tick = view.tick + (own?.lead ?? 0);
     /** @readonly */
     this.id = id;
     /** @readonly Null for an entity that only stands for a side. */
@@ -93,10 +103,14 @@ export class Entity {
   }
 
   get #posed() {
-    return this.#pose ??= poseAt(this.#values(Kind.Motion), this.#view.tick);
+    if (!this.#pose) {
+      this.#pose = poseAt(this.#own?.motion ?? this.#values(Kind.Motion), this.#tick);
+      for (const [axis, gap] of this.#overlay?.gap(this.id)?.entries() ?? []) this.#pose.position[axis] += gap;
+    }
+    return this.#pose;
   }
 
-  /** For a client's own entity, this is predicted, as are `facing` and `moving`. */
+  /** In a client's view it eases toward what the server last said, and the player's own is predicted. */
   get position() {
     return this.#posed.position;
   }
@@ -110,7 +124,7 @@ export class Entity {
     return this.#posed.moving;
   }
 
-  /** Where the server has it, with no prediction. */
+  /** Where the server has it, with no prediction or easing. */
   get confirmedPosition() {
     return poseAt(this.#values(Kind.Motion), this.#view.tick).position;
   }
@@ -122,14 +136,18 @@ export class Entity {
     return this.#view.summary.stats[stat ?? -1]?.seenBy === "All" ? 0 : null;
   }
 
+  get #pools() {
+    return this.#own?.pools ?? this.#list(Kind.Pool);
+  }
+
   /** @returns {Pool[]} */
   get pools() {
-    return this.#list(Kind.Pool).map(({ item, values }) => this.#poolFrom(item, values));
+    return this.#pools.map(({ item, values }) => this.#poolFrom(item, values));
   }
 
   /** @param {number | null} pool */
   pool(pool) {
-    const values = this.#values(Kind.Pool, pool ?? -1);
+    const values = this.#pools.find(({ item }) => item === pool)?.values;
     return values && pool !== null ? this.#poolFrom(pool, values) : null;
   }
 
@@ -144,7 +162,7 @@ export class Entity {
    * @returns {Pool}
    */
   #poolFrom(pool, [value, remainder, since, regen, max]) {
-    const now = value + (remainder + regen * (this.#view.tick - since)) / this.#view.summary.rate;
+    const now = value + (remainder + regen * (this.#tick - since)) / this.#view.summary.rate;
     const clamped = Math.round(Math.max(0, Math.min(now, max)));
     return { pool, value: clamped / MILLION, max: max / MILLION, regen: regen / MILLION };
   }
@@ -203,8 +221,8 @@ export class Entity {
   }
 
   get cast() {
-    const values = this.#values(Kind.Cast);
-    return values ? readCast(values, this.#view.tick, this.#replica.pushes.get(this.id) ?? 0) : null;
+    const values = this.#own ? this.#own.cast : this.#values(Kind.Cast);
+    return values ? readCast(values, this.#tick, this.#replica.pushes.get(this.id) ?? 0) : null;
   }
 
   /**
@@ -212,10 +230,10 @@ export class Entity {
    * @returns {Cooldown}
    */
   cooldown(ability) {
-    const { tick } = this.#view;
+    const [tick, all] = [this.#tick, this.#own?.charges ?? this.#list(Kind.Cooldown)];
     const info = this.ability(ability);
     const spent = (/** @type {number} */ item) =>
-      this.#list(Kind.Cooldown).filter((fact) => fact.item === item && dueTick(fact.values[1]) > tick);
+      all.filter((fact) => fact.item === item && dueTick(fact.values[1]) > tick);
     const own = spent(ability * 2);
     const charges = Math.max(1, info?.charges ?? 1) - own.length;
     const cooldown = { remaining: 0, length: 0, shared: false, charges: Math.max(0, charges) };

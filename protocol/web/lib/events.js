@@ -28,7 +28,7 @@ import { aimAt, lessOne, MILLION, pointAt, readFields } from "./fields.js";
  *   | {type: "Fate", entity: number, ability: number, number: number, refusal: Refusal | null}
  *   | {type: "Standing", standing: string}} EventBody
  */
-/** @typedef {EventBody & {tick: number}} GameEvent */
+/** @typedef {EventBody & {tick: number, predicted?: boolean}} GameEvent A `predicted` one was announced earlier. */
 
 /**
  * @param {Reader} reader

@@ -64,3 +64,12 @@ export const lessOne = (value) => value === 0 ? null : value - 1;
 
 /** @param {number} time In millionths of a tick. */
 export const dueTick = (time) => Math.ceil((time - 1000) / MILLION);
+
+/** @param {number} value */
+export const toMicros = (value) => Math.round(value * MILLION);
+
+/**
+ * An aim as a target field, and then a point's three.
+ * @param {Aim} aim
+ */
+export const aimFields = (aim) => Array.isArray(aim) ? [-1, ...aim.map(toMicros)] : [aim ?? 0, 0, 0, 0];

@@ -1,4 +1,4 @@
-// Cuts a server's stream into messages.
+// Cuts a server's stream into messages, and fills its gaps from datagrams.
 
 import { ProtocolError, Reader } from "./bytes.js";
 
@@ -44,4 +44,50 @@ export class Splitter {
     this.#message = new Uint8Array(length);
     this.#filled = 0;
   }
+}
+
+/** Puts a stream together from its own chunks and from datagrams that repeat them, whichever brings a byte first. */
+export class Reassembler {
+  #received = 0;
+  #streamed = 0;
+
+  /**
+   * Returns what is new in the stream's next chunk.
+   * @param {Uint8Array} chunk
+   */
+  fromStream(chunk) {
+    this.#streamed += chunk.length;
+    return this.#take(this.#streamed - chunk.length, chunk);
+  }
+
+  /**
+   * Returns what is new in a datagram. One that leaves a gap is dropped, since the stream brings the same bytes.
+   * @param {Uint8Array} datagram
+   */
+  fromDatagram(datagram) {
+    const reader = new Reader(datagram);
+    const offset = reader.varint();
+    return this.#take(offset, datagram.subarray(datagram.length - reader.left));
+  }
+
+  /**
+   * @param {number} offset
+   * @param {Uint8Array} bytes
+   */
+  #take(offset, bytes) {
+    const fresh = bytes.subarray(offset > this.#received ? bytes.length : this.#received - offset);
+    this.#received += fresh.length;
+    return fresh;
+  }
+}
+
+/**
+ * Makes a datagram that repeats the stream's bytes from an offset.
+ * @param {number} offset
+ * @param {Uint8Array} bytes
+ */
+export function datagramOf(offset, bytes) {
+  const prefix = [];
+  for (; offset > 127; offset = Math.floor(offset / 128)) prefix.push(offset % 128 + 128);
+  return Uint8Array.of(...prefix, offset, ...bytes);
 }

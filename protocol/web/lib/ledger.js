@@ -25,6 +25,7 @@ export { Recording } from "./recording.js";
 /** @typedef {import("./summary.js").ArchetypeInfo} ArchetypeInfo */
 /** @typedef {import("./summary.js").MapInfo} MapInfo */
 /** @typedef {import("./summary.js").AreaInfo} AreaInfo */
+/** @typedef {import("./summary.js").DashInfo} DashInfo */
 /** @typedef {import("./obstacles.js").Obstacles} Obstacles */
 /** @typedef {import("./figures.js").OwnAbility} OwnAbility */
 /** @typedef {import("./view.js").View} View */

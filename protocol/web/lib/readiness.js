@@ -19,6 +19,15 @@ const [HAND, DISCARDS] = [0, 2];
 export const holds = (view, entity, kind) => entity.effects.some(({ effect }) => view.summary.effects[effect]?.[kind]);
 
 /**
+ * The running cast, if it keeps an ability from being used.
+ * @param {View} view
+ * @param {Entity} actor
+ * @param {AbilityInfo} info
+ */
+export const blockingCast = (view, actor, info) =>
+  !info.offCast && (view.summary.slotAll || !info.instant) ? actor.cast : null;
+
+/**
  * @param {View} view
  * @param {Entity} actor
  * @param {number} ability
@@ -40,7 +49,7 @@ export function obstacle(view, actor, ability, aim) {
     const held = view.summary.effects[effect];
     if (held && (tagged(held.blocks) || (held.stunsExcept && !tagged(held.stunsExcept)))) return refusal("Blocked");
   }
-  if (!info.offCast && (view.summary.slotAll || !info.instant) && actor.cast) return refusal("Busy");
+  if (blockingCast(view, actor, info)) return refusal("Busy");
   if (actor.cooldown(ability).remaining > 0) return refusal("Cooldown");
   if (info.interruptedByMoving && actor.moving) return refusal("Moving");
   const misaimed = aim === undefined ? null : aimObstacle(view, actor, info, aim);
@@ -56,7 +65,7 @@ export function obstacle(view, actor, ability, aim) {
  * @param {AbilityInfo} info
  * @param {Aim} aim
  */
-function aimObstacle(view, actor, { targeting, range }, aim) {
+export function aimObstacle(view, actor, { targeting, range }, aim) {
   if (targeting === "Own") return aim === null || aim === actor.id ? null : refusal("BadTarget");
   const target = typeof aim === "number" ? view.entity(aim) : null;
   const there = view.locate(aim);

@@ -7,6 +7,9 @@
 /**
  * @typedef {object} Notifications
  * @property {GameEvent} event Something happened. The view already holds the state after its whole frame.
+ * @property {GameEvent & {number: number}} predicted The command with this number seems to have started a cast, or
+ *   finished an instant. If it has, the same event comes later with `predicted` set.
+ * @property {{number: number, ability: number}} takenBack What was predicted of this command did not happen.
  * @property {undefined} snapshot All state was replaced, perhaps the summary too: rebuild what you derived from it.
  * @property {import("./client.js").Status} status A client's status changed.
  */
@@ -22,8 +25,11 @@ export class Source {
   /** @type {Map<string, Set<(notification: never) => void>>} */
   #listeners = new Map();
 
-  /** `latency` is a smoothed round trip in milliseconds, from a command or a hello to its answer. */
-  stats = { bytes: 0, frames: 0, hashChecks: 0, desyncs: 0, reconnects: 0, latency: 0 };
+  /**
+   * `latency` is a smoothed round trip in milliseconds, from a command or a hello to its answer. `repairs` counts the
+   * frames that a datagram brought before the stream did.
+   */
+  stats = { bytes: 0, frames: 0, repairs: 0, hashChecks: 0, desyncs: 0, reconnects: 0, latency: 0 };
 
   static {
     emit = (source, name, notification) => {

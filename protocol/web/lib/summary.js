@@ -32,6 +32,7 @@ import { MILLION } from "./fields.js";
  * @property {string[]} sides The sides of a match. Empty unless the encounter is one.
  * @property {MapInfo | null} map
  * @property {number | null} vision The stat that is how far an entity sees for its side. Null without team vision.
+ * @property {number | null} clock The stat that is how fast casts run. Null if they all run at 1.
  */
 
 /** @typedef {[number, number]} Place An x and a y. */
@@ -54,6 +55,15 @@ import { MILLION } from "./fields.js";
  * @property {boolean} atAim A circle lies round the aim, and not round the caster.
  * @property {boolean} hostile It acts on its caster's enemies.
  * @property {boolean} needsSight It spares those whom an obstacle hides from where it starts.
+ */
+
+/**
+ * @typedef {object} DashInfo
+ * @property {number} speed In units a second.
+ * @property {number | null} distance Toward the aim, or else along the caster's facing. With null, it goes to the aim.
+ * @property {boolean} follows It ends where it touches the entity that it is aimed at.
+ * @property {boolean} passesObstacles
+ * @property {boolean} unstoppable Its caster makes it even while held still.
  */
 
 /** @typedef {{name: string, seenBy: string}} Guarded Seen by "None", "Owner", "Allies" or "All". */
@@ -102,6 +112,14 @@ import { MILLION } from "./fields.js";
  * @property {boolean} flies
  * @property {boolean} needsSight
  * @property {AreaInfo[]} areas
+ * @property {boolean} holdsFacing Nothing turns its caster while it is cast.
+ * @property {boolean} cooldownFromStart Its cooldown begins when it starts, and not when it goes off.
+ * @property {(number | null)[]} shareLengths One for each of `shares`.
+ * @property {number[]} paidAtStart The pools that pay when it starts, and not when it goes off.
+ * @property {boolean} computesWindup `windup` is null because the rules work it out.
+ * @property {boolean} computesChannel
+ * @property {DashInfo | null} dash The one that its caster always makes when it goes off.
+ * @property {number | null} missileSpeed In units a second, of the missile that it always launches.
  * @property {Hints} hints
  */
 
@@ -165,18 +183,47 @@ const readAreas = (reader) =>
     needsSight: reader.bool(),
   }));
 
+const readOptionalId = (/** @type {Reader} */ reader) => reader.optional(() => reader.uint());
+const readOptionalAmount = (/** @type {Reader} */ reader) => reader.optional(() => readAmount(reader));
+
+/**
+ * @param {Reader} reader
+ * @returns {DashInfo | null}
+ */
+const readDash = (reader) =>
+  reader.optional(() => ({
+    speed: readAmount(reader),
+    distance: readOptionalAmount(reader),
+    follows: reader.bool(),
+    passesObstacles: reader.bool(),
+    unstoppable: reader.bool(),
+  }));
+
 const PRESENTATION = Object.freeze({ displayName: readText, text: readText, icon: readText });
 
 /** @satisfies {ExtraReaders<typeof SummaryExtra>} */
 const SUMMARY_EXTRAS = Object.freeze({
   sides: (/** @type {Reader} */ reader) => reader.list(() => reader.text()),
   map: (/** @type {Reader} */ reader) => reader.optional(() => readMap(reader)),
-  vision: (/** @type {Reader} */ reader) => reader.optional(() => reader.uint()),
+  vision: readOptionalId,
+  clock: readOptionalId,
 });
 /** @satisfies {ExtraReaders<typeof EffectExtra>} */
 const EFFECT_EXTRAS = Object.freeze({ persists: readFlag, ...PRESENTATION, drives: readFlag, untargetable: readFlag });
 /** @satisfies {ExtraReaders<typeof AbilityExtra>} */
-const ABILITY_EXTRAS = Object.freeze({ ...PRESENTATION, needsSight: readFlag, areas: readAreas });
+const ABILITY_EXTRAS = Object.freeze({
+  ...PRESENTATION,
+  needsSight: readFlag,
+  areas: readAreas,
+  holdsFacing: readFlag,
+  cooldownFromStart: readFlag,
+  shareLengths: (/** @type {Reader} */ reader) => reader.list(() => readOptionalAmount(reader)),
+  paidAtStart: (/** @type {Reader} */ reader) => reader.list(() => reader.uint()),
+  computesWindup: readFlag,
+  computesChannel: readFlag,
+  dash: readDash,
+  missileSpeed: readOptionalAmount,
+});
 /** @satisfies {ExtraReaders<typeof ArchetypeExtra>} */
 const ARCHETYPE_EXTRAS = PRESENTATION;
 

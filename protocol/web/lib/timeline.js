@@ -31,7 +31,8 @@ import { aimAt, MILLION } from "./fields.js";
 
 /** @typedef {{least: number, most: number}} Leeway How long after its start a cancellable entry may be made to end. */
 
-const [CHANNELLING, OPEN, CANCELLABLE, FROM_HAND] = [1, 2, 4, 8];
+export const [CHANNELLING, OPEN] = [1, 2];
+const [CANCELLABLE, FROM_HAND] = [4, 8];
 const MAX_SPOTS_IN_AN_ENTRY = 100_000;
 
 /**

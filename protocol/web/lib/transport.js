@@ -5,6 +5,8 @@
  * @typedef {object} Link
  * @property {() => Promise<Uint8Array | null>} read The next bytes. At the end it gives null, or rejects.
  * @property {(bytes: Uint8Array) => void} write
+ * @property {() => Promise<Uint8Array | null>} [readDatagram] As `read`, on a link that has datagrams.
+ * @property {(datagram: Uint8Array) => void} [writeDatagram]
  * @property {(code: number) => void} close With one of the protocol's Close codes.
  * @property {Promise<{closeCode?: number, reason?: string} | null>} [closed] What the server closed with, if it did.
  */
@@ -70,7 +72,14 @@ export async function dial(address, signal) {
     });
     const stream = await transport.createBidirectionalStream();
     const [reader, writer] = [stream.readable.getReader(), stream.writable.getWriter()];
+    const { datagrams } = transport;
+    const datagramReader = datagrams.readable.getReader();
+    // The standard has replaced `writable`, and browsers have one or the other.
+    const datagramWriter = (Reflect.get(datagrams, "createWritable")?.call(datagrams) ?? datagrams.writable)
+      .getWriter();
     return {
+      readDatagram: async () => (await datagramReader.read()).value ?? null,
+      writeDatagram: (datagram) => void datagramWriter.write(datagram).catch(() => {}),
       read: async () => (await reader.read()).value ?? null,
       // A write fails only when the connection has, which reading reports.
       write: (bytes) => void writer.write(bytes).catch(() => {}),

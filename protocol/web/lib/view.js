@@ -9,7 +9,7 @@ import { Obstacles } from "./obstacles.js";
 
 /** @import { Fact } from "./facts.js" */
 /** @import { Aim, Point } from "./fields.js" */
-/** @import { Pose } from "./motion.js" */
+/** @import { Overlay } from "./prediction/forecast.js" */
 /** @import { Replica } from "./replica.js" */
 /** @import { Summary } from "./summary.js" */
 
@@ -63,18 +63,18 @@ function readPlayer(fact) {
 
 export class View {
   #replica;
-  #predicted;
+  #overlay;
   /** @type {Map<number, Entity>} */
   #entities = new Map();
 
   /**
    * @param {Replica} replica One that has been welcomed.
    * @param {number} tick
-   * @param {Pose | null} [predicted] Of the client's own entity.
+   * @param {Overlay | null} [overlay] What a client shows in place of the server's facts.
    */
-  constructor(replica, tick, predicted = null) {
+  constructor(replica, tick, overlay = null) {
     this.#replica = replica;
-    this.#predicted = predicted;
+    this.#overlay = overlay;
     /** @readonly With a fraction, between ticks. */
     this.tick = tick;
     /** @readonly */
@@ -107,7 +107,7 @@ export class View {
     if (!entity) {
       const identity = this.#replica.facts.values(Kind.Entity, id);
       if (!identity) return null;
-      entity = new Entity(this, this.#replica, id, identity, id === this.#myId ? this.#predicted : null);
+      entity = new Entity(this, this.#replica, id, identity, this.#overlay);
       this.#entities.set(id, entity);
     }
     return entity;
@@ -164,12 +164,18 @@ export class View {
     return this.#replica.facts.subjects(Kind.Seat).flatMap((id) => this.seat(id) ?? []);
   }
 
-  /** @returns {Missile[]} */
+  /**
+   * The player's own leave early, as its entity is shown ahead, and land on time.
+   * @returns {Missile[]}
+   */
   get missiles() {
-    return this.#replica.facts.list(Kind.Missile, 0).map(({ item: caster, values: f }) => {
+    const own = this.#overlay?.own;
+    const predicted = own?.state.missiles.filter(({ values }) => this.tick < values[3]) ?? [];
+    return [...this.#replica.facts.list(Kind.Missile, 0), ...predicted].map(({ item: caster, values: f }) => {
+      const launched = f[2] - (caster === own?.entity ? own.lead : 0);
       const [aim, from] = [aimAt(f, 1, 7), pointAt(f, 4)];
       const to = this.locate(aim) ?? from;
-      const progress = Math.max(0, Math.min(1, (this.tick - f[2]) / Math.max(1, f[3] - f[2])));
+      const progress = Math.max(0, Math.min(1, (this.tick - launched) / Math.max(1, f[3] - launched)));
       const position = /** @type {Point} */ (from.map((start, axis) => start + (to[axis] - start) * progress));
       return { caster, ability: f[0], aim, from, position, progress };
     });

@@ -67,7 +67,10 @@ export function hashAfter(...records) {
 
 class FakeLink {
   written = [];
+  datagrams = [];
   closedWith = null;
+  #datagramSource;
+  #datagramReader = new ReadableStream({ start: (controller) => void (this.#datagramSource = controller) }).getReader();
   #server;
   #reader = new ReadableStream({ start: (controller) => void (this.#server = controller) }).getReader();
   #time;
@@ -78,11 +81,22 @@ class FakeLink {
 
   read = async () => (await this.#reader.read()).value ?? null;
   write = (bytes) => void this.written.push(bytes);
+  readDatagram = async () => (await this.#datagramReader.read()).value ?? null;
+  writeDatagram = (bytes) => void this.datagrams.push(bytes);
   close = (code) => void (this.closedWith = code);
 
   /** Sends one message, and lets the client take it. */
-  async say(...records) {
-    this.#server.enqueue(framed(...records));
+  say(...records) {
+    return this.stream(framed(...records));
+  }
+
+  async stream(bytes) {
+    this.#server.enqueue(bytes);
+    await this.#time.pass(0);
+  }
+
+  async datagram(bytes) {
+    this.#datagramSource.enqueue(bytes);
     await this.#time.pass(0);
   }
 

@@ -22,7 +22,8 @@ clientTest("a walk that the server confirms a round trip later does not jump", a
   client.walkToward(1, 0);
   await time.pass(100);
   assertClose(place(client), [0.6, 0]);
-  await link.say(clock(6), walkEast(106), verdict(1, 0));
+  // A command runs before the tick whose frame answers it.
+  await link.say(clock(6), walkEast(105), verdict(1, 0));
   assertClose(place(client), [0.6, 0]);
   await time.pass(100);
   assertClose(place(client), [1.2, 0]);

@@ -1,10 +1,22 @@
 //! Frames messages on a byte stream. Each is a varint length followed by that many bytes.
+//!
+//! On a link that loses packets, datagrams repeat parts of the stream. Each is a varint offset followed by the bytes.
+
+use std::collections::BTreeMap;
 
 use crate::WireError;
 use crate::limits::{MAX_HELLO_BYTES, MAX_SERVER_MESSAGE_BYTES};
 use crate::number::{Reader, put_varint};
 
 const MAX_PREFIX_BYTES: usize = 4;
+/// What keeping an early piece is taken to cost, beyond its bytes.
+const PIECE_OVERHEAD: usize = 64;
+
+/// Appends a datagram that repeats the stream's bytes from this offset.
+pub fn put_datagram(out: &mut Vec<u8>, offset: u64, bytes: &[u8]) {
+    put_varint(out, offset);
+    out.extend_from_slice(bytes);
+}
 
 /// Puts the length of `out[start..]` in front of it.
 pub(crate) fn prefix_length(out: &mut Vec<u8>, start: usize) {
@@ -20,6 +32,13 @@ pub struct Splitter {
     buffer: Vec<u8>,
     taken: usize,
     limit: usize,
+    /// How many bytes have come with no gap before them.
+    received: u64,
+    /// How many of them [`Self::push`] has been given.
+    pushed: u64,
+    /// The pieces that lie beyond a gap, by offset.
+    early: BTreeMap<u64, Vec<u8>>,
+    early_bytes: usize,
 }
 
 impl Splitter {
@@ -37,7 +56,7 @@ impl Splitter {
     /// Makes a splitter that refuses messages longer than `limit` bytes.
     #[doc(hidden)]
     pub fn with_limit(limit: usize) -> Self {
-        Self { buffer: Vec::new(), taken: 0, limit }
+        Self { buffer: Vec::new(), taken: 0, limit, received: 0, pushed: 0, early: BTreeMap::new(), early_bytes: 0 }
     }
 
     /// Lowers the limit for the messages to come, and frees the memory of those that were taken.
@@ -47,11 +66,56 @@ impl Splitter {
         self.limit = self.limit.min(limit);
     }
 
-    /// Adds bytes that were read from the stream.
+    /// Adds the next bytes of the stream. It skips those that a datagram has brought already.
     pub fn push(&mut self, bytes: &[u8]) {
-        self.buffer.drain(..self.taken);
-        self.taken = 0;
-        self.buffer.extend_from_slice(bytes);
+        self.append(self.pushed, bytes);
+        self.pushed += bytes.len() as u64;
+    }
+
+    /// Adds bytes of a stream that is read out of order. It fails if more than a message's worth lies beyond a gap.
+    pub fn push_at(&mut self, offset: u64, bytes: &[u8]) -> Result<(), WireError> {
+        if offset <= self.received {
+            self.append(offset, bytes);
+            return Ok(());
+        }
+        let held = self.early.get(&offset).map_or(0, |piece| piece.len() + PIECE_OVERHEAD);
+        let more = (bytes.len() + PIECE_OVERHEAD).saturating_sub(held);
+        if self.early_bytes + more > self.limit {
+            return Err(WireError::Malformed("too much of the stream lies beyond a gap"));
+        }
+        if more > 0 {
+            self.early_bytes += more;
+            self.early.insert(offset, bytes.to_vec());
+        }
+        Ok(())
+    }
+
+    /// Adds a datagram. One that is of no use is ignored, since the stream brings the same bytes.
+    pub fn push_datagram(&mut self, datagram: &[u8]) {
+        let mut reader = Reader(datagram);
+        reader.varint().and_then(|offset| self.push_at(offset, reader.0)).ok();
+    }
+
+    /// Takes a piece that leaves no gap, and the early ones that then follow on.
+    fn append(&mut self, offset: u64, bytes: &[u8]) {
+        self.buffer.drain(..std::mem::take(&mut self.taken));
+        self.append_new(offset, bytes);
+        while let Some(entry) = self.early.first_entry().filter(|entry| *entry.key() <= self.received) {
+            let (offset, piece) = entry.remove_entry();
+            self.early_bytes -= piece.len() + PIECE_OVERHEAD;
+            self.append_new(offset, &piece);
+        }
+    }
+
+    fn append_new(&mut self, offset: u64, bytes: &[u8]) {
+        let new = &bytes[(self.received - offset).min(bytes.len() as u64) as usize..];
+        self.buffer.extend_from_slice(new);
+        self.received += new.len() as u64;
+    }
+
+    /// Returns how many bytes of the stream have come with no gap before them.
+    pub fn received(&self) -> u64 {
+        self.received
     }
 
     /// Returns the next whole message, without its length. One that is too long is refused as soon as its length is

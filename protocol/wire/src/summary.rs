@@ -113,6 +113,8 @@ structures! {
         2 => map: Option<MapInfo>,
         /// The stat that is how far an entity sees for its side, if the game has team vision.
         3 => vision: Option<StatId>,
+        /// The stat that is how fast an entity's casts run, if they do not all run at 1.
+        4 => clock: Option<StatId>,
     }
 
     /// A room's obstacles. Each point is an x and a y.
@@ -161,6 +163,20 @@ structures! {
         hostile: bool,
         /// Whether it spares those whom an obstacle hides from its centre, or from its caster if it is no circle.
         needs_sight: bool,
+    }
+
+    /// A dash that depends only on the aim.
+    DashInfo {
+        /// Its speed, in units a second.
+        speed: Micros,
+        /// How far it goes toward the aim, or else along the caster's facing. With `None`, it goes to the aim.
+        distance: Option<Micros>,
+        /// Whether it ends where it touches the entity that it is aimed at.
+        follows: bool,
+        /// Whether it passes through obstacles.
+        passes_obstacles: bool,
+        /// Whether its caster makes it even while held still.
+        unstoppable: bool,
     }
 
     /// A stat, a pool, a table or a pile.
@@ -266,6 +282,22 @@ structures! {
         4 => needs_sight: bool,
         /// The ground that it acts on, as far as the catalog fixes that.
         5 => areas: Vec<AreaInfo>,
+        /// Whether nothing turns its caster while it is cast.
+        6 => holds_facing: bool,
+        /// Whether its cooldown begins when it starts, and not when it goes off.
+        7 => cooldown_from_start: bool,
+        /// The length of each of `shares`, in millionths of a tick.
+        8 => share_lengths: Vec<Option<Micros>>,
+        /// The pools that pay when it starts, and not when it goes off.
+        9 => paid_at_start: Vec<PoolId>,
+        /// Whether `windup` is absent because the rules work it out.
+        10 => computes_windup: bool,
+        /// Whether `channel` is absent because the rules work it out.
+        11 => computes_channel: bool,
+        /// The dash that its caster always makes when it goes off.
+        12 => dash: Option<DashInfo>,
+        /// The speed of the missile that it always launches when it goes off, in units a second.
+        13 => missile_speed: Option<Micros>,
     }
 
     /// A whole number, or a card from a pile.

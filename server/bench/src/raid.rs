@@ -68,7 +68,7 @@ fn play(mut room: Room, commands: &mut Vec<Vec<Command>>) -> Outcome<Vec<Vec<Inp
         let mut sent = Vec::new();
         let deciding = bots.iter_mut().enumerate().skip(steps.len() % THINK_EVERY_STEPS).step_by(THINK_EVERY_STEPS);
         for (client, (id, replica, ai)) in deciding {
-            if let Some(intent) = ai.decide(replica, room.sim().now(), &tactics) {
+            if let Some(intent) = ai.decide(replica.at(room.sim().now()), &tactics) {
                 number += 1;
                 sent.push((client, number, intent.clone()));
                 room.submit(*id, number, intent)?;

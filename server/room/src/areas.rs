@@ -33,11 +33,11 @@ pub(crate) fn of_ability(catalog: &Catalog, ability: &Ability) -> Vec<AreaInfo> 
     areas
 }
 
-fn constant(number: &Num) -> Option<i64> {
+pub(crate) fn constant(number: &Num) -> Option<i64> {
     if let Num::Const(value) = *number { Some(to_micros(value)) } else { None }
 }
 
-fn of_sweep(Sweep { range, hits }: &Sweep) -> Option<AreaInfo> {
+pub(crate) fn of_sweep(Sweep { range, hits }: &Sweep) -> Option<AreaInfo> {
     let (length, breadth) = (constant(&range.value)?, constant(&hits.value.width)?);
     Some(AreaInfo {
         shape: AreaShape::Missile,

@@ -5,6 +5,7 @@
 
 mod areas;
 mod baseline;
+mod certainties;
 mod channel;
 mod client;
 mod convert;

@@ -6,7 +6,7 @@ use ledger_sim::{Micros, Mode, Sim, to_micros};
 use ledger_wire::{self as wire, Summary};
 
 use crate::convert::same_variants;
-use crate::{areas, hints};
+use crate::{areas, certainties, hints};
 
 pub(crate) fn summarise(sim: &Sim) -> Summary {
     let catalog = sim.catalog();
@@ -39,6 +39,7 @@ pub(crate) fn summarise(sim: &Sim) -> Summary {
         archetypes: catalog.archetypes.values().map(archetype).collect(),
         map: sim.map().map(|map| map_info(catalog, map)),
         vision: catalog.vision.map(|stat| wire::StatId(stat.0)),
+        clock: catalog.clock.map(|stat| wire::StatId(stat.0)),
         sides: encounter
             .into_iter()
             .flat_map(|it| (0..).map_while(|side| it.side_name(side)))
@@ -167,6 +168,14 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         hints: hints::of_ability(catalog, ability),
         needs_sight: ability.needs_sight,
         areas: areas::of_ability(catalog, ability),
+        holds_facing: ability.holds_facing,
+        cooldown_from_start: ability.cooldown.as_ref().is_some_and(|cooldown| cooldown.from_start),
+        share_lengths: ability.shares.iter().map(|(_, length)| constant(length)).collect(),
+        paid_at_start: ability.own_costs().filter(is_shown).filter(|it| it.at_start).map(|it| cost(it).pool).collect(),
+        computes_windup: ability.windup.as_ref().is_some_and(|windup| constant(windup).is_none()),
+        computes_channel: ability.timed_channel().is_some_and(|channel| constant(channel).is_none()),
+        dash: certainties::dash(ability),
+        missile_speed: certainties::missile_speed(ability),
         display_name: ability.presentation.name.clone(),
         text: ability.presentation.text.clone(),
         icon: ability.presentation.icon.clone(),

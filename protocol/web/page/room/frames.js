@@ -29,6 +29,7 @@ export function mountFrames(session) {
     setShown(own, me !== null);
     setAttribute(own, "data-x", me?.confirmedPosition[0].toFixed(2));
     setAttribute(own, "data-y", me?.confirmedPosition[1].toFixed(2));
+    setAttribute(own, "data-predicted-x", me?.position[0].toFixed(2));
     showBosses(view, ground ? view.focus.slice(0, MOST_BOSSES) : []);
     showOwn(view, ground && me ? [me] : []);
     showTarget(view, ground && target ? [target] : []);

@@ -1,41 +1,21 @@
 // Cuts a browser's network, and times how soon its client is current again. `make soak-cut-browser` runs it.
 
 import { deepStrictEqual } from "node:assert";
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./ledger.js";
+import { startRelay } from "./relay.js";
 import { browserTest, forgiveOutage } from "./support.js";
 
 const CUTS_MS = [1500, 3800, 6000, 9100, 11_600, 14_000];
 /** Chromium gives up a connection that has been silent for about 8 s, and then paces the new handshake itself. */
 const [KEPT_MS, BOUND_MS, REDIAL_BOUND_MS] = [7000, 1000, 3000];
 
-/**
- * Relays UDP on loopback, with a socket toward the server for each connection.
- * @param {number} serverPort
- */
-async function startRelay(serverPort) {
-  const front = createSocket("udp4").bind(0, "127.0.0.1");
-  await once(front, "listening");
-  const backs = new Map();
-  const close = () => [front, ...backs.values()].forEach((socket) => socket.close());
-  const relay = { port: front.address().port, isDown: false, [Symbol.dispose]: close };
-  front.on("message", (packet, { port }) => {
-    if (!backs.has(port)) {
-      const back = createSocket("udp4").bind(0, "127.0.0.1");
-      backs.set(port, back.on("message", (packet) => relay.isDown || front.send(packet, port, "127.0.0.1")));
-    }
-    if (!relay.isDown) backs.get(port).send(packet, serverPort, "127.0.0.1");
-  });
-  return relay;
-}
-
 browserTest("a browser is current soon after a cut", async ({ folder, open, cleanup }) => {
   const server = cleanup.use(await serve(folder));
   cleanup.use(server.bots("--room", "cut", "--duration", "3m"));
   const { port, certificate_hashes } = await server.api("server");
-  const relay = cleanup.use(await startRelay(port));
+  const relay = cleanup.use(await startRelay());
+  relay.serverPort = port;
   const tab = await open(server.page);
   const misses = [];
   for (const length of CUTS_MS) {
@@ -50,9 +30,9 @@ browserTest("a browser is current soon after a cut", async ({ folder, open, clea
       certificate_hashes,
     );
     await sleep(1000);
-    relay.isDown = true;
+    relay.drops = () => true;
     await sleep(length);
-    relay.isDown = false;
+    relay.drops = () => false;
     const back = performance.now();
     // A verdict comes after every frame that was sent before it.
     const reconnects = await tab.evaluate(async () => {

@@ -26,6 +26,7 @@ export async function serve(folder, ...flags) {
   const [, listen, web] = await process.says(READY).catch((error) => process.stop().then(() => Promise.reject(error)));
   return {
     page: `http://${web}/`,
+    port: Number(listen.split(":")[1]),
     /** @returns {Promise<any>} */
     api: async (/** @type {string} */ route) => (await fetch(`http://${web}/api/${route}`)).json(),
     bots: (/** @type {string[]} */ ...args) =>

@@ -11,7 +11,7 @@ browserTest("the manual's example plays", async ({ folder, open, cleanup }) => {
   let example = "";
   const site = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async ({ url }) => {
     const { pathname } = new URL(url);
-    const [body, type] = /^\/lib\/\w+\.js$/.test(pathname)
+    const [body, type] = /^\/lib\/[\w/]+\.js$/.test(pathname)
       ? [await read(`../..${pathname}`), "text/javascript"]
       : [`<script type="module">${example}; Object.assign(globalThis, { client, verdict });</script>`, "text/html"];
     return new Response(body, { headers: { "content-type": type } });

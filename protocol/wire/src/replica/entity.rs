@@ -1,5 +1,6 @@
 //! Reads one entity at one tick.
 
+use super::overlay::OwnState;
 use super::store::Store;
 use crate::fact::{self, ActorKind};
 use crate::*;
@@ -15,6 +16,11 @@ pub struct Entity<'a> {
 impl<'a> Entity<'a> {
     fn store(self) -> &'a Store {
         &self.view.replica.store
+    }
+
+    /// Returns its forecast, if it is the player's own in a view that predicts.
+    fn own(self) -> Option<&'a OwnState> {
+        self.view.overlay.filter(|overlay| overlay.entity == Some(self.id))?.state(self.view.tick)
     }
 
     /// Returns its id.
@@ -63,14 +69,18 @@ impl<'a> Entity<'a> {
 
     /// Returns one of its pools.
     pub fn pool(self, pool: PoolId) -> Option<Pool> {
-        let state: PoolState = self.store().get(ActorKind::Pool.into(), self.id.0, pool.0.into())?;
+        let state: PoolState = match self.own() {
+            Some(own) => *own.pools.iter().find(|state| state.pool == pool)?,
+            None => self.store().get(ActorKind::Pool.into(), self.id.0, pool.0.into())?,
+        };
         Some(state.at(self.view.tick, self.view.summary().rate))
     }
 
     /// Returns all its pools.
     pub fn pools(self) -> impl Iterator<Item = Pool> + 'a {
         let (now, rate) = (self.view.tick, self.view.summary().rate);
-        self.store().list(ActorKind::Pool.into(), self.id.0).map(move |state: PoolState| state.at(now, rate))
+        let (own, confirmed) = (self.own(), self.store().list(ActorKind::Pool.into(), self.id.0));
+        either(own.map(|own| own.pools.iter().copied()), confirmed).map(move |state: PoolState| state.at(now, rate))
     }
 
     /// Returns the pool that hits change.
@@ -130,13 +140,18 @@ impl<'a> Entity<'a> {
 
     /// Returns its running cast.
     pub fn cast(self) -> Option<Cast> {
+        self.own().map_or_else(|| self.confirmed_cast(), |own| own.cast)
+    }
+
+    fn confirmed_cast(self) -> Option<Cast> {
         self.store().get(ActorKind::Cast.into(), self.id.0, 0)
     }
 
     /// Returns the charges that have not come back yet, the soonest first. Only its owner is told.
     pub fn spent_charges(self, key: CooldownKey) -> impl Iterator<Item = Charge> + 'a {
-        let charges = self.store().items::<Charge>(ActorKind::Cooldown.into(), self.id.0, key.item()..=key.item());
-        charges.map(|(_, charge)| charge).filter(move |charge| due_tick(charge.returns) > self.view.tick)
+        let own = self.own().map(|own| own.charges.iter().filter(move |it| it.0 == key.item()).map(|it| it.1));
+        let confirmed = self.store().items(ActorKind::Cooldown.into(), self.id.0, key.item()..=key.item());
+        either(own, confirmed.map(|(_, charge)| charge)).filter(move |charge| due_tick(charge.returns) > self.view.tick)
     }
 
     /// Returns the ticks until an ability has a charge and its shared cooldowns are over.
@@ -157,14 +172,14 @@ impl<'a> Entity<'a> {
 
     /// Returns the planned entries, each with its start in time from now.
     pub fn timeline(self) -> impl Iterator<Item = (Micros, Plan)> + 'a {
-        let first = self.cast().map_or(0, |cast| cast.total_remaining_at(self.view.tick));
+        let first = self.confirmed_cast().map_or(0, |cast| cast.total_remaining_at(self.view.tick));
         self.plans()
             .scan(first, |start, plan| Some((std::mem::replace(start, start.saturating_add(plan.length)), plan)))
     }
 
     /// Returns the times from now at which a plan may be inserted, in ascending order.
     pub fn spots(self) -> Vec<Micros> {
-        timeline::spots(self.cast().as_ref(), self.plans(), self.view.tick)
+        timeline::spots(self.confirmed_cast().as_ref(), self.plans(), self.view.tick)
     }
 
     /// Returns what a pile holds, by ability. A pile's order is never sent.
@@ -187,12 +202,28 @@ impl<'a> Entity<'a> {
 
     /// Returns its present or last walk.
     pub fn motion(self) -> Motion {
+        self.own().map_or_else(|| self.confirmed_motion(), |own| own.motion)
+    }
+
+    fn confirmed_motion(self) -> Motion {
         self.store().get(ActorKind::Motion.into(), self.id.0, 0).unwrap_or_default()
     }
 
-    /// Returns where it is.
+    /// Returns where it is. In a client's view it moves between ticks, and eases toward what the server last said.
     pub fn position(self) -> Point {
-        self.motion().at(self.view.tick)
+        let (motion, View { tick, fraction, seconds, .. }) = (self.motion(), self.view);
+        let (mut here, Some(overlay)) = (motion.at(tick), self.view.overlay) else { return motion.at(tick) };
+        let next = motion.at(tick.saturating_add(1));
+        for (axis, gap) in overlay.gap(self.id, seconds).into_iter().enumerate() {
+            let part = (next[axis] as f64 - here[axis] as f64) * fraction;
+            here[axis] = here[axis].saturating_add(part as Micros).saturating_add(gap);
+        }
+        here
+    }
+
+    /// Returns where the server has it, with no prediction or easing.
+    pub fn confirmed_position(self) -> Point {
+        self.confirmed_motion().at(self.view.tick)
     }
 
     /// Whether it is walking or being pushed.
@@ -210,4 +241,9 @@ impl<'a> Entity<'a> {
         let apart = self.position().into_iter().zip(point).map(|(here, there)| from_micros(here) - from_micros(there));
         apart.map(|length| length * length).sum::<f64>().sqrt()
     }
+}
+
+fn either<T>(first: Option<impl Iterator<Item = T>>, otherwise: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let otherwise = first.is_none().then_some(otherwise);
+    first.into_iter().flatten().chain(otherwise.into_iter().flatten())
 }

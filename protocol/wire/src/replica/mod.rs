@@ -3,6 +3,7 @@
 mod entity;
 mod figures;
 mod obstacles;
+pub(crate) mod overlay;
 mod store;
 mod usable;
 mod view;
@@ -13,7 +14,7 @@ pub use entity::Entity;
 pub use figures::Figures;
 pub use obstacles::Obstacles;
 use serde::de::DeserializeOwned;
-use store::Store;
+pub(crate) use store::Store;
 pub use view::View;
 
 use crate::fact::{self, Key, Scope};
@@ -60,6 +61,29 @@ pub enum Update {
     },
     /// The client is back, and `Welcomed` and `Snapshot` follow. Only a client gives this, never a replica.
     Reconnected,
+    /// An act of this player's is shown before the server has answered. Only a client that is asked to gives this.
+    Predicted {
+        /// The command's number.
+        number: u64,
+        /// A [`Event::Started`], or an instant's [`Event::Finished`].
+        event: Event,
+    },
+    /// An event that was `Predicted` has happened. This comes in place of its [`Update::Event`].
+    Confirmed {
+        /// The command's number.
+        number: u64,
+        /// When it happened.
+        tick: Tick,
+        /// What happened.
+        event: Event,
+    },
+    /// An act that was `Predicted` did not happen. The verdict or the [`Event::Fate`] beside this says why.
+    TakenBack {
+        /// The command's number.
+        number: u64,
+        /// The ability that seemed to start.
+        ability: AbilityId,
+    },
 }
 
 /// A client's copy of a room. It may be kept across connections, because each starts with a snapshot.
@@ -67,9 +91,11 @@ pub enum Update {
 pub struct Replica {
     welcome: Option<Welcome>,
     summary: Summary,
-    store: Store,
+    pub(crate) store: Store,
     step: u64,
     tick: Tick,
+    /// How much of `tick` had passed at `step`, where a tick is longer than a step.
+    phase: Micros,
     hash_checks: u64,
     desyncs: u64,
     /// For each event of the message being read, where it is among the updates, if its kind is known.
@@ -88,6 +114,7 @@ impl Replica {
     pub fn apply(&mut self, message: &[u8], updates: &mut Vec<Update>) -> Result<(), WireError> {
         let (mut reader, mut hash) = (Reader(message), None);
         let most = updates.len() + MAX_UPDATES;
+        let (step, foreseen, speed) = (self.step, moment(self.tick).saturating_add(self.phase), self.speed());
         self.positions.clear();
         while !reader.is_empty() {
             let (tag, mut body) = (reader.varint()?, Reader(reader.blob()?));
@@ -124,6 +151,9 @@ impl Replica {
                 return Err(WireError::Malformed("it holds too many events"));
             }
         }
+        let passed = i128::from(self.step.saturating_sub(step)).saturating_mul(speed.into()) / STEPS_PER_SECOND as i128;
+        let phase = i128::from(foreseen) + passed - i128::from(moment(self.tick));
+        self.phase = if self.speed() > 0 && (0..MILLION.into()).contains(&phase) { phase as Micros } else { 0 };
         if let Some(hash) = hash {
             let matched = u64::from_le_bytes(hash) == self.hash();
             self.hash_checks += 1;
@@ -214,14 +244,25 @@ impl Replica {
 
     /// Returns the room as it will be on a tick, if nothing happens until then.
     pub fn at(&self, tick: Tick) -> View<'_> {
-        View { replica: self, tick: tick.max(self.tick) }
+        View { replica: self, tick: tick.max(self.tick), overlay: None, fraction: 0.0, seconds: 0.0 }
     }
 
     /// Returns the room as it will be when this much real time has passed since the last frame, at the room's pace.
     pub fn after(&self, elapsed: Duration) -> View<'_> {
-        let a_second = self.view().pace().max(0) as u128 * u128::from(self.summary.rate);
-        let ticks = elapsed.as_micros().saturating_mul(a_second) / (MILLION * MILLION) as u128;
-        self.at(self.tick.saturating_add(ticks.try_into().unwrap_or(Tick::MAX)))
+        self.at(self.tick_after(elapsed).0)
+    }
+
+    /// Returns the tick when this much real time has passed since the last frame, and how much of it has passed.
+    pub(crate) fn tick_after(&self, elapsed: Duration) -> (Tick, f64) {
+        let million = MILLION as u128;
+        let passed = elapsed.as_micros().saturating_mul(self.speed() as u128) / million + self.phase as u128;
+        let ticks = (passed / million).try_into().unwrap_or(Tick::MAX);
+        (self.tick.saturating_add(ticks), from_micros((passed % million) as Micros))
+    }
+
+    /// Returns the millionths of a tick in a second of real time.
+    pub(crate) fn speed(&self) -> Micros {
+        self.view().pace().max(0).saturating_mul(self.summary.rate.into())
     }
 }
 

@@ -15,19 +15,26 @@ pub struct Obstacles {
     circles: Vec<(Place, f64)>,
 }
 
+impl MapInfo {
+    /// Returns the two ends of each straight piece of its walls, its blocks and its edge.
+    pub fn segments(&self) -> impl Iterator<Item = [[Micros; 2]; 2]> {
+        let edge = self.edge.into_iter().flat_map(|[[left, top], [right, bottom]]| {
+            let corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
+            (0..4).map(move |at| [corners[at], corners[(at + 1) % 4]])
+        });
+        let closing = self.blocks.iter().filter_map(|outline| Some([*outline.last()?, *outline.first()?]));
+        let lines = self.blocks.iter().chain(&self.walls);
+        lines.flat_map(|line| line.windows(2).map(|pair| [pair[0], pair[1]])).chain(closing).chain(edge)
+    }
+}
+
 impl View<'_> {
     /// Gathers the obstacles that come within a distance of a place. It looks over the whole map, so keep the result
     /// for all of one frame's questions.
     pub fn obstacles(self, around: Place, within: f64) -> Obstacles {
         let Some(map) = &self.summary().map else { return Obstacles::default() };
-        let edge =
-            map.edge.map(|[[left, top], [right, bottom]]| [[left, top], [right, top], [right, bottom], [left, bottom]]);
-        let outlines = map.blocks.iter().map(Vec::as_slice).chain(edge.as_ref().map(|corners| &corners[..]));
-        let closing = outlines.clone().filter_map(|outline| Some([*outline.last()?, *outline.first()?]));
-        let lines = outlines.chain(map.walls.iter().map(Vec::as_slice));
         let doors = map.doors.iter().enumerate().filter(|&(door, _)| !self.is_open(door)).map(|(_, door)| door.ends);
-        let segments =
-            lines.flat_map(|line| line.windows(2).map(|pair| [pair[0], pair[1]])).chain(closing).chain(doors);
+        let segments = map.segments().chain(doors);
         let is_near = |[a, b]: [Place; 2], margin: f64| {
             (0..2).all(|axis| (a[axis].min(b[axis]) - margin..=a[axis].max(b[axis]) + margin).contains(&around[axis]))
         };

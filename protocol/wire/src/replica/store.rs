@@ -10,14 +10,14 @@ use crate::number::Reader;
 use crate::{Tick, WireError};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Store {
+pub(crate) struct Store {
     /// Fields are kept without their trailing zeros.
     facts: BTreeMap<(Key, Scope), Vec<i64>>,
     hash: u64,
 }
 
 impl Store {
-    pub(super) fn read_record(&mut self, scope: Scope, mut body: Reader, now: Tick) -> Result<(), WireError> {
+    pub(crate) fn read_record(&mut self, scope: Scope, mut body: Reader, now: Tick) -> Result<(), WireError> {
         let mut last = None;
         while !body.is_empty() {
             let header = FactHeader::read(last, &mut body)?;
@@ -51,17 +51,17 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn forget(&mut self, scope: Scope) {
+    pub(crate) fn forget(&mut self, scope: Scope) {
         for ((key, _), fields) in self.facts.extract_if(.., |(_, held), _| *held == scope) {
             self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, &fields));
         }
     }
 
-    pub(super) fn hash(&self) -> u64 {
+    pub(crate) fn hash(&self) -> u64 {
         self.hash
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
         self.facts.iter().map(|(&(key, scope), fields)| (scope, key, &fields[..]))
     }
 
@@ -71,12 +71,12 @@ impl Store {
     }
 
     /// Returns the facts of one kind about every subject.
-    pub(super) fn of_kind<T: Layout>(&self, kind: Kind) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
+    pub(crate) fn of_kind<T: Layout>(&self, kind: Kind) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
         let kind = kind.code();
         self.between(Key { kind, ..Key::default() }, Key { kind, subject: u64::MAX, item: u64::MAX, slot: 0 })
     }
 
-    pub(super) fn items<T: Layout>(
+    pub(crate) fn items<T: Layout>(
         &self,
         kind: Kind,
         subject: u64,
@@ -87,11 +87,11 @@ impl Store {
         self.between(key(*items.start()), key(*items.end()))
     }
 
-    pub(super) fn list<T: Layout>(&self, kind: Kind, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
+    pub(crate) fn list<T: Layout>(&self, kind: Kind, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
         self.items(kind, subject, 0..=u64::MAX).map(|(_, fact)| fact)
     }
 
-    pub(super) fn get<T: Layout>(&self, kind: Kind, subject: u64, item: u64) -> Option<T> {
+    pub(crate) fn get<T: Layout>(&self, kind: Kind, subject: u64, item: u64) -> Option<T> {
         self.items(kind, subject, item..=item).next().map(|(_, fact)| fact)
     }
 }

@@ -57,13 +57,17 @@ impl Entity<'_> {
         let tagged = |tags: &[TagId]| tags.iter().any(|tag| info.tags.contains(tag));
         let blocks = |held: &EffectInfo| tagged(&held.blocks) || held.stuns_except.as_ref().is_some_and(|t| !tagged(t));
         check(!self.holds_any(blocks), Refusal::Blocked)?;
-        let needs_slot = !info.off_cast && (summary.slot_all || !info.instant);
-        check(!needs_slot || self.cast().is_none(), Refusal::Busy)?;
+        check(self.blocking_cast(info).is_none(), Refusal::Busy)?;
         check(self.cooldown(ability) == 0, Refusal::Cooldown)?;
         check(!info.interrupted_by_moving || !self.is_moving(), Refusal::Moving)
     }
 
-    fn holds_any(self, is_wanted: impl Fn(&EffectInfo) -> bool) -> bool {
+    /// Returns the running cast, if it keeps this ability from being used.
+    pub(crate) fn blocking_cast(self, info: &AbilityInfo) -> Option<Cast> {
+        self.cast().filter(|_| !info.off_cast && (self.view.summary().slot_all || !info.instant))
+    }
+
+    pub(crate) fn holds_any(self, is_wanted: impl Fn(&EffectInfo) -> bool) -> bool {
         self.effects().filter_map(|held| self.view.summary().effect(held.effect)).any(is_wanted)
     }
 

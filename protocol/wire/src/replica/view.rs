@@ -1,19 +1,35 @@
 //! Reads a room at one tick.
 
+use super::overlay::Overlay;
 use crate::fact::{ActorKind, RoomKind, SeatKind};
 use crate::*;
 
-/// A replica, extrapolated to a tick.
+/// A replica, extrapolated to a tick. A client's view also has its predictions.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(super) replica: &'a Replica,
-    pub(super) tick: Tick,
+    pub(crate) replica: &'a Replica,
+    pub(crate) tick: Tick,
+    pub(crate) overlay: Option<&'a Overlay>,
+    /// How much of the tick has passed, which moves only positions.
+    pub(crate) fraction: f64,
+    /// The time on the overlay's clock.
+    pub(crate) seconds: f64,
 }
 
 impl<'a> View<'a> {
     /// Returns the tick that it shows.
     pub fn tick(self) -> Tick {
         self.tick
+    }
+
+    /// Returns the same view some ticks later, if nothing happens until then.
+    pub fn later(self, ticks: Tick) -> Self {
+        Self { tick: self.tick.saturating_add(ticks), ..self }
+    }
+
+    /// Returns the replica that it shows.
+    pub fn replica(self) -> &'a Replica {
+        self.replica
     }
 
     /// Returns the catalog's summary.
@@ -84,9 +100,14 @@ impl<'a> View<'a> {
         ranked.into_iter().filter_map(move |(_, id)| self.entity(id))
     }
 
-    /// Returns the missiles in flight.
+    /// Returns the missiles in flight. The player's own leave early, as its entity is shown ahead, and land on time.
     pub fn missiles(self) -> impl Iterator<Item = Missile> + 'a {
-        self.replica.store.list(RoomKind::Missile.into(), 0)
+        let predicted = self.overlay.and_then(|it| it.state(self.tick)).into_iter().flat_map(|it| &it.missiles);
+        let predicted = predicted.copied().filter(move |missile| self.tick < missile.lands);
+        self.replica.store.list(RoomKind::Missile.into(), 0).chain(predicted).map(move |missile: Missile| {
+            let lead = self.overlay.filter(|it| it.entity == Some(missile.caster)).map_or(0, |it| it.lead);
+            Missile { launched: missile.launched.saturating_sub(lead), ..missile }
+        })
     }
 
     /// Whether a door is open, by its position in [`MapInfo::doors`].
@@ -107,7 +128,7 @@ impl<'a> View<'a> {
     pub fn missile_position(self, missile: &Missile) -> Point {
         let (from, to) = (missile.from, self.locate(missile.aim).unwrap_or(missile.from));
         let flight = missile.lands.saturating_sub(missile.launched).max(1);
-        let share = self.tick.saturating_sub(missile.launched).min(flight) as f64 / flight as f64;
+        let share = ((self.tick.saturating_sub(missile.launched) as f64 + self.fraction) / flight as f64).min(1.0);
         [0, 1, 2].map(|axis| (from[axis] as f64 * (1.0 - share) + to[axis] as f64 * share) as Micros)
     }
 }

@@ -93,10 +93,21 @@ impl PoolState {
     #[doc(hidden)]
     pub fn at(&self, now: Tick, rate: u32) -> Pool {
         let rate = i64::from(rate.max(1));
-        let scaled = self.value.saturating_mul(rate).saturating_add(self.remainder);
-        let scaled = scaled.saturating_add(accrued(self.regen, self.since, now));
-        let value = scaled.min(self.max.saturating_mul(rate)).max(0).saturating_add(rate / 2) / rate;
+        let value = self.scaled(now, rate).saturating_add(rate / 2) / rate;
         Pool { pool: self.pool, value, max: self.max, regen: self.regen }
+    }
+
+    /// Returns the pool as it is set on a tick, after paying an amount.
+    pub(crate) fn less(&self, amount: Micros, now: Tick, rate: u32) -> Self {
+        let rate = i64::from(rate.max(1));
+        let scaled = self.scaled(now, rate).saturating_sub(amount.saturating_mul(rate)).max(0);
+        Self { value: scaled / rate, remainder: scaled % rate, since: now, ..*self }
+    }
+
+    /// Returns its exact value, times the rate.
+    fn scaled(&self, now: Tick, rate: i64) -> i64 {
+        let scaled = self.value.saturating_mul(rate).saturating_add(self.remainder);
+        scaled.saturating_add(accrued(self.regen, self.since, now)).min(self.max.saturating_mul(rate)).max(0)
     }
 }
 

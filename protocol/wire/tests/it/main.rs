@@ -3,5 +3,6 @@
 mod decoding;
 mod golden;
 mod lists;
+mod repeats;
 mod samples;
 mod versions;

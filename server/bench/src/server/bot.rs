@@ -56,6 +56,7 @@ impl Bot {
         }
         let received = Arc::new(Mutex::new(Vec::new()));
         let mut client = Client::over(tokio::io::join(Tap { stream, received: received.clone() }, send), hello);
+        client.set_prediction(ledger_client::Prediction::Off);
         client.ready().await?;
         Ok(Self { connection, client, received, ai: BotAi::new(number as u64) })
     }
@@ -76,7 +77,7 @@ impl Bot {
                 biased;
                 () = &mut decision => {
                     let at = began.elapsed();
-                    let decided = self.ai.decide(self.client.replica(), self.client.view().tick(), &tactics);
+                    let decided = self.ai.decide(self.client.view(), &tactics);
                     let intent = match &behaviour {
                         Behaviour::Plays => decided.filter(|_| sent_at.is_none()),
                         Behaviour::Repeats(decisions) => decisions.get(log.decisions.len()).and_then(|(_, it)| it.clone()),

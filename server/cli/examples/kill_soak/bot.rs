@@ -122,7 +122,7 @@ impl Bot {
         if self.client.status() == Status::Live
             && state.unanswered.is_none()
             && !state.is_stopping
-            && let Some(intent) = self.ai.decide(self.client.replica(), self.client.view().tick(), &self.tactics)
+            && let Some(intent) = self.ai.decide(self.client.view(), &self.tactics)
         {
             state.unanswered = Some(self.client.send(intent)?);
             state.commands += 1;

@@ -100,7 +100,8 @@ async fn join(server: &Server, seed: u64) -> Outcome<Vec<Arc<Mutex<BotState>>>> 
     let (tactics, mut states) = (Tactics::parse(ledger_content::TACTICS)?, Vec::new());
     loop {
         let index = states.len();
-        let client = connector.connect(Hello::join(ROOM, format!("bot-{}", index + 1))).await?;
+        let mut client = connector.connect(Hello::join(ROOM, format!("bot-{}", index + 1))).await?;
+        client.set_prediction(ledger_client::Prediction::Off);
         let (seats, tactics) = (client.view().seats().count(), tactics.resolve(client.replica().summary())?);
         let bot = Bot::new(client, tactics, seed << 16 | index as u64);
         states.push(bot.state.clone());

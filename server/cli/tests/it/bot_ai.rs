@@ -79,7 +79,7 @@ impl Bot {
         if step < self.next_decision {
             return None;
         }
-        let intent = if self.is_waiting { None } else { self.ai.decide(&self.replica, now, tactics) };
+        let intent = if self.is_waiting { None } else { self.ai.decide(self.replica.at(now), tactics) };
         self.is_waiting |= intent.is_some();
         self.next_decision = step + self.ai.pause(intent.is_some()).as_millis() as u64 * STEPS_PER_SECOND / 1_000;
         intent

@@ -14,6 +14,7 @@ mod metrics;
 pub mod origins;
 mod port;
 mod quic;
+mod repeater;
 pub mod tls;
 mod transport;
 
@@ -22,4 +23,4 @@ pub use connections::{ConnectionLimits, Connections, Handler};
 pub use link::{Disconnect, Link};
 pub use port::Port;
 pub use quic::{QuicServer, QuicSocket};
-pub use transport::{Completion, PathInfo, Traffic, Transport};
+pub use transport::{Completion, Datagrams, PathInfo, Traffic, Transport};

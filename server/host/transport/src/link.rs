@@ -13,6 +13,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use crate::addresses::AddressPermit;
+use crate::repeater::Repeater;
 use crate::transport::{PathInfo, Traffic, Transport};
 
 const READ_BYTES: usize = 4 << 10;
@@ -58,6 +59,7 @@ pub struct Link {
     /// Whole messages that the transport has yet to take.
     pub backlog: Vec<u8>,
     blocked: Option<Blocked>,
+    repeater: Repeater,
     permit: ConnectionPermit,
 }
 
@@ -71,7 +73,7 @@ struct Blocked {
 impl Link {
     pub(crate) fn new(transport: Box<dyn Transport>, permit: ConnectionPermit, message_bytes: usize) -> Self {
         let splitter = Splitter::with_limit(message_bytes.min(MAX_HELLO_BYTES));
-        Self { transport, splitter, backlog: Vec::new(), blocked: None, permit }
+        Self { transport, splitter, backlog: Vec::new(), blocked: None, repeater: Repeater::default(), permit }
     }
 
     /// Describes the network path, if there is one.
@@ -94,8 +96,13 @@ impl Link {
         self.blocked.map_or(Duration::ZERO, |blocked| blocked.last_progress.elapsed())
     }
 
+    /// Whether the next flush would repeat something, even with an empty backlog.
+    pub fn has_repeats(&self) -> bool {
+        self.repeater.has_repeats()
+    }
+
     pub(crate) fn sample(&mut self) -> Option<(Traffic, Duration)> {
-        self.transport.sample()
+        self.transport.sample().inspect(|(traffic, _)| self.repeater.note_losses(traffic.lost_packets, Instant::now()))
     }
 
     /// Reads the client's next message.
@@ -110,9 +117,13 @@ impl Link {
                 return Poll::Ready(Ok(message));
             }
             let mut read = ReadBuf::uninit(&mut space);
-            match ready!(self.transport.poll_read(cx, &mut read)) {
-                Ok(()) if !read.filled().is_empty() => self.splitter.push(read.filled()),
-                outcome => return Poll::Ready(Err(self.disconnect_cause(outcome.is_ok()))),
+            match self.transport.poll_read(cx, &mut read) {
+                Poll::Ready(Ok(())) if !read.filled().is_empty() => self.splitter.push(read.filled()),
+                Poll::Ready(outcome) => return Poll::Ready(Err(self.disconnect_cause(outcome.is_ok()))),
+                Poll::Pending => {
+                    let Some(datagrams) = self.transport.datagrams() else { return Poll::Pending };
+                    self.splitter.push_datagram(&ready!(datagrams.poll_receive(cx)));
+                }
             }
         }
     }
@@ -127,6 +138,10 @@ impl Link {
                 Poll::Ready(_) => return Err(self.disconnect_cause(false)),
                 Poll::Pending => break,
             }
+        }
+        if let Some(datagrams) = self.transport.datagrams() {
+            let (is_full, in_order) = (sent < self.backlog.len(), datagrams.peer_reads_in_order());
+            self.repeater.write(&self.backlog[..sent], is_full, in_order).iter().for_each(|it| datagrams.send(it));
         }
         self.backlog.drain(..sent);
         if self.backlog.is_empty() {

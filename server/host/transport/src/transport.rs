@@ -7,6 +7,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use bytes::Bytes;
 use ledger_wire::Close;
 use tokio::io::ReadBuf;
 
@@ -26,6 +27,11 @@ pub trait Transport: Send {
     /// Lets a transport that is taking no bytes send a probe, if one is due.
     fn probe(&mut self) {}
 
+    /// Returns the connection's datagrams, if it has any.
+    fn datagrams(&mut self) -> Option<&mut dyn Datagrams> {
+        None
+    }
+
     /// Ends the outgoing stream after the bytes already written.
     fn poll_finish(&mut self, cx: &mut Context) -> Poll<io::Result<()>>;
 
@@ -43,6 +49,16 @@ pub trait Transport: Send {
 
     /// Returns the traffic since the last sample and the round-trip time. It may take a lock, so it is called rarely.
     fn sample(&mut self) -> Option<(Traffic, Duration)>;
+}
+
+/// Small messages beside a stream, which may be lost or come in any order.
+pub trait Datagrams {
+    fn send(&mut self, datagram: &[u8]);
+
+    fn poll_receive(&mut self, cx: &mut Context) -> Poll<Bytes>;
+
+    /// Whether a gap in the stream hides from the client what follows it, as it does in a browser.
+    fn peer_reads_in_order(&self) -> bool;
 }
 
 /// The network path to a client.

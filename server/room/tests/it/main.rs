@@ -7,6 +7,7 @@ mod frames;
 mod harness;
 mod hiding;
 mod oracle;
+mod prediction;
 mod recovery_pause;
 mod replication;
 mod seats;

@@ -151,7 +151,7 @@ impl Session {
             }
             None => {}
         }
-        let should_send = self.pacer.should_send(queued, is_urgent, schedule);
+        let should_send = self.pacer.should_send(queued, is_urgent || self.must_repeat(schedule), schedule);
         let sent = if should_send { self.link.flush(&mut Context::from_waker(&self.waker))? } else { 0 };
         self.exempt_bytes = self.exempt_bytes.saturating_sub(sent);
         if self.lagging.is_some() && self.link.stalled_for() >= READ_TIMEOUT {
@@ -164,6 +164,11 @@ impl Session {
             metrics.catch_ups.inc();
         }
         Ok(sent)
+    }
+
+    /// A server that paces its frames has no packets to spare, so its repeats wait for the next frame.
+    fn must_repeat(&self, schedule: SendSchedule) -> bool {
+        schedule.send_interval <= 1 && self.link.has_repeats()
     }
 
     fn has_room_for(&self, frame: &Outgoing, limit: usize) -> bool {
@@ -192,7 +197,11 @@ impl Session {
 
     /// Returns how many steps the room may sleep before this client has something to be sent.
     pub(super) fn max_sleep(&self, schedule: SendSchedule) -> u64 {
-        let wait = self.pacer.wait(schedule).or(self.steps_until_catch_up(schedule));
+        let wait = self
+            .must_repeat(schedule)
+            .then_some(1)
+            .or(self.pacer.wait(schedule))
+            .or(self.steps_until_catch_up(schedule));
         wait.map_or(u64::MAX, |steps| steps.saturating_sub(1))
     }
 }

@@ -10,6 +10,7 @@ use quinn::{Connection, Endpoint, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
+use super::datagrams::QuicDatagrams;
 use super::metered::MeteredConnection;
 use super::raw::{self, RawQuic};
 use super::webtransport::{self, HandshakeError, Session, WebTransport};
@@ -90,7 +91,10 @@ impl Acceptor {
 
     async fn open_raw(&self, metered: MeteredConnection, deadline: Instant) -> Result<Box<dyn Transport>, String> {
         match self.connections.before_hello(deadline, metered.connection.accept_bi()).await {
-            Ok(Ok((send, receive))) => Ok(Box::new(RawQuic { receive, send, metered })),
+            Ok(Ok((send, receive))) => {
+                let datagrams = QuicDatagrams::new(&metered.connection, None);
+                Ok(Box::new(RawQuic { receive, send, datagrams, metered }))
+            }
             Ok(Err(error)) => Err(error.to_string()),
             Err(close) => {
                 self.connections.metrics.count_disconnect(close.code.name());
@@ -109,7 +113,10 @@ impl Acceptor {
         let (error, session) =
             match connections.before_hello(deadline, Session::accept(&connection, &self.origins)).await {
                 Ok(Ok(session)) => match connections.before_hello(deadline, session.accept_stream(&connection)).await {
-                    Ok(Ok(stream)) => return Ok(Box::new(WebTransport { stream, metered, session })),
+                    Ok(Ok(stream)) => {
+                        let datagrams = QuicDatagrams::new(&connection, Some(session.id));
+                        return Ok(Box::new(WebTransport { stream, datagrams, metered, session }));
+                    }
                     Ok(Err(error)) => (error, Some(session)),
                     Err(close) => (HandshakeError::Closed(close), Some(session)),
                 },

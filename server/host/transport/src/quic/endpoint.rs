@@ -23,8 +23,10 @@ const KEEP_ALIVE: Duration = Duration::from_millis(500);
 /// HTTP/3 needs these streams. They are offered before the protocol is known, and all streams share one window.
 const BIDI_STREAMS: u8 = 2;
 const UNI_STREAMS: u8 = 3;
-/// WebTransport requires that datagrams be offered. None is read, and each that is kept holds on to its whole packet.
-const DATAGRAM_BYTES: usize = 64;
+/// This holds a few commands. It is small because each datagram that waits holds on to its whole packet.
+const DATAGRAM_RECEIVE_BYTES: usize = 512;
+/// This holds one step's repeats. Older ones are dropped, since they are of no use late.
+const DATAGRAM_SEND_BYTES: usize = 8 << 10;
 /// The buffers are large because a room's clients all answer a step at once. The kernel may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// These limit the connections that wait to be accepted, and the bytes buffered for each and for all of them.
@@ -57,7 +59,8 @@ pub(crate) fn open(
     transport
         .max_concurrent_bidi_streams(BIDI_STREAMS.into())
         .max_concurrent_uni_streams(UNI_STREAMS.into())
-        .datagram_receive_buffer_size(Some(DATAGRAM_BYTES))
+        .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
+        .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .receive_window(RECEIVE_WINDOW_BYTES.into())
         .send_window(MAX_SEND_WINDOW_BYTES)

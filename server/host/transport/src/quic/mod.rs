@@ -2,6 +2,7 @@
 
 mod accept;
 mod congestion;
+mod datagrams;
 mod endpoint;
 mod metered;
 mod raw;

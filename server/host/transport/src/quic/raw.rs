@@ -9,12 +9,14 @@ use ledger_wire::{Close, CloseCode};
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
+use super::datagrams::QuicDatagrams;
 use super::metered::MeteredConnection;
-use crate::transport::{Completion, PathInfo, Traffic, Transport};
+use crate::transport::{Completion, Datagrams, PathInfo, Traffic, Transport};
 
 pub(super) struct RawQuic {
     pub receive: RecvStream,
     pub send: SendStream,
+    pub datagrams: QuicDatagrams,
     pub metered: MeteredConnection,
 }
 
@@ -42,6 +44,10 @@ impl Transport for RawQuic {
     fn close(&self, reason: &Close) -> Completion {
         close(&self.metered.connection, reason);
         Box::pin(async {})
+    }
+
+    fn datagrams(&mut self) -> Option<&mut dyn Datagrams> {
+        Some(&mut self.datagrams)
     }
 
     fn peer_left(&self) -> bool {

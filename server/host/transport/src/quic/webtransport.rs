@@ -4,6 +4,7 @@
 //! each side's control stream   SETTINGS
 //! the first two-way stream     CONNECT /ledger, 200, and at the end a capsule with a close code
 //! the second                   0x41, the first one's id, and then exactly what a raw client's stream carries
+//! a datagram                   a quarter of that id, and then exactly what a raw client's datagram carries
 //! ```
 
 use std::io;
@@ -22,9 +23,10 @@ use web_transport_proto::{
     Capsule, ConnectRequest, ConnectResponse, Frame, Http3CapsuleReader, Settings, StreamUni, VarInt,
 };
 
+use super::datagrams::QuicDatagrams;
 use super::metered::MeteredConnection;
 use crate::origins::Origins;
-use crate::transport::{Completion, PathInfo, Traffic, Transport};
+use crate::transport::{Completion, Datagrams, PathInfo, Traffic, Transport};
 
 pub(crate) const ALPN: &[u8] = b"h3";
 const PATH: &str = "/ledger";
@@ -61,7 +63,7 @@ pub(crate) fn abort(connection: &Connection, why: &str) {
 
 /// A WebTransport session. Dropping it ends the connection.
 pub(crate) struct Session {
-    id: u64,
+    pub id: u64,
     closing: mpsc::Sender<Close>,
     /// The code that the client closed with. The sender is dropped when the session ends.
     end: watch::Receiver<Option<u32>>,
@@ -207,6 +209,7 @@ impl Stream {
 /// The transport of a browser.
 pub(super) struct WebTransport {
     pub stream: Stream,
+    pub datagrams: QuicDatagrams,
     pub metered: MeteredConnection,
     pub session: Session,
 }
@@ -226,6 +229,10 @@ impl Transport for WebTransport {
 
     fn close(&self, close: &Close) -> Completion {
         self.session.close(close)
+    }
+
+    fn datagrams(&mut self) -> Option<&mut dyn Datagrams> {
+        Some(&mut self.datagrams)
     }
 
     fn peer_left(&self) -> bool {

@@ -7,25 +7,30 @@ use ledger_wire::STEPS_PER_SECOND;
 /// A frame later than this resets the clock, because the server has stalled or the route has changed.
 const MAX_LATENESS: Duration = Duration::from_millis(200);
 /// While frames are late the clock runs slow by one part in this many, so that it follows drift from the server's.
-const DRIFT_DIVISOR: u32 = 20;
+const DRIFT_DIVISOR: u32 = 50;
+/// Frames come every second, so past this the server is gone, and the room stands still.
+const MAX_AHEAD: Duration = Duration::from_millis(1_500);
 
 #[derive(Default)]
 pub(crate) struct FrameClock {
     last: Option<(u64, Instant)>,
+    /// How far past the frame time had already been shown. Time waits there until the clock catches up.
+    shown: Duration,
 }
 
 impl FrameClock {
     pub(crate) fn observe(&mut self, step: u64, arrived: Instant) {
         let expected = self.last.and_then(|(last_step, last_due)| {
             let gap = Duration::from_secs(step.checked_sub(last_step)?) / STEPS_PER_SECOND as u32;
-            last_due.checked_add(gap + gap / DRIFT_DIVISOR)
+            Some((gap, last_due.checked_add(gap.checked_add(gap / DRIFT_DIVISOR)?)?))
         });
-        let due = expected.filter(|&due| due < arrived && arrived - due <= MAX_LATENESS);
-        self.last = Some((step, due.unwrap_or(arrived)));
+        let expected = expected.filter(|&(_, due)| arrived - due <= MAX_LATENESS);
+        self.shown = expected.map_or(Duration::ZERO, |(gap, _)| self.elapsed(arrived).saturating_sub(gap));
+        self.last = Some((step, expected.map_or(arrived, |(_, due)| due.min(arrived))));
     }
 
     pub(crate) fn elapsed(&self, now: Instant) -> Duration {
-        self.last.map_or(Duration::ZERO, |(_, due)| now - due)
+        self.last.map_or(Duration::ZERO, |(_, due)| (now - due).clamp(self.shown, MAX_AHEAD))
     }
 }
 
@@ -44,7 +49,7 @@ mod tests {
 
     #[test]
     fn a_late_frame_does_not_turn_time_back() {
-        assert_eq!(lateness(160), 55);
+        assert_eq!(lateness(160), 60);
     }
 
     #[test]
