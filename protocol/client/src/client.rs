@@ -114,15 +114,21 @@ impl Client {
             if let Some(update) = self.core.next_update(now()) {
                 return Poll::Ready(Ok(update));
             }
-            ready!(self.poll_frame(cx))?;
+            // Ending may give last updates.
+            if let Err(error) = ready!(self.poll_frame(cx)) {
+                return Poll::Ready(self.core.updates.pop_front().ok_or(error));
+            }
         }
     }
 
     /// Takes all untaken updates, or else waits for one frame and takes its own. A frame may change only state.
     pub async fn next_frame(&mut self) -> Result<Vec<Update>, Error> {
         self.core.announce(now());
-        if self.core.updates.is_empty() {
-            poll_fn(|cx| self.poll_frame(cx)).await?;
+        if self.core.updates.is_empty()
+            && let Err(error) = poll_fn(|cx| self.poll_frame(cx)).await
+            && self.core.updates.is_empty()
+        {
+            return Err(error);
         }
         Ok(self.core.updates.drain(..).collect())
     }
@@ -158,6 +164,12 @@ impl Client {
         self.core.leave();
         self.carry_out(&mut Context::from_waker(Waker::noop()));
         while self.status() != Status::Ended && self.next_frame().await.is_ok() {}
+    }
+
+    /// Ends the client at once, and leaves its seat held for a ticket.
+    pub fn step_away(&mut self) {
+        self.core.step_away();
+        self.carry_out(&mut Context::from_waker(Waker::noop()));
     }
 
     /// Returns the room now: the last frame, extrapolated to this instant, with the player's commands predicted.

@@ -6,8 +6,11 @@ public sealed unsafe partial class LedgerClient
 {
     private const double SteerRetrySeconds = 0.25;
 
-    /// <summary>The last direction that was sent, its command, and the room's time then.</summary>
-    private (double X, double Y, ulong Command, double Time) steering;
+    /// <summary>The commands of <see cref="Steer"/> that have no answer yet.</summary>
+    private readonly Queue<ulong> steeringCommands = new(64);
+
+    /// <summary>The last direction that was sent, and the room's time then.</summary>
+    private (double X, double Y, double Time) steering;
 
     /// <summary>Whether the server may not have that direction: it refused it, or has since dropped it.</summary>
     private bool isSteeringLost;
@@ -85,7 +88,9 @@ public sealed unsafe partial class LedgerClient
         var isSame = (x, y) == (steering.X, steering.Y) || x * steering.X + y * steering.Y > LeastTurnCosine;
         if (Room == null || (isSame && !(isSteeringLost && Math.Abs(Room.Time - steering.Time) >= SteerRetrySeconds))) return;
         ulong number;
-        if (Check(Native.ledger_walk_toward(handle, x, y, &number))) (steering, isSteeringLost) = ((x, y, number, Room.Time), false);
+        if (!Check(Native.ledger_walk_toward(handle, x, y, &number))) return;
+        (steering, isSteeringLost) = ((x, y, Room.Time), false);
+        steeringCommands.Enqueue(number);
     }
 
     /// <summary>Why the server would refuse an act now, or null. It may still refuse, for a rule that a client cannot know.</summary>

@@ -85,8 +85,7 @@ public sealed unsafe partial class LedgerClient
     /// <summary>It takes a copy, since a handler may close the client and so free the event.</summary>
     private void Raise(LedgerEvent it, Room room)
     {
-        NoteSteering(it, room);
-        if (it.origin == LedgerOrigin.Confirmed) return;
+        if (NoteSteering(it, room) || it.origin == LedgerOrigin.Confirmed) return;
         var (catalog, command) = (room.Catalog, (long)it.number);
         var (who, other, aim) = (room.Optional(it.entity), room.Optional(it.other), room.AimOf(it.aim));
         var (ability, effect) = (catalog.Abilities.Optional(it.ability), catalog.Effects.Optional(it.effect));
@@ -113,19 +112,24 @@ public sealed unsafe partial class LedgerClient
             case Kind.Cue: Cue?.Invoke(new(catalog.Cues.At((int)it.code), who, aim.Point)); break;
             case Kind.Standing: StandingChanged?.Invoke((Standing)it.code); break;
             case Kind.Done: Accepted?.Invoke(command); break;
-            case Kind.Refused when it.number != steering.Command:
-                Refused?.Invoke(new(command, (Refusal)it.code, Interop.Text(it.text)!));
-                break;
+            case Kind.Refused: Refused?.Invoke(new(command, (Refusal)it.code, Interop.Text(it.text)!)); break;
             case Kind.TakenBack: TakenBack?.Invoke(new(command, ability!)); break;
         }
     }
 
-    /// <summary>A walk ends with its connection, its walker's life and its fight.</summary>
-    private void NoteSteering(in LedgerEvent it, Room room) => isSteeringLost |= it.kind switch
+    /// <summary>Returns whether the event is only an answer to <see cref="Steer"/>.</summary>
+    private bool NoteSteering(in LedgerEvent it, Room room)
     {
-        Kind.Refused => it.number == steering.Command,
-        Kind.Snapshot or Kind.Standing => steering.X != 0 || steering.Y != 0,
-        Kind.Revived or Kind.Made => it.entity == room.Me?.Id && (steering.X != 0 || steering.Y != 0),
-        _ => false,
-    };
+        if (it.kind is Kind.Done or Kind.Refused or Kind.Forgotten && steeringCommands.TryPeek(out var oldest) && oldest == it.number)
+        {
+            steeringCommands.Dequeue();
+            isSteeringLost |= it.kind != Kind.Done;
+            return true;
+        }
+        // A walk ends with its connection, its fight, its walker's life, and an effect such as a fear.
+        var mayHaveEnded = it.kind is Kind.Snapshot or Kind.Standing
+            || (it.kind is Kind.Revived or Kind.Made or Kind.Removed && it.entity == room.Me?.Id);
+        isSteeringLost |= mayHaveEnded && (steering.X != 0 || steering.Y != 0);
+        return false;
+    }
 }

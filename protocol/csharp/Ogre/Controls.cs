@@ -35,5 +35,6 @@ internal sealed class Controls(LedgerClient client)
         if (key == '1') client.Act("Bolt", Foe);
         if (key == '2') client.Act("Roll");
         if (key == '3') client.Act("Mend");
+        if (key == '4') client.Act("Frenzy");
     }
 }

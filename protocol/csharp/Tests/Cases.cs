@@ -64,6 +64,24 @@ internal sealed class Cases(Server server)
         PassesHashChecks(client);
     }
 
+    public void AHeldKeyWalksOnAfterAnEffectHadControl()
+    {
+        using var client = Join();
+        var (refusals, hasEnded) = (0, false);
+        client.Refused += _ => refusals++;
+        client.EffectRemoved += removed => hasEnded |= removed.Effect.Name == "Frantic";
+        client.Act("Frenzy");
+        client.Steer(0, -1);
+        client.Steer(1, 0);
+        Until(client, () => hasEnded);
+        Until(client, () =>
+        {
+            client.Steer(1, 0);
+            return client.Room!.Me?.Position.X > 2;
+        });
+        Equal(0, refusals);
+    }
+
     public void ATicketTakesAHeldSeatBack()
     {
         var options = server.Options();
@@ -71,6 +89,13 @@ internal sealed class Cases(Server server)
         {
             (options.Seat, options.Ticket) = (first.Seat, first.Ticket);
             first.Close(keepSeat: true);
+        }
+        // This one leaves before it has read its welcome.
+        using (var hasty = LedgerClient.Connect(options))
+        {
+            Until(hasty, () => hasty.Stats.BytesSent > 0);
+            Thread.Sleep(100);
+            hasty.Close(keepSeat: true);
         }
         using var second = Join(options);
         Equal((options.Seat, options.Ticket), (second.Seat, second.Ticket));

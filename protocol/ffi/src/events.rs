@@ -86,7 +86,7 @@ fn happening(arena: &Arena, view: View, event: &Event) -> Option<LedgerEvent> {
             let aim = aim(at.map_or(Aim::Nothing, Aim::Point));
             LedgerEvent { entity: entity(who), code: cue.0, aim, ..blank(Kind::Cue) }
         }
-        Event::Fate { entity, number: number @ 1.., ability, result } if view.me()?.id() == entity => {
+        Event::Fate { number: number @ 1.., ability, result, .. } => {
             let verdict = result.map_or_else(Verdict::Refused, |()| Verdict::Done);
             LedgerEvent { ability: ability.0 as i32, ..answer(arena, view, number, verdict) }
         }

@@ -95,8 +95,7 @@ impl Session {
         let client = &mut self.client;
         self.runtime.block_on(async {
             if keeps_seat {
-                client.reconnect_for(Duration::ZERO);
-                client.drop_connection();
+                client.step_away();
             } else {
                 tokio::time::timeout(LEAVE_TIMEOUT, client.leave()).await.ok();
             }

@@ -112,7 +112,8 @@ export class Client extends Source {
    * @param {(number | null)[]} [choices] For each of the ability's `takes`, a whole number or a card's ability.
    */
   act(ability, aim = null, choices = []) {
-    return this.#send({ type: "Act", order: { ability, aim, choices } });
+    // The forecast keeps the aim, and a game may go on to change its array.
+    return this.#send({ type: "Act", order: { ability, aim: Array.isArray(aim) ? [...aim] : aim, choices } });
   }
 
   /** Stops the cast, and drops a queued act. */

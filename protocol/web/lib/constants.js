@@ -218,6 +218,7 @@ export const AbilityExtra = Object.freeze({
   computesChannel: 11,
   dash: 12,
   missileSpeed: 13,
+  mayFail: 14,
 });
 
 export const ArchetypeExtra = Object.freeze({

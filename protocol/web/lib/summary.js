@@ -60,7 +60,8 @@ import { MILLION } from "./fields.js";
 /**
  * @typedef {object} DashInfo
  * @property {number} speed In units a second.
- * @property {number | null} distance Toward the aim, or else along the caster's facing. With null, it goes to the aim.
+ * @property {number | null} distance With null, it goes to the aim.
+ * @property {boolean} alongFacing It goes the way that its caster faces, and not toward the aim.
  * @property {boolean} follows It ends where it touches the entity that it is aimed at.
  * @property {boolean} passesObstacles
  * @property {boolean} unstoppable Its caster makes it even while held still.
@@ -120,6 +121,7 @@ import { MILLION } from "./fields.js";
  * @property {boolean} computesChannel
  * @property {DashInfo | null} dash The one that its caster always makes when it goes off.
  * @property {number | null} missileSpeed In units a second, of the missile that it always launches.
+ * @property {boolean} mayFail Its own rules may stop it when it starts or goes off.
  * @property {Hints} hints
  */
 
@@ -194,6 +196,7 @@ const readDash = (reader) =>
   reader.optional(() => ({
     speed: readAmount(reader),
     distance: readOptionalAmount(reader),
+    alongFacing: reader.bool(),
     follows: reader.bool(),
     passesObstacles: reader.bool(),
     unstoppable: reader.bool(),
@@ -223,6 +226,7 @@ const ABILITY_EXTRAS = Object.freeze({
   computesChannel: readFlag,
   dash: readDash,
   missileSpeed: readOptionalAmount,
+  mayFail: readFlag,
 });
 /** @satisfies {ExtraReaders<typeof ArchetypeExtra>} */
 const ARCHETYPE_EXTRAS = PRESENTATION;

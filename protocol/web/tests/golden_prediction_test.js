@@ -28,7 +28,11 @@ function describe({ me, entities, missiles, tick }) {
 }
 
 for (const [name, steps] of Object.entries(cases)) {
-  clientTest(name, async ({ client, link, time }) => {
+  clientTest(name, async ({ client, server, time }) => {
+    // This makes the pause before reconnecting 50 ms.
+    using stub = new DisposableStack();
+    stub.adopt(Math.random, (random) => Math.random = random);
+    Math.random = () => 0;
     const noticed = [];
     let summary;
     const notice = (what, { ability }) => noticed.push([what, ability]);
@@ -38,9 +42,10 @@ for (const [name, steps] of Object.entries(cases)) {
       if (!["Started", "Finished"].includes(event.type)) return;
       notice(`${event.predicted ? "confirmed" : "told"} ${event.type}`, event);
     });
-    for (const { at, receives, sends, shows, notices } of steps) {
+    for (const { at, receives, loses, sends, shows, notices } of steps) {
       await time.pass(at / 1000 - performance.now());
-      if (receives) await link.stream(bytesOf(receives));
+      if (receives) await server.links.at(-1).stream(bytesOf(receives));
+      if (loses) await server.links.at(-1).drop();
       if (sends) client[sends[0]](...sends.slice(1));
       if (shows) {
         const shown = describe(client.view());

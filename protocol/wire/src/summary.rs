@@ -169,8 +169,10 @@ structures! {
     DashInfo {
         /// Its speed, in units a second.
         speed: Micros,
-        /// How far it goes toward the aim, or else along the caster's facing. With `None`, it goes to the aim.
+        /// How far it goes. With `None`, it goes to the aim.
         distance: Option<Micros>,
+        /// Whether it goes the way that its caster faces, and not toward the aim.
+        along_facing: bool,
         /// Whether it ends where it touches the entity that it is aimed at.
         follows: bool,
         /// Whether it passes through obstacles.
@@ -298,6 +300,8 @@ structures! {
         12 => dash: Option<DashInfo>,
         /// The speed of the missile that it always launches when it goes off, in units a second.
         13 => missile_speed: Option<Micros>,
+/// Whether its own rules may stop it when it starts or goes off.
+14 => may_fail: bool,
     }
 
     /// A whole number, or a card from a pile.

@@ -18,13 +18,18 @@ pub(crate) fn dash(ability: &Ability) -> Option<DashInfo> {
         _ => return None,
     };
     let &Dash { follows, passes_obstacles, is_unstoppable: unstoppable, .. } = dash;
-    Some(DashInfo { speed: constant(&dash.speed)?, distance, follows, passes_obstacles, unstoppable })
+    let along_facing = matches!(dash.to, Point::Ahead(..));
+    Some(DashInfo { speed: constant(&dash.speed)?, distance, along_facing, follows, passes_obstacles, unstoppable })
 }
 
 pub(crate) fn missile_speed(ability: &Ability) -> Option<Micros> {
     let has_known_way = ability.sweep.as_ref().is_none_or(|sweep| crate::areas::of_sweep(sweep).is_some());
     let is_certain = !ability.on_start.iter().chain([&ability.body]).any(|block| may_end_cast(block));
     constant(&ability.flies.as_ref()?.value).filter(|&speed| speed > 0 && has_known_way && is_certain)
+}
+
+pub(crate) fn may_fail(ability: &Ability) -> bool {
+    ability.on_start.iter().chain([&ability.body]).any(|block| has(block, |action| matches!(action, Action::Fail(_))))
 }
 
 fn first_dash(block: &[Statement]) -> Option<&Dash> {

@@ -174,6 +174,7 @@ fn ability(catalog: &Catalog, ability: &Ability) -> wire::AbilityInfo {
         paid_at_start: ability.own_costs().filter(is_shown).filter(|it| it.at_start).map(|it| cost(it).pool).collect(),
         computes_windup: ability.windup.as_ref().is_some_and(|windup| constant(windup).is_none()),
         computes_channel: ability.timed_channel().is_some_and(|channel| constant(channel).is_none()),
+        may_fail: certainties::may_fail(ability),
         dash: certainties::dash(ability),
         missile_speed: certainties::missile_speed(ability),
         display_name: ability.presentation.name.clone(),

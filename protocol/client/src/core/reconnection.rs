@@ -69,6 +69,11 @@ impl Core {
         }
     }
 
+    /// Ends at once, and leaves the seat held for a ticket.
+    pub fn step_away(&mut self) {
+        self.end(Error::Closed(CloseCode::Away.into()), Some(CloseCode::Away.into()));
+    }
+
     /// Returns when to call [`Self::give_up`], if it is reconnecting.
     pub fn deadline(&self) -> Option<Instant> {
         self.outage.as_ref()?.deadline
@@ -79,7 +84,8 @@ impl Core {
         let Some(outage) = &self.outage else { return };
         let cause = if let Error::Lost(problem) = &outage.cause { problem.clone() } else { outage.cause.to_string() };
         let last = outage.last_failure.as_ref().map_or_else(String::new, |failure| format!(" ({failure})"));
-        self.end(Error::Lost(format!("{cause}, and {:?} of reconnecting failed{last}", self.reconnect_for)), None);
+        let late = Error::Lost(format!("{cause}, and {:?} of reconnecting failed{last}", self.reconnect_for));
+        self.end(late, Some(CloseCode::Away.into()));
     }
 
     /// `close` is for the server, if no other attempt follows.
@@ -104,6 +110,9 @@ impl Core {
     /// Every way of ending passes through here.
     pub(super) fn end(&mut self, error: Error, close: Option<Close>) {
         if self.ending().is_none() {
+            let mut taken_back = Vec::new();
+            self.predictor.iter_mut().for_each(|it| it.forget(&self.replica, &mut taken_back));
+            self.updates.extend(taken_back);
             self.actions.push_back(Action::Disconnect(close));
             (self.phase, self.outage) = (Phase::Ended(error), None);
         }

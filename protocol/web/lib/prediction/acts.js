@@ -77,8 +77,8 @@ function start(forecast, number, { ability, aim }) {
   face(forecast, there);
   const [target, ...point] = aimFields(aim);
   forecast.events.push({ type: "Started", caster, ability, aim, tick, number });
-  if (info.instant) forecast.events.push({ type: "Finished", caster, ability, aim, tick, number });
-  else forecast.change({ cast: [ability, target, tick, windup, 0, clock, 0, channel, 0, 0, ...point] });
+  if (!info.instant) forecast.change({ cast: [ability, target, tick, windup, 0, clock, 0, channel, 0, 0, ...point] });
+  else if (!info.mayFail) forecast.events.push({ type: "Finished", caster, ability, aim, tick, number });
   spend(forecast, ability, info, true);
   info.shares.forEach((group, at) => beginSharedCooldown(forecast, group, info.shareLengths[at] ?? null));
   if (windup === 0) goOff(forecast, ability, info, aim);

@@ -18,7 +18,8 @@ import { layWalk, noticeDisplacement, walk } from "./movement.js";
  * @property {number} number
  * @property {Intent} intent
  * @property {number} tick On which it should reach the server.
- * @property {boolean} isQueued
+ * @property {number} queuedUntil The last tick on which it can start. It is infinite unless the server has queued it.
+ * @property {boolean} mayHaveRun A snapshot may hold its effects already, so it only waits for its answer.
  * @property {string[]} shown The types of its events that have come due.
  */
 /** @typedef {{item: number, values: number[]}} Fields A fact, or a forecast of one. */
@@ -138,17 +139,17 @@ export class Forecast {
 /**
  * @param {Replica} replica
  * @param {Command[]} commands
- * @param {number[] | null} direction Of the walk that the server holds.
+ * @param {Goal | null} goal The walk that the server holds.
  * @returns {Pick<Forecast, "entity" | "states" | "events"> | null}
  */
-export function forecast(replica, commands, direction) {
+export function forecast(replica, commands, goal) {
   const view = new View(replica, Number(replica.tick));
   if (!view.me) return null;
   const forecast = new Forecast(replica, view.me.id);
   if (view.me.dead || view.fight?.over) return forecast;
-  forecast.goal = direction && { toward: direction };
+  forecast.goal = goal;
   noticeDisplacement(forecast);
-  for (const command of holds(view, view.me, "drives") ? [] : commands) {
+  for (const command of holds(view, view.me, "drives") ? [] : commands.filter(({ mayHaveRun }) => !mayHaveRun)) {
     forecast.runUntil(command.tick);
     forecast.now = Math.max(forecast.now, command.tick);
     forecast.take(command);

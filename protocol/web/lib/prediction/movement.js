@@ -148,9 +148,10 @@ function setOff(forecast, there, stride, atMost, isSolid) {
 const headingTo = ({ view, me }, aim) => heading(me.position, view.locate(aim)) ?? { length: 0, way: me.facing };
 
 /** @type {(forecast: Forecast, dash: DashInfo, aim: Aim) => void} */
-export function dash(forecast, { speed, distance, follows, passesObstacles, unstoppable }, aim) {
+export function dash(forecast, { speed, distance, alongFacing, follows, passesObstacles, unstoppable }, aim) {
   if (isHeldStill(forecast) && !unstoppable) return;
-  const [{ view, me, summary }, { length, way }] = [forecast, headingTo(forecast, aim)];
+  const [{ view, me, summary, goal }, { length, way }] = [forecast, headingTo(forecast, alongFacing ? null : aim)];
+  if (goal && "to" in goal && !me.moving) forecast.goal = null;
   const followed = follows && typeof aim === "number" ? view.entity(aim) : null;
   const bodies = followed ? followed.radius + me.radius : 0;
   const there = withinArena(forecast, offset(me.position, way, distance ?? Math.max(0, length - bodies)));

@@ -3,6 +3,7 @@
 // The forecast is made afresh from each frame and the commands that are still open, so taking one back is only
 // forgetting it.
 
+import { holds } from "../readiness.js";
 import { STEPS_PER_SECOND } from "../replica.js";
 import { View } from "../view.js";
 import { forecast } from "./forecast.js";
@@ -11,7 +12,7 @@ import { forecast } from "./forecast.js";
 /** @import { Point } from "../fields.js" */
 /** @import { Replica, Updates } from "../replica.js" */
 /** @import { Intent } from "../requests.js" */
-/** @import { Command } from "./forecast.js" */
+/** @import { Command, Goal } from "./forecast.js" */
 
 /** @typedef {{now: number, tick: number}} Time An instant in milliseconds, and the room's tick then. */
 
@@ -38,8 +39,8 @@ export class Predictor {
   #replica;
   /** @type {Command[]} Those that have no verdict, or that the server has queued. */
   #commands = [];
-  /** @type {number[] | null} Of the last walk that the server accepted, which goes on after a dash or a push. */
-  #direction = null;
+  /** @type {Goal | null} The last walk that the server accepted, which goes on after a dash or a push. */
+  #goal = null;
   #latency = 0;
   /** How many ticks ahead of the room the player's own entity is shown. */
   #lead = 0;
@@ -84,7 +85,7 @@ export class Predictor {
   send(number, intent, time) {
     this.beforeFrame(time);
     const tick = wholeTick(time) + this.#lead;
-    this.#commands.push({ number, intent: structuredClone(intent), tick, isQueued: false, shown: [] });
+    this.#commands.push({ number, intent, tick, queuedUntil: Infinity, mayHaveRun: false, shown: [] });
     this.#refresh(time);
   }
 
@@ -101,7 +102,9 @@ export class Predictor {
 
   /** @param {Time} time */
   beforeFrame(time) {
-    this.#shown = this.#replica.welcome ? this.view(time).entities.map(({ id, position }) => [id, position]) : [];
+    const view = this.#replica.welcome && this.view(time);
+    this.#shown = view?.entities.map(({ id, position }) => [id, position]) ?? [];
+    if (this.#goal && "to" in this.#goal && !view?.me?.moving) this.#goal = null;
   }
 
   /**
@@ -110,24 +113,38 @@ export class Predictor {
    * @param {Time} time
    */
   afterFrame({ welcome, snapshot, verdicts, events }, time) {
-    const me = this.#replica.welcome ? new View(this.#replica, time.tick).me : null;
+    if (!this.#replica.welcome) return [];
+    const [view, caster] = [new View(this.#replica, Number(this.#replica.tick)), this.#forecast?.entity];
+    for (const command of snapshot ? this.#commands : []) {
+      command.mayHaveRun ||= command.number <= (welcome?.lastNumber ?? 0) || command.queuedUntil < Infinity;
+    }
     const refused = [];
-    const fates = events.flatMap((event) => event.type === "Fate" && event.entity === me?.id ? event : []);
+    const fates = events.flatMap((event) => event.type === "Fate" && event.entity === caster ? event : []);
     for (const answer of [...verdicts, ...fates]) {
       const command = this.#commands.find(({ number }) => number === answer.number);
       if (!command) continue;
-      command.isQueued = "outcome" in answer && answer.outcome === "Queued";
-      if (command.isQueued) continue;
+      if ("outcome" in answer && answer.outcome === "Queued") {
+        command.queuedUntil = view.tick + view.summary.queue;
+        continue;
+      }
       this.#commands.splice(this.#commands.indexOf(command), 1);
-      const { intent, shown } = command;
+      const { intent, shown, mayHaveRun } = command;
       if (answer.refusal) refused.push(command);
-      else if (intent.type === "WalkToward") this.#direction = intent.direction;
-      else if (intent.type === "WalkTo" || intent.type === "Halt") this.#direction = null;
-      else if (intent.type === "Act") { for (const type of shown) confirm(events, type, me?.id, intent.order.ability); }
+      else if (intent.type === "WalkToward" && !mayHaveRun) this.#goal = { toward: intent.direction };
+      else if (intent.type === "WalkTo") this.#goal = { to: intent.point };
+      else if (intent.type === "Halt") this.#goal = null;
+      else if (intent.type === "Act") { for (const type of shown) confirm(events, type, caster, intent.order.ability); }
     }
-    // A snapshot may stand in for the frame that held a queued act's fate.
-    if (snapshot) this.#commands = this.#commands.filter(({ isQueued }) => !isQueued);
-    if (welcome || !me || me.dead) this.#direction = null;
+    // The fate of these was in a frame that a snapshot replaced.
+    this.#commands = this.#commands.filter(({ queuedUntil }) => view.tick <= queuedUntil);
+    const { me } = view;
+    if (me?.id !== caster) {
+      refused.push(...this.#commands.filter(({ queuedUntil }) => queuedUntil < Infinity));
+      this.#commands = this.#commands.filter(({ queuedUntil }) => queuedUntil === Infinity);
+    }
+    if (welcome || !me || me.id !== caster || view.fight?.over || me.dead || holds(view, me, "drives")) {
+      this.#goal = null;
+    }
     // A verdict also waits half a step for the server's next, on average.
     const lead = Math.max(0, this.#latency / 1000 - 0.5 / STEPS_PER_SECOND) * Math.max(0, this.#replica.speed);
     if (this.#lead < lead - MAX_SHORTFALL || this.#lead > lead + MAX_EXCESS) this.#lead = Math.floor(lead + MAX_EXCESS);
@@ -152,7 +169,7 @@ export class Predictor {
    */
   #refresh(time) {
     if (!this.#replica.welcome) return;
-    [this.#forecast, this.#gaps] = [forecast(this.#replica, this.#commands, this.#direction), new Map()];
+    [this.#forecast, this.#gaps] = [forecast(this.#replica, this.#commands, this.#goal), new Map()];
     const [view, gaps] = [this.view(time), new Map()];
     for (const [id, [x, y]] of this.#shown) {
       const entity = view.entity(id);

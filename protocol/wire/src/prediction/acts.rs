@@ -72,10 +72,10 @@ impl<'a> Forecast<'a> {
         there.inspect(|&there| self.face(there));
         let cast = Cast { ability, aim, since: tick, clock, length: Some(windup), then, ..Cast::default() };
         self.events.push(ForecastEvent { tick, number, event: Event::Started { ability, caster, aim } });
-        if info.instant {
-            self.events.push(ForecastEvent { tick, number, event: Event::Finished { ability, caster, aim } });
-        } else {
+        if !info.instant {
             self.state().cast = Some(cast);
+        } else if !info.may_fail {
+            self.events.push(ForecastEvent { tick, number, event: Event::Finished { ability, caster, aim } });
         }
         self.spend(ability, info, true);
         for (at, &group) in info.shares.iter().enumerate() {

@@ -14,7 +14,10 @@ pub(super) struct Command {
     pub intent: Intent,
     /// The tick on which it should reach the server.
     pub tick: Tick,
-    pub is_queued: bool,
+    /// The last tick on which it can start, once the server has queued it.
+    pub queued_until: Option<Tick>,
+    /// A snapshot may hold its effects already, so it only waits for its answer.
+    pub may_have_run: bool,
     /// Its events that have come due.
     pub shown: Vec<Event>,
 }
@@ -47,7 +50,7 @@ impl<'a> Forecast<'a> {
     pub(super) fn run(
         replica: &'a Replica,
         commands: &'a [Command],
-        direction: Option<[Micros; 2]>,
+        goal: Option<Goal>,
     ) -> (Overlay, Vec<ForecastEvent>) {
         let Some(me) = replica.view().me() else { return Default::default() };
         let (id, now, summary, store) = (me.id(), replica.tick(), replica.summary(), &replica.store);
@@ -55,13 +58,14 @@ impl<'a> Forecast<'a> {
         let charges = store.items(ActorKind::Cooldown.into(), id.0, 0..=u64::MAX).map(|(key, it)| (key.item, it));
         let (motion, cast, pools, charges) = (me.motion(), me.cast(), pools.collect(), charges.collect());
         let states = vec![OwnState { from: now, motion, cast, pools, charges, missiles: Vec::new() }];
-        let (overlay, goal) = (Overlay { entity: Some(id), states, ..Default::default() }, direction.map(Goal::Toward));
+        let overlay = Overlay { entity: Some(id), states, ..Default::default() };
         let (events, arrival, displaced_until, queued) = Default::default();
         let mut forecast = Self { replica, summary, id, now, overlay, events, goal, arrival, displaced_until, queued };
 
         if !me.is_dead() && !replica.view().fight().is_some_and(|fight| fight.is_over()) {
             forecast.notice_displacement();
-            for command in commands.iter().filter(|_| !me.holds_any(|held| held.drives)) {
+            for command in commands.iter().filter(|command| !command.may_have_run && !me.holds_any(|held| held.drives))
+            {
                 forecast.run_until(command.tick);
                 forecast.now = forecast.now.max(command.tick);
                 forecast.take(command);

@@ -11,6 +11,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use self::forecast::{Command, Forecast, ForecastEvent};
+use self::movement::Goal;
 use crate::replica::overlay::Overlay;
 use crate::*;
 
@@ -38,8 +39,8 @@ pub struct Predictor {
     pub announces: bool,
     /// Those that have no verdict, or that the server has queued.
     commands: Vec<Command>,
-    /// The direction of the last walk that the server accepted, which goes on after a dash or a push.
-    direction: Option<[Micros; 2]>,
+    /// The last walk that the server accepted, which goes on after a dash or a push.
+    goal: Option<Goal>,
     /// The smoothed seconds from a command to its verdict.
     latency: f64,
     lead: Tick,
@@ -65,7 +66,14 @@ impl Predictor {
     pub fn send(&mut self, replica: &Replica, number: u64, intent: Intent, time: Time) {
         self.before_frame(replica, time);
         let tick = replica.tick_after(time.since_frame).0.saturating_add(self.lead);
-        self.commands.push(Command { number, intent, tick, is_queued: false, shown: Vec::new() });
+        self.commands.push(Command {
+            number,
+            intent,
+            tick,
+            queued_until: None,
+            may_have_run: false,
+            shown: Vec::new(),
+        });
         self.refresh(replica, time);
     }
 
@@ -75,46 +83,49 @@ impl Predictor {
         shown.clear();
         shown.extend(self.view(replica, time).entities().map(|entity| (entity.id(), entity.position())));
         self.shown = shown;
+        if !self.view(replica, time).me().is_some_and(Entity::is_moving) {
+            self.goal.take_if(|goal| matches!(goal, Goal::To(_)));
+        }
     }
 
     /// Call this after a message is applied, with its updates.
     pub fn after_frame(&mut self, replica: &Replica, updates: &mut Vec<Update>, time: Time) {
-        let me = replica.view().me();
-        let mut happened = Vec::new();
+        let (me, is_welcome) = (replica.view().me(), updates.contains(&Update::Welcomed));
+        if updates.contains(&Update::Snapshot) {
+            let last_run = replica.welcome().filter(|_| is_welcome).map_or(0, |welcome| welcome.last_number);
+            for command in &mut self.commands {
+                command.may_have_run |= command.number <= last_run || command.queued_until.is_some();
+            }
+        }
         for at in 0..updates.len() {
-            let (number, has_happened) = match updates[at] {
+            match updates[at] {
                 Update::Verdict { number, verdict: Verdict::Queued } => {
-                    self.commands.iter_mut().for_each(|command| command.is_queued |= command.number == number);
-                    continue;
+                    let until = replica.tick().saturating_add(replica.summary().queue);
+                    self.commands
+                        .iter_mut()
+                        .filter(|it| it.number == number)
+                        .for_each(|it| it.queued_until = Some(until));
                 }
-                Update::Verdict { number, verdict } => (number, !matches!(verdict, Verdict::Refused(_))),
+                Update::Verdict { number, verdict } => {
+                    self.settle(number, !matches!(verdict, Verdict::Refused(_)), updates)
+                }
                 Update::Event { event: Event::Fate { entity, number, result, .. }, .. }
-                    if me.is_some_and(|me| me.id() == entity) =>
+                    if Some(entity) == self.overlay.entity =>
                 {
-                    (number, result.is_ok())
-                }
-                _ => continue,
-            };
-            let Some(command) = self.commands.extract_if(.., |command| command.number == number).next() else {
-                continue;
-            };
-            match (command.intent, has_happened) {
-                (Intent::WalkToward(direction), true) => self.direction = Some(direction),
-                (Intent::WalkTo(_) | Intent::Halt, true) => self.direction = None,
-                (_, true) => happened.extend(command.shown.into_iter().map(|event| (number, event))),
-                (Intent::Act(Order { ability, .. }), false) if self.announces && !command.shown.is_empty() => {
-                    updates.push(Update::TakenBack { number, ability })
+                    self.settle(number, result.is_ok(), updates)
                 }
                 _ => {}
             }
         }
-        happened.iter().filter(|_| self.announces).for_each(|(number, event)| confirm(updates, *number, event));
-        // A snapshot may stand in for the frame that held a queued act's fate.
-        if updates.contains(&Update::Snapshot) {
-            self.commands.retain(|command| !command.is_queued);
+        // The fate of these was in a frame that a snapshot replaced.
+        self.commands.retain(|command| command.queued_until.is_none_or(|until| replica.tick() <= until));
+        let is_another = me.map(Entity::id) != self.overlay.entity;
+        if is_another {
+            self.take_back(|command| command.queued_until.is_some(), updates);
         }
-        if updates.contains(&Update::Welcomed) || me.is_none_or(Entity::is_dead) {
-            self.direction = None;
+        let is_over = replica.view().fight().is_some_and(|fight| fight.is_over());
+        if is_welcome || is_another || is_over || me.is_none_or(|me| me.is_dead() || me.holds_any(|held| held.drives)) {
+            self.goal = None;
         }
         // A verdict also waits half a step for the server's next, on average.
         let lead = (self.latency - 0.5 / STEPS_PER_SECOND as f64).max(0.0) * from_micros(replica.speed());
@@ -122,6 +133,39 @@ impl Predictor {
             self.lead = (lead + LEAD_ERROR.end()) as Tick;
         }
         self.refresh(replica, time);
+    }
+
+    /// Takes back every open command, when no answer will come.
+    pub fn forget(&mut self, replica: &Replica, updates: &mut Vec<Update>) {
+        self.take_back(|_| true, updates);
+        (self.overlay, self.events) = Forecast::run(replica, &[], None);
+        self.overlay.bring_forward(self.lead);
+    }
+
+    fn settle(&mut self, number: u64, has_happened: bool, updates: &mut Vec<Update>) {
+        if !has_happened {
+            return self.take_back(|command| command.number == number, updates);
+        }
+        for command in self.commands.extract_if(.., |command| command.number == number) {
+            match command.intent {
+                Intent::WalkToward(_) if command.may_have_run => {}
+                Intent::WalkToward(direction) => self.goal = Some(Goal::Toward(direction)),
+                Intent::WalkTo(point) => self.goal = Some(Goal::To(point)),
+                Intent::Halt => self.goal = None,
+                _ => command.shown.iter().filter(|_| self.announces).for_each(|event| confirm(updates, number, event)),
+            }
+        }
+    }
+
+    fn take_back(&mut self, is_lost: impl Fn(&Command) -> bool, updates: &mut Vec<Update>) {
+        for Command { number, intent, shown, .. } in self.commands.extract_if(.., |command| is_lost(command)) {
+            if let Intent::Act(Order { ability, .. }) = intent
+                && self.announces
+                && !shown.is_empty()
+            {
+                updates.push(Update::TakenBack { number, ability });
+            }
+        }
     }
 
     /// Gives an [`Update::Predicted`] for each event that has come due.
@@ -138,7 +182,7 @@ impl Predictor {
 
     /// Makes the forecast again, and eases everyone from where they were shown.
     fn refresh(&mut self, replica: &Replica, time: Time) {
-        (self.overlay, self.events) = Forecast::run(replica, &self.commands, self.direction);
+        (self.overlay, self.events) = Forecast::run(replica, &self.commands, self.goal);
         self.overlay.bring_forward(self.lead);
         let view = self.view(replica, time);
         let gap = |&(id, before): &(EntityId, Point)| {

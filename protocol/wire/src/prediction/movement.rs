@@ -12,7 +12,7 @@ const NEAR: f64 = 1e-4;
 
 type Place = [f64; 2];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Goal {
     To(Point),
     Toward([Micros; 2]),
@@ -159,7 +159,10 @@ impl Forecast<'_> {
         if self.is_held_still() && !dash.unstoppable {
             return;
         }
-        let (apart, way) = self.heading_to(aim);
+        if !self.me().is_moving() {
+            self.goal.take_if(|goal| matches!(goal, Goal::To(_)));
+        }
+        let (apart, way) = self.heading_to(if dash.along_facing { Aim::Nothing } else { aim });
         let followed = aim.entity().filter(|_| dash.follows).and_then(|id| self.view().entity(id));
         let bodies = followed.map_or(0.0, |other| from_micros(other.radius()) + from_micros(self.me().radius()));
         let length = dash.distance.map_or((apart - bodies).max(0.0), from_micros);

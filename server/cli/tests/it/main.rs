@@ -4,6 +4,7 @@ mod designer_tools;
 mod fleet;
 mod isolation;
 mod outputs;
+mod packet_loss;
 mod ramping;
 mod replaying;
 mod rpg_backend;

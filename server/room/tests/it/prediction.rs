@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use ledger_client::{Core, Prediction};
+use ledger_client::{Core, Error, Prediction};
 use ledger_wire::*;
 use serde_json::{Value, json};
 
@@ -22,7 +22,8 @@ struct Session {
     core: Core,
     began: Instant,
     step: u64,
-    up: VecDeque<(u64, Intent)>,
+    up: VecDeque<(u64, ClientMessage)>,
+    is_cut: bool,
     down: VecDeque<(u64, Vec<u8>)>,
     /// What the player's entity was shown as, and what it was, by the server's tick.
     shown: BTreeMap<Tick, Value>,
@@ -73,7 +74,8 @@ impl Session {
         core.set_prediction(Prediction::StateAndEvents);
         core.connected(began);
         let (up, down, shown, truth, notices, record) = Default::default();
-        let mut session = Self { harness, core, began, step: 0, up, down, shown, truth, notices, record };
+        let mut session =
+            Self { harness, core, began, step: 0, is_cut: false, up, down, shown, truth, notices, record };
         session.run(DELAY);
         (0..2).for_each(|_| _ = session.harness.join(None));
         session.run(DELAY + 2);
@@ -128,20 +130,23 @@ impl Session {
     fn run(&mut self, steps: u64) {
         for _ in 0..steps {
             self.step += 1;
-            while let Some((_, intent)) = self.up.pop_front_if(|(sent, _)| *sent + DELAY < self.step) {
-                self.harness.send(0, intent);
+            while let Some((_, message)) = self.up.pop_front_if(|(sent, _)| *sent + DELAY < self.step) {
+                if let ClientMessage::Command { number, intent } = message {
+                    self.harness.room.submit(self.harness.peers[0].id, number, intent).unwrap();
+                }
             }
             self.harness.run(1);
             let Some(peer) = self.harness.peers.first_mut() else { continue };
             let truth = peer.replica.at(self.harness.room.sim().now());
-            self.truth.insert(truth.tick(), describe(truth.me().unwrap(), truth));
-            self.down.push_back((self.step, std::mem::take(&mut peer.bytes)));
+            self.truth.extend(truth.me().map(|me| (truth.tick(), describe(me, truth))));
+            self.down.extend(Some((self.step, std::mem::take(&mut peer.bytes))).filter(|_| !self.is_cut));
             while let Some((_, bytes)) = self.down.pop_front_if(|(sent, _)| *sent + DELAY <= self.step) {
                 self.core.receive(&bytes);
                 if self.core.apply_next(self.time(0)) {
                     self.note(0, "receives", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into());
                 }
             }
+            self.flush();
             let Some(me) = self.view().me() else { continue };
             let (tick, shown) = (self.view().tick() + 2 * DELAY, describe(me, self.view()));
             self.shown.insert(tick, shown);
@@ -149,6 +154,28 @@ impl Session {
                 self.look();
             }
         }
+    }
+
+    fn flush(&mut self) {
+        let mut splitter = Splitter::for_client_messages();
+        splitter.push(self.core.outgoing());
+        self.core.wrote(self.core.outgoing().len());
+        while let Some(message) = splitter.next_message().unwrap() {
+            self.up.push_back((self.step, ClientMessage::decode(message).unwrap()));
+        }
+    }
+
+    /// Loses the connection with what is on its way, dials again after 50 ms, and runs until it is welcomed.
+    fn reconnect(&mut self) {
+        self.core.lost(Error::Lost("on purpose".into()), self.time(INTO_STEP));
+        self.note(INTO_STEP, "loses", true.into());
+        (self.is_cut, self.up, self.down) = (true, VecDeque::new(), VecDeque::new());
+        self.run(3);
+        self.core.connected(self.time(INTO_STEP));
+        self.run(DELAY);
+        self.harness.peers[0].id = self.harness.room.resume(SeatId(0), Secret::default()).unwrap().0;
+        self.is_cut = false;
+        self.run(DELAY + 1);
     }
 
     fn look(&mut self) {
@@ -171,8 +198,8 @@ impl Session {
             Intent::WalkToward([x, y]) => json!(["walkToward", from_micros(*x), from_micros(*y)]),
             other => json!([format!("{other:?}").to_lowercase()]),
         };
-        self.core.send(intent.clone(), self.time(INTO_STEP)).unwrap();
-        self.up.push_back((self.step, intent));
+        self.core.send(intent, self.time(INTO_STEP)).unwrap();
+        self.flush();
         self.note(INTO_STEP, "sends", call);
         self.look();
     }
@@ -326,6 +353,55 @@ fn a_rival_whose_turn_comes_late_does_not_jump(it: &mut Session) {
     assert!((x(it) - it.view().entity(it.rival()).unwrap().confirmed_position()[0]).abs() < 100_000);
 }
 
+fn a_walk_to_a_place_goes_on_after_a_dash_unless_it_had_arrived(it: &mut Session) {
+    it.send(Intent::WalkTo(point(0, -2)));
+    it.run(9);
+    it.act("Roll", point(-9, -1));
+    it.run(63);
+    it.act("Roll", point(-9, -2));
+    it.run(24);
+    it.assert_exact();
+}
+
+fn a_dash_ahead_follows_a_turn_in_its_wind_up(it: &mut Session) {
+    it.act("Lunge", point(0, 5));
+    it.run(2);
+    it.send(Intent::WalkToward([0, -MILLION]));
+    it.run(24);
+    it.assert_exact();
+}
+
+fn an_instant_that_may_fail_is_not_said_to_finish(it: &mut Session) {
+    it.act("Fizzle", Aim::Nothing);
+    it.run(9);
+    assert_eq!(it.notices, ["predicted Started Fizzle", "confirmed Started Fizzle"]);
+}
+
+fn acts_whose_answers_a_lost_connection_took_are_not_shown_again(it: &mut Session) {
+    it.act("Bolt", it.rival());
+    it.run(8);
+    it.act("Pounce", it.rival());
+    it.act("Dart", point(0, -9));
+    it.run(DELAY + 1);
+    it.reconnect();
+    it.shown.clear();
+    it.run(45);
+    it.assert_exact();
+    assert_eq!(
+        it.notices.iter().filter(|notice| notice.starts_with("predicted Started")).count(),
+        3,
+        "{:?}",
+        it.notices
+    );
+}
+
+fn a_queued_act_goes_with_its_caster(it: &mut Session) {
+    it.act("Vanish", Aim::Nothing);
+    it.act("Chant", point(1, 1));
+    it.run(24);
+    assert_eq!((it.view().me().is_none(), &it.notices.last().unwrap()[..]), (true, "taken back Chant"));
+}
+
 macro_rules! cases {
     ($($case:ident),*) => { [$((stringify!($case), $case as fn(&mut Session))),*] };
 }
@@ -343,7 +419,12 @@ fn a_client_shows_at_once_what_the_server_will_do() {
         moving_or_cancelling_stops_a_cast,
         an_unmet_requirement_takes_a_cast_back,
         a_dash_that_a_stun_forestalls_eases_back,
-        a_rival_whose_turn_comes_late_does_not_jump
+        a_rival_whose_turn_comes_late_does_not_jump,
+        a_walk_to_a_place_goes_on_after_a_dash_unless_it_had_arrived,
+        a_dash_ahead_follows_a_turn_in_its_wind_up,
+        an_instant_that_may_fail_is_not_said_to_finish,
+        acts_whose_answers_a_lost_connection_took_are_not_shown_again,
+        a_queued_act_goes_with_its_caster
     ];
     // Each runs on a thread with its name, so that every failure is reported.
     let run = |(name, case): (&'static str, fn(&mut Session))| {

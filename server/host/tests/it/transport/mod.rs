@@ -4,4 +4,5 @@ mod admission;
 mod authorities;
 mod bad_input;
 mod certificates;
+mod datagrams;
 mod webtransport;
