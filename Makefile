@@ -32,13 +32,18 @@ test-browser: $(if $(LEDGER_BIN),,build)
 test-backend:
 	cargo test --release --locked --workspace --test it -- --ignored rpg_backend::
 
-# The C library and the C# package. docs/contributors/testing.md says what each needs.
+# Edits a game in Neovim 0.11 or later, through the language server.
+.PHONY: test-editor
+test-editor: build
+	PATH="$(abspath $(BIN)):$$PATH" nvim --clean --headless -l server/lsp/tests/neovim.lua docs/designers/editors.md
+
+# The C library, the C# package and the Windows builds. docs/contributors/testing.md says what each needs.
 .PHONY: bindings windows packages test-c test-csharp test-windows
 bindings:
 	cargo run --quiet --locked --manifest-path protocol/ffi/bindings/Cargo.toml --target-dir "$(TARGET)/baselines"
 
 windows:
-	sh protocol/ffi/windows.sh
+	sh docker/windows.sh
 
 packages: build
 	@sh protocol/package.sh "$(TARGET)" "$(TARGET)/dist"
@@ -60,7 +65,7 @@ down:
 
 dist: windows packages
 	sh docker/static.sh "$(TARGET)/static"
-	@sh docker/dist.sh "$(TARGET)/static" "$(TARGET)/dist"
+	@sh docker/dist.sh "$(TARGET)/static" "$(TARGET)/dist" "$(TARGET)/x86_64-pc-windows-gnu/release/ledger.exe"
 
 test-containers:
 	bash docker/tests/run.sh $(CASES)
@@ -75,10 +80,11 @@ bench: build
 	$(if $(CAPE),gzip -dc "$(CAPE)" |) "$(BIN)/ledger-bench" --json "$(TARGET)/bench.json" $(BENCH) \
 		$(if $(CAPE),--map /dev/stdin --scenarios "$(MAPS)/AcrosstheCape.anyangle.scen")
 
-# How checking and queries grow with a catalog and a room.
+# How checking, the language server and queries grow with a catalog and a room.
 .PHONY: bench-scaling
 bench-scaling: build
 	"$(BIN)/examples/scaling"
+	"$(BIN)/examples/keystrokes"
 	"$(BIN)/examples/unheld_cost"
 	"$(BIN)/examples/query_cost"
 

@@ -54,7 +54,34 @@ __declspec(dllexport) int ProcessPrng(void *bytes, unsigned long long count) { r
 C
     export WINEPREFIX="$scratch/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml='
     says "Ada hits" wine "$scratch/example.exe" "$address" "$certificate"
+    cp "$target/x86_64-pc-windows-gnu/release/ledger.exe" "$scratch"
+    test_ledger_exe
     wineserver --wait
+}
+
+# Each command must print what it does on Linux, state hashes included. Then a served fight must verify on Linux.
+test_ledger_exe() {
+    exe=$scratch/ledger.exe linux=$target/release/ledger
+    cd "$scratch"
+    for game in raid dungeon arena rpg; do
+        wine "$exe" new $game --from $game >/dev/null
+        for command in "check $game" "fmt --check $game" "play $game" "sim $game/$game.ledger --runs 3 --json"; do
+            # shellcheck disable=SC2086 # The command is several words.
+            wine "$exe" $command >windows.txt && "$linux" $command >linux.txt || return 1
+            tr "\\" / <windows.txt | diff - linux.txt
+        done
+        echo "$game: the same as on Linux, with $(grep state_hash linux.txt)"
+    done
+    kill -9 "$server" && wait "$server" 2>/dev/null || true
+    wine "$exe" serve --listen 127.0.0.1:0 --data windows --content 'dungeon\dungeon.ledger' --watch >out &
+    server=$!
+    exec 3<out
+    read -r ready <&3
+    address=${ready#*listen=}
+    says "" "$target/release/ledger-loadtest" --server "${address%% *}" --ca windows/cert.pem --one-fight --room crypt
+    until ls windows/replays/*.replay >/dev/null 2>&1; do sleep 1; done
+    "$linux" replay --verify windows/replays/*.replay
+    wineserver --kill
 }
 
 # The programs are built outside the checkout, from the package alone. Mono stands in for Unity, and gets its package.

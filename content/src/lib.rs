@@ -1,4 +1,4 @@
-//! The built-in raid, embedded so that the binaries run from any folder.
+//! The built-in raid and the games that `ledger new` starts from, embedded so that the binaries run from any folder.
 
 macro_rules! embedded {
     ($($path:literal),* $(,)?) => {
@@ -27,3 +27,20 @@ pub const FILES: &[(&str, &str)] = embedded![
 
 /// How the load tester's bots play each of the raid's roles, as TOML.
 pub const TACTICS: &str = include_str!("../raid/bots.toml");
+
+/// A game that `ledger new` can start from.
+pub struct Game {
+    pub name: &'static str,
+    /// Each file's path in the game's folder, and its text.
+    pub files: &'static [(&'static str, &'static str)],
+}
+
+impl Game {
+    /// The path of its catalog.
+    pub fn catalog(&self) -> String {
+        format!("{}.ledger", if self.name == GAMES[0].name { "game" } else { self.name })
+    }
+}
+
+/// The first is the default.
+pub const GAMES: &[Game] = include!(concat!(env!("OUT_DIR"), "/games.rs"));

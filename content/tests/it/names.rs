@@ -29,6 +29,7 @@ fn names_in(catalog: &Catalog) -> Vec<String> {
 #[test]
 fn no_string_in_the_engine_is_a_name_from_content() {
     let mut catalogs = vec![Path::new(CONTENT).join(ledger_content::RAID)];
+    catalogs.push(Path::new(CONTENT).join("starter/game.ledger"));
     catalogs.extend(crate::GAMES.map(PathBuf::from));
     files_under(&Path::new(CONTENT).join("cookbook"), "ledger", &mut catalogs);
     let compiled = catalogs.iter().map(|path| compile(path.to_str().unwrap(), &Disk).value.unwrap());

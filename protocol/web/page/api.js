@@ -39,6 +39,12 @@ export const fetchRooms = async () => (await (await request("rooms")).json()).ro
 /** @param {string} room */
 export const restartRoom = (room) => request(`rooms/${encodeURIComponent(room)}/restart`, { method: "POST" });
 
+/** @param {string} room @param {string} body The question, as JSON. @returns {Promise<string[]>} */
+export async function fetchWhy(room, body) {
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body };
+  return (await (await request(`rooms/${encodeURIComponent(room)}/why`, init)).json()).lines;
+}
+
 /** @param {AbortSignal} signal */
 export const fetchReplay = async (signal) => new Uint8Array(await (await request("replay", { signal })).arrayBuffer());
 

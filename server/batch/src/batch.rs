@@ -9,7 +9,7 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 use ledger_lang::Catalog;
 use ledger_lang::catalog::EncounterId;
 use ledger_sim::limits::{LAST_TICK, STACK_BYTES};
-use ledger_sim::{Fight, Input, Setup, Sim, Tick};
+use ledger_sim::{Character, Fight, Input, SeatId, Setup, Sim, Tick};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::plan::{MAX_RUNS, Plan, PlanError};
@@ -25,16 +25,21 @@ pub struct Batch {
     pub(crate) setup: Setup,
     pub(crate) limit: Tick,
     runs: u32,
+    characters: Vec<(SeatId, Character)>,
+    changes: Vec<String>,
 }
 
 impl Batch {
     pub fn new(catalog: Arc<Catalog>, plan: &Plan) -> Result<Self, PlanError> {
         let encounter = plan.find_encounter(&catalog)?;
         let setup = plan.setup(&catalog, encounter)?;
+        let characters = plan.seat_characters(&catalog, encounter, &setup)?;
         let limit = (plan.limit.as_nanos() * u128::from(catalog.rate) / 1_000_000_000).min(LAST_TICK.into()) as Tick;
         match plan.runs {
             _ if limit == 0 => Err(PlanError::Limit),
-            runs @ 1..=MAX_RUNS => Ok(Self { catalog, encounter, setup, limit, runs }),
+            runs @ 1..=MAX_RUNS => {
+                Ok(Self { catalog, encounter, setup, limit, runs, characters, changes: plan.changes.clone() })
+            }
             _ => Err(PlanError::Runs),
         }
     }
@@ -60,22 +65,24 @@ impl Batch {
             for worker in workers {
                 tally.merge(join(worker)?);
             }
-            Ok(summarize(&self.catalog, &self.catalog.encounters[self.encounter], &self.setup, &tally))
+            Ok(summarize(&self.catalog, &self.catalog.encounters[self.encounter], &self.setup, &self.changes, &tally))
         })
     }
 
     fn record(&self, run: u32, tally: &mut Tally) -> io::Result<()> {
-        let sim = self.set_up(run)?;
-        let mut recorder = Recorder::new(&sim, tally);
+        let (sim, mut own) = (self.set_up(run)?, Tally::default());
+        let mut recorder = Recorder::new(&sim, &mut own);
         let sim = self.play(sim, |sim| recorder.observe(sim));
         recorder.finish(run, &sim);
+        tally.add_run(run, own);
         Ok(())
     }
 
     /// Runs are numbered from 1.
     pub(crate) fn set_up(&self, run: u32) -> io::Result<Sim> {
         let seed = xxh3_64_with_seed(&run.to_le_bytes(), self.setup.seed);
-        Sim::new(self.catalog.clone(), Setup { seed, ..self.setup.clone() }).map_err(io::Error::other)
+        Sim::with_characters(self.catalog.clone(), Setup { seed, ..self.setup.clone() }, &self.characters)
+            .map_err(io::Error::other)
     }
 
     /// Shows the room to `observe` at the start and after each tick, with the events since the last time.

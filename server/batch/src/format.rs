@@ -20,11 +20,12 @@ pub fn percent(share: f64) -> String {
 
 /// Formats a number, with fewer decimals the larger it is.
 pub fn number(value: f64) -> String {
-    let decimals = [10.0, 100.0].iter().filter(|&&bound| value < bound).count();
+    let decimals = [10.0, 100.0].iter().filter(|&&bound| value.abs() < bound).count();
     format!("{value:.decimals$}")
 }
 
-pub fn interval(shares: [f64; 2]) -> String {
+pub fn interval(shares: Option<[f64; 2]>) -> String {
+    let Some(shares) = shares else { return "no interval, since all runs are identical".into() };
     let [low, high] = shares.map(percent);
     format!("95% interval {low} to {high}")
 }

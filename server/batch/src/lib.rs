@@ -4,6 +4,7 @@
 //! of threads.
 
 mod batch;
+mod comparison;
 mod counts;
 mod format;
 mod html;
@@ -11,11 +12,15 @@ mod log;
 mod plan;
 mod recorder;
 pub mod report;
+mod statistics;
 mod summarize;
+mod sweep;
 mod tally;
 mod text;
 
 pub use batch::Batch;
+pub use comparison::{Comparison, Difference};
 pub use counts::{Counter, Counts, Totals};
 pub use plan::{MAX_RUNS, Plan, PlanError};
 pub use report::Report;
+pub use sweep::Sweep;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ledger_lang::Catalog;
 use ledger_lang::catalog::EncounterId;
-use ledger_sim::{Mode, Setup};
+use ledger_sim::{Character, Mode, SeatId, Setup};
 
 /// The number of runs is bounded, because the result of each is kept.
 pub const MAX_RUNS: u32 = 1_000_000;
@@ -16,6 +16,10 @@ pub struct Plan {
     pub encounter: Option<String>,
     /// Roles whose seats are left out.
     pub without: Vec<String>,
+    /// Characters for the brains to play, each in a role's seats or in the seat with that number.
+    pub characters: Vec<(String, Character)>,
+    /// What the report is to say was changed.
+    pub changes: Vec<String>,
     pub seed: u64,
     pub runs: u32,
     /// A fight that lasts longer than this in game time is undecided.
@@ -24,7 +28,15 @@ pub struct Plan {
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { encounter: None, without: Vec::new(), seed: 1, runs: 100, limit: Duration::from_secs(30 * 60) }
+        Self {
+            encounter: None,
+            without: Vec::new(),
+            characters: Vec::new(),
+            changes: Vec::new(),
+            seed: 1,
+            runs: 100,
+            limit: Duration::from_secs(30 * 60),
+        }
     }
 }
 
@@ -41,6 +53,8 @@ pub enum PlanError {
         "{place}: nobody would play the {role} seats, as {archetype} has no `think`; add one, or leave the role out"
     )]
     NoBrain { place: String, role: String, archetype: String },
+    #[error("{encounter} has no role or seat {name}; it has {roles}, in {seats} seats that count from 0")]
+    UnknownSeat { encounter: String, name: String, roles: String, seats: usize },
     #[error("the number of runs must be from 1 to {MAX_RUNS}")]
     Runs,
     #[error("the limit must be at least one tick")]
@@ -83,6 +97,32 @@ impl Plan {
             }
         }
         Ok(setup)
+    }
+
+    pub(crate) fn seat_characters(
+        &self,
+        catalog: &Catalog,
+        id: EncounterId,
+        setup: &Setup,
+    ) -> Result<Vec<(SeatId, Character)>, PlanError> {
+        let encounter = &catalog.encounters[id];
+        let lines = encounter.seats.iter().filter(|seats| !setup.without.contains(&seats.role));
+        let roles = Vec::from_iter(lines.flat_map(|seats| (0..seats.count).map(|_| &catalog.roles[seats.role].name)));
+        let mut seated = Vec::new();
+        for (name, character) in &self.characters {
+            let (archetype, before) = (&catalog.archetypes[character.archetype], seated.len());
+            let seats = (0..).zip(&roles).filter(|(seat, role)| **role == name || name.parse() == Ok(*seat));
+            seated.extend(seats.map(|(seat, _)| (SeatId(seat), character.clone())));
+            if seated.len() == before {
+                let (encounter, name, seats) = (encounter.name.clone(), name.clone(), roles.len());
+                return Err(PlanError::UnknownSeat { encounter, name, seats, roles: listed(roles.into_iter()) });
+            }
+            if archetype.thinks.is_empty() {
+                let place = catalog.sources.locate(archetype.span).to_string();
+                return Err(PlanError::NoBrain { place, role: name.clone(), archetype: archetype.name.clone() });
+            }
+        }
+        Ok(seated)
     }
 }
 

@@ -9,6 +9,8 @@ use crate::counts::Counts;
 pub struct Report {
     pub encounter: String,
     pub without: Vec<String>,
+    /// What was changed for this batch, such as `Crit=20%`.
+    pub changes: Vec<String>,
     pub seats: u32,
     pub seed: u64,
     pub runs: u32,
@@ -17,8 +19,10 @@ pub struct Report {
     pub draws: u32,
     pub undecided: u32,
     pub win_rate: f64,
-    /// Wilson's score interval, at 95% confidence.
-    pub win_rate_interval: [f64; 2],
+    /// Wilson's score interval, at 95% confidence. Identical runs give none.
+    pub win_rate_interval: Option<[f64; 2]>,
+    /// There were several runs, and every figure was the same in all of them.
+    pub identical: bool,
     /// It is empty unless the encounter is a match.
     pub sides: Vec<Side>,
     /// The fights' lengths, summed.
@@ -41,6 +45,17 @@ pub struct Report {
     pub dropped_events: u64,
     pub timeline: Vec<TimelinePoint>,
     pub results: Vec<Run>,
+    #[serde(skip)]
+    pub(crate) samples: Vec<Samples>,
+}
+
+/// One figure in each run, for a comparison.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Samples {
+    pub figure: String,
+    /// Each value is 0 or 1.
+    pub is_share: bool,
+    pub values: Vec<f64>,
 }
 
 /// How one side of a match did.
@@ -50,7 +65,7 @@ pub struct Side {
     pub side: String,
     pub wins: u32,
     pub win_rate: f64,
-    pub win_rate_interval: [f64; 2],
+    pub win_rate_interval: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

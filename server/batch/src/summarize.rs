@@ -11,19 +11,21 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::format;
 use crate::report::*;
-use crate::tally::{Amounts, Origin, Tally, add};
+use crate::statistics::{deviation, mean, ratio, share_interval};
+use crate::tally::{Amounts, Origin, RunSums, Tally, add};
 
-/// 95% of a normal distribution lies within this many deviations.
-const Z: f64 = 1.959_963_984_540_054;
-
-pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally: &Tally) -> Report {
+pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, changes: &[String], tally: &Tally) -> Report {
     let results = results(catalog, encounter, tally);
     let ended = |outcome| results.iter().filter(move |run| run.outcome == outcome);
     let (runs, wins) = (results.len() as u32, ended(Outcome::Won).count() as u32);
     let ticks = tally.run_results.values().map(|result| result.ticks).sum();
     let hashes: Vec<_> = tally.run_results.values().flat_map(|result| result.state_hash.to_le_bytes()).collect();
     let meter = Meter { catalog, seconds: ticks as f64 / f64::from(catalog.rate), members: members(encounter, setup) };
+    let identical = runs > 1 && tally.run_sums.values().all(|sums| sums.hash == tally.run_sums[&1].hash);
     Report {
+        changes: changes.to_vec(),
+        identical,
+        samples: meter.samples(encounter, tally, &results),
         encounter: encounter.name.clone(),
         without: setup.without.iter().map(|&role| catalog.roles[role].name.clone()).collect(),
         seats: meter.members.values().sum(),
@@ -34,8 +36,8 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
         draws: ended(Outcome::Drawn).count() as u32,
         undecided: ended(Outcome::Undecided).count() as u32,
         win_rate: ratio(wins.into(), runs.into()),
-        win_rate_interval: interval(wins, runs),
-        sides: sides(encounter, tally),
+        win_rate_interval: (!identical).then(|| share_interval(wins, runs)),
+        sides: sides(encounter, tally, identical),
         ticks,
         state_hash: format!("{:016x}", xxh3_64(&hashes)),
         length: Lengths {
@@ -58,15 +60,7 @@ pub fn summarize(catalog: &Catalog, encounter: &Encounter, setup: &Setup, tally:
     }
 }
 
-pub fn ratio(part: f64, whole: f64) -> f64 {
-    if whole == 0.0 { 0.0 } else { part / whole }
-}
-
-fn interval(successes: u32, trials: u32) -> [f64; 2] {
-    [wilson_lower_bound(successes, trials), 1.0 - wilson_lower_bound(trials - successes, trials)]
-}
-
-fn sides(encounter: &Encounter, tally: &Tally) -> Vec<Side> {
+fn sides(encounter: &Encounter, tally: &Tally, identical: bool) -> Vec<Side> {
     let runs = tally.run_results.len() as u32;
     let side = |at| {
         let wins = tally.run_results.values().filter(|result| result.winner == Some(at)).count() as u32;
@@ -74,27 +68,18 @@ fn sides(encounter: &Encounter, tally: &Tally) -> Vec<Side> {
             side: encounter.side_name(at)?.to_owned(),
             wins,
             win_rate: ratio(wins.into(), runs.into()),
-            win_rate_interval: interval(wins, runs),
+            win_rate_interval: (!identical).then(|| share_interval(wins, runs)),
         })
     };
     (0..).map_while(side).collect()
-}
-
-/// The low end of Wilson's score interval.
-fn wilson_lower_bound(successes: u32, trials: u32) -> f64 {
-    let (successes, trials) = (f64::from(successes), f64::from(trials));
-    let reach = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
-    if successes == 0.0 { 0.0 } else { (successes + Z * Z / 2.0 - reach) / (trials + Z * Z) }
 }
 
 fn distribution<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<Distribution> {
     let mut seconds: Vec<_> = runs.map(|run| run.seconds).collect();
     seconds.sort_by(f64::total_cmp);
     let (&min, &max, count) = (seconds.first()?, seconds.last()?, seconds.len());
-    let mean = seconds.iter().sum::<f64>() / count as f64;
-    let squares = seconds.iter().map(|each| (each - mean) * (each - mean)).sum();
     let median = seconds[(count - 1) / 2].midpoint(seconds[count / 2]);
-    Some(Distribution { mean, deviation: ratio(squares, (count - 1) as f64).sqrt(), min, median, max })
+    Some(Distribution { mean: mean(&seconds), deviation: deviation(&seconds), min, median, max })
 }
 
 fn results(catalog: &Catalog, encounter: &Encounter, tally: &Tally) -> Vec<Run> {
@@ -148,6 +133,29 @@ impl Meter<'_> {
         let mut classes: Vec<_> = classes.collect();
         classes.sort_by(|a, b| b.rates.per_second.total_cmp(&a.rates.per_second));
         classes
+    }
+
+    fn samples(&self, encounter: &Encounter, tally: &Tally, results: &[Run]) -> Vec<Samples> {
+        let mut all = Vec::new();
+        let mut add = |figure: String, is_share, value: &dyn Fn(&Run, &RunSums) -> f64| {
+            let values = results.iter().zip(tally.run_sums.values()).map(|(run, sums)| value(run, sums));
+            all.push(Samples { figure, is_share, values: values.collect() });
+        };
+        add("won".into(), true, &|run, _| (run.outcome == Outcome::Won).into());
+        for side in (0..).map_while(|side| encounter.side_name(side)) {
+            add(format!("won by {side}"), true, &|run, _| (run.winner.as_deref() == Some(side)).into());
+        }
+        add("seconds".into(), false, &|run, _| run.seconds);
+        add("living seats at the end".into(), false, &|run, _| run.living_seats as f64);
+        let rate = |micros: i128, run: &Run, members: u32| ratio(micros as f64 / 1e6, run.seconds * f64::from(members));
+        add("damage taken a second".into(), false, &|run, sums| rate(sums.taken, run, 1));
+        for (is_healing, noun) in [(false, "damage"), (true, "healing")] {
+            for (&class, &members) in &self.members {
+                let figure = format!("{} {noun} a second", self.catalog.archetypes[class].name);
+                add(figure, false, &|run, sums| rate(*sums.done.get(&(is_healing, class)).unwrap_or(&0), run, members));
+            }
+        }
+        all
     }
 
     fn awards(&self, tally: &Tally, runs: u32) -> Vec<Award> {

@@ -1,6 +1,7 @@
 //! The sums over many runs. They are all integers, so the order of adding cannot change them.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::AddAssign;
 
 use ledger_lang::Span;
@@ -11,14 +12,14 @@ use ledger_sim::{Cause, Hit, Tick};
 use crate::counts::Totals;
 
 /// The archetype that caused a hit or a death, and the ability or effect that it used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
     pub by: Option<ArchetypeId>,
     pub cause: Cause,
 }
 
 /// The sums of some hits. Amounts are in millionths.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct Amounts {
     pub hits: u64,
     pub landed: i128,
@@ -44,7 +45,7 @@ impl AddAssign for Amounts {
 }
 
 /// One second, summed over the runs that were still going.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct Sample {
     pub runs: u64,
     /// This is in millionths of the maximum.
@@ -71,8 +72,19 @@ pub struct RunResult {
     pub living_seats: u64,
 }
 
+/// What is kept of one run's tally.
+#[derive(Debug)]
+pub struct RunSums {
+    /// It covers every figure, but not the seed as a state's hash does.
+    pub hash: u64,
+    /// What landed, by whether it is healing and by class.
+    pub done: BTreeMap<(bool, ArchetypeId), i128>,
+    pub taken: i128,
+}
+
 #[derive(Debug, Default)]
 pub struct Tally {
+    pub run_sums: BTreeMap<u32, RunSums>,
     /// The result of each run, by its number.
     pub run_results: BTreeMap<u32, RunResult>,
     /// Damage and healing are keyed by the class of the seat that gets the credit.
@@ -96,7 +108,23 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Adds the tally of a single run.
+    pub fn add_run(&mut self, run: u32, own: Self) {
+        let (mut hasher, mut done) = (DefaultHasher::new(), BTreeMap::new());
+        let RunResult { standing, winner, ticks, focus_health, living_seats, state_hash: _ } = own.run_results[&run];
+        (standing.name(), winner, ticks, focus_health, living_seats, &own.timeline, &own.faults).hash(&mut hasher);
+        (&own.damage, &own.healing, &own.taken, &own.other_healing, &own.held, &own.deaths, &own.awards)
+            .hash(&mut hasher);
+        for (is_healing, sums) in [(false, &own.damage), (true, &own.healing)] {
+            sums.iter().for_each(|(&(class, _), amounts)| add(&mut done, (is_healing, class), amounts.landed));
+        }
+        let taken = own.taken.values().map(|amounts| amounts.landed).sum();
+        self.run_sums.insert(run, RunSums { hash: hasher.finish(), done, taken });
+        self.merge(own);
+    }
+
     pub fn merge(&mut self, other: Self) {
+        self.run_sums.extend(other.run_sums);
         self.run_results.extend(other.run_results);
         add_all(&mut self.damage, other.damage);
         add_all(&mut self.healing, other.healing);

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::format::{self, clock, interval, number, percent};
 use crate::report::*;
-use crate::summarize::ratio;
+use crate::statistics::ratio;
 use crate::tally::add;
 
 impl Display for Report {
@@ -54,7 +54,8 @@ impl Report {
             if self.without.is_empty() { String::new() } else { format!(" (no {})", self.without.join(", ")) };
         let plural = |count: u32| if count == 1 { "" } else { "s" };
         let (runs, seats) = (self.runs, self.seats);
-        format!("{runs} run{} with {seats} seat{}{without}, seed {}", plural(runs), plural(seats), self.seed)
+        let changes = String::from_iter(self.changes.iter().map(|change| format!(", {change}")));
+        format!("{runs} run{} with {seats} seat{}{without}, seed {}{changes}", plural(runs), plural(seats), self.seed)
     }
 
     pub(crate) fn award_lines(&self) -> Vec<String> {
@@ -174,6 +175,6 @@ fn list(f: &mut Formatter, title: &str, lines: Vec<String>) -> fmt::Result {
     lines.iter().try_for_each(|line| writeln!(f, "  {line}"))
 }
 
-fn widest<'a>(labels: impl Iterator<Item = &'a String>) -> usize {
+pub(crate) fn widest<'a>(labels: impl Iterator<Item = &'a String>) -> usize {
     labels.map(|label| label.chars().count()).max().unwrap_or(0)
 }

@@ -1,30 +1,36 @@
 //! `ledger check`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ledger_lang::{Diagnostics, Disk, Linter};
-use ledger_play::{counted, is_play_file};
+use ledger_lang::{Diagnostics, Disk, Linter, Project};
+use ledger_play::{counted, find_files};
 
 use crate::console::{self, BAD_INPUT, Exit};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Catalogs, and play files (*.play) with the catalogs that they name
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<String>,
+    /// Catalogs, play files (*.play) with the catalogs that they name, and folders to search for both
+    #[arg(required = true, value_name = "FILE|DIR")]
+    paths: Vec<PathBuf>,
 }
 
 pub fn run(args: Args) -> Exit {
     let mut linter = Linter::new(&Disk);
-    let mut errors = 0;
-    let paths = || args.files.iter().map(String::as_str);
-    let parts = linter.parts(&paths().filter(|path| !is_play_file(path.as_ref())).collect::<Vec<_>>());
-    for path in paths().filter(|path| !parts.contains(path)) {
-        errors += show(if is_play_file(path.as_ref()) { linter.plays(path) } else { linter.catalog(path) }).errors();
+    let mut paths = Vec::new();
+    for path in &args.paths {
+        // A missing file is one more error, and the rest are still checked.
+        let found = if path.is_dir() {
+            find_files(std::slice::from_ref(path), &["ledger", "play"])
+        } else {
+            Ok(vec![path.clone()])
+        };
+        paths.extend(found.map_err(|error| error.to_string())?.iter().map(|path| path.to_string_lossy().into_owned()));
     }
+    let errors = Project::group(&paths, &Disk).iter().map(|project| show(linter.project(project)).errors()).sum();
     let warnings = show(linter.warnings()).warnings();
     let mark = if errors == 0 { '✓' } else { '✗' };
-    let files = counted(args.files.len(), "file");
+    let files = counted(paths.len(), "file");
     console::print(format_args!("{mark} {files}, {}, {}", counted(errors, "error"), counted(warnings, "warning")))?;
     Ok(if errors == 0 { ExitCode::SUCCESS } else { BAD_INPUT.into() })
 }

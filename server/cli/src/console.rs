@@ -37,5 +37,8 @@ pub fn warn(text: impl Display) {
 
 /// Whether what goes to standard error should be coloured.
 pub fn colour() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    // The old console of Windows shows colours only when it is asked to.
+    std::io::stderr().is_terminal()
+        && !anstyle_query::no_color()
+        && anstyle_query::windows::enable_ansi_colors() != Some(false)
 }

@@ -1,12 +1,11 @@
 //! `ledger play`
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ledger_lang::{Disk, Files};
-use ledger_play::{Options, Report, find_play_files, run_file};
+use ledger_lang::{Disk, Files, RecordingDisk, compile_play_files};
+use ledger_play::{Options, Report, find_play_files, run_checked};
 use ledger_text::output::{self, Format};
 
 use crate::console::{self, BAD_INPUT, Exit, FAILED, unwritable};
@@ -29,21 +28,6 @@ pub struct Args {
     junit: Option<PathBuf>,
 }
 
-/// The disk, with a list of the files that were read from it.
-#[derive(Default)]
-struct RecordingDisk(RefCell<BTreeSet<String>>);
-
-impl Files for RecordingDisk {
-    fn read(&self, path: &str) -> std::io::Result<Vec<u8>> {
-        self.0.borrow_mut().insert(self.identity(path));
-        Disk.read(path)
-    }
-
-    fn identity(&self, path: &str) -> String {
-        Disk.identity(path)
-    }
-}
-
 pub fn run(args: Args) -> Exit {
     let mut options = Options::default();
     options.filter = args.filter;
@@ -54,19 +38,26 @@ pub fn run(args: Args) -> Exit {
         output::check(path, JUNIT, &paths).map_err(|error| unwritable(path, error))?;
     }
     let (mut all, disk) = (Report::default(), RecordingDisk::default());
-    for path in paths {
-        let report = run_file(&path.to_string_lossy(), &disk, &options);
-        report.unchecked.iter().for_each(|file| console::warn(&file.errors));
+    let paths = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
+    // A catalog's errors are shown once, however many play files name it.
+    let mut shown = BTreeSet::new();
+    for (path, checked) in paths.iter().zip(compile_play_files(&paths, &disk)) {
+        let report = run_checked(path, checked, &options);
+        report
+            .unchecked
+            .iter()
+            .filter(|file| shown.insert(file.errors.clone()))
+            .for_each(|file| console::warn(&file.errors));
         if !report.plays.is_empty() {
-            console::print(path.display())?;
+            console::print(path)?;
         }
         report.plays.iter().try_for_each(console::print)?;
         all.append(report);
     }
     if let Some(path) = &args.junit {
         // The catalogs, and the files that they include, are known only now.
-        let written =
-            output::check_not_input(path, disk.0.take()).and_then(|()| std::fs::write(path, all.junit().to_string()));
+        let written = output::check_not_input(path, disk.into_paths().iter().map(|path| Disk.identity(path)))
+            .and_then(|()| std::fs::write(path, all.junit().to_string()));
         written.map_err(|error| unwritable(path, error))?;
     }
     if all.plays.is_empty() && all.unchecked.is_empty() {

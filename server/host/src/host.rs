@@ -117,7 +117,18 @@ impl Host {
         let persistence =
             Persistence { store: Some(store.clone()), rooms_are_saved: storage.is_some() && has_next_start };
         let tickets = Tickets::new(&key);
-        let parts = ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, registry };
+        let is_for_designer =
+            config.watch && config.token_keys.is_empty() && page.is_some_and(|it| it.ip().to_canonical().is_loopback());
+        let parts = ServiceParts {
+            catalog,
+            authenticator,
+            lifecycle,
+            persistence,
+            port,
+            tickets,
+            is_tracing: is_for_designer,
+            registry,
+        };
         let service = Service::assemble(parts, &config.limits);
         if config.overload_control {
             control.handle().spawn(control_overload(service.rooms.clone()));
@@ -135,10 +146,9 @@ impl Host {
                 certificates: certificates.clone(),
                 origins,
                 dial: config.web.dial,
-                is_watching: config.watch,
+                is_for_designer,
                 needs_token: !config.token_keys.is_empty(),
                 players: address,
-                page: site.address,
             };
             open_page(site, api);
         }
@@ -227,7 +237,7 @@ fn start_watchers(reloader: &Reloader, watches_catalog: bool, control: &ThreadPo
     control.handle().spawn(reloader.watch_credentials());
     if watches_catalog {
         let catalog = reloader.catalog.clone().ok_or(Error::Needs { flag: "--watch", needs: "--content FILE" })?;
-        control.handle().spawn(watch_catalog(catalog)?);
+        control.handle().spawn(watch_catalog(catalog));
     }
     Ok(())
 }

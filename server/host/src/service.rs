@@ -31,6 +31,7 @@ pub(crate) struct ServiceParts {
     pub persistence: Persistence,
     pub port: Port,
     pub tickets: Tickets,
+    pub is_tracing: bool,
     /// It must already hold the metrics of every other part.
     pub registry: Registry,
 }
@@ -56,17 +57,26 @@ impl Service {
             persistence: Persistence::default(),
             port: Port::default(),
             tickets: Tickets::new(&ServerKey::ephemeral()),
+            is_tracing: false,
             registry,
         };
         Self::assemble(parts, &limits)
     }
 
     pub(crate) fn assemble(parts: ServiceParts, limits: &Limits) -> Self {
-        let ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, mut registry } = parts;
+        let ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, is_tracing, mut registry } =
+            parts;
         let connections = Arc::new(Connections::new(limits.for_connections(), lifecycle.clone(), &mut registry));
         let room_limits = limits.for_rooms(persistence.rooms_are_saved);
-        let services =
-            RoomServices { catalog, connections: connections.clone(), lifecycle, persistence, port, tickets };
+        let services = RoomServices {
+            catalog,
+            connections: connections.clone(),
+            lifecycle,
+            persistence,
+            port,
+            tickets,
+            is_tracing,
+        };
         let rooms = RoomRegistry::new(room_limits, services, &mut registry);
         Self {
             handler: Arc::new(JoinHandler { authenticator, connections: connections.clone(), rooms: rooms.clone() }),

@@ -1,15 +1,15 @@
-//! The compiler's entry points: one for a catalog, and one for a play file with its catalog.
+//! The compiler's entry points: one for a catalog, and one for play files with their catalogs.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::check::{Checker, LintInfo};
-use crate::files::resolve_path;
-use crate::load::{Loader, lines_of, unreadable};
-use crate::problem::{Problem, Res};
-
+use crate::check::{Checker, LintInfo, Reference};
+use crate::lines::Lexer;
+use crate::load::{Loader, unreadable};
+use crate::problem::Reports;
+use crate::project::catalog_line;
 use crate::script::Play;
-use crate::syntax::{Line, join_continued};
-use crate::{Catalog, Diagnostics, Files, Script, Sources, Span};
+use crate::{Catalog, Diagnostics, Files, Project, Script, Sources, Span};
 
 /// The outcome of compiling.
 #[derive(Clone, Debug)]
@@ -30,103 +30,106 @@ impl<T> Checked<T> {
     }
 }
 
-/// The full result of one compilation. If there are errors, only the sources are complete.
-#[derive(Default)]
-pub(crate) struct Compiled {
-    pub sources: Sources,
-    pub diagnostics: Diagnostics,
-    /// The catalog's own `sources` field is still empty.
-    pub catalog: Catalog,
-    pub plays: Vec<Play>,
-    pub lint_info: LintInfo,
-}
-
-impl Compiled {
-    fn failed(diagnostics: Diagnostics) -> Self {
-        Self { diagnostics, ..Self::default() }
-    }
-}
-
 /// Compiles the catalog at `path`, with all that it includes. Warnings come from a [`Linter`](crate::Linter).
 pub fn compile(path: &str, files: &dyn Files) -> Checked<Catalog> {
-    let Compiled { sources, diagnostics, catalog, .. } = compile_catalog(path, files);
+    let Compiled { sources, diagnostics, catalog, .. } = Compiled::new(&Project::of_catalog(path), files, false);
     Checked::new(diagnostics, || Catalog { sources, ..catalog })
 }
 
 /// Compiles the play file at `path`, and the catalog that it names.
 pub fn compile_plays(path: &str, files: &dyn Files) -> Checked<Script> {
-    let Compiled { sources, diagnostics, mut catalog, plays, .. } = compile_script(path, files);
-    Checked::new(diagnostics, || {
-        catalog.sources.files = sources.files[..sources.files.len() - 1].to_vec();
-        Script { catalog: Arc::new(catalog), sources, plays }
-    })
+    Compiled::new(&Project::of_play_file(path, files), files, false).into_scripts().1.remove(0)
 }
 
-pub(crate) fn compile_catalog(path: &str, files: &dyn Files) -> Compiled {
-    let mut loader = Loader::new(files);
-    match loader.catalog(path) {
-        Ok(lines) => check(loader, &lines, &[]),
-        Err(why) => Compiled::failed(Diagnostics::unreadable(path, &why)),
+/// Compiles play files, and each of their catalogs once. The results are in the order of the paths.
+pub fn compile_play_files(paths: &[String], files: &dyn Files) -> Vec<Checked<Script>> {
+    let mut scripts = HashMap::new();
+    for project in Project::merge(paths.iter().map(|path| Project::of_play_file(path, files)), files) {
+        let (_, compiled) = Compiled::new(&project, files, false).into_scripts();
+        scripts.extend(project.plays.into_iter().zip(compiled));
     }
+    paths.iter().map(|path| scripts.remove(path).unwrap_or_else(|| compile_plays(path, files))).collect()
 }
 
-pub(crate) fn compile_script(path: &str, files: &dyn Files) -> Compiled {
-    let mut loader = Loader::new(files);
-    let text = match loader.read(path) {
-        Ok(text) => text,
-        Err(why) => return Compiled::failed(Diagnostics::unreadable(path, &why)),
-    };
-    // If this fails, no file has been numbered yet, so the play file will be number 0.
-    let catalog_lines = catalog_path(&text).and_then(|(written, span)| {
-        let catalog = resolve_path(path, &written);
-        loader.catalog(&catalog).map_err(|why| unreadable(span, &catalog, &why))
-    });
-    let play_lines = loader.add(path, text);
-    match catalog_lines {
-        Ok(lines) => check(loader, &lines, &play_lines),
-        Err(problem) => {
-            loader.reports.error(problem);
-            Compiled::failed(loader.reports.finish(&loader.sources))
-        }
-    }
+/// The full result of compiling a project. If there are errors, only the sources are complete.
+#[derive(Default)]
+pub(crate) struct Compiled {
+    /// The catalog's files, and then the play files.
+    pub sources: Sources,
+    catalog_files: usize,
+    /// The catalog's errors.
+    diagnostics: Diagnostics,
+    /// The catalog's own `sources` field is still empty.
+    pub catalog: Catalog,
+    play_files: Vec<(Vec<Play>, Diagnostics)>,
+    pub lint_info: LintInfo,
+    pub references: Vec<Reference>,
 }
 
-fn check(
-    Loader { sources, reports, incomplete, data_files, .. }: Loader,
-    catalog_lines: &[Span],
-    play_lines: &[Span],
-) -> Compiled {
-    let (catalog_lines, play_lines) = (lex(&sources, catalog_lines), lex(&sources, play_lines));
-    let mut checker = Checker::new(&sources, data_files, reports, incomplete);
-    checker.read_catalog(&catalog_lines);
-    let plays = checker.read_plays(&play_lines);
-    let (catalog, reports, lint_info) = checker.finish();
-    Compiled { diagnostics: reports.finish(&sources), sources, catalog, plays, lint_info }
-}
-
-fn lex<'a>(sources: &'a Sources, lines: &[Span]) -> Vec<Line<'a>> {
-    let lines = lines.iter().map(|&span| Line::lex(sources.text(span), span));
-    join_continued(lines.filter(|line| !line.is_blank()).collect())
-}
-
-/// `catalog path`, where the path may be in quotes.
-fn catalog_path(text: &str) -> Res<(String, Span)> {
-    for span in lines_of(text, 0) {
-        let line = Line::lex(&text[span.start as usize..span.end as usize], span);
-        let mut c = line.cursor();
-        if !c.word().eq_ignore_ascii_case("catalog") {
-            continue;
-        }
-        c.expect("catalog")?;
-        if c.is_done() {
-            return Err(c.unexpected("the path of a catalog"));
-        }
-        let span = c.span();
-        return match c.optional_text() {
-            Some(path) => c.end().map(|()| (path.into(), span)),
-            None => Ok((text[span.start as usize..span.end as usize].into(), span)),
+impl Compiled {
+    pub fn new(project: &Project, files: &dyn Files, finds_references: bool) -> Self {
+        let mut loader = Loader::new(files);
+        let path = project.catalog.as_deref().unwrap_or_default();
+        let catalog_lines = project.catalog.as_ref().map_or(Err(String::new()), |path| loader.catalog(path));
+        let catalog_files = loader.sources.files.len();
+        let read_play_file = |play_file: &String| {
+            let text = loader.read(play_file).map_err(|why| Diagnostics::unreadable(play_file, &why))?;
+            let named = catalog_line(&text, loader.sources.files.len() as u32);
+            let lines = loader.add(play_file, text);
+            let named = named.and_then(|(_, span)| catalog_lines.as_ref().map_err(|why| unreadable(span, path, why)));
+            named.map(|_| lines).map_err(|problem| {
+                let mut reports = Reports::default();
+                reports.error(problem);
+                reports.finish(&loader.sources)
+            })
         };
+        let play_files = Vec::from_iter(project.plays.iter().map(read_play_file));
+        let mut compiled = Self::check(loader, catalog_lines.as_deref().unwrap_or(&[]), play_files, finds_references);
+        if let (Err(why), []) = (&catalog_lines, &project.plays[..]) {
+            compiled.diagnostics = Diagnostics::unreadable(path, why);
+        }
+        Self { catalog_files, ..compiled }
     }
-    let problem = Problem::new(Span { line: 1, ..Span::default() }, "this play file names no catalog");
-    Err(problem.help("begin it with a line such as `catalog rules.ledger`"))
+
+    fn check(
+        Loader { sources, reports, incomplete, data_files, .. }: Loader,
+        catalog_lines: &[Span],
+        play_files: Vec<Result<Vec<Span>, Diagnostics>>,
+        finds_references: bool,
+    ) -> Self {
+        let lexer = Lexer::new(&sources, catalog_lines);
+        let catalog_lines = lexer.lex(catalog_lines);
+        let play_files = Vec::from_iter(play_files.into_iter().map(|lines| lines.map(|lines| lexer.lex(&lines))));
+        let mut checker = Checker::new(&sources, data_files, reports, incomplete, finds_references);
+        checker.read_catalog(&catalog_lines);
+        let play_files = Vec::from_iter(play_files.iter().map(|lines| match lines {
+            Ok(lines) => checker.read_play_file(lines),
+            Err(diagnostics) => (Vec::new(), diagnostics.clone()),
+        }));
+        let (catalog, diagnostics, lint_info, references) = checker.finish();
+        Self { sources, catalog_files: 0, diagnostics, catalog, play_files, lint_info, references }
+    }
+
+    /// The errors of the catalog, and then those of each play file.
+    pub fn errors(&self) -> Diagnostics {
+        let mut all = self.diagnostics.clone();
+        self.play_files.iter().for_each(|(_, own)| all.append(own.clone()));
+        all
+    }
+
+    pub fn plays(&self) -> impl Iterator<Item = &Play> {
+        self.play_files.iter().flat_map(|(plays, _)| plays)
+    }
+
+    /// Returns the sources, and a script for each play file.
+    pub fn into_scripts(self) -> (Arc<Sources>, Vec<Checked<Script>>) {
+        let own_sources = Sources { files: self.sources.files[..self.catalog_files].to_vec() };
+        let (catalog, sources) = (Arc::new(Catalog { sources: own_sources, ..self.catalog }), Arc::new(self.sources));
+        let scripts = Vec::from_iter(self.play_files.into_iter().map(|(plays, own)| {
+            let mut diagnostics = self.diagnostics.clone();
+            diagnostics.append(own);
+            Checked::new(diagnostics, || Script { catalog: catalog.clone(), sources: sources.clone(), plays })
+        }));
+        (sources, scripts)
+    }
 }

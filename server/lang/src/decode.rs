@@ -19,7 +19,8 @@ fn check_size(bytes: usize, limit: usize) -> Result<(), String> {
     Ok(())
 }
 
-fn normalize(raw: &str) -> String {
+/// Returns text as the compiler reads it, and as spans count it.
+pub fn normalize(raw: &str) -> String {
     let text = raw.replace("\r\n", "\n");
     let plain = text.chars().filter_map(|c| match c {
         '\u{FEFF}' | '\u{200B}' | '\u{2060}' | '\u{AD}' => None,

@@ -32,27 +32,40 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// What led here, such as the use of a define.
     pub note: Option<String>,
+    pub span: Span,
+    pub fix: Option<Fix>,
+    pub(crate) choices: Vec<String>,
     excerpt: String,
     caret: Range<usize>,
 }
 
+/// An edit that carries out a message's help.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub text: String,
+}
+
 /// A message whose span has not yet been turned into a file, a line and a column.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
     pub span: Span,
     pub message: String,
     pub help: Option<String>,
     /// A place that led here, and how.
     pub origin: Option<(Span, String)>,
+    pub fix: Option<Fix>,
+    /// For completion: the words that would do at the cursor, or at the end of a line that stops short.
+    pub choices: Vec<String>,
 }
 
 pub(crate) fn warning(span: Span, message: String, help: impl Into<String>) -> Report {
-    Report { span, message, help: Some(help.into()), origin: None }
+    Report { span, message, help: Some(help.into()), ..Report::default() }
 }
 
 impl Diagnostic {
     pub(crate) fn locate(severity: Severity, report: Report, sources: &Sources) -> Self {
-        let Report { span, message, help, origin } = report;
+        let Report { span, message, help, origin, fix, choices } = report;
         let file = &sources.files[span.file as usize];
         let (before, after) = file.text.split_at(span.start as usize);
         let before = before.rsplit('\n').next().unwrap_or_default();
@@ -63,7 +76,7 @@ impl Diagnostic {
         let caret = before.len()..before.len() + after.len().min((span.end - span.start) as usize);
         let note = origin.map(|(span, how)| format!("{how} at {}", sources.locate(span)));
         let (path, excerpt) = (file.path.clone(), format!("{before}{after}"));
-        Self { severity, path, line: span.line, column, message, help, note, excerpt, caret }
+        Self { severity, path, line: span.line, column, message, help, note, span, fix, choices, excerpt, caret }
     }
 
     fn render(&self, renderer: &Renderer) -> String {
@@ -99,10 +112,18 @@ impl Diagnostics {
             message: format!("cannot read {path}: {reason}"),
             help: None,
             note: None,
+            span: Span::default(),
+            fix: None,
+            choices: Vec::new(),
             excerpt: String::new(),
             caret: 0..0,
         };
         Self::new(vec![item], false)
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.items.extend(other.items);
+        self.truncated |= other.truncated;
     }
 
     pub(crate) fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {

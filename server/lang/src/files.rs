@@ -1,6 +1,7 @@
 //! Where text comes from.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 
@@ -15,7 +16,12 @@ pub trait Files {
 
     /// Returns a key that is the same for every path to one file, so that `include` reads it once.
     fn identity(&self, path: &str) -> String {
-        normalize_path(path)
+        normalize_path(path, |folder| self.is_link(folder))
+    }
+
+    /// Whether a folder is a link to another, so that `..` after it does not lead back.
+    fn is_link(&self, _folder: &str) -> bool {
+        false
     }
 }
 
@@ -41,8 +47,37 @@ impl Files for Disk {
     }
 
     fn identity(&self, path: &str) -> String {
-        fs::canonicalize(as_stored(path))
-            .map_or_else(|_| normalize_path(path), |real| real.to_string_lossy().into_owned())
+        fs::canonicalize(as_stored(path)).map_or_else(|_| plain_path(path), |real| real.to_string_lossy().into_owned())
+    }
+
+    /// Windows cancels `..` by its text, whatever the folder is.
+    fn is_link(&self, folder: &str) -> bool {
+        cfg!(unix) && fs::symlink_metadata(as_stored(folder)).is_ok_and(|found| found.is_symlink())
+    }
+}
+
+/// The file system, with a list of the paths that were asked for.
+#[derive(Default)]
+pub struct RecordingDisk(RefCell<BTreeSet<String>>);
+
+impl RecordingDisk {
+    pub fn into_paths(self) -> BTreeSet<String> {
+        self.0.into_inner()
+    }
+}
+
+impl Files for RecordingDisk {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.0.borrow_mut().insert(path.into());
+        Disk.read(path)
+    }
+
+    fn identity(&self, path: &str) -> String {
+        Disk.identity(path)
+    }
+
+    fn is_link(&self, folder: &str) -> bool {
+        Disk.is_link(folder)
     }
 }
 
@@ -63,45 +98,76 @@ pub struct Memory(BTreeMap<String, Vec<u8>>);
 
 impl Memory {
     pub fn new(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
-        Self(files.into_iter().map(|(path, bytes)| (normalize_path(&path.into()), bytes.into())).collect())
+        Self(files.into_iter().map(|(path, bytes)| (plain_path(&path.into()), bytes.into())).collect())
     }
 }
 
 impl Files for Memory {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.0.get(&normalize_path(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.0.get(&plain_path(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 
 impl Files for Sources {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let exact = self.files.iter().find(|file| file.path == path);
-        let file = exact.or_else(|| self.files.iter().find(|file| normalize_path(&file.path) == normalize_path(path)));
+        let key = |path| plain_path(path).replace("//", "/");
+        let file = exact.or_else(|| self.files.iter().find(|file| key(&file.path) == key(path)));
         file.map(|file| file.text.clone().into_bytes()).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    /// The first file's path is as it was typed, and so shows nothing.
+    fn is_link(&self, folder: &str) -> bool {
+        self.files
+            .iter()
+            .skip(1)
+            .any(|file| file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with("/../")))
     }
 }
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// Resolves the path `written` relative to the file at `from`.
-pub(crate) fn resolve_path(from: &str, written: &str) -> String {
+pub(crate) fn resolve_path(from: &str, written: &str, files: &dyn Files) -> String {
     let absolute = written.starts_with(SEPARATORS) || written.get(1..2) == Some(":");
-    match from.rfind(SEPARATORS) {
-        Some(end) if !absolute => normalize_path(&format!("{}/{written}", &from[..end])),
-        _ => normalize_path(written),
-    }
+    let folder = from.rfind(SEPARATORS).filter(|_| !absolute).map_or("", |end| &from[..=end]);
+    normalize_path(&format!("{folder}{written}"), |folder| files.is_link(folder))
 }
 
-/// Returns the path with forward slashes, and without `.` or any `..` that can be cancelled.
-pub(crate) fn normalize_path(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split(SEPARATORS) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
+fn plain_path(path: &str) -> String {
+    normalize_path(path, |_| false)
+}
+
+/// Returns the path with forward slashes, and without `.` or any `..` that can be cancelled. A path on a Windows share
+/// keeps both of its leading slashes.
+fn normalize_path(path: &str, is_link: impl Fn(&str) -> bool) -> String {
+    let root = match path.len() - path.trim_start_matches(SEPARATORS).len() {
+        0 => "",
+        2 => "//",
+        _ => "/",
+    };
+    let mut normal = root.to_owned();
+    for part in path.split(SEPARATORS).filter(|part| !matches!(*part, "" | ".")) {
+        let last = normal.rfind('/').map_or(0, |at| at + 1);
+        if part == ".." && !matches!(&normal[last..], "" | "..") && !is_link(&normal) {
+            normal.truncate(last.saturating_sub(1).max(root.len()));
+        } else {
+            normal.extend([if normal.len() > root.len() { "/" } else { "" }, part]);
         }
     }
-    let root = if path.starts_with(SEPARATORS) { "/" } else { "" };
-    format!("{root}{}", parts.join("/"))
+    normal
+}
+
+#[test]
+fn a_path_keeps_its_root() {
+    for (from, written, resolved) in [
+        (r"\\nas\share\a.ledger", "b.ledger", "//nas/share/b.ledger"),
+        ("//wsl$/Debian/game/a.ledger", r"..\b.ledger", "//wsl$/Debian/b.ledger"),
+        (r"C:\game\a.ledger", "./parts//b.ledger", "C:/game/parts/b.ledger"),
+        ("/a.ledger", "b.ledger", "/b.ledger"),
+        ("/game/a.ledger", "../b.ledger", "/b.ledger"),
+        ("game/a.ledger", "../../b.ledger", "../b.ledger"),
+    ] {
+        assert_eq!(resolve_path(from, written, &Memory::default()), resolved);
+    }
 }

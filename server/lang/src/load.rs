@@ -6,7 +6,7 @@ use std::io;
 use ledger_geometry::tmx;
 
 use crate::decode::decode;
-use crate::files::{Files, normalize_path, resolve_path};
+use crate::files::{Files, resolve_path};
 use crate::limits::{MAX_FILE_BYTES, MAX_FILES, MAX_INCLUDE_DEPTH, MAX_TOTAL_BYTES};
 use crate::problem::{Problem, Reports};
 use crate::syntax::Line;
@@ -57,13 +57,15 @@ impl<'f> Loader<'f> {
 
     /// Adds a file to the sources, and returns its lines.
     pub fn add(&mut self, path: &str, text: String) -> Vec<Span> {
-        let lines = lines_of(&text, self.sources.files.len() as u32);
+        let mut lines = Vec::with_capacity(lines_of(&text, 0).count());
+        lines.extend(lines_of(&text, self.sources.files.len() as u32));
         self.sources.files.push(SourceFile { path: path.into(), text });
         lines
     }
 
     fn load(&mut self, path: &str, depth: usize, order: &mut Vec<Span>) -> Result<(), String> {
-        if self.paths.contains(&normalize_path(path)) {
+        let normal = resolve_path("", path, self.files);
+        if self.paths.contains(&normal) {
             return Ok(());
         }
         self.check_file_count()?;
@@ -76,8 +78,10 @@ impl<'f> Loader<'f> {
         let text = if repeated { String::new() } else { self.read(path)? };
         self.count_bytes(text.len())?;
         self.identities.insert(identity);
-        self.paths.insert(normalize_path(path));
-        for line in self.add(path, text) {
+        self.paths.insert(normal);
+        let lines = self.add(path, text);
+        order.reserve(lines.len());
+        for line in lines {
             order.push(line);
             if ["include", "sheet", "map"].iter().any(|word| self.sources.text(line).starts_with(word))
                 && self.bytes <= MAX_TOTAL_BYTES
@@ -120,7 +124,8 @@ impl<'f> Loader<'f> {
     /// Adds a map's templates and tilesets, and theirs. The checker reports one that is missing, if the map needs it.
     fn map_dependencies(&mut self, file: u32, levels: usize) {
         let SourceFile { path: from, text } = &self.sources.files[file as usize];
-        let paths = Vec::from_iter(tmx::dependencies(text).iter().map(|written| resolve_path(from, written)));
+        let paths =
+            Vec::from_iter(tmx::dependencies(text).iter().map(|written| resolve_path(from, written, self.files)));
         for path in paths {
             if self.bytes <= MAX_TOTAL_BYTES
                 && let (Ok(file), 2..) = (self.data_file(&path, MAX_FILE_BYTES), levels)
@@ -138,7 +143,7 @@ impl<'f> Loader<'f> {
             (0..3).for_each(|_| c.skip());
             // The checker reports a line that is malformed.
             let (span, Some(written)) = (c.here(), c.optional_text()) else { return Ok(()) };
-            let (path, is_map) = (resolve_path(from, written), kind == "map");
+            let (path, is_map) = (resolve_path(from, written, self.files), kind == "map");
             let file = match is_map {
                 true => self.data_file(&path, MAX_TOTAL_BYTES).inspect(|&file| self.map_dependencies(file, 2)),
                 false => self.data_file(&path, MAX_FILE_BYTES).map_err(|why| why.replace("as UTF-8", "as CSV UTF-8")),
@@ -150,7 +155,7 @@ impl<'f> Loader<'f> {
             return Ok(());
         }
         let span = c.here();
-        let path = resolve_path(from, c.text("a path in quotes")?);
+        let path = resolve_path(from, c.text("a path in quotes")?, self.files);
         c.end()?;
         self.load(&path, depth + 1, order).map_err(|why| unreadable(span, &path, &why))
     }
@@ -161,12 +166,12 @@ pub(crate) fn unreadable(span: Span, path: &str, why: &str) -> Problem {
 }
 
 /// Returns the span of each line that is not empty, without its line end.
-pub(crate) fn lines_of(text: &str, file: u32) -> Vec<Span> {
+pub(crate) fn lines_of(text: &str, file: u32) -> impl Iterator<Item = Span> {
     let mut start = 0;
-    let spans = text.split('\n').zip(1..).map(|(text, line)| {
+    let spans = text.split('\n').zip(1..).map(move |(text, line)| {
         let span = Span { file, line, start, end: start + text.len() as u32 };
         start = span.end + 1;
         span
     });
-    spans.filter(|span| span.start < span.end).collect()
+    spans.filter(|span| span.start < span.end)
 }

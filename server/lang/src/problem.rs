@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use crate::diagnostics::Report;
 use crate::limits::MAX_ERRORS;
-use crate::{Diagnostic, Diagnostics, Severity, Sources, Span};
+use crate::{Diagnostic, Diagnostics, Fix, Severity, Sources, Span};
 
 pub(crate) type Res<T> = Result<T, Problem>;
 
+/// Completion puts this word at the cursor. The error that it causes lists the words that would have done.
+pub(crate) const CURSOR: &str = "__cursor__";
 /// The most errors that one line carries.
 const MAX_PER_LINE: usize = 8;
 /// A suggestion may differ from the word by one edit for this many letters.
@@ -19,7 +21,7 @@ pub(crate) struct Problem(Vec<Report>);
 
 impl Problem {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
-        Self(vec![Report { span, message: message.into(), help: None, origin: None }])
+        Self(vec![Report { span, message: message.into(), ..Report::default() }])
     }
 
     pub fn reported() -> Self {
@@ -38,6 +40,21 @@ impl Problem {
         self
     }
 
+    /// Adds the edit that carries out the help: `text` in place of `span`.
+    pub fn fix(mut self, span: Span, text: impl Into<String>) -> Self {
+        if let Some(report) = self.0.last_mut() {
+            report.fix.get_or_insert(Fix { span, text: text.into() });
+        }
+        self
+    }
+
+    pub fn choices<'k>(mut self, words: impl IntoIterator<Item = &'k str>) -> Self {
+        if let Some(report) = self.0.last_mut() {
+            report.choices.extend(words.into_iter().map(String::from));
+        }
+        self
+    }
+
     /// Adds the place that led here, unless it has one.
     pub fn origin(mut self, span: Span, how: impl Fn() -> String) -> Self {
         for report in &mut self.0 {
@@ -48,16 +65,19 @@ impl Problem {
 
     /// Adds "did you mean", if any of `known` is near to `word`.
     pub fn suggest<'k>(self, word: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
-        match nearest(word, known) {
-            Some((0, name)) => self.help(format!("upper and lower case differ: did you mean `{name}`?")),
-            Some((_, name)) => self.help(format!("did you mean `{name}`?")),
-            _ => self,
+        if word == CURSOR {
+            return self.choices(known);
         }
+        let Some(report) = self.0.last().filter(|report| report.help.is_none()) else { return self };
+        let Some((edits, name)) = nearest(word, known) else { return self };
+        let (span, case) = (report.span, if edits == 0 { "upper and lower case differ: " } else { "" });
+        let problem = self.help(format!("{case}did you mean `{name}`?"));
+        if (span.end - span.start) as usize == word.len() { problem.fix(span, name) } else { problem }
     }
 }
 
 /// Finds the nearest of `known` to `word`, ignoring case, and its edit distance. Returns `None` if none is near enough.
-fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(usize, &'k str)> {
+pub(crate) fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(usize, &'k str)> {
     let (lower, length, own) = (word.to_lowercase(), word.chars().count(), letters(word));
     let mut reach = (length / LETTERS_PER_EDIT).max(usize::from(length > 1));
     let mut best = None;
@@ -118,12 +138,19 @@ pub(crate) struct Reports {
     errors: Vec<Report>,
     seen: HashSet<(Span, String)>,
     truncated: bool,
+    /// They are a play file's, and its catalog has errors.
+    follows_errors: bool,
 }
 
 impl Reports {
+    /// Returns the reports for a play file of this catalog.
+    pub fn next(&self) -> Self {
+        Self { follows_errors: !self.is_empty(), ..Self::default() }
+    }
+
     pub fn error(&mut self, problem: Problem) {
         for report in problem.0 {
-            if self.is_full() {
+            if self.is_full() && !report.message.contains(CURSOR) {
                 self.truncated = true;
             } else if self.seen.insert((report.span, report.message.clone())) {
                 self.errors.push(report);
@@ -132,7 +159,7 @@ impl Reports {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.errors.is_empty()
+        self.errors.is_empty() && !self.follows_errors
     }
 
     pub fn is_full(&self) -> bool {

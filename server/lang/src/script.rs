@@ -12,8 +12,8 @@ use crate::{Sources, Span};
 #[derive(Clone, Debug)]
 pub struct Script {
     pub catalog: Arc<Catalog>,
-    /// The catalog's files under their own numbers, and then the play file.
-    pub sources: Sources,
+    /// The catalog's files under their own numbers, and then the play files that were compiled with it.
+    pub sources: Arc<Sources>,
     pub plays: Vec<Play>,
 }
 
@@ -53,6 +53,8 @@ pub enum StepKind {
     Seed(u64),
     Dice(Vec<u32>),
     Run(Statement),
+    /// `why E.Stat` and `why E.Pool`
+    Why(Ent, Quantity),
     /// An expectation, with its `from` note.
     Expect(Expectation, Option<String>),
 }

@@ -3,8 +3,8 @@
 use ledger_lang::catalog::*;
 use ledger_sim::Value;
 
-use crate::printer::list;
 use crate::runner::{Runner, StepError};
+use ledger_log::printer::list;
 
 /// The result of a part of a condition that has no `and`, `or` or `not` in it. Each part is evaluated only once, since
 /// it may roll dice.

@@ -5,8 +5,8 @@ use ledger_lang::reason::{Refusal, Standing, StopReason};
 use ledger_lang::script::Expectation;
 use ledger_sim::{ActorId, ActorView, Micros, Verdict};
 
-use crate::printer::{list, reason};
 use crate::runner::{Runner, StepError};
+use ledger_log::printer::{list, reason};
 
 type StepResult = Result<(), StepError>;
 

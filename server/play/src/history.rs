@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ledger_lang::Span;
 use ledger_lang::catalog::{AbilityId, CueId};
-use ledger_sim::{ActorId, Event, Fault, Refused, Tick, Trace};
+use ledger_log::TraceLines;
+use ledger_sim::{ActorId, Event, Fault, Refused, Tick};
 
-use crate::printer::{Printer, source_line};
+use ledger_log::printer::{Printer, source_line};
 
 /// How many events a failure shows.
 const LAST_EVENTS: usize = 10;
@@ -25,8 +26,7 @@ pub(crate) struct History {
     /// Each actor's last planned or queued act that came to nothing.
     pub dropped: BTreeMap<ActorId, (AbilityId, Refused)>,
     trace: Option<Vec<String>>,
-    /// How many hits have begun and not yet landed.
-    open_hits: usize,
+    lines: TraceLines,
 }
 
 impl History {
@@ -39,8 +39,10 @@ impl History {
     }
 
     pub fn begin_step(&mut self, span: Span, printer: &Printer) {
-        self.open_hits = 0;
-        self.add_to_trace(|| format!("{}: {}", printer.sources.locate(span), source_line(printer.sources, span)));
+        self.lines = TraceLines::default();
+        if self.is_tracing() {
+            self.add_to_trace([format!("{}: {}", printer.sources.locate(span), source_line(printer.sources, span))]);
+        }
     }
 
     pub fn record(&mut self, tick: Tick, event: &Event, printer: &mut Printer) {
@@ -55,12 +57,9 @@ impl History {
             Event::Made { actor, archetype: Some(archetype), .. } => printer.note_archetype(*actor, *archetype),
             _ => {}
         }
-        let depth = self.open_hits;
-        self.add_to_trace(|| line(tick, depth, event, printer));
-        match event {
-            Event::Trace(Trace::Begun { .. }) => self.open_hits += 1,
-            Event::Trace(Trace::Cancelled) | Event::Hit(_) => self.open_hits = depth.saturating_sub(1),
-            _ => {}
+        if self.trace.as_ref().is_some_and(|trace| trace.len() <= MAX_TRACE_LINES) {
+            let lines = self.lines.of(tick, event, printer);
+            self.add_to_trace(lines);
         }
         if !matches!(event, Event::Trace(_) | Event::Made { .. }) {
             if self.last.len() == LAST_EVENTS {
@@ -70,25 +69,20 @@ impl History {
         }
     }
 
-    fn add_to_trace(&mut self, line: impl FnOnce() -> String) {
-        match &mut self.trace {
-            Some(trace) if trace.len() < MAX_TRACE_LINES => trace.push(line()),
-            Some(trace) if trace.len() == MAX_TRACE_LINES => {
-                trace.push(format!("(the trace stops after {MAX_TRACE_LINES} lines)"));
-            }
-            _ => {}
+    pub fn add_to_trace(&mut self, lines: impl IntoIterator<Item = String>) {
+        let Some(trace) = self.trace.as_mut().filter(|trace| trace.len() <= MAX_TRACE_LINES) else { return };
+        trace.extend(lines);
+        if trace.len() > MAX_TRACE_LINES {
+            trace.truncate(MAX_TRACE_LINES);
+            trace.push(format!("(the trace stops after {MAX_TRACE_LINES} lines)"));
         }
     }
 
     pub fn last_events(&self, printer: &Printer) -> Vec<String> {
-        self.last.iter().map(|(tick, event)| line(*tick, 0, event, printer)).collect()
+        self.last.iter().flat_map(|(tick, event)| TraceLines::default().of(*tick, event, printer)).collect()
     }
 
     pub fn into_trace(self) -> Vec<String> {
         self.trace.unwrap_or_default()
     }
-}
-
-fn line(tick: Tick, depth: usize, event: &Event, printer: &Printer) -> String {
-    format!("{tick:>6}t  {}{}", "  ".repeat(depth), printer.event(event))
 }

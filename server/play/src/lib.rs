@@ -5,19 +5,20 @@ mod expect;
 mod find;
 mod history;
 mod junit;
-mod printer;
 mod report;
 mod runner;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use ledger_lang::script::{Play, Script};
-use ledger_lang::{Files, Memory, compile_plays};
+use ledger_lang::{Checked, Files, Memory, compile_plays};
 use ledger_sim::limits::STACK_BYTES;
 
-pub use find::{find_play_files, is_play_file};
-pub use printer::counted;
+pub use find::{find_files, find_play_files};
+pub use ledger_log::printer::counted;
 pub use report::{Failure, Outcome, Report, Unchecked};
 use runner::Runner;
 
@@ -30,6 +31,8 @@ pub struct Options {
     pub trace: bool,
     /// Colours the errors of a file that does not check.
     pub colour: bool,
+    /// Once this is set, every play fails soon, however long it would run.
+    pub cancel: Option<Arc<AtomicBool>>,
 }
 
 impl Options {
@@ -41,7 +44,11 @@ impl Options {
 
 /// Compiles a play file and runs its plays.
 pub fn run_file(path: &str, files: &dyn Files, options: &Options) -> Report {
-    let checked = compile_plays(path, files);
+    run_checked(path, compile_plays(path, files), options)
+}
+
+/// Runs a play file that has been compiled, or reports its errors.
+pub fn run_checked(path: &str, checked: Checked<Script>, options: &Options) -> Report {
     match checked.value {
         Some(script) => run(&script, options),
         None => {
@@ -82,13 +89,15 @@ pub fn run(script: &Script, options: &Options) -> Report {
 fn run_play(script: &Script, play: &Play, options: &Options) -> Outcome {
     let began = Instant::now();
     let result = catch_unwind(AssertUnwindSafe(|| {
-        let mut runner = Runner::new(script, play, options.trace)?;
+        let mut runner = Runner::new(script, play, options)?;
         let failure = runner.run_steps().err().map(|failure| *failure);
-        Ok::<_, ledger_sim::SetupError>((failure, runner.history.into_trace()))
+        Ok::<_, ledger_sim::SetupError>((failure, runner.history.into_trace(), runner.answers))
     }));
     match result {
         Ok(Err(error)) => failed_to_run(script, play, error.to_string()),
-        Ok(Ok((failure, trace))) => Outcome { failure, trace, took: began.elapsed(), ..Outcome::new(script, play) },
+        Ok(Ok((failure, trace, answers))) => {
+            Outcome { failure, trace, answers, took: began.elapsed(), ..Outcome::new(script, play) }
+        }
         Err(_) => {
             failed_to_run(script, play, "the engine panicked, which is a bug in Ledger and not in this play".into())
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ledger_lang::script::{Play, Script};
 use ledger_lang::{Sources, Span};
 
-use crate::printer::{counted, source_line};
+use ledger_log::printer::{counted, source_line};
 
 /// Displays as everything that `ledger play` prints.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +36,8 @@ pub struct Outcome {
     /// A play stops at its first failure.
     pub failure: Option<Failure>,
     pub trace: Vec<String>,
+    /// What each `why` step said.
+    pub answers: Vec<(Span, Vec<String>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,7 @@ pub struct Outcome {
 pub struct Failure {
     /// The position of the step, as `path:line`.
     pub place: String,
+    pub span: Span,
     /// The step as it was written, without its note.
     pub step: String,
     pub problems: Vec<String>,
@@ -98,6 +101,7 @@ impl Outcome {
             took: Duration::ZERO,
             failure: None,
             trace: Vec::new(),
+            answers: Vec::new(),
         }
     }
 }
@@ -106,7 +110,9 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "  {} {}", if self.failure.is_some() { "FAIL" } else { "ok  " }, self.name)?;
         let failure = self.failure.as_ref().map(Failure::to_string).unwrap_or_default();
-        let mut lines = self.trace.iter().map(String::as_str).chain(failure.lines());
+        // A trace has the answers in their places.
+        let answers = self.answers.iter().flat_map(|(_, lines)| lines).filter(|_| self.trace.is_empty());
+        let mut lines = self.trace.iter().chain(answers).map(String::as_str).chain(failure.lines());
         lines.try_for_each(|line| writeln!(f, "       {line}"))
     }
 }
@@ -114,7 +120,7 @@ impl fmt::Display for Outcome {
 impl Failure {
     pub(crate) fn new(sources: &Sources, span: Span, problems: Vec<String>) -> Self {
         let (place, step) = (sources.locate(span).to_string(), source_line(sources, span).to_owned());
-        Self { place, step, problems, note: None, events: Vec::new() }
+        Self { place, span, step, problems, note: None, events: Vec::new() }
     }
 
     /// Moves the note from the end of the step to a line of its own.

@@ -1,14 +1,21 @@
 //! Runs the steps of one play in a room of its own.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
 use ledger_lang::Span;
 use ledger_lang::catalog::{Ent, Expr, Num, RoleId, Slot};
-use ledger_lang::reason::Refusal;
+use ledger_lang::reason::{Refusal, Standing};
 use ledger_lang::script::{Expectation, Play, Script, Step, StepKind};
 use ledger_sim::*;
 
+use crate::Options;
 use crate::history::History;
-use crate::printer::{Printer, list};
 use crate::report::Failure;
+use ledger_log::printer::{Printer, list};
+
+/// A long step looks this often whether it is cancelled.
+const CANCEL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Why a step went no further.
 pub(crate) enum StepError {
@@ -35,22 +42,26 @@ pub(crate) struct Runner<'a> {
     span: Span,
     /// A joiner's name follows its seat, which gets a new actor at each reset.
     joiners: Vec<(Slot, SeatId)>,
+    pub answers: Vec<(Span, Vec<String>)>,
+    cancel: Option<&'a AtomicBool>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(script: &'a Script, play: &'a Play, trace: bool) -> Result<Self, SetupError> {
+    pub fn new(script: &'a Script, play: &'a Play, options: &'a Options) -> Result<Self, SetupError> {
         let mode = play.encounter.map_or(Mode::Empty, Mode::Encounter);
         let mut sim = Sim::new(script.catalog.clone(), Setup::new(mode, 0))?;
-        sim.trace(trace);
+        sim.trace(options.trace);
         Ok(Self {
             play,
             sim,
             locals: Vec::new(),
             printer: Printer::new(&script.catalog, &script.sources),
-            history: History::new(trace),
+            history: History::new(options.trace),
             verdict: None,
             span: play.span,
             joiners: Vec::new(),
+            answers: Vec::new(),
+            cancel: options.cancel.as_deref(),
         })
     }
 
@@ -83,7 +94,7 @@ impl<'a> Runner<'a> {
         if !expects_error {
             self.history.faults.clear();
         }
-        if !matches!(step.kind, StepKind::Expect(..)) {
+        if !matches!(step.kind, StepKind::Expect(..) | StepKind::Why(..)) {
             self.history.cues.clear();
         }
         let result = self.run(&step.kind);
@@ -132,6 +143,7 @@ impl<'a> Runner<'a> {
 
     fn run(&mut self, kind: &StepKind) -> Result<(), StepError> {
         let span = self.span;
+        self.check_cancelled()?;
         match kind {
             StepKind::Make(slot, spec) => {
                 let made = self.director().make(spec, span);
@@ -142,9 +154,11 @@ impl<'a> Runner<'a> {
                 let actor = self.actor(who)?;
                 self.director().control(actor);
             }
+            StepKind::Start if self.sim.fight().is_some_and(|fight| fight.standing == Standing::Running) => {}
             StepKind::Start => {
                 if let Reply::Denied(denial) = self.sim.apply(&Input::Start) {
-                    return Err(denial.to_string().into());
+                    let is_over = self.sim.fight().is_some_and(|fight| fight.standing.is_decided());
+                    return Err(if is_over { "the fight is already over".into() } else { denial.to_string() }.into());
                 }
             }
             StepKind::Command(who, command) => {
@@ -154,11 +168,19 @@ impl<'a> Runner<'a> {
                 self.verdict = Some(self.director().command(actor, command, span));
             }
             StepKind::Advance(ticks) => self.advance(*ticks)?,
-            StepKind::Wait(steps) => self.wait(*steps),
+            StepKind::Wait(steps) => self.wait(*steps)?,
             StepKind::Save => self.save()?,
             StepKind::Seed(seed) => self.director().seed(*seed),
             StepKind::Dice(dice) => self.director().script_dice(dice),
             StepKind::Run(statement) => self.director().run(statement),
+            StepKind::Why(who, quantity) => {
+                let actor = self.actor(who)?;
+                let lines = ledger_log::why(&mut self.sim, actor, *quantity, &self.printer);
+                let lines =
+                    lines.ok_or_else(|| format!("{} has no such pool, or is gone", self.printer.actor(actor)))?;
+                self.history.add_to_trace(lines.iter().map(|line| format!("  {line}")));
+                self.answers.push((span, lines));
+            }
             StepKind::Expect(expectation, _) => self.expect(expectation)?,
         }
         Ok(())
@@ -173,25 +195,41 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
+    fn check_cancelled(&self) -> Result<(), StepError> {
+        let is_cancelled = self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        if is_cancelled { Err("the play was cancelled".to_owned().into()) } else { Ok(()) }
+    }
+
+    /// How the ticks are divided changes no result.
     fn advance(&mut self, mut ticks: u64) -> Result<(), StepError> {
+        let mut stride = 1_u64;
         while ticks > 0 {
-            match self.sim.advance(ticks) {
+            self.check_cancelled()?;
+            let began = Instant::now();
+            match self.sim.advance(ticks.min(stride)) {
                 0 => return Err(format!("a room's time ends at tick {}", limits::LAST_TICK).into()),
                 run => ticks -= run,
             }
+            stride = if began.elapsed() < CANCEL_INTERVAL {
+                stride.saturating_mul(2).min(ticks)
+            } else {
+                stride.div_ceil(2)
+            };
             self.take_events();
         }
         Ok(())
     }
 
     /// Stops after each step that may do something, so that its events are taken before they overflow.
-    fn wait(&mut self, mut steps: u64) {
+    fn wait(&mut self, mut steps: u64) -> Result<(), StepError> {
         while steps > 0 {
+            self.check_cancelled()?;
             let together = self.sim.idle_steps().map_or(steps, |idle| idle.saturating_add(1).min(steps));
             self.sim.run_steps(together);
             steps -= together;
             self.take_events();
         }
+        Ok(())
     }
 
     fn save(&mut self) -> Result<(), StepError> {

@@ -5,6 +5,7 @@
 mod character;
 mod director;
 mod ending;
+mod explanation;
 mod handle;
 mod input;
 pub mod limits;
@@ -23,6 +24,7 @@ mod view;
 pub use character::{Character, Progress, SavedInstance, Tenure};
 pub use director::Director;
 pub use ending::{Departure, Ending, PlayerEnding, SeatEnding};
+pub use explanation::*;
 pub use input::*;
 pub use limits::Limits;
 pub use output::*;

@@ -1,14 +1,18 @@
 //! What a room reports: the events that happened, and which parts of its state changed.
 
+use std::collections::BTreeMap;
+
 use ledger_lang::Span;
 use ledger_lang::catalog::*;
 use ledger_lang::reason::{Standing, StopReason};
 
 use crate::ending::{Departure, Ending};
+use crate::explanation::{Formula, Piece, Provenance};
 use crate::input::{Refused, Target};
 use crate::limits::MAX_EVENTS;
 use crate::state::CooldownKey;
 use crate::units::*;
+use crate::value::Value;
 
 /// Changes are listed with repeats, which are removed when the list first grows past this.
 const CHANGES_BEFORE_DEDUPLICATING: usize = 1 << 14;
@@ -33,9 +37,20 @@ pub struct Output {
     pub changes: Vec<Change>,
     pub(crate) track_changes: bool,
     pub(crate) trace: bool,
+    pub(crate) tracer: Tracer,
     /// The secrets of the hits that are on their way, each with the position of its trigger event.
     pub(crate) hit_secrets: Vec<(usize, HitSecret)>,
     deduplicated_len: usize,
+}
+
+/// What tracing must remember between statements.
+#[derive(Debug, Default)]
+pub(crate) struct Tracer {
+    /// The defines that are running, each with the depth of its section.
+    pub calls: Vec<(u32, Span)>,
+    /// How each `let` and argument got its value, by its place among all locals.
+    pub locals: BTreeMap<usize, (Value, Vec<Piece>)>,
+    pub amount: Option<Formula>,
 }
 
 impl Output {
@@ -256,13 +271,13 @@ pub enum Trace {
         target: ActorId,
         amount: Micros,
         tags: TagSet,
-        span: Span,
+        provenance: Box<Provenance>,
     },
     /// One statement of a rule scaled it, added to it, absorbed from it, tagged it or cancelled it.
     Adjusted {
         rule: RuleId,
         holder: ActorId,
-        span: Span,
+        provenance: Box<Provenance>,
         from: Micros,
         to: Micros,
     },

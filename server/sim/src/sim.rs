@@ -5,10 +5,12 @@ use std::sync::Arc;
 use bevy_app::SubApp;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemState;
+use ledger_lang::catalog::{PoolId, StatId};
 use ledger_lang::{Catalog, Span};
 
-use crate::character::Progress;
+use crate::character::{Character, Progress};
 use crate::ending::{Departure, Ending};
+use crate::explanation::{PoolExplanation, StatExplanation};
 use crate::handle::Handle;
 use crate::input::*;
 use crate::limits::{LAST_TICK, MAX_DEBT, MAX_EVENTS, WORK_PER_STEP};
@@ -50,8 +52,24 @@ impl Sim {
     /// # Panics
     /// If the setup names an encounter that the catalog does not have.
     pub fn new(catalog: Arc<Catalog>, setup: Setup) -> Result<Self, SetupError> {
+        Self::with_characters(catalog, setup, &[])
+    }
+
+    /// The same, with characters that brains play in some of the encounter's seats.
+    pub fn with_characters(
+        catalog: Arc<Catalog>,
+        setup: Setup,
+        characters: &[(SeatId, Character)],
+    ) -> Result<Self, SetupError> {
         Self::check_setup(&catalog, &setup)?;
         let mut sim = Self::around(catalog, Room::new(setup));
+        for (SeatId(seat), character) in characters {
+            let mut ctx = sim.context();
+            ctx.list_seats();
+            let found =
+                ctx.check_character(character).and(ctx.room.seats.get_mut(*seat as usize).ok_or(Denial::NoSuchSeat));
+            found.map_err(|denial| SetupError(format!("seat {seat}: {denial}")))?.character = Some(character.clone());
+        }
         match sim.with_context(|ctx| ctx.set_up_encounter(1)) {
             Ok(()) => Ok(sim),
             Err(fault) => Err(SetupError::new(&sim.catalog, fault.span, fault.kind)),
@@ -290,6 +308,16 @@ impl Sim {
     /// Whether hits are reported stage by stage. Off in a new or restored room.
     pub fn trace(&mut self, on: bool) {
         self.runtime_mut().output.trace = on;
+    }
+
+    /// None if there is no such entity or stat.
+    pub fn explain_stat(&mut self, actor: ActorId, stat: StatId) -> Option<StatExplanation> {
+        rules::explain_stat(&mut self.context(), actor, stat)
+    }
+
+    /// None if the entity has no such pool.
+    pub fn explain_pool(&mut self, actor: ActorId, pool: PoolId) -> Option<PoolExplanation> {
+        rules::explain_pool(&mut self.context(), actor, pool)
     }
 
     /// The whole state, in a form that does not depend on how the World is laid out.

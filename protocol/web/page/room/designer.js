@@ -39,6 +39,7 @@ export function mountDesignerLoop(room, client, signal) {
     const running = rooms.find(({ name }) => name === room)?.catalog;
     const changed = canRestart && running !== undefined && running !== server.catalog;
     setShown(restart, canRestart);
+    setShown(part("why-open"), canRestart);
     setShown(notice, changed);
     restart.classList.toggle("primary", changed);
     const broken = server.catalog_error &&

@@ -17,6 +17,7 @@ import { mountDesignerLoop } from "./designer.js";
 import { setOverlay } from "./overlay.js";
 import { runRoom } from "./screen.js";
 import { mountSeatPicker } from "./seat-picker.js";
+import { mountWhy } from "./why.js";
 import { Session } from "./session.js";
 
 /** @import { Link } from "../link.js" */
@@ -69,14 +70,15 @@ export function showLiveRoom(link, signal) {
   const session = new Session(client, signal);
   const latency = () => setText(part("latency"), `${Math.round(client.stats.latency)} ms`);
   mountDesignerLoop(link.room, client, signal);
-  if (!link.player) return runRoom(session, { slow: [latency, mountSeatPicker(session, link)] });
+  const why = mountWhy(link.room, session);
+  if (!link.player) return runRoom(session, { slow: [why, latency, mountSeatPicker(session, link)] });
 
   const verdicts = new Verdicts(session);
   const orders = new Orders(session, client, verdicts);
   runRoom(session, {
     orders,
     fast: [mountActions(session, orders), mountChooser(orders), mountPrompts(client, verdicts)],
-    slow: [latency, mountPiles(), mountMovement(session, client, verdicts)],
+    slow: [why, latency, mountPiles(), mountMovement(session, client, verdicts)],
   });
 }
 

@@ -10,7 +10,7 @@ import { describeEvent, entitiesIn } from "./log-text.js";
 /** @import { GameEvent, View } from "../../lib/ledger.js" */
 /** @import { Line } from "./log-text.js" */
 /** @import { Renderer, Session } from "./session.js" */
-/** @typedef {Line & { time: string }} Entry */
+/** @typedef {Line & { time: string, question: object }} Entry */
 /** @typedef {"Key" | "Mine" | "All"} Scope A spectator's "Mine" is its target's. */
 
 const KEPT = 500;
@@ -49,7 +49,8 @@ export function mountLog(session) {
       const line = describeEvent(event, summary, (entity) => session.nameOf(entity));
       if (!line) continue;
       const ticks = Math.max(0, event.tick - (fight?.started ?? 0));
-      const entry = { ...line, time: summary.plans ? `${ticks}t` : clock(ticks / summary.rate) };
+      const question = { tick: event.tick, entities: entitiesIn(event).filter((id) => typeof id === "number") };
+      const entry = { ...line, question, time: summary.plans ? `${ticks}t` : clock(ticks / summary.rate) };
       const key = ["Died", "Revived", "Cue", "Standing"].includes(event.type) ||
         (event.type === "Stopped" && event.reason === "Interrupted") ||
         (event.type === "Started" && focus.some(({ id }) => id === event.caster));
@@ -74,8 +75,9 @@ export function mountLog(session) {
 }
 
 /** @param {Entry} entry */
-function entryRow({ kind, time, text }) {
+function entryRow({ kind, time, text, question }) {
   const element = make("li", "", make("span", "quiet figure", time), icon(ICONS[kind]), make("span", "", text));
   element.dataset.kind = kind;
+  element.dataset.why = JSON.stringify(question);
   return { element, show() {} };
 }

@@ -80,14 +80,21 @@ function poolRow() {
 
 function textRow() {
   const element = make("span");
-  return { element, show: (/** @type {string} */ text) => setText(element, text) };
+  /** @param {{ text: string, question: object }} stat */
+  function show({ text, question }) {
+    setText(element, text);
+    setAttribute(element, "data-why", JSON.stringify(question));
+  }
+  return { element, show };
 }
 
 /** @param {View} view @param {Entity} entity */
 function statsOf({ summary }, entity) {
   return summary.stats.flatMap((_, stat) => {
     const value = entity.stat(stat);
-    return value ? `${nameIn(summary.stats, stat)} ${amount(value)}` : [];
+    return value
+      ? { text: `${nameIn(summary.stats, stat)} ${amount(value)}`, question: { entity: entity.id, stat } }
+      : [];
   });
 }
 

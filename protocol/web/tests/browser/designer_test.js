@@ -48,3 +48,24 @@ browserTest("a restart keeps a player whose role has been renamed", async ({ fol
   await tab.click("#restart");
   await until("the hero has 250", async () => await tab.figure(".unit[data-own]", "data-health") === 250);
 });
+
+browserTest("a designer clicks a stat and a hit, and is told why", async ({ folder, open, cleanup }) => {
+  const file = `${folder}/yard.ledger`;
+  const rules = `stat Power default 10
+effect Sore
+  Power x 1.5
+  every 1s
+    deal Power / 5 to holder
+`;
+  await Deno.writeTextFile(file, rules + catalog("1000").replace("full Health", "full Health\n  has Sore"));
+  const server = cleanup.use(await serve(folder, "--watch", "--content", file));
+  const tab = await open(`${server.page}#room=yard&player=Ada&seat=1`);
+  await tab.click("#why-open");
+  await tab.click("#why-figures button", "Power 15");
+  await tab.shows(
+    "#why-answer",
+    /Ada\.Power is 15[^]*base 10[^]*x 1\.5 from Sore by Ada \(.*yard\.ledger:3: Power x 1\.5\)/,
+  );
+  await tab.click("#log-lines li", "hits Ada");
+  await tab.shows("#why-answer", /deal 3 to Ada[^]*yard\.ledger:5[^]*\[Power 15\] \/ 5 = 3/);
+});

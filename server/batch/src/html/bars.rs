@@ -8,7 +8,7 @@ use ledger_plot::escape;
 use super::markup::{card, key};
 use crate::format::{number, percent};
 use crate::report::{Class, HitSource, Rates, Report};
-use crate::summarize::ratio;
+use crate::statistics::ratio;
 
 /// How many colours the style sheet has for classes.
 const COLOURS: usize = 8;

@@ -9,7 +9,7 @@ use super::markup::{card, key};
 use crate::format::clock;
 use crate::report::{Outcome, Report, TimelinePoint};
 
-const BOUNDS: Bounds = Bounds { left: 38.0, right: 344.0, top: 8.0, bottom: 186.0 };
+pub const BOUNDS: Bounds = Bounds { left: 38.0, right: 344.0, top: 8.0, bottom: 186.0 };
 const MAX_BINS: f64 = 24.0;
 const MAX_POINTS: usize = 600;
 const OUTCOMES: [(Outcome, &str); 4] =
@@ -22,7 +22,7 @@ fn time_plot(seconds: Range<f64>, labels: f64, top: f64, unit: &str) -> Plot {
     Plot { bounds: BOUNDS, x: Axis::linear(seconds, step, clock), y }
 }
 
-fn chart(
+pub fn chart(
     f: &mut Formatter,
     title: &str,
     note: &str,
@@ -38,7 +38,7 @@ fn chart(
 }
 
 /// Returns a step that reads well on a clock.
-fn time_step(least: f64) -> f64 {
+pub fn time_step(least: f64) -> f64 {
     let short = [1.0, 2.0, 5.0, 10.0, 15.0, 30.0].into_iter().find(|&step| step >= least);
     short.unwrap_or_else(|| 60.0 * round_step(least / 60.0))
 }

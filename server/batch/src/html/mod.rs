@@ -3,12 +3,13 @@
 mod bars;
 mod charts;
 mod markup;
+mod what_if;
 
 use std::fmt::{self, Display, Formatter};
 
 use ledger_plot::escape;
 
-use self::markup::card;
+use self::markup::{card, head, problems};
 use crate::format::{clock, interval, number, percent};
 use crate::report::Report;
 
@@ -19,17 +20,13 @@ impl Report {
 }
 
 fn page(f: &mut Formatter, report: &Report) -> fmt::Result {
-    let (title, conditions) = (escape(&report.encounter), escape(&report.conditions()));
-    writeln!(f, "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>")?;
-    writeln!(f, "<meta name='viewport' content='width=device-width, initial-scale=1'>")?;
-    writeln!(f, "<title>{title} · ledger sim</title><style>\n{}</style></head><body>", include_str!("page.css"))?;
-    writeln!(
+    head(
         f,
-        "<header><h1>{title}</h1><p>{conditions} · state hash <code>{}</code></p></header>",
-        report.state_hash
+        &report.encounter,
+        &format!("{} · state hash <code>{}</code>", escape(&report.conditions()), report.state_hash),
     )?;
     headlines(f, report)?;
-    problems(f, report)?;
+    problems(f, &report.problems())?;
     writeln!(f, "<div class='row'>")?;
     charts::lengths(f, report)?;
     charts::over_time(f, report)?;
@@ -90,15 +87,5 @@ fn awards(f: &mut Formatter, report: &Report) -> fmt::Result {
     }
     card(f, "Awards", "For one member in a run.", |f| {
         report.award_lines().iter().try_for_each(|line| writeln!(f, "<div>{}</div>", escape(line)))
-    })
-}
-
-fn problems(f: &mut Formatter, report: &Report) -> fmt::Result {
-    let problems = report.problems();
-    if problems.is_empty() {
-        return Ok(());
-    }
-    card(f, "Faults", "The figures may be wrong until these are fixed.", |f| {
-        problems.iter().try_for_each(|problem| writeln!(f, "<div class='fault'>{}</div>", escape(problem)))
     })
 }

@@ -74,11 +74,15 @@ fn uptimes_deaths_and_the_timeline() {
 
 #[test]
 fn the_interval_is_wilsons() {
-    assert_near(drill().win_rate_interval, [0.4385, 1.0]);
+    assert_eq!((drill().identical, drill().win_rate_interval), (true, None));
+    assert!(drill().to_string().contains("no interval, since all runs are identical"));
+    let varied = crate::report(&DRILL.replace("deal 10 to target", "deal random(10, 11) to target"), &plan(3, 1), 1);
+    assert_near(varied.win_rate_interval.unwrap(), [0.4385, 1.0]);
     let report = report(&random_drill(), &plan(20, 1), 2);
     assert!(report.wins > 0 && report.losses > 0, "{report}");
     // Each end is a rate from which the one observed is 1.96 deviations away.
-    let deviations = report.win_rate_interval.map(|end| (report.win_rate - end) / (end * (1.0 - end) / 20.0).sqrt());
+    let deviations =
+        report.win_rate_interval.unwrap().map(|end| (report.win_rate - end) / (end * (1.0 - end) / 20.0).sqrt());
     assert_near(deviations, [1.96, -1.96]);
 }
 

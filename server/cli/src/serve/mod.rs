@@ -105,6 +105,8 @@ pub fn run(args: Args) -> Exit {
 fn serve(args: Args) -> Exit {
     let mut signals = signals::watch().map_err(|error| format!("cannot listen for signals: {error}"))?;
     storage::allow_many_open_files();
+    #[cfg(windows)]
+    ask_for_fine_timers();
     let checked = match &args.content {
         Some(path) => compile(path, &Disk),
         None => compile(ledger_content::RAID, &Memory::new(ledger_content::FILES.iter().copied())),
@@ -129,6 +131,14 @@ fn serve(args: Args) -> Exit {
         shut_down(host, &mut signals).await;
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// Windows fires timers every 15.6 ms unless a process asks for more, and a step lasts only 16.7.
+#[cfg(windows)]
+#[expect(unsafe_code)]
+fn ask_for_fine_timers() {
+    // SAFETY: it takes no pointer, and the request ends with the process.
+    unsafe { windows_sys::Win32::Media::timeBeginPeriod(1) };
 }
 
 /// Standard output may be the same stalled pipe as the log, and the server must still heed signals.

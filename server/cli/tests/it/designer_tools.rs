@@ -90,6 +90,21 @@ fn check_runs_nothing() {
 }
 
 #[test]
+fn check_searches_folders() {
+    assert_eq!(run("check good", 0).0, "✓ 2 files, 0 errors, 0 warnings\n");
+}
+
+#[test]
+fn fmt_changes_files_once_and_never_with_check() {
+    let folder = folder();
+    let run = |args, code| texts(ledger(&folder, args).output().unwrap(), code).0;
+    assert!(run("fmt --check good wood.ledger", 1).ends_with("b.play\n✗ 3 files, 2 to format\n"));
+    assert!(run("fmt good wood.ledger", 0).ends_with("✓ 3 files, 2 formatted\n"));
+    assert_eq!(run("fmt --check good", 0), "✓ 2 files, 0 to format\n");
+    assert_eq!(std::fs::read_to_string(folder.path().join("good/a.play")).unwrap(), PLAYS.replace("\n ", "\n  "));
+}
+
+#[test]
 fn filter_picks_by_id_or_title() {
     assert!(run("play good --filter b2", 0).0.ends_with("✓ 1 play, 3 steps, all passing\n"));
     assert!(run("play good --filter HALVES", 0).0.ends_with("✓ 2 plays, 6 steps, all passing\n"));
@@ -119,7 +134,8 @@ fn what_cannot_be_done_gets_one_clear_line() {
     for (args, says) in [
         ("play missing.play", "missing.play"),
         ("check missing.ledger", "missing.ledger"),
-        ("check good", "good"),
+        ("check bare", "no .ledger or .play file is under bare"),
+        ("fmt bare/notes.txt", "neither .ledger nor .play"),
         ("pipeline missing.ledger Life", "missing.ledger"),
         ("pipeline wood.ledger Mana", "no pool named Mana; it has Life"),
         ("play bare", "no .play file is under bare"),

@@ -12,5 +12,7 @@ mod serving;
 mod signals;
 mod simulating;
 mod stand_ins;
+mod starting_a_game;
 mod tokens;
 mod watching;
+mod what_if;

@@ -45,9 +45,6 @@ pub enum Error {
     /// The address for browsers to dial is malformed.
     #[error("--web-dial takes a host and a port (raid.example:4433), and not {0:?}")]
     Dial(String),
-    /// The catalog's files cannot be watched.
-    #[error("cannot watch {}: {problem}", path.display())]
-    Watch { path: PathBuf, problem: String },
     /// A setting needs another setting, or another value.
     #[error("{flag} needs {needs}")]
     Needs { flag: &'static str, needs: &'static str },

@@ -24,5 +24,5 @@ pub use join::JoinHandler;
 pub use limits::RoomLimits;
 pub use overload::control_overload;
 pub use registry::{DEFAULT_WAIT, RoomCounts, RoomRegistry, RoomServices};
-pub use room::{FightInfo, KickTarget, Persistence, RoomCommand, RoomDetails, RoomHandle, RoomInfo};
+pub use room::{FightInfo, KickTarget, Persistence, Question, RoomCommand, RoomDetails, RoomHandle, RoomInfo};
 pub use session::Tickets;

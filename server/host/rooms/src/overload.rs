@@ -7,7 +7,7 @@ use std::time::Duration;
 use ledger_wire::STEPS_PER_SECOND;
 use tokio::time::{self, Instant};
 
-use crate::load::{Activity, Governor, SAMPLE_INTERVAL, Sampler};
+use crate::load::{Activity, Governor, PROBE, SAMPLE_INTERVAL, Sampler, TimerGrain};
 use crate::registry::RoomRegistry;
 
 const STEPS_PER_SAMPLE: u64 = STEPS_PER_SECOND * SAMPLE_INTERVAL.as_millis() as u64 / 1_000;
@@ -16,9 +16,13 @@ const STEPS_PER_SAMPLE: u64 = STEPS_PER_SECOND * SAMPLE_INTERVAL.as_millis() as 
 pub async fn control_overload(rooms: Arc<RoomRegistry>) {
     let load = rooms.load();
     let (mut governor, mut before) = (Governor::new(load.send_interval()), Totals::of(&rooms));
-    let mut sampler = Sampler::default();
+    let (mut sampler, mut grain) = (Sampler::default(), TimerGrain::default());
     loop {
         time::sleep(SAMPLE_INTERVAL).await;
+        // The probe follows a wake, so that it lasts a whole tick of the system's timer.
+        let probed = Instant::now();
+        time::sleep(PROBE).await;
+        load.set_timer_grain(grain.update(probed.elapsed()));
         let now = Totals::of(&rooms);
         let sample = sampler.sample(now.since(&before, &rooms));
         before = now;

@@ -52,6 +52,8 @@ pub struct RoomServices {
     pub persistence: Persistence,
     pub port: Port,
     pub tickets: Tickets,
+    /// Whether rooms trace their hits, for a designer to ask about.
+    pub is_tracing: bool,
 }
 
 /// Opens rooms, finds them by name, and tells them when the server drains or stops.
@@ -98,7 +100,7 @@ impl Index {
 impl RoomRegistry {
     /// The rooms will run on the current runtime.
     pub fn new(limits: RoomLimits, services: RoomServices, registry: &mut Registry) -> Arc<Self> {
-        let RoomServices { catalog, connections, lifecycle, persistence, port, tickets } = services;
+        let RoomServices { catalog, connections, lifecycle, persistence, port, tickets, is_tracing } = services;
         let RoomLimits { commands_per_second, backlog_bytes, grace, .. } = limits;
         let metrics = SessionMetrics::new(registry);
         let sessions = Arc::new(SessionContext { connections, tickets, metrics, commands_per_second, backlog_bytes });
@@ -109,7 +111,16 @@ impl RoomRegistry {
             this: this.clone(),
             index: Mutex::new(Index::new(limits.rooms)),
             limits,
-            context: Arc::new(RoomContext { catalog, lifecycle, load, metrics, persistence, sessions, grace }),
+            context: Arc::new(RoomContext {
+                catalog,
+                lifecycle,
+                load,
+                metrics,
+                persistence,
+                sessions,
+                grace,
+                is_tracing,
+            }),
             port,
             runtime: Handle::current(),
             epoch: Instant::now(),

@@ -135,10 +135,19 @@ impl Folder {
     }
 }
 
+/// Whether Windows takes a file of this name, with any extension, for a device.
+fn is_device(name: &str) -> bool {
+    matches!(
+        name.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    )
+}
+
 /// Escapes a name for use in a file's name. Capitals are escaped too, since some file systems ignore case.
 pub(crate) fn escape(name: &str) -> String {
     name.bytes().fold(String::new(), |mut text, byte| {
         match byte {
+            _ if text.is_empty() && is_device(name) => write!(text, "%{byte:02X}").expect("a String takes any text"),
             b'a'..=b'z' | b'0'..=b'9' | b'_' => text.push(byte.into()),
             b'-' if !text.is_empty() => text.push('-'),
             _ => write!(text, "%{byte:02X}").expect("a String takes any text"),
@@ -156,7 +165,7 @@ pub(crate) fn unescape(text: &str) -> Option<String> {
         bytes.push(u8::from_str_radix(digits, 16).ok()?);
         bytes.extend(rest.bytes());
     }
-    String::from_utf8(bytes).ok().filter(|name| escape(name) == text)
+    String::from_utf8(bytes).ok().filter(|name| escape(name) == text || is_device(text))
 }
 
 /// Returns a path that begins with the time and has the first extension. No file has its stem with any of the
@@ -202,10 +211,20 @@ pub(crate) fn private_options() -> OpenOptions {
     options
 }
 
-/// Creates a folder, and removes any drafts that a crash left in it. Nothing depends on a draft.
+/// Creates a folder, and removes any drafts that a crash left in it. Nothing depends on a draft. It also renames the
+/// files of rooms that have a device's name, which release 1 did not escape.
 pub(crate) fn prepare(path: &Path) -> io::Result<()> {
     make_folder(path)?;
-    list(path, "draft")?.into_iter().try_for_each(fs::remove_file)
+    list(path, "draft")?.into_iter().try_for_each(fs::remove_file)?;
+    for entry in fs::read_dir(path)? {
+        let name = entry?.file_name();
+        if let Some((stem, rest)) =
+            name.to_str().and_then(|name| name.split_once('.')).filter(|(stem, _)| is_device(stem))
+        {
+            fs::rename(path.join(&name), path.join(format!("{}.{rest}", escape(stem))))?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
@@ -213,4 +232,15 @@ pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+#[cfg(unix)]
+#[test]
+fn no_room_has_the_file_name_of_a_device() {
+    assert_eq!(["nul", "com1", "cons"].map(escape), ["%6Eul", "%63om1", "cons"]);
+    assert_eq!(["%6Eul", "nul"].map(|text| unescape(text).unwrap()), ["nul"; 2]);
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("aux.journal"), "old").unwrap();
+    prepare(folder.path()).unwrap();
+    assert_eq!(fs::read(folder.path().join("%61ux.journal")).unwrap(), b"old");
 }

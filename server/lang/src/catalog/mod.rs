@@ -191,6 +191,13 @@ pub struct Pool {
     pub rank: u32,
 }
 
+/// A number that an entity has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    Stat(StatId),
+    Pool(PoolId),
+}
+
 /// One thing that is computed from an entity's stats.
 #[derive(Clone, Debug)]
 pub struct Derivation {

@@ -99,6 +99,7 @@ impl<'a> Checker<'a> {
             c.skip_rest();
             return Ok(None);
         };
+        self.names.references.declare(name, "choice");
         self.scope.choices = position;
         c.expect("from")?;
         let from = if of == Type::Ability {
@@ -116,6 +117,7 @@ impl<'a> Checker<'a> {
         let mut at_start = c.eat_pair("at", "start")?;
         let payer = c.after("from", Cursor::operand)?;
         at_start = at_start || c.eat_pair("at", "start")?;
+        self.note_share(self.names.find(pool.text), &amount);
         let (pool, amount) = both(self.id(pool), self.property(&amount, Self::number))?;
         Ok(Cost { pool, amount, payer: self.optional(payer.as_ref(), Self::entity)?.unwrap_or(Ent::Holder), at_start })
     }

@@ -103,6 +103,15 @@ const FUNCTIONS: &[Function] = &[
     ("ahead", "E, distance", 2..=2, reading!(Point, |who: entity, d: number| Point::Ahead(who, d.into()))),
 ];
 
+pub(super) fn function_names<'w>() -> impl Iterator<Item = &'w str> {
+    FUNCTIONS.iter().map(|(name, ..)| -> &'w str { name })
+}
+
+/// How a built-in function is called, such as `clamp(x, low, high)`.
+pub(crate) fn function_usage(name: &str) -> Option<String> {
+    FUNCTIONS.iter().find(|(known, ..)| *known == name).map(|(_, usage, ..)| format!("{name}({usage})"))
+}
+
 impl<'a> Checker<'a> {
     /// Declared names come first, so that a new function never changes the meaning of a catalog.
     pub(super) fn call(&mut self, name: Name<'a>, nodes: &[Node<'a>], span: Span) -> Res<Expr> {
@@ -121,8 +130,7 @@ impl<'a> Checker<'a> {
         } else if name.text == "cast" {
             Problem::new(span, "a cast is not a value").help("read one of its keeps with `cast(E).NAME`").into()
         } else {
-            let functions = FUNCTIONS.iter().map(|(name, ..)| *name);
-            Err(self.names.unknown(name, "function", &[Kind::Define, Kind::Table, Kind::Sheet], functions))
+            Err(self.names.unknown(name, "function", &[Kind::Define, Kind::Table, Kind::Sheet], function_names()))
         }
     }
 

@@ -10,8 +10,9 @@ use super::scope::Scope;
 use super::settings::{SETTINGS, trailing_seen_by};
 use crate::Span;
 use crate::catalog::*;
+use crate::lines::Lines;
 use crate::problem::{Problem, Res};
-use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
+use crate::syntax::{Cursor, Name, Paragraph, paragraphs};
 
 const DECLARATIONS: [(&str, Kind); 14] = [
     ("stat", Kind::Stat),
@@ -30,6 +31,16 @@ const DECLARATIONS: [(&str, Kind); 14] = [
     ("encounter", Kind::Encounter),
 ];
 
+pub(super) fn declaration_words<'w>() -> impl Iterator<Item = &'w str> {
+    let words = DECLARATIONS.map(|(word, _)| word).into_iter().chain(SETTINGS).chain(["include", "saves"]);
+    words.map(|word| -> &'w str { word })
+}
+
+/// Whether a line that starts with this word declares a name.
+pub(crate) fn declares(word: &str) -> bool {
+    DECLARATIONS.iter().any(|(known, _)| *known == word)
+}
+
 /// A declaration whose name is known, and whose meaning is still to be read.
 pub(super) struct Declaration<'a> {
     pub name: Name<'a>,
@@ -47,12 +58,13 @@ struct Pending<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn read_catalog(&mut self, lines: &'a [Line<'a>]) {
+    pub fn read_catalog(&mut self, Lines { lines, dropped }: &'a Lines<'a>) {
+        self.dropped = *dropped;
         self.declare_built_ins();
         let mut pending = Pending::default();
-        for paragraph in paragraphs(lines, &mut self.reports) {
-            let span = paragraph.head.span();
-            let declared = self.declaration(paragraph, &mut pending);
+        for paragraph in paragraphs(lines) {
+            let span = paragraph.as_ref().map_or(Span::default(), |paragraph| paragraph.head.span());
+            let declared = paragraph.and_then(|paragraph| self.declaration(paragraph, &mut pending));
             self.recover(span, declared);
         }
         let mut take = |kind| pending.named.remove(&kind).unwrap_or_default();
@@ -89,6 +101,8 @@ impl<'a> Checker<'a> {
         self.catalog.archetypes = self.archetypes(&archetypes);
         self.catalog.encounters = encounters.iter().map(|encounter| self.encounter(encounter)).collect();
         self.order_derivations();
+        self.check_unused_defines();
+        self.end_reading();
     }
 
     fn declare_built_ins(&mut self) {
@@ -193,7 +207,9 @@ impl<'a> Checker<'a> {
         let problem = Problem::new(word.span, format!("`{}` does not start a declaration", word.text));
         let inner = [EFFECT_PROPERTIES, ABILITY_PROPERTIES, STATEMENTS, HEADERS];
         if inner.iter().any(|words| words.contains(word.text)) && word.text != "tag" {
-            return problem.help("indent this line, so that it belongs to the declaration above");
+            return problem
+                .help("indent this line, so that it belongs to the declaration above")
+                .fix(Span { end: word.span.start, ..word.span }, "  ");
         }
         if matches!(word.text, "catalog" | "play") {
             return problem.help("this looks like a play file, whose name ends in .play");
@@ -206,8 +222,7 @@ impl<'a> Checker<'a> {
             self.settings.insert(setting);
         }
         self.names.incomplete |= strsim::osa_distance("include", &word.text.to_lowercase()) < 3;
-        problem
-            .suggest(word.text, DECLARATIONS.iter().map(|(word, _)| *word).chain(SETTINGS).chain(["include", "saves"]))
+        self.names.suggest(problem, word.text, declaration_words())
     }
 
     pub(super) fn carried(&self, tags: &TagSet) -> TagSet {

@@ -73,6 +73,16 @@ impl<'a> Defines<'a> {
         self.expanded
     }
 
+    pub fn refund_to(&mut self, expanded: usize) {
+        self.expanded = expanded;
+    }
+
+    /// The expression of a define that has no arguments.
+    pub fn value(&self, index: usize) -> Option<&Node<'a>> {
+        let define = self.all[index].as_deref().filter(|define| define.parameters.is_empty())?;
+        if let Body::Value(node) = &define.body { Some(node) } else { None }
+    }
+
     /// Charges tokens that a define or an `is` expands to the limit on total expansion.
     pub fn charge(&mut self, tokens: usize, span: Span) -> Res<()> {
         if self.expanded > MAX_TOTAL_EXPANSION {
@@ -232,6 +242,7 @@ impl<'a> Checker<'a> {
         read: impl FnOnce(&mut Self) -> Res<T>,
     ) -> Res<T> {
         self.defines.enter(define, span)?;
+        define.parameters.iter().for_each(|name| self.names.references.declare(name.text, "local"));
         let outer = (std::mem::replace(&mut self.scope.locals, locals), std::mem::take(&mut self.scope.choices));
         let result = read(self).map_err(|problem| self.defines.with_origin(problem));
         (self.scope.locals, self.scope.choices) = outer;

@@ -5,7 +5,7 @@ use super::outline::{Outline, Section};
 use super::scope::{EventContext, Reads, Scope, SelfAccess};
 use super::settings::{present, seen_by};
 use crate::catalog::*;
-use crate::problem::{Problem, Res, both};
+use crate::problem::{CURSOR, Problem, Res, both};
 use crate::syntax::{Cursor, Name};
 
 /// An `on answer` or `on timeout`, which finds its question once every `ask` has been read.
@@ -70,6 +70,9 @@ impl<'a> Checker<'a> {
     }
 
     fn stray_line(&mut self, c: &mut Cursor<'a>) -> Res<()> {
+        if c.word() == CURSOR {
+            return Err(self.effect_words(Problem::new(c.here(), CURSOR)));
+        }
         if !self.is_statement(c) {
             return Err(self.unknown_statement(c));
         }
@@ -137,10 +140,13 @@ impl<'a> Checker<'a> {
 
     fn modifier(&mut self, c: &mut Cursor<'a>) -> Res<Modifier> {
         use Operation::{Add, Multiply, Replace, Subtract};
-        let stat = self.read_id(c);
+        let (stat, operator) = (self.read_id(c), c.here());
         let operation = c.one_of(&[("+", Add), ("-", Subtract), ("x", Multiply), ("=", Replace)]);
         let operation = operation.map_err(|problem| problem.help("to multiply, write `x` with spaces: `Stat x 2`"))?;
-        let (stat, value) = both(stat, self.read_property(c, Self::number))?;
+        let node = c.expr();
+        let value = node.and_then(|node| Ok((self.property(&node, Self::number)?, node)));
+        let (stat, (value, node)) = both(stat, value)?;
+        self.note_percentage(Some(Quantity::Stat(stat)), operator, &node, "x");
         self.record_reads(Derived::Value(stat), value.span);
         Ok(Modifier { stat, operation, value })
     }

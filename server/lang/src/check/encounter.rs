@@ -134,6 +134,7 @@ impl<'a> Checker<'a> {
         let span = c.span();
         c.skip();
         let name = self.fresh_name(c)?;
+        self.names.references.declare(name.text, "local");
         let bind = |this: &mut Self| {
             let position = this.scope.locals.names().len() as u32;
             this.scope.locals.bind(name.text, Some(Expr::Entity(Ent::Named(position))));
@@ -181,7 +182,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn make_position(&self, name: Name<'a>) -> Res<u32> {
-        match self.scope.locals.get(name.text) {
+        match self.local(name.text) {
             Some(Ok(Expr::Entity(Ent::Named(position)))) => Ok(position),
             _ => Err(self.names.unknown(name, "`make`", &[], self.scope.locals.names().iter().copied())),
         }

@@ -7,7 +7,7 @@ use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
 use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_MAGNITUDE};
-use crate::problem::{Problem, Res, all, both};
+use crate::problem::{CURSOR, Problem, Res, all, both};
 use crate::syntax::{Form, Name, Node, Operator};
 
 /// The words whose meaning depends on context, each with the help to show where it has none.
@@ -85,13 +85,14 @@ impl<'a> Checker<'a> {
 
     pub(super) fn choice(&self, name: &str) -> Option<Expr> {
         let takes = self.interfaces[self.scope.interface?].takes.iter().take(self.scope.choices);
-        let (index, (_, of)) = takes.enumerate().find(|(_, (taken, _))| *taken == name)?;
+        let (index, (declared, of)) = takes.enumerate().find(|(_, (taken, _))| *taken == name)?;
+        self.names.references.add(name, declared, "choice");
         Some(of.wrap(Generic::Choice(index as u32)))
     }
 
     fn bare_name(&mut self, name: Name<'a>) -> Res<Expr> {
         let Name { text, span } = name;
-        if let Some(value) = self.scope.locals.get(text).or_else(|| self.context_value(text).map(Ok)) {
+        if let Some(value) = self.local(text).or_else(|| self.context_value(text).map(Ok)) {
             return value;
         }
         if let Some(choice) = self.choice(text) {
@@ -110,13 +111,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn unknown_value(&self, name: Name<'a>) -> Problem {
+        if name.text == CURSOR {
+            return self.values_that_fit(name, None);
+        }
         if let Some((word, help)) = CONTEXT_WORDS.iter().find(|(word, _)| *word == name.text) {
             return self.misplaced(name.span, &format!("`{word}`"), help);
         }
         let interface = self.scope.interface.map(|interface| &self.interfaces[interface]);
         if interface.is_some_and(|interface| interface.keeps.position(name.text).is_some()) {
             let problem = Problem::new(name.span, format!("`{}` is a keep", name.text));
-            return problem.help(format!("write `self.{}`", name.text));
+            return problem.help(format!("write `self.{}`", name.text)).fix(name.span, format!("self.{}", name.text));
         }
         let takes = interface.into_iter().flat_map(|interface| &interface.takes).map(|(name, _)| *name);
         let words = CONTEXT_WORDS.iter().map(|(word, _)| *word).chain(["true", "false", "none", "not"]);
@@ -172,6 +176,7 @@ impl<'a> Checker<'a> {
             (Binary::Multiply | Binary::Divide, ..) | (_, Duration, Duration) => Duration,
             _ => return Err(self.mismatch(if a == Number { left } else { right }, Duration, Number)),
         };
+        self.note_sum(&first, left.span, right);
         Ok(of.quantity(fold(how, first, second)))
     }
 

@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
             return Err(self.misplaced(span, "`self`", "`self` is an effect that is held, or a cast that has started"));
         };
         let interface = &self.interfaces[index];
-        if let Some(keep) = interface.keeps.position(field.text) {
+        if let Some(keep) = self.keep_position(index, field.text) {
             return Ok(self.keep_type(index, keep)?.wrap(Generic::Keep(keep as u32)));
         }
         let (legal, value, help) = match field.text {
@@ -107,19 +107,18 @@ impl<'a> Checker<'a> {
     }
 
     fn event_field(&self, field: Name<'a>, span: Span) -> Res<Expr> {
+        let event_context = self.scope.event_context;
+        let known = || EVENT_FIELDS.into_iter().filter(move |part| event_part(event_context, part).is_some());
         if !EVENT_FIELDS.contains(&field.text) {
             let problem = Problem::new(field.span, format!("no event has a part named `{}`", field.text));
-            return Err(problem.suggest(field.text, EVENT_FIELDS));
+            return Err(problem.suggest(field.text, known()));
         }
-        let event_context = self.scope.event_context;
         event_part(event_context, field.text).ok_or_else(|| {
-            let known: Vec<_> =
-                EVENT_FIELDS.into_iter().filter(|part| event_part(event_context, part).is_some()).collect();
             let help = match event_context {
                 EventContext::Nothing => {
                     "only `before` and `after` rules, `on remove` and `on stop` have an event".into()
                 }
-                _ => format!("this event has: {}", known.join(", ")),
+                _ => format!("this event has: {}", Vec::from_iter(known()).join(", ")),
             };
             self.misplaced(span, &format!("`event.{}`", field.text), &help)
         })

@@ -92,8 +92,18 @@ impl<'a> Checker<'a> {
         self.cast_keeps.read(self.interfaces[interface].keeps.all[keep].state)
     }
 
+    /// Finds a keep's position, which counts as a reference to it.
+    pub(super) fn keep_position(&self, interface: usize, name: &str) -> Option<usize> {
+        let keeps = &self.interfaces[interface].keeps;
+        keeps.position(name).inspect(|&at| self.names.references.add(name, keeps.all[at].name.text, "keep"))
+    }
+
     /// `cast(E).NAME`
     pub(super) fn cast_keep(&self, caster: Ent, name: Name<'a>) -> Res<Expr> {
+        if self.names.references.is_on() {
+            let abilities = self.interfaces.partition_point(|interface| !interface.is_effect());
+            (0..abilities).for_each(|ability| _ = self.keep_position(ability, name.text));
+        }
         match self.cast_keeps.shared.get(name.text) {
             None => Err(self.names.unknown(name, "ability's keep", &[], self.cast_keeps.shared.keys().copied())),
             Some(Shared { mixed: true, .. }) => {
@@ -206,6 +216,7 @@ impl<'a> Checker<'a> {
         let compile = |position| {
             let value = self.keep_value((interface, position));
             let Declared { name, state, .. } = self.interfaces[interface].keeps.all[position];
+            self.names.references.declare(name.text, "keep");
             let value = value.and_then(|value| match state {
                 State::Known(of) if of == Type::of(&value.value) => Ok(value),
                 State::Known(_) => {

@@ -3,7 +3,10 @@
 //! A word that is added to the language must not change the meaning of a catalog that already uses it as a name. So
 //! every new word goes in a `soft` list, and the `hard` lists never change.
 
-pub(super) struct Keywords {
+use super::declarations::declaration_words;
+use super::talents::FIGURES;
+
+pub(crate) struct Keywords {
     /// These keep their meaning whatever the catalog declares.
     hard: &'static [&'static str],
     /// These are keywords only in a catalog that has not declared them itself.
@@ -12,7 +15,7 @@ pub(super) struct Keywords {
 
 /// A define of statements cannot be named after a hard keyword of this list.
 #[rustfmt::skip]
-pub(super) const STATEMENTS: Keywords = Keywords {
+pub(crate) const STATEMENTS: Keywords = Keywords {
     hard: &["let", "if", "else", "end", "for", "repeat"],
     soft: &[
         "return", "finish", "fail", "scale", "add", "tag", "absorb", "cancel", "act", "plan", "spawn", "cue", "deal",
@@ -22,19 +25,19 @@ pub(super) const STATEMENTS: Keywords = Keywords {
 };
 
 /// The statements whose result `let` can bind.
-pub(super) const STATEMENTS_WITH_RESULT: Keywords =
+pub(crate) const STATEMENTS_WITH_RESULT: Keywords =
     Keywords { hard: &["deal", "heal", "apply", "remove", "stop", "act", "plan", "spawn"], soft: &[] };
 
 /// The words that open a section of an effect or an ability.
-pub(super) const HEADERS: Keywords = Keywords { hard: &["before", "after", "every", "on"], soft: &["think"] };
+pub(crate) const HEADERS: Keywords = Keywords { hard: &["before", "after", "every", "on"], soft: &["think"] };
 
-pub(super) const EFFECT_PROPERTIES: Keywords = Keywords {
+pub(crate) const EFFECT_PROPERTIES: Keywords = Keywords {
     hard: &["tagged", "lasts", "stack", "persists", "keep", "blocks", "immune", "grants", "seen"],
     soft: &["name", "text", "icon", "untargetable", "hidden", "revealed", "drives", "aura"],
 };
 
 #[rustfmt::skip]
-pub(super) const ABILITY_PROPERTIES: Keywords = Keywords {
+pub(crate) const ABILITY_PROPERTIES: Keywords = Keywords {
     hard: &[
         "tagged", "target", "takes", "range", "requires", "costs", "cooldown", "shares", "off", "windup", "channel",
         "pushed", "interrupted", "uninterruptible", "releasable", "cancellable", "flies", "keep",
@@ -42,24 +45,36 @@ pub(super) const ABILITY_PROPERTIES: Keywords = Keywords {
     soft: &["name", "text", "icon", "needs", "holds"],
 };
 
-pub(super) const ARCHETYPE_PROPERTIES: Keywords = Keywords {
+pub(crate) const ARCHETYPE_PROPERTIES: Keywords = Keywords {
     hard: &["base", "full", "pools", "has", "grants", "deck", "stock", "radius", "think"],
     soft: &["name", "text", "icon"],
 };
 
-pub(super) const ENCOUNTER_PROPERTIES: Keywords = Keywords {
+pub(crate) const ENCOUNTER_PROPERTIES: Keywords = Keywords {
     hard: &["arena", "make", "seats", "focus", "starts", "won", "lost", "resets", "waits", "pace", "on"],
     soft: &["drawn", "loots", "every", "before", "after", "terrain"],
 };
 
 #[rustfmt::skip]
-pub(super) const PLAY_STEPS: Keywords = Keywords {
+pub(crate) const PLAY_STEPS: Keywords = Keywords {
     hard: &[
         "encounter", "make", "join", "control", "start", "advance", "wait", "save", "seed", "dice", "expect", "release",
         "answer",
     ],
-    soft: &[],
+    soft: &["why"],
 };
+
+pub(crate) const MAP_LINES: [&str; 6] = ["wall", "block", "pillar", "door", "mark", "solid"];
+pub(crate) const PLAY_FILE_LINES: [&str; 3] = ["catalog", "row", "play"];
+
+/// Every word of the language that can start a line.
+pub(crate) fn first_words() -> impl Iterator<Item = &'static str> {
+    let lists =
+        [STATEMENTS, HEADERS, EFFECT_PROPERTIES, ABILITY_PROPERTIES, ARCHETYPE_PROPERTIES, ENCOUNTER_PROPERTIES];
+    let inner = lists.into_iter().chain([PLAY_STEPS]).flat_map(|list| list.all());
+    let inner = inner.chain(MAP_LINES).chain(FIGURES.map(|(word, _)| word)).chain(["is"]);
+    declaration_words().chain(PLAY_FILE_LINES).chain(inner)
+}
 
 impl Keywords {
     pub fn all(&self) -> Vec<&'static str> {

@@ -9,6 +9,7 @@ use ledger_geometry::{Shapes, Terrain, tmx};
 use super::Checker;
 use super::constant::evaluate;
 use super::declarations::Declaration;
+use super::keywords::MAP_LINES;
 use super::names::{Kind, named};
 use super::outline::duplicate_error;
 use super::scope::Scope;
@@ -70,7 +71,7 @@ impl<'a> Checker<'a> {
     }
 
     fn map_line(&mut self, c: &mut Cursor<'a>, draft: &mut Draft<'a>, has_file: bool) -> Res<()> {
-        let (span, word) = (c.span(), c.keyword(&["wall", "block", "pillar", "door", "mark", "solid"])?);
+        let (span, word) = (c.span(), c.keyword(&MAP_LINES)?);
         match word {
             "wall" => draft.shapes.walls.push(self.outline(c, 2)?),
             "block" => draft.shapes.add_block(self.outline(c, 3)?),
@@ -138,7 +139,7 @@ impl<'a> Checker<'a> {
         let files = &self.sources.files;
         let file = &files[*self.data_files.get(&span).ok_or_else(Problem::reported)? as usize];
         let read = |written: &str| {
-            let path = resolve_path(&file.path, written);
+            let path = resolve_path(&file.path, written, self.sources);
             files.iter().find(|other| other.path == path).map(|other| &*other.text)
         };
         let read = tmx::read(&file.text, &tmx::Options { scale, solid: &draft.solid, read: &read });

@@ -7,6 +7,7 @@ mod ability;
 mod archetype;
 mod block;
 mod calls;
+mod completion;
 mod constant;
 mod control;
 mod declarations;
@@ -19,14 +20,16 @@ mod expect;
 mod expr;
 mod fields;
 mod keeps;
-mod keywords;
+pub(crate) mod keywords;
 mod maps;
 mod motion;
 mod names;
 mod outline;
 mod pattern;
+mod percentages;
 mod place;
 mod play;
+mod references;
 mod scope;
 mod selector;
 mod settings;
@@ -43,9 +46,15 @@ use crate::catalog::*;
 use crate::problem::{Problem, Reports, Res};
 
 use crate::syntax::{Cursor, Name};
-use crate::{Sources, Span};
+use crate::{Diagnostics, Sources, Span};
 
+pub(crate) use calls::function_usage;
+pub(crate) use declarations::declares;
+pub(crate) use keywords::first_words;
 pub(crate) use names::{Declaration, Kind};
+pub(crate) use percentages::Percentage;
+pub use references::{Location, Reference};
+pub(crate) use talents::is_ability_modifier;
 
 /// What the linter needs from the text, and the compiled form does not keep.
 #[derive(Default)]
@@ -54,6 +63,8 @@ pub(crate) struct LintInfo {
     pub unused: Vec<Declaration>,
     /// Each selector of `enemies` with no `of` in an effect, and the use of a define that led to it.
     pub bare_enemies: Vec<(EffectId, Span, Option<Span>)>,
+    pub percentages: Vec<Percentage>,
+    pub carried_tags: HashSet<TagId>,
 }
 
 pub(crate) struct Checker<'a> {
@@ -85,18 +96,26 @@ pub(crate) struct Checker<'a> {
     /// compared at the end.
     mentioned: Vec<(names::Kind, Name<'a>)>,
     raised: HashSet<(names::Kind, &'a str)>,
+    /// What the play file being read raises, and its catalog does not.
+    raised_by_plays: HashSet<(names::Kind, &'a str)>,
     /// The first line that was dropped without an error of its own. It is reported if no other line has an error.
     dropped: Option<Span>,
     lint_info: LintInfo,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(sources: &'a Sources, data_files: HashMap<Span, u32>, reports: Reports, incomplete: bool) -> Self {
+    pub fn new(
+        sources: &'a Sources,
+        data_files: HashMap<Span, u32>,
+        reports: Reports,
+        incomplete: bool,
+        finds_references: bool,
+    ) -> Self {
         Self {
             sources,
             reports,
             catalog: Catalog::default(),
-            names: names::Names::new(incomplete),
+            names: names::Names::new(incomplete, references::References::new(sources, finds_references)),
             scope: scope::Scope::default(),
             defines: defines::Defines::default(),
             data_files,
@@ -113,16 +132,15 @@ impl<'a> Checker<'a> {
             settings: HashSet::new(),
             mentioned: Vec::new(),
             raised: HashSet::new(),
+            raised_by_plays: HashSet::new(),
             dropped: None,
             lint_info: LintInfo::default(),
         }
     }
 
-    pub fn finish(mut self) -> (Catalog, Reports, LintInfo) {
+    pub fn finish(mut self) -> (Catalog, Diagnostics, LintInfo, Vec<Reference>) {
         self.catalog.has_varying_figures =
             self.catalog.has_talents || self.catalog.abilities.values().any(Ability::computes_figures);
-        self.check_unused_defines();
-        self.check_mentions();
         self.make_terrains();
         self.note_auras_and_hiding();
         let unused = self.names.unused();
@@ -131,10 +149,16 @@ impl<'a> Checker<'a> {
         if keeps.any(|keep| matches!(keep.value.value, Expr::Name(_))) {
             self.name_tags_and_effects();
         }
-        if let Some(span) = self.dropped.filter(|_| self.reports.is_empty()) {
+        let lint_info = LintInfo { unused, carried_tags: self.carried_tags, ..self.lint_info };
+        (self.catalog, self.reports.finish(self.sources), lint_info, self.names.references.finish())
+    }
+
+    /// Makes the checks that need a whole catalog, or a whole play file.
+    fn end_reading(&mut self) {
+        self.check_mentions();
+        if let Some(span) = self.dropped.take().filter(|_| self.reports.is_empty()) {
             self.reports.error(Problem::new(span, "this line cannot be compiled"));
         }
-        (self.catalog, self.reports, LintInfo { unused, ..self.lint_info })
     }
 
     /// Reads a whole line by `rule`, and reports what is wrong with it.
@@ -166,7 +190,7 @@ impl<'a> Checker<'a> {
     fn report(&mut self, problem: Problem) {
         self.reports.error(problem);
         if self.reports.is_full() {
-            self.names.stop_suggesting();
+            self.names.set_suggesting(false);
         }
     }
 }

@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         let declared = &self.interfaces[interface];
         let unknown =
             || self.names.unknown(name, &format!("keep of `{}`", declared.name.text), &[], declared.keeps.names());
-        let keep = declared.keeps.position(name.text).ok_or_else(unknown)?;
+        let keep = self.keep_position(interface, name.text).ok_or_else(unknown)?;
         Ok((keep as u32, self.value_of(node, self.keep_type(interface, keep)?)?))
     }
 }

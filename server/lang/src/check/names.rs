@@ -5,10 +5,11 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use super::Checker;
+use super::references::References;
 use crate::Span;
 use crate::catalog::*;
 use crate::limits::MAX_ERRORS;
-use crate::problem::{Problem, Res, all};
+use crate::problem::{CURSOR, Problem, Res, all};
 use crate::syntax::{Cursor, Name};
 
 /// A suggestion scans every name, so only this many are made.
@@ -49,6 +50,9 @@ kinds! {
 }
 
 impl Kind {
+    /// The kinds whose names can be values, and so can be in a sheet.
+    pub const VALUES: [Self; 4] = [Self::Tag, Self::Effect, Self::Ability, Self::Archetype];
+
     pub fn noun(self) -> &'static str {
         self.a_noun().split_once(' ').map_or("", |(_, noun)| noun)
     }
@@ -81,19 +85,34 @@ pub(super) struct Names<'a> {
     /// A file could not be read, so any name may be declared.
     pub incomplete: bool,
     suggestions: Cell<usize>,
+    pub references: References,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(incomplete: bool) -> Self {
+    pub fn new(incomplete: bool, references: References) -> Self {
         let (declared, counts, broken, suggestions) = Default::default();
-        Self { declared, reading: None, counts, broken, incomplete, suggestions }
+        Self { declared, reading: None, counts, broken, incomplete, suggestions, references }
     }
 
     /// Looks a name up, which counts as a use of it.
     pub fn index(&self, kind: Kind, name: &'a str) -> Option<usize> {
         let (found, named) = self.entry(kind, name)?;
         named.set(named.get() || self.reading != Some((kind, found.index)));
+        self.refer(kind, name);
         Some(found.index)
+    }
+
+    /// Notes for an editor that this word means a declaration.
+    pub fn refer(&self, kind: Kind, name: &'a str) {
+        if self.references.is_on()
+            && let Some(((_, declared), _)) = self.declared.get_key_value(&(kind.namespace(), name))
+        {
+            self.references.add(name, declared, kind.noun());
+        }
+    }
+
+    pub fn of_kinds(&self, kinds: &[Kind]) -> impl Iterator<Item = &'a str> {
+        self.declared.iter().filter(|(_, (found, _))| kinds.contains(&found.kind)).map(|((_, name), _)| *name)
     }
 
     fn entry(&self, kind: Kind, name: &'a str) -> Option<&(Declaration, Cell<bool>)> {
@@ -116,7 +135,7 @@ impl<'a> Names<'a> {
 
     /// Returns the index of a name, and whether this call declared it.
     pub fn intern(&mut self, kind: Kind, name: Name<'a>) -> (usize, bool) {
-        match self.declared.entry((kind.namespace(), name.text)) {
+        let interned = match self.declared.entry((kind.namespace(), name.text)) {
             Entry::Occupied(found) => (found.get().0.index, false),
             Entry::Vacant(place) => {
                 let count = self.counts.entry(kind).or_default();
@@ -124,12 +143,14 @@ impl<'a> Names<'a> {
                 place.insert((Declaration { kind, index: *count - 1, span: name.span }, Cell::new(false)));
                 (*count - 1, true)
             }
-        }
+        };
+        self.refer(kind, name.text);
+        interned
     }
 
-    /// Stops the search for suggestions, once no further error will be shown.
-    pub fn stop_suggesting(&self) {
-        self.suggestions.set(MAX_SUGGESTIONS);
+    /// Suggestions are not worth seeking once no further error will be shown.
+    pub fn set_suggesting(&self, is_on: bool) {
+        self.suggestions.set(if is_on { 0 } else { MAX_SUGGESTIONS });
     }
 
     /// Builds the error for an unknown name, with a suggestion from `kinds` or `others`.
@@ -140,20 +161,19 @@ impl<'a> Names<'a> {
         kinds: &[Kind],
         others: impl IntoIterator<Item = &'k str>,
     ) -> Problem {
-        if self.incomplete || self.broken.contains(name.text) {
+        if (self.incomplete || self.broken.contains(name.text)) && name.text != CURSOR {
             return Problem::reported();
         }
         let problem = Problem::new(name.span, format!("there is no {noun} named `{}`", name.text));
         if let Some(kind) = self.kind_of(name.text).filter(|kind| !kinds.contains(kind)) {
             return problem.help(format!("`{}` is {}", name.text, kind.a_noun()));
         }
-        let declared = self.declared.iter().filter(|(_, (found, _))| kinds.contains(&found.kind));
-        self.suggest(problem, name.text, others.into_iter().chain(declared.map(|((_, name), _)| -> &'k str { name })))
+        self.suggest(problem, name.text, others.into_iter().chain(self.of_kinds(kinds).map(|name| -> &'k str { name })))
     }
 
     /// Adds "did you mean", unless too many suggestions have been sought.
     pub fn suggest<'k>(&self, problem: Problem, word: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
-        if self.suggestions.replace(self.suggestions.get() + 1) >= MAX_SUGGESTIONS {
+        if self.suggestions.replace(self.suggestions.get() + 1) >= MAX_SUGGESTIONS && word != CURSOR {
             return problem;
         }
         problem.suggest(word, known)
@@ -223,19 +243,18 @@ impl<'a> Checker<'a> {
     }
 
     fn mention(&mut self, kind: Kind, name: Name<'a>, raises: bool) -> (usize, bool) {
-        if raises {
-            self.raised.insert((kind, name.text));
-        } else {
-            self.mentioned.push((kind, name));
+        match (raises && name.text != CURSOR, self.scope.in_play) {
+            (true, true) => _ = self.raised_by_plays.insert((kind, name.text)),
+            (true, false) => _ = self.raised.insert((kind, name.text)),
+            (false, _) => self.mentioned.push((kind, name)),
         }
         self.names.intern(kind, name)
     }
 
     pub(super) fn check_mentions(&mut self) {
         for (kind, name) in std::mem::take(&mut self.mentioned) {
-            if !self.raised.contains(&(kind, name.text)) {
-                let raised = self.raised.iter().filter(|(other, _)| *other == kind).map(|(_, name)| *name);
-                let problem = self.names.unknown(name, kind.noun(), &[kind], raised);
+            if ![&self.raised, &self.raised_by_plays].iter().any(|raised| raised.contains(&(kind, name.text))) {
+                let problem = self.names.unknown(name, kind.noun(), &[kind], []);
                 self.report(problem);
             }
         }

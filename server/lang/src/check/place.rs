@@ -67,6 +67,9 @@ impl<'a> Checker<'a> {
             return Err(problem.help("use `set`"));
         }
         let amount = self.amount_of(node, of)?;
+        if let Place::Pool(pool) = place {
+            self.note_share(Some(pool), node);
+        }
         Ok(TargetedAction::Gain(place, if verb == "lose" { negate(amount) } else { amount }))
     }
 
@@ -133,9 +136,12 @@ impl<'a> Checker<'a> {
             Ok((Place::Link(link), Type::Entity))
         } else if self.names.find::<StatId>(text).is_some() {
             let problem = Problem::new(span, format!("`{text}` is a stat, and only its base can be changed"));
-            Err(problem.help(format!("write `base {text}`")))
+            Err(problem.help(format!("write `base {text}`")).fix(span, format!("base {text}")))
         } else if keeps.is_some_and(|keeps| keeps.position(text).is_some()) {
-            Problem::new(span, format!("`{text}` is a keep")).help(format!("write `self.{text}`")).into()
+            Problem::new(span, format!("`{text}` is a keep"))
+                .help(format!("write `self.{text}`"))
+                .fix(span, format!("self.{text}"))
+                .into()
         } else {
             let locals = self.scope.locals.names().iter().copied();
             Err(self.names.unknown(name, "place", &[Kind::Pool, Kind::Link], locals).help(PLACES))

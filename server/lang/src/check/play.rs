@@ -1,26 +1,41 @@
 //! Play files, and every step but `expect`.
 
 use super::Checker;
-use super::keywords::PLAY_STEPS;
+use super::keywords::{PLAY_FILE_LINES, PLAY_STEPS};
 use super::names::Kind;
 use super::place::as_place;
 use super::scope::Scope;
 use super::statement::SpawnSyntax;
 use super::types::Type;
-use crate::Span;
 use crate::catalog::*;
+use crate::lines::Lines;
 use crate::problem::{Problem, Res, all, both};
 use crate::script::{Command, Play, Step, StepKind};
 use crate::syntax::{Cursor, Line, Name, Paragraph, paragraphs};
+use crate::{Diagnostics, Span};
 
 /// A server steps a room this many times a second.
 const STEPS_PER_SECOND: u32 = 60;
 
 impl<'a> Checker<'a> {
-    pub fn read_plays(&mut self, lines: &'a [Line<'a>]) -> Vec<Play> {
+    /// No play file spends the limits of another, or sees what another raises.
+    pub fn read_play_file(&mut self, Lines { lines, dropped }: &'a Lines<'a>) -> (Vec<Play>, Diagnostics) {
+        let (own_reports, expanded) = (self.reports.next(), self.defines.expanded());
+        let catalog_reports = std::mem::replace(&mut self.reports, own_reports);
+        self.dropped = *dropped;
+        self.names.set_suggesting(true);
+        let plays = self.plays(lines);
+        self.end_reading();
+        self.defines.refund_to(expanded);
+        self.raised_by_plays.clear();
+        (plays, std::mem::replace(&mut self.reports, catalog_reports).finish(self.sources))
+    }
+
+    fn plays(&mut self, lines: &'a [Line<'a>]) -> Vec<Play> {
         let mut plays = Vec::new();
         let mut catalog_line = None;
-        for Paragraph { head, body } in paragraphs(lines, &mut self.reports) {
+        for paragraph in paragraphs(lines) {
+            let Ok(Paragraph { head, body }) = paragraph.map_err(|problem| self.report(problem)) else { continue };
             self.scope = Scope { in_play: true, ..Scope::holderless("a play") };
             if head.word() == "play" {
                 plays.push(self.play(head, &body));
@@ -28,7 +43,7 @@ impl<'a> Checker<'a> {
             }
             self.line(head, |this, c| {
                 let indent = |problem: Problem| problem.help("a step is indented under its `play`");
-                match c.keyword(&["catalog", "row", "play"]).map_err(indent)? {
+                match c.keyword(&PLAY_FILE_LINES).map_err(indent)? {
                     "row" => this.row(c)?,
                     _ if catalog_line.replace(head.span()).is_some() => {
                         return Problem::new(head.span(), "a play file has one `catalog`").into();
@@ -54,7 +69,10 @@ impl<'a> Checker<'a> {
     fn row(&mut self, c: &mut Cursor<'a>) -> Res<()> {
         self.identifier(c);
         let known = |name: Name<'a>| match self.names.kind_of(name.text) {
-            Some(_) => Ok(()),
+            Some(kind) => {
+                self.names.refer(kind, name.text);
+                Ok(())
+            }
             None => Err(self.names.unknown(name, "declaration", Kind::ALL, [])),
         };
         all(c.names("the name of a declaration", &[])?.into_iter().map(known)).map(drop)
@@ -131,6 +149,18 @@ impl<'a> Checker<'a> {
                 StepKind::Dice(all(faces.iter().map(|face| self.whole(face, 1, u32::MAX)))?)
             }
             "expect" => self.expect(c, encounter)?,
+            "why" => {
+                let node = c.expr()?;
+                match self.number(&node)? {
+                    Num::Stat(who, stat) => StepKind::Why(who, Quantity::Stat(stat)),
+                    Num::Pool(who, pool) => StepKind::Why(who, Quantity::Pool(pool)),
+                    _ => {
+                        return Problem::new(node.span, "`why` takes a stat or a pool")
+                            .help("write `why n.Stat`")
+                            .into();
+                    }
+                }
+            }
             _ => {
                 let actor = c.operand()?;
                 let (actor, command) = both(self.entity(&actor), self.command(word.text, c))?;

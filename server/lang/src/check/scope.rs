@@ -116,13 +116,13 @@ impl Scope<'_> {
 /// Each name's value is `None` if its expression had an error.
 #[derive(Default)]
 pub(super) struct Locals<'a> {
-    values: HashMap<&'a str, Vec<Option<Expr>>>,
+    values: HashMap<&'a str, Vec<(&'a str, Option<Expr>)>>,
     order: Vec<&'a str>,
 }
 
 impl<'a> Locals<'a> {
     pub fn bind(&mut self, name: &'a str, value: Option<Expr>) {
-        self.values.entry(name).or_default().push(value);
+        self.values.entry(name).or_default().push((name, value));
         self.order.push(name);
     }
 
@@ -131,7 +131,7 @@ impl<'a> Locals<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<Res<Expr>> {
-        Some(self.values.get(name)?.last()?.clone().ok_or_else(Problem::reported))
+        Some(self.values.get(name)?.last()?.1.clone().ok_or_else(Problem::reported))
     }
 
     pub fn names(&self) -> &[&'a str] {
@@ -169,6 +169,13 @@ impl<'a> Checker<'a> {
         result
     }
 
+    /// Reads a local, which counts as a reference to it.
+    pub(super) fn local(&self, name: &str) -> Option<Res<Expr>> {
+        let (declared, _) = self.scope.locals.values.get(name)?.last()?;
+        self.names.references.add(name, declared, "local");
+        self.scope.locals.get(name)
+    }
+
     /// Gives `name` a new slot. Its type is `None` after an error.
     pub(super) fn bind(&mut self, name: Name<'a>, of: Option<Type>) -> Res<Slot> {
         if self.context_value(unreserved(name)?.text).is_some() || name.text == "it" {
@@ -176,6 +183,7 @@ impl<'a> Checker<'a> {
             return Err(problem.help("pick another name"));
         }
         let slot = self.scope.slot();
+        self.names.references.declare(name.text, "local");
         self.scope.locals.bind(name.text, of.map(|of| of.wrap(Generic::Local(slot))));
         Ok(slot)
     }

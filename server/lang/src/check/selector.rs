@@ -11,7 +11,9 @@ impl<'a> Checker<'a> {
         match &node.form {
             Form::Selector(selection) => self.with_depth(1, node.span, |this| this.selection(selection, node.span)),
             _ => {
-                Problem::new(node.span, "expected a selector").help("such as `all enemies` or `random 2 allies`").into()
+                let problem =
+                    Problem::new(node.span, "expected a selector").choices(["all", "random", "lowest", "highest"]);
+                Err(problem.help("such as `all enemies` or `random 2 allies`"))
             }
         }
     }

@@ -6,6 +6,7 @@ use super::names::Kind;
 use super::outline::duplicate_error;
 use super::scope::Scope;
 use super::types::Type;
+use crate::Span;
 use crate::catalog::*;
 use crate::limits::MAX_RATE;
 use crate::problem::{Problem, Res, all, both};
@@ -176,8 +177,11 @@ impl<'a> Checker<'a> {
         let (what, name) = (Derived::Pool(PoolId::from_index(index)), declaration.name);
         let read = self.line(declaration.lines[0], |this, c| {
             let ([max, regen], seen_by) = clauses(c, ["max", "regen"])?;
-            let max =
-                max.ok_or_else(|| Problem::new(name.span, "a pool needs a `max`").help("add one, as in `max 100`"))?;
+            let max = max.ok_or_else(|| {
+                Problem::new(name.span, "a pool needs a `max`")
+                    .help("add one, as in `max 100`")
+                    .fix(Span { start: name.span.end, ..name.span }, " max 100")
+            })?;
             let max = this.derived(&max, &[what], "a pool's max");
             let regen = regen.map(|node| this.derived(&node, &[what], "a pool's regen")).transpose();
             Ok((both(max, regen)?, seen_by))

@@ -166,6 +166,7 @@ impl<'a> Checker<'a> {
             )
         };
         if let Some(Name { text, .. }) = node.name().filter(|name| is_literal || !self.scope.locals.has(name.text)) {
+            Kind::VALUES.iter().for_each(|&kind| self.names.refer(kind, text));
             match self.position_of(keys, text) {
                 Some(at) => return Ok(Num::Const(keys.keys[at])),
                 None if is_literal || !self.is_value(text) => return Err(unknown(self, text)),

@@ -10,7 +10,7 @@ use super::scope::{EventContext, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
-use crate::problem::{Problem, Res, all, both};
+use crate::problem::{CURSOR, Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
 /// `Archetype [with link = E | Stat = EXPR, ...] [at P]`, not yet checked.
@@ -195,6 +195,9 @@ impl<'a> Checker<'a> {
 
     /// Builds the error for a line that starts with no known word. The rest of its section is then checked leniently.
     pub(super) fn unknown_statement(&mut self, c: &Cursor<'a>) -> Problem {
+        if c.word() == CURSOR {
+            return self.first_words_that_fit(c.here());
+        }
         self.scope.lenient = true;
         if c.is_word(1) && !self.is_value(c.peek(1)) && self.context_value(c.peek(1)).is_none() {
             self.names.broken.insert(c.peek(1));
@@ -256,7 +259,11 @@ impl<'a> Checker<'a> {
         }
         Ok(match word.text {
             "scale" => Adjustment::Scale(self.number(&c.expr()?)?),
-            "add" => Adjustment::Add(self.amount_of(&c.expr()?, if of_hit { Type::Number } else { Type::Duration })?),
+            "add" => {
+                let node = c.expr()?;
+                self.note_percentage(self.catalog.damage.map(Quantity::Pool), word.span, &node, "scale");
+                Adjustment::Add(self.amount_of(&node, if of_hit { Type::Number } else { Type::Duration })?)
+            }
             "tag" => Adjustment::Tag(self.read_reference(c)?),
             "absorb" => Adjustment::Absorb(c.expect("into").and_then(|()| self.absorb_place(c))?),
             _ => Adjustment::Cancel,
@@ -285,6 +292,7 @@ impl<'a> Checker<'a> {
             let position = takes.iter().position(|(taken, _)| *taken == name.text);
             let position =
                 position.ok_or_else(|| self.names.unknown(*name, &noun, &[], takes.iter().map(|(n, _)| *n)))?;
+            self.names.references.add(name.text, takes[position].0, "choice");
             choices[position] = Some(self.value_of(node, takes[position].1)?);
             Ok(())
         }))?;

@@ -38,9 +38,8 @@ impl<'a> Checker<'a> {
 
     /// The value of a bare word that is a declaration's name, or is in a sheet.
     pub(super) fn literal_name(&mut self, text: &'a str) -> Option<Expr> {
-        let kinds = [Kind::Tag, Kind::Effect, Kind::Ability, Kind::Archetype];
-        let is_known =
-            self.symbols.find(text).is_some() || kinds.iter().any(|&kind| self.names.index(kind, text).is_some());
+        let declared = Kind::VALUES.map(|kind| self.names.index(kind, text));
+        let is_known = declared.iter().any(Option::is_some) || self.symbols.find(text).is_some();
         is_known.then(|| Expr::Name(Num::Const(self.symbol(text).0.into())))
     }
 

@@ -9,7 +9,7 @@ use crate::catalog::*;
 use crate::problem::{Res, all, both};
 use crate::syntax::Cursor;
 
-const FIGURES: [(&str, Figure); 6] = [
+pub(super) const FIGURES: [(&str, Figure); 6] = [
     ("cost", Figure::Cost),
     ("windup", Figure::Windup),
     ("channel", Figure::Channel),
@@ -18,7 +18,7 @@ const FIGURES: [(&str, Figure); 6] = [
     ("charges", Figure::Charges),
 ];
 
-pub(super) fn is_ability_modifier(c: &Cursor) -> bool {
+pub(crate) fn is_ability_modifier(c: &Cursor) -> bool {
     c.peek(1) == "of" && FIGURES.iter().any(|(word, _)| *word == c.word())
 }
 
@@ -30,10 +30,12 @@ impl<'a> Checker<'a> {
         c.skip();
         let is_tag = c.is_word(1) && matches!(c.peek(2), "+" | "-" | "x") && c.eat("tagged");
         let of = if is_tag { self.read_id(c).map(Abilities::Tagged) } else { self.read_id(c).map(Abilities::One) };
+        let operator = c.here();
         let operation = c.one_of(&[("+", Add), ("-", Subtract), ("x", Multiply)])?;
         let is_time = operation != Multiply && matches!(figure, Figure::Windup | Figure::Channel | Figure::Cooldown);
         let node = c.expr()?;
         let (of, value) = both(of, self.amount_of(&node, if is_time { Type::Duration } else { Type::Number }))?;
+        self.note_percentage(None, operator, &node, "x");
         self.catalog.has_talents = true;
         self.catalog.tracks_payments |= figure == Figure::Cost;
         let value = Property { value, span: node.span };

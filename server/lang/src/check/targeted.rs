@@ -84,6 +84,7 @@ impl<'a> Checker<'a> {
             return Err(c.unexpected("a tag").help("write the names with only spaces between them"));
         }
         self.need_setting("damage", word.span, "a hit", "Pool")?;
+        self.note_share(self.catalog.damage, &amount);
         self.with_target(word, Some(who), |this| {
             let (amount, mut computed_tags) =
                 both(this.number(&amount), all(tags.iter().map(|tag| this.reference(tag))))?;
@@ -113,7 +114,7 @@ impl<'a> Checker<'a> {
         let abilities = self.interfaces.partition_point(|interface| !interface.is_effect());
         let keep_of = |this: &Self, effect: EffectId| {
             let interface = abilities + effect.index();
-            this.interfaces[interface].keeps.position(name.text).map(|keep| this.keep_type(interface, keep))
+            this.keep_position(interface, name.text).map(|keep| this.keep_type(interface, keep))
         };
         match effect {
             Ref::Fixed(effect) => self.keep_parameter(abilities + effect.index(), name, node).map(|(_, value)| value),

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::names::Kind;
 use crate::catalog::*;
-use crate::problem::{Problem, Res};
+use crate::problem::{CURSOR, Problem, Res};
 use crate::syntax::{Form, Node};
 
 macro_rules! types {
@@ -73,6 +73,9 @@ pub(super) fn convert(value: Expr, wanted: Type) -> Expr {
 impl<'a> Checker<'a> {
     /// Checks a value with `wanted` as a hint. The result may still have another type.
     pub(super) fn value_for(&mut self, node: &Node<'a>, wanted: Type) -> Res<Expr> {
+        if let Some(name) = node.name().filter(|name| name.text == CURSOR) {
+            return Err(self.values_that_fit(name, Some(wanted)));
+        }
         if wanted == Type::Ability
             && let Some(name) = node.name()
             && !self.scope.locals.has(name.text)
@@ -133,7 +136,9 @@ impl<'a> Checker<'a> {
         }
         let problem = Problem::new(node.span, format!("expected {}, but this is {}", wanted.noun(), found.noun()));
         match (wanted, found, &node.form) {
-            (Type::Duration, Type::Number, Form::Number(n)) => problem.help(format!("write {n}s, or {n}t for ticks")),
+            (Type::Duration, Type::Number, Form::Number(n)) => {
+                problem.help(format!("write {n}s, or {n}t for ticks")).fix(node.span, format!("{n}s"))
+            }
             (Type::Duration, Type::Number, _) => problem.help("multiply it by a duration, such as `1s`"),
             (Type::Number, Type::Duration, _) => problem.help("divide it by a duration, such as `1s`"),
             (Type::Truth, Type::Number, _) => problem.help("compare it with something, as in `> 0`"),

@@ -1,5 +1,7 @@
 //! Warns of rules that wait for an event that nothing can raise.
 
+use std::collections::HashSet;
+
 use super::reachability::Reachability;
 use crate::catalog::*;
 use crate::diagnostics::{Report, warning};
@@ -10,23 +12,27 @@ const MAX_HOLDERS_SEARCHED: usize = 64;
 /// Why an event never happens, and how to fix that.
 type Cause = (String, String);
 
-pub(super) fn rules(catalog: &Catalog, reachability: &Reachability) -> impl Iterator<Item = Report> {
+pub(super) fn rules(
+    catalog: &Catalog,
+    reachability: &Reachability,
+    carried: &HashSet<TagId>,
+) -> impl Iterator<Item = Report> {
     let rules = catalog.rules.values().filter_map(|rule| {
-        let (cause, help) =
-            cause(catalog, reachability, &rule.pattern).or_else(|| missing_pool(catalog, reachability, rule))?;
+        let (cause, help) = cause(catalog, reachability, carried, &rule.pattern)
+            .or_else(|| missing_pool(catalog, reachability, rule))?;
         Some(warning(rule.span, format!("this rule never runs: {cause}"), help))
     });
     let casts = catalog.abilities.values().filter_map(|ability| {
         let interrupts = ability.interrupts.iter().map(|pattern| ("interrupted by", pattern));
         let mut lines = interrupts.chain(ability.pushes.iter().map(|push| ("pushed back", &push.pattern)));
         let (line, (cause, help)) =
-            lines.find_map(|(line, pattern)| Some((line, cause(catalog, reachability, pattern)?)))?;
+            lines.find_map(|(line, pattern)| Some((line, cause(catalog, reachability, carried, pattern)?)))?;
         Some(warning(ability.span, format!("`{}` waits in vain in its `{line}`: {cause}", ability.name), help))
     });
     rules.chain(casts)
 }
 
-fn cause(catalog: &Catalog, reachability: &Reachability, pattern: &Pattern) -> Option<Cause> {
+fn cause(catalog: &Catalog, reachability: &Reachability, carried: &HashSet<TagId>, pattern: &Pattern) -> Option<Cause> {
     use EventKind::*;
     let Pattern { kind, name, .. } = *pattern;
     let shown = name.map(|name| format!("`{}`", name_of(catalog, name)));
@@ -47,9 +53,16 @@ fn cause(catalog: &Catalog, reachability: &Reachability, pattern: &Pattern) -> O
         true => reachability.hit_tags.contains(&tag),
         false => reachability.can_raise(kind, name, Some(tag)),
     };
-    let tag = &catalog.tags[pattern.having.iter().find(|tag| !occurs(tag))?].name;
-    let on_hit =
-        format!("name `{tag}` on a `deal` or a `heal`: a `tagged` line reaches hits only if the tag is `carried`");
+    let missing = pattern.having.iter().find(|tag| !occurs(tag))?;
+    let tag = &catalog.tags[missing].name;
+    let on_hit = match carried.contains(&missing) {
+        true => {
+            format!("name `{tag}` on a `deal` or a `heal`, or add `tagged {tag}` to an ability or effect that has one")
+        }
+        false => {
+            format!("name `{tag}` on a `deal` or a `heal`: a `tagged` line reaches hits only if the tag is `carried`")
+        }
+    };
     let on_declaration = format!("add `tagged {tag}`, or take it out of `having`");
     Some(match (kind, shown) {
         (Damage | Heal, Some(name)) => (format!("no `{kind:?}` from {name} carries `{tag}`"), on_hit),

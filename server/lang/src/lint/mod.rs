@@ -2,18 +2,16 @@
 
 mod dead_rules;
 mod debuffs;
+mod percentages;
 mod reachability;
 mod unused;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::check::LintInfo;
-use crate::compile::{Compiled, compile_catalog, compile_script};
+use crate::compile::Compiled;
 use crate::diagnostics::Report;
 use crate::limits::MAX_ERRORS;
-use crate::load::Loader;
-use crate::script::Play;
-use crate::{Catalog, Diagnostic, Diagnostics, Files, Severity, Sources};
+use crate::{Diagnostic, Diagnostics, Files, Project, Severity, Sources};
 use reachability::Reachability;
 
 /// A place that is the same in every compilation: the number of a file's identity, and a byte of that file.
@@ -44,34 +42,14 @@ impl<'f> Linter<'f> {
         Self { files, identities, readers, sources, candidates, errors_reported }
     }
 
-    /// Returns those of `catalogs` that another of them includes. They need no check of their own, and may not pass
-    /// one.
-    pub fn parts<'p>(&self, catalogs: &[&'p str]) -> HashSet<&'p str> {
-        let mut read = HashMap::<String, HashSet<String>>::new();
-        for path in catalogs {
-            let mut loader = Loader::new(self.files);
-            if loader.catalog(path).is_ok() {
-                let identities = loader.sources.files.iter().map(|file| self.files.identity(&file.path));
-                read.insert(self.files.identity(path), identities.collect());
-            }
-        }
-        // Of two files that include each other, neither is a part.
-        let is_part = |path: &&str| {
-            let identity = self.files.identity(path);
-            let Some(own) = read.get(&identity) else { return false };
-            read.iter().any(|(other, files)| files.contains(&identity) && !own.contains(other))
-        };
-        catalogs.iter().copied().filter(is_part).collect()
-    }
-
     /// Checks a catalog, and returns the errors that no earlier file had.
     pub fn catalog(&mut self, path: &str) -> Diagnostics {
-        self.add(compile_catalog(path, self.files))
+        self.project(&Project::of_catalog(path))
     }
 
     /// Checks a play file with its catalog, and returns the errors that no earlier file had.
     pub fn plays(&mut self, path: &str) -> Diagnostics {
-        self.add(compile_script(path, self.files))
+        self.project(&Project::of_play_file(path, self.files))
     }
 
     /// Returns the warnings of all the files, by file and line. A catalog that had an error gets none.
@@ -87,14 +65,17 @@ impl<'f> Linter<'f> {
         Diagnostics::new(confirmed.into_iter().take(MAX_ERRORS).map(locate).collect(), truncated)
     }
 
-    fn add(&mut self, Compiled { sources, mut diagnostics, catalog, plays, lint_info, .. }: Compiled) -> Diagnostics {
-        let numbers: Vec<_> = sources.files.iter().map(|file| self.number(&file.path)).collect();
+    /// Checks a catalog with its play files, and returns the errors that no earlier file had.
+    pub fn project(&mut self, project: &Project) -> Diagnostics {
+        let compiled = Compiled::new(project, self.files, false);
+        let mut diagnostics = compiled.errors();
+        let numbers: Vec<_> = compiled.sources.files.iter().map(|file| self.number(&file.path)).collect();
         for &number in numbers.iter().collect::<HashSet<_>>() {
             *self.readers.entry(number).or_default() += 1;
         }
         if diagnostics.is_empty() {
-            self.collect_candidates(&catalog, &plays, &lint_info, &sources, &numbers);
-            self.sources.push(sources);
+            self.collect_candidates(&compiled, &numbers);
+            self.sources.push(compiled.sources);
         }
         diagnostics.retain(|error| {
             self.errors_reported.insert((
@@ -112,27 +93,27 @@ impl<'f> Linter<'f> {
         *self.identities.entry(self.files.identity(path)).or_insert(next)
     }
 
-    fn collect_candidates(
-        &mut self,
-        catalog: &Catalog,
-        plays: &[Play],
-        lint_info: &LintInfo,
-        sources: &Sources,
-        numbers: &[usize],
-    ) {
-        let reachability = Reachability::of(catalog, plays);
-        let clearable =
-            unused::declarations(catalog, lint_info, sources).chain(dead_rules::rules(catalog, &reachability));
-        let certain = debuffs::selectors(catalog, lint_info, &reachability);
+    fn collect_candidates(&mut self, compiled: &Compiled, numbers: &[usize]) {
         let compilation = self.sources.len();
-        // An inherited line is seen once for each child, but must count only once.
-        let mut seen = HashSet::new();
-        for (report, count) in clearable.map(|report| (report, Some(0))).chain(certain.map(|report| (report, None))) {
-            let location = (numbers[report.span.file as usize], report.span.start);
-            if seen.insert(location) {
-                let found = self.candidates.entry(location).or_insert(Candidate { report, compilation, count });
-                found.count = found.count.map(|count| count + 1);
-            }
+        for (report, is_certain) in warnings(compiled) {
+            let (location, count) =
+                ((numbers[report.span.file as usize], report.span.start), (!is_certain).then_some(0));
+            let found = self.candidates.entry(location).or_insert(Candidate { report, compilation, count });
+            found.count = found.count.map(|count| count + 1);
         }
     }
+}
+
+/// Returns the warnings of a project that has no errors, each with whether it stands whatever other projects do.
+pub(crate) fn warnings(compiled: &Compiled) -> Vec<(Report, bool)> {
+    let Compiled { catalog, lint_info, sources, .. } = compiled;
+    let reachability = Reachability::of(catalog, compiled.plays());
+    let dead = dead_rules::rules(catalog, &reachability, &lint_info.carried_tags);
+    let clearable = unused::declarations(catalog, lint_info, sources).chain(dead);
+    let certain = debuffs::selectors(catalog, lint_info, &reachability);
+    let certain = certain.chain(percentages::amounts(catalog, &lint_info.percentages, sources));
+    let all = clearable.map(|report| (report, false)).chain(certain.map(|report| (report, true)));
+    // An inherited line is seen once for each child, but must count only once.
+    let mut seen = HashSet::new();
+    all.filter(|(report, _)| seen.insert((report.span.file, report.span.start))).collect()
 }

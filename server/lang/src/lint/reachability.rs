@@ -43,7 +43,7 @@ struct Context<'c> {
 }
 
 impl Reachability {
-    pub fn of(catalog: &Catalog, plays: &[Play]) -> Self {
+    pub fn of<'p>(catalog: &Catalog, plays: impl Iterator<Item = &'p Play>) -> Self {
         let mut reachability = Self::default();
         catalog.effects.iter().for_each(|(id, effect)| reachability.effect(catalog, id, effect));
         catalog.abilities.iter().for_each(|(id, ability)| reachability.ability(id, ability));
@@ -54,7 +54,7 @@ impl Reachability {
                 Context::default(),
             );
         }
-        for step in plays.iter().flat_map(|play| &play.steps) {
+        for step in plays.flat_map(|play| &play.steps) {
             if let StepKind::Run(statement) = &step.kind {
                 reachability.block(std::slice::from_ref(statement), Context { in_play: true, ..Context::default() });
             }

@@ -2,8 +2,23 @@
 
 use super::lexer::Line;
 
-/// A parenthesis that its file never closes joins nothing, so that its error costs only its own line.
 pub(crate) fn join_continued(lines: Vec<Line>) -> Vec<Line> {
+    let mut joined = Vec::<Line>::with_capacity(lines.len());
+    for (is_continuation, line) in continuations(&lines).into_iter().zip(lines) {
+        match joined.last_mut().filter(|_| is_continuation) {
+            Some(first) => {
+                first.tokens.extend(line.tokens);
+                first.span.end = line.span.end;
+            }
+            None => joined.push(line),
+        }
+    }
+    joined
+}
+
+/// Returns whether each line goes on from the one before. A parenthesis that its file never closes joins nothing, so
+/// that its error costs only its own line.
+pub(crate) fn continuations(lines: &[Line]) -> Vec<bool> {
     // For each line, the last one that closes a parenthesis of its own.
     let mut ends = Vec::from_iter(0..lines.len());
     let mut open = Vec::<usize>::new();
@@ -22,16 +37,11 @@ pub(crate) fn join_continued(lines: Vec<Line>) -> Vec<Line> {
             }
         }
     }
-    let (mut joined, mut end) = (Vec::<Line>::with_capacity(lines.len()), 0);
-    for (at, line) in lines.into_iter().enumerate() {
-        match joined.last_mut().filter(|_| at <= end) {
-            Some(first) => {
-                first.tokens.extend(line.tokens);
-                first.span.end = line.span.end;
-            }
-            None => joined.push(line),
-        }
-        end = end.max(ends[at]);
-    }
-    joined
+    let mut end = 0;
+    let is_continuation = |(at, own_end): (usize, usize)| {
+        let earlier_end = end;
+        end = end.max(own_end);
+        (1..=earlier_end).contains(&at)
+    };
+    ends.into_iter().enumerate().map(is_continuation).collect()
 }

@@ -214,7 +214,9 @@ impl<'a> Cursor<'a> {
 
     pub fn unexpected(&self, expected: &str) -> Problem {
         let Some(token) = self.tokens.get(self.at) else {
-            return Problem::new(self.here(), format!("expected {expected}, but the line ends"));
+            let stand_in = if expected.contains("in quotes") { "\"\"" } else { "holder" };
+            let problem = Problem::new(self.here(), format!("expected {expected}, but the line ends"));
+            return problem.choices([expected.split('`').nth(1).unwrap_or(stand_in)]);
         };
         token.error().unwrap_or_else(|| {
             let problem = Problem::new(token.span, format!("expected {expected}, found {}", token.quoted()));

@@ -315,7 +315,8 @@ impl<'c, 'a> Parser<'c, 'a> {
         }
         if let Some((unit, _)) = SPELLED_UNITS.iter().find(|(_, spellings)| spellings.contains(&self.c.word())) {
             let problem = Problem::new(self.c.here(), "a duration's unit is short, and follows its number directly");
-            return Err(problem.help(format!("write {text}{unit}")));
+            let whole = Span { end: self.c.here().end, ..span };
+            return Err(problem.help(format!("write {text}{unit}")).fix(whole, format!("{text}{unit}")));
         }
         Node::new(Form::Number(value), span)
     }

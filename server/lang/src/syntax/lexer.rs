@@ -30,7 +30,7 @@ impl Unit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Word,
     Number(f64),
     Duration(f64, Unit),
@@ -40,7 +40,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum LexError {
+pub(crate) enum LexError {
     UnclosedText,
     LongName,
     Number,
@@ -48,7 +48,7 @@ pub(super) enum LexError {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind,
     /// A quoted text includes its quotes.
     pub text: &'a str,
@@ -57,43 +57,48 @@ pub(super) struct Token<'a> {
 
 pub(crate) struct Line<'a> {
     pub indented: bool,
-    pub(super) tokens: Vec<Token<'a>>,
-    pub(super) span: Span,
+    pub tokens: Vec<Token<'a>>,
+    pub span: Span,
 }
 
 const SYMBOLS: [&str; 15] = ["!=", "<=", ">=", "=", "<", ">", "+", "-", "*", "/", "(", ")", ",", ".", ":"];
 const CURLY_QUOTES: [char; 3] = ['“', '”', '„'];
 
-/// What people write out of habit from other languages, and the help for each.
-const COMMON_MISTAKES: [(&str, &str); 20] = [
-    ("==", "write `=`"),
-    ("&&", "write `and`"),
-    ("||", "write `or`"),
-    ("<>", "write `!=`"),
-    ("+=", "use `gain`, or `+` alone in a modifier"),
-    ("-=", "use `lose`, or `-` alone in a modifier"),
-    ("//", "a comment starts with `#`"),
-    ("!", "write `not`"),
-    ("^", "write `pow(a, b)`"),
-    ("%", "a percentage has no space, as in `25%`; a remainder is `mod(a, b)`"),
-    ("×", "write `*`, or `x` in a modifier"),
-    ("≤", "write `<=`"),
-    ("≥", "write `>=`"),
-    ("≠", "write `!=`"),
-    ("'", "text goes in double quotes"),
-    ("‘", "text goes in double quotes"),
-    ("«", "text goes in double quotes"),
-    ("「", "text goes in double quotes"),
-    ("＂", "text goes in plain double quotes: `\"`"),
-    (";", "each statement has a line of its own, and needs no mark at its end"),
+/// After this many invalid tokens, the rest of a line is one more, so that a line of junk costs no memory.
+const MAX_INVALID_TOKENS: usize = 16;
+
+/// What people write out of habit from other languages, the help for each, and any text that can simply replace it.
+const COMMON_MISTAKES: [(&str, &str, Option<&str>); 20] = [
+    ("==", "write `=`", Some("=")),
+    ("&&", "write `and`", Some("and")),
+    ("||", "write `or`", Some("or")),
+    ("<>", "write `!=`", Some("!=")),
+    ("+=", "use `gain`, or `+` alone in a modifier", None),
+    ("-=", "use `lose`, or `-` alone in a modifier", None),
+    ("//", "a comment starts with `#`", Some("#")),
+    ("!", "write `not`", Some("not ")),
+    ("^", "write `pow(a, b)`", None),
+    ("%", "a percentage has no space, as in `25%`; a remainder is `mod(a, b)`", None),
+    ("×", "write `*`, or `x` in a modifier", None),
+    ("≤", "write `<=`", Some("<=")),
+    ("≥", "write `>=`", Some(">=")),
+    ("≠", "write `!=`", Some("!=")),
+    ("'", "text goes in double quotes", None),
+    ("‘", "text goes in double quotes", None),
+    ("«", "text goes in double quotes", None),
+    ("「", "text goes in double quotes", None),
+    ("＂", "text goes in plain double quotes: `\"`", None),
+    (";", "each statement has a line of its own, and needs no mark at its end", Some("")),
 ];
 
 impl<'a> Line<'a> {
     pub fn lex(text: &'a str, span: Span) -> Self {
-        let mut tokens = Vec::new();
+        let (mut tokens, mut invalid) = (Vec::new(), 0);
         let mut rest = text.trim_start_matches(is_gap);
         while let Some(first) = rest.chars().next().filter(|&first| first != '#') {
             let (kind, length) = token(rest, first);
+            invalid += usize::from(matches!(kind, Kind::Invalid(_)));
+            let length = if invalid > MAX_INVALID_TOKENS { rest.trim_end().len() } else { length };
             let start = span.start + (text.len() - rest.len()) as u32;
             let written = if is_dash(first) { "-" } else { &rest[..length] };
             tokens.push(Token { kind, text: written, span: Span { start, end: start + length as u32, ..span } });
@@ -145,8 +150,8 @@ fn token(rest: &str, first: char) -> (Kind, usize) {
         text(rest, first)
     } else if is_dash(first) {
         (Kind::Symbol, first.len_utf8())
-    } else if let Some((mistake, _)) =
-        COMMON_MISTAKES.iter().find(|(mistake, _)| mistake.len() == 2 && rest.starts_with(mistake))
+    } else if let Some((mistake, ..)) =
+        COMMON_MISTAKES.iter().find(|(mistake, ..)| mistake.len() == 2 && rest.starts_with(mistake))
     {
         (Kind::Invalid(LexError::Character), mistake.len())
     } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
@@ -207,8 +212,9 @@ impl Token<'_> {
                 .help("numbers look like 10, 0.5 or 25%, and durations like 60t, 250ms, 1.5s, 2m or 1h, in lower case"),
             LexError::Character => {
                 let problem = problem(format!("{} has no meaning here", self.quoted()));
-                match COMMON_MISTAKES.iter().find(|(mistake, _)| *mistake == self.text) {
-                    Some((_, help)) => problem.help(*help),
+                match COMMON_MISTAKES.iter().find(|(mistake, ..)| *mistake == self.text) {
+                    Some((_, help, Some(text))) => problem.help(*help).fix(self.span, *text),
+                    Some((_, help, None)) => problem.help(*help),
                     None => problem,
                 }
             }

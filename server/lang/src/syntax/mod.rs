@@ -5,12 +5,12 @@ mod cursor;
 mod expr;
 mod lexer;
 
-pub(crate) use continuation::join_continued;
+pub(crate) use continuation::{continuations, join_continued};
 pub(crate) use cursor::{Cursor, Name};
 pub(crate) use expr::{Clause, Form, Node, Operator, RELATIONS, Rank, Selection};
-pub(crate) use lexer::{Line, Unit, is_name, literal};
+pub(crate) use lexer::{Kind as TokenKind, Line, Token, Unit, is_name, literal};
 
-use crate::problem::{Problem, Reports};
+use crate::problem::{Problem, Res};
 
 /// An unindented line, and the indented ones that belong to it.
 pub(crate) struct Paragraph<'a> {
@@ -18,21 +18,14 @@ pub(crate) struct Paragraph<'a> {
     pub body: Vec<Cursor<'a>>,
 }
 
-pub(crate) fn paragraphs<'a>(lines: &'a [Line<'a>], reports: &mut Reports) -> Vec<Paragraph<'a>> {
-    let mut paragraphs: Vec<Paragraph> = Vec::new();
-    let mut orphaned_file = None;
-    for line in lines {
-        let c = line.cursor();
-        let file = c.here().file;
-        match paragraphs.last_mut() {
-            _ if !line.indented => paragraphs.push(Paragraph { head: c, body: Vec::new() }),
-            Some(last) if last.head.here().file == file => last.body.push(c),
-            _ if orphaned_file.replace(file) == Some(file) => {}
-            _ => {
-                let problem = Problem::new(c.span(), "this line is indented, but no declaration is open above it");
-                reports.error(problem.help("a declaration starts at the very beginning of its line"));
-            }
+/// Indented lines at the top of a file give one error.
+pub(crate) fn paragraphs<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = Res<Paragraph<'a>>> {
+    lines.chunk_by(|line, next| next.indented && next.span.file == line.span.file).map(|lines| {
+        let head = lines[0].cursor();
+        if lines[0].indented {
+            let problem = Problem::new(head.span(), "this line is indented, but no declaration is open above it");
+            return Err(problem.help("a declaration starts at the very beginning of its line"));
         }
-    }
-    paragraphs
+        Ok(Paragraph { head, body: lines[1..].iter().map(Line::cursor).collect() })
+    })
 }

@@ -132,3 +132,21 @@ fn two_paths_to_one_file_read_it_once() {
     let sources: Sources = passed(compile(path("main.ledger").to_str().unwrap(), &Disk)).sources;
     assert_eq!(passed(compile(&sources.files[0].path, &sources)).stats.len(), 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_include_leaves_a_linked_folder_as_the_system_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    std::fs::create_dir_all(path("real/game")).unwrap();
+    std::os::unix::fs::symlink(path("real/game"), path("link")).unwrap();
+    let main = format!("include \"../common.ledger\"\ninclude \"{}\"", path("common.ledger").display());
+    for (name, text) in
+        [("link/main.ledger", &*main), ("real/common.ledger", "stat Near"), ("common.ledger", "stat Far")]
+    {
+        std::fs::write(path(name), text).unwrap();
+    }
+    let first = passed(compile(path("link/main.ledger").to_str().unwrap(), &Disk));
+    assert_eq!(first.stats.values().map(|stat| stat.name.as_str()).collect::<String>(), "NearFar");
+    assert_eq!(format!("{:?}", passed(compile(&first.sources.files[0].path, &first.sources))), format!("{first:?}"));
+}

@@ -80,3 +80,12 @@ fn errors_are_bounded() {
     assert_eq!(diagnostics.errors(), MAX_ERRORS);
     assert!(diagnostics.to_string().ends_with("only the first 100 errors are shown\n"));
 }
+
+#[test]
+fn a_large_file_of_some_other_text_takes_little_memory() {
+    for line in ["x\n", " x\n", "(\n", "!", "{\"a\": [1, 2]},\n"] {
+        let text = format!("ability A\n{}", line.repeat((1 << 20) / line.len()));
+        let used = allocation_counter::measure(|| assert!(crate::check(text).value.is_none())).bytes_max;
+        assert!(used < 24 << 20, "{line:?}: {used}");
+    }
+}

@@ -1,10 +1,12 @@
 mod catalogs;
 mod errors;
 mod files;
+mod format;
 mod keywords;
 mod limits;
 mod maps;
 mod never_panics;
+mod overrides;
 mod pipeline;
 mod plays;
 mod sheets;

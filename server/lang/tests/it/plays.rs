@@ -54,3 +54,21 @@ fn a_play_file_without_its_catalog_has_one_error() {
     let missing = only_error(check_plays(&format!("catalog gone.ledger\n{steps}")));
     assert!(missing.contains("cannot read gone.ledger") && missing.contains("game.play:1:9"), "{missing}");
 }
+
+#[test]
+fn play_files_share_one_catalog_and_not_their_errors_or_cues() {
+    let play = |step: &str| format!("catalog ./game.ledger\nplay \"p\"\n  {step}\n");
+    let files = ledger_lang::Memory::new([
+        ("game.ledger", "stat A".into()),
+        ("raises.play", play("cue Gong")),
+        ("expects.play", play("expect cue Gong")),
+        ("plain.play", play("advance 1s")),
+    ]);
+    let paths = ["raises.play", "expects.play", "gone.play", "plain.play"].map(String::from);
+    let scripts = ledger_lang::compile_play_files(&paths, &files);
+    assert_eq!(Vec::from_iter(scripts.iter().map(|script| script.diagnostics.errors())), [0, 1, 1, 0]);
+    assert!(std::sync::Arc::ptr_eq(
+        &scripts[0].value.as_ref().unwrap().catalog,
+        &scripts[3].value.as_ref().unwrap().catalog
+    ));
+}

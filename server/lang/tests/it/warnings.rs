@@ -1,7 +1,7 @@
 //! The warnings about what is legal but almost certainly a mistake.
 
 use ledger_lang::limits::MAX_ERRORS;
-use ledger_lang::{Diagnostics, Linter, Memory};
+use ledger_lang::{Diagnostics, Linter, Memory, Project};
 
 use crate::check;
 use crate::errors::assert_marked;
@@ -91,5 +91,52 @@ fn warnings_are_bounded() {
 fn a_file_that_another_includes_is_a_part_unless_it_includes_that_one() {
     let include = |path| format!("include \"{path}\"");
     let files = Memory::new([("main", include("part")), ("part", "".into()), ("a", include("b")), ("b", include("a"))]);
-    assert_eq!(Linter::new(&files).parts(&["./part", "main", "a", "b", "gone"]), ["./part"].into());
+    assert_eq!(
+        Project::group(&["./part", "main", "a", "b", "gone"], &files),
+        ["main", "a", "b", "gone"].map(Project::of_catalog)
+    );
+}
+
+#[test]
+fn a_percentage_is_warned_of_only_where_it_is_plainly_no_amount() {
+    let text = "\
+stat Power default 10
+stat Might = Power * 2
+stat Crit default 5%
+stat Haste default 1
+stat Huge default 900%
+pool Life max Might
+pool Poise max 1
+damage Life
+define Bonus = 10%
+effect Rage
+  Power + 20% #! write `x 1.2`
+  Might - Bonus #! write `x (1 - Bonus)`
+  cost of Hit - 25% #! write `x 0.75`
+  Power x 120%
+  Crit + 20%
+  Haste + 20%
+  Huge + 20%
+  before Damage by holder
+    add 50% #! write `scale 1.5`
+ability Hit
+  deal Power + 20% to holder #! write `* 1.2`
+  heal 20% to holder #! not a share of `Life`
+  gain Poise 20%
+archetype Brute
+  full Life Poise
+  has Rage
+  grants Hit
+";
+    assert_marked(text, &warnings(text));
+}
+
+#[test]
+fn the_help_for_a_tag_that_no_hit_has_knows_whether_it_is_carried() {
+    for (declaration, help) in [("tags Ice carried", "add `tagged Ice`"), ("tags Ice", "only if the tag is `carried`")]
+    {
+        let rule = "effect Fur\n  after Damage of holder having Ice\n  every 1s\n    deal 1 to holder\narchetype Yak\n  has Fur";
+        let said = warnings(&format!("{declaration}\n{WARD}{rule}")).to_string();
+        assert!(said.contains(help) && said.contains("`carried`") == help.contains("carried"), "{said}");
+    }
 }

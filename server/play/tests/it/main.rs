@@ -3,6 +3,7 @@ mod manual;
 mod refusals_and_faults;
 mod reports;
 mod steps;
+mod why;
 
 use ledger_play::{Failure, Report, run_text};
 

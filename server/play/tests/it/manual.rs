@@ -40,6 +40,8 @@ fn its_outputs_are_what_is_printed() {
     let trace = printed(first, true);
     let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     assert!(unindented(&trace).contains(&unindented(blocks("text trace")[0])), "{trace}");
+    let all = printed(&blocks("play").concat(), false);
+    assert!(unindented(&all).contains(&unindented(blocks("text why")[0])), "{all}");
 }
 
 #[test]

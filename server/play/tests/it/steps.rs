@@ -42,7 +42,7 @@ fn names_follow_an_encounter_through_its_reset() {
 fn a_step_that_cannot_be_done_fails_the_play() {
     let full = failure(run_alone("encounter Bout; join c Challenger; join d Challenger"));
     assert_eq!(full.problems, ["no Challenger seat is free"]);
-    assert_eq!(failure(run_alone("encounter Bout; start; start")).step, "start");
+    assert_eq!(failure(run_alone("encounter Bout; start; deal 100 to champion; start")).step, "start");
     fails("let c = a.rival; act c Feint", "act c Feint", "c is none");
     fails("despawn b; expect b idle", "expect b idle", "b has been despawned");
 }

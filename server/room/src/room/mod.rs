@@ -1,13 +1,14 @@
 //! The room itself, which takes inputs and runs steps.
 
 mod commands;
+mod explanations;
 mod recovery_pause;
 mod seating;
 mod stand_ins;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use ledger_sim::{Departure, Ending, Event, Fault, Input, Intent, Reply, SeatId, Sim};
+use ledger_sim::{Departure, Ending, Event, Fault, Input, Intent, Reply, SeatId, Sim, Tick};
 use ledger_wire::Summary;
 
 use self::recovery_pause::RecoveryPause;
@@ -42,6 +43,8 @@ pub struct Room {
     endings: Vec<Ending>,
     departures: Vec<Departure>,
     dropped_events: u64,
+    /// The latest events, while tracing is on.
+    traced: Option<VecDeque<(Tick, Event)>>,
 }
 
 impl Room {
@@ -69,6 +72,7 @@ impl Room {
             endings: Vec::new(),
             departures: Vec::new(),
             dropped_events: 0,
+            traced: None,
         }
     }
 
@@ -109,6 +113,7 @@ impl Room {
         self.endings.clone_from(&output.endings);
         self.departures.clone_from(&output.departures);
         self.dropped_events += output.dropped_events;
+        self.keep_traced_events();
         self.sim.clear_output();
         std::mem::swap(&mut self.unpublished, &mut self.published);
         self.unpublished.clear();

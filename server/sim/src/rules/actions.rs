@@ -11,7 +11,7 @@ use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
 use super::values::InstanceFilter;
-use super::{EvalContext, Evaluated, Handle, SimContext, dashes};
+use super::{EvalContext, Evaluated, Handle, SimContext, dashes, tracing};
 use crate::output::Removal;
 use crate::state::Goal;
 use crate::units::*;
@@ -67,6 +67,9 @@ impl SimContext<'_> {
 
         match action {
             TargetedAction::Hit { heal, amount, tags, computed_tags } => {
+                if self.output.trace {
+                    tracing::note_amount(self, Some(amount), statement.span, eval);
+                }
                 let amount = self.micros(amount, eval)?;
                 attribution.tags = self.carried_by(eval);
                 attribution.tags.insert_all(tags);

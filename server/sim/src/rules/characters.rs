@@ -14,7 +14,7 @@ use crate::units::*;
 
 impl SimContext<'_> {
     /// Refuses a character that could not be made whole.
-    pub(super) fn check_character(&self, character: &Character) -> Result<(), Denial> {
+    pub fn check_character(&self, character: &Character) -> Result<(), Denial> {
         let (catalog, limits) = (self.catalog(), self.room.setup.limits);
         if !character.fits(catalog) {
             return Err(Denial::BadCharacter);

@@ -9,6 +9,7 @@ use super::dispatch::TriggerEvent;
 use super::numbers::in_range;
 use super::places::Resolved;
 use super::sections::Exit;
+use super::tracing::{note_amount, provenance, trace};
 use super::{EvalContext, Handle, SimContext};
 use crate::output::{Cause, Event, Hit, HitSecret, Trace};
 
@@ -32,7 +33,14 @@ impl SimContext<'_> {
             return 0;
         }
         let ids = (source.map(|source| source.id()), target.id());
-        self.trace(|| Trace::Begun { heal, source: ids.0, target: ids.1, amount: raw, tags: tags.clone(), span });
+        trace(self, |ctx| Trace::Begun {
+            heal,
+            source: ids.0,
+            target: ids.1,
+            amount: raw,
+            tags: tags.clone(),
+            provenance: provenance(ctx, span),
+        });
         let name = match cause {
             Cause::Ability(ability) => Some(EventName::Ability(ability)),
             Cause::Effect(effect) => Some(EventName::Effect(effect)),
@@ -50,7 +58,7 @@ impl SimContext<'_> {
                 all => all.drain(earlier_secrets..).map(|(_, secret)| secret).collect(),
             };
             if !stands {
-                ctx.trace(|| Trace::Cancelled);
+                trace(ctx, |_| Trace::Cancelled);
                 return 0;
             }
             let TriggerEvent { amount, absorbed, ref tags, .. } = ctx.scratch.triggers[event];
@@ -87,12 +95,6 @@ impl SimContext<'_> {
         self.effects(who).immune.intersects(tags)
     }
 
-    fn trace(&mut self, trace: impl FnOnce() -> Trace) {
-        if self.output.trace {
-            self.emit(Event::Trace(trace()));
-        }
-    }
-
     /// Keeps what a rule did to a hit, unless everyone may see it.
     fn note_secret(&mut self, event: usize, secret: HitSecret) {
         let is_hit = matches!(self.scratch.triggers[event].kind, EventKind::Damage | EventKind::Heal);
@@ -123,10 +125,23 @@ impl SimContext<'_> {
         let set_amount = |ctx: &mut Self, from, to: Micros| {
             ctx.scratch.triggers[event].amount = to.max(0);
             if matches!(kind, EventKind::Damage | EventKind::Heal) {
-                ctx.trace(|| Trace::Adjusted { rule, holder: holder.id(), span, from, to: to.max(0) });
+                trace(ctx, |ctx| Trace::Adjusted {
+                    rule,
+                    holder: holder.id(),
+                    provenance: provenance(ctx, span),
+                    from,
+                    to: to.max(0),
+                });
             }
         };
         let effect = (self.catalog().effects[self.catalog().rules[rule].effect].seen_by, holder.id());
+        if self.output.trace {
+            let amount = match adjustment {
+                Adjustment::Scale(amount) | Adjustment::Add(amount) | Adjustment::Set(amount) => Some(amount),
+                _ => None,
+            };
+            note_amount(self, amount, span, eval);
+        }
         let to = match adjustment {
             Adjustment::Scale(factor) => to_micros(in_range(from_micros(from) * self.number(factor, eval)?)?),
             Adjustment::Add(amount) => to_micros(in_range(from_micros(from) + self.number(amount, eval)?)?),

@@ -23,6 +23,7 @@ mod dispatch;
 mod effects;
 mod encounter;
 mod flags;
+mod formulas;
 mod hits;
 mod index;
 mod links;
@@ -49,6 +50,7 @@ mod talents;
 mod tempo;
 mod terrain;
 mod timelines;
+mod tracing;
 mod values;
 mod vision;
 
@@ -76,6 +78,7 @@ pub use sweeps::sweep_missiles;
 pub use talents::{grants, own_grants};
 pub use tempo::{Tempo, has_time_rules, pass_time};
 pub use timelines::run_timelines;
+pub use tracing::{explain_pool, explain_stat};
 pub use vision::update_vision;
 
 use self::budget::cost;

@@ -21,7 +21,7 @@ pub fn whole_count(value: f64) -> usize {
     (to_micros(value) / MILLION).max(0) as usize
 }
 
-fn unary(operator: Unary, value: f64) -> Evaluated<f64> {
+pub fn unary(operator: Unary, value: f64) -> Evaluated<f64> {
     let stored = || from_micros(to_micros(value));
     in_range(match operator {
         Unary::Negate => -value,
@@ -34,7 +34,7 @@ fn unary(operator: Unary, value: f64) -> Evaluated<f64> {
 }
 
 #[inline(always)]
-fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
+pub fn binary(operator: Binary, left: f64, right: f64) -> Evaluated<f64> {
     in_range(match operator {
         Binary::Add => left + right,
         Binary::Subtract => left - right,

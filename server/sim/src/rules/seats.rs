@@ -6,7 +6,7 @@ use ledger_lang::reason::Refusal;
 use super::space::around;
 use super::spawn::Blueprint;
 use super::{EvalContext, Evaluated, Handle, SimContext};
-use crate::input::{Denial, Join};
+use crate::input::{Denial, Join, Mode};
 use crate::output::Change;
 use crate::state::{Awards, Fight, Meter, Seat, size};
 use crate::units::*;
@@ -22,9 +22,9 @@ impl SimContext<'_> {
     }
 
     /// The seats outlast a reset, with their players.
-    pub(super) fn set_up_seats(&mut self) {
-        let Some(encounter) = self.encounter() else { return };
-        if self.room.seats.is_empty() {
+    pub fn list_seats(&mut self) {
+        if let (Mode::Encounter(id), []) = (self.room.setup.mode, &self.room.seats[..]) {
+            let encounter = &self.catalog().encounters[id];
             let lines = (0..).zip(&encounter.seats).filter(|(_, seats)| !self.room.setup.without.contains(&seats.role));
             let seats = lines.flat_map(|(line, seats)| {
                 (0..seats.count).map(move |nth| Seat {
@@ -34,6 +34,10 @@ impl SimContext<'_> {
             });
             self.room.seats = seats.take(self.room.setup.limits.entities as usize).collect();
         }
+    }
+
+    pub(super) fn set_up_seats(&mut self) {
+        self.list_seats();
         for at in 0..self.room.seats.len() {
             let seat = &mut self.room.seats[at];
             (seat.meter, seat.earlier, seat.unseen_damage) = (Meter::default(), Meter::default(), 0);

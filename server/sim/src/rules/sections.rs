@@ -7,7 +7,7 @@ use super::budget::cost;
 use super::casting::Stop;
 use super::numbers::whole_count;
 use super::scratch::Owner;
-use super::{EvalContext, Handle, SimContext, terrain};
+use super::{EvalContext, Handle, SimContext, terrain, tracing};
 use crate::limits::{MAX_DEPTH, MAX_STATEMENTS};
 use crate::output::{Event, FaultKind, Removal};
 use crate::units::*;
@@ -42,6 +42,9 @@ impl SimContext<'_> {
         }
         self.scratch.dirty = true;
         self.blame(first.span);
+        if self.output.trace {
+            tracing::begin_section(self);
+        }
         self.scratch.work += cost::SECTION;
         self.scratch.depth += 1;
         let strikes = self.scratch.strikes.len();
@@ -98,6 +101,9 @@ impl SimContext<'_> {
         match &statement.action {
             Action::To(who, action) => return self.run_on_each(statement, who, action, eval),
             Action::Let(slot, expr) => {
+                if self.output.trace {
+                    tracing::note_let(self, *slot, expr, eval);
+                }
                 let value = self.value(expr, eval)?;
                 self.set_local(eval, *slot, value);
             }
@@ -126,10 +132,16 @@ impl SimContext<'_> {
                 let times = whole_count(self.number(times, eval)?);
                 (0..times).take_while(|_| !body.is_empty()).try_for_each(|_| self.run_block(body, eval))?;
             }
-            Action::Call(body) => match self.run_block(body, eval) {
-                Ok(()) | Err(Exit::Return) => {}
-                Err(exit) => return Err(exit),
-            },
+            Action::Call(body) => {
+                if self.output.trace {
+                    self.output.tracer.calls.push((self.scratch.depth, statement.span));
+                }
+                let result = self.run_block(body, eval);
+                self.output.tracer.calls.pop();
+                if let Err(exit @ (Exit::Section | Exit::Fault(_))) = result {
+                    return Err(exit);
+                }
+            }
             Action::Return => return Err(Exit::Return),
             Action::RemoveSelf => {
                 if let (Some(holder), Owner::Effect(_, serial)) = (eval.holder, eval.owner) {

@@ -4,8 +4,9 @@ use ledger_lang::catalog::*;
 
 use super::dispatch::TriggerEvent;
 use super::scratch::Owner;
+use super::tracing::trace;
 use super::{EvalContext, Handle, SimContext};
-use crate::output::{Event, Trace};
+use crate::output::Trace;
 use crate::state::{Casting, size};
 use crate::units::Serial;
 
@@ -23,14 +24,7 @@ impl SimContext<'_> {
             TriggerEvent::new(EventKind::Struck, Some(EventName::Ability(ability)), Some(caster), Some(target));
         let trigger = TriggerEvent { cast: Some(serial), ..trigger.tagged(&self.catalog().abilities[ability].tags) };
         let stands = self.with_trigger(trigger.clone(), |ctx, event| ctx.dispatch_before(event, |_| true));
-        if self.output.trace {
-            self.emit(Event::Trace(Trace::Struck {
-                ability,
-                caster: caster.id(),
-                target: target.id(),
-                is_cancelled: !stands,
-            }));
-        }
+        trace(self, |_| Trace::Struck { ability, caster: caster.id(), target: target.id(), is_cancelled: !stands });
         stands.then_some(trigger)
     }
 

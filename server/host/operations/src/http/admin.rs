@@ -107,7 +107,15 @@ async fn create(State(rooms): State<Arc<RoomRegistry>>, body: Body) -> ApiResult
 }
 
 async fn inspect(State(rooms): State<Arc<RoomRegistry>>, room: RoomPath) -> ApiResult<impl IntoResponse> {
-    Ok(Json(with_timeout(find(&rooms, room)?.ask(RoomCommand::Inspect)).await?))
+    Ok(Json(ask(&rooms, room, RoomCommand::Inspect).await?))
+}
+
+pub(crate) async fn ask<T>(
+    rooms: &RoomRegistry,
+    room: RoomPath,
+    command: impl FnOnce(tokio::sync::oneshot::Sender<T>) -> RoomCommand,
+) -> ApiResult<T> {
+    with_timeout(find(rooms, room)?.ask(command)).await
 }
 
 async fn close(State(rooms): State<Arc<RoomRegistry>>, room: RoomPath) -> ApiResult<StatusCode> {

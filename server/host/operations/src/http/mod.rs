@@ -22,7 +22,7 @@ use crate::health::Health;
 use crate::metrics::MetricsExporter;
 use crate::reload::Reloader;
 
-pub(crate) use self::admin::{RoomPath, restart};
+pub(crate) use self::admin::{RoomPath, ask, restart};
 pub(crate) use self::error::ApiError;
 
 const MAX_CONNECTIONS: usize = 256;

@@ -1,12 +1,10 @@
 //! Compiles the catalog again.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::io;
 use std::sync::{Arc, Mutex};
 
 use ledger_host_rooms::CurrentCatalog;
-use ledger_lang::{Disk, Files, compile};
+use ledger_lang::{RecordingDisk, compile};
 
 use super::metrics::ReloadMetrics;
 
@@ -32,7 +30,7 @@ impl CatalogReloader {
     /// Compiles the catalog, and gives it to new rooms if it has no errors. It blocks.
     pub(super) fn reload(&self) -> Reloaded {
         let _guard = self.reloading.lock();
-        let files = RecordingFiles::default();
+        let files = RecordingDisk::default();
         let checked = compile(&self.path, &files);
         if checked.value.is_some() && checked.diagnostics.warnings() > 0 {
             tracing::warn!("the catalog has warnings:\n{}", checked.diagnostics.render(false).trim_end());
@@ -44,21 +42,6 @@ impl CatalogReloader {
             self.metrics.failures.inc();
             tracing::error!("the catalog does not check, and new rooms keep the last that did:\n{problem}");
         }
-        Reloaded { problem, paths: files.0.into_inner() }
-    }
-}
-
-/// Reads from the disk, and records every path that was asked for.
-#[derive(Default)]
-struct RecordingFiles(RefCell<BTreeSet<String>>);
-
-impl Files for RecordingFiles {
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.0.borrow_mut().insert(path.to_owned());
-        Disk.read(path)
-    }
-
-    fn identity(&self, path: &str) -> String {
-        Disk.identity(path)
+        Reloaded { problem, paths: files.into_paths() }
     }
 }

@@ -4,9 +4,10 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const INTERVAL: Duration = Duration::from_secs(1);
+const MAX_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Each file's bytes, or `None` for one that cannot be read.
 type Contents = Vec<Option<Vec<u8>>>;
@@ -15,7 +16,7 @@ type Contents = Vec<Option<Vec<u8>>>;
 /// may have changed after the server first read them.
 pub(super) async fn poll_files(paths: Vec<PathBuf>, reload: impl Fn() + Send + 'static) {
     let mut changes = Changes::default();
-    let mut poll = move || {
+    let poll = move || {
         // A pipe can be read only once, and opening it again could wait for ever.
         let has_pipe = paths.iter().any(|path| fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir()));
         if !paths.is_empty() && !has_pipe && changes.has_settled(paths.iter().map(|path| fs::read(path).ok()).collect())
@@ -23,14 +24,20 @@ pub(super) async fn poll_files(paths: Vec<PathBuf>, reload: impl Fn() + Send + '
             reload();
         }
     };
+    repeat(INTERVAL, poll).await;
+}
+
+/// Calls `poll`, which may block, again and again. A slow one waits longer.
+pub(super) async fn repeat(interval: Duration, mut poll: impl FnMut() + Send + 'static) {
     loop {
+        let began = Instant::now();
         let polling = tokio::task::spawn_blocking(move || {
             poll();
             poll
         });
         let Ok(same) = polling.await else { return };
         poll = same;
-        tokio::time::sleep(INTERVAL).await;
+        tokio::time::sleep(interval.max(9 * began.elapsed()).min(MAX_INTERVAL)).await;
     }
 }
 

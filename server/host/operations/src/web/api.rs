@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use axum::extract::rejection::JsonRejection;
 use axum::extract::{Request, State};
 use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, HOST, ORIGIN, VARY};
 use axum::http::{HeaderMap, StatusCode};
@@ -11,7 +12,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use ledger_host_rooms::{RoomInfo, RoomRegistry};
+use ledger_host_rooms::{Question, RoomCommand, RoomInfo, RoomRegistry};
 use ledger_host_transport::origins::{self, Origins};
 use ledger_host_transport::tls::Certificates;
 use serde_json::{Value, json};
@@ -26,10 +27,10 @@ pub struct Api {
     pub origins: Arc<Origins>,
     /// The operator's `--web-dial`.
     pub dial: Option<String>,
-    pub is_watching: bool,
+    /// The server watches its catalog, needs no token, and has its page on loopback.
+    pub is_for_designer: bool,
     pub needs_token: bool,
     pub players: SocketAddr,
-    pub page: SocketAddr,
 }
 
 impl Api {
@@ -40,16 +41,21 @@ impl Api {
             .route("/api/rooms", get(rooms))
             .layer(from_fn_with_state(api.clone(), allow_cors))
             .route("/api/rooms/{room}/restart", post(restart))
+            .route("/api/rooms/{room}/why", post(why))
             .with_state(api)
     }
 
     /// Returns whether the request comes from the designer's own page. A request from another site has another
     /// `Origin`, or another `Host` if the site uses DNS rebinding.
     fn is_from_designer(&self, headers: &HeaderMap) -> bool {
-        let is_local_development = self.is_watching && self.page.ip().to_canonical().is_loopback() && !self.needs_token;
         let origin = headers.get(ORIGIN).map(|origin| origin.to_str().ok().and_then(origins::parse));
-        is_local_development
+        self.is_for_designer
             && loopback_host(headers).is_some_and(|own| origin.is_none_or(|origin| origin == Some(own)))
+    }
+
+    fn check_designer(&self, headers: &HeaderMap) -> Result<(), ApiError> {
+        let why = "only the server's own page may do this, on loopback, with --watch and no --token-key";
+        self.is_from_designer(headers).then_some(()).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, why))
     }
 
     /// Returns the address that the page should dial. It avoids `localhost`, since a browser tries only one of that
@@ -112,9 +118,20 @@ async fn rooms(State(api): State<Arc<Api>>) -> Json<Value> {
 }
 
 async fn restart(State(api): State<Arc<Api>>, headers: HeaderMap, room: RoomPath) -> Result<StatusCode, ApiError> {
-    if !api.is_from_designer(&headers) {
-        let why = "only the server's own page may restart a room, on loopback, with --watch and no --token-key";
-        return Err(ApiError::new(StatusCode::FORBIDDEN, why));
-    }
+    api.check_designer(&headers)?;
     http::restart(State(api.rooms.clone()), room).await
+}
+
+async fn why(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    room: RoomPath,
+    question: Result<Json<Question>, JsonRejection>,
+) -> Result<Json<Value>, ApiError> {
+    api.check_designer(&headers)?;
+    let usage = "send JSON with `entity` and `stat`, with `entity` and `pool`, or with `tick` and `entities`";
+    let Json(question) = question.map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, usage))?;
+    let lines = http::ask(&api.rooms, room, |reply| RoomCommand::Explain(question, reply)).await?;
+    let lines = lines.ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "the room no longer knows of that"))?;
+    Ok(Json(json!({ "lines": lines })))
 }

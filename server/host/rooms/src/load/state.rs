@@ -19,6 +19,7 @@ pub(crate) struct Load {
     send_interval: AtomicU64,
     is_overloaded: AtomicBool,
     late_steps: AtomicU64,
+    timer_grain_micros: AtomicU64,
     /// The time that heavy rooms have spent on threads of their own.
     heavy_micros: AtomicU64,
     steps: Counter,
@@ -33,6 +34,7 @@ impl Load {
             send_interval: send_interval.into(),
             is_overloaded: false.into(),
             late_steps: 0.into(),
+            timer_grain_micros: 0.into(),
             heavy_micros: 0.into(),
             steps: register(registry, "steps", "Steps that rooms woke to run"),
             overloaded_gauge: register(registry, "overloaded", "1 while it refuses new rooms for their load"),
@@ -65,10 +67,15 @@ impl Load {
 
     /// Counts the steps that a room has run. They are late too if their write took longer than a step lasts.
     pub(crate) fn count_steps(&self, steps: u64, lateness: Duration, write_time: Duration) {
-        if lateness > LATE_AFTER || write_time > 2 * LATE_AFTER {
+        let timer_grain = Duration::from_micros(self.timer_grain_micros.load(Relaxed));
+        if lateness > LATE_AFTER + timer_grain || write_time > 2 * LATE_AFTER {
             self.late_steps.fetch_add(steps, Relaxed);
         }
         self.steps.inc_by(steps);
+    }
+
+    pub(crate) fn set_timer_grain(&self, grain: Duration) {
+        self.timer_grain_micros.store(grain.as_micros() as u64, Relaxed);
     }
 
     pub(crate) fn add_heavy_time(&self, time: Duration) {
@@ -90,5 +97,30 @@ impl Load {
     pub(crate) fn update_gauges(&self) {
         self.overloaded_gauge.set(self.is_overloaded().into());
         self.send_rate_gauge.set(self.send_rate() as i64);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::TimerGrain;
+    use super::*;
+
+    /// Counts the late steps of a second in which timers fire on this tick, and each wake is delayed by the load.
+    fn late_steps(tick_micros: u64, delay_micros: u64) -> u64 {
+        let (load, mut grain) = (Load::new(60, &mut Registry::default()), TimerGrain::default());
+        let woken = |due: u64| due.next_multiple_of(tick_micros);
+        for delay in [delay_micros, 0, delay_micros] {
+            load.set_timer_grain(grain.update(Duration::from_micros(woken(1_000) + delay)));
+        }
+        for due in (0..STEPS_PER_SECOND).map(|step| step * 1_000_000 / STEPS_PER_SECOND) {
+            load.count_steps(1, Duration::from_micros(woken(due) + delay_micros - due), Duration::ZERO);
+        }
+        load.late_steps()
+    }
+
+    #[test]
+    fn coarse_timers_make_no_step_late_and_hide_no_real_delay() {
+        assert_eq!([late_steps(1_000, 0), late_steps(15_625, 0)], [0, 0]);
+        assert_eq!([late_steps(1_000, 9_000), late_steps(15_625, 25_000)], [60, 60]);
     }
 }

@@ -1,8 +1,9 @@
 //! What an operator may ask of a room.
 
 use ledger_host_storage::MeterTotals;
+use ledger_lang::catalog::{PoolId, Quantity, StatId};
 use ledger_room::Room;
-use ledger_sim::{Input, SeatId};
+use ledger_sim::{ActorId, Input, SeatId, Tick};
 use ledger_wire::{Close, CloseCode};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot::Sender;
@@ -14,6 +15,7 @@ pub enum RoomCommand {
     Inspect(Sender<RoomDetails>),
     /// The reply is the number of clients and held seats that were removed.
     Kick(KickTarget, Sender<usize>),
+    Explain(Question, Sender<Option<Vec<String>>>),
     Restart(RestartReply),
     Close,
 }
@@ -27,6 +29,23 @@ pub enum KickTarget {
     Player(String),
     Seat(u32),
     Client(u64),
+}
+
+/// What a designer has clicked: a stat or a pool of an entity, or a line of the log.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Question {
+    Stat { entity: ActorId, stat: u32 },
+    Pool { entity: ActorId, pool: u32 },
+    Tick { tick: Tick, entities: Vec<ActorId> },
+}
+
+pub(super) fn explain(question: &Question, room: &mut Room) -> Option<Vec<String>> {
+    match *question {
+        Question::Stat { entity, stat } => room.explain_quantity(entity, Quantity::Stat(StatId(stat))),
+        Question::Pool { entity, pool } => room.explain_quantity(entity, Quantity::Pool(PoolId(pool))),
+        Question::Tick { tick, ref entities } => room.explain_tick(tick, entities),
+    }
 }
 
 #[derive(Debug, Serialize)]

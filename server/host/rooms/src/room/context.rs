@@ -21,6 +21,7 @@ pub(crate) struct RoomContext {
     pub sessions: Arc<SessionContext>,
     /// How long a seat is held for a player whose connection was lost.
     pub grace: Duration,
+    pub is_tracing: bool,
 }
 
 impl RoomContext {

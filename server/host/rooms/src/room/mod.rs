@@ -13,7 +13,7 @@ mod source;
 mod task;
 
 pub(crate) use self::clock::StepClock;
-pub use self::commands::{KickTarget, RoomCommand, RoomDetails};
+pub use self::commands::{KickTarget, Question, RoomCommand, RoomDetails};
 pub use self::context::Persistence;
 pub(crate) use self::context::RoomContext;
 pub(crate) use self::handle::MAX_ARRIVALS;

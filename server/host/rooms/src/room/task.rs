@@ -216,6 +216,9 @@ impl RoomTask {
         let mut room = Room::new(&self.name, sim);
         room.set_grace((self.context.grace.as_secs_f64() * STEPS_PER_SECOND as f64) as u64);
         room.pause_for_recovery();
+        if self.context.is_tracing {
+            room.start_tracing();
+        }
         self.storage.iter_mut().for_each(|storage| storage.encode_step(&room));
         Ok(room)
     }
@@ -392,6 +395,7 @@ impl RoomTask {
                 Ok(RoomCommand::Kick(target, reply)) => {
                     _ = reply.send(commands::kick(&target, room, &mut self.sessions))
                 }
+                Ok(RoomCommand::Explain(question, reply)) => _ = reply.send(commands::explain(&question, room)),
                 Ok(RoomCommand::Restart(reply)) if self.context.lifecycle.phase() != Phase::Serving => {
                     reply.send(Err(CloseCode::ShuttingDown.into())).ok();
                 }

@@ -26,7 +26,8 @@ const FULL_PAUSE: Duration = Duration::from_millis(1);
 #[derive(Debug)]
 pub(super) struct Socket {
     udp: UdpSocket,
-    state: UdpSocketState,
+    /// It is absent where the system refuses its socket options, as Wine does.
+    state: Option<UdpSocketState>,
     read_state: Mutex<ReadState>,
     reader: Arc<Mutex<Option<Waker>>>,
     was_full: AtomicBool,
@@ -43,9 +44,19 @@ struct ReadState {
 
 impl Socket {
     pub(super) fn new(udp: UdpSocket, reader: Arc<Mutex<Option<Waker>>>) -> io::Result<Self> {
-        let state = UdpSocketState::new((&udp).into())?;
+        udp.set_nonblocking(true)?;
+        let state = UdpSocketState::new((&udp).into()).ok();
         let read_state = Mutex::new(ReadState { has_read: false, delay: Box::pin(sleep(Duration::ZERO)), watch: None });
         Ok(Self { udp, state, read_state, reader, was_full: false.into() })
+    }
+
+    fn receive(&self, buffers: &mut [IoSliceMut], meta: &mut [RecvMeta]) -> io::Result<usize> {
+        let Some(state) = &self.state else {
+            let (len, addr) = self.udp.recv_from(&mut buffers[0])?;
+            meta[0] = RecvMeta { addr, len, stride: len, ..RecvMeta::default() };
+            return Ok(1);
+        };
+        state.recv((&self.udp).into(), buffers, meta)
     }
 }
 
@@ -79,12 +90,12 @@ impl AsyncUdpSocket for Socket {
     ) -> Poll<io::Result<usize>> {
         let mut read_state = lock(&self.read_state);
         loop {
-            match self.state.recv((&self.udp).into(), buffers, meta) {
+            match self.receive(buffers, meta) {
                 Ok(count) => {
                     (read_state.has_read, read_state.watch) = (true, None);
                     return Poll::Ready(Ok(count));
                 }
-                // Any other error is meta one packet, and would end the endpoint.
+                // Any other error is about one packet, and would end the endpoint.
                 Err(error) => read_state.has_read |= error.kind() != ErrorKind::WouldBlock,
             }
             if read_state.poll_wait(&self.udp, cx)?.is_pending() {
@@ -96,7 +107,14 @@ impl AsyncUdpSocket for Socket {
 
     /// The only error is a full buffer.
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
-        self.state.send((&self.udp).into(), transmit).inspect_err(|_| self.was_full.store(true, Ordering::Relaxed))
+        let sent = match &self.state {
+            Some(state) => state.send((&self.udp).into(), transmit),
+            None => match self.udp.send_to(transmit.contents, transmit.destination) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => Err(error),
+                _ => Ok(()),
+            },
+        };
+        sent.inspect_err(|_| self.was_full.store(true, Ordering::Relaxed))
     }
 
     fn create_io_poller(self: Arc<Self>) -> Pin<Box<dyn UdpPoller>> {
@@ -114,11 +132,11 @@ impl AsyncUdpSocket for Socket {
     }
 
     fn max_receive_segments(&self) -> usize {
-        self.state.gro_segments()
+        self.state.as_ref().map_or(1, UdpSocketState::gro_segments)
     }
 
     fn may_fragment(&self) -> bool {
-        self.state.may_fragment()
+        self.state.as_ref().is_none_or(UdpSocketState::may_fragment)
     }
 }
 

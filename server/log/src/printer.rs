@@ -13,28 +13,28 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The whole line that a span starts on.
-pub(crate) fn source_line(sources: &Sources, span: Span) -> &str {
+pub fn source_line(sources: &Sources, span: Span) -> &str {
     let text = sources.files.get(span.file as usize).map_or("", |file| &file.text);
     let before = text.get(..span.start as usize).unwrap_or_default();
     text[before.rfind('\n').map_or(0, |at| at + 1)..].lines().next().unwrap_or_default().trim()
 }
 
-pub(crate) fn number(value: Micros) -> String {
+pub fn number(value: Micros) -> String {
     let (sign, size) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
     let text = format!("{sign}{}.{:06}", size / MILLION as u64, size % MILLION as u64);
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
-pub(crate) fn list(items: impl IntoIterator<Item = String>, if_empty: &str) -> String {
+pub fn list(items: impl IntoIterator<Item = String>, if_empty: &str) -> String {
     items.into_iter().reduce(|list, item| list + ", " + &item).unwrap_or_else(|| if_empty.to_owned())
 }
 
 /// A reason, with its message if it has one.
-pub(crate) fn reason(name: &str, message: Option<&str>) -> String {
+pub fn reason(name: &str, message: Option<&str>) -> String {
     message.map_or_else(|| name.to_owned(), |message| format!("{name} \"{message}\""))
 }
 
-pub(crate) struct Printer<'a> {
+pub struct Printer<'a> {
     pub catalog: &'a Catalog,
     pub sources: &'a Sources,
     names: BTreeMap<ActorId, String>,
@@ -116,12 +116,33 @@ impl<'a> Printer<'a> {
         format!("fault: {} {}", fault.kind, self.quote(fault.span))
     }
 
-    fn quote(&self, span: Span) -> String {
+    /// The statement, and then a line for each of its callers and for the values inside it.
+    fn provenance(&self, Provenance { span, callers, formula }: &Provenance) -> String {
+        let callers = callers.iter().map(|&call| format!("called from {}", self.quote(call)));
+        let details = callers.chain(formula.as_ref().and_then(|formula| self.formula(formula)));
+        details.fold(self.quote(*span), |text, line| text + "\n  " + &line)
+    }
+
+    /// Formats the values inside a formula, such as `[Power 12] * 2 = 24`. A constant has none.
+    pub fn formula(&self, Formula { pieces, value, .. }: &Formula) -> Option<String> {
+        let written = pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => (*text).into(),
+            Piece::Constant(value) => self.value(value, false),
+            Piece::Input(of, name, value) => {
+                let of = of.map(|actor| self.actor(actor) + ".").unwrap_or_default();
+                format!("[{of}{name} {}]", self.value(value, false)).replace("[ ", "[")
+            }
+        });
+        let result = value.map_or("a fault".into(), |value| number(to_micros(value)));
+        (!matches!(pieces[..], [Piece::Constant(_)])).then(|| format!("{} = {result}", String::from_iter(written)))
+    }
+
+    pub fn quote(&self, span: Span) -> String {
         format!("({}: {})", self.sources.locate(span), source_line(self.sources, span))
     }
 
     /// Formats a phrase such as ` by a`, or nothing if there is no actor.
-    fn party(&self, word: &str, actor: Option<ActorId>) -> String {
+    pub fn party(&self, word: &str, actor: Option<ActorId>) -> String {
         actor.map_or_else(String::new, |actor| format!(" {word} {}", self.actor(actor)))
     }
 
@@ -210,20 +231,25 @@ impl<'a> Printer<'a> {
 
     fn trace(&self, trace: &Trace) -> String {
         match trace {
-            Trace::Begun { heal, source, target, amount, tags, span } => format!(
-                "{} {}{} to {}{} ({})",
+            Trace::Begun { heal, source, target, amount, tags, provenance } => format!(
+                "{} {}{} to {}{} {}",
                 if *heal { "heal" } else { "deal" },
                 number(*amount),
                 self.tags(tags),
                 self.actor(*target),
                 self.party("from", *source),
-                self.sources.locate(*span),
+                self.provenance(provenance),
             ),
-            Trace::Adjusted { rule, holder, span, from, to } => {
+            Trace::Adjusted { rule, holder, provenance, from, to } => {
                 let rule = &self.catalog.rules[*rule];
                 let stage = rule.stage.map_or("no stage", |stage| &self.catalog.stages[stage].name);
                 let (effect, holder) = (&self.catalog.effects[rule.effect].name, self.actor(*holder));
-                format!("{stage}: {} → {} by {effect} on {holder} {}", number(*from), number(*to), self.quote(*span))
+                format!(
+                    "{stage}: {} → {} by {effect} on {holder} {}",
+                    number(*from),
+                    number(*to),
+                    self.provenance(provenance)
+                )
             }
             Trace::Cancelled => "cancelled".into(),
             Trace::Struck { ability, caster, target, is_cancelled } => {

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Builds ledger_ffi.dll with MinGW. It needs Rust's x86_64-pc-windows-gnu target, or else RUST_SRC, the `library`
+# Builds ledger.exe and ledger_ffi.dll with MinGW. It needs Rust's x86_64-pc-windows-gnu target, or else RUST_SRC, the `library`
 # folder of the standard library's source.
 set -eu
-cd "$(dirname "$0")/../.."
+cd "$(dirname "$0")/.."
 target=x86_64-pc-windows-gnu
 fail() { echo "error: $1" >&2 && exit 2; }
 
@@ -12,4 +12,4 @@ if [ ! -d "$(rustc --print target-libdir --target $target)" ]; then
     export RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$RUST_SRC"
     set -- -Zbuild-std=std,panic_unwind
 fi
-cargo build --release --locked --package ledger-ffi --target $target "$@"
+cargo build --release --locked --package ledger-ffi --package ledger-server --target $target "$@"
