@@ -20,11 +20,11 @@ const SIZES: [(usize, f64); 2] = [(1, 50.0), (10, 500.0)];
 const MAX_PLAY_FILE_RATIO: f64 = 20.0;
 const SETTINGS: [&str; 5] = ["damage ", "allegiance ", "movement ", "phases ", "queue "];
 
-/// Each copy has its own names for all but stats, pools and links, which the settings name.
+/// Each copy has its own names for all but its stats, pools, links, tables, tags and stages.
 fn raid(copies: usize) -> Vec<(String, String)> {
     let files = GAMES.iter().find(|game| game.name == "raid").expect("the raid").files;
     let is_shared = |line: &str| {
-        SETTINGS.iter().chain(&["stat ", "pool ", "link ", "tags ", "stages "]).any(|it| line.starts_with(it))
+        SETTINGS.iter().chain(&["stat ", "pool ", "link ", "table ", "tags ", "stages "]).any(|it| line.starts_with(it))
     };
     let declared = files.iter().flat_map(|(_, text)| outline(text).into_iter().map(move |found| (text, found)));
     let declared =

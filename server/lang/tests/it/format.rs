@@ -10,7 +10,7 @@ fn it_indents_by_structure_and_spaces_evenly() {
     let messy = "\n\n# Top\neffect  A   # kept   as is\n\tPower+ - 1\n every 1s\n if a.b>min( 1 ,x-2 )\n # Why\n deal (1+\n2)to all enemies\n\
         \u{A0}else  if not(x)\n        move to -1 ,- 2\n end\n     lasts 5s \n\n\n\nstat B = max(1,5)#c";
     let tidy = "# Top\neffect A   # kept   as is\n  Power + -1\n  every 1s\n    if a.b > min(1, x - 2)\n      # Why\n      deal (1 +\n        \
-        2) to all enemies\n    else  if not(x)\n      move to -1, -2\n    end\n  lasts 5s\n\nstat B = max(1,5) #c\n";
+        2) to all enemies\n    else if not(x)\n      move to -1, -2\n    end\n  lasts 5s\n\nstat B = max(1,5) #c\n";
     assert_eq!(format(messy), tidy);
     assert_eq!(format(&messy.replace('\n', "\r\n")), tidy.replace('\n', "\r\n"));
 }
