@@ -68,7 +68,7 @@ test_ledger_exe() {
         for command in "check $game" "fmt --check $game" "play $game" "sim $game/$game.ledger --runs 3 --json"; do
             # shellcheck disable=SC2086 # The command is several words.
             wine "$exe" $command >windows.txt && "$linux" $command >linux.txt || return 1
-            tr "\\" / <windows.txt | diff - linux.txt
+            sed 's|\\|/|g' windows.txt | diff - linux.txt
         done
         echo "$game: the same as on Linux, with $(grep state_hash linux.txt)"
     done
@@ -79,7 +79,7 @@ test_ledger_exe() {
     read -r ready <&3
     address=${ready#*listen=}
     says "" "$target/release/ledger-loadtest" --server "${address%% *}" --ca windows/cert.pem --one-fight --room crypt
-    until ls windows/replays/*.replay >/dev/null 2>&1; do sleep 1; done
+    timeout 600 sh -c 'until ls windows/replays/*.replay >/dev/null 2>&1; do sleep 1; done'
     "$linux" replay --verify windows/replays/*.replay
     wineserver --kill
 }

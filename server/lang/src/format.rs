@@ -1,8 +1,8 @@
 //! Lays out a catalog or a play file. It changes only spaces and blank lines, and needs no other file.
 
 use crate::Span;
-use crate::check::is_ability_modifier;
 use crate::check::keywords::*;
+use crate::check::{declaration_words, is_ability_modifier};
 use crate::decode::normalize;
 use crate::limits::MAX_BLOCK_DEPTH;
 use crate::syntax::{Line, Token, TokenKind, continuations};
@@ -36,7 +36,9 @@ pub fn format(text: &str) -> String {
 fn levels(lines: &[Line]) -> Vec<usize> {
     let (mut levels, mut layout) = (Vec::with_capacity(lines.len()), Layout::default());
     for (line, is_continuation) in lines.iter().zip(continuations(lines)) {
-        levels.push(match is_continuation {
+        // Two stray parentheses make one line of all that is between them, and its layout must outlast that error.
+        let starts_paragraph = || declaration_words().chain(["play"]).any(|word| word == line.cursor().word());
+        levels.push(match is_continuation && (line.indented || !starts_paragraph()) {
             true => layout.level + 1,
             false if line.is_blank() => layout.level.max(1) * usize::from(line.indented),
             false => layout.level_of(line),

@@ -68,7 +68,10 @@ impl Answer<'_> {
     fn stored_base(&mut self, sim: &Sim, actor: ActorId, id: StatId, stored: Micros) {
         let (catalog, stat) = (self.printer.catalog, &self.printer.catalog.stats[id]);
         let archetype = sim.actor(actor).and_then(|actor| actor.archetype()).map(|it| &catalog.archetypes[it]);
-        let given = archetype.and_then(|it| Some((it, it.bases.iter().find(|(stat, _)| *stat == id)?.1)));
+        let lineage = std::iter::successors(archetype, |it| it.parent.map(|parent| &catalog.archetypes[parent]));
+        let bases = lineage.map_while(|it| Some((it, it.bases.iter().find(|(stat, _)| *stat == id)?.1)));
+        // An inherited base is written in the ancestor.
+        let given = bases.clone().take_while(|(_, base)| bases.clone().next().is_some_and(|own| own.1 == *base)).last();
         let (start, origin) = match given {
             Some((it, base)) => (base, format!("from {} ({})", it.name, self.printer.sources.locate(it.span))),
             None => (stat.default, format!("by default {}", self.printer.quote(stat.span))),

@@ -9,7 +9,7 @@ use ledger_lang::editor::{complete, function_usage};
 use ledger_lang::{Files, Fix};
 
 use crate::documents::Document;
-use crate::workspace::{Cursor, Workspace};
+use crate::workspace::{Cursor, Workspace, is_source};
 
 /// The catalog's own names come before the language's words.
 pub fn completions(workspace: &Workspace, Cursor { document, identity, offset }: &Cursor) -> Vec<CompletionItem> {
@@ -18,10 +18,12 @@ pub fn completions(workspace: &Workspace, Cursor { document, identity, offset }:
     let nouns: HashMap<_, _> = declarations.map(|it| (checked.analysis.text(it.word), it.noun)).collect();
     let words =
         complete(&checked.project, &workspace.documents, &document.path, &document.text.normal, *offset as usize);
+    let line = document.text.normal[..*offset as usize].rsplit('\n').next().unwrap_or_default();
+    let is_first_word = line.trim_start().chars().all(char::is_alphanumeric);
     let item = |label: String| {
         let (rank, kind, detail) = match (nouns.get(&*label), function_usage(&label)) {
             (Some(noun), _) => (0, CompletionItemKind::Value, Some(noun.to_string())),
-            (_, Some(usage)) => (2, CompletionItemKind::Function, Some(usage)),
+            (_, Some(usage)) if !is_first_word => (2, CompletionItemKind::Function, Some(usage)),
             _ => (1, CompletionItemKind::Keyword, None),
         };
         CompletionItem {
@@ -57,7 +59,10 @@ pub fn quick_fixes(workspace: &Workspace, document: &Document, range: Range) -> 
     actions
 }
 
-pub fn formatting(Document { text, .. }: &Document) -> Vec<TextEdit> {
+pub fn formatting(Document { text, path, .. }: &Document) -> Vec<TextEdit> {
+    if !is_source(path.as_ref()) {
+        return Vec::new();
+    }
     let new_text = ledger_lang::format(&text.raw);
     let range = Range { start: Position::default(), end: text.position(text.normal.len() as u32) };
     Vec::from_iter((new_text != text.raw).then_some(TextEdit { range, new_text }))

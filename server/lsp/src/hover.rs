@@ -19,9 +19,9 @@ pub fn hover(workspace: &Workspace, cursor: &Cursor) -> Option<Hover> {
     let declared = workspace.projects_of(&cursor.identity).find_map(|(checked, file)| {
         Some(declaration(&checked.analysis, checked.analysis.references_at(file, cursor.offset).first()?))
     });
-    let is_call = text.normal[word.end as usize..].starts_with('(');
     let name = &text.normal[word.start as usize..word.end as usize];
-    let value = declared.or_else(|| manual(name, is_call, is_play_file(&cursor.document.path)))?;
+    let value =
+        declared.or_else(|| manual(name, &text.normal[word.end as usize..], is_play_file(&cursor.document.path)))?;
     let contents = Contents::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value });
     Some(Hover { contents, range: Some(text.range(word)) })
 }
@@ -43,9 +43,9 @@ fn declaration(analysis: &Analysis, Reference { declaration, noun, .. }: &Refere
     format!("{noun}\n{fence}ledger\n{shown}\n{fence}")
 }
 
-/// Finds the list item that starts with the word, or else the first item or paragraph that quotes it.
-fn manual(word: &str, is_call: bool, in_play: bool) -> Option<String> {
-    let usage = function_usage(word).filter(|_| is_call);
+/// Finds the list item or paragraph that quotes the word with the next one, or else the one that quotes it soonest.
+fn manual(word: &str, after: &str, in_play: bool) -> Option<String> {
+    let usage = function_usage(word).filter(|_| after.starts_with('('));
     if usage.is_none() && first_words().all(|known| known != word) {
         return None;
     }
@@ -56,9 +56,17 @@ fn manual(word: &str, is_call: bool, in_play: bool) -> Option<String> {
         .flat_map(|it| it.split("\n- "))
         .filter(|it| !it.starts_with(['|', '#']));
     let blocks = Vec::from_iter(blocks.map(|block| block.trim().trim_start_matches("- ")));
-    let forms = [if usage.is_some() { '(' } else { ' ' }, '`'].map(|next| format!("`{word}{next}"));
-    let leading = blocks.iter().find(|block| forms.iter().any(|form| block.starts_with(form)));
-    let found = leading.or_else(|| forms.iter().find_map(|form| blocks.iter().find(|block| block.contains(form))));
+    let soonest = |phrase: &str| {
+        let forms = [if usage.is_some() { '(' } else { ' ' }, '`'].map(|next| format!("`{phrase}{next}"));
+        let quoting = blocks.iter().filter_map(|it| Some((forms.iter().filter_map(|form| it.find(form)).min()?, it)));
+        quoting.min_by_key(|(at, _)| *at).map(|(_, block)| block)
+    };
+    let rest = Vec::from_iter(after.lines().next().unwrap_or_default().split_whitespace());
+    let phrase = match (word, &rest[..]) {
+        ("for", [_, "in", "all" | "nearest" | "farthest" | "random" | "lowest" | "highest", ..]) => "name in SELECTOR",
+        _ => rest.first().copied().unwrap_or_default(),
+    };
+    let found = soonest(&format!("{word} {phrase}")).or_else(|| soonest(word));
     let parts =
         Vec::from_iter(usage.map(|usage| format!("`{usage}`")).into_iter().chain(found.map(|it| without_links(it))));
     (!parts.is_empty()).then(|| parts.join("\n\n"))

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gen_lsp_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
+use ledger_lang::Files;
 use ledger_lang::editor::{self, Reference, can_be_in_sheet, is_name, normalize};
 
 use crate::workspace::{Checked, Cursor, Workspace};
@@ -54,17 +55,22 @@ pub fn references(workspace: &Workspace, cursor: &Cursor, has_declaration: bool)
     for (checked, found) in namesakes(workspace, cursor) {
         let words = found.iter().filter(|it| has_declaration || it.word != it.declaration).map(|it| it.word);
         let named = found.iter().find(|it| can_be_in_sheet(it.noun)).map(|it| checked.analysis.text(it.word));
-        let cells = named.into_iter().flat_map(|name| cells(checked, name));
+        let cells = named.into_iter().flat_map(|name| cells(workspace, checked, name));
         locations.extend(words.chain(cells).filter_map(|word| checked.locate(word)));
     }
     distinct(locations)
 }
 
 /// Finds the cells of the project's sheets that hold a name.
-fn cells(checked: &Checked, name: &str) -> impl Iterator<Item = editor::Location> {
-    let sheets =
-        checked.analysis.sources.files.iter().zip(0..).filter(|(it, _)| it.path.to_lowercase().ends_with(".csv"));
-    sheets.flat_map(move |(sheet, file)| {
+fn cells(workspace: &Workspace, checked: &Checked, name: &str) -> impl Iterator<Item = editor::Location> {
+    let (files, documents) = (&checked.analysis.sources.files, &workspace.documents);
+    let declarations = checked.analysis.references.iter().filter(|it| it.noun == "sheet" && it.word == it.declaration);
+    let sheets = declarations.filter_map(move |Reference { word, .. }| {
+        let source = &files[word.file as usize];
+        checked.file(&documents.identity(&editor::path_at(&source.path, &source.text, word.start, documents)?))
+    });
+    sheets.flat_map(move |file| {
+        let sheet = &files[file as usize];
         let is_edge = |c: Option<char>| c.is_none_or(|c| matches!(c, ',' | ';' | '\n' | '"'));
         let is_whole = move |&start: &usize| {
             is_edge(sheet.text[..start].trim_end_matches(' ').chars().next_back())
@@ -92,6 +98,7 @@ pub fn rename(workspace: &Workspace, cursor: &Cursor, name: &str) -> Result<Work
     } else if projects.iter().any(|(checked, _)| checked.analysis.has_errors()) {
         return Err("mend the errors first, since a use on a line with an error could be missed".into());
     }
+    projects.iter().try_for_each(|(checked, found)| check_cells(workspace, checked, found, &name))?;
     let mut changes = BTreeMap::<Uri, Vec<TextEdit>>::new();
     for Location { uri, range } in references(workspace, cursor, true) {
         changes.entry(uri).or_default().push(TextEdit { range, new_text: name.clone() });
@@ -115,6 +122,19 @@ pub fn rename(workspace: &Workspace, cursor: &Cursor, name: &str) -> Result<Work
         }
     }
     Ok(WorkspaceEdit { changes: Some(changes.into_iter().collect()), ..WorkspaceEdit::default() })
+}
+
+/// A cell is only a name, which means whichever declaration has it.
+fn check_cells(workspace: &Workspace, checked: &Checked, renamed: &[Reference], new: &str) -> Result<(), String> {
+    let Some(first) = renamed.iter().find(|it| can_be_in_sheet(it.noun)) else { return Ok(()) };
+    let (analysis, is_cell) = (&checked.analysis, |name: &str| cells(workspace, checked, name).next().is_some());
+    let old = analysis.text(first.word);
+    let mut declarations = analysis.references.iter().filter(|it| it.word == it.declaration);
+    match declarations.find(|it| analysis.text(it.word) == old && can_be_in_sheet(it.noun) && !renamed.contains(it)) {
+        Some(other) if is_cell(old) => Err(format!("a sheet has `{old}`, which may mean the {} too", other.noun)),
+        _ if new != old && is_cell(new) => Err(format!("a sheet already has `{new}`, which would then mean this")),
+        _ => Ok(()),
+    }
 }
 
 /// Numbers the declarations in order of first use, so that the result does not depend on the length of any name.

@@ -175,7 +175,7 @@ impl Server {
                 return Ok(());
             }
             "textDocument/didClose" => documents.close(&parse(&params["textDocument"]["uri"])?),
-            "textDocument/didSave" => {}
+            "textDocument/didSave" => self.workspace.search(),
             _ => return Ok(()),
         }
         self.is_all_stale = true;

@@ -1,5 +1,6 @@
 //! The built-in functions.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::Checker;
@@ -9,7 +10,7 @@ use super::scope::{EventContext, SelfAccess};
 use super::types::Type;
 use crate::Span;
 use crate::catalog::*;
-use crate::problem::{Problem, Res, all, both};
+use crate::problem::{CURSOR, Problem, Res, all, both};
 use crate::syntax::{Form, Name, Node};
 
 /// A function's name, its arguments as shown in help, how many it takes, and the code that compiles it.
@@ -113,18 +114,32 @@ pub(crate) fn function_usage(name: &str) -> Option<String> {
 }
 
 impl<'a> Checker<'a> {
+    /// Whether an editor asks what fits in a call whose later arguments are still to be typed.
+    pub(super) fn is_being_typed(&self, nodes: &[Node], count: usize, span: Span) -> bool {
+        nodes.len() < count && self.sources.text(span).contains(CURSOR)
+    }
+
+    fn padded<'n>(&self, nodes: &'n [Node<'a>], count: usize, span: Span) -> Cow<'n, [Node<'a>]> {
+        let Some(last) = nodes.last().filter(|_| self.is_being_typed(nodes, count, span)) else { return nodes.into() };
+        let mut zero = last.clone();
+        (zero.form, zero.span) = (Form::Number(0.0), span);
+        nodes.iter().cloned().chain(std::iter::repeat(zero)).take(count).collect()
+    }
+
     /// Declared names come first, so that a new function never changes the meaning of a catalog.
     pub(super) fn call(&mut self, name: Name<'a>, nodes: &[Node<'a>], span: Span) -> Res<Expr> {
         let function = FUNCTIONS.iter().find(|(known, ..)| *known == name.text);
         if let Some(define) = self.names.index(Kind::Define, name.text) {
             self.use_value_define(define, nodes, span)
         } else if let Some(table) = self.names.find(name.text) {
+            let nodes = &*self.padded(nodes, 2, span);
             check_arity(name, "holder, other", 2..=2, nodes, span)?;
             let (holder, other) = both(self.entity(&nodes[0]), self.entity(&nodes[1]))?;
             Ok(Expr::Number(Num::Row(table, holder, other)))
         } else if self.names.index(Kind::Sheet, name.text).is_some() {
             self.cell(name, nodes, None, span)
         } else if let Some((_, usage, arity, compile)) = function {
+            let nodes = &*self.padded(nodes, *arity.start(), span);
             check_arity(name, usage, arity.clone(), nodes, span)?;
             compile(self, nodes)
         } else if name.text == "cast" {

@@ -31,7 +31,7 @@ const DECLARATIONS: [(&str, Kind); 14] = [
     ("encounter", Kind::Encounter),
 ];
 
-pub(super) fn declaration_words<'w>() -> impl Iterator<Item = &'w str> {
+pub(crate) fn declaration_words<'w>() -> impl Iterator<Item = &'w str> {
     let words = DECLARATIONS.map(|(word, _)| word).into_iter().chain(SETTINGS).chain(["include", "saves"]);
     words.map(|word| -> &'w str { word })
 }

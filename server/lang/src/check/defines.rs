@@ -202,7 +202,7 @@ impl<'a> Checker<'a> {
         self.defines.used[index] = true;
         let define = self.defines.all[index].clone().ok_or_else(Problem::reported)?;
         let count = define.parameters.len();
-        if count != nodes.len() {
+        if count != nodes.len() && !self.is_being_typed(nodes, count, span) {
             let usage: Vec<_> = define.parameters.iter().take(MAX_SHOWN_PARAMETERS).map(|name| name.text).collect();
             check_arity(define.name, &usage.join(", "), count..=count, nodes, span)?;
         }

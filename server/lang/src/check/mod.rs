@@ -49,7 +49,7 @@ use crate::syntax::{Cursor, Name};
 use crate::{Diagnostics, Sources, Span};
 
 pub(crate) use calls::function_usage;
-pub(crate) use declarations::declares;
+pub(crate) use declarations::{declaration_words, declares};
 pub(crate) use keywords::first_words;
 pub(crate) use names::{Declaration, Kind};
 pub(crate) use percentages::Percentage;

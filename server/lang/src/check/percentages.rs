@@ -20,8 +20,12 @@ impl<'a> Checker<'a> {
     fn percentage(&self, node: &Node<'a>) -> Option<f64> {
         let define = node.name().filter(|name| !self.scope.locals.has(name.text));
         let define = define.and_then(|name| self.defines.value(self.names.index(Kind::Define, name.text)?));
-        let Node { form: Form::Number(value), span, .. } = define.unwrap_or(node) else { return None };
-        self.sources.text(*span).ends_with('%').then_some(*value)
+        let (sign, node) = match define.unwrap_or(node) {
+            Node { form: Form::Negate(inner), .. } => (-1.0, &**inner),
+            node => (1.0, node),
+        };
+        let Form::Number(value) = node.form else { return None };
+        self.sources.text(node.span).trim_end_matches([')', ' ']).ends_with('%').then_some(sign * value)
     }
 
     /// Notes `+ 20%`, `- 20%` or `add 20%`, for which `times` is the word that would multiply.

@@ -16,6 +16,12 @@ fn it_indents_by_structure_and_spaces_evenly() {
 }
 
 #[test]
+fn stray_parentheses_do_not_indent_the_declarations_between_them() {
+    let text = "define a = max(1, 2\nstat Hp default 100\neffect E\n  Hp + 1\ndefine b = min(1, 2))\n";
+    assert_eq!(format(text), text);
+}
+
+#[test]
 fn free_text_is_left_alone() {
     let text = "catalog ../my-game.ledger\nplay A-1.b \"two  spaces\"\n  expect 1 = 1 from p.3: a+b (see  here\n  say \"e\u{301}\u{A0}\"\n";
     assert_eq!(format(text), text);

@@ -113,6 +113,8 @@ effect Rage
   Power + 20% #! write `x 1.2`
   Might - Bonus #! write `x (1 - Bonus)`
   cost of Hit - 25% #! write `x 0.75`
+  Power + (20%) #! write `x 1.2`
+  Power + -20% #! write `x 0.8`
   Power x 120%
   Crit + 20%
   Haste + 20%

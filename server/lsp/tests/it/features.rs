@@ -115,6 +115,41 @@ fn a_rename_reaches_plays_and_sheets_and_refuses_to_change_a_meaning() {
 }
 
 #[test]
+fn a_rename_finds_a_sheet_of_any_name_and_refuses_to_change_what_a_cell_means() {
+    let rename = |more: &str, sheet: &str| {
+        let catalog = format!(
+            "archetype Wolf\nsheet Harm from \"harm.txt\"\nstat Bite\n\
+             effect Hurt\n  on apply\n    set base Bite Harm(archetype(holder)).n\n{more}"
+        );
+        let mut editor = Editor::new(&[("a.ledger", &*catalog), ("harm.txt", sheet)]);
+        editor.open("a.ledger");
+        let edit = ask(&mut editor, "rename", "a.ledger", "Wolf", json!({ "newName": "Bear" }));
+        edit.map(|edit| edited(&editor, "harm.txt", &edit))
+    };
+    assert_eq!(rename("", "k,n\nWolf,30\n").unwrap(), "k,n\nBear,30\n");
+    assert!(rename("effect Wolf\n", "k,n\nWolf,30\n").unwrap_err().contains("may mean the effect too"));
+    assert!(rename("", "k,n\nBear,30\n").unwrap_err().contains("already has `Bear`"));
+}
+
+#[test]
+fn a_save_finds_a_new_catalog_that_includes_the_file() {
+    let mut editor = Editor::new(&[("part.ledger", "effect Might\n  Power + 1\n")]);
+    editor.open("part.ledger");
+    editor.diagnostic("part.ledger", "Power");
+    editor.save("game.ledger", "include \"part.ledger\"\nstat Power\narchetype Ox\n  has Might\n");
+    editor.notify("textDocument/didSave", json!({ "textDocument": { "uri": editor.uri("part.ledger") } }));
+    editor.clean("part.ledger");
+}
+
+#[test]
+fn a_sheet_is_not_formatted() {
+    let mut editor = game();
+    editor.open("loot.csv");
+    editor.change("loot.csv", "item,weight\nBurning,1\n".into());
+    assert_eq!(ask(&mut editor, "formatting", "loot.csv", "item", Value::Null).unwrap(), json!([]));
+}
+
+#[test]
 fn each_quick_fix_mends_its_line() {
     let mut editor = game();
     for (right, wrong) in [
@@ -138,7 +173,14 @@ fn each_quick_fix_mends_its_line() {
 #[test]
 fn hover_shows_a_declaration_or_the_manual() {
     let mut editor = game();
+    let more =
+        "archetype Ox\n  think 1s\n    for foe in all enemies\n    end\nencounter Pen\n  won when true\n  on win\n";
+    editor.change(PARTS, format!("{SPELLS}{more}"));
     for (words, shown) in [
+        ("think", "its brain. They run"),
+        ("for foe", "`for name in SELECTOR`"),
+        ("won when", "`won when EXPR`"),
+        ("on win", "`on win`"),
         ("Power", "# How hard it hits.\nstat Power default 10"),
         ("clamp", "`clamp(x, low, high)`"),
         ("keep", "stores a value on the instance"),

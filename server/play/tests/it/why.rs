@@ -30,6 +30,8 @@ encounter Sty
   make boar Boar
   starts when true
   won when boar.dead
+archetype Piglet
+  is Boar
 ";
 
 fn printed(steps: &str, trace: bool) -> String {
@@ -65,6 +67,7 @@ a.Power is 50
         false,
         "base 3, changed from 2 from Boar (a.ledger:21)",
     );
+    assert_says("make a Piglet; why a.Level", false, "base 2 from Boar (a.ledger:21)");
     assert_says("make a Boar; why a.Life", false, "    [Power 30] * 10 = 300\n  regen 2 a second");
 }
 
