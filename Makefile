@@ -27,10 +27,10 @@ test-browser: $(if $(LEDGER_BIN),,build)
 	LEDGER_BIN="$(abspath $(or $(LEDGER_BIN),$(BIN)))" deno test --config protocol/web/deno.json --no-check --allow-all \
 		$(if $(CASE),--filter "$(CASE)") protocol/web/tests/browser/
 
-# Plays the cookbook's RPG through its backend, which needs python3.
+# Runs the cookbook's RPG backend and the fleet's matchmaker, which need python3.
 .PHONY: test-backend
 test-backend:
-	cargo test --release --locked --workspace --test it -- --ignored rpg_backend::
+	cargo test --release --locked --workspace --test it -- --ignored rpg_backend:: matchmaker::
 
 # Edits a game in Neovim 0.11 or later, through the language server.
 .PHONY: test-editor
@@ -100,7 +100,7 @@ soak-kill: build
 	"$(BIN)/examples/kill_soak" "$(BIN)/ledger"
 
 # Long runs on loopback, which also stay out of the tests. docs/contributors/testing.md says what each shows.
-SOAKS = soak-loss soak-cut soak-neighbor soak-misbehaving soak-churn
+SOAKS = soak-loss soak-cut soak-move soak-neighbor soak-misbehaving soak-churn
 .PHONY: $(SOAKS)
 # They time things, so they must not share the machine with each other.
 .NOTPARALLEL:

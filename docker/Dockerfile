@@ -25,6 +25,8 @@ ENTRYPOINT ["/ledger-loadtest"]
 
 FROM base AS server
 COPY --from=builder /out/ledger /ledger
+# A volume that servers share can go here.
+COPY --from=builder --chown=65532:65532 /out/empty /store
 # The grace leaves time to save rooms and close clients within the 10 s that `docker stop` allows.
 ENV LEDGER_LISTEN=0.0.0.0:4433 LEDGER_HTTP=0.0.0.0:9090 LEDGER_DATA=/data LEDGER_DRAIN_GRACE=3s
 VOLUME /data

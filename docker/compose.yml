@@ -1,4 +1,4 @@
-# A server under load, and with the profile `monitoring`, Prometheus and Grafana. `make up` makes the images and the
+# Two servers on one store, under load, and with the profile `monitoring`, Prometheus and Grafana. `make up` makes the images and the
 # secrets that this needs. docs/operators/containers.md is the manual.
 
 x-confined: &confined
@@ -11,10 +11,11 @@ x-confined: &confined
     options: { max-size: 10m, max-file: "3" }
 
 services:
-  server:
+  server: &server
     <<: *confined
     image: ${IMAGE:-ledger}:${TAG:-latest}
     environment:
+      LEDGER_STORE: file:///store
       LEDGER_SAN: server,${SAN:-localhost}
       LEDGER_TOKEN_KEY: /run/secrets/token-key.pub
       LEDGER_AUDIENCE: ${AUDIENCE:-compose}
@@ -32,13 +33,20 @@ services:
       - ${WEB_ADDRESS:-127.0.0.1:8080}:8080
       - ${HTTP_ADDRESS:-127.0.0.1:9090}:9090
     secrets: [token-key.pub, admin-secret]
-    volumes: ["data:/data"]
+    volumes: ["data:/data", "store:/store"]
+
+  # The bots follow their rooms here when the other server stops or is lost.
+  standby:
+    <<: *server
+    ports: []
+    volumes: ["standby:/data", "store:/store"]
 
   bots:
     <<: *confined
     image: ${IMAGE:-ledger}-loadtest:${TAG:-latest}
     command:
       - --server=server:4433
+      - --other-server=standby:4433
       - --ca=/run/secrets/cert.pem
       - --token-key=/run/secrets/token-key.pem
       - --audience=${AUDIENCE:-compose}
@@ -84,3 +92,5 @@ volumes:
   data:
   grafana:
   prometheus:
+  standby:
+  store:

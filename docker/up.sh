@@ -37,18 +37,20 @@ export LEDGER_WEB_ORIGIN="http://127.0.0.1:${web_port:-8080},http://localhost:${
 
 # The bots get the certificate alone, as the volume also holds its key. Compose warns if the file is not there yet.
 touch "$SECRETS/cert.pem"
-compose up --detach server
-server=$(compose ps --quiet server)
-tries=0
-until docker exec "$server" /ledger health >/dev/null 2>&1; do
-    if [ $((tries += 1)) -gt 120 ] || [ "$(docker inspect --format '{{.State.Restarting}}' "$server")" = true ]; then
-        docker logs --tail 20 "$server" >&2
-        echo "error: the server did not start" >&2
-        exit 1
-    fi
-    sleep 1
-done
-docker cp "$server:/data/cert.pem" "$SECRETS/cert.pem"
+compose up --detach server standby
+for name in standby server; do
+    server=$(compose ps --quiet $name)
+    tries=0
+    until docker exec "$server" /ledger health >/dev/null 2>&1; do
+        if [ $((tries += 1)) -gt 120 ] || [ "$(docker inspect --format '{{.State.Restarting}}' "$server")" = true ]; then
+            docker logs --tail 20 "$server" >&2
+            echo "error: the $name did not start" >&2
+            exit 1
+        fi
+        sleep 1
+    done
+    docker cp "$server:/data/cert.pem" - | tar --extract --to-stdout --file -
+done >"$SECRETS/cert.pem"
 chmod 644 "$SECRETS/cert.pem"
 
 compose ${MONITORING:+--profile monitoring} up --detach

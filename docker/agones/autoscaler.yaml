@@ -1,4 +1,4 @@
-# Keeps spare rooms in the fleet. Each figure is a number of rooms.
+# Keeps servers Ready, so that an update or a burst of allocations always finds some. Each figure is a number of servers.
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -6,13 +6,13 @@ metadata:
 spec:
   fleetName: ledger
   policy:
-    type: Counter
-    counter:
-      key: rooms
+    type: Buffer
+    buffer:
+      # Agones gives out each server once in a batch of allocations, so this is how many may come at once.
       bufferSize: 10
-      minCapacity: 20
-      maxCapacity: 1000
+      minReplicas: 10
+      maxReplicas: 110
   sync:
     type: FixedInterval
     fixedInterval:
-      seconds: 10
+      seconds: 5

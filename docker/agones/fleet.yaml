@@ -1,4 +1,4 @@
-# docs/operators/fleets.md is the manual, and says how to make the two Secrets.
+# docs/operators/fleets.md is the manual, and says how to make the three Secrets.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -6,7 +6,7 @@ metadata:
 spec:
   # The autoscaler sets the number of replicas.
   scheduling: Packed
-  # An update or a scale-down never deletes an Allocated server. It labels it, and the server drains.
+  # An update never deletes an Allocated server. It labels it, and the server drains.
   allocationOverflow:
     labels:
       ledger/drain: "true"
@@ -41,7 +41,11 @@ spec:
               type: RuntimeDefault
           containers:
             - name: ledger
-              image: ledger:latest
+              image: ledger
+              # It has LEDGER_STORE, and the bucket's credentials.
+              envFrom:
+                - secretRef:
+                    name: ledger-store
               env:
                 # A pod has its GameServer's name, so a token is good on one server only.
                 - name: LEDGER_AUDIENCE
@@ -57,9 +61,12 @@ spec:
                 # Clients dial a node's address, and expect this name.
                 - name: LEDGER_SAN
                   value: fleet.ledger.internal
-                # This must be longer than any fight. The image's own few seconds suit a server that keeps its volume.
+                # A drain waits this long for the fights whose clients cannot follow them to another server.
                 - name: LEDGER_DRAIN_GRACE
                   value: 30m
+                # For a game in a browser, name its page's origin.
+                - name: LEDGER_WEB_ORIGIN
+                  value: https://game.example.com
                 - name: LEDGER_LOG_FORMAT
                   value: json
               ports:
@@ -69,8 +76,9 @@ spec:
                 requests:
                   cpu: "1"
                   memory: 512Mi
+                  ephemeral-storage: 2Gi
+                # A CPU limit would stall the rooms while a replay is being made.
                 limits:
-                  cpu: "1"
                   memory: 512Mi
               securityContext:
                 runAsNonRoot: true

@@ -8,4 +8,5 @@ resources:
 images:
   - name: ledger
     newName: registry.example.com/ledger
-    newTag: latest
+    # Give each image a tag of its own, since only a change here starts an update.
+    newTag: 0.1.0

@@ -170,3 +170,11 @@ tests:
       - expr: count by (instance) (ALERTS{alertname="LedgerCertificateExpiring", alertstate="firing"})
         eval_time: 19m
         exp_samples: [{ labels: '{instance="ill"}', value: 1 }, { labels: '{instance="short and ill"}', value: 1 }]
+  - interval: 1m
+    input_series:
+      - { series: 'ledger_store_lag_seconds{instance="ill"}', values: 0x15 60+60x20 }
+      - { series: 'ledger_store_lag_seconds{instance="well"}', values: 0x18 7 0x15 }
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="LedgerStoreLagging", alertstate="firing"})
+        eval_time: 19m
+        exp_samples: [{ labels: '{instance="ill"}', value: 1 }]

@@ -107,6 +107,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A result was given up undelivered
+      - alert: LedgerStoreLagging
+        expr: ledger_store_lag_seconds > 5
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The store is not keeping up, so no room opens and results are held back
       - alert: LedgerCertificateExpiring
         # A certificate that browsers can pin lives for 14 days at most, so a week alone would be half its life.
         expr: >-

@@ -8,4 +8,4 @@ scrape_configs:
   # LedgerDown and the dashboard look for this job's name.
   - job_name: ledger
     static_configs:
-      - targets: ["server:9090"]
+      - targets: ["server:9090", "standby:9090"]

@@ -76,8 +76,9 @@ start_server() {
     await_server
 }
 
+address_of() { docker inspect --format '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' "$1"; }
 await_server() {
-    address=$(docker inspect --format '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' "$server")
+    address=$(address_of "$server")
     await "the server is ready" "$server" get /readyz
 }
 

@@ -47,6 +47,7 @@ pub struct Bot {
     pending: Option<Pending>,
     counted: Counted,
     staleness: Staleness,
+    last_frame: Option<Instant>,
 }
 
 /// The part of the current client's totals that has already been counted.
@@ -71,7 +72,18 @@ impl Bot {
         swarm.counters().connected += 1;
         let ai = BotAi::new(u64::from(raid) << 32 | u64::from(index));
         let (counted, staleness) = Default::default();
-        Self { swarm, client, ai, tactics: None, raid, is_reporter: index == 0, pending: None, counted, staleness }
+        Self {
+            swarm,
+            client,
+            ai,
+            tactics: None,
+            raid,
+            is_reporter: index == 0,
+            pending: None,
+            counted,
+            staleness,
+            last_frame: None,
+        }
     }
 
     /// Plays until `length` has passed, the run stops, or a seat frees up for a watching bot. It then waits for its
@@ -185,6 +197,9 @@ impl Bot {
             return;
         }
         let (now, mut counters) = ((arrived - self.swarm.began).as_secs_f64(), self.swarm.counters());
+        if let Some(last_frame) = self.last_frame.replace(arrived).filter(|_| is_first_of_connection) {
+            counters.count_pause(arrived - last_frame);
+        }
         let mut record = |sample| counters.count_staleness(sample);
         if is_first_of_connection {
             self.staleness.interrupt(now, &mut record);

@@ -84,6 +84,8 @@ pub struct Counters {
     pub bytes: u64,
     pub latency_us: Histogram<u64>,
     pub staleness_us: Histogram<u64>,
+    /// The time from a lost connection's last frame to the next one's first.
+    pub pause_us: Histogram<u64>,
     pub won: u64,
     pub lost: u64,
     /// Each message, with how many bots had it.
@@ -127,6 +129,7 @@ impl Default for Counters {
             bytes: 0,
             latency_us: histogram(),
             staleness_us: histogram(),
+            pause_us: histogram(),
             won: 0,
             lost: 0,
             problems: BTreeMap::new(),
@@ -163,6 +166,10 @@ impl Counters {
         if let Some(window) = &mut self.window {
             window.staleness_us.saturating_record(micros(staleness));
         }
+    }
+
+    pub fn count_pause(&mut self, pause: Duration) {
+        self.pause_us.saturating_record(micros(pause));
     }
 
     pub fn count_room(&mut self, raid: u32, epoch: u64) {

@@ -4,9 +4,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use ledger_client::{Client, Connector, Error, Prediction, Trust};
+use ledger_client::{Client, Connector, Error, Location, Prediction, Trust};
 use ledger_token::{Claims, SigningKey};
 use ledger_wire::{CloseCode, Hello, Secret, Summary};
 
@@ -53,6 +54,18 @@ impl DialConfig {
         let found = tokio::net::lookup_host(&self.plan.server).await.map_err(|e| unreachable(e.to_string()))?;
         found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| unreachable("it has no address".into()))
     }
+}
+
+/// Stands in for a matchmaker: each attempt to reconnect goes to the next server.
+fn with_other_servers(connector: Connector, plan: &Plan) -> Connector {
+    if plan.other_server.is_empty() {
+        return connector;
+    }
+    let (servers, attempts) =
+        (Vec::from_iter(plan.other_server.iter().chain([&plan.server]).cloned()), AtomicUsize::new(0));
+    connector.locate(move |_| {
+        std::future::ready(Some(Location::new(&servers[attempts.fetch_add(1, Ordering::Relaxed) % servers.len()])))
+    })
 }
 
 fn read_text(path: &Path) -> Result<String, String> {
@@ -136,7 +149,7 @@ impl Dialer {
     async fn open(&mut self, hello: Hello) -> Result<Client, Error> {
         let DialConfig { plan, packets, trust, direct, .. } = &*self.dial_config;
         if !plan.needs_relay() {
-            return direct.connect(hello).await;
+            return with_other_servers(direct.clone(), plan).connect(hello).await;
         }
         let relay = match &mut self.relay {
             Some(relay) => relay,

@@ -28,6 +28,9 @@ pub struct Plan {
     /// The server's host:port
     #[arg(long, value_name = "ADDR")]
     pub server: String,
+    /// Another server on the same store, to which a bot follows its room. Give it once for each
+    #[arg(long, value_name = "ADDR", conflicts_with_all = ["loss", "delay", "churn"])]
+    pub other_server: Vec<String>,
     /// The certificate to trust: cert.pem in the server's data folder
     #[arg(long, value_name = "FILE")]
     pub ca: PathBuf,

@@ -29,6 +29,8 @@ pub struct Report {
     pub resyncs: u64,
     pub latency_ms: Latency,
     pub staleness_ms: Latency,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause_ms: Option<Latency>,
     pub bytes_per_client_per_s: f64,
     pub fights_won: u64,
     pub fights_lost: u64,
@@ -77,6 +79,7 @@ impl Report {
             resyncs: counters.resyncs,
             latency_ms: Latency::of(&counters.latency_us),
             staleness_ms: Latency::of(&counters.staleness_us),
+            pause_ms: (!counters.pause_us.is_empty()).then(|| Latency::of(&counters.pause_us)),
             bytes_per_client_per_s: if client_seconds > 0.0 {
                 (counters.bytes as f64 / client_seconds).round()
             } else {
@@ -100,6 +103,9 @@ impl Report {
     }
 
     fn write_disruptions(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(pause) = &self.pause_ms {
+            writeln!(f, "pause     {pause}")?;
+        }
         if let Some(Predicted { acts, taken_back }) = self.predicted {
             writeln!(f, "predicted {acts} acts, {taken_back} taken back")?;
         }

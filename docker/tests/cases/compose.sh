@@ -25,6 +25,11 @@ link=$(sed -n 's/^page  *//p' "$scratch/log")
 about=$(curl --fail --silent --noproxy '*' --max-time 30 "${link%%#*}api/server")
 expect "its link leads to the page's listener" "$about" '.needs_token and (.certificate_hashes | length) == 1'
 
+compose stop server >/dev/null 2>&1
+has_moved() { docker logs "$(compose ps --quiet standby)" 2>&1 | grep -c resumed=true | jq --exit-status ". >= $seats"; }
+await "the bots have their seats on the standby" "$bots" has_moved
+echo "✓ the raid moves to the standby when the server stops"
+
 secrets=$(cat "$SECRETS"/*)
 compose down >/dev/null 2>&1
 expect "down leaves no container" "$(compose ps --quiet | wc -l)" '. == 0'

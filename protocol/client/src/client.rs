@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ledger_wire::{Hello, Intent, Replica, Update, Verdict, View};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::dialer::{Dialer, Task};
+use crate::dialer::{Attempt, Dialer, Opened, Task};
 use crate::transport::Transport;
 use crate::{Action, Core, Error, Prediction, Stats, Status};
 
@@ -29,7 +29,7 @@ pub struct Client {
 }
 
 enum Link {
-    Opening(Task<Transport>),
+    Opening(Task<Opened>),
     Open(Transport),
     Closed,
 }
@@ -51,11 +51,14 @@ impl Client {
         F: Future<Output = std::io::Result<S>> + Send + 'static,
         S: AsyncRead + AsyncWrite + Send + Sync + 'static,
     {
-        let open_transport = move || {
-            let opening = open();
-            async move { opening.await.map(Transport::over).map_err(|error| Error::Unreachable(error.to_string())) }
+        let prepare = move |_| {
+            let (opening, unreachable) = (open(), |error: std::io::Error| Error::Unreachable(error.to_string()));
+            std::future::ready(Ok(Attempt::new(
+                async move { opening.await.map(Transport::over).map_err(unreachable) },
+                None,
+            )))
         };
-        Self::connecting(Dialer::new(open_transport), hello)
+        Self::connecting(Dialer::new(prepare), hello)
     }
 
     /// Makes a client on any reliable, unbuffered byte stream, such as one in memory. It cannot reconnect.
@@ -223,7 +226,8 @@ impl Client {
                 return Poll::Ready(Ok(()));
             }
             let outcome = match &mut self.link {
-                Link::Opening(opening) => ready!(opening.poll(cx)).map(|transport| {
+                Link::Opening(opening) => ready!(opening.poll(cx)).map(|(transport, token)| {
+                    token.into_iter().for_each(|token| self.core.set_token(token));
                     self.link = Link::Open(transport);
                     self.core.connected(now());
                 }),

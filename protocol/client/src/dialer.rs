@@ -21,34 +21,58 @@ static OWN_RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     builder.worker_threads(1).thread_name("ledger-client").enable_all().build().expect("a thread can be started")
 });
 
-type Opening = Pin<Box<dyn Future<Output = Result<Transport, Error>> + Send>>;
+type Boxed<T> = Pin<Box<dyn Future<Output = Result<T, Error>> + Send>>;
+
+/// One attempt at a connection, which has not begun.
+pub(crate) struct Attempt {
+    open: Boxed<Transport>,
+    token: Option<String>,
+}
+
+impl Attempt {
+    pub(crate) fn new(
+        open: impl Future<Output = Result<Transport, Error>> + Send + 'static,
+        token: Option<String>,
+    ) -> Self {
+        Self { open: Box::pin(open), token }
+    }
+}
+
+/// A connection, and any fresh token for its hello.
+pub(crate) type Opened = (Transport, Option<String>);
 
 pub(crate) struct Dialer {
     runtime: Handle,
-    open: Arc<dyn Fn() -> Opening + Send + Sync>,
+    prepare: Arc<dyn Fn(bool) -> Boxed<Attempt> + Send + Sync>,
 }
 
 impl Dialer {
-    pub(crate) fn new<F>(open: impl Fn() -> F + Send + Sync + 'static) -> Self
+    /// `prepare` is told whether an earlier connection was lost. Its time does not count against the attempt.
+    pub(crate) fn new<F>(prepare: impl Fn(bool) -> F + Send + Sync + 'static) -> Self
     where
-        F: Future<Output = Result<Transport, Error>> + Send + 'static,
+        F: Future<Output = Result<Attempt, Error>> + Send + 'static,
     {
         let runtime = Handle::try_current().unwrap_or_else(|_| OWN_RUNTIME.handle().clone());
-        Self { runtime, open: Arc::new(move || Box::pin(open())) }
+        Self { runtime, prepare: Arc::new(move |is_again| Box::pin(prepare(is_again))) }
     }
 
-    pub(crate) fn open(&self) -> Task<Transport> {
-        let open = self.open.clone();
-        Task(self.runtime.spawn(async move { open().await }))
+    pub(crate) fn open(&self) -> Task<Opened> {
+        let prepare = self.prepare.clone();
+        Task(self.runtime.spawn(async move {
+            let Attempt { open, token } = prepare(false).await?;
+            Ok((open.await?, token))
+        }))
     }
 
     /// Waits, and then makes one short attempt.
-    pub(crate) fn reopen(&self, delay: Duration, limit: Duration, round_trip: Duration) -> Task<Transport> {
-        let open = self.open.clone();
+    pub(crate) fn reopen(&self, delay: Duration, limit: Duration, round_trip: Duration) -> Task<Opened> {
+        let prepare = self.prepare.clone();
         let limit = limit + round_trip * ROUND_TRIPS_PER_ATTEMPT;
         Task(self.runtime.spawn(async move {
             sleep(delay).await;
-            timeout(limit, open()).await.unwrap_or_else(|_| Err(Error::Unreachable("it does not answer".into())))
+            let Attempt { open, token } = prepare(true).await?;
+            let opened = timeout(limit, open).await.map_err(|_| Error::Unreachable("it does not answer".into()))?;
+            Ok((opened?, token))
         }))
     }
 

@@ -56,6 +56,8 @@ public enum CloseCode
     Displaced = 23,
     /// <summary>the room was restarted</summary>
     Restarted = 24,
+    /// <summary>the room has moved to another server</summary>
+    Moved = 25,
 }
 
 /// <summary>Why a command did nothing. A later server may add more.</summary>

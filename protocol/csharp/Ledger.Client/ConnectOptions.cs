@@ -1,5 +1,8 @@
 namespace Ledger.Client;
 
+/// <summary>Where a room is now. The server is <c>host:port</c>, and what is null stays as it was.</summary>
+public sealed record RoomLocation(string Server, string? Token = null, string? CertificatePem = null);
+
 /// <summary>How to reach a room. The server, the room and one of the certificates must be given.</summary>
 public sealed class ConnectOptions
 {
@@ -40,6 +43,13 @@ public sealed class ConnectOptions
     /// <summary>How long to keep trying after a loss. Zero turns reconnection off.</summary>
     public TimeSpan ReconnectFor { get; set; } = TimeSpan.FromMinutes(1);
 
+    /// <summary>
+    /// Asks the game's matchmaker where the room is, so that the client can follow it to another server. It is called
+    /// from <see cref="LedgerClient.Poll"/> before each attempt to reconnect. If it gives null, fails or takes ten
+    /// seconds, the last server is tried.
+    /// </summary>
+    public Func<Task<RoomLocation?>>? Locate { get; set; }
+
     internal unsafe LedgerOptions ToNative(NativeStrings strings) => new()
     {
         server = strings.Add(Server),
@@ -57,6 +67,7 @@ public sealed class ConnectOptions
         side = (uint)(Side ?? 0),
         has_seat = Seat != null,
         has_side = Side != null,
+        can_move = Locate != null,
         reconnect_seconds = ReconnectFor > TimeSpan.Zero ? ReconnectFor.TotalSeconds : -1,
     };
 }

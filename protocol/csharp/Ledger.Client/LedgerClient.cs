@@ -27,7 +27,10 @@ public sealed unsafe partial class LedgerClient : IDisposable
     private CachedText ticket;
     private bool isPolling;
 
-    private LedgerClient(ulong handle) => this.handle = handle;
+    private readonly Func<Task<RoomLocation?>>? locate;
+    private Task<RoomLocation?>? locating;
+
+    private LedgerClient(ulong handle, Func<Task<RoomLocation?>>? locate) => (this.handle, this.locate) = (handle, locate);
 
     /// <summary>A client that was forgotten leaves its seat held, as a lost one does.</summary>
     ~LedgerClient() => Native.ledger_close(handle, true);
@@ -62,7 +65,7 @@ public sealed unsafe partial class LedgerClient : IDisposable
         try
         {
             var result = Native.ledger_connect(&native, &handle, problem, ProblemBytes);
-            return result == LedgerResult.Ok ? new LedgerClient(handle)
+            return result == LedgerResult.Ok ? new LedgerClient(handle, options.Locate)
                 : throw new LedgerException($"Cannot connect: {Interop.Text(problem)}. Check the ConnectOptions.");
         }
         catch (DllNotFoundException error)
@@ -85,6 +88,7 @@ public sealed unsafe partial class LedgerClient : IDisposable
             LedgerFrame* frame;
             Check(Native.ledger_poll(handle, &frame));
             Update(*frame);
+            FollowRoom(frame->asks_location);
             RaiseEvents();
             RaiseEnding();
         }
@@ -114,6 +118,16 @@ public sealed unsafe partial class LedgerClient : IDisposable
     {
         Native.ledger_close(handle, keepSeat);
         (handle, eventsLeft, Status) = (0, 0, ConnectionStatus.Ended);
+    }
+
+    private void FollowRoom(bool isAsked)
+    {
+        if (isAsked) locating = locate?.Invoke();
+        if (locating is not { IsCompleted: true } answer) return;
+        locating = null;
+        var location = answer.IsCompletedSuccessfully ? answer.Result : null;
+        using var strings = new NativeStrings();
+        Check(Native.ledger_move_to(handle, strings.Add(location?.Server), strings.Add(location?.Token), strings.Add(location?.CertificatePem)));
     }
 
     private void Update(in LedgerFrame frame)

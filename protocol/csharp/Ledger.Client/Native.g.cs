@@ -45,6 +45,12 @@ namespace Ledger.Client
         internal static extern LedgerResult ledger_set_token(ulong handle, byte* token);
 
         /// <summary>
+        ///  Answers a frame's `asks_location`, within ten seconds. Whatever is null stays as it was.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "ledger_move_to", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern LedgerResult ledger_move_to(ulong handle, byte* server, byte* token, byte* certificate_pem);
+
+        /// <summary>
         ///  Sets `refusal` to the LEDGER_REFUSAL that an act would get now, or to 0. The server may still refuse.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "ledger_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -154,6 +160,10 @@ namespace Ledger.Client
         public uint side;
         [MarshalAs(UnmanagedType.U1)] public bool has_seat;
         [MarshalAs(UnmanagedType.U1)] public bool has_side;
+        /// <summary>
+        ///  Whether the game answers a frame's `asks_location`, so that it can follow its room to another server.
+        /// </summary>
+        [MarshalAs(UnmanagedType.U1)] public bool can_move;
         /// <summary>
         ///  How long to keep trying after a loss. With 0 it is a minute, and with less it does not try.
         /// </summary>
@@ -693,6 +703,10 @@ namespace Ledger.Client
         ///  Why it is reconnecting or has ended, or null.
         /// </summary>
         public byte* reason;
+        /// <summary>
+        ///  In this one frame, it asks the game to find out where the room is, and to call `ledger_move_to`.
+        /// </summary>
+        [MarshalAs(UnmanagedType.U1)] public bool asks_location;
         /// <summary>
         ///  Null until it has joined. The pointer changes only if the catalog does.
         /// </summary>

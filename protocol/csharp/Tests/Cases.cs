@@ -43,6 +43,20 @@ internal sealed class Cases(Server server)
         Equal(null, client.Room!.Me!.Cast);
     }
 
+    public void APlayerFollowsItsRoomToAnotherAddress()
+    {
+        var (options, asked) = (server.Options(), 0);
+        var token = options.Token;
+        options.Locate = () => ++asked == 1 ? Task.FromException<RoomLocation?>(new IOException("The matchmaker is down."))
+            : Task.FromResult<RoomLocation?>(new(server.Address, token));
+        using var client = LedgerClient.Connect(options);
+        Until(client, () => client.IsLive);
+        var me = client.Room!.Me;
+        server.Move();
+        Until(client, () => client.Stats.Reconnects == 1);
+        Equal((me, true), (client.Room.Me, asked >= 2));
+    }
+
     public void APlayerComesThroughAKillOfTheServerStillSteering()
     {
         using var client = Join();

@@ -35,6 +35,13 @@ internal sealed class Server : IDisposable
         process = Serve();
     }
 
+    /// <summary>Kills it, and starts it at another port.</summary>
+    public void Move()
+    {
+        Address = "127.0.0.1:0";
+        KillAndStartAgain();
+    }
+
     public void Dispose()
     {
         Kill();

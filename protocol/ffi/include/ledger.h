@@ -38,6 +38,7 @@ enum {
   LEDGER_CLOSE_CODE_AWAY = 22, // the client has gone, and means to come back
   LEDGER_CLOSE_CODE_DISPLACED = 23, // a player took the seat from its stand-in
   LEDGER_CLOSE_CODE_RESTARTED = 24, // the room was restarted
+  LEDGER_CLOSE_CODE_MOVED = 25, // the room has moved to another server
 };
 
 // Why a command did nothing. A later server may add more.
@@ -278,6 +279,8 @@ typedef struct {
   uint32_t side;
   bool has_seat;
   bool has_side;
+  // Whether the game answers a frame's `asks_location`, so that it can follow its room to another server.
+  bool can_move;
   // How long to keep trying after a loss. With 0 it is a minute, and with less it does not try.
   double reconnect_seconds;
 } LedgerOptions;
@@ -611,6 +614,8 @@ typedef struct {
   uint32_t close_code;
   // Why it is reconnecting or has ended, or null.
   const char *reason;
+  // In this one frame, it asks the game to find out where the room is, and to call `ledger_move_to`.
+  bool asks_location;
   // Null until it has joined. The pointer changes only if the catalog does.
   const LedgerCatalog *catalog;
   // It is -1 for a spectator.
@@ -665,6 +670,9 @@ LedgerResult ledger_close(uint64_t handle, bool keep_seat);
 
 // Sets the token for later connections. A reconnection needs one that has not expired.
 LedgerResult ledger_set_token(uint64_t handle, const char *token);
+
+// Answers a frame's `asks_location`, within ten seconds. Whatever is null stays as it was.
+LedgerResult ledger_move_to(uint64_t handle, const char *server, const char *token, const char *certificate_pem);
 
 // Sets `refusal` to the LEDGER_REFUSAL that an act would get now, or to 0. The server may still refuse.
 LedgerResult ledger_check(uint64_t handle, int32_t ability, const LedgerAim *aim, uint32_t *refusal);

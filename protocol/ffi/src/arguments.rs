@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::time::Duration;
 
 use ledger_client::wire::*;
-use ledger_client::{Connector, Trust};
+use ledger_client::{Connector, Location, Trust};
 
 use crate::handles::Outcome;
 use crate::types::*;
@@ -50,6 +50,22 @@ pub(crate) unsafe fn order(id: i32, at: *const LedgerAim, choices: *const i64, c
     Ok(order)
 }
 
+/// # Safety
+/// Each pointer is null, or to text that ends with a NUL.
+pub(crate) unsafe fn location(
+    server: *const c_char,
+    token: *const c_char,
+    pem: *const c_char,
+) -> Outcome<Option<Location>> {
+    // SAFETY: the caller promises it.
+    let read = |given| unsafe { text(given) }.map_err(|_| LedgerResult::BadArgument);
+    let Some(mut location) = read(server)?.map(Location::new) else { return Ok(None) };
+    location.token = read(token)?;
+    location.trust =
+        read(pem)?.map(|pem| Trust::from_pem(pem.as_bytes())).transpose().map_err(|_| LedgerResult::BadArgument)?;
+    Ok(Some(location))
+}
+
 /// An error has words for a person.
 ///
 /// # Safety
@@ -63,6 +79,7 @@ pub(crate) unsafe fn connection(options: &LedgerOptions) -> Result<(Connector, H
 
     let (room, player) = (need("room", options.room)?, read("player", options.player)?);
     let mut hello = player.map_or_else(|| Hello::watch(&room), |player| Hello::join(&room, player));
+    hello.can_move = options.can_move;
     hello.encounter = read("encounter", options.encounter)?;
     hello.token = read("token", options.token)?.map(Secret);
     (hello.wishes.role, hello.wishes.archetype) = (read("role", options.role)?, read("archetype", options.archetype)?);

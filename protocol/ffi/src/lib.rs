@@ -11,6 +11,7 @@ mod catalog;
 mod events;
 mod frame;
 mod handles;
+mod locating;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -51,7 +52,7 @@ pub unsafe extern "C" fn ledger_connect(
         let options = options.as_ref().filter(|_| !handle.is_null()).ok_or_else(missing)?;
         let (connector, hello) = arguments::connection(options).map_err(fail)?;
         let session =
-            Session::start(&connector, hello).map_err(|error| fail((LedgerResult::Setup, error.to_string())))?;
+            Session::start(connector, hello).map_err(|error| fail((LedgerResult::Setup, error.to_string())))?;
         put(handle, handles::insert(session));
         Ok(())
     })
@@ -81,6 +82,21 @@ pub unsafe extern "C" fn ledger_set_token(handle: u64, token: *const c_char) -> 
     with(handle, |session| {
         // SAFETY: the caller keeps the header's rules for pointers.
         session.client.set_token(unsafe { arguments::text(token) }.ok().flatten().ok_or(LedgerResult::BadArgument)?);
+        Ok(())
+    })
+}
+
+/// Answers a frame's `asks_location`, within ten seconds. Whatever is null stays as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ledger_move_to(
+    handle: u64,
+    server: *const c_char,
+    token: *const c_char,
+    certificate_pem: *const c_char,
+) -> LedgerResult {
+    with(handle, |session| {
+        // SAFETY: the caller keeps the header's rules for pointers.
+        session.locating.answer(unsafe { arguments::location(server, token, certificate_pem) }?);
         Ok(())
     })
 }

@@ -7,6 +7,7 @@ use ledger_client::{Client, Connector, Error, Prediction, Status};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::arena::{Arena, id};
+use crate::locating::Locating;
 use crate::types::*;
 use crate::{catalog, events, frame};
 
@@ -17,6 +18,7 @@ const LINGER: Duration = Duration::from_millis(10);
 
 pub(crate) struct Session {
     pub client: Client,
+    pub locating: Locating,
     frame_memory: Arena,
     catalog_memory: Arena,
     catalog: Option<(Summary, *const LedgerCatalog)>,
@@ -30,13 +32,15 @@ pub(crate) struct Session {
 unsafe impl Send for Session {}
 
 impl Session {
-    pub(crate) fn start(connector: &Connector, hello: Hello) -> std::io::Result<Self> {
+    pub(crate) fn start(connector: Connector, hello: Hello) -> std::io::Result<Self> {
+        let locating = Locating::default();
+        let connector = if hello.can_move { locating.attach(connector) } else { connector };
         let mut builder = Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).thread_name("ledger-client").enable_all().build()?;
         let mut client = runtime.block_on(async { connector.start(hello) });
         client.set_prediction(Prediction::StateAndEvents);
         let (frame_memory, catalog_memory, catalog, loss) = Default::default();
-        Ok(Self { client, frame_memory, catalog_memory, catalog, loss, runtime })
+        Ok(Self { client, locating, frame_memory, catalog_memory, catalog, loss, runtime })
     }
 
     pub(crate) fn poll(&mut self) -> *const LedgerFrame {
@@ -62,6 +66,7 @@ impl Session {
             (None, _) => (LedgerStatus::Connecting, None),
         };
         frame.reason = arena.optional_text(reason.as_deref());
+        frame.asks_location = self.locating.take_question();
         frame.close_code = ending.and_then(|error| error.close_code()).map_or(0, |code| code.code());
         frame.catalog = self.catalog.as_ref().map_or(std::ptr::null(), |(_, catalog)| *catalog);
         let resume = self.client.replica().welcome().and_then(|welcome| welcome.resume());

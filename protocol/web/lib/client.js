@@ -20,9 +20,12 @@ import { dial } from "./transport.js";
  * @typedef {object} Habits
  * @property {string | null | (() => string | Promise<string>)} [token] A function is asked at every connect.
  * @property {number} [reconnectFor] How many milliseconds to keep trying for: 60,000 unless given.
- * @property {(signal: AbortSignal) => Promise<Link>} [dial] In place of WebTransport.
+ * @property {() => Promise<Location | null>} [locate] Asks the game's matchmaker where the room is, before each attempt
+ *   to reconnect. If it gives null, fails or takes ten seconds, the last server is tried.
+ * @property {(signal: AbortSignal, address: Address) => Promise<Link>} [dial] In place of WebTransport.
  */
-/** @typedef {Omit<Hello, "token"> & Address & Habits} ClientOptions */
+/** @typedef {Address & {token?: string}} Location */
+/** @typedef {Omit<Hello, "token" | "canMove"> & Address & Habits} ClientOptions */
 /** @typedef {"connecting" | "live" | "reconnecting" | "closed"} Status */
 /**
  * @typedef {object} Ending
@@ -30,7 +33,17 @@ import { dial } from "./transport.js";
  * @property {string} text For a person.
  */
 
-const WORTH_RETRYING = ["Lost", "ShuttingDown", "TooSlow", "Internal", "ServerFull", "HelloTimeout", "Restarted"];
+const WORTH_RETRYING = [
+  "Lost",
+  "ShuttingDown",
+  "TooSlow",
+  "Internal",
+  "ServerFull",
+  "HelloTimeout",
+  "Restarted",
+  "Moved",
+];
+const LOCATE_MS = 10_000;
 const FIRST_CONNECT_MS = 10_000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 1000];
 
@@ -63,7 +76,7 @@ export class Client extends Source {
     super();
     // This makes options that cannot be sent throw here, where they cannot be mistaken for a lost connection.
     encodeHello({ ...options, token: typeof options.token === "function" ? null : options.token });
-    this.#options = { ...options };
+    this.#options = { ...options, canMove: Boolean(options.locate) };
     this.#resume = options.resume ?? null;
     this.#stayConnected();
   }
@@ -233,7 +246,7 @@ export class Client extends Source {
     let deadline = performance.now() + Math.min(patience, FIRST_CONNECT_MS);
     for (let pause = FIRST_PAUSE_MS; !this.#closed; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
       this.#connection = new Connection(
-        this.#options.dial ?? ((signal) => dial(this.#options, signal)),
+        (signal) => this.#options.dial?.(signal, this.#options) ?? dial(this.#options, signal),
         () => this.#hello(),
         (message, isRepair) => {
           this.stats.repairs += Number(isRepair);
@@ -241,18 +254,37 @@ export class Client extends Source {
         },
         // No plan starts in the past, so this is always refused, and changes nothing.
         () => this.unplan(-1),
-        Boolean(this.#options.watch),
+        this.#options,
       );
       const ending = await this.#connection.ended;
       if (this.#status === "live") [deadline, pause] = [performance.now() + patience, FIRST_PAUSE_MS];
       if (!this.#prepareRetry(ending) || performance.now() >= deadline) return this.#setStatus("closed", ending);
       this.#setStatus(this.#replica.welcome ? "reconnecting" : "connecting", ending);
       if (this.#closed) return;
-      await new Promise((resolve) => {
-        const timer = setTimeout(resolve, pause * (1 - Math.random() / 2));
-        this.#endPause = () => resolve(clearTimeout(timer));
-      });
+      await this.#pause(pause * (1 - Math.random() / 2));
+      if (this.#options.locate && !this.#closed) await this.#follow(this.#options.locate);
     }
+  }
+
+  /**
+   * @param {number} milliseconds
+   * @returns {Promise<void>}
+   */
+  #pause(milliseconds) {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      this.#endPause = () => resolve(clearTimeout(timer));
+    });
+  }
+
+  /** @param {() => Promise<Location | null>} locate */
+  async #follow(locate) {
+    const answer = Promise.resolve().then(locate).catch(() => null);
+    const location = await Promise.race([answer, this.#pause(LOCATE_MS)]);
+    this.#endPause();
+    if (!location) return;
+    const { server, url, certificateHashes, token = this.#options.token } = location;
+    Object.assign(this.#options, { server, url, certificateHashes, token });
   }
 
   /**

@@ -16,6 +16,8 @@ const POLLS_TO_PROBE = 7;
 /** This is as long as the server waits. A connection that outlasts a cut is current sooner than a new one could be. */
 const POLLS_TO_GIVE_UP = 60;
 const POLLS_TO_CONNECT = 40;
+/** A client that can go elsewhere gives up sooner, since its room may be there within seconds. */
+const POLLS_TO_MOVE = 16;
 /** A server sends datagrams only while the link loses packets. For this long after one, writes are repeated too. */
 const POLLS_TO_REPEAT = 120;
 /** The first copy gets past a gap that an earlier loss has left in the stream. */
@@ -36,7 +38,7 @@ export class Connection {
   #splitter = new Splitter();
   #receive;
   #probe;
-  #waitsForRoom;
+  #flags;
   #watchdog = setInterval(() => this.#poll(), POLL_MS);
   /** @type {PromiseWithResolvers<Ending>} */
   #ending = Promise.withResolvers();
@@ -47,10 +49,10 @@ export class Connection {
    * @param {() => Promise<Uint8Array>} hello
    * @param {(message: Uint8Array, isRepair: boolean) => void} receive A repair is one that a datagram completed.
    * @param {() => void} probe Sends something that a live server answers.
-   * @param {boolean} waitsForRoom A spectator hears nothing until its room opens, however long that takes.
+   * @param {{watch?: boolean, canMove?: boolean}} flags The hello's.
    */
-  constructor(dial, hello, receive, probe, waitsForRoom) {
-    this.#waitsForRoom = waitsForRoom;
+  constructor(dial, hello, receive, probe, flags) {
+    this.#flags = flags;
     this.#probe = probe;
     this.#receive = receive;
     this.#run(dial, hello).catch(this.#fail);
@@ -104,10 +106,12 @@ export class Connection {
 
   #poll() {
     this.#lossyPolls--;
-    if (this.#waitsForRoom && this.#link && !this.#heard) return;
+    // A spectator hears nothing until its room opens, however long that takes.
+    if (this.#flags.watch && this.#link && !this.#heard) return;
     this.#quietPolls++;
     if (this.#heard && this.#quietPolls === POLLS_TO_PROBE) this.#probe();
-    if (this.#quietPolls >= (this.#heard ? POLLS_TO_GIVE_UP : POLLS_TO_CONNECT)) {
+    const patience = this.#heard ? POLLS_TO_GIVE_UP : POLLS_TO_CONNECT;
+    if (this.#quietPolls >= (this.#flags.canMove && (this.#heard || !this.#link) ? POLLS_TO_MOVE : patience)) {
       this.end({ code: "Lost", text: "The server does not answer" });
     }
   }

@@ -85,6 +85,7 @@ export const CloseCode = Object.freeze({
   Away: 22,
   Displaced: 23,
   Restarted: 24,
+  Moved: 25,
 });
 
 export const Outcome = Object.freeze({

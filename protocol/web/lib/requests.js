@@ -18,6 +18,7 @@ import { MILLION } from "./fields.js";
  * @property {string | null} [token]
  * @property {{seat: number, ticket: string} | null} [resume] An earlier client's `resume`, to take its seat back.
  * @property {boolean} [standIn] Give the seat up to a joiner who finds none free.
+ * @property {boolean} [canMove] The client can follow its room to another server.
  */
 
 /** @typedef {{ability: number, aim: Aim, choices: (number | null)[]}} Order */
@@ -32,6 +33,7 @@ import { MILLION } from "./fields.js";
  */
 
 const VERSION = 1;
+const CAN_MOVE = 1;
 const [MAX_HELLO_KIB, MAX_COMMAND_KIB] = [128, 16];
 const INTENTS = ["Act", "Cancel", "Release", "Plan", "Unplan", "Answer", "WalkTo", "WalkToward", "Halt"];
 
@@ -46,7 +48,8 @@ export function encodeHello(hello) {
   out.text(hello.player ?? "").bool(hello.watch ?? false);
   out.optional(hello.seat, uint).optional(hello.role, text).optional(hello.archetype, text).optional(hello.side, uint);
   out.optional(hello.token, text).optional(hello.resume, ({ seat, ticket }) => out.uint(seat).text(ticket));
-  return bounded(out.bool(hello.standIn ?? false), MAX_HELLO_KIB);
+  out.bool(hello.standIn ?? false);
+  return bounded(hello.canMove ? out.uint(CAN_MOVE) : out, MAX_HELLO_KIB);
 }
 
 /**

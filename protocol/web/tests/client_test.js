@@ -280,3 +280,23 @@ Deno.test("a failed handshake is blamed on trust only where there was no hash", 
     else delete globalThis.WebTransport;
   }
 });
+
+const answers = [
+  () => Promise.reject(new Error("down")),
+  () => new Promise(() => {}),
+  () => ({ url: "b", token: "2" }),
+];
+clientTest("it follows its room, past a matchmaker that fails or hangs", async ({ client, link, server, time }) => {
+  deepStrictEqual(link.written, [hello({ token: "1", canMove: true })]);
+  await link.say(welcome());
+  server.up = false;
+  await link.say(close(25));
+  await time.pass(10_200);
+  deepStrictEqual([client.status, server.urls], ["reconnecting", ["a", "a", "a"]]);
+  server.up = true;
+  await time.pass(200);
+  deepStrictEqual([server.urls[3], server.links[1].written], ["b", [hello({ token: "2", canMove: true, resume })]]);
+  await server.links[1].say(welcome());
+  await time.pass(4000);
+  strictEqual(client.status, "reconnecting");
+}, { url: "a", token: "1", locate: () => answers.shift()?.() ?? null });

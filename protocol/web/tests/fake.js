@@ -144,9 +144,10 @@ export function virtualTime() {
 export function clientTest(name, run, options = {}) {
   Deno.test(name, async () => {
     using time = virtualTime();
-    const server = { links: [], up: true, dials: 0 };
-    const dial = () => {
+    const server = { links: [], up: true, dials: 0, urls: [] };
+    const dial = (_, { url }) => {
       server.dials++;
+      server.urls.push(url);
       if (!server.up) return Promise.reject(new Error("nobody is there"));
       server.links.push(new FakeLink(time));
       return Promise.resolve(server.links.at(-1));

@@ -97,6 +97,7 @@ codes! {
         Away = 22 "the client has gone, and means to come back",
         Displaced = 23 "a player took the seat from its stand-in",
         Restarted = 24 "the room was restarted",
+        Moved = 25 "the room has moved to another server",
     }
 }
 

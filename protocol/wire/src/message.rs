@@ -8,6 +8,9 @@ use crate::{AbilityId, EntityId, Micros, PROTOCOL_VERSION, Point, QuestionId, Se
 /// A byte of a command can decode to eight, and a hello is mostly text.
 const DECODED_LIMIT: usize = 8 * MAX_CLIENT_MESSAGE_BYTES + MAX_HELLO_BYTES;
 
+/// One of the flags that may end a hello. A server ignores those that it does not know.
+const CAN_MOVE: u64 = 1;
+
 /// A message from a client to a server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -37,6 +40,9 @@ impl ClientMessage {
     pub fn encode(&self, out: &mut Vec<u8>) {
         let start = out.len();
         codec::encode(self, out);
+        if matches!(self, Self::Hello(hello) if hello.can_move) {
+            codec::encode(&CAN_MOVE, out);
+        }
         framing::prefix_length(out, start);
     }
 
@@ -46,6 +52,13 @@ impl ClientMessage {
         // Every version's hello starts with its number, whatever follows it.
         match codec::decode_prefix::<(u32, u32), DECODED_LIMIT>(message) {
             Ok(((0, version), _)) if version != PROTOCOL_VERSION => Err(WireError::Version(version)),
+            Ok(((0, _), _)) => {
+                let (mut decoded, length) = codec::decode_prefix::<_, DECODED_LIMIT>(message)?;
+                if let (Self::Hello(hello), rest @ [_, ..]) = (&mut decoded, &message[length..]) {
+                    hello.can_move = codec::decode::<u64, DECODED_LIMIT>(rest)? & CAN_MOVE != 0;
+                }
+                Ok(decoded)
+            }
             _ => codec::decode::<_, DECODED_LIMIT>(message),
         }
     }
@@ -79,6 +92,9 @@ pub struct Hello {
     pub resume: Option<Resume>,
     /// Whether to give the seat up to a joiner who is not a stand-in, and for whom no free seat fits.
     pub stand_in: bool,
+    /// Whether the client can follow its room to another server. It is sent as a flag after the other fields.
+    #[serde(skip)]
+    pub can_move: bool,
 }
 
 impl Hello {
@@ -94,6 +110,7 @@ impl Hello {
             token: None,
             resume: None,
             stand_in: false,
+            can_move: false,
         }
     }
 

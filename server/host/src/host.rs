@@ -11,10 +11,11 @@ use ledger_host_operations::agones::AgonesTask;
 use ledger_host_operations::delivery::{Backend, Delivery};
 use ledger_host_operations::reload::{CatalogReloader, ReloadMetrics, Reloader, watch_catalog, watch_certificates};
 use ledger_host_operations::web::{Api, Site};
-use ledger_host_operations::{AdminSecret, MetricsExporter, http};
+use ledger_host_operations::{AdminSecret, MetricsExporter, http, open_store};
 use ledger_host_rooms::{Authenticator, CurrentCatalog, Persistence, Tickets, control_overload};
 use ledger_host_storage::{
-    FolderLock, Outbox, OutboxMetrics, Recovery, RoomStore, StorageMetrics, StorageWorkers, UsedTokens, run_flusher,
+    FolderLock, Outbox, OutboxMetrics, Recovery, RoomStore, SharedStore, StorageMetrics, StorageWorkers, StoreMetrics,
+    UsedTokens, run_flusher, start_sweeping,
 };
 use ledger_host_transport::origins::Origins;
 use ledger_host_transport::tls::Certificates;
@@ -44,6 +45,8 @@ pub struct Host {
     control: ThreadPool,
     _room_threads: ThreadPool,
     _disk_threads: ThreadPool,
+    _store_thread: Option<ThreadPool>,
+    store: Arc<RoomStore>,
     storage: Option<StorageWorkers>,
     _lock: FolderLock,
 }
@@ -56,6 +59,8 @@ impl Host {
         let authenticator = Arc::new(Authenticator::new(credentials.read_verifier()?));
         let admin_secret = Arc::new(AdminSecret::new(credentials.read_admin_secret()?));
         let backend = Backend::load(&config.results, &catalog)?;
+
+        let objects = config.storage.store.as_deref().map(open_store).transpose()?;
 
         // Operations have a thread of their own, so that they never delay a step and still answer if rooms are stuck.
         let threads = config.threads.or_else(|| std::thread::available_parallelism().ok());
@@ -101,7 +106,7 @@ impl Host {
             outbox.clone(),
             backend,
             &config.results,
-            has_next_start,
+            has_next_start || objects.is_some(),
             lifecycle.clone(),
             control.handle(),
         );
@@ -112,11 +117,21 @@ impl Host {
             .journals
             .then(|| StorageWorkers::start(&config.data, config.storage, outbox.clone(), metrics))
             .transpose()?;
-        let store = RoomStore::new(outbox.clone(), storage.as_ref(), tokens, _disk_threads.handle().clone());
+        let _store_thread =
+            objects.as_ref().map(|_| ThreadPool::start("ledger-store", 1, PLAIN_STACK_BYTES)).transpose()?;
+        let (metrics, ticket_key) = (StoreMetrics::new(&mut registry), Tickets::secret_of(&key));
+        let shared = objects.zip(_store_thread.as_ref()).map(|(objects, thread)| SharedStore {
+            objects,
+            ticket_key,
+            metrics,
+            runtime: thread.handle().clone(),
+        });
+        let store = RoomStore::new(outbox.clone(), storage.as_ref(), tokens, _disk_threads.handle().clone())
+            .sharing(shared, &config.data)?;
 
         let persistence =
             Persistence { store: Some(store.clone()), rooms_are_saved: storage.is_some() && has_next_start };
-        let tickets = Tickets::new(&key);
+        let tickets = Tickets::with_secret(store.shared_ticket_key().unwrap_or(&ticket_key));
         let is_for_designer =
             config.watch && config.token_keys.is_empty() && page.is_some_and(|it| it.ip().to_canonical().is_loopback());
         let parts = ServiceParts {
@@ -136,9 +151,10 @@ impl Host {
 
         // Players are admitted while rooms load. All else waits, since it speaks for the server as a whole.
         let rooms = &*service.rooms;
-        let recovery = Recovery::plan(store, &_lock, rooms)?;
+        let recovery = Recovery::plan(store.clone(), &_lock, rooms)?;
         runtime.spawn(quic.clone().accept(service.connections.clone(), origins.clone(), service.handler.clone()));
         rooms.restore(|| recovery.run(rooms.catalog().get(), rooms))?;
+        start_sweeping(&store, runtime.clone());
 
         if let Some(site) = &mut site {
             let api = Api {
@@ -156,7 +172,10 @@ impl Host {
             let exporter = service.exporter.clone();
             control.handle().spawn(http::serve(listener, service.health(), exporter, outbox, reloader.clone()));
         }
-        let agones = config.agones.map(|it| AgonesTask::start(it, service.health(), control.handle())).transpose()?;
+        let agones = config
+            .agones
+            .map(|it| AgonesTask::start(it, service.health(), certificates.clone(), control.handle()))
+            .transpose()?;
         Ok(Self {
             service,
             quic,
@@ -170,6 +189,8 @@ impl Host {
             control,
             _room_threads,
             _disk_threads,
+            _store_thread,
+            store,
             storage,
             _lock,
         })
@@ -210,10 +231,12 @@ impl Host {
 
     /// Saves every room, closes every client with a reason, gives results a bounded time to be delivered, and stops.
     pub async fn shutdown(mut self) {
-        let (rooms, delivery) = (self.service.rooms.clone(), self.delivery.clone());
+        let (rooms, delivery, store) = (self.service.rooms.clone(), self.delivery.clone(), self.store.clone());
         let delivering = self.control.handle().spawn(async move {
             rooms.all_closed().await;
+            store.settle().await;
             delivery.finish().await;
+            store.stop().await;
         });
         let (service, quic, agones) = (self.service.clone(), self.quic.clone(), self.agones.take());
         let stopping = self.control.handle().spawn(async move {

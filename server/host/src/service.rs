@@ -6,7 +6,7 @@ use ledger_host_common::{Lifecycle, Phase, ServerKey};
 use ledger_host_operations::reload::ReloadMetrics;
 use ledger_host_operations::{Health, MetricsExporter};
 use ledger_host_rooms::{Authenticator, CurrentCatalog, JoinHandler, Persistence, RoomRegistry, RoomServices, Tickets};
-use ledger_host_storage::{OutboxMetrics, StorageMetrics};
+use ledger_host_storage::{OutboxMetrics, StorageMetrics, StoreMetrics};
 use ledger_host_transport::{Connections, Handler, Port};
 use ledger_lang::Catalog;
 use prometheus_client::registry::Registry;
@@ -49,6 +49,7 @@ impl Service {
         // These stay at zero, so that a service has the same metrics as a host.
         StorageMetrics::new(&mut registry);
         OutboxMetrics::new(&mut registry);
+        StoreMetrics::new(&mut registry);
         ReloadMetrics::new(&mut registry);
         let parts = ServiceParts {
             catalog: Arc::new(CurrentCatalog::new(catalog)),

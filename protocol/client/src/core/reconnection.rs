@@ -123,7 +123,7 @@ impl Core {
 fn is_retryable(error: &Error) -> bool {
     use CloseCode::*;
     matches!(error, Error::Lost(_) | Error::Unreachable(_))
-        || matches!(error.close_code(), Some(ShuttingDown | TooSlow | Internal | ServerFull | HelloTimeout))
+        || matches!(error.close_code(), Some(ShuttingDown | TooSlow | Internal | ServerFull | HelloTimeout | Moved))
 }
 
 /// The delay is jittered, so that the players of a restarted server do not all come at once.

@@ -52,6 +52,8 @@ pub struct LedgerOptions {
     pub side: u32,
     pub has_seat: bool,
     pub has_side: bool,
+    /// Whether the game answers a frame's `asks_location`, so that it can follow its room to another server.
+    pub can_move: bool,
     /// How long to keep trying after a loss. With 0 it is a minute, and with less it does not try.
     pub reconnect_seconds: f64,
 }

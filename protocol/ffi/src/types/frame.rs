@@ -236,6 +236,8 @@ pub struct LedgerFrame {
     pub close_code: u32,
     /// Why it is reconnecting or has ended, or null.
     pub reason: *const c_char,
+    /// In this one frame, it asks the game to find out where the room is, and to call `ledger_move_to`.
+    pub asks_location: bool,
     /// Null until it has joined. The pointer changes only if the catalog does.
     pub catalog: *const LedgerCatalog,
     /// It is -1 for a spectator.

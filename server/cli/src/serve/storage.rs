@@ -8,6 +8,9 @@ use ledger_host::Storage;
 #[command(next_help_heading = "Storage")]
 #[group(id = "storage")]
 pub struct Args {
+    /// A bucket or folder that servers share, so that rooms can move: s3://, gs://, az:// or file:///
+    #[arg(long, env = "LEDGER_STORE", value_name = "URL")]
+    store: Option<String>,
     /// Keep no journals: rooms end with the process, and leave no replays
     #[arg(long, env = "LEDGER_NO_JOURNAL", value_parser = clap::builder::BoolishValueParser::new())]
     no_journal: bool,
@@ -24,6 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn apply(&self, storage: &mut Storage) {
+        storage.store = self.store.clone();
         storage.journals = !self.no_journal;
         storage.journal_bytes = self.journal_size.unwrap_or(storage.journal_bytes);
         storage.replay_bytes = self.replay_space.unwrap_or(storage.replay_bytes);

@@ -3,6 +3,7 @@ mod bots;
 mod designer_tools;
 mod fleet;
 mod isolation;
+mod matchmaker;
 mod outputs;
 mod packet_loss;
 mod ramping;

@@ -15,27 +15,24 @@ use crate::tokens::token;
 
 const RPG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../content/cookbook/rpg");
 
-struct Backend {
+pub struct PythonServer {
     _process: Running,
     address: String,
 }
 
-impl Backend {
-    fn start(folder: &Path) -> Self {
+impl PythonServer {
+    /// The script finds `ledger`, and any program in the folder.
+    pub fn start(script: &str, folder: &Path) -> Self {
         let binaries = Path::new(env!("CARGO_BIN_EXE_ledger")).parent().unwrap().display();
         let mut command = Command::new("python3");
-        command
-            .arg(format!("{RPG}/backend.py"))
-            .arg("0")
-            .current_dir(folder)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut process = Running(command.env("PATH", format!("{binaries}:{}", env!("PATH"))).spawn().unwrap());
+        command.arg(script).arg("0").current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process =
+            Running(command.env("PATH", format!("{binaries}:{}:{}", folder.display(), env!("PATH"))).spawn().unwrap());
         let line = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { _process: process, address: line.rsplit(' ').next().unwrap().into() }
     }
 
-    fn log_in(&self, room: &str) -> Value {
+    pub fn log_in(&self, room: &str) -> Value {
         let (mut stream, body) =
             (TcpStream::connect(&self.address).unwrap(), json!({"player": "Ada", "room": room}).to_string());
         write!(stream, "POST /login HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
@@ -90,7 +87,7 @@ async fn an_item_won_before_a_kill_is_worn_once_in_the_next_fight() {
         Vec::from_iter(paths.filter(|path| path.extension().is_some_and(|it| it == extension)))
     };
 
-    let backend = Backend::start(folder);
+    let backend = PythonServer::start(&format!("{RPG}/backend.py"), folder);
     let server = backend.serve(folder);
     let mut ada = backend.join(&server.connector, "first").await;
     assert!(worn(&ada).is_empty());
@@ -100,7 +97,7 @@ async fn an_item_won_before_a_kill_is_worn_once_in_the_next_fight() {
     drop((server, backend));
     let delivered = results("json").remove(0);
     fs::rename(&delivered, delivered.with_extension("pending")).unwrap();
-    let backend = Backend::start(folder);
+    let backend = PythonServer::start(&format!("{RPG}/backend.py"), folder);
     let server = backend.serve(folder);
     eventually(|| delivered.exists());
 

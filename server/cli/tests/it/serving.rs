@@ -51,6 +51,7 @@ pub struct Started {
     pub process: Running,
     /// Its clients do not reconnect, so that a test sees why a connection ended.
     pub connector: Connector,
+    pub address: String,
     pub http: String,
     pub web: Option<String>,
 }
@@ -69,7 +70,13 @@ pub fn start(command: &mut Command) -> Started {
     let address = |name| addresses.split(' ').find_map(|field| field.strip_prefix(name)).map(str::to_owned);
     let connector = Connector::new(address("listen=").unwrap(), &Trust::from_pem_file(ca).unwrap()).unwrap();
     let connector = connector.timeout(Duration::from_secs(120)).reconnect_for(Duration::ZERO);
-    Started { process, connector, http: address("http=").unwrap(), web: address("web=") }
+    Started {
+        process,
+        connector,
+        address: address("listen=").unwrap(),
+        http: address("http=").unwrap(),
+        web: address("web="),
+    }
 }
 
 #[tokio::test]

@@ -45,6 +45,12 @@ pub enum Error {
     /// The address for browsers to dial is malformed.
     #[error("--web-dial takes a host and a port (raid.example:4433), and not {0:?}")]
     Dial(String),
+    /// The shared store cannot be used.
+    #[error("cannot use the store: {0}")]
+    Store(String),
+    /// The data folder's rooms may be running on another server.
+    #[error("this data folder was used with --store; give that again, or remove {} if no other server uses the store", .0.display())]
+    FolderOfStore(PathBuf),
     /// A setting needs another setting, or another value.
     #[error("{flag} needs {needs}")]
     Needs { flag: &'static str, needs: &'static str },

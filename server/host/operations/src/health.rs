@@ -42,6 +42,8 @@ impl Health {
             Err("full: it has as many connections as it may")
         } else if self.rooms.is_overloaded() {
             Err("full: it is overloaded")
+        } else if self.rooms.is_store_lagging() {
+            Err("its store is not keeping up")
         } else {
             Ok(())
         }

@@ -11,8 +11,10 @@ pub mod http;
 mod http_client;
 mod metrics;
 pub mod reload;
+mod store_url;
 pub mod web;
 
 pub use credentials::{AdminSecret, CredentialFiles};
 pub use health::Health;
 pub use metrics::{MetricsExporter, count_dropped_log_line};
+pub use store_url::open_store;

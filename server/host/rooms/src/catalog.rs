@@ -34,11 +34,13 @@ impl CurrentCatalog {
     pub fn replace(&self, catalog: Catalog) {
         catalog.prepare_terrains();
         let (hash, mut state) = (catalog_hash(&catalog), self.state());
-        state.problem = None;
+        let was_broken = state.problem.take().is_some();
         if hash != state.hash {
             (state.hash, state.catalog) = (hash.clone(), Arc::new(catalog));
             drop(state);
             tracing::info!(catalog = hash, "new rooms will take the new catalog");
+        } else if was_broken {
+            tracing::info!(catalog = hash, "the catalog checks again");
         }
     }
 

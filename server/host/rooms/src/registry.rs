@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use ledger_host_common::metrics::register;
 use ledger_host_common::{Lifecycle, Phase};
-use ledger_host_storage::{RecoveredRoom, RecoveryTarget, RoomStorage};
+use ledger_host_storage::{
+    Claimed, Lease, RecoveredRoom, RecoveryTarget, RoomStorage, RoomStore, StoreError, claim_room,
+};
 use ledger_host_transport::{Connections, Port};
 use ledger_wire::{Close, CloseCode};
 use prometheus_client::metrics::gauge::Gauge;
@@ -155,11 +157,107 @@ impl RoomRegistry {
         }
         // The caller is told if the encounter cannot be set up, so that is done first, and not under the lock.
         let source = self.new_source(encounter)?.set_up_now()?;
+        let lease = match self.shared_store() {
+            Some(_) if !self.hold(name) => return Ok(None),
+            Some(store) => {
+                let (claimed, (sender, receiver)) = (self.claim(store.clone(), name.into()), mpsc::channel());
+                self.runtime.spawn(async move { sender.send(claimed.await).ok() });
+                match receiver.recv().unwrap_or(Err(CloseCode::ShuttingDown.into())) {
+                    Ok(Some(lease)) => Some(lease),
+                    Err(close) if close.code != CloseCode::Moved => return Err(close),
+                    _ => return Ok(None),
+                }
+            }
+            None => None,
+        };
         let mut index = self.index();
         if index.is_taken(name) {
             return Ok(None);
         }
-        self.open(&mut index, name, || Ok(source), wait).map(Some)
+        self.open(&mut index, name, || Ok(source), wait, lease).map(Some)
+    }
+
+    fn shared_store(&self) -> Option<&Arc<RoomStore>> {
+        self.context.persistence.store.as_ref().filter(|store| store.is_shared())
+    }
+
+    /// Returns whether there is a shared store that is not keeping up, so that no room can be opened.
+    pub fn is_store_lagging(&self) -> bool {
+        self.shared_store().is_some_and(|store| store.is_lagging())
+    }
+
+    /// Claims a held name in the shared store, takes up any room that is there, and routes those who wait for it. It
+    /// gives the lease of a name that is free.
+    fn claim(
+        &self,
+        store: Arc<RoomStore>,
+        name: String,
+    ) -> impl Future<Output = Result<Option<Arc<Lease>>, Close>> + use<> {
+        let (this, running) = (self.shared(), self.running.subscribe());
+        async move {
+            let claimed = claim_room(&store, &name, this.context.catalog.get(), &this.runtime).await;
+            let mut index = this.index();
+            let waiting = index.loading.remove(&name).unwrap_or_default();
+            let outcome = match claimed {
+                Ok(Claimed::Free(lease)) => Ok(Some(lease)),
+                Ok(Claimed::Room(room)) => {
+                    this.spawn(
+                        &mut index,
+                        name,
+                        RoomSource::Recovered(Box::new(room.sim)),
+                        Some(room.storage),
+                        DEFAULT_WAIT,
+                    );
+                    Ok(None)
+                }
+                Err(StoreError::Elsewhere) => Err(CloseCode::Moved.into()),
+                Err(_) => Err(Close::new(
+                    CloseCode::ServerFull,
+                    "the server cannot reach its store, and opens no room for now",
+                )),
+            };
+            for client in waiting {
+                match &outcome {
+                    Ok(lease) => this.route_in(&mut index, client, lease.clone()),
+                    Err(close) => this.context.sessions.connections.disconnect(client.link, close.clone().into()),
+                }
+            }
+            drop(running);
+            outcome
+        }
+    }
+
+    fn route_in(&self, index: &mut Index, client: PendingClient, lease: Option<Arc<Lease>>) {
+        let (hello, connections) = (&client.hello, &self.context.sessions.connections);
+        let crowded = || Close::new(CloseCode::RoomFull, "too many are joining the room at once").into();
+        match index.loading.get_mut(&hello.room) {
+            Some(waiting) if waiting.len() < MAX_ARRIVALS => return waiting.push(client),
+            Some(_) => return connections.disconnect(client.link, crowded()),
+            None => {}
+        }
+        let room = match (index.rooms.get(&hello.room), self.shared_store().filter(|_| lease.is_none())) {
+            (Some(room), _) => Ok(room.clone()),
+            (None, Some(store)) => match self.check_space(index, &hello.room) {
+                Ok(()) => {
+                    self.runtime.spawn(self.claim(store.clone(), hello.room.clone()));
+                    index.loading.insert(hello.room.clone(), vec![client]);
+                    return;
+                }
+                Err(close) => Err(close),
+            },
+            (None, None) => match self.context.check_unspent(&client, None) {
+                Ok(()) if hello.watch => return self.wait_for_room(client),
+                unspent => unspent.and_then(|()| self.open_for(index, &client, lease)),
+            },
+        };
+        match room {
+            Ok(room) => {
+                if let Some(refused) = room.enqueue(client) {
+                    connections.disconnect(refused.link, crowded());
+                }
+            }
+            Err(close) => connections.disconnect(client.link, close.into()),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<Arc<RoomHandle>> {
@@ -255,28 +353,40 @@ impl RoomRegistry {
         RoomSource::new(self.context.catalog.get(), encounter, self.limits.sim)
     }
 
+    /// Makes way for one more room if it can, or says why there may be none.
+    fn check_space(&self, index: &mut Index, name: &str) -> Result<(), Close> {
+        if self.phase() != Phase::Serving {
+            return Err(CloseCode::ShuttingDown.into());
+        }
+        if index.rooms.contains_key(name) {
+            return Ok(());
+        }
+        if self.is_overloaded() {
+            return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
+        }
+        if index.rooms.len() + index.loading.len() >= self.limits.rooms {
+            let full = || Close::new(CloseCode::ServerFull, "the server has as many rooms as it may");
+            let room = index.held.take_excess().ok_or_else(full)?;
+            tracing::warn!(room, "the server is full, so this room of an address that holds too many is closed");
+            index.rooms.get(&room).inspect(|room| room.evict());
+        }
+        Ok(())
+    }
+
     fn open(
         &self,
         index: &mut Index,
         name: &str,
         source: impl FnOnce() -> Result<RoomSource, Close>,
         wait: Duration,
+        lease: Option<Arc<Lease>>,
     ) -> Result<Arc<RoomHandle>, Close> {
         if self.phase() != Phase::Serving {
             return Err(CloseCode::ShuttingDown.into());
         }
-        let is_one_more = !index.rooms.contains_key(name);
-        if is_one_more && self.is_overloaded() {
-            return Err(Close::new(CloseCode::ServerFull, "the server is overloaded, and opens no more rooms for now"));
-        }
         let source = source()?;
-        if is_one_more && index.rooms.len() + index.loading.len() >= self.limits.rooms {
-            let full = || Close::new(CloseCode::ServerFull, "the server has as many rooms as it may");
-            let room = index.held.take_excess().ok_or_else(full)?;
-            tracing::warn!(room, "the server is full, so this room of an address that holds too many is closed");
-            index.rooms.get(&room).inspect(|room| room.evict());
-        }
-        let storage = self.context.persistence.store.as_ref().map(|store| RoomStorage::new(store, name));
+        self.check_space(index, name)?;
+        let storage = self.context.persistence.store.as_ref().map(|store| RoomStorage::new(store, name, lease));
         Ok(self.spawn(index, name.to_owned(), source, storage, wait))
     }
 
@@ -302,14 +412,25 @@ impl RoomRegistry {
     }
 
     /// Opens the room that a player names.
-    fn open_for(&self, index: &mut Index, client: &PendingClient) -> Result<Arc<RoomHandle>, Close> {
+    fn open_for(
+        &self,
+        index: &mut Index,
+        client: &PendingClient,
+        lease: Option<Arc<Lease>>,
+    ) -> Result<Arc<RoomHandle>, Close> {
         if client.hello.resume.is_some() && !self.context.lifecycle.is_stopping() {
             return Err(CloseCode::CannotResume.into());
         }
         if client.link.network().is_some_and(|address| index.held.is_over_share(address)) {
             return Err(Close::new(CloseCode::ServerFull, "too many rooms are holding seats for this address"));
         }
-        self.open(index, &client.hello.room, || self.new_source(client.hello.encounter.as_deref()), Duration::ZERO)
+        self.open(
+            index,
+            &client.hello.room,
+            || self.new_source(client.hello.encounter.as_deref()),
+            Duration::ZERO,
+            lease,
+        )
     }
 
     /// Routes a spectator again once its room has opened. The index must be locked, so that no opening is missed.
@@ -340,29 +461,7 @@ impl RoomRegistry {
 impl RoomOwner for RoomRegistry {
     fn route(&self, client: PendingClient) {
         // The lock is held throughout, so that a room cannot close between being found and being entered.
-        let mut index = self.index();
-        let (hello, connections) = (&client.hello, &self.context.sessions.connections);
-        let crowded = || Close::new(CloseCode::RoomFull, "too many are joining the room at once").into();
-        match index.loading.get_mut(&hello.room) {
-            Some(waiting) if waiting.len() < MAX_ARRIVALS => return waiting.push(client),
-            Some(_) => return connections.disconnect(client.link, crowded()),
-            None => {}
-        }
-        let room = match index.rooms.get(&hello.room) {
-            Some(room) => Ok(room.clone()),
-            None => match self.context.check_unspent(&client, None) {
-                Ok(()) if hello.watch => return self.wait_for_room(client),
-                unspent => unspent.and_then(|()| self.open_for(&mut index, &client)),
-            },
-        };
-        match room {
-            Ok(room) => {
-                if let Some(refused) = room.enqueue(client) {
-                    connections.disconnect(refused.link, crowded());
-                }
-            }
-            Err(close) => connections.disconnect(client.link, close.into()),
-        }
+        self.route_in(&mut self.index(), client, None);
     }
 
     fn release(&self, name: &str) {
@@ -377,7 +476,7 @@ impl RoomOwner for RoomRegistry {
         now.inspect(|&address| held.add(address, name));
     }
 
-    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>) -> Result<(), Close> {
+    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>, lease: Option<Arc<Lease>>) -> Result<(), Close> {
         let mut index = self.index();
         // A reload may have taken the encounter out of the catalog.
         let encounter = encounter.filter(|_| ledger_room::mode(&self.context.catalog.get(), encounter).is_ok());
@@ -386,7 +485,7 @@ impl RoomOwner for RoomRegistry {
             self.context.persistence.store.as_ref().inspect(|store| store.tokens.transfer(seed, source.setup().seed));
             Ok(source)
         };
-        self.open(&mut index, name, source, RESTART_WAIT)?;
+        self.open(&mut index, name, source, RESTART_WAIT, lease)?;
         self.count_closed(&mut index);
         Ok(())
     }

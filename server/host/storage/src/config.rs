@@ -18,6 +18,11 @@ pub struct Storage {
     pub replay_bytes: u64,
     /// How long a replay is kept.
     pub replay_age: Duration,
+    /// The URL of a store that several servers share, such as `s3://bucket/prefix` or `file:///mnt/ledger`. A bucket's
+    /// credentials and settings come from the environment.
+    pub store: Option<String>,
+    #[doc(hidden)]
+    pub store_timing: Timing,
     #[doc(hidden)]
     pub writer: Writer,
 }
@@ -29,7 +34,24 @@ impl Default for Storage {
             journal_bytes: 4 << 20,
             replay_bytes: 1 << 30,
             replay_age: Duration::from_hours(30 * 24),
+            store: None,
+            store_timing: Timing::default(),
             writer: Writer::default(),
         }
+    }
+}
+
+/// Every server on one store must have the same lease. Only tests change these.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// A server that has written nothing for this long may lose its rooms.
+    pub lease: Duration,
+    /// How long a room that no server has waits for a player.
+    pub abandon_after: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { lease: Duration::from_secs(6), abandon_after: Duration::from_mins(5) }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The methods whose names begin with `encode` make no file call, and all the others may block.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,7 +12,8 @@ use ledger_room::Room;
 
 use crate::folder::{private_options, remove};
 use crate::journal_file::{JournalFile, JournalPaths};
-use crate::recording::Recording;
+use crate::recording::{self, Recording};
+use crate::remote::Update;
 use crate::store::JournalStore;
 
 /// A rotation in mid-fight copies the journal, so a fight may first take it this many times past its bound.
@@ -42,6 +43,8 @@ pub(crate) struct Journal {
     recording: Recording,
     /// Why the running fight can have no replay.
     recording_error: Option<io::Error>,
+    /// What the shared store has yet to be given, if there is one.
+    pub update: Option<Update>,
 }
 
 struct Outage {
@@ -51,7 +54,7 @@ struct Outage {
 
 impl Journal {
     /// It makes no file call.
-    pub(crate) fn new(store: Arc<JournalStore>, room: &str) -> Self {
+    pub(crate) fn new(store: Arc<JournalStore>, room: &str, is_shared: bool) -> Self {
         let file = store.track(JournalFile::new(JournalPaths::of(&store.folder, room)));
         Self {
             recording: Recording::new(file.paths.recording.clone()),
@@ -67,6 +70,7 @@ impl Journal {
             finished: Vec::new(),
             replacement: None,
             recording_error: None,
+            update: is_shared.then(Update::default),
         }
     }
 
@@ -107,6 +111,10 @@ impl Journal {
         self.finished.contains(&attempt)
     }
 
+    pub(crate) fn is_mid_fight(&self) -> bool {
+        self.recorder.as_ref().is_some_and(Recorder::is_mid_fight)
+    }
+
     pub(crate) fn is_failing(&self) -> bool {
         self.outage.is_some()
     }
@@ -137,7 +145,12 @@ impl Journal {
     /// Leaves at `pending` all that the replay of the fight that has just ended will need.
     pub(crate) fn hand_over_recording(&mut self, pending: &Path) -> io::Result<()> {
         let handed = self.recording_error.take().map_or_else(|| self.extend_recording(), Err);
-        handed.and_then(|()| self.recording.move_to(pending)).inspect_err(|_| self.recording.clear())
+        handed.and_then(|()| self.recording.move_to(pending)).inspect_err(|_| self.recording.clear())?;
+        if let Some((update, name)) = self.update.as_mut().zip(pending.with_extension("replay").file_name()) {
+            let recording = recording::open(pending).and_then(read_whole);
+            update.recordings.extend(recording.ok().map(|bytes| (name.to_string_lossy().into(), bytes)));
+        }
+        Ok(())
     }
 
     /// Continues the file that a room was recovered from, without its torn tail and in the present format.
@@ -153,6 +166,12 @@ impl Journal {
         match opened.and_then(|()| self.recording.drop_part_of(self.file.read()?)) {
             Ok(()) => {
                 self.end_outage();
+                if self.update.is_some() {
+                    match self.file.read().and_then(read_whole) {
+                        Ok(bytes) => self.restart_update(&bytes),
+                        Err(error) => return self.fail(&error),
+                    }
+                }
                 self.recorder = Some(Recorder::resume(&room.sim, &mut self.records));
                 self.write(|_| {});
             }
@@ -168,6 +187,7 @@ impl Journal {
     /// Deletes the journal. Returns whether the next start will find none.
     pub(crate) fn remove(&mut self) -> bool {
         self.close();
+        self.restart_update(&[]);
         if self.owns_files {
             self.clear_recording();
             let JournalPaths { journal, next, panicked, .. } = &self.file.paths;
@@ -198,6 +218,10 @@ impl Journal {
         true
     }
 
+    fn restart_update(&mut self, journal: &[u8]) {
+        self.update.iter_mut().for_each(|update| (update.is_journal_new, update.journal) = (true, journal.into()));
+    }
+
     fn close(&mut self) {
         (self.recorder, self.replacement) = (None, None);
         self.records.clear();
@@ -216,6 +240,7 @@ impl Journal {
             self.recording_error = self.extend_recording().inspect_err(|_| self.recording.clear()).err();
         }
         self.file.begin(&self.store.folder, bytes)?;
+        self.restart_update(bytes);
         self.recording.rewind();
         self.store.metrics.journal_bytes.inc_by(bytes.len() as u64);
         (self.recorder, self.owns_files) = (Some(recorder), true);
@@ -230,6 +255,7 @@ impl Journal {
     fn append(&mut self) -> io::Result<()> {
         if !self.records.is_empty() {
             self.file.append(&self.store.folder, &self.records)?;
+            self.update.iter_mut().for_each(|update| update.journal.extend(&self.records));
             let bytes = self.records.len() as u64;
             (self.file_bytes, self.grown_bytes) = (self.file_bytes + bytes, self.grown_bytes + bytes);
             self.store.metrics.journal_bytes.inc_by(bytes);
@@ -254,6 +280,11 @@ impl Journal {
     fn end_outage(&mut self) -> bool {
         self.outage.take().inspect(|_| _ = self.store.metrics.unjournalled_rooms.dec()).is_some()
     }
+}
+
+fn read_whole(mut file: std::fs::File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 impl Drop for Journal {

@@ -12,9 +12,10 @@ use ledger_sim::Sim;
 use ledger_sim::limits::STACK_BYTES;
 
 use crate::crash_marker::CrashMarker;
-use crate::folder::{FolderLock, ROOMS, list, unescape};
+use crate::folder::{FolderLock, ROOMS, list, remove, remove_all, unescape};
 use crate::journal_file::JournalPaths;
 use crate::outbox::{Claim, Fallback};
+use crate::remote::{Bundle, Lease, Remote, StoreError};
 use crate::room_files::RoomFiles;
 use crate::room_storage::RoomStorage;
 use crate::room_store::RoomStore;
@@ -50,27 +51,37 @@ struct Job {
     paths: JournalPaths,
     marker: CrashMarker,
     claims: Vec<Claim>,
+    lease: Option<Arc<Lease>>,
 }
 
 impl Recovery {
     /// Finds the journals, holds their rooms' names, and settles the results of every room that has no journal. No room
     /// may open before this returns.
     pub fn plan(store: Arc<RoomStore>, lock: &FolderLock, target: &dyn RecoveryTarget) -> Result<Self, Error> {
-        let (stems, mut claims) = (journal_stems(&lock.folder.join(ROOMS))?, Claim::read_all(&store.outbox)?);
+        let (mut stems, mut claims) = (journal_stems(&lock.folder.join(ROOMS))?, Claim::read_all(&store.outbox)?);
         let mut jobs = Vec::new();
-        for (journals, stem) in store.journals.iter().flat_map(|it| stems.iter().map(move |stem| (it, stem))) {
+        let found = stems.clone();
+        for (journals, stem) in store.journals.iter().flat_map(|it| found.iter().map(move |stem| (it, stem))) {
             let paths = JournalPaths::with_stem(&journals.folder, stem);
+            let lease = store.remote.as_ref().map(|remote| lease_for(remote, journals, stem, &paths)).transpose()?;
+            if let Some(None) = lease {
+                stems.remove(stem);
+                continue;
+            }
+            let lease = lease.flatten();
+            lease.iter().for_each(|lease| store.tokens.import(&lease.tokens()));
             // Turns are marked only after a crash, so the first crash counts against every room.
             let marker = CrashMarker::read(paths.loading.clone(), lock.follows_crash.into());
             let claims = claims.extract_if(.., |claim| claim.escaped_room() == stem).collect();
-            jobs.push(Job { name: unescape(stem).filter(|name| target.hold(name)), paths, marker, claims });
+            jobs.push(Job { name: unescape(stem).filter(|name| target.hold(name)), paths, marker, claims, lease });
         }
         // Rooms on their last try wait for each other, which must not keep the threads from the others.
         jobs.sort_by_key(|job| job.marker.is_last_try());
-        confirm(&store, claims);
+        let claimed = ids(&claims);
+        store.publish(claims);
         for (stem, fallback) in Fallback::read_all(&store.outbox)? {
             if !stems.contains(&stem) {
-                fallback.settle(|_| false);
+                store.publish(fallback.settle(|_| false, &claimed));
             }
         }
         Ok(Self { store, jobs })
@@ -93,13 +104,13 @@ impl Recovery {
 
 impl Job {
     fn run(self, store: &Arc<RoomStore>, journals: &JournalStore, catalogs: &Catalogs, target: &dyn RecoveryTarget) {
-        let Self { name, paths, marker, claims } = self;
+        let Self { name, paths, marker, claims, lease } = self;
         let turn = marker.is_last_try().then(|| store.last_try.blocking_lock());
         let loaded = journals.load(&paths, &marker, catalogs);
         drop(turn);
         let adopt = |room: ledger_journal::Recovered, claims, marker: CrashMarker| {
             let (name, _span) = (room.name.clone(), tracing::error_span!("room", room = room.name).entered());
-            let mut files = RoomFiles::new(&name, store);
+            let mut files = RoomFiles::new(&name, store, lease.clone());
             let sim = files.resume(room, claims);
             let storage = RoomStorage::around(store, files, Some(marker).filter(CrashMarker::has_crashed));
             target.finish(&name, Some(RecoveredRoom { sim, storage }));
@@ -108,9 +119,12 @@ impl Job {
             Some(room) if Some(&room.name) == name.as_ref() => return adopt(room, claims, marker),
             other => other,
         };
-        confirm(store, claims);
+        let claimed = ids(&claims);
+        store.publish(claims);
         // An operator may have put the file back under another name.
-        if let Some(room) = misplaced {
+        if misplaced.is_some() && store.is_shared() {
+            journals.set_room_aside(&paths, "its file must have its room's name");
+        } else if let Some(room) = misplaced {
             let (own, is_held) = (JournalPaths::of(&journals.folder, &room.name), target.hold(&room.name));
             if is_held && !own.journal.exists() && fs::rename(&paths.journal, &own.journal).is_ok() {
                 let marker = CrashMarker::read(own.loading, marker.has_crashed().into());
@@ -121,16 +135,40 @@ impl Job {
             }
         }
         if let Some(name) = name {
-            Fallback::of(&store.outbox, &name).settle(|_| false);
+            store.publish(Fallback::of(&store.outbox, &name).settle(|_| false, &claimed));
             target.finish(&name, None);
         }
     }
 }
 
-/// Publishes the claims of a room that is not coming back.
-fn confirm(store: &RoomStore, claims: Vec<Claim>) {
-    let will_have_replay = |name: &str| store.journals.as_ref().is_some_and(|it| it.will_have_replay(name));
-    claims.into_iter().for_each(|claim| claim.confirm(will_have_replay));
+fn ids(claims: &[Claim]) -> BTreeSet<String> {
+    claims.iter().map(|claim| claim.header.id.clone()).collect()
+}
+
+/// Claims a room whose journal goes on from the stored one, or that the store has never had. Any other journal is removed
+/// if the store has the room's true history, and is otherwise set aside.
+fn lease_for(
+    remote: &Remote,
+    journals: &JournalStore,
+    stem: &str,
+    paths: &JournalPaths,
+) -> Result<Option<Arc<Lease>>, Error> {
+    let (own, follows_store) =
+        (fs::read(&paths.next).or_else(|_| fs::read(&paths.journal)).unwrap_or_default(), remote.follows_store);
+    let goes_on = move |stored: &Bundle| match follows_store {
+        true => !stored.journal.is_empty() && own.starts_with(&stored.journal),
+        false => stored.has_ended(),
+    };
+    match unescape(stem).map_or(Err(StoreError::Elsewhere), |name| remote.take_blocking(&name, goes_on)) {
+        Ok(lease) => return Ok(Some(lease)),
+        Err(StoreError::Elsewhere) if follows_store => {
+            tracing::warn!(room = stem, "the store has another history of this room, so its journal is removed");
+            _ = (remove(&paths.next), remove(&paths.journal), remove_all(&paths.recording));
+        }
+        Err(StoreError::Elsewhere) => _ = journals.set_room_aside(paths, "the store has another room of its name"),
+        Err(error) => return Err(Error::Store(error.to_string())),
+    }
+    Ok(None)
 }
 
 fn journal_stems(folder: &Path) -> Result<BTreeSet<String>, Error> {
@@ -181,7 +219,7 @@ mod tests {
 
         let (runtime, found) = (tokio::runtime::Builder::new_current_thread().build().unwrap(), Mutex::default());
         let tokens = UsedTokens::open(data.path(), Writer::default()).unwrap();
-        let store = RoomStore::new(outbox, Some(&workers), tokens, runtime.handle().clone());
+        let store = Arc::new(RoomStore::new(outbox, Some(&workers), tokens, runtime.handle().clone()));
         Recovery::plan(store, &lock, &found).unwrap().run(catalog("stat New\n"), &found).unwrap();
         let found = found.into_inner().unwrap();
         assert!(found.len() == 3 && found.iter().all(|catalog| Arc::ptr_eq(catalog, &found[0])));

@@ -19,7 +19,7 @@ pub struct FightResult {
     encounter: Option<String>,
     catalog: String,
     pub(crate) attempt: u64,
-    outcome: &'static str,
+    pub(crate) outcome: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     winner: Option<String>,
     duration_seconds: f64,

@@ -6,7 +6,7 @@
 //!
 //! The methods whose names begin with `encode` make no file call, and all the others may block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,9 +18,11 @@ use crate::crash_marker::CrashMarker;
 use crate::fight_id::{fight_id, tenure_id};
 use crate::journal::Journal;
 use crate::outbox::{Claim, Fallback, Outbox};
+use crate::remote::{Lease, Update};
 use crate::report::{Report, ReportHeader, ReportKind};
+use crate::result::FightResult;
 use crate::room_store::RoomStore;
-use crate::used_tokens::UsedTokens;
+use crate::used_tokens::{TokenId, UsedTokens};
 
 /// How often the fallback is brought up to date.
 const STEPS_PER_FALLBACK: u64 = 10 * STEPS_PER_SECOND;
@@ -32,7 +34,9 @@ pub(crate) struct RoomFiles {
     outbox: Arc<Outbox>,
     pub journal: Option<Journal>,
     tokens: Arc<UsedTokens>,
-    pub has_new_tokens: bool,
+    has_new_tokens: bool,
+    new_tokens: Vec<TokenId>,
+    pub lease: Option<Arc<Lease>>,
     /// The reports that wait to be claimed, and the claims that wait to be published.
     reports: Vec<Report>,
     claims: Vec<Claim>,
@@ -44,12 +48,14 @@ pub(crate) struct RoomFiles {
 
 impl RoomFiles {
     /// It makes no file call.
-    pub(crate) fn new(name: &str, store: &RoomStore) -> Self {
+    pub(crate) fn new(name: &str, store: &RoomStore, lease: Option<Arc<Lease>>) -> Self {
         Self {
             name: name.to_owned(),
             fallback: Fallback::of(&store.outbox, name),
             outbox: store.outbox.clone(),
-            journal: store.journals.clone().map(|store| Journal::new(store, name)),
+            journal: store.journals.clone().map(|store| Journal::new(store, name, lease.is_some())),
+            lease,
+            new_tokens: Vec::new(),
             tokens: store.tokens.clone(),
             // A restarted room begins with the tokens of the one that it replaces.
             has_new_tokens: true,
@@ -75,6 +81,11 @@ impl RoomFiles {
         }
     }
 
+    pub(crate) fn encode_token(&mut self, token: TokenId) {
+        self.has_new_tokens = true;
+        self.new_tokens.push(token);
+    }
+
     pub(crate) fn has_encoded(&self) -> bool {
         self.journal.as_ref().is_some_and(Journal::has_encoded)
             || self.has_new_tokens
@@ -86,6 +97,9 @@ impl RoomFiles {
     pub(crate) fn write(&mut self) {
         if std::mem::take(&mut self.has_new_tokens) {
             log_unstored_tokens(self.tokens.write());
+            let new = std::mem::take(&mut self.new_tokens);
+            let records = self.lease.as_ref().map(|lease| self.tokens.export(&lease.tokens(), &new));
+            self.update().into_iter().for_each(|update| update.tokens = records.clone());
         }
         for mut report in std::mem::take(&mut self.reports) {
             if let Report::Result(result) = &mut report {
@@ -104,15 +118,67 @@ impl RoomFiles {
             self.publish(self.claims.iter().any(|claim| claim.header.kind == ReportKind::Result));
         }
         self.queue_replays(recordings);
-        self.next_fallback.take().inspect(|reports| self.fallback.put(reports));
+        self.next_fallback.take().inspect(|reports| self.put_fallback(reports));
+        self.commit();
+    }
+
+    fn put_fallback(&mut self, reports: &[Report]) {
+        let lines = Fallback::encode(reports);
+        self.fallback.put(&lines);
+        if let Some(update) = self.update() {
+            update.fallback = Some(lines);
+        }
+    }
+
+    fn update(&mut self) -> Option<&mut Update> {
+        self.journal.as_mut()?.update.as_mut()
+    }
+
+    /// Gives the shared store all that has been written since the last call.
+    fn commit(&mut self) {
+        if let Some((update, lease)) = self.update().map(std::mem::take).zip(self.lease.as_ref()) {
+            lease.commit(update);
+        }
+    }
+
+    /// Writes a journal that has come from the shared store, for [`Self::resume`] to go on with.
+    pub(crate) fn receive(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+        let Some(Journal { store, file, .. }) = &self.journal else { return Ok(()) };
+        store.set_room_aside(&file.paths, "a room from the store has its name");
+        self.fallback.remove()?;
+        store.folder.writer.put(&file.paths.journal, bytes, |_| Ok(())).map(drop)
+    }
+
+    /// Ends a stored room that cannot be loaded, with the reports that it left for that case.
+    pub(crate) fn give_up(&mut self, fallback: &[u8]) {
+        self.fallback.put(fallback);
+        self.claims = self.fallback.settle(|_| false, &BTreeSet::new());
+        self.end(Vec::new());
+    }
+
+    /// Removes the files of a room that is now another server's.
+    pub(crate) fn discard(&mut self) {
+        self.journal.as_mut().map(Journal::remove);
+        self.claims.drain(..).for_each(Claim::withdraw);
+        self.fallback.remove().ok();
     }
 
     /// Gives the last reports of a room that is over for good, and removes its files.
     pub(crate) fn end(&mut self, reports: Vec<Report>) {
-        reports.iter().for_each(|report| self.claim(report));
+        for mut report in reports {
+            // A fight that is cut short while it is being looted has been played to its end.
+            if let Report::Result(result @ FightResult { outcome: "won", .. }) = &mut report {
+                let journal = self.journal.as_ref().filter(|journal| journal.is_mid_fight());
+                result.replay = journal.and_then(|journal| journal.store.name_replay(&self.name, result.attempt));
+            }
+            self.claim(&report);
+        }
+        let recordings = self.journal.as_mut().map(|journal| hand_over_recordings(journal, &self.claims));
         if self.journal.as_mut().is_none_or(Journal::remove) {
             self.publish(true);
         }
+        self.queue_replays(recordings.unwrap_or_default());
+        self.commit();
     }
 
     /// Goes on from a room that has just been loaded, and settles the reports that were claimed before.
@@ -138,10 +204,13 @@ impl RoomFiles {
             }
             journal.store.metrics.recovered_rooms.inc();
         }
+        let claimed = BTreeSet::from_iter(self.claims.iter().map(|claim| claim.header.id.clone()));
         self.confirm_claims();
         self.queue_replays(recordings);
-        self.fallback.settle(goes_on);
-        self.fallback.put(&Report::if_abandoned(&self.name, &room.sim));
+        self.claims = self.fallback.settle(goes_on, &claimed);
+        self.confirm_claims();
+        self.put_fallback(&Report::if_abandoned(&self.name, &room.sim));
+        self.commit();
         room.sim
     }
 
@@ -193,7 +262,13 @@ impl RoomFiles {
         // No power cut may leave a fight with a result and its tokens unused.
         log_unstored_tokens(self.tokens.sync());
         match if ends_fallback { self.fallback.remove() } else { Ok(()) } {
-            Ok(()) => self.confirm_claims(),
+            Ok(()) => {
+                self.update()
+                    .into_iter()
+                    .filter(|_| ends_fallback)
+                    .for_each(|update| update.fallback = Some(Vec::new()));
+                self.confirm_claims();
+            }
             Err(error) => {
                 tracing::error!(%error, "cannot remove a fight's fallback result, so its result is held back")
             }
@@ -201,8 +276,15 @@ impl RoomFiles {
     }
 
     fn confirm_claims(&mut self) {
-        let store = self.journal.as_ref().map(|journal| &journal.store);
-        self.claims.drain(..).for_each(|claim| claim.confirm(|name| store.is_some_and(|it| it.will_have_replay(name))));
+        let store = self.journal.as_ref().map(|journal| journal.store.clone());
+        for claim in std::mem::take(&mut self.claims) {
+            let claim = claim.with_replay_if(|name| store.as_ref().is_some_and(|it| it.will_have_replay(name)));
+            match self.update() {
+                // It is final only once the shared store has it.
+                Some(update) => update.reports.push(claim),
+                None => claim.publish(),
+            }
+        }
     }
 
     fn queue_replays(&self, recordings: Vec<PathBuf>) {

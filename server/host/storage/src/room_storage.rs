@@ -13,6 +13,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use crate::crash_marker::CrashMarker;
 use crate::journal::Journal;
+use crate::remote::Lease;
 use crate::report::Report;
 use crate::room_files::RoomFiles;
 use crate::room_store::RoomStore;
@@ -38,8 +39,8 @@ struct CrashWatch {
 
 impl RoomStorage {
     /// Nothing is written until [`Self::write`].
-    pub fn new(store: &Arc<RoomStore>, room: &str) -> Self {
-        Self::around(store, RoomFiles::new(room, store), None)
+    pub fn new(store: &Arc<RoomStore>, room: &str, lease: Option<Arc<Lease>>) -> Self {
+        Self::around(store, RoomFiles::new(room, store, lease), None)
     }
 
     pub(crate) fn around(store: &Arc<RoomStore>, files: RoomFiles, marker: Option<CrashMarker>) -> Self {
@@ -68,7 +69,7 @@ impl RoomStorage {
     /// Notes that a token was admitted to the room. It is written with the next step.
     pub fn encode_token(&mut self, token: TokenId, expires: SystemTime, room: &Room) {
         self.store.tokens.add(token, expires, room.sim().setup().seed);
-        lock(&self.files).has_new_tokens = true;
+        lock(&self.files).encode_token(token);
     }
 
     /// Adds a snapshot to the encoded step, so that the next start need not run any step again.
@@ -90,6 +91,23 @@ impl RoomStorage {
     pub async fn end(&mut self, reports: Vec<Report>) {
         self.end_turn().await;
         self.run_on(&self.store.disk, |files| files.end(reports)).await.ok();
+    }
+
+    /// The room's hold on its name in the shared store, if there is one.
+    pub fn lease(&self) -> Option<Arc<Lease>> {
+        lock(&self.files).lease.clone()
+    }
+
+    /// Leaves what has been written in the shared store, and returns whether another server can now take the room up.
+    pub async fn hand_over(&mut self) -> bool {
+        let Some(lease) = self.lease() else { return false };
+        lease.hand_over().await
+    }
+
+    /// Removes the files of a room that is no longer this server's, and gives no report.
+    pub async fn discard(&mut self) {
+        self.end_turn().await;
+        self.run_on(&self.store.disk, RoomFiles::discard).await.ok();
     }
 
     /// Records a panic, and loads the room again if that was its first. That runs rules, so it is done in the blocking

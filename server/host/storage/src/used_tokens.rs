@@ -2,7 +2,7 @@
 //!
 //! The file is a header and then fixed-size records, of which a later one replaces an earlier one for the same token.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -86,6 +86,25 @@ impl UsedTokens {
         }
     }
 
+    /// Takes in records that came with a room from another server. It makes no file call.
+    pub(crate) fn import(&self, records: &[u8]) {
+        lock(&self.memory).admissions.extend(records.as_chunks().0.iter().map(decode));
+    }
+
+    /// Returns the present records of the unexpired tokens among those in `records` and `more`.
+    pub(crate) fn export(&self, records: &[u8], more: &[TokenId]) -> Vec<u8> {
+        let tokens = records.as_chunks().0.iter().map(|record| decode(record).0).chain(more.iter().copied());
+        let (memory, now, mut exported) = (lock(&self.memory), seconds(SystemTime::now()), Vec::new());
+        for token in BTreeSet::from_iter(tokens) {
+            memory
+                .admissions
+                .get(&token)
+                .filter(|it| it.expires >= now)
+                .inspect(|&&it| encode(&token, it, &mut exported));
+        }
+        exported
+    }
+
     /// Writes what has changed, so that it survives a crash. After an error, the next call tries again.
     pub(crate) fn write(&self) -> io::Result<()> {
         let mut file = lock(&self.file);
@@ -117,6 +136,11 @@ impl UsedTokens {
         let file = lock(&self.file).as_ref().map(File::try_clone).transpose()?;
         file.map_or(Ok(()), |file| file.sync_data())
     }
+}
+
+/// When the last of these records' tokens expires, in seconds since 1970.
+pub(crate) fn last_expiry(records: &[u8]) -> u64 {
+    records.as_chunks().0.iter().map(|record| decode(record).1.expires).max().unwrap_or(0)
 }
 
 fn encode(token: &TokenId, Admission { room, expires }: Admission, records: &mut Vec<u8>) {

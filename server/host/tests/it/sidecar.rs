@@ -16,6 +16,7 @@ pub struct Cluster {
     pub capacity: i64,
     pub has_no_counter: bool,
     pub is_overflowing: bool,
+    pub certificate_hashes: Option<String>,
     allocations: u32,
     queued: Queued,
     /// Whether it hangs up on every request.
@@ -67,6 +68,9 @@ impl Cluster {
         }
         if self.allocations > 0 {
             server["object_meta"]["annotations"]["agones.dev/last-allocated"] = self.allocations.to_string().into();
+        }
+        if let Some(hashes) = &self.certificate_hashes {
+            server["object_meta"]["annotations"]["agones.dev/sdk-certificate-hashes"] = hashes.as_str().into();
         }
         server
     }
@@ -121,6 +125,10 @@ impl Cluster {
                 return Some((200, self.nonsense.clone().unwrap_or_else(|| self.game_server().to_string())));
             }
             "GET /v1beta1/counters/rooms" => (200, counter(self.projected())),
+            "PUT /metadata/annotation" if body["key"] == "certificate-hashes" => {
+                self.certificate_hashes = body["value"].as_str().map(String::from);
+                (200, json!({}))
+            }
             "POST /health" => {
                 self.healths += 1;
                 (200, json!({}))

@@ -109,3 +109,17 @@ fn a_frame_yields_its_verdicts_and_its_events_as_amended() {
     assert_eq!(updates, Vec::from_iter(verdicts.chain(rest)));
     assert_eq!((replica.summary(), &*replica.view().me().unwrap().name()), (&summary(), "Zoë of the Café"));
 }
+
+#[test]
+fn a_hello_may_end_in_flags_of_which_unknown_ones_are_ignored() {
+    let mut hello = Hello::join("hall", "Ada");
+    let (mut plain, mut flagged) = (Vec::new(), Vec::new());
+    ClientMessage::from(hello.clone()).encode(&mut plain);
+    hello.can_move = true;
+    ClientMessage::from(hello.clone()).encode(&mut flagged);
+    assert_eq!(flagged[1..], [&plain[1..], &[1]].concat());
+    for (flags, can_move) in [(1, true), (2, false), (3, true)] {
+        hello.can_move = can_move;
+        assert_eq!(ClientMessage::decode(&[&plain[1..], &[flags]].concat()), Ok(hello.clone().into()));
+    }
+}

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_host_common::{Error, Phase};
+use ledger_host_transport::tls::Certificates;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
@@ -48,10 +49,18 @@ pub struct AgonesTask {
 }
 
 impl AgonesTask {
-    pub fn start(agones: Agones, health: Health, runtime: &Handle) -> Result<Self, Error> {
+    pub fn start(
+        agones: Agones,
+        health: Health,
+        certificates: Arc<Certificates>,
+        runtime: &Handle,
+    ) -> Result<Self, Error> {
         let sidecar = Sidecar::new(agones.port).map_err(|error| Error::Agones(error.to_string()))?;
         let ended = Arc::new(Notify::new());
-        Ok(Self { task: runtime.spawn(run(sidecar, health, agones.allocation_timeout, ended.clone())), ended })
+        Ok(Self {
+            task: runtime.spawn(run(sidecar, health, certificates, agones.allocation_timeout, ended.clone())),
+            ended,
+        })
     }
 
     /// Tells Agones that the server has ended. Call it last, since Agones may then kill the process.
@@ -61,13 +70,19 @@ impl AgonesTask {
     }
 }
 
-async fn run(sidecar: Sidecar, health: Health, allocation_timeout: Duration, ended: Arc<Notify>) {
+async fn run(
+    sidecar: Sidecar,
+    health: Health,
+    certificates: Arc<Certificates>,
+    allocation_timeout: Duration,
+    ended: Arc<Notify>,
+) {
     let changed = Notify::new();
     tokio::select! {
         () = ended.notified() => {}
         never = report_health(&sidecar, &health) => match never {},
         never = watch(&sidecar, &changed) => match never {},
-        never = Reconciler::new(&sidecar, &health, allocation_timeout).run(&changed) => match never {},
+        never = Reconciler::new(&sidecar, &health, &certificates, allocation_timeout).run(&changed) => match never {},
     }
     if time::timeout(SHUTDOWN_TIMEOUT, report_shutdown(&sidecar, &health)).await != Ok(true) {
         tracing::warn!("could not tell Agones that the server has ended");

@@ -2,10 +2,11 @@
 //! request is repeated blindly, and a later pass repairs whatever failed in an earlier one.
 
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ledger_host_common::Phase;
 use ledger_host_rooms::RoomRegistry;
+use ledger_host_transport::tls::Certificates;
 use tokio::sync::Notify;
 use tokio::time::{self, Instant};
 
@@ -15,13 +16,16 @@ use crate::health::Health;
 
 /// How often the server's own rooms are counted.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// A state that was requested for and has not come in this time was lost, as when the sidecar restarts.
+/// How often the GameServer is read even if nothing says that it has changed, in case the watch has stalled.
+const RESYNC_INTERVAL: Duration = Duration::from_secs(30);
+/// A state that was requested and has not come in this time was lost, as when the sidecar restarts.
 const STATE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct Reconciler<'a> {
     sidecar: &'a Sidecar,
     rooms: &'a RoomRegistry,
     health: &'a Health,
+    certificates: &'a Certificates,
     allocations: PendingAllocations,
     /// The value that the counter holds unless somebody else has changed it.
     expected_count: u64,
@@ -33,11 +37,17 @@ pub(super) struct Reconciler<'a> {
 }
 
 impl<'a> Reconciler<'a> {
-    pub(super) fn new(sidecar: &'a Sidecar, health: &'a Health, allocation_timeout: Duration) -> Self {
+    pub(super) fn new(
+        sidecar: &'a Sidecar,
+        health: &'a Health,
+        certificates: &'a Certificates,
+        allocation_timeout: Duration,
+    ) -> Self {
         Self {
             sidecar,
             rooms: &health.rooms,
             health,
+            certificates,
             allocations: PendingAllocations::new(allocation_timeout, health.rooms.max_rooms()),
             expected_count: 0,
             rooms_opened: 0,
@@ -62,7 +72,7 @@ impl<'a> Reconciler<'a> {
             let is_settled = outcome.unwrap_or(false);
             tokio::select! {
                 () = changed.notified(), if !was_failing => {}
-                () = time::sleep(RETRY_AFTER), if !is_settled => {}
+                () = time::sleep(if is_settled { RESYNC_INTERVAL } else { RETRY_AFTER }) => {}
                 () = async { while local_state() == before { time::sleep(POLL_INTERVAL).await } } => {}
             }
         }
@@ -76,6 +86,12 @@ impl<'a> Reconciler<'a> {
         self.track_allocations(&server, counter);
         self.allocations.fulfil(rooms.opened - std::mem::replace(&mut self.rooms_opened, rooms.opened));
         self.allocations.expire();
+
+        // A browser needs these, and they come before Ready so that every allocation has them.
+        let hashes = self.certificates.pins(SystemTime::now()).join(",");
+        if hashes != server.certificate_hashes() {
+            self.sidecar.set_certificate_hashes(&hashes).await?;
+        }
 
         let is_serving = self.rooms.phase() == Phase::Serving;
         let taken = rooms.open() + self.allocations.waiting();

@@ -13,13 +13,15 @@ use crate::http_client;
 const COUNTER: &str = "rooms";
 /// The Fleet's `allocationOverflow` sets it.
 const DRAIN_LABEL: &str = "ledger/drain";
+/// The sidecar puts `agones.dev/sdk-` before it.
+const CERTIFICATE_HASHES: &str = "certificate-hashes";
 const LAST_ALLOCATED: &str = "agones.dev/last-allocated";
 
 /// How long to wait before trying the sidecar again.
 pub(super) const RETRY_AFTER: Duration = Duration::from_millis(250);
 const TIMEOUT: Duration = Duration::from_secs(3);
-/// A watch is restarted after this long, in case it has silently stalled.
-const WATCH_TIMEOUT: Duration = Duration::from_secs(60);
+/// The sidecar never lets go of a dropped watch, so one is kept for as long as it lasts.
+const WATCH_TIMEOUT: Duration = Duration::MAX;
 /// Kubernetes stores no object this large.
 const MAX_ANSWER_BYTES: usize = 2 << 20;
 
@@ -101,6 +103,11 @@ impl GameServer {
         self.object_meta.as_ref().and_then(|meta| meta.labels.get(DRAIN_LABEL)).is_some_and(|value| value == "true")
     }
 
+    pub(super) fn certificate_hashes(&self) -> &str {
+        let key = format!("agones.dev/sdk-{CERTIFICATE_HASHES}");
+        self.object_meta.as_ref().and_then(|meta| meta.annotations.get(&key)).map_or("", String::as_str)
+    }
+
     /// Returns a timestamp that changes with every allocation.
     pub(super) fn last_allocated(&self) -> Option<&str> {
         Some(self.object_meta.as_ref()?.annotations.get(LAST_ALLOCATED)?)
@@ -141,8 +148,13 @@ impl Sidecar {
         self.update_counter(json!({ "capacity": capacity.to_string() })).await
     }
 
+    pub(super) async fn set_certificate_hashes(&self, hashes: &str) -> Result<(), SidecarError> {
+        let annotation = json!({ "key": CERTIFICATE_HASHES, "value": hashes });
+        send(self.client.put(self.url("metadata/annotation")).json(&annotation)).await.map(drop)
+    }
+
     /// Calls back whenever an event ends, until the stream does. Events repeat and may be out of date, so one only
-    /// says that it is time to read_game_server, and none of its bytes are kept.
+    /// says that it is time to read the GameServer, and none of its bytes are kept.
     pub(super) async fn watch(&self, changed: impl Fn()) -> Result<(), SidecarError> {
         let request = self.client.get(self.url("watch/gameserver")).timeout(WATCH_TIMEOUT);
         let mut stream = request.send().await?.error_for_status()?;

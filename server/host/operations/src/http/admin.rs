@@ -98,7 +98,10 @@ async fn create(State(rooms): State<Arc<RoomRegistry>>, body: Body) -> ApiResult
     if !(1..=MAX_WAIT_SECONDS).contains(&wait_seconds) {
         return Err(ApiError::new(StatusCode::BAD_REQUEST, format!("wait_seconds is from 1 to {MAX_WAIT_SECONDS}")));
     }
-    let handle = rooms.reserve(&name, encounter.as_deref(), Duration::from_secs(wait_seconds)).map_err(|close| {
+    // It may wait for the store.
+    let reserve = move || rooms.reserve(&name, encounter.as_deref(), Duration::from_secs(wait_seconds));
+    let reserved = tokio::task::spawn_blocking(reserve).await.unwrap_or(Err(CloseCode::Internal.into()));
+    let handle = reserved.map_err(|close| {
         let is_ours = close.code != CloseCode::NoSuchEncounter;
         ApiError::new(if is_ours { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::BAD_REQUEST }, close)
     })?;

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use ledger_host_common::Phase;
-use ledger_host_storage::{Report, RoomStorage};
+use ledger_host_storage::{Lease, Report, RoomStorage};
 use ledger_room::Room;
 use ledger_wire::{Close, CloseCode, STEPS_PER_SECOND};
 use tokio::sync::watch;
@@ -40,7 +40,7 @@ pub(crate) trait RoomOwner: Send + Sync {
     fn release(&self, name: &str);
 
     /// Gives a room's name and tokens to a new room in one move. If that fails, the old room keeps them.
-    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>) -> Result<(), Close>;
+    fn replace(&self, name: &str, seed: u64, encounter: Option<&str>, lease: Option<Arc<Lease>>) -> Result<(), Close>;
 
     /// Notes a change in which address a room only holds seats for.
     fn set_held(&self, name: &str, before: Option<IpAddr>, now: Option<IpAddr>);
@@ -72,6 +72,7 @@ pub(crate) fn open(
     // The span is at the error level, so that every line that is logged names its room.
     let span = tracing::error_span!(parent: None, "room", room = name);
     let task = RoomTask {
+        lease: storage.as_ref().and_then(RoomStorage::lease),
         sessions: Sessions::new(context.sessions.clone(), handle.wakeup.clone()),
         faults: FaultLog::default(),
         drain: DrainHold::new(drain_hold),
@@ -106,6 +107,7 @@ struct RoomTask {
     sessions: Sessions,
     faults: FaultLog,
     storage: Option<RoomStorage>,
+    lease: Option<Arc<Lease>>,
     start_hold: Option<mpsc::Sender<()>>,
     rest_until: Instant,
     reserved_until: Option<Instant>,
@@ -155,7 +157,7 @@ impl RoomTask {
         while let Ok(client) = self.inbox.arrivals.try_recv() {
             let is_for_next_room = match close.code {
                 // It came while the deserted room's files were being removed.
-                CloseCode::Left => true,
+                CloseCode::Left | CloseCode::Moved => true,
                 CloseCode::Restarted => client.hello.resume.is_none(),
                 _ => false,
             };
@@ -182,11 +184,19 @@ impl RoomTask {
         loop {
             idle_steps = self.sleep(idle_steps).await;
             if self.context.lifecycle.is_stopping() {
-                return self.stop(&mut room).await.map(|()| CloseCode::ShuttingDown.into());
+                return self.stop(&mut room).await.map(Close::from);
+            }
+            if self.should_move(&room) && self.hand_over(&mut room).await? {
+                return Ok(CloseCode::Moved.into());
             }
             self.begin_turn().await;
             let turn = self.catching_panics(&mut room, |task, room| task.run_turn(room, idle_steps))?;
             self.write(&mut room).await?;
+            match self.is_kept().await {
+                Some(true) => {}
+                Some(false) => return Ok(self.discard().await.into()),
+                None => return self.stop(&mut room).await.map(Close::from),
+            }
             idle_steps = self.catching_panics(&mut room, |task, room| task.send_frames(room, turn))?;
 
             let is_deserted = room.is_deserted() && self.reserved_until.is_none() && self.inbox.arrivals.is_empty();
@@ -235,17 +245,68 @@ impl RoomTask {
         storage.write().await.inspect_err(|_| self.note_reports_at_panic(room))
     }
 
-    /// Saves the room for the next start, or ends it if there will be none.
-    async fn stop(&mut self, room: &mut Room) -> thread::Result<()> {
+    /// Saves the room for another server or the next start, or ends it if there will be neither.
+    async fn stop(&mut self, room: &mut Room) -> thread::Result<CloseCode> {
+        if self.lease.is_some() {
+            return Ok(if self.hand_over(room).await? { CloseCode::Moved } else { CloseCode::ShuttingDown });
+        }
         let is_saved = self.context.persistence.rooms_are_saved;
+        self.write_last_inputs(room, is_saved).await?;
+        if !is_saved {
+            self.end(room).await?;
+        }
+        Ok(CloseCode::ShuttingDown)
+    }
+
+    async fn write_last_inputs(&mut self, room: &mut Room, with_snapshot: bool) -> thread::Result<()> {
         self.catching_panics(room, |task, room| {
             // This publishes the last inputs for the journal. No client is sent them.
             room.run_steps(0);
             task.storage.iter_mut().for_each(|storage| storage.encode_step(room));
-            task.storage.iter_mut().filter(|_| is_saved).for_each(|storage| storage.encode_snapshot(room));
+            task.storage.iter_mut().filter(|_| with_snapshot).for_each(|storage| storage.encode_snapshot(room));
         })?;
-        self.write(room).await?;
-        if is_saved { Ok(()) } else { self.end(room).await }
+        self.write(room).await
+    }
+
+    /// A room that is only waiting for its first player stays, since that player has been sent here.
+    fn should_move(&self, room: &Room) -> bool {
+        self.context.lifecycle.phase() == Phase::Draining
+            && self.lease.as_ref().is_some_and(|lease| lease.can_hand_over())
+            && self.sessions.can_all_move()
+            && self.inbox.arrivals.is_empty()
+            && room.players() > 0
+    }
+
+    /// Returns false if the store has not taken the room, which may then go on here.
+    async fn hand_over(&mut self, room: &mut Room) -> thread::Result<bool> {
+        self.write_last_inputs(room, true).await?;
+        let Some(storage) = &mut self.storage else { return Ok(false) };
+        if storage.hand_over().await {
+            tracing::info!(step = room.sim().steps(), "handed over");
+            self.discard().await;
+            return Ok(true);
+        }
+        // The clients have missed the frame that was just made.
+        self.sessions.links().for_each(|(client, _)| room.suspend(client));
+        self.sessions.links().for_each(|(client, _)| room.unsuspend(client));
+        Ok(false)
+    }
+
+    /// Whether no other server has the room, or `None` if this one stops before the store says.
+    async fn is_kept(&mut self) -> Option<bool> {
+        let Some(lease) = &self.lease else { return Some(true) };
+        tokio::select! {
+            biased;
+            is_kept = lease.is_kept() => Some(is_kept),
+            () = self.context.lifecycle.reached(Phase::Stopping) => None,
+        }
+    }
+
+    async fn discard(&mut self) -> CloseCode {
+        if let Some(storage) = &mut self.storage {
+            storage.discard().await;
+        }
+        CloseCode::Moved
     }
 
     /// Gives the reports of a room that is not to come back, and removes its files.
@@ -260,7 +321,12 @@ impl RoomTask {
     /// Hands the name to a new room before any client is told, so that whoever comes back finds that one.
     fn restart_room(&mut self, room: &Room, reply: RestartReply) -> CloseCode {
         self.set_held_for(None);
-        let replaced = self.owner.replace(&self.name, room.sim().setup().seed, self.handle.info().encounter.as_deref());
+        let replaced = self.owner.replace(
+            &self.name,
+            room.sim().setup().seed,
+            self.handle.info().encounter.as_deref(),
+            self.lease.clone(),
+        );
         let code = if replaced.is_ok() { CloseCode::Restarted } else { CloseCode::RoomClosed };
         reply.send(replaced).ok();
         code
@@ -373,7 +439,9 @@ impl RoomTask {
         let max_sleep = self.sessions.write(room, schedule);
         self.update_status_and_run_commands(room, began);
         self.context.metrics.observe_step(lateness, began.elapsed());
-        let must_poll = self.reserved_until.is_some() || self.storage.as_ref().is_some_and(RoomStorage::is_failing);
+        let must_poll = self.reserved_until.is_some()
+            || self.lease.is_some()
+            || self.storage.as_ref().is_some_and(RoomStorage::is_failing);
         let longest = max_sleep.min(if must_poll { STEPS_PER_SECOND } else { MAX_SLEEP_STEPS });
         room.idle_steps().unwrap_or(u64::MAX).min(longest)
     }

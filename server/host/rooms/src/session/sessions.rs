@@ -1,6 +1,6 @@
 //! All of a room's sessions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,6 +42,8 @@ pub(crate) struct Sessions {
     wakeup: Arc<Notify>,
     /// The sessions are boxed, since a B-tree's nodes are half empty.
     sessions: BTreeMap<ClientId, Box<Session>>,
+    /// The clients that cannot follow the room to another server.
+    fixed: BTreeSet<ClientId>,
     next_sample: Instant,
     /// The address of every player since the room was last empty, or `None` if they differ or one is unknown.
     sole_address: Option<IpAddr>,
@@ -49,12 +51,20 @@ pub(crate) struct Sessions {
 
 impl Sessions {
     pub(crate) fn new(context: Arc<SessionContext>, wakeup: Arc<Notify>) -> Self {
-        Self { context, wakeup, sessions: BTreeMap::new(), next_sample: Instant::now(), sole_address: None }
+        Self {
+            context,
+            wakeup,
+            sessions: BTreeMap::new(),
+            fixed: BTreeSet::new(),
+            next_sample: Instant::now(),
+            sole_address: None,
+        }
     }
 
     /// Returns whether the client entered.
     pub(crate) fn admit(&mut self, room: &mut Room, PendingClient { hello, token, link }: PendingClient) -> bool {
         let had_players = room.players() > 0;
+        let can_move = hello.can_move;
         let (name, resumed, stand_in) = (hello.player.clone(), hello.resume.is_some(), hello.stand_in);
         let entered = match hello.resume {
             _ if hello.watch => room.watch(token.map(|token| token.vantage).unwrap_or_default()),
@@ -77,6 +87,7 @@ impl Sessions {
                 tracing::info!(client = id.number(), player, seat = seat.map(|seat| seat.0), resumed, "joined");
                 let rate = self.context.commands_per_second;
                 self.sessions.insert(id, Session::new(link, player, self.wakeup.clone(), rate).into());
+                self.fixed.extend((!can_move).then_some(id));
                 self.context.metrics.clients.inc();
             }
             Err(close) => self.context.connections.disconnect(link, close.into()),
@@ -177,8 +188,14 @@ impl Sessions {
 
     pub(crate) fn disconnect_all(&mut self, code: CloseCode) {
         while let Some((&id, _)) = self.sessions.first_key_value() {
-            self.disconnect(id, code.into());
+            // A released client gives up at a code that it does not know.
+            let is_unknown = code == CloseCode::Moved && self.fixed.contains(&id);
+            self.disconnect(id, if is_unknown { CloseCode::ShuttingDown } else { code }.into());
         }
+    }
+
+    pub(crate) fn can_all_move(&self) -> bool {
+        self.fixed.is_empty()
     }
 
     pub(crate) fn links(&self) -> impl Iterator<Item = (ClientId, &Link)> {
@@ -189,6 +206,7 @@ impl Sessions {
         if let Some(mut session) = self.sessions.remove(&id) {
             let _span = tracing::error_span!("client", client = id.number()).entered();
             tracing::info!(player = session.player, reason = cause.reason(), "left");
+            self.fixed.remove(&id);
             session.uncount(&self.context.metrics);
             self.context.metrics.clients.dec();
             self.context.connections.disconnect(session.link, cause);

@@ -9,7 +9,15 @@ pub struct Tickets(Key);
 
 impl Tickets {
     pub fn new(key: &ServerKey) -> Self {
-        Self(Key::new(HMAC_SHA256, &key.derive("resume tickets")))
+        Self::with_secret(&Self::secret_of(key))
+    }
+
+    pub fn secret_of(key: &ServerKey) -> [u8; 32] {
+        key.derive("resume tickets")
+    }
+
+    pub fn with_secret(secret: &[u8]) -> Self {
+        Self(Key::new(HMAC_SHA256, secret))
     }
 
     /// The ticket is valid for one tenure of this seat, in the room with this seed.

@@ -62,13 +62,31 @@ impl Claim {
         self.header.replay.as_deref()
     }
 
-    /// Publishes the report, unless there is one with its id. It names its replay only if that will come.
-    pub(crate) fn confirm(self, will_have_replay: impl FnOnce(&str) -> bool) {
+    /// Takes on a report that a lost server owed, by the stem of its file's name. Returns `None` if it is damaged.
+    pub(crate) fn restore(outbox: &Arc<Outbox>, stem: &str, body: Vec<u8>) -> Option<Self> {
+        let (name, header) = (ReportName::of_stem(stem)?, ReportHeader::parse(&body)?);
+        Some(Self { outbox: outbox.clone(), name, body, header })
+    }
+
+    pub(crate) fn stem(&self) -> &str {
+        &self.name.text
+    }
+
+    pub(crate) fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// A report names its replay only if that will come.
+    pub(crate) fn with_replay_if(self, will_have_replay: impl FnOnce(&str) -> bool) -> Self {
         let lost_replay = self.replay().filter(|name| !will_have_replay(name));
         let amended = lost_replay.and_then(|name| without_replay(&self.body, name));
-        let body = amended.as_deref().unwrap_or(&self.body);
-        let (bytes, is_pending) = (body.len() as u64, self.outbox.config.has_backend);
-        if !self.outbox.change(|index| index.add(&self.name, bytes, Some(body.into()), is_pending)) {
+        Self { body: amended.unwrap_or(self.body), ..self }
+    }
+
+    /// Publishes the report, unless there is one with its id.
+    pub(crate) fn publish(self) {
+        let (bytes, is_pending) = (self.body.len() as u64, self.outbox.config.has_backend);
+        if !self.outbox.change(|index| index.add(&self.name, bytes, Some(self.body[..].into()), is_pending)) {
             self.withdraw();
         }
     }

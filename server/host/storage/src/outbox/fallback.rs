@@ -3,6 +3,7 @@
 //! `ROOM.running` holds the reports that the room would owe if it were abandoned, one on each line. A start publishes
 //! each, unless the room comes back with that fight unfinished or that player seated.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io};
@@ -37,13 +38,16 @@ impl Fallback {
         Ok(stems.filter_map(|stem| Some((stem.to_owned(), Self::of(outbox, &unescape(stem)?)))).collect())
     }
 
+    pub(crate) fn encode(reports: &[Report]) -> Vec<u8> {
+        Vec::from_iter(reports.iter().map(Report::to_bytes)).join(&b'\n')
+    }
+
     /// A disk error is ignored, since the journal reports the same and the file is soon written again.
-    pub(crate) fn put(&self, reports: &[Report]) {
-        let lines = Vec::from_iter(reports.iter().map(Report::to_bytes)).join(&b'\n');
+    pub(crate) fn put(&self, lines: &[u8]) {
         if lines.is_empty() {
             self.remove().ok();
         } else {
-            self.outbox.config.writer.put(&self.path, &lines, |_| Ok(())).ok();
+            self.outbox.config.writer.put(&self.path, lines, |_| Ok(())).ok();
         }
     }
 
@@ -51,18 +55,20 @@ impl Fallback {
         remove(&self.path)
     }
 
-    /// Publishes each report that is not yet published, unless its subject `goes_on`. The room's claims must have been
-    /// settled.
-    pub(crate) fn settle(&self, goes_on: impl Fn(&ReportHeader) -> bool) {
-        let Ok(lines) = fs::read(&self.path) else { return };
-        let (is_published, mut is_needed) = (|id: &str| self.outbox.find(id).is_some(), false);
+    /// Claims each report that is not yet published, unless its subject `goes_on`. `claimed` has the ids of the
+    /// room's own last reports.
+    pub(crate) fn settle(&self, goes_on: impl Fn(&ReportHeader) -> bool, claimed: &BTreeSet<String>) -> Vec<Claim> {
+        let Ok(lines) = fs::read(&self.path) else { return Vec::new() };
+        let mut claims = Vec::new();
+        let (is_published, mut is_needed) = (|id: &str| claimed.contains(id) || self.outbox.find(id).is_some(), false);
         for line in lines.split(|&byte| byte == b'\n') {
             match ReportHeader::parse(line) {
                 Some(header) if goes_on(&header) => is_needed = true,
+                Some(header) if is_published(&header.id) => {}
                 Some(header) => {
                     // A player may have left, and been paid, since the file was written.
                     let body = without_departed(line, is_published).unwrap_or_else(|| line.to_vec());
-                    Claim::write(&self.outbox, &self.room, header, body).confirm(|_| false);
+                    claims.push(Claim::write(&self.outbox, &self.room, header, body));
                 }
                 None => tracing::error!(path = %self.path.display(), "a room's fallback report is damaged"),
             }
@@ -70,5 +76,6 @@ impl Fallback {
         if !is_needed {
             self.remove().ok();
         }
+        claims
     }
 }

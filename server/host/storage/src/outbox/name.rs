@@ -26,7 +26,10 @@ impl ReportName {
     }
 
     pub(super) fn of_file(path: &Path) -> Option<Self> {
-        let text = path.file_stem()?.to_str()?;
+        Self::of_stem(path.file_stem()?.to_str()?)
+    }
+
+    pub(super) fn of_stem(text: &str) -> Option<Self> {
         let (millis, rest) = text.split_once('-')?;
         let (id, _) = rest.split_once('-')?;
         let is_id = id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -128,6 +128,16 @@ impl Outbox {
         self.index().pending.contains(name)
     }
 
+    /// Whether the backend has yet to take the report with the id that this file's stem has.
+    pub(crate) fn is_undelivered(&self, stem: &str) -> bool {
+        ReportName::of_stem(stem).and_then(|name| self.find(name.id())).is_some_and(|name| self.is_pending(&name))
+    }
+
+    /// The space that results may take, and their greatest age.
+    pub(crate) fn limits(&self) -> (u64, Duration) {
+        (self.config.bytes, self.config.age)
+    }
+
     pub fn is_stored(&self, name: &ReportName) -> bool {
         self.index().entries.get(name).is_some_and(|entry| entry.unstored.is_none())
     }

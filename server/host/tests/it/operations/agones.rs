@@ -62,6 +62,17 @@ async fn it_waits_out_a_sidecar_that_is_late_or_makes_no_sense() {
 }
 
 #[tokio::test]
+async fn a_server_that_is_ready_has_published_the_hash_that_a_browser_pins() {
+    let (sidecar, server) = ready(NEVER, |_| {}).await;
+    let connection = server.connector.handshake_only().await.unwrap();
+    let chain =
+        connection.peer_identity().unwrap().downcast::<Vec<quinn::rustls::pki_types::CertificateDer>>().unwrap();
+    let digest = ring::digest::digest(&ring::digest::SHA256, &chain[0]);
+    let hash: String = digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    assert_eq!(sidecar.cluster().certificate_hashes, Some(hash));
+}
+
+#[tokio::test]
 async fn a_server_that_starts_allocated_never_says_ready() {
     let sidecar = Sidecar::start(|it| (it.state, it.count) = ("Allocated", 2));
     end(&sidecar, beside(&sidecar, SOON, |_| {})).await;

@@ -9,4 +9,5 @@ mod recovery;
 mod replays;
 mod result_storage;
 mod results;
+mod shared_store;
 mod slow_disk;

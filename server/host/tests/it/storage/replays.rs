@@ -50,6 +50,16 @@ async fn a_finished_fight_is_one_file_though_its_room_is_gone() {
 }
 
 #[tokio::test]
+async fn a_won_fight_has_its_replay_though_everyone_leaves_during_the_looting() {
+    let mut folder = DataFolder::new();
+    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &format!("{} loots for 3600s\n", operator::BOUT))]);
+    let host = folder.start();
+    win(&host, "keep").await;
+    until_metric(host.service(), "replays_total", 1).await;
+    Replay::from_bytes(fs::read(&folder.files("replays")[0]).unwrap()).unwrap().verify().unwrap();
+}
+
+#[tokio::test]
 async fn a_replay_that_a_crash_left_unmade_is_made_at_the_next_start() {
     let mut folder = folder();
     folder.config.storage.replay_bytes = 0;

@@ -1,0 +1,252 @@
+//! Servers that share a store, which here is a folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ledger_client::{Client, Error, Location, Trust};
+use ledger_host::Host;
+use ledger_journal::Replay;
+use ledger_token::{Claims, SigningKey};
+use ledger_wire::*;
+use tempfile::TempDir;
+
+use crate::support::backend::*;
+use crate::support::data_folder::*;
+use crate::support::operator::*;
+use crate::support::*;
+
+const PATIENT: Duration = Duration::from_mins(30);
+/// A server with this lease soon takes any other for lost, whatever that one's own is.
+const HASTY: Duration = Duration::from_millis(450);
+
+/// Its fight takes two pokes to win.
+fn on(store: &TempDir, lease: Duration) -> DataFolder {
+    let mut folder = bout_folder();
+    folder.catalog =
+        catalog("bout.ledger", &[("bout.ledger", &BOUT.replace("base MaxHealth 1\n", "base MaxHealth 2\n"))]);
+    folder.config.storage.store = Some(format!("file://{}", store.path().display()));
+    folder.config.storage.store_timing.lease = lease;
+    folder
+}
+
+fn stored(store: &TempDir, folder: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(store.path().join(folder)).into_iter().flatten().map(|entry| entry.unwrap().path());
+    // A file that is still being written has a `#` in its name.
+    paths.filter(|path| !path.file_name().unwrap().to_str().unwrap().contains('#')).collect()
+}
+
+async fn try_enter(host: &Host, hello: Hello) -> Result<Client, Error> {
+    with_timeout(connector(host, host.ca_path().unwrap()).connect(hello)).await
+}
+
+/// Tries until the room's last server has let go or been taken for lost.
+async fn insist(host: &Host, hello: Hello) -> Result<Client, Error> {
+    with_timeout(async {
+        loop {
+            match try_enter(host, hello.clone()).await {
+                Err(error) if matches!(error.close_code(), Some(CloseCode::Moved | CloseCode::ServerFull)) => {}
+                outcome => break outcome,
+            }
+        }
+    })
+    .await
+}
+
+fn resuming(client: &Client) -> Hello {
+    let mut hello = Hello::join("keep", "Ada");
+    hello.resume = client.replica().welcome().unwrap().resume();
+    hello
+}
+
+/// Waits until the store has all that the server has done so far.
+async fn until_stored(host: &Host, store: &TempDir, marker: Hello) {
+    // A result is published only after the segment that holds it, and all before, has been stored.
+    win(&mut begin(host, marker).await).await;
+    eventually(|| !stored(store, "results").is_empty()).await;
+}
+
+fn straw(client: &Client) -> EntityId {
+    client.view().focus().next().unwrap().id()
+}
+
+/// Enters, and plays half of the fight.
+async fn begin(host: &Host, hello: Hello) -> Client {
+    let mut client = insist(host, hello).await.unwrap();
+    let straw = straw(&client);
+    assert_eq!(act(&mut client, "Poke", straw).await, Verdict::Done);
+    client
+}
+
+fn assert_verifies(replay: &Path) {
+    let replay = Replay::from_bytes(fs::read(replay).unwrap()).unwrap();
+    replay.verify().unwrap();
+    assert!(replay.summary().logged_from <= replay.summary().started);
+}
+
+#[tokio::test]
+async fn a_drain_moves_a_fight_whose_client_follows_it_and_each_command_runs_once() {
+    let store = tempfile::tempdir().unwrap();
+    let folders = [on(&store, PATIENT), on(&store, PATIENT)];
+    let [old, new] = folders.each_ref().map(DataFolder::start);
+    let mut location = Location::new(new.address());
+    location.trust = Some(Trust::from_pem_file(new.ca_path().unwrap()).unwrap());
+    let connector = connector(&old, old.ca_path().unwrap()).reconnect_for(TIMEOUT);
+    let connector = connector.locate(move |_| std::future::ready(Some(location.clone())));
+    let mut ada = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
+    let fight = admin(&old, "GET /admin/rooms/keep", "").await.1["fight"]["id"].clone();
+    assert_eq!(try_enter(&new, Hello::watch("keep")).await.unwrap_err().close_code(), Some(CloseCode::Moved));
+
+    ada.send(Intent::act(ability(&ada, "Poke"), straw(&ada))).unwrap();
+    old.service().drain();
+    until(&mut ada, |ada| ada.stats().reconnects > 0 && ada.unanswered() == 0).await;
+    with_timeout(old.service().drained()).await;
+    old.shutdown().await;
+    assert_in_sync(&mut ada).await;
+    assert_eq!((health(&ada, straw(&ada)), ada.replica().welcome().unwrap().seat), (1, Some(SeatId(0))));
+
+    win(&mut ada).await;
+    eventually(|| stored(&store, "replays").len() == 1 && stored(&store, "results").len() == 1).await;
+    assert_verifies(&stored(&store, "replays")[0]);
+    let results = results(&new, "").await;
+    assert_eq!((results.len(), &results[0]["fight"], &results[0]["outcome"]), (1, &fight, &"won".into()));
+    assert!(folders[0].files("results").is_empty() && folders[0].files("rooms").is_empty());
+}
+
+#[tokio::test]
+async fn a_room_whose_client_cannot_follow_stays_until_the_server_stops() {
+    let store = tempfile::tempdir().unwrap();
+    let folder = on(&store, PATIENT);
+    let host = folder.start();
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+    host.service().drain();
+    for _ in 0..2 {
+        assert_in_sync(&mut ada).await;
+    }
+    host.shutdown().await;
+    assert_eq!(end_of(&mut ada).await.close_code(), Some(CloseCode::ShuttingDown));
+    let again = folder.start();
+    assert_eq!(health(&come_back(&again, &ada, "Ada").await, straw(&ada)), 1);
+}
+
+#[tokio::test]
+async fn a_lost_servers_fight_goes_on_elsewhere_and_its_token_wins_once() {
+    let (store, key) = (tempfile::tempdir().unwrap(), SigningKey::generate());
+    let mut folders = [on(&store, PATIENT), on(&store, HASTY)];
+    for folder in &mut folders {
+        fs::write(folder.path("key.pub"), key.public_pem()).unwrap();
+        folder.config.token_keys = vec![folder.path("key.pub")];
+    }
+    let with_token = |mut hello: Hello| {
+        hello.token = Some(Secret(key.mint(&Claims::new("ledger", "Ada", &hello.room, Duration::from_hours(1)))));
+        hello
+    };
+    let (first, [lost, other]) = (with_token(Hello::join("keep", "Ada")), folders);
+    let host = lost.start();
+    let ada = begin(&host, first.clone()).await;
+    until_stored(&host, &store, with_token(Hello::join("marker", "Ada"))).await;
+    drop((host, lost));
+
+    let host = other.start();
+    let mut back = insist(&host, with_token(resuming(&ada))).await.unwrap();
+    assert_eq!(health(&back, straw(&back)), 1);
+    win(&mut back).await;
+    with_timeout(back.leave()).await;
+    eventually(|| stored(&store, "replays").len() == 2).await;
+    stored(&store, "replays").iter().for_each(|replay| assert_verifies(replay));
+    until_metric(host.service(), "rooms", 0).await;
+    assert_eq!(insist(&host, first).await.unwrap_err().close_code(), Some(CloseCode::Unauthorized));
+}
+
+#[tokio::test]
+async fn another_server_delivers_what_a_lost_one_owed_and_abandons_what_nobody_comes_back_to() {
+    let store = tempfile::tempdir().unwrap();
+    let (mut lost, mut other) = (on(&store, PATIENT), on(&store, HASTY));
+    let _down = Backend::start(&mut lost.config, |_, _| 503).await;
+    let host = lost.start();
+    let _ada = enter(&host, Hello::join("keep", "Ada")).await;
+    until_stored(&host, &store, Hello::join("marker", "Ada")).await;
+    drop((host, lost));
+
+    other.config.storage.store_timing.abandon_after = Duration::ZERO;
+    let backend = Backend::start(&mut other.config, |_, _| 200).await;
+    let _host = other.start();
+    let taken = backend.until_taken(2).await;
+    let mut outcomes = Vec::from_iter(each(&taken, "room").into_iter().zip(each(&taken, "outcome")));
+    outcomes.sort_unstable();
+    assert_eq!(outcomes, [("keep", "abandoned"), ("marker", "won")]);
+    eventually(|| stored(&store, "replays").len() == 1 && stored(&store, "servers").len() == 1).await;
+}
+
+#[tokio::test]
+async fn a_server_that_was_taken_for_lost_discards_its_copy_and_gives_no_result() {
+    let store = tempfile::tempdir().unwrap();
+    let (slow, other) = (on(&store, PATIENT), on(&store, HASTY));
+    let old = slow.start();
+    let mut hello = Hello::join("keep", "Ada");
+    hello.can_move = true;
+    let mut ada = begin(&old, hello).await;
+    until_stored(&old, &store, Hello::join("marker", "Ada")).await;
+
+    let new = other.start();
+    let mut rival = insist(&new, resuming(&ada)).await.unwrap();
+    ada.send(Intent::act(ability(&ada, "Poke"), straw(&ada))).ok();
+    assert_eq!(end_of(&mut ada).await.close_code(), Some(CloseCode::Moved));
+    assert_eq!((results(&old, "?room=keep").await.len(), metric(old.service(), "rooms_discarded_total")), (0, 1));
+
+    win(&mut rival).await;
+    until_admin(&new, "GET /admin/results?room=keep", |answer| answer["results"][0]["outcome"] == "won").await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn while_the_store_refuses_fights_go_on_no_room_opens_and_results_wait() {
+    let store = tempfile::tempdir().unwrap();
+    let point_logs_at = |target: &str| {
+        std::os::unix::fs::symlink(target, store.path().join("link")).unwrap();
+        fs::rename(store.path().join("link"), store.path().join("logs")).unwrap();
+    };
+    fs::create_dir(store.path().join("well")).unwrap();
+    fs::write(store.path().join("ill"), "").unwrap();
+    point_logs_at("well");
+    let folder = on(&store, Duration::from_secs(3));
+    let host = folder.start();
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+
+    point_logs_at("ill");
+    win(&mut ada).await;
+    let lag =
+        || host.service().metrics().lines().find_map(|it| it.strip_prefix("ledger_store_lag_seconds ")?.parse().ok());
+    eventually(|| lag() > Some(2.0)).await;
+    assert_eq!(
+        try_enter(&host, Hello::join("tower", "Bo")).await.unwrap_err().close_code(),
+        Some(CloseCode::ServerFull)
+    );
+    assert_eq!((results(&host, "").await.len(), get(&host, "/readyz").await.0), (0, 503));
+
+    point_logs_at("well");
+    until_admin(&host, "GET /admin/results", |answer| answer["results"][0]["outcome"] == "won").await;
+    insist(&host, Hello::join("tower", "Bo")).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_admin_api_opens_a_name_on_one_server_only() {
+    let store = tempfile::tempdir().unwrap();
+    let folders = [on(&store, PATIENT), on(&store, PATIENT)];
+    let [one, two] = folders.each_ref().map(DataFolder::start);
+    let open = |host| admin(host, "POST /admin/rooms", r#"{"name": "keep", "wait_seconds": 600}"#);
+    let (first, second) = tokio::join!(open(&one), open(&two));
+    assert_eq!((first.0.min(second.0), first.0.max(second.0)), (201, 409));
+}
+
+#[test]
+fn a_store_that_cannot_be_used_stops_the_start() {
+    let store = tempfile::tempdir().unwrap();
+    let missing = format!("file://{}/missing", store.path().display());
+    for (url, why) in [("bucket/prefix", "s3://BUCKET"), (&*missing, "missing")] {
+        let mut folder = on(&store, PATIENT);
+        folder.config.storage.store = Some(url.into());
+        let error = Host::start(folder.catalog.clone(), folder.config.clone()).err().unwrap().to_string();
+        assert!(error.contains(why), "{error}");
+    }
+}
