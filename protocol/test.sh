@@ -72,7 +72,7 @@ test_ledger_exe() {
         done
         echo "$game: the same as on Linux, with $(grep state_hash linux.txt)"
     done
-    kill -9 "$server" && wait "$server" 2>/dev/null || true
+    { kill -9 "$server" && wait "$server"; } 2>/dev/null || true
     wine "$exe" serve --listen 127.0.0.1:0 --data windows --content 'dungeon\dungeon.ledger' --watch >out &
     server=$!
     exec 3<out
