@@ -12,7 +12,7 @@ s3() {
     curl --fail --silent --show-error --noproxy '*' --max-time 30 --aws-sigv4 aws:amz:us-east-1:s3 --user "$key:$secret" \
         --header 'x-amz-content-sha256: UNSIGNED-PAYLOAD' "$@" "http://$(address_of "$store"):9000/fights$path"
 }
-stored() { s3 | grep --only-matching "<Key>fleet/$1/[^<]*" | cut --characters 6-; }
+stored() { s3 '' | grep --only-matching "<Key>fleet/$1/[^<]*" | cut --characters 6-; }
 metric() { get /metrics | awk -v name="ledger_$1" '$1 == name { print $2 }'; }
 metric_is() { metric "$1" | jq --exit-status ". $2"; }
 
@@ -25,7 +25,7 @@ launch_on_store() {
         --env AWS_ENDPOINT=http://store:9000 --env AWS_ALLOW_HTTP=true --env AWS_REGION=us-east-1 \
         --env "AWS_ACCESS_KEY_ID=$key" --env "AWS_SECRET_ACCESS_KEY=$2" "$IMAGE:$TAG" \
         serve --store s3://fights/fleet --san server --token-key /keys/token-key.pub --audience test \
-        --admin-secret-file /secret --grace 10m --drain-grace 10m
+        --admin-secret-file /secret --grace 10m --drain-grace 10m --no-overload-control
 }
 
 start_raid_on_store() {

@@ -5,10 +5,11 @@
 
 start_raid_on_store
 
-docker pause "$server" >/dev/null
+# `docker pause` needs a freezer, which not every engine has.
+docker kill --signal STOP "$server" >/dev/null
 use second
 expect_same_fight
-docker unpause "$own-first" >/dev/null
+docker kill --signal CONT "$own-first" >/dev/null
 use first
 await "the first server discards its copy" "$server" metric_is rooms_discarded_total '== 1'
 await "its room closes" "$server" metric_is rooms '== 0'

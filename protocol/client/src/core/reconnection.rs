@@ -91,7 +91,9 @@ impl Core {
     /// `close` is for the server, if no other attempt follows.
     fn fail(&mut self, error: Error, close: Option<Close>, now: Instant) {
         let has_joined = matches!(self.status(), Status::Live | Status::Reconnecting);
-        if !has_joined || !is_retryable(&error) || self.reconnect_for.is_zero() {
+        let is_misdirected =
+            self.hello.can_move && self.ending().is_none() && error.close_code() == Some(CloseCode::Moved);
+        if !(has_joined || is_misdirected) || !is_retryable(&error) || self.reconnect_for.is_zero() {
             return self.end(error, close);
         }
         let failures = self.outage.as_ref().map_or(0, |outage| outage.failures.saturating_add(1));

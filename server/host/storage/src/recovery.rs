@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, thread};
 
@@ -155,17 +156,21 @@ fn lease_for(
 ) -> Result<Option<Arc<Lease>>, Error> {
     let (own, follows_store) =
         (fs::read(&paths.next).or_else(|_| fs::read(&paths.journal)).unwrap_or_default(), remote.follows_store);
-    let goes_on = move |stored: &Bundle| match follows_store {
-        true => !stored.journal.is_empty() && own.starts_with(&stored.journal),
-        false => stored.has_ended(),
+    let is_known = Arc::new(AtomicBool::new(false));
+    let note = is_known.clone();
+    let goes_on = move |stored: &Bundle| {
+        note.store(!stored.has_ended(), Ordering::Relaxed);
+        if stored.journal.is_empty() { !follows_store && stored.has_ended() } else { own.starts_with(&stored.journal) }
     };
     match unescape(stem).map_or(Err(StoreError::Elsewhere), |name| remote.take_blocking(&name, goes_on)) {
         Ok(lease) => return Ok(Some(lease)),
-        Err(StoreError::Elsewhere) if follows_store => {
+        Err(StoreError::Elsewhere) if follows_store && is_known.load(Ordering::Relaxed) => {
             tracing::warn!(room = stem, "the store has another history of this room, so its journal is removed");
             _ = (remove(&paths.next), remove(&paths.journal), remove_all(&paths.recording));
         }
-        Err(StoreError::Elsewhere) => _ = journals.set_room_aside(paths, "the store has another room of its name"),
+        Err(StoreError::Elsewhere) => {
+            _ = journals.set_room_aside(paths, "the store does not have this room, or another server has its name")
+        }
         Err(error) => return Err(Error::Store(error.to_string())),
     }
     Ok(None)

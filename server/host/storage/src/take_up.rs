@@ -13,6 +13,9 @@ use crate::room_files::RoomFiles;
 use crate::room_storage::RoomStorage;
 use crate::room_store::RoomStore;
 
+/// A room that ends the process must not go on to end every server on the store.
+const MAX_LOSSES: u32 = 3;
+
 pub enum Claimed {
     /// No room has the name, and one may be opened under this lease.
     Free(Arc<Lease>),
@@ -79,6 +82,11 @@ fn load(
 ) -> Result<Claimed, StoreError> {
     let _span = tracing::error_span!("room", room = name).entered();
     let mut files = RoomFiles::new(name, store, Some(lease.clone()));
+    if bundle.losses >= MAX_LOSSES {
+        tracing::error!("each server that took the room up was soon lost, so its fight is abandoned");
+        files.give_up(&bundle.fallback);
+        return Ok(Claimed::Free(lease));
+    }
     match ledger_journal::recover_sharing(&bundle.journal, catalogs) {
         Ok(room) => {
             files.receive(&bundle.journal)?;

@@ -20,11 +20,13 @@ pub(crate) struct Bundle {
     pub fallback: Vec<u8>,
     #[serde(with = "serde_bytes")]
     pub tokens: Vec<u8>,
+    /// How many servers in a row have been lost soon after taking the room up.
+    pub losses: u32,
 }
 
 impl Bundle {
     pub(super) fn of(part: impl Fn(Part) -> Vec<u8>) -> Self {
-        Self { journal: part(Part::Journal), fallback: part(Part::Fallback), tokens: part(Part::Tokens) }
+        Self { journal: part(Part::Journal), fallback: part(Part::Fallback), tokens: part(Part::Tokens), losses: 0 }
     }
 
     pub(crate) fn has_ended(&self) -> bool {
@@ -32,12 +34,19 @@ impl Bundle {
     }
 }
 
+/// One server's hold on a room. A number alone would not do, since numbers start again once a name's claims are deleted.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Tenure {
+    pub log: String,
+    pub epoch: u64,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct RoomClaim {
     /// The log of the server that has the room, which may hold a later bundle than this one.
     pub owner: Option<String>,
-    /// With no owner, the number of the claim under which the bundle was made.
-    pub origin: u64,
+    /// With no owner, the claim under which the bundle was made.
+    pub origin: Tenure,
     /// When the room is next to be looked at, in seconds since 1970 by the store's clock.
     pub due: u64,
     pub bundle: Bundle,

@@ -1,10 +1,12 @@
 //! Takes rooms from the store, and gives them back.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
+
+use tokio::time::timeout;
 
 use super::bucket::{StoreError, Stored, failed};
-use super::claims::{self, Bundle, RoomClaim, seconds};
+use super::claims::{self, Bundle, RoomClaim, Tenure, seconds};
 use super::logs;
 use super::segments::{Contents, Part};
 use super::shared::{Shared, Standing};
@@ -13,8 +15,10 @@ use crate::used_tokens::last_expiry;
 
 /// How often a claim is tried while other servers write the room's claims too.
 const MAX_TRIES: usize = 4;
+/// A server that is found lost this soon after taking a room up may have been ended by that room.
+const SUSPECT_FOR: Duration = Duration::from_mins(1);
 
-fn claim_of(shared: &Shared, owner: Option<String>, origin: u64, bundle: Bundle) -> RoomClaim {
+fn claim_of(shared: &Shared, owner: Option<String>, origin: Tenure, bundle: Bundle) -> RoomClaim {
     let due = seconds(shared.state().store_time() + shared.timing.abandon_after);
     // The claim of a room that has ended is what refuses its tokens.
     let due = if owner.is_none() && bundle.has_ended() { due.max(last_expiry(&bundle.tokens)) } else { due };
@@ -50,8 +54,11 @@ pub(super) async fn read_claim(shared: &Shared, room: &str) -> Stored<(u64, Room
     let Some(seal) = seal_if_lost(shared, log).await? else { return Ok((epoch, claim, false)) };
     let contents = read_log(shared, log, seal).await?;
     let part = |part| contents.get(&(room.to_owned(), part)).cloned().unwrap_or_default();
+    let is_soon =
+        seconds(shared.state().store_time() + shared.timing.abandon_after) < claim.due + SUSPECT_FOR.as_secs();
+    let losses = if is_soon { claim.bundle.losses + 1 } else { 0 };
     let bundle = if part(Part::Epoch) == epoch.to_le_bytes() { Bundle::of(part) } else { claim.bundle };
-    Ok((epoch, claim_of(shared, None, epoch, bundle), true))
+    Ok((epoch, claim_of(shared, None, Tenure { log: log.clone(), epoch }, Bundle { losses, ..bundle }), true))
 }
 
 /// Moves a room out of a lost server's log and into a claim, so that the log can be deleted.
@@ -70,21 +77,22 @@ pub(super) async fn take(shared: &Shared, room: &str, is_wanted: impl Fn(&RoomCl
     for _ in 0..MAX_TRIES {
         let own_log = shared.state().log_id.clone();
         let (epoch, found, _) = read_claim(shared, room).await?;
-        if found.owner.as_ref().is_some_and(|owner| *owner != own_log) || !is_wanted(&found) {
+        if !is_wanted(&found) || found.owner.as_ref().is_some_and(|owner| *owner != own_log) {
             return Err(StoreError::Elsewhere);
         }
         let unsure =
             shared.state().slots.get(room).and_then(|slot| slot.unsure.clone()).filter(|_| found.owner.is_some());
-        let claim = claim_of(shared, Some(own_log), 0, unsure.unwrap_or(found.bundle));
+        let claim = claim_of(shared, Some(own_log.clone()), Tenure::default(), unsure.unwrap_or(found.bundle));
         if claims::write(&shared.bucket, room, epoch, &claim).await? {
             shared.change(|state| {
                 if state.standing(room) == Standing::Claiming {
-                    let Bundle { journal, fallback, tokens } = claim.bundle.clone();
+                    let Bundle { journal, fallback, tokens, .. } = claim.bundle.clone();
                     let parts = [(Part::Journal, journal), (Part::Fallback, fallback), (Part::Tokens, tokens)];
                     parts.into_iter().for_each(|(part, bytes)| state.log.set((room.into(), part), Some(bytes)));
                 }
-                state.hold(room, epoch + 1);
-                if let Some(slot) = state.slots.get_mut(room).filter(|_| claim.owner.as_ref() != Some(&state.log_id)) {
+                let is_sealed = own_log != state.log_id;
+                state.hold(room, Tenure { log: own_log, epoch: epoch + 1 });
+                if let Some(slot) = state.slots.get_mut(room).filter(|_| is_sealed) {
                     slot.standing = Standing::Doubted;
                 }
             });
@@ -95,8 +103,8 @@ pub(super) async fn take(shared: &Shared, room: &str, is_wanted: impl Fn(&RoomCl
 }
 
 /// Claims a doubted room again if nobody has had it since, and otherwise gives it up.
-pub(super) async fn reclaim(shared: &Shared, room: &str, epoch: u64) -> Stored<()> {
-    match take(shared, room, |claim| claim.owner.is_some() || claim.origin == epoch).await {
+pub(super) async fn reclaim(shared: &Shared, room: &str, tenure: &Tenure) -> Stored<()> {
+    match take(shared, room, |claim| claim.owner.is_some() || claim.origin == *tenure).await {
         Err(StoreError::Elsewhere) => {
             tracing::warn!(room, "another server has taken the room, so this copy is discarded");
             shared.metrics.discarded.inc();
@@ -111,18 +119,20 @@ pub(super) async fn reclaim(shared: &Shared, room: &str, epoch: u64) -> Stored<(
 pub(super) async fn release(shared: &Shared, room: &str) -> Stored<()> {
     // A journal that has ended a fight must not get to the store before the fight's result does.
     if shared.state().unstored.keys().any(|(own, _)| own == room) {
-        shared.flush().await;
+        timeout(shared.timing.lease / 3, shared.flush()).await.ok();
     }
     let releasing = shared.change(|state| {
         let (bundle, is_stored) = (state.bundle(room), state.unstored.keys().all(|(own, _)| own != room));
         let slot = state.slots.get_mut(room).filter(|slot| slot.standing == Standing::Held && is_stored)?;
         (slot.standing, slot.unsure) = (Standing::Releasing, Some(bundle.clone()));
-        Some((slot.epoch, bundle))
+        Some((slot.tenure.clone(), bundle))
     });
-    let Some((epoch, bundle)) = releasing else { return failed("the room's claim is in doubt") };
+    let Some((tenure, bundle)) = releasing else { return failed("the room's claim is in doubt") };
     let _doubt = DoubtIfUnfinished(shared, room);
-    let claim = claim_of(shared, None, epoch, bundle);
-    if !claims::write(&shared.bucket, room, epoch, &claim).await? {
+    let (epoch, found) = claims::read(&shared.bucket, room).await?;
+    let is_own = found.owner.is_some_and(|log| Tenure { log, epoch } == tenure);
+    let claim = claim_of(shared, None, tenure, bundle);
+    if !is_own || !claims::write(&shared.bucket, room, epoch, &claim).await? {
         return failed("another server has claimed the room");
     }
     shared.metrics.handed_over.inc_by((!claim.bundle.has_ended()).into());
@@ -145,7 +155,7 @@ impl Drop for DoubtIfUnfinished<'_> {
 pub(super) async fn disown(shared: &Shared, room: &str) -> Stored<()> {
     let (epoch, found) = claims::read(&shared.bucket, room).await?;
     if found.owner.as_ref() == Some(&shared.state().log_id) {
-        claims::write(&shared.bucket, room, epoch, &claim_of(shared, None, epoch, found.bundle)).await?;
+        claims::write(&shared.bucket, room, epoch, &claim_of(shared, None, Tenure::default(), found.bundle)).await?;
     }
     shared.change(|state| state.let_go(room)).into_iter().for_each(Claim::withdraw);
     Ok(())

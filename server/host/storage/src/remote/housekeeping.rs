@@ -37,17 +37,19 @@ impl Housekeeper {
     pub(super) async fn tend_rooms(self) {
         let (shared, mut changes) = (&*self.shared, self.shared.changed.subscribe());
         loop {
+            // A claim for a sealed log would hide what that log has of the room.
+            shared.until(|state| !state.is_renewing).await;
             let slots = Vec::from_iter(
                 shared
                     .state()
                     .slots
                     .iter()
                     .filter(|(_, it)| it.is_closed || it.standing == Standing::Doubted)
-                    .map(|(room, it)| (room.clone(), it.standing, it.epoch)),
+                    .map(|(room, it)| (room.clone(), it.standing, it.tenure.clone())),
             );
-            let tend = |(room, standing, epoch): (String, _, _)| async move {
+            let tend = |(room, standing, tenure): (String, _, _)| async move {
                 match standing {
-                    Standing::Doubted => reclaim(shared, &room, epoch).await,
+                    Standing::Doubted => reclaim(shared, &room, &tenure).await,
                     Standing::Held => release(shared, &room).await,
                     Standing::Claiming => disown(shared, &room).await,
                     Standing::Gone => Ok(shared.change(|state| _ = state.slots.remove(&room))),

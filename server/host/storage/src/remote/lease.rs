@@ -43,7 +43,7 @@ impl Lease {
         let reserved = shared.until(|state| {
             let slot = Slot {
                 standing: Standing::Claiming,
-                epoch: 0,
+                tenure: Default::default(),
                 is_closed: false,
                 unsure: None,
                 confirmed_at: Instant::now(),

@@ -12,7 +12,7 @@ use prometheus_client::registry::Registry;
 use tokio::sync::{Notify, watch};
 
 use super::bucket::{Bucket, StoreError};
-use super::claims::Bundle;
+use super::claims::{Bundle, Tenure};
 use super::segments::{Contents, Key, LogWriter, Part};
 use crate::config::Timing;
 use crate::outbox::Claim;
@@ -66,7 +66,7 @@ pub(super) enum Standing {
 /// A room that this server has, or has yet to let go of.
 pub(super) struct Slot {
     pub standing: Standing,
-    pub epoch: u64,
+    pub tenure: Tenure,
     /// The room's lease has been dropped.
     pub is_closed: bool,
     /// What a handover that got no answer may have stored.
@@ -77,6 +77,8 @@ pub(super) struct Slot {
 
 pub(super) struct State {
     pub log_id: String,
+    /// Whether that log has been sealed, and the next has yet to begin.
+    pub is_renewing: bool,
     pub log: LogWriter,
     pub slots: BTreeMap<String, Slot>,
     /// What is owed and not yet in the store. A report is published once it is.
@@ -103,6 +105,7 @@ impl State {
         let now = (Instant::now(), SystemTime::now());
         Self {
             log_id,
+            is_renewing: false,
             log: LogWriter::default(),
             slots: BTreeMap::new(),
             unstored: BTreeMap::new(),
@@ -139,10 +142,17 @@ impl State {
         self.unstored.insert(key, claim);
     }
 
-    /// Notes that the store has this server's claim with this number.
-    pub(super) fn hold(&mut self, room: &str, epoch: u64) {
+    /// Whether a handover has gone unanswered. No segment may be cut until that is settled, since one with the room could
+    /// give its fight a second result, and one without it would undo what earlier segments have.
+    pub(super) fn has_unsure_handover(&self) -> bool {
+        self.slots.values().any(|slot| slot.standing == Standing::Doubted && slot.unsure.is_some())
+    }
+
+    /// Notes that the store has this claim of this server's.
+    pub(super) fn hold(&mut self, room: &str, tenure: Tenure) {
+        let epoch = tenure.epoch;
         if let Some(slot) = self.slots.get_mut(room) {
-            (slot.standing, slot.epoch, slot.unsure) = (Standing::Held, epoch, None);
+            (slot.standing, slot.tenure, slot.unsure) = (Standing::Held, tenure, None);
             self.log.set((room.into(), Part::Epoch), Some(epoch.to_le_bytes().into()));
             self.log.resend(room);
         }

@@ -55,7 +55,12 @@ pub(super) async fn run(shared: Arc<Shared>, marker: impl AsRef<Path>) {
         if !is_hurried && is_quiet(&shared.state()) {
             continue;
         }
-        let (cut_at, log, number, segment, owed) = cut(&mut shared.state());
+        let (cut_at, log, number, segment, owed) = loop {
+            if let Some(cut) = cut(&mut shared.state()) {
+                break cut;
+            }
+            shared.until(|state| !state.has_unsure_handover()).await;
+        };
         let (key, segment) = (numbered_key(&folder_of(&log), number), encode(&segment));
         // The same bytes are sent until there is an answer, since an attempt that got none may have been stored.
         let is_stored = persist(&shared, "write the log", || async {
@@ -75,16 +80,19 @@ pub(super) async fn run(shared: Arc<Shared>, marker: impl AsRef<Path>) {
     }
 }
 
-fn cut(state: &mut State) -> (Instant, String, u64, Segment, Vec<Key>) {
+fn cut(state: &mut State) -> Option<(Instant, String, u64, Segment, Vec<Key>)> {
+    let now = Instant::now();
+    state.writing_since.get_or_insert(now);
+    if state.has_unsure_handover() {
+        return None;
+    }
     let State { log, slots, unstored, owed, .. } = state;
     let is_held = |room: &str| {
         slots.get(room).is_none_or(|slot| !matches!(slot.standing, Standing::Claiming | Standing::Doubted))
     };
     let (number, segment) = (log.next, log.cut(|key| is_held(&key.0) || owed.contains(key)));
     let owed = unstored.keys().filter(|(room, _)| is_held(room)).cloned().collect();
-    let now = Instant::now();
-    state.writing_since.get_or_insert(now);
-    (now, state.log_id.clone(), number, segment, owed)
+    Some((now, state.log_id.clone(), number, segment, owed))
 }
 
 async fn persist<T, F: Future<Output = Stored<T>>>(shared: &Shared, doing: &str, attempt: impl Fn() -> F) -> T {
@@ -119,14 +127,15 @@ fn note_stored(shared: &Shared, cut_at: Instant, owed: Vec<Key>) {
 async fn renew(shared: &Shared, marker: &Path) {
     tracing::warn!("this server was taken for lost, so it claims its rooms again");
     let (old, new) = (shared.state().log_id.clone(), new_log_id());
-    let doubt = |state: &mut State| {
+    let doubt = |state: &mut State, is_renewing| {
+        state.is_renewing = is_renewing;
         let held = state.slots.values_mut().filter(|slot| slot.standing == Standing::Held);
         held.for_each(|slot| slot.standing = Standing::Doubted);
     };
-    shared.change(doubt);
+    shared.change(|state| doubt(state, true));
     persist(shared, "seal the old log", || logs::seal(&shared.bucket, &old, |_| false)).await;
     persist(shared, "begin a log", || begin_log(shared, &new, marker)).await;
     // A room may have been claimed for the old log meanwhile.
-    shared.change(doubt);
+    shared.change(|state| doubt(state, false));
     shared.hurry.notify_one();
 }

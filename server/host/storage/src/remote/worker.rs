@@ -1,6 +1,6 @@
 //! Starts and stops the store's tasks, on a thread of their own.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ use crate::store::JournalStore;
 
 /// This file in the data folder names the server's log.
 pub(crate) const LOG_MARKER: &str = "store-log";
+/// This file is there until the store has first had the data folder's rooms.
+const JOINING_MARKER: &str = "store-joining";
 const TICKET_KEY: &str = "ticket-key";
 /// How long a stopping server waits for the store at each of two stages.
 const STOP_WAIT: Duration = Duration::from_secs(5);
@@ -30,7 +32,8 @@ pub(crate) struct Remote {
     housekeeper: Housekeeper,
     runtime: Handle,
     shipper: JoinHandle<()>,
-    /// Whether the data folder's last server used a store too.
+    joining: PathBuf,
+    /// Whether the store has had the data folder's rooms, and so has their true history.
     pub follows_store: bool,
     /// All servers on a store sign tickets with the key of the first.
     pub ticket_key: Vec<u8>,
@@ -83,7 +86,11 @@ impl Remote {
         });
         let marker = data.join(LOG_MARKER);
         let previous = marker.exists().then(|| std::fs::read_to_string(&marker)).transpose()?;
-        let follows_store = previous.is_some();
+        let joining = data.join(JOINING_MARKER);
+        if previous.is_none() {
+            std::fs::File::create(&joining)?;
+        }
+        let follows_store = !joining.exists();
         let (starting, own_key, own_marker) = (shared.clone(), Bytes::copy_from_slice(own_ticket_key), marker.clone());
         let ticket_key = block_on(&runtime, async move {
             let key = check(&starting, own_key).await?;
@@ -97,14 +104,20 @@ impl Remote {
         runtime.spawn(housekeeper.clone().tend_rooms());
         runtime.spawn(housekeeper.clone().settle_debts());
         let shipper = runtime.spawn(shipper::run(shared, marker));
-        Ok(Self { housekeeper, runtime, shipper, follows_store, ticket_key: ticket_key.into() })
+        Ok(Self { housekeeper, runtime, shipper, joining, follows_store, ticket_key: ticket_key.into() })
     }
 
+    /// Call it once the data folder's rooms have been loaded.
     pub(crate) fn start_sweeping<F>(&self, abandon: impl Fn(String) -> F + Send + Sync + 'static)
     where
         F: Future<Output = Stored<()>> + Send + 'static,
     {
-        self.runtime.spawn(self.housekeeper.clone().sweep(abandon));
+        let (housekeeper, joining) = (self.housekeeper.clone(), self.joining.clone());
+        self.runtime.spawn(async move {
+            housekeeper.shared.flush().await;
+            tokio::fs::remove_file(joining).await.ok();
+            housekeeper.sweep(abandon).await;
+        });
     }
 
     pub(crate) fn is_answering(&self) -> bool {

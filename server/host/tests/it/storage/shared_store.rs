@@ -96,6 +96,15 @@ async fn a_drain_moves_a_fight_whose_client_follows_it_and_each_command_runs_onc
     let mut ada = connector.connect(Hello::join("keep", "Ada")).await.unwrap();
     let fight = admin(&old, "GET /admin/rooms/keep", "").await.1["fight"]["id"].clone();
     assert_eq!(try_enter(&new, Hello::watch("keep")).await.unwrap_err().close_code(), Some(CloseCode::Moved));
+    let mut home = Location::new(old.address());
+    home.trust = Some(Trust::from_pem_file(old.ca_path().unwrap()).unwrap());
+    let misdirected = crate::support::connector(&new, new.ca_path().unwrap()).reconnect_for(TIMEOUT);
+    let mut watcher = misdirected
+        .locate(move |_| std::future::ready(Some(home.clone())))
+        .connect(Hello::watch("keep"))
+        .await
+        .unwrap();
+    with_timeout(watcher.leave()).await;
 
     ada.send(Intent::act(ability(&ada, "Poke"), straw(&ada))).unwrap();
     old.service().drain();
@@ -196,6 +205,66 @@ async fn a_server_that_was_taken_for_lost_discards_its_copy_and_gives_no_result(
 
     win(&mut rival).await;
     until_admin(&new, "GET /admin/results?room=keep", |answer| answer["results"][0]["outcome"] == "won").await;
+}
+
+#[tokio::test]
+async fn a_room_that_each_server_is_lost_with_is_abandoned_by_the_fourth() {
+    let store = tempfile::tempdir().unwrap();
+    // A server seals its folder's last log at once, so no lease has to pass.
+    let mut folder = on(&store, PATIENT);
+    let host = folder.start();
+    let ada = begin(&host, Hello::join("keep", "Ada")).await;
+    until_stored(&host, &store, Hello::join("marker", "Ada")).await;
+    drop(host);
+    for loss in 1..=3 {
+        // Each claim then seems to have been made just now.
+        folder.config.storage.store_timing.abandon_after -= Duration::from_secs(90);
+        fs::remove_dir_all(folder.path("rooms")).unwrap();
+        let host = folder.start();
+        assert_eq!(insist(&host, resuming(&ada)).await.is_ok(), loss < 3);
+    }
+}
+
+#[tokio::test]
+async fn a_folders_rooms_outlast_a_store_that_fails_at_first_or_is_the_wrong_one() {
+    let (store, wrong) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mut folder = on(&store, PATIENT);
+    let url = folder.config.storage.store.take();
+    let host = folder.start();
+    let ada = begin(&host, Hello::join("keep", "Ada")).await;
+    host.shutdown().await;
+
+    folder.config.storage.store = url;
+    fs::write(store.path().join("due"), "").unwrap();
+    assert!(Host::start(folder.catalog.clone(), folder.config.clone()).is_err());
+    fs::remove_file(store.path().join("due")).unwrap();
+    let host = folder.start();
+    let _back = come_back(&host, &ada, "Ada").await;
+    eventually(|| !folder.path("store-joining").exists()).await;
+    drop(host);
+
+    folder.config.storage.store = on(&wrong, PATIENT).config.storage.store;
+    drop(folder.start());
+    assert_eq!(folder.files("set-aside").len(), 1);
+}
+
+#[tokio::test]
+async fn a_server_that_comes_back_after_its_rooms_name_was_used_again_discards_its_copy() {
+    let store = tempfile::tempdir().unwrap();
+    let (away, other) = (on(&store, PATIENT), on(&store, PATIENT));
+    let (old, new) = (away.start(), other.start());
+    let mut ada = begin(&old, Hello::join("keep", "Ada")).await;
+    // This is how the store looks once the room has ended elsewhere, and its claims have been deleted.
+    fs::remove_dir_all(store.path().join("rooms/keep")).unwrap();
+    let _bo = begin(&new, Hello::join("keep", "Bo")).await;
+    new.shutdown().await;
+    let sealer = on(&store, PATIENT);
+    fs::copy(away.path("store-log"), sealer.path("store-log")).unwrap();
+    drop(sealer.start());
+
+    ada.send(Intent::act(ability(&ada, "Poke"), straw(&ada))).ok();
+    until_metric(old.service(), "rooms_discarded_total", 1).await;
+    assert!(results(&old, "").await.is_empty());
 }
 
 #[cfg(unix)]
