@@ -10,8 +10,7 @@ use std::time::Duration;
 
 use ledger_lang::Diagnostics;
 use tracing::Level;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -56,8 +55,9 @@ impl Args {
     }
 
     fn start(self) -> Result<(), String> {
-        let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).with_env_var("LEDGER_LOG");
-        let filter = filter.from_env().map_err(|error| format!("cannot use LEDGER_LOG: {error}"))?;
+        let levels = std::env::var("LEDGER_LOG").ok().filter(|it| !it.is_empty());
+        let filter: Targets =
+            levels.as_deref().unwrap_or("info").parse().map_err(|error| format!("cannot use LEDGER_LOG: {error}"))?;
         let log = tracing_subscriber::registry().with(filter);
         match self.log_format {
             Format::Text => log.with(text::layer()).init(),
