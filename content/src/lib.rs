@@ -22,6 +22,8 @@ pub const FILES: &[(&str, &str)] = embedded![
     "raid/monster.ledger",
     "raid/raid.ledger",
     "raid/raider.ledger",
+    "raid/siege.ledger",
+    "raid/soldiers.ledger",
     "raid/sump.ledger"
 ];
 

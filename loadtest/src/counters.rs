@@ -6,7 +6,7 @@ use std::time::Duration;
 use hdrhistogram::Histogram;
 use ledger_client::Error;
 use ledger_wire::Verdict;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::fight::{FightRecord, FightStatus, sanitize};
@@ -20,7 +20,7 @@ const MAX_PROBLEMS: usize = 16;
 const MAX_CUES: usize = 32;
 
 /// What `--churn` did. `docs/operators/loadtest.md` says what each field means.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ChurnCounts {
     pub leaves: u64,
@@ -31,7 +31,7 @@ pub struct ChurnCounts {
 }
 
 /// Seats lost through no fault. `docs/operators/loadtest.md` says what each field means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unseated {
     pub displaced: u64,
@@ -41,7 +41,7 @@ pub struct Unseated {
 }
 
 /// The acts that bots showed before their verdicts, and those of them that did not happen.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Predicted {
     pub acts: u64,
@@ -49,11 +49,11 @@ pub struct Predicted {
 }
 
 /// How many bots misbehaved in one way, and how many of their connections ended for each reason.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Misbehaviour {
     pub bots: u64,
-    pub fates: BTreeMap<&'static str, u64>,
+    pub fates: BTreeMap<String, u64>,
 }
 
 pub struct Counters {
@@ -70,7 +70,7 @@ pub struct Counters {
     pub unseated: Unseated,
     /// The latest epoch in which each raid has had a room.
     pub epochs: BTreeMap<u32, u64>,
-    pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
+    pub misbehaving: BTreeMap<String, Misbehaviour>,
     pub commands: u64,
     pub verdicts: u64,
     /// Verdicts for a command that was never sent, or that had been answered already.

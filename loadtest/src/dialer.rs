@@ -73,7 +73,7 @@ fn read_text(path: &Path) -> Result<String, String> {
 }
 
 fn read_tactics(plan: &Plan) -> Result<Tactics, String> {
-    let Some(path) = &plan.tactics else { return Tactics::parse(ledger_content::TACTICS) };
+    let Some(path) = &plan.tactics else { return Tactics::built_in() };
     Tactics::parse(&read_text(path)?).map_err(|error| format!("{}: {error}", path.display()))
 }
 
@@ -98,6 +98,7 @@ pub(crate) struct Dialer {
 
 impl Dialer {
     pub fn new(dial_config: Arc<DialConfig>, raid: u32, index: u32, summary: Option<&Summary>) -> Self {
+        let index = dial_config.plan.first_bot() + index;
         let mut hello = Hello::join("", format!("bot-{}", index + 1));
         hello.encounter = dial_config.plan.encounter.clone();
         hello.stand_in = dial_config.plan.stand_in;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ledger_wire::{CueId, Entity, EntityId, Seat, Standing, Tick, View, from_micros, moment};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The most rows that a printed meter has.
 const METER_ROWS: usize = 10;
@@ -52,7 +52,7 @@ impl fmt::Display for FightStatus {
 }
 
 /// A fight that is over.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FightRecord {
     pub won: bool,
@@ -61,7 +61,7 @@ pub struct FightRecord {
     pub meter: Vec<MeterRow>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MeterRow {
     pub name: String,

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
-use ledger_loadtest::{Plan, ramp, run};
+use clap::{CommandFactory, FromArgMatches};
+use ledger_loadtest::{Merge, Plan, ramp, run};
 use ledger_text::output::{self, Format};
 use serde::Serialize;
 
@@ -16,7 +16,13 @@ const RAIDS_PER_THREAD: usize = 8;
 const INTERRUPTED: i32 = 130;
 
 fn main() -> ExitCode {
-    match play(&Plan::parse()) {
+    let command = Plan::command().subcommand(Merge::command().name("merge"));
+    let arguments = command.subcommand_negates_reqs(true).args_conflicts_with_subcommands(true).get_matches();
+    let has_passed = match arguments.subcommand() {
+        Some((_, arguments)) => merge(&Merge::from_arg_matches(arguments).unwrap_or_else(|error| error.exit())),
+        None => play(&Plan::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit())),
+    };
+    match has_passed {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -24,6 +30,12 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Returns whether every run passed.
+fn merge(merge: &Merge) -> Result<bool, String> {
+    let report = merge.run()?;
+    print(merge.json, &report).map(|()| report.passed())
 }
 
 /// Returns whether the run passed.
@@ -44,7 +56,7 @@ fn play(plan: &Plan) -> Result<bool, String> {
     };
     if !plan.ramp {
         let report = runtime.block_on(run(plan, interrupted))?;
-        return print(plan, &report).map(|()| report.passed());
+        return print(plan.json, &report).map(|()| report.passed());
     }
     // The path is checked before minutes are spent on a ramp.
     if let Some(path) = &plan.chart {
@@ -52,7 +64,7 @@ fn play(plan: &Plan) -> Result<bool, String> {
         output::check(path, Format { extension: "svg", start: "<svg" }, inputs).map_err(|it| unwritable(path, &it))?;
     }
     let report = runtime.block_on(ramp(plan, interrupted))?;
-    let printed = print(plan, &report);
+    let printed = print(plan.json, &report);
     // An earlier chart is not overwritten by an empty one.
     if let Some(path) = plan.chart.as_ref().filter(|_| !report.stages.is_empty()) {
         std::fs::write(path, report.chart()).map_err(|error| unwritable(path, &error))?;
@@ -64,8 +76,8 @@ fn unwritable(path: &Path, error: &std::io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }
 
-fn print(plan: &Plan, report: &(impl Serialize + Display)) -> Result<(), String> {
-    let text = match plan.json {
+fn print(is_json: bool, report: &(impl Serialize + Display)) -> Result<(), String> {
+    let text = match is_json {
         true => serde_json::to_string_pretty(report).map_err(|error| error.to_string())? + "\n",
         false => report.to_string(),
     };

@@ -106,7 +106,7 @@ impl MisbehavingBot {
 
     pub async fn play(mut self, swarm: Arc<Swarm>) {
         let name = self.kind.name();
-        swarm.counters().misbehaving.entry(name).or_default().bots += 1;
+        swarm.counters().misbehaving.entry(name.into()).or_default().bots += 1;
         let stopped = || async {
             while !swarm.stopping.load(Relaxed) {
                 sleep(POLL_INTERVAL).await;
@@ -121,7 +121,14 @@ impl MisbehavingBot {
                 if reason == CloseCode::CannotResume.name() {
                     self.resume = None;
                 }
-                *swarm.counters().misbehaving.entry(name).or_default().fates.entry(reason).or_default() += 1;
+                *swarm
+                    .counters()
+                    .misbehaving
+                    .entry(name.into())
+                    .or_default()
+                    .fates
+                    .entry(reason.into())
+                    .or_default() += 1;
             }
             sleep(PAUSE).await;
         }

@@ -41,12 +41,13 @@ impl<'a> Perception<'a> {
         let (summary, my_side) = (view.summary(), me.side());
         let pool = summary.damage.and_then(|pool| summary.pools.get(pool.index()));
         let hidden_health = if pool.is_some_and(|pool| pool.seen_by == SeenBy::All) { 0.0 } else { 1.0 };
-        let focus = view.focus().find(|focus| !focus.is_dead());
         let is_ours = |entity: &Entity| entity.id() == me.id() || (my_side.is_some() && entity.side() == my_side);
         let (mut ours, mut others) = (Vec::with_capacity(TYPICAL_ENTITIES), Vec::with_capacity(TYPICAL_ENTITIES));
         for entity in view.entities().filter(|entity| entity.archetype().is_some()) {
             if is_ours(&entity) { ours.push(entity) } else { others.push(entity) }
         }
+        let focus = view.focus().find(|focus| !focus.is_dead());
+        let focus = if focus.as_ref().is_some_and(is_ours) { greatest_enemy(me, &others) } else { focus };
         Self {
             view,
             me,
@@ -109,6 +110,13 @@ impl<'a> Perception<'a> {
         self.allies_that(|ally| ally.archetype() == self.me.archetype() && !ally.is_dead())
             .map(|combatant| combatant.entity)
     }
+}
+
+/// What a bot fights when the encounter features something to defend: the nearest of the enemies with the largest pool.
+fn greatest_enemy<'a>(me: Entity<'a>, others: &[Entity<'a>]) -> Option<Entity<'a>> {
+    let enemies = others.iter().filter(|&&it| !it.is_dead() && me.is_enemy_of(it));
+    let ranked = enemies.filter_map(|&it| Some((it.damage_pool()?.max, -me.distance_to(it.position()), it)));
+    ranked.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(.., enemy)| enemy)
 }
 
 fn is_summon(entity: Entity) -> bool {

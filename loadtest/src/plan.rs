@@ -16,6 +16,7 @@ const STAGE: Duration = Duration::from_secs(5);
 /// The default bound is one step plus this margin.
 const BOUND_MARGIN_MS: f64 = 5.0;
 const MAX_RAIDS: u32 = 1_000;
+const MAX_PARTS: u32 = 100_000;
 const MAX_DELAY: Duration = Duration::from_secs(10);
 /// Some bots must behave, or there is nothing to measure.
 const MAX_MISBEHAVING: f64 = 0.9;
@@ -52,11 +53,14 @@ pub struct Plan {
     /// The first room's name; further ones add -2, -3 and so on [default: a fresh name]
     #[arg(long, value_name = "NAME")]
     pub room: Option<String>,
+    /// This run's number, from 0, among several that share a --room and each give it some --players
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(0..=i64::from(MAX_PARTS)))]
+    pub part: u32,
     /// Role priorities, as TOML [default: the built-in raid's]
     #[arg(long, value_name = "FILE")]
     pub tactics: Option<PathBuf>,
     /// Show one fight as it goes, and end with its outcome and meter
-    #[arg(long, conflicts_with = "raids")]
+    #[arg(long, conflicts_with_all = ["raids", "part"])]
     pub one_fight: bool,
     /// Add raids in stages, to find how many the server holds within --bound
     #[arg(long, conflicts_with_all = ["one_fight", "churn", "stand_in", "misbehaving"])]
@@ -117,6 +121,11 @@ impl Plan {
         self.duration.unwrap_or(if self.one_fight { LONGEST_FIGHT } else { usual })
     }
 
+    /// The number of a room's first bot. Bots of one name would take each other's seats.
+    pub(crate) fn first_bot(&self) -> u32 {
+        self.players.filter(|_| self.room.is_some()).map_or(0, |players| self.part * players)
+    }
+
     pub(crate) fn bound_ms(&self) -> f64 {
         let step_ms = (1e6 / STEPS_PER_SECOND as f64).round() / 1e3;
         self.bound.map_or(step_ms + BOUND_MARGIN_MS, |bound| bound.as_nanos() as f64 / 1e6)
@@ -153,6 +162,9 @@ impl Plan {
         ];
         if let Some((flag, _)) = of_a_ramp.into_iter().find(|&(_, is_given)| is_given && !self.ramp) {
             return Err(format!("{flag} needs --ramp"));
+        }
+        if self.part > 0 && self.room.is_some() && self.players.is_none() {
+            return Err("--part needs --players, to say how much of the --room is this run's".into());
         }
         if self.raids > self.ceiling() {
             return Err("--raids, where a ramp starts, cannot be more than --max-raids".into());

@@ -1,10 +1,10 @@
 //! How busy a fight is, as one replica sees it.
 
 use ledger_wire::{Standing, Tick, View, moment};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Averages over the time for which the first room's fights ran, in seconds of game time.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RaidCounts {
     pub entities: f64,

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::counters::{ChurnCounts, Counters, Misbehaviour, Predicted, Unseated};
 use crate::fight::FightRecord;
-use crate::latency::Latency;
+use crate::latency::{Histograms, Latency, Samples};
 use crate::raid_counts::RaidCounts;
 
 /// `docs/operators/loadtest.md` says what each field means.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     pub clients: u64,
@@ -21,7 +21,7 @@ pub struct Report {
     pub commands: u64,
     pub verdicts: u64,
     pub accepted: u64,
-    pub refusals: BTreeMap<&'static str, u64>,
+    pub refusals: BTreeMap<String, u64>,
     pub hash_checks: u64,
     pub desyncs: u64,
     pub disconnects: u64,
@@ -46,14 +46,15 @@ pub struct Report {
     pub churn: Option<ChurnCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unseated: Option<Unseated>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub misbehaving: BTreeMap<&'static str, Misbehaviour>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub misbehaving: BTreeMap<String, Misbehaviour>,
     /// Why the run failed. Empty if it did not.
     pub failures: Vec<String>,
+    pub(crate) histograms: Histograms,
 }
 
 /// Packets that entered the relays, both ways, their bytes, and those of them that were dropped.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Relayed {
     pub packets: u64,
@@ -71,7 +72,7 @@ impl Report {
             commands: counters.commands,
             verdicts: counters.verdicts,
             accepted: counters.accepted,
-            refusals: counters.refusals.clone(),
+            refusals: counters.refusals.iter().map(|(&reason, &count)| (reason.into(), count)).collect(),
             hash_checks: counters.hash_checks,
             desyncs: counters.desyncs,
             disconnects: counters.disconnects,
@@ -79,7 +80,7 @@ impl Report {
             resyncs: counters.resyncs,
             latency_ms: Latency::of(&counters.latency_us),
             staleness_ms: Latency::of(&counters.staleness_us),
-            pause_ms: (!counters.pause_us.is_empty()).then(|| Latency::of(&counters.pause_us)),
+            pause_ms: Latency::of_any(&counters.pause_us),
             bytes_per_client_per_s: if client_seconds > 0.0 {
                 (counters.bytes as f64 / client_seconds).round()
             } else {
@@ -95,6 +96,11 @@ impl Report {
             unseated: Some(counters.unseated).filter(|counts| *counts != Unseated::default()),
             misbehaving: counters.misbehaving.clone(),
             failures: failures(counters),
+            histograms: Histograms {
+                latency_us: Samples(counters.latency_us.clone()),
+                staleness_us: Samples(counters.staleness_us.clone()),
+                pause_us: Samples(counters.pause_us.clone()),
+            },
         }
     }
 
@@ -128,7 +134,7 @@ impl Report {
     }
 }
 
-fn listed(counts: &BTreeMap<&str, u64>) -> String {
+fn listed(counts: &BTreeMap<String, u64>) -> String {
     counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 

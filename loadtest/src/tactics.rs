@@ -15,6 +15,8 @@ pub struct Tactics<Tag = String> {
     pub(crate) footwork: Footwork<Tag>,
     /// The key is the name of a role or an archetype.
     roles: BTreeMap<String, Vec<Rule<Tag>>>,
+    #[serde(skip)]
+    may_lack_archetypes: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -135,10 +137,16 @@ impl Tactics {
         Ok(tactics)
     }
 
+    /// The built-in raid's. They also suit a copy of it that has left some archetypes out.
+    pub(crate) fn built_in() -> Result<Self, String> {
+        Ok(Self { may_lack_archetypes: true, ..Self::parse(ledger_content::TACTICS)? })
+    }
+
     /// An error names the first role, link or tag that the catalog does not have.
     pub fn resolve(&self, summary: &Summary) -> Result<Tactics<TagId>, String> {
         let is_unknown = |name: &&String| summary.find_role(name).is_none() && summary.find_archetype(name).is_none();
-        if let Some(name) = self.roles.keys().chain(self.footwork.roam.keys()).find(is_unknown) {
+        let roaming = self.footwork.roam.keys().filter(|_| !self.may_lack_archetypes);
+        if let Some(name) = self.roles.keys().chain(roaming).find(is_unknown) {
             return Err(format!("the catalog has no role or archetype named {name}"));
         }
         if let Some(name) = self.victim.as_ref().filter(|name| summary.find_link(name).is_none()) {
@@ -149,7 +157,7 @@ impl Tactics {
             Ok((name.clone(), rules.iter().map(|rule| rule.resolve(&tag)).collect::<Resolved<_>>()?))
         });
         let roles = roles.collect::<Resolved<_>>()?;
-        Ok(Tactics { victim: self.victim.clone(), footwork: self.footwork.resolve(&tag)?, roles })
+        Ok(Tactics { victim: self.victim.clone(), footwork: self.footwork.resolve(&tag)?, roles, ..Tactics::default() })
     }
 }
 

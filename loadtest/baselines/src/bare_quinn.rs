@@ -1,17 +1,13 @@
 //! A quinn server that sends a trace, reads what its clients send, and does nothing else.
 
-use std::pin::Pin;
-
 use quinn::{Endpoint, Incoming, RecvStream, SendStream};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use crate::trace::{Failure, Trace};
 
-pub type Room = Pin<Box<dyn Future<Output = ()> + Send>>;
-
-/// Serves until the process is killed. `wrap` is applied to each room's task.
-pub async fn serve(endpoint: Endpoint, trace: &'static Trace, wrap: impl Fn(Room) -> Room) -> Result<(), Failure> {
+/// Serves until the process is killed.
+pub async fn serve(endpoint: Endpoint, trace: &'static Trace) -> Result<(), Failure> {
     let (mut joining, mut clients) = (JoinSet::new(), Vec::new());
     while clients.len() < trace.greetings.len() {
         tokio::select! {
@@ -23,7 +19,7 @@ pub async fn serve(endpoint: Endpoint, trace: &'static Trace, wrap: impl Fn(Room
     let (mut streams, mut rooms, began) = (clients.into_iter().map(|(_, it)| it), JoinSet::new(), Instant::now());
     for room in 0..trace.rooms.len() {
         let streams = streams.by_ref().take(trace.clients_per_room()).collect();
-        rooms.spawn(wrap(Box::pin(run_room(trace, room, streams, began))));
+        rooms.spawn(run_room(trace, room, streams, began));
     }
     Ok(rooms.join_next().await.ok_or("the trace has no rooms")??)
 }

@@ -11,7 +11,7 @@ pub struct Figure {
     name: &'static str,
     unit: &'static str,
     /// The ratio that it should not exceed.
-    target: f64,
+    target: Option<f64>,
     ours: Vec<f64>,
     baseline: Vec<f64>,
     /// Other values from the same rounds. Each name includes its unit.
@@ -19,8 +19,8 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn new(name: &'static str, unit: &'static str, target: f64) -> Self {
-        Self { name, unit, target, ours: Vec::new(), baseline: Vec::new(), extras: BTreeMap::new() }
+    pub fn new(name: &'static str, unit: &'static str, target: impl Into<Option<f64>>) -> Self {
+        Self { name, unit, target: target.into(), ours: Vec::new(), baseline: Vec::new(), extras: BTreeMap::new() }
     }
 
     pub fn add_round(&mut self, ours: f64, baseline: f64) {
@@ -41,8 +41,9 @@ impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, unit, target, .. } = self;
         let (ratio, ours, baseline) = (self.ratio(), Summary::of(&self.ours), Summary::of(&self.baseline));
-        let verdict = if ratio <= *target { "met" } else { "MISSED" };
-        write!(f, "{name:<16}{ratio:.3}x, target {target}x {verdict}: ours {ours}, baseline {baseline} {unit}")?;
+        let verdict = |target| format!(", target {target}x {}", if ratio <= target { "met" } else { "MISSED" });
+        let verdict = target.map(verdict).unwrap_or_default();
+        write!(f, "{name:<16}{ratio:.3}x{verdict}: ours {ours}, baseline {baseline} {unit}")?;
         self.extras.iter().try_for_each(|(name, values)| write!(f, "\n{:16}{name} {}", "", Summary::of(values)))
     }
 }

@@ -52,6 +52,8 @@ enum Group {
     Replicate,
     /// server_cpu, server_memory and paced_cpu, with latency
     Server,
+    /// crowd_bytes and crowd_cpu
+    Crowd,
 }
 
 fn main() -> ExitCode {
@@ -88,6 +90,7 @@ fn run(args: &Args) -> Outcome<()> {
             },
             Group::Replicate => replicate::measure(&raid, rounds)?,
             Group::Server => server::measure(&raid, rounds)?,
+            Group::Crowd => server::crowd(&raid, rounds)?,
         };
         measured.iter().for_each(|figure| println!("{figure}"));
         figures.extend(measured);

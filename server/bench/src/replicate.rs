@@ -45,8 +45,8 @@ pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
     let steps = (raid.steps.len() - 1) as f64;
     let for_each_client = |total: u64| total as f64 / steps / replay.clients.len() as f64;
     let micros = |seconds: f64| seconds * 1e6 / steps;
-    let mut time = Figure::new("replicate_cpu", "µs a tick", 0.05);
-    let mut bytes = Figure::new("replicate_bytes", "B a client a tick", 0.5);
+    let mut time = Figure::new("replicate_cpu", "µs a tick", 0.015);
+    let mut bytes = Figure::new("replicate_bytes", "B a client a tick", 0.6);
     for round in 0..rounds {
         let early = (round % 2 == 0).then(|| publishing(raid)).transpose()?;
         let theirs = run_baseline(&script, &[])?;

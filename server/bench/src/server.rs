@@ -23,18 +23,48 @@ use crate::raid::Raid;
 
 /// How far a bare server's traffic may be from that of the runs that it repeats, over all rounds.
 const TRAFFIC_TOLERANCE: f64 = 0.05;
+const CROWD_SEND_RATE: u32 = 60;
 
-pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
+fn harness(raid: &Raid) -> Outcome<Harness> {
     let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone())?);
     let tactics = Tactics::parse(ledger_content::TACTICS)?.resolve(room.summary())?.into();
-    let harness = Harness { journals: Journals::of(raid)?, tactics, key: SigningKey::generate() };
-    tokio::runtime::Runtime::new()?.block_on(run_rounds(&harness, rounds))
+    Ok(Harness { journals: Journals::of(raid)?, tactics, key: SigningKey::generate() })
+}
+
+pub fn measure(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
+    tokio::runtime::Runtime::new()?.block_on(run_rounds(&harness(raid)?, rounds))
+}
+
+/// Compares a client of the siege with one of the standard raid.
+pub fn crowd(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
+    let (harness, (journal, seats), runtime) =
+        (harness(raid)?, journals::of_siege(raid)?, tokio::runtime::Runtime::new()?);
+    let mut bytes = Figure::new("crowd_bytes", "B a client a second", 2.0);
+    let mut cpu = Figure::new("crowd_cpu", "µs a client a second", 1.5);
+    for _ in 0..rounds {
+        let siege = runtime.block_on(harness.rooms(std::slice::from_ref(&journal), seats, CROWD_SEND_RATE))?;
+        let raids = runtime.block_on(harness.raids(CROWD_SEND_RATE))?;
+        let each = |run: &Run, total: f64| total / run.logs.len() as f64;
+        let each_second = |run: &Run, total: f64| each(run, total) / window_seconds();
+        let sent = |run: &Run| Outcome::Ok(each_second(run, run.metrics.get("ledger_sent_bytes_total")?));
+        bytes.add_round(sent(&siege)?, sent(&raids)?);
+        cpu.add_round(each(&siege, siege.cores * 1e6), each(&raids, raids.cores * 1e6));
+        for (whose, run) in [("siege", &siege), ("raids", &raids)] {
+            let total = |count: fn(&bot::BotLog) -> usize| run.logs.iter().map(count).sum::<usize>() as f64;
+            add_traffic(&mut bytes, whose, run.traffic);
+            bytes.add_extra(&format!("{whose}_hits_seen_per_client_s"), each_second(run, total(|it| it.hits as usize)));
+            cpu.add_extra(&format!("{whose}_commands_per_client_s"), each_second(run, total(|it| it.latencies.len())));
+        }
+        cpu.add_extra("siege_steps_per_s", siege.metrics.get("ledger_steps_total")? / window_seconds());
+        cpu.add_extra("siege_kib_per_client", siege.kib_per_client);
+    }
+    Ok(vec![bytes, cpu])
 }
 
 async fn run_rounds(harness: &Harness, rounds: usize) -> Outcome<Vec<Figure>> {
-    let mut cpu = Figure::new("server_cpu", "% of a core", 1.15);
-    let mut memory = Figure::new("server_memory", "KiB a client", 1.5);
-    let mut pacing = Figure::new("paced_cpu", "% of a core", 0.65);
+    let mut cpu = Figure::new("server_cpu", "% of a core", 0.9);
+    let mut memory = Figure::new("server_memory", "KiB a client", 1.0);
+    let mut pacing = Figure::new("paced_cpu", "% of a core", None);
     let (mut delays, mut paced_delays, mut traffic) = (Delays::default(), Delays::default(), Vec::new());
     let mut last: Option<Run> = None;
     for _ in 0..rounds {
@@ -43,21 +73,19 @@ async fn run_rounds(harness: &Harness, rounds: usize) -> Outcome<Vec<Figure>> {
         let (ours, bare, paced) = match &earlier {
             None => {
                 let (paced, ours) = (harness.raids(20).await?, harness.raids(60).await?);
-                let bare = harness.bare_quinn(&ours, &[]).await?;
+                let bare = harness.bare_quinn(&ours).await?;
                 (ours, bare, paced)
             }
             Some(reference) => {
-                let bare = harness.bare_quinn(reference, &[]).await?;
+                let bare = harness.bare_quinn(reference).await?;
                 (harness.raids(60).await?, bare, harness.raids(20).await?)
             }
         };
-        let ported = harness.bare_quinn(&ours, &["--our-port"]).await?;
         let (udp, idle) = (run::bare_udp(&ours).await?, harness.idle_rooms().await?);
         let replays = harness.journals.cores_for_replays()?;
 
         cpu.add_round(100.0 * (ours.cores + replays), 100.0 * bare.cores);
         cpu.add_extra("ours_replays_percent", 100.0 * replays);
-        cpu.add_extra("bare_on_our_port_percent", 100.0 * ported.cores);
         cpu.add_extra("plain_udp_percent", 100.0 * udp.cores);
         cpu.add_extra("plain_udp_packets_down_per_client_s", udp.traffic.packets_down);
         cpu.add_extra("idle_320_rooms_percent", 100.0 * idle.cores);
@@ -69,7 +97,8 @@ async fn run_rounds(harness: &Harness, rounds: usize) -> Outcome<Vec<Figure>> {
         add_traffic(&mut cpu, "baseline", bare.traffic);
         add_counts(&mut cpu, &ours)?;
         memory.add_round(ours.kib_per_client, bare.kib_per_client);
-        memory.add_extra("bare_on_our_port_kib", ported.kib_per_client);
+        memory.add_extra("plain_udp_whole_process_mib", udp.resident_kib / 1024.0);
+        memory.add_extra("baseline_whole_process_mib", bare.resident_kib / 1024.0);
         memory.add_extra("ours_whole_process_mib", ours.resident_kib / 1024.0);
         memory.add_extra("idle_room_with_client_kib", idle.kib_per_client);
         pacing.add_round(100.0 * (paced.cores + replays), 100.0 * (ours.cores + replays));

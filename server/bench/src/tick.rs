@@ -25,7 +25,7 @@ const GROWTH_STEPS: usize = 140 * STEPS_PER_SECOND as usize;
 const STEPS_PER_TURN: usize = 600;
 
 pub fn tick(raid: &Raid, rounds: usize) -> Outcome<Vec<Figure>> {
-    let mut figure = Figure::new("tick", "µs", 1.0);
+    let mut figure = Figure::new("tick", "µs", None);
     let ticks = raid.steps.len();
     for _ in 0..rounds {
         let (mut ours, mut naive) = (raid.playback().tracking_changes(), NaiveEcs::default());

@@ -110,6 +110,8 @@ fn the_reference_has_each_flag_once_as_help_gives_it() {
     add_flags_of("ledger", &mut real);
     let loadtest = ledger_loadtest::Plan::command().render_long_help().to_string();
     real.insert("ledger-loadtest".into(), flags_in_help(&loadtest));
+    let merge = ledger_loadtest::Merge::command().render_long_help().to_string();
+    real.insert("ledger-loadtest merge".into(), flags_in_help(&merge));
     let documented = flags_in_reference();
     assert_eq!(Vec::from_iter(documented.keys()), Vec::from_iter(real.keys()), "the commands in {REFERENCE} differ");
 

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use ledger_host_common::{Error, ServerKey};
 use ledger_host_transport::QuicSocket;
 use ledger_host_transport::tls::Certificates;
-use quinn::{Endpoint, Runtime};
+use quinn::Endpoint;
 
 use crate::config::Config;
 
 /// Opens a QUIC endpoint on loopback with the server's settings, and no rooms behind it.
-pub fn bare_endpoint(data: &Path, runtime: Arc<dyn Runtime>) -> Result<Endpoint, Error> {
+pub fn bare_endpoint(data: &Path) -> Result<Endpoint, Error> {
     let Config { listen, identity, .. } = Config::new(data);
     let certificates = Arc::new(Certificates::load(&identity.including(listen), data)?);
-    QuicSocket::bind(listen)?.into_endpoint(certificates, &ServerKey::open(data)?, runtime)
+    QuicSocket::bind(listen)?.into_quinn(certificates, &ServerKey::open(data)?)
 }

@@ -19,7 +19,7 @@ use ledger_host_storage::{
 };
 use ledger_host_transport::origins::Origins;
 use ledger_host_transport::tls::Certificates;
-use ledger_host_transport::{Port, QuicServer, QuicSocket};
+use ledger_host_transport::{QuicServer, QuicSocket};
 use ledger_lang::Catalog;
 use ledger_sim::limits::STACK_BYTES;
 
@@ -79,8 +79,8 @@ impl Host {
         let origins = Arc::new(Origins::new(&config.web.origins, config.identity.names(), page)?);
         let _lock = FolderLock::acquire(&config.data)?;
         let certificates = Arc::new(Certificates::load(&config.identity.clone().including(address), &config.data)?);
-        let (key, port) = (ServerKey::open(&config.data)?, Port::default());
-        let quic = QuicServer::open(socket, certificates.clone(), &key, port.clone())?;
+        let key = ServerKey::open(&config.data)?;
+        let mut quic = QuicServer::open(socket, certificates.clone(), &key)?;
         config.web.check_dial()?;
 
         // The watchers start before recovery, so that a file saved meanwhile is not missed.
@@ -139,7 +139,6 @@ impl Host {
             authenticator,
             lifecycle,
             persistence,
-            port,
             tickets,
             is_tracing: is_for_designer,
             registry,
@@ -152,7 +151,7 @@ impl Host {
         // Players are admitted while rooms load. All else waits, since it speaks for the server as a whole.
         let rooms = &*service.rooms;
         let recovery = Recovery::plan(store.clone(), &_lock, rooms)?;
-        runtime.spawn(quic.clone().accept(service.connections.clone(), origins.clone(), service.handler.clone()));
+        quic.accept(service.connections.clone(), origins.clone(), service.handler.clone());
         rooms.restore(|| recovery.run(rooms.catalog().get(), rooms))?;
         start_sweeping(&store, runtime.clone());
 
@@ -238,11 +237,11 @@ impl Host {
             delivery.finish().await;
             store.stop().await;
         });
-        let (service, quic, agones) = (self.service.clone(), self.quic.clone(), self.agones.take());
+        let (service, closing, agones) = (self.service.clone(), self.quic.close(), self.agones.take());
         let stopping = self.control.handle().spawn(async move {
             service.shutdown().await;
             service.rooms.all_closed().await;
-            quic.close().await;
+            closing.await;
             delivering.await.ok();
             if let Some(agones) = agones {
                 agones.finish().await;

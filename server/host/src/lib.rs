@@ -30,7 +30,4 @@ pub use ledger_host_transport::tls::Identity;
 pub use service::Service;
 // The `ledger` command, the benchmarks and the tests need these. They are not part of the API.
 #[doc(hidden)]
-pub use {
-    bare::bare_endpoint, ledger_host_operations::web::ReplayPage, ledger_host_storage::Writer,
-    ledger_host_transport::Port,
-};
+pub use {bare::bare_endpoint, ledger_host_operations::web::ReplayPage, ledger_host_storage::Writer};

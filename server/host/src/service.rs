@@ -7,7 +7,7 @@ use ledger_host_operations::reload::ReloadMetrics;
 use ledger_host_operations::{Health, MetricsExporter};
 use ledger_host_rooms::{Authenticator, CurrentCatalog, JoinHandler, Persistence, RoomRegistry, RoomServices, Tickets};
 use ledger_host_storage::{OutboxMetrics, StorageMetrics, StoreMetrics};
-use ledger_host_transport::{Connections, Handler, Port};
+use ledger_host_transport::{Connections, Handler};
 use ledger_lang::Catalog;
 use prometheus_client::registry::Registry;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -29,7 +29,6 @@ pub(crate) struct ServiceParts {
     pub authenticator: Arc<Authenticator>,
     pub lifecycle: Lifecycle,
     pub persistence: Persistence,
-    pub port: Port,
     pub tickets: Tickets,
     pub is_tracing: bool,
     /// It must already hold the metrics of every other part.
@@ -56,7 +55,6 @@ impl Service {
             authenticator: Arc::new(Authenticator::new(None)),
             lifecycle: Lifecycle::default(),
             persistence: Persistence::default(),
-            port: Port::default(),
             tickets: Tickets::new(&ServerKey::ephemeral()),
             is_tracing: false,
             registry,
@@ -65,19 +63,11 @@ impl Service {
     }
 
     pub(crate) fn assemble(parts: ServiceParts, limits: &Limits) -> Self {
-        let ServiceParts { catalog, authenticator, lifecycle, persistence, port, tickets, is_tracing, mut registry } =
-            parts;
+        let ServiceParts { catalog, authenticator, lifecycle, persistence, tickets, is_tracing, mut registry } = parts;
         let connections = Arc::new(Connections::new(limits.for_connections(), lifecycle.clone(), &mut registry));
         let room_limits = limits.for_rooms(persistence.rooms_are_saved);
-        let services = RoomServices {
-            catalog,
-            connections: connections.clone(),
-            lifecycle,
-            persistence,
-            port,
-            tickets,
-            is_tracing,
-        };
+        let services =
+            RoomServices { catalog, connections: connections.clone(), lifecycle, persistence, tickets, is_tracing };
         let rooms = RoomRegistry::new(room_limits, services, &mut registry);
         Self {
             handler: Arc::new(JoinHandler { authenticator, connections: connections.clone(), rooms: rooms.clone() }),

@@ -1,13 +1,13 @@
 //! One client, and the message that a step makes for it.
 
-use ledger_sim::{ActorId, SeatId, Tick};
+use ledger_sim::{ActorId, SeatId, Sim, Tick};
 use ledger_wire::frame::{self, Tag};
 use ledger_wire::{Welcome, fact};
 
 use crate::baseline::Baseline;
 use crate::channel::{ChannelId, Channels, KEPT_BYTES};
 use crate::limits::RESYNC_INTERVAL_STEPS;
-use crate::view::{Vantage, Viewer};
+use crate::view::{Vantage, View, Viewer};
 use crate::visibility::Audience;
 
 /// One whole message, length included. Each builds on the last, so one that is not sent must be given back
@@ -40,6 +40,7 @@ impl Outgoing<'_> {
 
 /// What all of a step's messages have in common.
 pub(crate) struct StepContext<'a> {
+    pub sim: &'a Sim,
     pub step: u64,
     pub tick: Tick,
     pub hashed: bool,
@@ -83,6 +84,8 @@ pub(crate) struct Client {
     sent_side: Option<ActorId>,
     sent_viewer: Viewer,
     snapshot_step: u64,
+    /// The records that take it to the view that it has just moved to, as that stood after the last step.
+    moved: Vec<u8>,
     /// The part of this step's message that is for this client alone. It is empty if there is no message.
     own_piece: Vec<u8>,
     /// For everyone, its side and its seat: whether this step sends all the facts, and not only the changes.
@@ -122,8 +125,20 @@ impl Client {
 
     /// Call this after [`Channels::open`].
     pub fn find_channels(&mut self, channels: &Channels) {
-        self.channels = self.audiences().map(|audience| audience.map(|it| channels.find(it)).unwrap_or_default());
-        self.channels[0] = channels.view_of(self.viewer).map(Channels::id_of_view).unwrap_or_default();
+        let view = channels.view_of(self.viewer);
+        let find = |audience: Option<_>| view.zip(audience).map(|(view, audience)| channels.find(view, audience).0);
+        self.channels = self.audiences().map(|audience| find(audience).unwrap_or_default());
+    }
+
+    /// Returns the viewer of its last message, if it has since moved and can follow without a snapshot.
+    pub fn moved_from(&self) -> Option<Viewer> {
+        Some(self.sent_viewer).filter(|&sent| self.feed == Feed::Live && self.viewer.has_moved_from(sent))
+    }
+
+    /// Call this before the baseline takes in the step.
+    pub fn follow_move(&mut self, change: Option<View>, baseline: &Baseline, now: Tick) {
+        self.sent_viewer = self.viewer;
+        change.inspect(|change| baseline.write_move(change, self.audiences(), now, &mut self.moved));
     }
 
     #[inline]
@@ -159,7 +174,7 @@ impl Client {
         }
         let shared: usize = self.shared(channels).iter().map(|piece| piece.len()).sum();
         self.urgent = snapshot || !self.verdicts.is_empty() || channels[self.channels[2]].urgent;
-        if shared > 0 || self.urgent || changed_side || context.hashed {
+        if shared > 0 || self.urgent || changed_side || context.hashed || !self.moved.is_empty() {
             scratch.clear();
             self.write_own(context, channels, scratch);
             frame::put_length(&mut self.own_piece, scratch.len() + shared);
@@ -174,8 +189,8 @@ impl Client {
             if (if self.omits_events { &channels[id].state } else { &channels[id].snapshot }).is_some() {
                 continue;
             }
-            let view = channels.view_of(self.viewer).filter(|_| audience == Audience::Everyone);
-            let facts = context.baseline.snapshot(audience, view.map(|view| &channels.views[view]), context.tick);
+            let view = channels.view_of(self.viewer).and_then(|view| channels.find(view, audience).1);
+            let facts = context.baseline.snapshot(context.sim, audience, view);
             let (Some(channel), mut whole) = (channels.get_mut(id), Vec::new()) else { continue };
             if self.omits_events {
                 frame::put_list(&mut whole, frame::facts_tag(audience.scope()), &facts);
@@ -188,7 +203,7 @@ impl Client {
     }
 
     fn write_own(&mut self, context: &StepContext, channels: &Channels, out: &mut Vec<u8>) {
-        let StepContext { step, tick, .. } = *context;
+        let (&StepContext { step, tick, .. }, moved) = (context, std::mem::take(&mut self.moved));
         if self.gets_snapshot[0] {
             self.sent_welcome = self.welcome.take();
             if let Some(welcome) = &self.sent_welcome {
@@ -202,6 +217,7 @@ impl Client {
             if self.gets_snapshot[1] {
                 frame::put_record(out, Tag::ForgetSide, |_| ());
             }
+            out.extend(moved);
         }
         (self.sent_step, self.sent_tick) = (step, tick);
         frame::put_list(out, Tag::Verdicts, &self.verdicts);

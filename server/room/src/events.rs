@@ -32,12 +32,16 @@ impl EventEncoder<'_> {
             let tags = if let Event::Hit(_) = event { std::mem::take(self.tags) } else { Vec::new() };
             let Some(told) = self.translate(event, audience, tags) else { continue };
             let (sim, now) = (self.sim, self.now);
-            self.channels.write_to(audience, |view, channel| {
-                if let Some(told) = as_seen(sim, view, event, &told) {
-                    told.encode(*tick, now, &mut channel.events);
-                    channel.event_count += 1;
-                }
-            });
+            self.channels.write_to(
+                audience,
+                || visibility::subjects_of_event(event)[0],
+                |view, channel| {
+                    if let Some(told) = as_seen(sim, view, event, &told) {
+                        told.encode(*tick, now, &mut channel.events);
+                        channel.event_count += 1;
+                    }
+                },
+            );
             if let wire::Event::Hit(hit) = told {
                 *self.tags = hit.tags;
             }
@@ -72,7 +76,7 @@ impl EventEncoder<'_> {
             let told = self.translate(event, audience, Vec::new());
             let is_fuller = told != self.translate(event, visibility::wider(sim, audience), Vec::new());
             let Some(told) = told.filter(|_| is_fuller) else { continue };
-            for (id, view) in self.channels.by_view(audience) {
+            for (id, view) in self.channels.by_view(audience, visibility::subjects_of_event(event)[0]) {
                 let count = self.channels[Channels::id_of_view(view)].event_count;
                 if let Some((told, channel)) =
                     as_seen(sim, Some(&self.channels.views[view]), event, &told).zip(self.channels.get_mut(id))

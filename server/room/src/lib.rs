@@ -12,6 +12,7 @@ mod convert;
 mod events;
 mod facts;
 mod hints;
+mod interest;
 pub mod limits;
 mod presence;
 mod publish;
@@ -21,6 +22,7 @@ mod spectator_recorder;
 mod summary;
 mod view;
 mod visibility;
+mod watchers;
 
 pub use client::Outgoing;
 pub use presence::ClientId;

@@ -16,3 +16,5 @@ pub const RESYNC_INTERVAL_STEPS: u64 = STEPS_PER_SECOND;
 pub const HASH_EARLIEST_STEPS: u64 = 54;
 /// This long after the last hash, the next is sent even if it needs a frame of its own.
 pub const HASH_LATEST_STEPS: u64 = STEPS_PER_SECOND;
+/// Under `interest`, who is near whom is worked out this often.
+pub const INTEREST_INTERVAL_STEPS: u64 = STEPS_PER_SECOND / 10;

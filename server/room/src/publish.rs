@@ -14,10 +14,11 @@ use crate::channel::{Channels, Member};
 use crate::client::{Client, StepContext};
 use crate::events::EventEncoder;
 use crate::facts::{Group, WorldView};
+use crate::interest::Interest;
 use crate::limits::{HASH_EARLIEST_STEPS, HASH_LATEST_STEPS};
 use crate::presence::ClientId;
 use crate::secret_modifiers::SecretModifiers;
-use crate::view::{self, Vantage, Viewer, When};
+use crate::view::{self, Sight, Vantage, Viewer, When};
 
 #[derive(Debug, Default)]
 pub(crate) struct Publisher {
@@ -40,6 +41,7 @@ pub(crate) struct Publisher {
     look_again: bool,
     /// Whether it changes as entities move, with no notice from the simulation.
     is_sight_personal: bool,
+    interest: Option<Interest>,
     pace: Micros,
     hashed_step: u64,
     tags: Vec<TagId>,
@@ -49,7 +51,8 @@ pub(crate) struct Publisher {
 impl Publisher {
     pub fn new(sim: &Sim, summary: &Summary) -> Self {
         let (secret_modifiers, is_sight_personal) = (SecretModifiers::of(sim.catalog()), view::is_sight_personal(sim));
-        let mut publisher = Self { secret_modifiers, is_sight_personal, ..Self::default() };
+        let mut publisher =
+            Self { secret_modifiers, is_sight_personal, interest: Interest::of(sim), ..Self::default() };
         frame::put_summary(&mut publisher.summary, summary);
         publisher
     }
@@ -78,13 +81,14 @@ impl Publisher {
         if self.has_changes() || (self.pace != 0 && (!self.planners.is_empty() || may_come_in_sight())) {
             return 0;
         }
-        (self.hashed_step + HASH_LATEST_STEPS - 1).saturating_sub(sim.steps())
+        let until_hash = (self.hashed_step + HASH_LATEST_STEPS - 1).saturating_sub(sim.steps());
+        self.interest.as_ref().map_or(until_hash, |interest| interest.steps_until_sample(sim).min(until_hash))
     }
 
     pub fn publish(&mut self, world: &WorldView, clients: &mut BTreeMap<ClientId, Client>) {
         let (sim, step, now) = (world.sim, world.sim.steps(), world.sim.now());
         if clients.is_empty() {
-            (self.is_current, self.hashed_step) = (false, step);
+            (self.is_current, self.hashed_step, self.interest) = (false, step, Interest::of(sim));
             return self.dirty.clear();
         }
         // A resync must also repair a baseline that has missed a change.
@@ -93,12 +97,13 @@ impl Publisher {
         }
         self.find_changes(world);
         self.channels.clear();
+        self.regroup |= self.interest.as_mut().is_some_and(|interest| interest.follow(sim));
         let may_differ = std::mem::take(&mut self.look_again) || self.regroup || self.is_sight_personal;
         if std::mem::take(&mut self.regroup) {
             self.regroup(sim, clients);
         }
-        self.channels.views.iter_mut().for_each(|view| view.update(sim, may_differ));
-        self.baseline.write_sight_changes(When::Before, sim, &mut self.channels);
+        self.channels.update_views(sim, self.interest.as_ref(), may_differ);
+        self.channels.write_to_changed(now, |view, put| self.baseline.write_view_changes(view, When::Before, put));
         self.dirty.sort_unstable_by_key(|group| group.order());
         self.dirty.dedup();
         for group in self.dirty.drain(..) {
@@ -107,9 +112,9 @@ impl Publisher {
         let (channels, tags, secret_modifiers) = (&mut self.channels, &mut self.tags, self.secret_modifiers);
         EventEncoder { sim, channels, tags, secret_modifiers, now }.encode_all();
         let hashed = self.hash_if_due(world, step, now);
-        self.baseline.write_sight_changes(When::Now, sim, &mut self.channels);
+        self.channels.write_to_changed(now, |view, put| self.baseline.write_view_changes(view, When::Now, put));
         self.channels.finish_records();
-        let context = StepContext { step, tick: now, hashed, summary: &self.summary, baseline: &self.baseline };
+        let context = StepContext { sim, step, tick: now, hashed, summary: &self.summary, baseline: &self.baseline };
         for client in clients.values_mut() {
             client.compose(&context, &mut self.channels, &mut self.bytes);
         }
@@ -176,18 +181,32 @@ impl Publisher {
         for client in clients.values_mut() {
             client.side = client.seat.and_then(|seat| sim.actor(actor_in(seat)?)?.side());
             let vantage = client.seat.map_or(client.vantage, |seat| Vantage::Seat(seat.0));
-            client.viewer = Viewer::of(sim, vantage, self.is_sight_personal);
+            let sight = Sight::of(sim, vantage, self.is_sight_personal);
+            let area = match (&mut self.interest, vantage) {
+                (Some(interest), Vantage::Seat(seat)) => Some(interest.place(sim, SeatId(seat), sight)),
+                _ => None,
+            };
+            client.viewer = Viewer { sight, area };
         }
+        self.interest.iter_mut().for_each(Interest::forget_others);
+        let shown_to = |viewer| Some(self.channels.views[self.channels.view_of(viewer)?].shown(When::Now).to_vec());
+        let moved = Vec::from_iter(clients.values().map(|client| shown_to(client.moved_from()?)));
         let member =
             |&Client { viewer, seat, side, .. }: &Client| Member { viewer, seat, side, actor: seat.and_then(actor_in) };
         self.channels.open(clients.values().map(member));
-        clients.values_mut().for_each(|client| client.find_channels(&self.channels));
+        for (client, shown) in clients.values_mut().zip(moved) {
+            client.find_channels(&self.channels);
+            if let Some((shown, view)) = shown.zip(self.channels.view_of(client.viewer)) {
+                client.follow_move(self.channels.views[view].admit(shown), &self.baseline, sim.now());
+            }
+        }
     }
 
     /// Meters change with every hit, so they are sent only with the hash. The timing of the hash depends on nothing
     /// secret.
     fn hash_if_due(&mut self, world: &WorldView, step: u64, now: Tick) -> bool {
-        let is_quiet = world.sim.catalog().hides || self.channels[Channels::id_of_view(0)].is_empty();
+        let has_views = world.sim.catalog().hides || self.interest.is_some();
+        let is_quiet = has_views || self.channels[Channels::id_of_view(0)].is_empty();
         let wait = if is_quiet { HASH_LATEST_STEPS } else { HASH_EARLIEST_STEPS };
         if !std::mem::take(&mut self.force_hash) && step < self.hashed_step + wait {
             return false;

@@ -1,8 +1,9 @@
 //! Which entities a client is shown. Clients that must see the same ones share a view, and so its bytes.
 
 use ledger_sim::{ActorId, ActorView, SeatId, Sim};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
+use crate::interest::{Area, Interest};
 use crate::visibility::Subjects;
 
 /// Whose eyes a spectator has. It is told none of their secrets.
@@ -18,8 +19,25 @@ pub enum Vantage {
     Replay,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Viewer {
+/// All that decides which entities a client is shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Viewer {
+    pub sight: Sight,
+    /// It is set under `interest`, for a client that plays or watches one seat.
+    pub area: Option<Area>,
+}
+
+impl Viewer {
+    /// Whether the two differ only in where they are.
+    pub fn has_moved_from(self, other: Self) -> bool {
+        let sides = self.area.zip(other.area).map(|(own, others)| (own.side(), others.side()));
+        self != other && self.sight == other.sight && sides.is_some_and(|(own, others)| own == others)
+    }
+}
+
+/// Whose eyes a client has, under stealth or team vision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sight {
     #[default]
     AllSeeing,
     Neutral,
@@ -27,7 +45,7 @@ pub(crate) enum Viewer {
     Seat(SeatId),
 }
 
-fn actor_in(sim: &Sim, seat: SeatId) -> Option<ActorView<'_>> {
+pub(crate) fn actor_in(sim: &Sim, seat: SeatId) -> Option<ActorView<'_>> {
     sim.actor(sim.seats().get(seat.0 as usize)?.actor?)
 }
 
@@ -38,7 +56,7 @@ pub(crate) fn is_sight_personal(sim: &Sim) -> bool {
     catalog.hides && catalog.vision.is_none() && has_distance()
 }
 
-impl Viewer {
+impl Sight {
     pub fn of(sim: &Sim, vantage: Vantage, is_sight_personal: bool) -> Self {
         let side_of = |seat| actor_in(sim, seat)?.side().map(Self::Side);
         match vantage {
@@ -73,10 +91,45 @@ fn seated_sides(sim: &Sim) -> SmallVec<[Group<'_>; 2]> {
         match actor.side() {
             Some(side) if sides.iter().any(|group| group.first().is_some_and(|it| it.side() == Some(side))) => {}
             Some(side) => sides.push(members(sim, side)),
-            None => sides.push(smallvec::smallvec![actor]),
+            None => sides.push(smallvec![actor]),
         }
     }
     sides
+}
+
+/// What the views of one sight have in common in a step.
+pub(crate) struct Eyes<'a> {
+    sim: &'a Sim,
+    pub sight: Sight,
+    /// An entity is seen if each of these groups has a member that sees it.
+    groups: SmallVec<[Group<'a>; 2]>,
+    is_neutral: bool,
+}
+
+impl<'a> Eyes<'a> {
+    pub fn new(sim: &'a Sim, sight: Sight) -> Self {
+        let own = match sight {
+            _ if sim.fight().is_some_and(|fight| fight.is_over()) => Some(SmallVec::new()),
+            Sight::AllSeeing => Some(SmallVec::new()),
+            Sight::Side(side) => Some(smallvec![members(sim, side)]),
+            Sight::Seat(seat) => actor_in(sim, seat).map(|actor| smallvec![smallvec![actor]]),
+            Sight::Neutral => None,
+        };
+        Self { sim, sight, is_neutral: own.is_none(), groups: own.unwrap_or_else(|| seated_sides(sim)) }
+    }
+
+    fn see(&self, actor: &ActorView) -> bool {
+        let is_seen_by_an_enemy =
+            || self.sim.actors().any(|it| !it.pools().is_empty() && it.is_opposed_to(actor) && it.sees(actor));
+        self.groups.iter().all(|group| group.iter().any(|viewer| viewer.sees(actor)))
+            && (!self.is_neutral || !actor.is_hidden() || is_seen_by_an_enemy())
+    }
+}
+
+/// The despawned casters, targets and origins of missiles. They stay in view, so that their missiles do.
+pub(crate) fn despawned_missile_ends(sim: &Sim) -> Vec<ActorId> {
+    let ends = sim.missiles().iter().flat_map(|it| [Some(it.caster), it.cast.target.actor(), it.origin]).flatten();
+    ends.filter(|&end| sim.actor(end).is_none()).collect()
 }
 
 #[derive(Debug)]
@@ -104,7 +157,20 @@ impl View {
         Self { viewer, was: Vec::new(), is: Vec::new(), both: Vec::new(), is_new: true, has_changed: false }
     }
 
-    fn shown(&self, when: When) -> &[ActorId] {
+    /// Takes in a client that was shown these entities in the last step. Returns the change that brings it to what the
+    /// view showed then. A new view needs none, since it takes them for its own past.
+    pub fn admit(&mut self, shown: Vec<ActorId>) -> Option<Self> {
+        if std::mem::take(&mut self.is_new) {
+            self.is = shown;
+            return None;
+        }
+        let mut change = Self { was: shown, is: self.is.clone(), is_new: false, ..Self::new(self.viewer) };
+        change.compare();
+        Some(change)
+    }
+
+    /// It is empty for a view that is all-seeing.
+    pub fn shown(&self, when: When) -> &[ActorId] {
         match when {
             When::Before if self.has_changed() => &self.was,
             When::Throughout if self.has_changed() => &self.both,
@@ -114,7 +180,7 @@ impl View {
 
     #[inline]
     pub fn is_all_seeing(&self) -> bool {
-        self.viewer == Viewer::AllSeeing
+        self.viewer.sight == Sight::AllSeeing && self.viewer.area.is_none()
     }
 
     #[inline]
@@ -137,45 +203,35 @@ impl View {
         self.shown(when).iter().copied().filter(|it| self.shown(When::Throughout).binary_search(it).is_err())
     }
 
-    /// Begins a step. The entities are looked over only if `may_differ`.
-    pub fn update(&mut self, sim: &Sim, may_differ: bool) {
+    /// Begins a step in which it shows what it did in the last.
+    pub fn keep(&mut self) {
         self.has_changed = false;
-        if self.is_all_seeing() || !(may_differ || self.is_new) {
-            return;
-        }
-        std::mem::swap(&mut self.was, &mut self.is);
-        self.is.clear();
-        self.look(sim);
-        self.has_changed = !std::mem::take(&mut self.is_new) && self.was != self.is;
-        self.both.clear();
-        self.both.extend(self.is.iter().filter(|it| self.was.binary_search(it).is_ok()));
     }
 
-    fn look(&mut self, sim: &Sim) {
-        let own = match self.viewer {
-            Viewer::Side(side) => Some(members(sim, side)),
-            Viewer::Seat(seat) => actor_in(sim, seat).map(|actor| smallvec::smallvec![actor]),
-            Viewer::Neutral | Viewer::AllSeeing => None,
-        };
-        let (is_neutral, groups) =
-            (own.is_none(), own.map_or_else(|| seated_sides(sim), |own| smallvec::smallvec![own]));
-        let is_seen_by_an_enemy = |actor: &ActorView| {
-            sim.actors().any(|it| !it.pools().is_empty() && it.is_opposed_to(actor) && it.sees(actor))
-        };
-        let is_seen = |actor: &ActorView| {
-            groups.iter().all(|group| group.iter().any(|viewer| viewer.sees(actor)))
-                && (!is_neutral || !actor.is_hidden() || is_seen_by_an_enemy(actor))
-        };
-        let is_over = sim.fight().is_some_and(|fight| fight.is_over());
-        self.is.extend(sim.actors().filter(|actor| is_over || is_seen(actor)).map(|actor| actor.id()));
-        // A missile stays in view when its caster, its target or its origin is despawned.
-        let ends = sim
-            .missiles()
-            .iter()
-            .flat_map(|missile| [Some(missile.caster), missile.cast.target.actor(), missile.origin])
-            .flatten();
-        self.is.extend(ends.filter(|it| self.was.binary_search(it).is_ok() && sim.actor(*it).is_none()));
-        self.is.sort_unstable();
+    /// Begins a step by looking the entities over. Distance, stealth and team vision all take effect here.
+    pub fn look(&mut self, eyes: &Eyes, interest: Option<&Interest>, missile_ends: &[ActorId]) {
+        let sim = eyes.sim;
+        std::mem::swap(&mut self.was, &mut self.is);
+        self.is.clear();
+        match interest.zip(self.viewer.area) {
+            Some((interest, area)) => {
+                let is_seen = |&id: &_| eyes.sight == Sight::AllSeeing || sim.actor(id).is_some_and(|it| eyes.see(&it));
+                self.is.extend(interest.actors_for(sim, area).filter(is_seen));
+            }
+            None => self.is.extend(sim.actors().filter(|actor| eyes.see(actor)).map(|actor| actor.id())),
+        }
+        self.is.extend(missile_ends.iter().filter(|end| self.was.binary_search(end).is_ok()));
+        // They are mostly in order already, which this sort makes use of.
+        self.is.sort();
         self.is.dedup();
+        self.compare();
+    }
+
+    fn compare(&mut self) {
+        self.has_changed = !std::mem::take(&mut self.is_new) && self.was != self.is;
+        self.both.clear();
+        if self.has_changed {
+            self.both.extend(self.is.iter().filter(|it| self.was.binary_search(it).is_ok()));
+        }
     }
 }

@@ -3,17 +3,30 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::RangeInclusive;
 
+use smallvec::SmallVec;
+
 use crate::fact::{self, Key, Kind, Layout, Scope, padded};
 use crate::fact_header::FactHeader;
 use crate::limits::{MAX_FACTS, MAX_FIELDS};
 use crate::number::Reader;
 use crate::{Tick, WireError};
 
+/// A fact's subject, item, slot and scope.
+type Place = (u64, u64, u64, Scope);
+
+/// Fields are kept without their trailing zeros, and most then need no allocation.
+type Facts = BTreeMap<Place, SmallVec<[i64; 6]>>;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Store {
-    /// Fields are kept without their trailing zeros.
-    facts: BTreeMap<(Key, Scope), Vec<i64>>,
+    /// This is indexed by kind. A replica's memory is seldom in the cache, so small trees are much the quickest to search.
+    kinds: Vec<Facts>,
+    count: usize,
     hash: u64,
+}
+
+fn key(kind: u8, &(subject, item, slot, _): &Place) -> Key {
+    Key { kind, subject, item, slot }
 }
 
 impl Store {
@@ -30,30 +43,37 @@ impl Store {
     fn read_fact(&mut self, scope: Scope, header: FactHeader, reader: &mut Reader, now: Tick) -> Result<(), WireError> {
         let FactHeader { key, mask } = header;
         let mut fields = [0; MAX_FIELDS];
-        let is_full = self.facts.len() >= MAX_FACTS;
-        let entry = self.facts.entry((key, scope));
+        self.kinds.resize_with(self.kinds.len().max(usize::from(key.kind) + 1), Facts::new);
+        let entry = self.kinds[usize::from(key.kind)].entry((key.subject, key.item, key.slot, scope));
         if let Entry::Occupied(old) = &entry {
             fields[..old.get().len()].copy_from_slice(old.get());
             self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, old.get()));
-        } else if is_full {
+        } else if self.count >= MAX_FACTS {
             return Err(WireError::Malformed("there are too many facts"));
         }
         let Some(mask) = mask else {
             if let Entry::Occupied(old) = entry {
                 old.remove();
+                self.count -= 1;
             }
             return Ok(());
         };
         reader.masked(mask, &mut fields, now)?;
         let fields = &fields[..fields.iter().rposition(|&field| field != 0).map_or(0, |last| last + 1)];
         self.hash = self.hash.wrapping_add(fact::hash(scope, &key, fields));
-        fields.clone_into(entry.or_default());
+        self.count += usize::from(matches!(entry, Entry::Vacant(_)));
+        let stored = entry.or_default();
+        stored.clear();
+        stored.extend_from_slice(fields);
         Ok(())
     }
 
     pub(crate) fn forget(&mut self, scope: Scope) {
-        for ((key, _), fields) in self.facts.extract_if(.., |(_, held), _| *held == scope) {
-            self.hash = self.hash.wrapping_sub(fact::hash(scope, &key, &fields));
+        for (kind, facts) in (0..=u8::MAX).zip(&mut self.kinds) {
+            for (place, fields) in facts.extract_if(.., |place, _| place.3 == scope) {
+                self.hash = self.hash.wrapping_sub(fact::hash(scope, &key(kind, &place), &fields));
+                self.count -= 1;
+            }
         }
     }
 
@@ -62,18 +82,19 @@ impl Store {
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = (Scope, Key, &[i64])> {
-        self.facts.iter().map(|(&(key, scope), fields)| (scope, key, &fields[..]))
+        let kinds = (0..=u8::MAX).zip(&self.kinds);
+        kinds
+            .flat_map(|(kind, facts)| facts.iter().map(move |(place, fields)| (place.3, key(kind, place), &fields[..])))
     }
 
-    fn between<T: Layout>(&self, low: Key, high: Key) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
-        let facts = self.facts.range((low, Scope::Everyone)..=(Key { slot: u64::MAX, ..high }, Scope::Seat));
-        facts.map(|((key, _), fields)| (*key, T::from_fields(key, &padded(fields))))
+    fn facts(&self, kind: Kind) -> &Facts {
+        static NONE: Facts = Facts::new();
+        self.kinds.get(usize::from(kind.code())).unwrap_or(&NONE)
     }
 
     /// Returns the facts of one kind about every subject.
     pub(crate) fn of_kind<T: Layout>(&self, kind: Kind) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
-        let kind = kind.code();
-        self.between(Key { kind, ..Key::default() }, Key { kind, subject: u64::MAX, item: u64::MAX, slot: 0 })
+        self.facts(kind).iter().map(move |(place, fields)| decode(kind, place, fields))
     }
 
     pub(crate) fn items<T: Layout>(
@@ -82,9 +103,10 @@ impl Store {
         subject: u64,
         items: RangeInclusive<u64>,
     ) -> impl Iterator<Item = (Key, T)> + use<'_, T> {
-        let kind = kind.code();
-        let key = |item| Key { kind, subject, item, slot: 0 };
-        self.between(key(*items.start()), key(*items.end()))
+        let (first, last) = items.into_inner();
+        let facts = self.facts(kind).range((subject, first, 0, Scope::Everyone)..);
+        let facts = facts.take_while(move |(place, _)| place.0 == subject && place.1 <= last);
+        facts.map(move |(place, fields)| decode(kind, place, fields))
     }
 
     pub(crate) fn list<T: Layout>(&self, kind: Kind, subject: u64) -> impl Iterator<Item = T> + use<'_, T> {
@@ -92,8 +114,15 @@ impl Store {
     }
 
     pub(crate) fn get<T: Layout>(&self, kind: Kind, subject: u64, item: u64) -> Option<T> {
-        self.items(kind, subject, item..=item).next().map(|(_, fact)| fact)
+        let usual = self.facts(kind).get_key_value(&(subject, item, 0, Scope::Everyone));
+        let usual = usual.map(|(place, fields)| decode(kind, place, fields));
+        usual.or_else(|| self.items(kind, subject, item..=item).next()).map(|(_, fact)| fact)
     }
+}
+
+fn decode<T: Layout>(kind: Kind, place: &Place, fields: &[i64]) -> (Key, T) {
+    let key = key(kind.code(), place);
+    (key, T::from_fields(&key, &padded(fields)))
 }
 
 /// A fact of one field.

@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use super::bot::{self, Behaviour, Bot, BotLog};
-use super::journals::{Journals, room_name};
+use super::journals::{self, Journals, player_name, room_name};
 use super::process::{self, Metrics, Process};
 use super::workload::{CLIENTS, RAIDS, SEATS, WINDOW, window_seconds};
 use crate::Outcome;
@@ -52,11 +52,16 @@ pub struct Traffic {
 
 impl Harness {
     pub async fn raids(&self, send_rate: u32) -> Outcome<Run> {
+        self.rooms(&self.journals.rooms, SEATS, send_rate).await
+    }
+
+    /// Recovers a room from each journal, and fills its seats.
+    pub async fn rooms(&self, journals: &[Vec<u8>], seats: usize, send_rate: u32) -> Outcome<Run> {
         let data = temp_folder()?;
         let empty_kib = Process::start(&mut self.ledger(temp_folder()?.path(), send_rate)?)?.resident_kib()?;
-        self.journals.write_to(data.path())?;
+        journals::write(journals, data.path())?;
         let server = Process::start(&mut self.ledger(data.path(), send_rate)?)?;
-        self.play(server, empty_kib, data.path(), SEATS, |_| Behaviour::Plays).await
+        self.play(server, empty_kib, data.path(), [journals.len(), seats], |_| Behaviour::Plays).await
     }
 
     /// Each client watches a room of its own, whose fight therefore never starts.
@@ -67,14 +72,14 @@ impl Harness {
         let server = Process::start(self.ledger(data.path(), 60)?.arg("--admin-secret-file").arg(secret_file))?;
         let empty_kib = server.resident_kib()?;
         (0..CLIENTS).try_for_each(|room| server.open_room(&room_name(room), secret))?;
-        self.play(server, empty_kib, data.path(), 1, |_| Behaviour::Idles).await
+        self.play(server, empty_kib, data.path(), [CLIENTS, 1], |_| Behaviour::Idles).await
     }
 
-    pub async fn bare_quinn(&self, reference: &Run, flags: &[&str]) -> Outcome<Run> {
+    pub async fn bare_quinn(&self, reference: &Run) -> Outcome<Run> {
         let data = temp_folder()?;
-        let server = Process::start(bare(reference, data.path())?.args(flags))?;
+        let server = Process::start(&mut bare(reference, data.path())?)?;
         let empty_kib = server.resident_kib()?;
-        self.play(server, empty_kib, data.path(), SEATS, |bot| {
+        self.play(server, empty_kib, data.path(), [RAIDS, SEATS], |bot| {
             Behaviour::Repeats(reference.logs[bot].decisions.clone())
         })
         .await
@@ -93,14 +98,14 @@ impl Harness {
         server: Process,
         empty_kib: f64,
         data: &Path,
-        seats: usize,
+        [rooms, seats]: [usize; 2],
         behaviour: impl Fn(usize) -> Behaviour,
     ) -> Outcome<Run> {
         let address = server.address("listen").ok_or("the server printed no address")?;
         let connector = Connector::new(address, &Trust::from_pem_file(data.join("cert.pem"))?)?;
         let (mut bots, is_bare) = (Vec::new(), server.address("http").is_none());
         // A recovered room is paused until it is full, so the last seats of all rooms are taken together.
-        let mut numbers: Vec<_> = (0..CLIENTS).collect();
+        let mut numbers: Vec<_> = (0..rooms * seats).collect();
         numbers.sort_by_key(|number| number % seats);
         for batch in numbers.chunks(RAIDS) {
             let joining = batch.iter().map(|&number| {
@@ -120,11 +125,11 @@ impl Harness {
         if logs.iter().any(|log| log.desyncs > 0 || log.hash_checks == 0) {
             return Err("a client's replica was not found to match its room".into());
         }
-        Ok(Run { kib_per_client: (run.resident_kib - empty_kib) / CLIENTS as f64, logs, ..run })
+        Ok(Run { kib_per_client: (run.resident_kib - empty_kib) / logs.len() as f64, logs, ..run })
     }
 
     fn hello(&self, room: usize, seat: usize) -> Hello {
-        let mut hello = Hello::join(room_name(room), format!("bot-{}", seat + 1));
+        let mut hello = Hello::join(room_name(room), player_name(seat));
         let claims = Claims::new(DEFAULT_AUDIENCE, &hello.player, &hello.room, Duration::from_mins(10));
         hello.token = Some(Secret(self.key.mint(&claims)));
         hello
@@ -161,7 +166,7 @@ async fn measure(server: &Process, connections: &[Connection], began: Instant) -
     metrics.add(&earlier_metrics, -1.0);
     let seconds = (end - start).as_secs_f64();
     let [bytes_down, packets_down, packets_up] =
-        std::array::from_fn(|at| (after[at] - before[at]) as f64 / CLIENTS as f64 / seconds);
+        std::array::from_fn(|at| (after[at] - before[at]) as f64 / connections.len().max(1) as f64 / seconds);
     let (cores, traffic) = ((cpu_after - cpu_before) / seconds, Traffic { bytes_down, packets_down, packets_up });
     let client_cores = own_time.elapsed().as_secs_f64() / seconds;
     Ok(Run { cores, client_cores, resident_kib: server.resident_kib()?, traffic, metrics, ..Run::default() })

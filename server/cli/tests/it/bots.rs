@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Parser;
 use ledger_host::{Config, Host};
 use ledger_lang::{Memory, compile};
-use ledger_loadtest::{Plan, Report};
+use ledger_loadtest::{Merge, Plan, Report};
 use tempfile::TempDir;
 
 pub const YARD: &str = "\
@@ -120,6 +120,29 @@ async fn an_open_arena_takes_bots_but_has_no_fight_to_show() {
     let report = play(&[("yard.ledger", YARD)], &["--players=4", "--duration=1s"]).await.unwrap();
     assert!(report.passed() && report.connected == 4, "{report}");
     assert!(play(&[("yard.ledger", YARD)], &["--one-fight"]).await.unwrap_err().contains("open arena"));
+}
+
+#[tokio::test]
+async fn runs_that_share_a_room_take_their_own_seats_and_merge_into_one_report() {
+    let (folder, key) = (TempDir::new().unwrap(), ledger_token::SigningKey::generate());
+    let [private, public, both] = ["key.pem", "key.pub", "both.json"].map(|name| folder.path().join(name));
+    std::fs::write(&private, key.to_pem()).unwrap();
+    std::fs::write(&public, key.public_pem()).unwrap();
+    let server = TestServer::start(&raid_files(), |config| config.token_keys = vec![public]);
+    let key = format!("--token-key={}", private.display());
+    let [first, second] = ["--part=0", "--part=1"]
+        .map(|part| server.plan(&[part, &key, "--room=wall", "--encounter=Siege", "--players=3", "--duration=2s"]));
+    let run = |plan| ledger_loadtest::run(plan, std::future::pending());
+    let (first, second) = tokio::try_join!(run(&first), run(&second)).unwrap();
+    std::fs::write(&both, [&first, &second].map(|it| serde_json::to_string_pretty(it).unwrap()).join("\r\n")).unwrap();
+
+    let merge = |flags: &[&str]| Merge::parse_from(["merge", both.to_str().unwrap()].iter().chain(flags)).run();
+    let merged = merge(&["--expect=2"]).unwrap();
+    assert!(merged.passed() && merged.connected == 6, "{merged}");
+    assert_eq!(merged.hash_checks, first.hash_checks + second.hash_checks);
+    assert_eq!(merge(&["--expect=3"]).unwrap().failures, ["reports: 2 of 3"]);
+    assert!(merge(&[private.to_str().unwrap()]).unwrap_err().contains("key.pem: it is not what --json prints"));
+    server.host.shutdown().await;
 }
 
 #[tokio::test]

@@ -10,7 +10,7 @@ use ledger_host_common::{Lifecycle, Phase};
 use ledger_host_storage::{
     Claimed, Lease, RecoveredRoom, RecoveryTarget, RoomStorage, RoomStore, StoreError, claim_room,
 };
-use ledger_host_transport::{Connections, Port};
+use ledger_host_transport::Connections;
 use ledger_wire::{Close, CloseCode};
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -52,7 +52,6 @@ pub struct RoomServices {
     pub connections: Arc<Connections>,
     pub lifecycle: Lifecycle,
     pub persistence: Persistence,
-    pub port: Port,
     pub tickets: Tickets,
     /// Whether rooms trace their hits, for a designer to ask about.
     pub is_tracing: bool,
@@ -63,7 +62,6 @@ pub struct RoomRegistry {
     this: Weak<Self>,
     limits: RoomLimits,
     context: Arc<RoomContext>,
-    port: Port,
     runtime: Handle,
     /// The instant from which every room's steps are timed.
     epoch: Instant,
@@ -102,7 +100,7 @@ impl Index {
 impl RoomRegistry {
     /// The rooms will run on the current runtime.
     pub fn new(limits: RoomLimits, services: RoomServices, registry: &mut Registry) -> Arc<Self> {
-        let RoomServices { catalog, connections, lifecycle, persistence, port, tickets, is_tracing } = services;
+        let RoomServices { catalog, connections, lifecycle, persistence, tickets, is_tracing } = services;
         let RoomLimits { commands_per_second, backlog_bytes, grace, .. } = limits;
         let metrics = SessionMetrics::new(registry);
         let sessions = Arc::new(SessionContext { connections, tickets, metrics, commands_per_second, backlog_bytes });
@@ -123,7 +121,6 @@ impl RoomRegistry {
                 grace,
                 is_tracing,
             }),
-            port,
             runtime: Handle::current(),
             epoch: Instant::now(),
             awaited: AwaitedRooms::default(),
@@ -405,7 +402,7 @@ impl RoomRegistry {
         let start_hold = index.start_hold.clone().filter(|_| matches!(source, RoomSource::Recovered(_)));
         let spec = RoomSpec { name: name.clone(), source, storage, clock, wait, running, drain_hold, start_hold };
         let (handle, task) = room::open(spec, self.context.clone(), self.shared());
-        self.runtime.spawn(self.port.clone().serve(task));
+        self.runtime.spawn(task);
         self.awaited.announce(&name);
         index.rooms.insert(name, handle.clone());
         handle

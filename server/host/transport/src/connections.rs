@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use ledger_host_common::{Lifecycle, Phase};
@@ -17,6 +17,7 @@ use crate::addresses::AddressCounts;
 use crate::byte_stream::ByteStream;
 use crate::link::{CLOSE_TIMEOUT, ConnectionPermit, Disconnect, Link};
 use crate::metrics::TransportMetrics;
+use crate::quic::Endpoint;
 use crate::transport::{Traffic, Transport};
 
 /// Takes over each connection once its first message has arrived.
@@ -40,6 +41,7 @@ pub struct Connections {
     pub(crate) limits: ConnectionLimits,
     pub(crate) lifecycle: Lifecycle,
     pub(crate) metrics: Arc<TransportMetrics>,
+    pub(crate) endpoint: OnceLock<Weak<Endpoint>>,
     permits: Arc<Semaphore>,
     addresses: AddressCounts,
     runtime: Handle,
@@ -51,7 +53,13 @@ impl Connections {
         let metrics = Arc::new(TransportMetrics::new(registry));
         metrics.max_connections.set(limits.connections.into());
         let permits = Arc::new(Semaphore::new(limits.connections as usize));
-        Self { limits, lifecycle, metrics, permits, addresses: AddressCounts::default(), runtime: Handle::current() }
+        let (endpoint, addresses) = Default::default();
+        Self { limits, lifecycle, metrics, endpoint, permits, addresses, runtime: Handle::current() }
+    }
+
+    /// Takes in the packets that have come. A room calls this before it steps, so that it has the latest commands.
+    pub fn receive(&self) {
+        self.endpoint.get().and_then(Weak::upgrade).inspect(|endpoint| endpoint.receive());
     }
 
     /// Serves one client, in the background, on a reliable and unbuffered byte stream.

@@ -13,6 +13,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use crate::addresses::AddressPermit;
+use crate::quic::SendBatch;
 use crate::repeater::Repeater;
 use crate::transport::{PathInfo, Traffic, Transport};
 
@@ -130,7 +131,7 @@ impl Link {
 
     /// Writes as much of the backlog as the transport will take, in one go so that it shares a packet. Returns how many
     /// bytes it took.
-    pub fn flush(&mut self, cx: &mut Context) -> Result<usize, Disconnect> {
+    pub fn flush(&mut self, cx: &mut Context, batch: &mut SendBatch) -> Result<usize, Disconnect> {
         let mut sent = 0;
         while sent < self.backlog.len() {
             match self.transport.poll_write(cx, &self.backlog[sent..]) {
@@ -153,6 +154,7 @@ impl Link {
         } else {
             self.transport.probe();
         }
+        self.transport.send_with(batch);
         Ok(sent)
     }
 
@@ -164,7 +166,7 @@ impl Link {
     pub(crate) async fn close_gracefully(mut self, close: Close) {
         close.encode(&mut self.backlog);
         let send_the_rest = async {
-            poll_fn(|cx| match self.flush(cx) {
+            poll_fn(|cx| match self.flush(cx, &mut SendBatch::default()) {
                 Ok(_) if !self.backlog.is_empty() => Poll::Pending,
                 flushed => Poll::Ready(flushed.ok()),
             })

@@ -11,6 +11,8 @@ use bytes::Bytes;
 use ledger_wire::Close;
 use tokio::io::ReadBuf;
 
+use crate::quic::SendBatch;
+
 /// A future that does not borrow its transport.
 pub type Completion = Pin<Box<dyn Future<Output = ()> + Send>>;
 
@@ -21,8 +23,11 @@ pub trait Transport: Send {
     /// Reads what has arrived. Reading nothing means that the client has finished its stream.
     fn poll_read(&mut self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>>;
 
-    /// Takes as many of the bytes as it has room for, and sends them without waiting for more.
+    /// Takes as many of the bytes as it has room for.
     fn poll_write(&mut self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>>;
+
+    /// Sends what has been written, along with the rest of the batch. One that sends as it is written to does nothing.
+    fn send_with(&mut self, _batch: &mut SendBatch) {}
 
     /// Lets a transport that is taking no bytes send a probe, if one is due.
     fn probe(&mut self) {}

@@ -52,6 +52,8 @@ pub struct Encounter {
     pub arena: Option<Arena>,
     /// Its own `terrain`, or else the catalog's.
     pub terrain: Option<MapInUse>,
+    /// Its own `interest`, or else the catalog's.
+    pub interest: Option<f64>,
     /// Its own `waits while` and `pace`, or else the catalog's.
     pub time: TimeRules,
     /// `make name Archetype ...`, which may link to itself and to earlier names.

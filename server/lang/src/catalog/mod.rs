@@ -78,6 +78,8 @@ pub struct Catalog {
     pub terrain: Option<MapInUse>,
     /// `vision Stat`: how far an entity sees for its side.
     pub vision: Option<StatId>,
+    /// `interest D`: how far a player is told of things.
+    pub interest: Option<f64>,
     pub time: TimeRules,
     /// Whether any statement is a `spawn`.
     pub spawns: bool,

@@ -37,6 +37,7 @@ impl<'a> Checker<'a> {
             span: name.span,
             arena,
             terrain: self.catalog.terrain.clone(),
+            interest: self.catalog.interest,
             time,
             ..Encounter::default()
         };
@@ -158,6 +159,7 @@ impl<'a> Checker<'a> {
         match c.keyword(&ENCOUNTER_PROPERTIES.all())? {
             "arena" => encounter.arena = Some(self.arena(c)?),
             "terrain" => encounter.terrain = self.terrain(c)?,
+            "interest" => encounter.interest = self.interest(c)?,
             "seats" => {
                 let seats = self.seats(c, MAX_SEATS - encounter.seats.iter().map(|seats| seats.count).sum::<u32>())?;
                 encounter.seats.push(seats);

@@ -52,7 +52,7 @@ pub(crate) const ARCHETYPE_PROPERTIES: Keywords = Keywords {
 
 pub(crate) const ENCOUNTER_PROPERTIES: Keywords = Keywords {
     hard: &["arena", "make", "seats", "focus", "starts", "won", "lost", "resets", "waits", "pace", "on"],
-    soft: &["drawn", "loots", "every", "before", "after", "terrain"],
+    soft: &["drawn", "loots", "every", "before", "after", "terrain", "interest"],
 };
 
 #[rustfmt::skip]

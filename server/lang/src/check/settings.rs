@@ -12,7 +12,7 @@ use crate::limits::MAX_RATE;
 use crate::problem::{Problem, Res, all, both};
 use crate::syntax::{Cursor, Name, Node};
 
-pub(super) const SETTINGS: [&str; 13] = [
+pub(super) const SETTINGS: [&str; 14] = [
     "rate",
     "damage",
     "allegiance",
@@ -26,6 +26,7 @@ pub(super) const SETTINGS: [&str; 13] = [
     "pace",
     "terrain",
     "vision",
+    "interest",
 ];
 const DEFAULT_RATE: u32 = 60;
 const DEFAULT_RESPAWN_SECONDS: u64 = 5;
@@ -112,10 +113,25 @@ impl<'a> Checker<'a> {
                 self.need_setting("damage", c.span(), "`vision`", "Pool")?;
                 self.catalog.vision = Some(self.read_id(c)?);
             }
+            "interest" => self.catalog.interest = self.interest(c)?,
             "phases" => self.phases(c)?,
             _ => c.skip_rest(),
         }
         Ok(())
+    }
+
+    /// A distance, or `none`.
+    pub(super) fn interest(&mut self, c: &mut Cursor<'a>) -> Res<Option<f64>> {
+        if c.eat("none") {
+            return Ok(None);
+        }
+        let node = c.expr()?;
+        match self.constant(&node, Type::Number)? {
+            distance if distance > 0.0 => Ok(Some(distance)),
+            _ => Problem::new(node.span, "this distance must be above 0")
+                .help("write `interest none` to tell every player of everything")
+                .into(),
+        }
     }
 
     /// What follows `saves`. A name that several kinds have means them all.

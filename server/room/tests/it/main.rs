@@ -6,6 +6,7 @@ mod figures;
 mod frames;
 mod harness;
 mod hiding;
+mod interest;
 mod oracle;
 mod prediction;
 mod recovery_pause;

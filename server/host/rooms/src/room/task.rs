@@ -366,6 +366,7 @@ impl RoomTask {
     }
 
     fn run_turn(&mut self, room: &mut Room, idle_steps: u64) -> Turn {
+        self.context.sessions.connections.receive();
         if !self.heaviness.update(room.sim()) {
             return self.run_due_steps(room, idle_steps);
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
-use ledger_host_transport::{Disconnect, Link};
+use ledger_host_transport::{Disconnect, Link, SendBatch};
 use ledger_room::{ClientId, Outgoing, Room};
 use ledger_wire::{ClientMessage, Close, CloseCode, Refusal, STEPS_PER_SECOND, Verdict};
 use tokio::sync::Notify;
@@ -135,6 +135,7 @@ impl Session {
         id: ClientId,
         room: &mut Room,
         schedule: SendSchedule,
+        batch: &mut SendBatch,
         backlog_limit: usize,
         metrics: &SessionMetrics,
     ) -> Result<usize, Disconnect> {
@@ -152,7 +153,7 @@ impl Session {
             None => {}
         }
         let should_send = self.pacer.should_send(queued, is_urgent || self.must_repeat(schedule), schedule);
-        let sent = if should_send { self.link.flush(&mut Context::from_waker(&self.waker))? } else { 0 };
+        let sent = if should_send { self.link.flush(&mut Context::from_waker(&self.waker), batch)? } else { 0 };
         self.exempt_bytes = self.exempt_bytes.saturating_sub(sent);
         if self.lagging.is_some() && self.link.stalled_for() >= READ_TIMEOUT {
             return Err(CloseCode::TooSlow.into());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_host_common::secrets_match;
-use ledger_host_transport::{Connections, Disconnect, Link};
+use ledger_host_transport::{Connections, Disconnect, Link, SendBatch};
 use ledger_room::{ClientId, JoinRequest, Room};
 use ledger_wire::{Close, CloseCode, Hello, Resume, SeatId, Secret, is_valid_name};
 use tokio::sync::Notify;
@@ -149,13 +149,15 @@ impl Sessions {
     /// Sends the last step's frames. Returns how many steps the room may sleep before a held frame must be sent.
     pub(crate) fn write(&mut self, room: &mut Room, schedule: SendSchedule) -> u64 {
         let (mut ended, mut sent, mut max_sleep) = (Vec::new(), 0, u64::MAX);
+        let mut batch = SendBatch::default();
         for (&id, session) in &mut self.sessions {
-            match session.write(id, room, schedule, self.context.backlog_bytes, &self.context.metrics) {
+            match session.write(id, room, schedule, &mut batch, self.context.backlog_bytes, &self.context.metrics) {
                 Ok(bytes) => sent += bytes as u64,
                 Err(cause) => ended.push((id, cause)),
             }
             max_sleep = max_sleep.min(session.max_sleep(schedule));
         }
+        drop(batch);
         self.context.metrics.sent_bytes.inc_by(sent);
         self.remove_ended(room, ended);
         self.sample_if_due();

@@ -20,8 +20,6 @@ const MIN_WINDOW_BYTES: u64 = 14_720;
 pub(super) const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 /// The most that a client may have been sent and not have acknowledged.
 pub(super) const MAX_SEND_WINDOW_BYTES: u64 = 256 << 10;
-/// The most that a client may have sent and its room not have read.
-pub(super) const RECEIVE_WINDOW_BYTES: u32 = 64 << 10;
 
 /// Returns how much quinn may hold for a client. What it holds must all be delivered, however stale, so it gets only
 /// enough to keep the path busy. A silent path may be cut, and will then start again from the smallest window.

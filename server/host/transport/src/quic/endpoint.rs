@@ -1,90 +1,326 @@
-//! The settings of the players' UDP socket and of its QUIC endpoint.
+//! Moves packets between the socket and the connections, and runs their timers.
+//!
+//! Waking a thread costs more than a packet does. So no connection has a task: a room reads the socket before it steps,
+//! and sends for its clients afterwards. The endpoint's one task does whatever the rooms leave.
 
-use std::io;
-use std::net::{SocketAddr, UdpSocket};
-use std::sync::Arc;
-use std::time::Duration;
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::net::UdpSocket;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::time::{Duration, Instant};
 
-use ledger_host_common::ServerKey;
-use ledger_wire::ALPN;
-use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Endpoint, EndpointConfig, Runtime, ServerConfig, TransportConfig};
-use quinn_proto::HashedConnectionIdGenerator;
-use ring::hmac::{HMAC_SHA256, Key};
-use socket2::{Domain, Socket, Type};
+use bytes::BytesMut;
+use quinn::udp::{BATCH_SIZE, RecvMeta};
+use quinn_proto::{
+    ConnectionError, ConnectionEvent, ConnectionHandle, DatagramEvent, EcnCodepoint, EndpointConfig, EndpointEvent,
+    Incoming, ServerConfig, Transmit,
+};
+use tokio::sync::{Notify, mpsc};
+use tokio::time::sleep;
 
-use super::congestion::{FlooredCubic, MAX_SEND_WINDOW_BYTES, RECEIVE_WINDOW_BYTES};
-use super::webtransport;
-use crate::tls::Certificates;
+use super::connection::{Connection, SharedConnection};
+use super::lock;
+use super::socket::{Packets, Socket};
 
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
-/// A silent connection is probed this often, so that a quiet room also finds out soon that a cut is over.
-const KEEP_ALIVE: Duration = Duration::from_millis(500);
-/// HTTP/3 needs these streams. They are offered before the protocol is known, and all streams share one window.
-const BIDI_STREAMS: u8 = 2;
-const UNI_STREAMS: u8 = 3;
-/// This holds a few commands. It is small because each datagram that waits holds on to its whole packet.
-const DATAGRAM_RECEIVE_BYTES: usize = 512;
-/// This holds one step's repeats. Older ones are dropped, since they are of no use late.
-const DATAGRAM_SEND_BYTES: usize = 8 << 10;
-/// The buffers are large because a room's clients all answer a step at once. The kernel may grant less.
-const SOCKET_BUFFER_BYTES: usize = 4 << 20;
-/// These limit the connections that wait to be accepted, and the bytes buffered for each and for all of them.
-const MAX_INCOMING: usize = 4_096;
-const INCOMING_BYTES: u64 = 16 << 10;
-const ALL_INCOMING_BYTES: u64 = 16 << 20;
-/// After a restart, every old connection needs a reset at once. Each is smaller than the packet that it answers.
-/// Packets that are read together have one timestamp, so any interval at all would answer only the first of them.
-const RESET_INTERVAL: Duration = Duration::ZERO;
+/// While packets keep coming, the task looks for them this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(3);
+/// After this long a reader leaves the rest to the task, so that a flood delays no step.
+const MAX_READ_TIME: Duration = Duration::from_millis(1);
+/// The system may join many packets from one sender, up to this size.
+const READ_BYTES: usize = 64 << 10;
+/// Packets are sent once this many have been made.
+const PACKETS_PER_SEND: usize = 64;
+/// This much may wait for room in the system's buffer. More is lost, as at any full queue, and QUIC sends it again.
+const MAX_HELD_BYTES: usize = 4 << 20;
 
-pub(crate) fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    // Each of these only improves on a default, and some systems refuse them.
-    if address.is_ipv6() {
-        socket.set_only_v6(false).ok();
+/// A time, in microseconds since the endpoint opened.
+pub(super) type Deadline = u64;
+pub(super) const NEVER: Deadline = Deadline::MAX;
+
+pub(crate) struct Endpoint {
+    socket: Socket,
+    /// No connection is locked while this is held.
+    router: Mutex<Router>,
+    /// The packets that the socket has had no room for. While there are any, later ones queue behind them.
+    held: Mutex<Packets>,
+    is_holding: AtomicBool,
+    opened: Instant,
+    /// No connection is due before this.
+    next_deadline: AtomicU64,
+    has_read: AtomicBool,
+    wakeup: Notify,
+}
+
+struct Router {
+    quic: quinn_proto::Endpoint,
+    /// This is indexed by handle.
+    connections: Vec<Option<Arc<SharedConnection>>>,
+    /// The server's `max_incoming` bounds this queue.
+    incoming: mpsc::UnboundedSender<Incoming>,
+    buffers: Box<[u8]>,
+}
+
+/// The packets of one pass over some connections.
+#[derive(Default)]
+pub(super) struct Output {
+    packets: Packets,
+    scratch: Vec<u8>,
+}
+
+impl Output {
+    /// Adds the packet that `make` writes, if it writes one.
+    pub(super) fn add(&mut self, make: impl FnOnce(&mut Vec<u8>) -> Option<Transmit>) -> bool {
+        self.scratch.clear();
+        let made = make(&mut self.scratch);
+        made.inspect(|it| self.packets.push(it.destination, it.src_ip, &self.scratch[..it.size])).is_some()
     }
-    socket.set_recv_buffer_size(SOCKET_BUFFER_BYTES).ok();
-    socket.set_send_buffer_size(SOCKET_BUFFER_BYTES).ok();
-    socket.bind(&address.into())?;
-    Ok(socket.into())
 }
 
-pub(crate) fn open(
-    socket: UdpSocket,
-    certificates: Arc<Certificates>,
-    key: &ServerKey,
-    runtime: Arc<dyn Runtime>,
-) -> io::Result<Endpoint> {
-    let mut transport = TransportConfig::default();
-    transport
-        .max_concurrent_bidi_streams(BIDI_STREAMS.into())
-        .max_concurrent_uni_streams(UNI_STREAMS.into())
-        .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
-        .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
-        .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
-        .receive_window(RECEIVE_WINDOW_BYTES.into())
-        .send_window(MAX_SEND_WINDOW_BYTES)
-        .congestion_controller_factory(Arc::new(FlooredCubic))
-        .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
-        .keep_alive_interval(Some(KEEP_ALIVE));
-    let protocols = vec![ALPN.to_vec(), webtransport::ALPN.to_vec()];
-    let tls = QuicServerConfig::try_from(certificates.server_config(protocols)).map_err(io::Error::other)?;
-    let mut config = ServerConfig::with_crypto(Arc::new(tls));
-    config.transport_config(Arc::new(transport));
-    config
-        .max_incoming(MAX_INCOMING)
-        .incoming_buffer_size(INCOMING_BYTES)
-        .incoming_buffer_size_total(ALL_INCOMING_BYTES);
-    Endpoint::new(endpoint_config(key), Some(config), socket, runtime)
+impl Endpoint {
+    /// Starts its task on the current runtime. Returns it with the handshakes that clients begin.
+    pub(super) fn open(
+        udp: UdpSocket,
+        config: EndpointConfig,
+        server: ServerConfig,
+    ) -> io::Result<(Arc<Self>, mpsc::UnboundedReceiver<Incoming>)> {
+        let (socket, (incoming, handshakes)) = (Socket::new(udp)?, mpsc::unbounded_channel());
+        let quic = quinn_proto::Endpoint::new(config.into(), Some(server.into()), !socket.may_fragment(), None);
+        let buffers = vec![0; READ_BYTES * BATCH_SIZE].into();
+        let endpoint = Arc::new(Self {
+            socket,
+            router: Mutex::new(Router { quic, connections: Vec::new(), incoming, buffers }),
+            held: Mutex::default(),
+            is_holding: false.into(),
+            opened: Instant::now(),
+            next_deadline: NEVER.into(),
+            has_read: false.into(),
+            wakeup: Notify::new(),
+        });
+        tokio::spawn(endpoint.clone().run());
+        Ok((endpoint, handshakes))
+    }
+
+    async fn run(self: Arc<Self>) {
+        loop {
+            let is_empty = self.receive_with(|| Some(lock(&self.router)));
+            let is_busy = self.run_timers() | self.send_held() | self.has_read.swap(false, SeqCst);
+            if !is_empty {
+                tokio::task::yield_now().await;
+            } else if is_busy {
+                sleep(POLL_INTERVAL).await;
+            } else {
+                let wait = self.next_deadline.load(SeqCst).saturating_sub(self.deadline_at(Instant::now()));
+                tokio::select! {
+                    readable = self.socket.readable() => if readable.is_err() {
+                        sleep(POLL_INTERVAL).await;
+                    },
+                    () = sleep(Duration::from_micros(wait)) => {}
+                    () = self.wakeup.notified() => {}
+                }
+            }
+        }
+    }
+
+    /// Takes the packets that have come, unless another thread is doing so.
+    pub(crate) fn receive(&self) {
+        self.receive_with(|| match self.router.try_lock() {
+            Ok(router) => Some(router),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        });
+    }
+
+    /// Returns whether it has emptied the socket. Packets are decrypted with the router unlocked, so threads share that.
+    fn receive_with<'a>(&'a self, router: impl Fn() -> Option<MutexGuard<'a, Router>>) -> bool {
+        let (began, mut output, mut routed) = (Instant::now(), Output::default(), Vec::new());
+        let (mut now, mut is_empty) = (began, false);
+        while !is_empty && now - began < MAX_READ_TIME {
+            let Some(read) = router().map(|mut it| it.read(&self.socket, &mut routed, &mut output)) else { break };
+            // Any other error is about one packet.
+            is_empty = read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
+            self.has_read.fetch_or(!is_empty, SeqCst);
+            now = Instant::now();
+            for (connection, event) in routed.drain(..) {
+                connection.drive(self, Some(event), now, &mut output);
+            }
+        }
+        self.send(&mut output);
+        is_empty
+    }
+
+    /// Runs these connections' timers, and sends all that they have to send.
+    pub(super) fn drive(&self, connections: &[Arc<SharedConnection>]) {
+        let (mut now, mut output) = (Instant::now(), Output::default());
+        for connection in connections {
+            connection.drive(self, None, now, &mut output);
+            if output.packets.len() >= PACKETS_PER_SEND {
+                self.send(&mut output);
+                now = Instant::now();
+            }
+        }
+        self.send(&mut output);
+    }
+
+    fn send(&self, Output { packets, .. }: &mut Output) {
+        if !self.is_holding.load(SeqCst) {
+            self.socket.send(packets);
+        }
+        if packets.len() > 0 {
+            let mut held = lock(&self.held);
+            held.take_from(packets, MAX_HELD_BYTES);
+            self.is_holding.store(true, SeqCst);
+            self.wakeup.notify_one();
+        }
+    }
+
+    /// Returns whether some are still held.
+    fn send_held(&self) -> bool {
+        let mut held = lock(&self.held);
+        let mut packets = std::mem::take(&mut *held);
+        self.socket.send(&mut packets);
+        held.take_from(&mut packets, usize::MAX);
+        self.is_holding.store(held.len() > 0, SeqCst);
+        held.len() > 0
+    }
+
+    pub(super) fn deadline_at(&self, time: Instant) -> Deadline {
+        time.saturating_duration_since(self.opened).as_micros() as Deadline
+    }
+
+    /// Call this after storing a connection's new deadline.
+    pub(super) fn note_deadline(&self, deadline: Deadline) {
+        if deadline < self.next_deadline.load(SeqCst) {
+            self.next_deadline.fetch_min(deadline, SeqCst);
+            self.wakeup.notify_one();
+        }
+    }
+
+    /// Returns whether any was due. A busy connection's deadline moves with every step and seldom comes, so looking at
+    /// them all now and then costs less than keeping them in a queue.
+    fn run_timers(&self) -> bool {
+        let now = self.deadline_at(Instant::now());
+        if now < self.next_deadline.load(SeqCst) {
+            return false;
+        }
+        self.next_deadline.store(NEVER, SeqCst);
+        let (mut due, mut next) = (SendBatch::default(), NEVER);
+        for connection in lock(&self.router).connections.iter().flatten() {
+            match connection.deadline() {
+                deadline if deadline <= now => due.push(connection.clone()),
+                deadline => next = next.min(deadline),
+            }
+        }
+        self.next_deadline.fetch_min(next, SeqCst);
+        !due.0.is_empty()
+    }
+
+    /// Passes on what a connection has to tell the endpoint, and returns the answer.
+    pub(super) fn handle_event(&self, handle: ConnectionHandle, event: EndpointEvent) -> Option<ConnectionEvent> {
+        let mut router = lock(&self.router);
+        if event.is_drained() {
+            router.connections[handle.0] = None;
+        }
+        router.quic.handle_event(handle, event)
+    }
+
+    /// Begins the server's part of a handshake.
+    pub(super) fn accept(self: &Arc<Self>, incoming: Incoming) -> Result<Connection, ConnectionError> {
+        let mut accepted = Err(ConnectionError::LocallyClosed);
+        self.respond(|router, bytes| match router.quic.accept(incoming, Instant::now(), bytes, None) {
+            Ok((handle, quic)) => {
+                let connection = SharedConnection::new(Arc::downgrade(self), handle, quic);
+                router.connections.resize(router.connections.len().max(handle.0 + 1), None);
+                router.connections[handle.0] = Some(connection.clone());
+                accepted = Ok(connection);
+                None
+            }
+            Err(error) => {
+                accepted = Err(error.cause);
+                error.response
+            }
+        });
+        accepted.inspect(|connection| self.drive(std::slice::from_ref(connection))).map(Connection::new)
+    }
+
+    pub(super) fn refuse(&self, incoming: Incoming) {
+        self.respond(|router, bytes| Some(router.quic.refuse(incoming, bytes)));
+    }
+
+    /// Asks the client to prove its address first.
+    pub(super) fn retry(&self, incoming: Incoming) {
+        self.respond(|Router { quic, .. }, bytes| {
+            Some(quic.retry(incoming, bytes).unwrap_or_else(|error| quic.refuse(error.into_incoming(), bytes)))
+        });
+    }
+
+    fn respond(&self, make: impl FnOnce(&mut Router, &mut Vec<u8>) -> Option<Transmit>) {
+        let mut output = Output::default();
+        output.add(|bytes| make(&mut lock(&self.router), bytes));
+        self.send(&mut output);
+    }
+
+    pub(super) fn close_all(&self, code: u32, reason: &str) {
+        let connections = Vec::from_iter(lock(&self.router).connections.iter().flatten().cloned());
+        connections.iter().for_each(|connection| connection.close(code, reason));
+    }
+
+    /// Completes when no connection is left.
+    pub(super) async fn emptied(&self) {
+        while lock(&self.router).quic.open_connections() > 0 {
+            sleep(POLL_INTERVAL).await;
+        }
+    }
 }
 
-/// The keys are the same after a restart, so the server recognises its old connections' packets, and their clients
-/// accept its stateless resets.
-fn endpoint_config(key: &ServerKey) -> EndpointConfig {
-    let mut config = EndpointConfig::new(Arc::new(Key::new(HMAC_SHA256, &key.derive("stateless resets"))));
-    let id_key = key.derive("connection ids");
-    let id_key = u64::from_le_bytes(std::array::from_fn(|at| id_key[at]));
-    config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)));
-    config.min_reset_interval(RESET_INTERVAL);
-    config
+impl Router {
+    /// Reads the socket once, and finds each packet's connection.
+    fn read(
+        &mut self,
+        socket: &Socket,
+        routed: &mut Vec<(Arc<SharedConnection>, ConnectionEvent)>,
+        output: &mut Output,
+    ) -> io::Result<()> {
+        let (mut chunks, mut metas) = (self.buffers.chunks_mut(READ_BYTES), [RecvMeta::default(); BATCH_SIZE]);
+        let mut buffers: [_; BATCH_SIZE] = std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
+        let (count, now) = (socket.receive(&mut buffers, &mut metas)?, Instant::now());
+        for (meta, buffer) in metas.iter().zip(&buffers).take(count) {
+            let ecn = meta.ecn.and_then(|ecn| EcnCodepoint::from_bits(ecn as u8));
+            for packet in buffer[..meta.len].chunks(meta.stride.max(1)) {
+                output.add(|bytes| {
+                    match self.quic.handle(now, meta.addr, meta.dst_ip, ecn, BytesMut::from(packet), bytes)? {
+                        DatagramEvent::ConnectionEvent(handle, event) => {
+                            routed.push((self.connections.get(handle.0)?.clone()?, event));
+                        }
+                        DatagramEvent::NewConnection(incoming) => {
+                            self.quic.ignore(self.incoming.send(incoming).err()?.0)
+                        }
+                        DatagramEvent::Response(response) => return Some(response),
+                    }
+                    None
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Connections that have something to send. Their packets leave together, at the latest when it is dropped.
+#[derive(Default)]
+pub struct SendBatch(Vec<Arc<SharedConnection>>);
+
+impl SendBatch {
+    /// A full batch goes to a task, so that the threads share a crowd, and other rooms can step in between.
+    pub(super) fn push(&mut self, connection: Arc<SharedConnection>) {
+        if self.0.len() == PACKETS_PER_SEND {
+            let full = std::mem::take(&mut self.0);
+            tokio::spawn(async move { drop(Self(full)) });
+        }
+        self.0.push(connection);
+    }
+}
+
+impl Drop for SendBatch {
+    fn drop(&mut self) {
+        self.0.first().and_then(|first| first.endpoint()).inspect(|endpoint| endpoint.drive(&self.0));
+    }
 }

@@ -2,24 +2,30 @@
 
 mod accept;
 mod congestion;
-mod datagrams;
+mod connection;
 mod endpoint;
-mod metered;
-mod raw;
+#[cfg(target_os = "linux")]
+mod sendmmsg;
+mod settings;
+mod socket;
+mod transport;
 mod webtransport;
 
+use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ledger_host_common::{Error, ServerKey};
 use ledger_wire::{Close, CloseCode};
-use quinn::{Endpoint, Runtime};
+use quinn_proto::{EndpointConfig, Incoming, ServerConfig};
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use self::accept::Acceptor;
+pub(crate) use self::endpoint::Endpoint;
+pub use self::endpoint::SendBatch;
 use crate::connections::{Connections, Handler};
 use crate::origins::Origins;
-use crate::port::Port;
 use crate::tls::Certificates;
 
 /// How long the last packets are given to leave.
@@ -33,7 +39,7 @@ pub struct QuicSocket {
 
 impl QuicSocket {
     pub fn bind(address: SocketAddr) -> Result<Self, Error> {
-        let bound = endpoint::bind(address).and_then(|udp| Ok(Self { address: udp.local_addr()?, udp }));
+        let bound = settings::bind(address).and_then(|udp| Ok(Self { address: udp.local_addr()?, udp }));
         bound.map_err(|cause| Error::Listen { protocol: "UDP", address, cause })
     }
 
@@ -42,41 +48,59 @@ impl QuicSocket {
     }
 
     /// Returns quinn's own endpoint with the server's settings, which the benchmarks use as a baseline.
-    pub fn into_endpoint(
+    pub fn into_quinn(self, certificates: Arc<Certificates>, key: &ServerKey) -> Result<quinn::Endpoint, Error> {
+        self.open(certificates, key, |udp, config, server| {
+            quinn::Endpoint::new(config, Some(server), udp, Arc::new(quinn::TokioRuntime))
+        })
+    }
+
+    fn open<T>(
         self,
         certificates: Arc<Certificates>,
         key: &ServerKey,
-        runtime: Arc<dyn Runtime>,
-    ) -> Result<Endpoint, Error> {
-        let opened = endpoint::open(self.udp, certificates, key, runtime);
+        open: impl FnOnce(UdpSocket, EndpointConfig, ServerConfig) -> io::Result<T>,
+    ) -> Result<T, Error> {
+        let opened = settings::server(certificates).and_then(|server| open(self.udp, settings::endpoint(key), server));
         opened.map_err(|cause| Error::Listen { protocol: "UDP", address: self.address, cause })
     }
 }
 
-/// A QUIC endpoint. Clones share it.
-#[derive(Clone)]
-pub struct QuicServer(Endpoint);
+/// A QUIC endpoint.
+pub struct QuicServer {
+    endpoint: Arc<Endpoint>,
+    handshakes: Option<UnboundedReceiver<Incoming>>,
+}
 
 impl QuicServer {
-    /// Opens the endpoint on the current runtime. New connections wait until [`Self::accept`] runs.
-    pub fn open(
-        socket: QuicSocket,
-        certificates: Arc<Certificates>,
-        key: &ServerKey,
-        port: Port,
-    ) -> Result<Self, Error> {
-        socket.into_endpoint(certificates, key, Arc::new(port)).map(Self)
+    /// Opens the endpoint on the current runtime. New connections wait until [`Self::accept`] is called.
+    pub fn open(socket: QuicSocket, certificates: Arc<Certificates>, key: &ServerKey) -> Result<Self, Error> {
+        let (endpoint, handshakes) = socket.open(certificates, key, Endpoint::open)?;
+        Ok(Self { endpoint, handshakes: Some(handshakes) })
     }
 
-    /// Accepts connections until the endpoint is closed.
-    pub async fn accept(self, connections: Arc<Connections>, origins: Arc<Origins>, handler: Arc<dyn Handler>) {
-        Arc::new(Acceptor { connections, origins, handler }).run(self.0).await;
+    /// Accepts connections from now on, on the current runtime.
+    pub fn accept(&mut self, connections: Arc<Connections>, origins: Arc<Origins>, handler: Arc<dyn Handler>) {
+        let Some(handshakes) = self.handshakes.take() else { return };
+        connections.endpoint.get_or_init(|| Arc::downgrade(&self.endpoint));
+        tokio::spawn(Arc::new(Acceptor { connections, origins, handler }).run(self.endpoint.clone(), handshakes));
     }
 
-    /// Closes every connection that is left, and waits a bounded time for the last packets to leave.
-    pub async fn close(&self) {
-        let close = Close::from(CloseCode::ShuttingDown);
-        self.0.close(close.code.code().into(), close.text.as_bytes());
-        tokio::time::timeout(LINGER, self.0.wait_idle()).await.ok();
+    /// When awaited, it closes every connection that is left, and waits a bounded time for the last packets to leave.
+    pub fn close(&self) -> impl Future<Output = ()> + use<> {
+        let endpoint = self.endpoint.clone();
+        async move {
+            close_all(&endpoint);
+            tokio::time::timeout(LINGER, endpoint.emptied()).await.ok();
+        }
     }
+}
+
+fn close_all(endpoint: &Endpoint) {
+    let close = Close::from(CloseCode::ShuttingDown);
+    endpoint.close_all(close.code.code(), &close.text);
+}
+
+/// It ignores poisoning, since a panic must end only the connection or the room that had it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

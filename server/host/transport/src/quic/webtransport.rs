@@ -14,19 +14,18 @@ use std::time::Duration;
 
 use http::StatusCode;
 use http::header::ORIGIN;
-use ledger_wire::{Close, CloseCode};
-use quinn::{Connection, RecvStream, SendStream};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, Join, ReadBuf};
+use ledger_wire::Close;
+use quinn_proto::Dir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use web_transport_proto::{
     Capsule, ConnectRequest, ConnectResponse, Frame, Http3CapsuleReader, Settings, StreamUni, VarInt,
 };
 
-use super::datagrams::QuicDatagrams;
-use super::metered::MeteredConnection;
+use super::connection::{Connection, Stream};
 use crate::origins::Origins;
-use crate::transport::{Completion, Datagrams, PathInfo, Traffic, Transport};
+use crate::transport::Completion;
 
 pub(crate) const ALPN: &[u8] = b"h3";
 const PATH: &str = "/ledger";
@@ -57,24 +56,27 @@ impl<E: std::error::Error> From<E> for HandshakeError {
 }
 
 /// Closes a connection that has no session to carry a close code.
-pub(crate) fn abort(connection: &Connection, why: &str) {
-    connection.close(H3_GENERAL_PROTOCOL_ERROR.into(), why.as_bytes());
+pub(super) fn abort(connection: &Connection, why: &str) {
+    connection.close(H3_GENERAL_PROTOCOL_ERROR, why);
 }
 
 /// A WebTransport session. Dropping it ends the connection.
 pub(crate) struct Session {
-    pub id: u64,
+    id: u64,
+    pub datagram_prefix: Vec<u8>,
     closing: mpsc::Sender<Close>,
     /// The code that the client closed with. The sender is dropped when the session ends.
     end: watch::Receiver<Option<u32>>,
+    /// Once the stream has failed, the wait for that code.
+    failing: Option<Pin<Box<dyn Future<Output = ()> + Send + Sync>>>,
 }
 
 impl Session {
     pub(super) async fn accept(connection: &Connection, origins: &Origins) -> Result<Self, HandshakeError> {
-        connection.set_max_concurrent_uni_streams(MAX_UNI_STREAMS.into());
-        let controls = exchange_settings(connection).await?;
-        let (mut send, mut receive) = connection.accept_bi().await?;
-        let request = ConnectRequest::read(&mut receive).await?;
+        connection.with(|quic| quic.set_max_concurrent_streams(Dir::Uni, MAX_UNI_STREAMS.into()));
+        exchange_settings(connection).await?;
+        let mut stream = connection.accept(Dir::Bi).await?;
+        let request = ConnectRequest::read(&mut stream).await?;
         // Only a browser vouches for an origin. Any other client could have come by raw QUIC.
         let refusal = if request.headers.get(ORIGIN).is_some_and(|origin| !origins.allows(origin.as_bytes())) {
             Some((StatusCode::FORBIDDEN, HandshakeError::Origin))
@@ -84,31 +86,56 @@ impl Session {
             None
         };
         let status = refusal.as_ref().map_or(StatusCode::OK, |(status, _)| *status);
-        ConnectResponse::from(status).write(&mut send).await?;
+        ConnectResponse::from(status).write(&mut stream).await?;
         if let Some((_, failure)) = refusal {
-            send.finish().ok();
+            stream.shutdown().await.ok();
             timeout(LINGER, connection.closed()).await.ok();
             return Err(failure);
         }
         let ((closing, closes), (end_sender, end)) = (mpsc::channel(1), watch::channel(None));
-        let (id, connection) = (send.id().into(), connection.clone());
+        let (id, connection, mut datagram_prefix) = (stream.id.into(), connection.clone(), Vec::new());
+        VarInt::from_u64(id / 4)?.encode(&mut datagram_prefix);
         tokio::spawn(async move {
-            end_sender.send_replace(run_session(send, receive, closes).await);
-            connection.close(H3_NO_ERROR.into(), b"");
-            drop(controls);
+            end_sender.send_replace(run_session(stream, closes).await);
+            connection.close(H3_NO_ERROR, "");
         });
-        Ok(Self { id, closing, end })
+        Ok(Self { id, datagram_prefix, closing, end, failing: None })
     }
 
     pub(super) async fn accept_stream(&self, connection: &Connection) -> Result<Stream, HandshakeError> {
-        let (send, mut receive) = connection.accept_bi().await?;
-        let (kind, session) = (VarInt::read(&mut receive).await?, VarInt::read(&mut receive).await?);
+        let mut stream = connection.accept(Dir::Bi).await?;
+        let (kind, session) = (VarInt::read(&mut stream).await?, VarInt::read(&mut stream).await?);
         if Frame(kind) != Frame::WEBTRANSPORT || session.into_inner() != self.id {
             return Err(HandshakeError::Other("the second stream is not the session's".into()));
         }
         // Otherwise a stream that has ended would make way for another, which nobody would read.
-        connection.set_max_concurrent_bi_streams(0u8.into());
-        Ok(Stream { inner: tokio::io::join(receive, send), end: self.end.clone(), failing: None })
+        connection.with(|quic| quic.set_max_concurrent_streams(Dir::Bi, 0u8.into()));
+        Ok(stream)
+    }
+
+    /// Reads or writes the session's stream. A closing browser resets that and sends its code separately, so an error
+    /// waits for the session to end.
+    pub(super) fn poll_stream<T>(
+        &mut self,
+        cx: &mut Context,
+        attempt: impl FnOnce(&mut Context) -> Poll<io::Result<T>>,
+    ) -> Poll<io::Result<T>> {
+        if self.failing.is_none()
+            && let Ok(done) = ready!(attempt(cx))
+        {
+            return Poll::Ready(Ok(done));
+        }
+        let end = self.end.clone();
+        let failing =
+            self.failing.get_or_insert_with(|| Box::pin(async { _ = timeout(LINGER, session_ended(end)).await }));
+        ready!(failing.as_mut().poll(cx));
+        *failing = Box::pin(async {});
+        Poll::Ready(Err(io::ErrorKind::ConnectionReset.into()))
+    }
+
+    /// Returns the code that the client closed the session with.
+    pub(super) fn peer_code(&self) -> Option<u32> {
+        *self.end.borrow()
     }
 
     /// Sends the reason to the client. It completes in a bounded time, when the session has ended.
@@ -122,30 +149,28 @@ async fn session_ended(mut end: watch::Receiver<Option<u32>>) {
     while end.changed().await.is_ok() {}
 }
 
-/// Returns the streams that must stay open. Those that are not read can hold no more than the connection's window.
-async fn exchange_settings(connection: &Connection) -> Result<(SendStream, Vec<RecvStream>), HandshakeError> {
-    let (mut settings, mut ours) = (Settings::default(), connection.open_uni().await?);
+/// The streams stay open. Those that are not read can hold no more than the connection's window.
+async fn exchange_settings(connection: &Connection) -> Result<(), HandshakeError> {
+    let mut settings = Settings::default();
     settings.enable_webtransport(1);
-    settings.write(&mut ours).await?;
-    let mut theirs = Vec::new();
-    while theirs.len() < MAX_UNI_STREAMS.into() {
-        let mut stream = connection.accept_uni().await?;
+    settings.write(&mut connection.open(Dir::Uni).await?).await?;
+    for _ in 0..MAX_UNI_STREAMS {
+        let mut stream = connection.accept(Dir::Uni).await?;
         let is_control = StreamUni(VarInt::read(&mut stream).await?) == StreamUni::CONTROL;
         // The parser expects the stream's type, which has just been read, so it is put back.
         if is_control && Settings::read(&mut [0].chain(&mut stream)).await?.supports_webtransport() == 0 {
             return Err(HandshakeError::Other("the client does not offer WebTransport".into()));
         }
-        theirs.push(stream);
         if is_control {
-            return Ok((ours, theirs));
+            return Ok(());
         }
     }
     Err(HandshakeError::Other("the client has no control stream".into()))
 }
 
 /// Waits for either side to end the session. Returns the client's code, if the client ended it.
-async fn run_session(mut send: SendStream, receive: RecvStream, mut closes: mpsc::Receiver<Close>) -> Option<u32> {
-    let mut capsules = Http3CapsuleReader::new(receive);
+async fn run_session(mut stream: Stream, mut closes: mpsc::Receiver<Close>) -> Option<u32> {
+    let mut capsules = Http3CapsuleReader::new(stream.clone());
     let mut closed_by_client = std::pin::pin!(async {
         loop {
             match capsules.read().await.ok()? {
@@ -161,8 +186,8 @@ async fn run_session(mut send: SendStream, receive: RecvStream, mut closes: mpsc
         close = closes.recv() => close?,
     };
     let send_close = async {
-        send.write_all(&closing_frame(&close)).await.ok()?;
-        send.finish().ok()?;
+        stream.write_all(&closing_frame(&close)).await.ok()?;
+        stream.shutdown().await.ok()?;
         closed_by_client.await
     };
     timeout(LINGER, send_close).await.ok();
@@ -176,78 +201,4 @@ fn closing_frame(close: &Close) -> Vec<u8> {
     Frame::DATA.encode(&mut frame);
     VarInt::from_u32(capsule.len() as u32).encode(&mut frame);
     [frame, capsule].concat()
-}
-
-/// The session's stream. A closing browser resets it and sends its code separately, so an error waits for the session
-/// to end.
-pub(crate) struct Stream {
-    inner: Join<RecvStream, SendStream>,
-    end: watch::Receiver<Option<u32>>,
-    failing: Option<Completion>,
-}
-
-impl Stream {
-    fn poll<T>(
-        &mut self,
-        cx: &mut Context,
-        attempt: impl FnOnce(Pin<&mut Join<RecvStream, SendStream>>, &mut Context) -> Poll<io::Result<T>>,
-    ) -> Poll<io::Result<T>> {
-        if self.failing.is_none()
-            && let Ok(done) = ready!(attempt(Pin::new(&mut self.inner), cx))
-        {
-            return Poll::Ready(Ok(done));
-        }
-        let end = self.end.clone();
-        let failing =
-            self.failing.get_or_insert_with(|| Box::pin(async { _ = timeout(LINGER, session_ended(end)).await }));
-        ready!(failing.as_mut().poll(cx));
-        *failing = Box::pin(async {});
-        Poll::Ready(Err(io::ErrorKind::ConnectionReset.into()))
-    }
-}
-
-/// The transport of a browser.
-pub(super) struct WebTransport {
-    pub stream: Stream,
-    pub datagrams: QuicDatagrams,
-    pub metered: MeteredConnection,
-    pub session: Session,
-}
-
-impl Transport for WebTransport {
-    fn poll_read(&mut self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        self.stream.poll(cx, |inner, cx| inner.poll_read(cx, buffer))
-    }
-
-    fn poll_write(&mut self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.stream.poll(cx, |inner, cx| inner.poll_write(cx, bytes))
-    }
-
-    fn poll_finish(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
-        self.stream.poll(cx, |inner, cx| inner.poll_shutdown(cx))
-    }
-
-    fn close(&self, close: &Close) -> Completion {
-        self.session.close(close)
-    }
-
-    fn datagrams(&mut self) -> Option<&mut dyn Datagrams> {
-        Some(&mut self.datagrams)
-    }
-
-    fn peer_left(&self) -> bool {
-        *self.session.end.borrow() == Some(CloseCode::Left.code())
-    }
-
-    fn drained(&self) -> Completion {
-        self.metered.drained()
-    }
-
-    fn path(&self) -> Option<PathInfo> {
-        Some(self.metered.path())
-    }
-
-    fn sample(&mut self) -> Option<(Traffic, Duration)> {
-        Some(self.metered.sample())
-    }
 }
