@@ -18,3 +18,18 @@ pub use self::lease::Lease;
 pub(crate) use self::lease::Update;
 pub use self::shared::StoreMetrics;
 pub(crate) use self::worker::{LOG_MARKER, Remote};
+
+#[test]
+fn the_objects_of_a_store_keep_their_released_format() {
+    use self::claims::{RoomClaim, Tenure};
+    use self::segments::{Part::*, Segment};
+
+    let parts = [Epoch, Journal, Fallback, Tokens, Report("result".into()), Recording("replay".into())];
+    let changes = parts.map(|part| (("keep".to_owned(), part), Some((7, b"bytes".to_vec().into()))));
+    let segment = Segment::Changes(changes.into_iter().chain([(("gone".into(), Journal), None)]).collect());
+    let bundle = Bundle { journal: "journal".into(), fallback: "fallback".into(), tokens: "tokens".into(), losses: 2 };
+    let origin = Tenure { log: "origin".into(), epoch: 3 };
+    let claim = RoomClaim { owner: Some("owner".into()), origin, due: 1_800_000_000, bundle };
+    let objects = [bucket::encode(&segment), bucket::encode(&Segment::Seal), bucket::encode(&claim)];
+    assert_eq!(objects.concat(), include_bytes!("../../../tests/golden/v1.store"));
+}
