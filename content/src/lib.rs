@@ -9,6 +9,9 @@ macro_rules! embedded {
 /// The path in [`FILES`] of the raid's catalog.
 pub const RAID: &str = "raid/raid.ledger";
 
+/// The built-in catalog's encounter for a thousand players.
+pub const CROWD_ENCOUNTER: &str = "Siege";
+
 /// The raid's catalog and all that it includes, as path and text.
 pub const FILES: &[(&str, &str)] = embedded![
     "raid/classes/blade.ledger",

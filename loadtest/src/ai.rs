@@ -8,6 +8,7 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::perception::{Combatant, Perception, holds};
+use crate::roster::Roster;
 use crate::steering::Steering;
 use crate::tactics::{Pick, Rule, Tactics};
 
@@ -32,6 +33,7 @@ pub struct BotAi {
     queued_until: Option<Tick>,
     /// The walk by which it is looking for enemies.
     search: Option<Intent>,
+    roster: Roster,
 }
 
 #[derive(Default)]
@@ -50,6 +52,7 @@ impl BotAi {
             tried: None,
             queued_until: None,
             search: None,
+            roster: Roster::default(),
         }
     }
 
@@ -61,6 +64,7 @@ impl BotAi {
 
     /// Learns how the bot's commands turned out.
     pub fn note(&mut self, update: &Update, replica: &Replica) {
+        self.roster.note(update, replica.summary());
         match update {
             Update::Verdict { verdict, .. } => {
                 let Some(ability) = self.tried.take() else { return };
@@ -103,7 +107,7 @@ impl BotAi {
             let span = prompt.high.abs_diff(prompt.low).min(u32::MAX.into()) as usize;
             return Some(Intent::Answer { question: None, value: prompt.low + self.random_below(span + 1) as i64 });
         }
-        let perception = Perception::new(view, me, tactics);
+        let perception = Perception::new(view, me, tactics, &mut self.roster);
         let steering = Steering::new(&perception);
         if let Some(intent) = steering.urgent() {
             return Some(intent);

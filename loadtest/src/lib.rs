@@ -18,6 +18,7 @@ mod raid_counts;
 mod ramp;
 mod relay;
 mod report;
+mod roster;
 mod run;
 mod seating;
 mod staleness;

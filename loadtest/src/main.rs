@@ -10,8 +10,13 @@ use ledger_loadtest::{Merge, Plan, ramp, run};
 use ledger_text::output::{self, Format};
 use serde::Serialize;
 
-/// One core is enough for this many raids, and each extra thread costs the server's machine wake-ups.
-const RAIDS_PER_THREAD: usize = 8;
+/// A thousand replicas are far larger than any cache, and this keeps them dense and in huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// One core is enough for this many bots, and each extra thread costs the server's machine wake-ups.
+const BOTS_PER_THREAD: usize = 320;
+const RAID_SEATS: usize = 40;
 /// The exit code that a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
@@ -42,7 +47,9 @@ fn merge(merge: &Merge) -> Result<bool, String> {
 fn play(plan: &Plan) -> Result<bool, String> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let raids = if plan.ramp { plan.max_raids.unwrap_or(u32::MAX) } else { plan.raids };
-    let threads = (raids as usize).div_ceil(RAIDS_PER_THREAD).min(cores);
+    // Only the server knows how many seats a named encounter has.
+    let players = plan.players.map(|players| players as usize).or(plan.encounter.is_none().then_some(RAID_SEATS));
+    let threads = players.map_or(cores, |it| it.saturating_mul(raids as usize).div_ceil(BOTS_PER_THREAD).clamp(1, cores));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
     // Ctrl-C cuts a load test short and still reports. Half a fight has nothing to report, so there it just exits.

@@ -5,9 +5,10 @@ use std::cell::OnceCell;
 use ledger_wire::*;
 
 use crate::hazards::flat;
+use crate::roster::Roster;
 use crate::tactics::Tactics;
 
-const TYPICAL_ENTITIES: usize = 64;
+const TYPICAL_ENTITIES: usize = 96;
 /// Obstacles that are farther off than this are ignored.
 const HORIZON: f64 = 64.0;
 
@@ -18,6 +19,8 @@ pub struct Perception<'a> {
     pub focus: Option<Entity<'a>>,
     /// Every entity that is not an ally, including those that cannot be fought, such as a patch of fire.
     pub others: Vec<Entity<'a>>,
+    /// Those of its side who hold an effect with the tag to gather on.
+    pub marked: Vec<EntityId>,
     pub obstacles: Obstacles,
     /// The bot and its side, with their summons.
     ours: Vec<Entity<'a>>,
@@ -37,23 +40,28 @@ pub struct Combatant<'a> {
 }
 
 impl<'a> Perception<'a> {
-    pub fn new(view: View<'a>, me: Entity<'a>, tactics: &'a Tactics<TagId>) -> Self {
-        let (summary, my_side) = (view.summary(), me.side());
+    pub fn new(view: View<'a>, me: Entity<'a>, tactics: &'a Tactics<TagId>, roster: &mut Roster) -> Self {
+        let summary = view.summary();
         let pool = summary.damage.and_then(|pool| summary.pools.get(pool.index()));
         let hidden_health = if pool.is_some_and(|pool| pool.seen_by == SeenBy::All) { 0.0 } else { 1.0 };
-        let is_ours = |entity: &Entity| entity.id() == me.id() || (my_side.is_some() && entity.side() == my_side);
         let (mut ours, mut others) = (Vec::with_capacity(TYPICAL_ENTITIES), Vec::with_capacity(TYPICAL_ENTITIES));
-        for entity in view.entities().filter(|entity| entity.archetype().is_some()) {
-            if is_ours(&entity) { ours.push(entity) } else { others.push(entity) }
-        }
+        let (gather_tag, mut marked) = (tactics.footwork.gather.as_ref().map(|gather| gather.tag), Vec::new());
+        roster.survey(view, me, gather_tag, |entity, known| {
+            if known.is_ours { ours.push(entity) } else { others.push(entity) }
+            if known.may_be_marked && gather_tag.is_some_and(|tag| holds(entity, tag)) {
+                marked.push(entity.id());
+            }
+        });
         let focus = view.focus().find(|focus| !focus.is_dead());
-        let focus = if focus.as_ref().is_some_and(is_ours) { greatest_enemy(me, &others) } else { focus };
+        let is_ours = |entity: Entity| entity.is_ally_of(me);
+        let focus = if focus.is_some_and(is_ours) { greatest_enemy(me, &others) } else { focus };
         Self {
             view,
             me,
             tactics,
             focus,
             others,
+            marked,
             obstacles: view.obstacles(flat(me.position()), HORIZON),
             ours,
             hidden_health,

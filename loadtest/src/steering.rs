@@ -5,7 +5,7 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use crate::hazards::{HazardMap, Point2, around, distance, facing, flat};
-use crate::perception::{Perception, holds};
+use crate::perception::Perception;
 
 /// A bot walks until its target is within this fraction of the ability's range.
 const APPROACH: f64 = 0.8;
@@ -37,7 +37,7 @@ impl<'s, 'a> Steering<'s, 'a> {
         let is_pursued =
             perception.focus.and_then(|focus| perception.victim_of(focus)).is_some_and(|it| it.id() == me.id());
         let gathering = perception.tactics.footwork.gather.as_ref().filter(|_| !is_pursued).and_then(|gather| {
-            let gather_point = perception.allies_that(|ally| holds(ally, gather.tag)).next()?;
+            let gather_point = perception.allies_that(|ally| perception.marked.contains(&ally.id())).next()?;
             Some((flat(gather_point.entity.position()), gather.within))
         });
         let destination = me.is_moving().then(|| flat(me.motion().to));

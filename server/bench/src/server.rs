@@ -23,7 +23,8 @@ use crate::raid::Raid;
 
 /// How far a bare server's traffic may be from that of the runs that it repeats, over all rounds.
 const TRAFFIC_TOLERANCE: f64 = 0.05;
-const CROWD_SEND_RATE: u32 = 60;
+/// At a higher rate, a thousand clients and their server need more than two cores.
+const CROWD_SEND_RATE: u32 = 20;
 
 fn harness(raid: &Raid) -> Outcome<Harness> {
     let room = Room::new("raid", Sim::new(raid.catalog.clone(), raid.setup.clone())?);

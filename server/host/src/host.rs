@@ -153,6 +153,7 @@ impl Host {
         let recovery = Recovery::plan(store.clone(), &_lock, rooms)?;
         quic.accept(service.connections.clone(), origins.clone(), service.handler.clone());
         rooms.restore(|| recovery.run(rooms.catalog().get(), rooms))?;
+        ledger_host_common::release_free_memory();
         start_sweeping(&store, runtime.clone());
 
         if let Some(site) = &mut site {

@@ -16,6 +16,8 @@ use crate::{Error, Stats};
 
 /// How many commands may await their verdicts. It is as many as a server remembers for a seat.
 pub const MAX_UNANSWERED: usize = 64;
+/// Most frames bring no more updates than this.
+const TYPICAL_UPDATES: usize = 16;
 
 /// A client with no socket, clock or thread, to drive over a transport of your own. [`crate::Client`] drives it over QUIC.
 ///
@@ -172,6 +174,7 @@ impl Core {
             Ok(None) => return false,
             Ok(Some(message)) => {
                 self.predictor.iter_mut().for_each(|it| it.before_frame(&self.replica, time));
+                updates.reserve(TYPICAL_UPDATES);
                 self.replica.apply(message, &mut updates)
             }
             Err(error) => Err(error),

@@ -43,7 +43,7 @@ pub fn write(journals: &[Vec<u8>], data: &Path) -> Outcome<()> {
 
 /// Returns the journal of a siege that brains have played until it is in full swing, and its number of seats.
 pub fn of_siege(raid: &Raid) -> Outcome<(Vec<u8>, usize)> {
-    let setup = Setup::new(ledger_room::mode(&raid.catalog, Some("Siege"))?, raid.setup.seed);
+    let setup = Setup::new(ledger_room::mode(&raid.catalog, Some(ledger_content::CROWD_ENCOUNTER))?, raid.setup.seed);
     let mut room = Room::new(&room_name(0), Sim::new(raid.catalog.clone(), setup)?);
     room.apply(Input::Start);
     (0..SIEGE_STEPS).for_each(|_| room.step());

@@ -17,7 +17,7 @@ use crate::addresses::AddressCounts;
 use crate::byte_stream::ByteStream;
 use crate::link::{CLOSE_TIMEOUT, ConnectionPermit, Disconnect, Link};
 use crate::metrics::TransportMetrics;
-use crate::quic::Endpoint;
+use crate::endpoint::Endpoint;
 use crate::transport::{Traffic, Transport};
 
 /// Takes over each connection once its first message has arrived.

@@ -9,6 +9,7 @@
 mod addresses;
 mod byte_stream;
 mod connections;
+mod endpoint;
 mod link;
 mod metrics;
 pub mod origins;
@@ -20,5 +21,6 @@ mod transport;
 pub use addresses::{AddressCounts, AddressPermit, DEFAULT_CONNECTIONS_PER_ADDRESS};
 pub use connections::{ConnectionLimits, Connections, Handler};
 pub use link::{Disconnect, Link};
-pub use quic::{QuicServer, QuicSocket, SendBatch};
+pub use endpoint::SendBatch;
+pub use quic::{QuicServer, QuicSocket};
 pub use transport::{Completion, Datagrams, PathInfo, Traffic, Transport};

@@ -13,13 +13,13 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use crate::addresses::AddressPermit;
-use crate::quic::SendBatch;
+use crate::endpoint::SendBatch;
 use crate::repeater::Repeater;
 use crate::transport::{PathInfo, Traffic, Transport};
 
 const READ_BYTES: usize = 4 << 10;
 /// An empty backlog keeps at most this capacity, so that the memory of a snapshot is freed.
-const SPARE_BYTES: usize = 1 << 10;
+const SPARE_BYTES: usize = 512;
 /// How long a client has to read its last messages.
 pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 

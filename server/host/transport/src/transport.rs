@@ -11,7 +11,7 @@ use bytes::Bytes;
 use ledger_wire::Close;
 use tokio::io::ReadBuf;
 
-use crate::quic::SendBatch;
+use crate::endpoint::SendBatch;
 
 /// A future that does not borrow its transport.
 pub type Completion = Pin<Box<dyn Future<Output = ()> + Send>>;

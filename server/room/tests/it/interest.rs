@@ -1,6 +1,6 @@
 //! Under `interest`, a player is told of what is near, and of what it needs anyway.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ledger_room::Vantage;
 use ledger_sim::ActorId;
@@ -205,6 +205,7 @@ fn replicas_hold_all_that_is_near_and_visible_and_little_else_whatever_players_d
     {
         let mut harness = Harness::with_sides(&format!("interest {DISTANCE}\n{text}"), seed, &[0, 0, 0, 1, 1, 2]);
         let (mut random, mut counts) = (RandomPlayer::new(seed), BTreeSet::new());
+        let mut sides = BTreeMap::<_, Vec<_>>::new();
         for step in 0..2_400 {
             random.command(&mut harness, 6);
             if step % 400 == 200 {
@@ -213,6 +214,9 @@ fn replicas_hold_all_that_is_near_and_visible_and_little_else_whatever_players_d
             }
             harness.run(1);
             let sim = harness.room.sim();
+            for peer in &harness.peers {
+                sides.entry(peer.id).or_default().push(sim.actor(ActorId(peer.me().id().0)).unwrap().side());
+            }
             for peer in harness.peers.iter().filter(|_| sim.steps().is_multiple_of(6)) {
                 let (view, me) = (peer.replica.at(sim.now()), sim.actor(ActorId(peer.me().id().0)).unwrap());
                 for actor in sim.actors() {
@@ -229,7 +233,9 @@ fn replicas_hold_all_that_is_near_and_visible_and_little_else_whatever_players_d
         }
         assert!(counts.len() > 3, "{seed}: {counts:?}");
         for peer in &harness.peers {
-            assert_eq!((peer.replica.desyncs(), peer.snapshots()), (0, 1), "{seed}");
+            // Moving takes no snapshot, but each change of side does.
+            let stays = sides[&peer.id].chunk_by(|before, after| before == after).count();
+            assert_eq!((peer.replica.desyncs(), peer.snapshots()), (0, stays), "{seed}");
         }
     }
 }

@@ -5,18 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_host_common::{Lifecycle, Phase};
-use ledger_wire::CloseCode;
+use ledger_wire::{Close, CloseCode};
 use quinn::crypto::rustls::HandshakeData;
 use quinn_proto::{Dir, Incoming};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
-use super::connection::Connection;
-use super::endpoint::Endpoint;
 use super::transport::{MeteredConnection, QuicTransport};
 use super::webtransport::{self, HandshakeError, Session};
 use crate::connections::{Connections, Handler};
+use crate::endpoint::{Connection, Endpoint};
 use crate::link::ConnectionPermit;
 use crate::metrics::{NO_REQUEST, WRONG_ORIGIN};
 use crate::origins::Origins;
@@ -57,7 +56,7 @@ impl Acceptor {
                 endpoint.refuse(incoming);
                 continue;
             };
-            match endpoint.accept(incoming) {
+            match Connection::begin(&endpoint, incoming) {
                 Ok(connection) => drop(tokio::spawn(self.clone().connect(connection, peer, permit))),
                 Err(error) => tracing::debug!(%peer, error = error.to_string(), "a handshake failed"),
             }
@@ -148,7 +147,12 @@ impl Acceptor {
 async fn close_when_hurried(endpoint: Arc<Endpoint>, lifecycle: Lifecycle) {
     lifecycle.reached(Phase::Hurrying).await;
     tokio::time::sleep(HURRIED_CLOSE).await;
-    super::close_all(&endpoint);
+    close_all(&endpoint);
+}
+
+pub(super) fn close_all(endpoint: &Endpoint) {
+    let close = Close::from(CloseCode::ShuttingDown);
+    endpoint.close_all(close.code.code(), &close.text);
 }
 
 fn is_webtransport(connection: &Connection) -> bool {

@@ -2,29 +2,22 @@
 
 mod accept;
 mod congestion;
-mod connection;
-mod endpoint;
-#[cfg(target_os = "linux")]
-mod sendmmsg;
 mod settings;
-mod socket;
 mod transport;
 mod webtransport;
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ledger_host_common::{Error, ServerKey};
-use ledger_wire::{Close, CloseCode};
 use quinn_proto::{EndpointConfig, Incoming, ServerConfig};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use self::accept::Acceptor;
-pub(crate) use self::endpoint::Endpoint;
-pub use self::endpoint::SendBatch;
+use self::accept::{Acceptor, close_all};
 use crate::connections::{Connections, Handler};
+use crate::endpoint::Endpoint;
 use crate::origins::Origins;
 use crate::tls::Certificates;
 
@@ -93,14 +86,4 @@ impl QuicServer {
             tokio::time::timeout(LINGER, endpoint.emptied()).await.ok();
         }
     }
-}
-
-fn close_all(endpoint: &Endpoint) {
-    let close = Close::from(CloseCode::ShuttingDown);
-    endpoint.close_all(close.code.code(), &close.text);
-}
-
-/// It ignores poisoning, since a panic must end only the connection or the room that had it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

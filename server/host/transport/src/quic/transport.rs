@@ -12,9 +12,8 @@ use quinn_proto::{ConnectionError, ConnectionStats};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::congestion::{PROBE_INTERVAL, send_window};
-use super::connection::{Connection, Stream};
-use super::endpoint::SendBatch;
 use super::webtransport::Session;
+use crate::endpoint::{Connection, SendBatch, Stream};
 use crate::metrics::TransportMetrics;
 use crate::transport::{Completion, Datagrams, PathInfo, Traffic, Transport};
 

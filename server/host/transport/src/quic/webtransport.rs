@@ -23,7 +23,7 @@ use web_transport_proto::{
     Capsule, ConnectRequest, ConnectResponse, Frame, Http3CapsuleReader, Settings, StreamUni, VarInt,
 };
 
-use super::connection::{Connection, Stream};
+use crate::endpoint::{Connection, Stream};
 use crate::origins::Origins;
 use crate::transport::Completion;
 

@@ -1,30 +1,27 @@
 //! One QUIC connection: quinn-proto's state behind a lock, and the tasks that wait on it.
 
 use std::future::poll_fn;
-use std::io::{self, ErrorKind};
-use std::ops::Deref;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
 use bytes::Bytes;
+use ledger_host_common::lock;
 use quinn_proto::{
-    Connection as Quic, ConnectionError, ConnectionEvent, ConnectionHandle, Dir, EndpointEvent, Event, ReadError,
-    StreamEvent, StreamId, WriteError,
+    Connection as Quic, ConnectionError, ConnectionEvent, ConnectionHandle, EndpointEvent, Event, StreamEvent, StreamId,
 };
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::endpoint::{Deadline, Endpoint, NEVER, Output, SendBatch};
-use super::lock;
+use super::socket::Output;
+use super::timers::{Deadline, NEVER, Timers};
 
 /// A connection as both its users and its endpoint hold it.
-pub(super) struct SharedConnection {
+pub(crate) struct SharedConnection {
     /// When it must next be driven.
     deadline: AtomicU64,
-    endpoint: Weak<Endpoint>,
+    timers: Arc<Timers>,
     handle: ConnectionHandle,
     state: Mutex<State>,
 }
@@ -42,7 +39,7 @@ struct State {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Awaited {
+pub(super) enum Awaited {
     Stream(StreamId),
     Datagram,
     /// The end of the handshake, or a stream to accept or to open.
@@ -75,14 +72,10 @@ impl State {
 }
 
 impl SharedConnection {
-    pub(super) fn new(endpoint: Weak<Endpoint>, handle: ConnectionHandle, quic: Quic) -> Arc<Self> {
+    pub(super) fn new(timers: Arc<Timers>, handle: ConnectionHandle, quic: Quic) -> Arc<Self> {
         let state =
             Mutex::new(State { quic, now: Instant::now(), error: None, is_removed: false, waiting: Vec::new() });
-        Arc::new(Self { deadline: NEVER.into(), endpoint, handle, state })
-    }
-
-    pub(super) fn endpoint(&self) -> Option<Arc<Endpoint>> {
-        self.endpoint.upgrade()
+        Arc::new(Self { deadline: NEVER.into(), timers, handle, state })
     }
 
     pub(super) fn deadline(&self) -> Deadline {
@@ -93,10 +86,10 @@ impl SharedConnection {
     /// there ends this connection alone.
     pub(super) fn drive(
         &self,
-        endpoint: &Endpoint,
         packet: Option<ConnectionEvent>,
         now: Instant,
         output: &mut Output,
+        tell_endpoint: impl Fn(ConnectionHandle, EndpointEvent) -> Option<ConnectionEvent>,
     ) {
         let state = &mut *lock(&self.state);
         if state.is_removed {
@@ -114,34 +107,34 @@ impl SharedConnection {
                 while output.add(|bytes| state.quic.poll_transmit(now, 1, bytes)) {}
                 let Some(event) = state.quic.poll_endpoint_events().filter(|_| !state.is_removed) else { break };
                 state.is_removed = event.is_drained();
-                endpoint.handle_event(self.handle, event).into_iter().for_each(|it| state.quic.handle_event(it));
+                tell_endpoint(self.handle, event).into_iter().for_each(|it| state.quic.handle_event(it));
             }
             state.wake_for_events();
-            state.quic.poll_timeout().map_or(NEVER, |time| endpoint.deadline_at(time) + 1)
+            state.quic.poll_timeout().map_or(NEVER, |time| self.timers.deadline_at(time) + 1)
         }));
         if driven.is_err() {
             if !std::mem::replace(&mut state.is_removed, true) {
-                endpoint.handle_event(self.handle, EndpointEvent::drained());
+                tell_endpoint(self.handle, EndpointEvent::drained());
             }
             state.end(ConnectionError::Reset);
         }
         let deadline = driven.unwrap_or(NEVER);
         self.deadline.store(deadline, SeqCst);
-        endpoint.note_deadline(deadline);
+        self.timers.note(deadline);
     }
 
     /// Has the endpoint's task send what there is to send, within a few milliseconds.
     pub(super) fn send_soon(&self) {
         self.deadline.store(0, SeqCst);
-        self.endpoint().inspect(|endpoint| endpoint.note_deadline(0));
+        self.timers.note(0);
     }
 
     /// Reads or changes its state. Whatever that gives it to send waits until it is next driven.
-    pub(super) fn with<T>(&self, action: impl FnOnce(&mut Quic) -> T) -> T {
+    pub(crate) fn with<T>(&self, action: impl FnOnce(&mut Quic) -> T) -> T {
         action(&mut lock(&self.state).quic)
     }
 
-    pub(super) fn close(&self, code: u32, reason: &str) {
+    pub(crate) fn close(&self, code: u32, reason: &str) {
         let mut state = lock(&self.state);
         if state.error.is_none() {
             state.quic.close(Instant::now(), code.into(), Bytes::copy_from_slice(reason.as_bytes()));
@@ -150,12 +143,12 @@ impl SharedConnection {
         }
     }
 
-    pub(super) fn close_reason(&self) -> Option<ConnectionError> {
+    pub(crate) fn close_reason(&self) -> Option<ConnectionError> {
         lock(&self.state).error.clone()
     }
 
     /// Makes an attempt. If that gives nothing, it waits, or fails if the connection has ended.
-    fn poll<T>(
+    pub(super) fn poll<T>(
         &self,
         cx: &mut Context,
         awaited: Awaited,
@@ -172,119 +165,24 @@ impl SharedConnection {
         Poll::Pending
     }
 
-    async fn until<T>(&self, attempt: impl Fn(&mut Quic) -> Option<T>) -> io::Result<T> {
+    pub(super) async fn until<T>(&self, attempt: impl Fn(&mut Quic) -> Option<T>) -> io::Result<T> {
         poll_fn(|cx| self.poll(cx, Awaited::Change, |quic| attempt(quic).map(Ok))).await
     }
 
     /// Completes when the handshake is over.
-    pub(super) async fn connected(&self) -> io::Result<()> {
+    pub(crate) async fn connected(&self) -> io::Result<()> {
         self.until(|quic| (!quic.is_handshaking() && !quic.is_closed()).then_some(())).await
     }
 
-    pub(super) async fn closed(&self) {
+    pub(crate) async fn closed(&self) {
         poll_fn(|cx| self.poll::<()>(cx, Awaited::End, |_| None)).await.ok();
     }
 
     /// It stays pending once the connection has ended, which its streams report.
-    pub(super) fn poll_datagram(&self, cx: &mut Context) -> Poll<Bytes> {
+    pub(crate) fn poll_datagram(&self, cx: &mut Context) -> Poll<Bytes> {
         match self.poll(cx, Awaited::Datagram, |quic| quic.datagrams().recv().map(Ok)) {
             Poll::Ready(Ok(datagram)) => Poll::Ready(datagram),
             _ => Poll::Pending,
         }
-    }
-}
-
-/// A user's hold on a connection, which is closed when the last clone is dropped.
-#[derive(Clone)]
-pub(super) struct Connection(Arc<CloseOnDrop>);
-
-struct CloseOnDrop(Arc<SharedConnection>);
-
-impl Drop for CloseOnDrop {
-    fn drop(&mut self) {
-        self.0.close(0, "");
-    }
-}
-
-impl Deref for Connection {
-    type Target = SharedConnection;
-
-    fn deref(&self) -> &SharedConnection {
-        &self.0.0
-    }
-}
-
-impl Connection {
-    pub(super) fn new(shared: Arc<SharedConnection>) -> Self {
-        Self(Arc::new(CloseOnDrop(shared)))
-    }
-
-    pub(super) fn send_with(&self, batch: &mut SendBatch) {
-        batch.push(self.0.0.clone());
-    }
-
-    pub(super) async fn accept(&self, direction: Dir) -> io::Result<Stream> {
-        Ok(Stream { id: self.until(|quic| quic.streams().accept(direction)).await?, connection: self.clone() })
-    }
-
-    pub(super) async fn open(&self, direction: Dir) -> io::Result<Stream> {
-        Ok(Stream { id: self.until(|quic| quic.streams().open(direction)).await?, connection: self.clone() })
-    }
-}
-
-/// A stream, in whichever directions it has. Dropping it does not end it.
-#[derive(Clone)]
-pub(super) struct Stream {
-    pub connection: Connection,
-    pub id: StreamId,
-}
-
-impl Stream {
-    /// Takes what there is room for. It is sent when the connection is next driven.
-    pub(super) fn poll_queue(&self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.connection.poll(cx, Awaited::Stream(self.id), |quic| match quic.send_stream(self.id).write(bytes) {
-            Err(WriteError::Blocked) => None,
-            written => Some(written.map_err(io::Error::other)),
-        })
-    }
-}
-
-impl AsyncRead for Stream {
-    fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        self.connection.poll(cx, Awaited::Stream(self.id), |quic| {
-            let mut stream = quic.recv_stream(self.id);
-            // Its state is freed once its end has been read.
-            let Ok(mut chunks) = stream.read(true) else { return Some(Ok(())) };
-            let chunk = chunks.next(buffer.remaining());
-            if chunks.finalize().should_transmit() {
-                self.connection.send_soon();
-            }
-            match chunk {
-                Ok(chunk) => {
-                    buffer.put_slice(chunk.as_ref().map_or(&[], |chunk| &chunk.bytes));
-                    Some(Ok(()))
-                }
-                Err(ReadError::Blocked) => None,
-                Err(ReadError::Reset(_)) => Some(Err(ErrorKind::ConnectionReset.into())),
-            }
-        })
-    }
-}
-
-impl AsyncWrite for Stream {
-    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let written = self.poll_queue(cx, bytes);
-        self.connection.send_soon();
-        written
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        let finished = self.connection.with(|quic| quic.send_stream(self.id).finish());
-        self.connection.send_soon();
-        Poll::Ready(finished.map_err(io::Error::other))
     }
 }

@@ -48,6 +48,22 @@ impl Packets {
     }
 }
 
+/// The packets of one pass over some connections.
+#[derive(Default)]
+pub(super) struct Output {
+    pub packets: Packets,
+    scratch: Vec<u8>,
+}
+
+impl Output {
+    /// Adds the packet that `make` writes, if it writes one.
+    pub(super) fn add(&mut self, make: impl FnOnce(&mut Vec<u8>) -> Option<quinn_proto::Transmit>) -> bool {
+        self.scratch.clear();
+        let made = make(&mut self.scratch);
+        made.inspect(|it| self.packets.push(it.destination, it.src_ip, &self.scratch[..it.size])).is_some()
+    }
+}
+
 impl Socket {
     pub(super) fn new(udp: UdpSocket) -> io::Result<Self> {
         udp.set_nonblocking(true)?;

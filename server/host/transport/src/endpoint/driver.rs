@@ -5,22 +5,23 @@
 
 use std::io::{self, ErrorKind, IoSliceMut};
 use std::net::UdpSocket;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
+use ledger_host_common::lock;
 use quinn::udp::{BATCH_SIZE, RecvMeta};
 use quinn_proto::{
     ConnectionError, ConnectionEvent, ConnectionHandle, DatagramEvent, EcnCodepoint, EndpointConfig, EndpointEvent,
     Incoming, ServerConfig, Transmit,
 };
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::connection::{Connection, SharedConnection};
-use super::lock;
-use super::socket::{Packets, Socket};
+use super::connection::SharedConnection;
+use super::socket::{Output, Packets, Socket};
+use super::timers::{NEVER, Timers};
 
 /// While packets keep coming, the task looks for them this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(3);
@@ -33,10 +34,6 @@ const PACKETS_PER_SEND: usize = 64;
 /// This much may wait for room in the system's buffer. More is lost, as at any full queue, and QUIC sends it again.
 const MAX_HELD_BYTES: usize = 4 << 20;
 
-/// A time, in microseconds since the endpoint opened.
-pub(super) type Deadline = u64;
-pub(super) const NEVER: Deadline = Deadline::MAX;
-
 pub(crate) struct Endpoint {
     socket: Socket,
     /// No connection is locked while this is held.
@@ -44,11 +41,8 @@ pub(crate) struct Endpoint {
     /// The packets that the socket has had no room for. While there are any, later ones queue behind them.
     held: Mutex<Packets>,
     is_holding: AtomicBool,
-    opened: Instant,
-    /// No connection is due before this.
-    next_deadline: AtomicU64,
+    timers: Arc<Timers>,
     has_read: AtomicBool,
-    wakeup: Notify,
 }
 
 struct Router {
@@ -60,25 +54,9 @@ struct Router {
     buffers: Box<[u8]>,
 }
 
-/// The packets of one pass over some connections.
-#[derive(Default)]
-pub(super) struct Output {
-    packets: Packets,
-    scratch: Vec<u8>,
-}
-
-impl Output {
-    /// Adds the packet that `make` writes, if it writes one.
-    pub(super) fn add(&mut self, make: impl FnOnce(&mut Vec<u8>) -> Option<Transmit>) -> bool {
-        self.scratch.clear();
-        let made = make(&mut self.scratch);
-        made.inspect(|it| self.packets.push(it.destination, it.src_ip, &self.scratch[..it.size])).is_some()
-    }
-}
-
 impl Endpoint {
     /// Starts its task on the current runtime. Returns it with the handshakes that clients begin.
-    pub(super) fn open(
+    pub(crate) fn open(
         udp: UdpSocket,
         config: EndpointConfig,
         server: ServerConfig,
@@ -91,10 +69,8 @@ impl Endpoint {
             router: Mutex::new(Router { quic, connections: Vec::new(), incoming, buffers }),
             held: Mutex::default(),
             is_holding: false.into(),
-            opened: Instant::now(),
-            next_deadline: NEVER.into(),
+            timers: Arc::new(Timers::new()),
             has_read: false.into(),
-            wakeup: Notify::new(),
         });
         tokio::spawn(endpoint.clone().run());
         Ok((endpoint, handshakes))
@@ -109,13 +85,11 @@ impl Endpoint {
             } else if is_busy {
                 sleep(POLL_INTERVAL).await;
             } else {
-                let wait = self.next_deadline.load(SeqCst).saturating_sub(self.deadline_at(Instant::now()));
                 tokio::select! {
                     readable = self.socket.readable() => if readable.is_err() {
                         sleep(POLL_INTERVAL).await;
                     },
-                    () = sleep(Duration::from_micros(wait)) => {}
-                    () = self.wakeup.notified() => {}
+                    () = self.timers.wait() => {}
                 }
             }
         }
@@ -141,7 +115,7 @@ impl Endpoint {
             self.has_read.fetch_or(!is_empty, SeqCst);
             now = Instant::now();
             for (connection, event) in routed.drain(..) {
-                connection.drive(self, Some(event), now, &mut output);
+                connection.drive(Some(event), now, &mut output, |handle, event| self.handle_event(handle, event));
             }
         }
         self.send(&mut output);
@@ -149,10 +123,10 @@ impl Endpoint {
     }
 
     /// Runs these connections' timers, and sends all that they have to send.
-    pub(super) fn drive(&self, connections: &[Arc<SharedConnection>]) {
+    fn drive(&self, connections: &[Arc<SharedConnection>]) {
         let (mut now, mut output) = (Instant::now(), Output::default());
         for connection in connections {
-            connection.drive(self, None, now, &mut output);
+            connection.drive(None, now, &mut output, |handle, event| self.handle_event(handle, event));
             if output.packets.len() >= PACKETS_PER_SEND {
                 self.send(&mut output);
                 now = Instant::now();
@@ -169,7 +143,7 @@ impl Endpoint {
             let mut held = lock(&self.held);
             held.take_from(packets, MAX_HELD_BYTES);
             self.is_holding.store(true, SeqCst);
-            self.wakeup.notify_one();
+            self.timers.note(0);
         }
     }
 
@@ -183,39 +157,23 @@ impl Endpoint {
         held.len() > 0
     }
 
-    pub(super) fn deadline_at(&self, time: Instant) -> Deadline {
-        time.saturating_duration_since(self.opened).as_micros() as Deadline
-    }
-
-    /// Call this after storing a connection's new deadline.
-    pub(super) fn note_deadline(&self, deadline: Deadline) {
-        if deadline < self.next_deadline.load(SeqCst) {
-            self.next_deadline.fetch_min(deadline, SeqCst);
-            self.wakeup.notify_one();
-        }
-    }
-
     /// Returns whether any was due. A busy connection's deadline moves with every step and seldom comes, so looking at
     /// them all now and then costs less than keeping them in a queue.
-    fn run_timers(&self) -> bool {
-        let now = self.deadline_at(Instant::now());
-        if now < self.next_deadline.load(SeqCst) {
-            return false;
-        }
-        self.next_deadline.store(NEVER, SeqCst);
+    fn run_timers(self: &Arc<Self>) -> bool {
+        let Some(now) = self.timers.take_due() else { return false };
         let (mut due, mut next) = (SendBatch::default(), NEVER);
         for connection in lock(&self.router).connections.iter().flatten() {
             match connection.deadline() {
-                deadline if deadline <= now => due.push(connection.clone()),
+                deadline if deadline <= now => due.push(self, connection.clone()),
                 deadline => next = next.min(deadline),
             }
         }
-        self.next_deadline.fetch_min(next, SeqCst);
-        !due.0.is_empty()
+        self.timers.note(next);
+        !due.connections.is_empty()
     }
 
     /// Passes on what a connection has to tell the endpoint, and returns the answer.
-    pub(super) fn handle_event(&self, handle: ConnectionHandle, event: EndpointEvent) -> Option<ConnectionEvent> {
+    fn handle_event(&self, handle: ConnectionHandle, event: EndpointEvent) -> Option<ConnectionEvent> {
         let mut router = lock(&self.router);
         if event.is_drained() {
             router.connections[handle.0] = None;
@@ -223,12 +181,11 @@ impl Endpoint {
         router.quic.handle_event(handle, event)
     }
 
-    /// Begins the server's part of a handshake.
-    pub(super) fn accept(self: &Arc<Self>, incoming: Incoming) -> Result<Connection, ConnectionError> {
+    pub(super) fn accept(&self, incoming: Incoming) -> Result<Arc<SharedConnection>, ConnectionError> {
         let mut accepted = Err(ConnectionError::LocallyClosed);
         self.respond(|router, bytes| match router.quic.accept(incoming, Instant::now(), bytes, None) {
             Ok((handle, quic)) => {
-                let connection = SharedConnection::new(Arc::downgrade(self), handle, quic);
+                let connection = SharedConnection::new(self.timers.clone(), handle, quic);
                 router.connections.resize(router.connections.len().max(handle.0 + 1), None);
                 router.connections[handle.0] = Some(connection.clone());
                 accepted = Ok(connection);
@@ -239,15 +196,15 @@ impl Endpoint {
                 error.response
             }
         });
-        accepted.inspect(|connection| self.drive(std::slice::from_ref(connection))).map(Connection::new)
+        accepted.inspect(|connection| self.drive(std::slice::from_ref(connection)))
     }
 
-    pub(super) fn refuse(&self, incoming: Incoming) {
+    pub(crate) fn refuse(&self, incoming: Incoming) {
         self.respond(|router, bytes| Some(router.quic.refuse(incoming, bytes)));
     }
 
     /// Asks the client to prove its address first.
-    pub(super) fn retry(&self, incoming: Incoming) {
+    pub(crate) fn retry(&self, incoming: Incoming) {
         self.respond(|Router { quic, .. }, bytes| {
             Some(quic.retry(incoming, bytes).unwrap_or_else(|error| quic.refuse(error.into_incoming(), bytes)))
         });
@@ -259,13 +216,13 @@ impl Endpoint {
         self.send(&mut output);
     }
 
-    pub(super) fn close_all(&self, code: u32, reason: &str) {
+    pub(crate) fn close_all(&self, code: u32, reason: &str) {
         let connections = Vec::from_iter(lock(&self.router).connections.iter().flatten().cloned());
         connections.iter().for_each(|connection| connection.close(code, reason));
     }
 
     /// Completes when no connection is left.
-    pub(super) async fn emptied(&self) {
+    pub(crate) async fn emptied(&self) {
         while lock(&self.router).quic.open_connections() > 0 {
             sleep(POLL_INTERVAL).await;
         }
@@ -306,21 +263,25 @@ impl Router {
 
 /// Connections that have something to send. Their packets leave together, at the latest when it is dropped.
 #[derive(Default)]
-pub struct SendBatch(Vec<Arc<SharedConnection>>);
+pub struct SendBatch {
+    endpoint: Option<Arc<Endpoint>>,
+    connections: Vec<Arc<SharedConnection>>,
+}
 
 impl SendBatch {
     /// A full batch goes to a task, so that the threads share a crowd, and other rooms can step in between.
-    pub(super) fn push(&mut self, connection: Arc<SharedConnection>) {
-        if self.0.len() == PACKETS_PER_SEND {
-            let full = std::mem::take(&mut self.0);
-            tokio::spawn(async move { drop(Self(full)) });
+    pub(super) fn push(&mut self, endpoint: &Arc<Endpoint>, connection: Arc<SharedConnection>) {
+        if self.connections.len() == PACKETS_PER_SEND {
+            let full = std::mem::take(self);
+            tokio::spawn(async move { drop(full) });
         }
-        self.0.push(connection);
+        self.endpoint.get_or_insert_with(|| endpoint.clone());
+        self.connections.push(connection);
     }
 }
 
 impl Drop for SendBatch {
     fn drop(&mut self) {
-        self.0.first().and_then(|first| first.endpoint()).inspect(|endpoint| endpoint.drive(&self.0));
+        self.endpoint.iter().for_each(|endpoint| endpoint.drive(&self.connections));
     }
 }
