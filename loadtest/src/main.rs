@@ -45,11 +45,14 @@ fn merge(merge: &Merge) -> Result<bool, String> {
 
 /// Returns whether the run passed.
 fn play(plan: &Plan) -> Result<bool, String> {
+    // Each bot has a socket. If the limit cannot be raised, those that get none are reported.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let raids = if plan.ramp { plan.max_raids.unwrap_or(u32::MAX) } else { plan.raids };
     // Only the server knows how many seats a named encounter has.
     let players = plan.players.map(|players| players as usize).or(plan.encounter.is_none().then_some(RAID_SEATS));
-    let threads = players.map_or(cores, |it| it.saturating_mul(raids as usize).div_ceil(BOTS_PER_THREAD).clamp(1, cores));
+    let threads =
+        players.map_or(cores, |it| it.saturating_mul(raids as usize).div_ceil(BOTS_PER_THREAD).clamp(1, cores));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let runtime = runtime.map_err(|error| format!("cannot start: {error}"))?;
     // Ctrl-C cuts a load test short and still reports. Half a fight has nothing to report, so there it just exits.

@@ -47,7 +47,11 @@ impl<'a> Perception<'a> {
         let (mut ours, mut others) = (Vec::with_capacity(TYPICAL_ENTITIES), Vec::with_capacity(TYPICAL_ENTITIES));
         let (gather_tag, mut marked) = (tactics.footwork.gather.as_ref().map(|gather| gather.tag), Vec::new());
         roster.survey(view, me, gather_tag, |entity, known| {
-            if known.is_ours { ours.push(entity) } else { others.push(entity) }
+            if known.is_ours {
+                ours.push(entity)
+            } else {
+                others.push(entity)
+            }
             if known.may_be_marked && gather_tag.is_some_and(|tag| holds(entity, tag)) {
                 marked.push(entity.id());
             }

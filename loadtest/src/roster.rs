@@ -27,7 +27,9 @@ impl Roster {
         match *update {
             Update::Snapshot => self.refresh_step = 0,
             Update::Event { event: Event::Applied { effect, holder, .. }, .. }
-                if self.gather_tag.is_some_and(|tag| summary.effect(effect).is_some_and(|it| it.tags.contains(&tag))) =>
+                if self
+                    .gather_tag
+                    .is_some_and(|tag| summary.effect(effect).is_some_and(|it| it.tags.contains(&tag))) =>
             {
                 self.known.retain(|known| known.id != holder)
             }

@@ -54,6 +54,8 @@ enum Group {
     Server,
     /// crowd_bytes and crowd_cpu
     Crowd,
+    /// threads
+    Threads,
 }
 
 fn main() -> ExitCode {
@@ -73,6 +75,8 @@ fn run(args: &Args) -> Outcome<()> {
         let checked = output::check(path, Format { extension: "json", start: "{" }, None::<PathBuf>);
         checked.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
+    // Each client has a socket.
+    rlimit::increase_nofile_limit(u64::MAX)?;
     let (raid, rounds) = (Raid::standard()?, args.rounds.into());
     println!("The standard raid, {} steps to the hash {:016x}: {}", raid.steps.len(), raid.last_hash, raid.counts);
     let mut figures: Vec<Figure> = Vec::new();
@@ -90,6 +94,7 @@ fn run(args: &Args) -> Outcome<()> {
             },
             Group::Replicate => replicate::measure(&raid, rounds)?,
             Group::Server => server::measure(&raid, rounds)?,
+            Group::Threads => server::threads(rounds)?,
             Group::Crowd => server::crowd(&raid, rounds)?,
         };
         measured.iter().for_each(|figure| println!("{figure}"));

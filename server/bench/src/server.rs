@@ -4,6 +4,7 @@ mod bot;
 mod journals;
 mod process;
 mod run;
+mod threads;
 mod workload;
 
 use std::time::Duration;
@@ -16,6 +17,7 @@ use ledger_token::SigningKey;
 use self::journals::Journals;
 use self::process::Metrics;
 use self::run::{Harness, Run, Traffic};
+pub use self::threads::threads;
 use self::workload::{CLIENTS, RAIDS, SEATS, window_seconds};
 use crate::Outcome;
 use crate::figure::Figure;

@@ -151,7 +151,7 @@ pub async fn bare_udp(reference: &Run) -> Outcome<Run> {
     Ok(run)
 }
 
-async fn measure(server: &Process, connections: &[Connection], began: Instant) -> Outcome<Run> {
+pub async fn measure(server: &Process, connections: &[Connection], began: Instant) -> Outcome<Run> {
     let sample = async |at| {
         sleep_until(began + at).await;
         let (now, cpu_seconds) = (Instant::now(), server.cpu_seconds()?);
@@ -208,7 +208,7 @@ fn trace(logs: &[BotLog]) -> Outcome<Trace> {
 }
 
 /// Makes a folder beside the programs. The system's temporary folder may be in memory, where a sync costs nothing.
-fn temp_folder() -> Outcome<TempDir> {
+pub fn temp_folder() -> Outcome<TempDir> {
     Ok(tempfile::tempdir_in(process::folder()?)?)
 }
 

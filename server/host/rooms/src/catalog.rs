@@ -1,7 +1,8 @@
 //! The catalog that new rooms run. A room keeps the one that it began with.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use ledger_host_common::lock;
 use ledger_host_storage::catalog_hash;
 use ledger_lang::Catalog;
 
@@ -50,6 +51,6 @@ impl CurrentCatalog {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

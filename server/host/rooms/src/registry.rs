@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
 use std::time::Duration;
 
-use ledger_host_common::metrics::register;
 use ledger_host_common::{Lifecycle, Phase};
+use ledger_host_common::{lock, metrics::register};
 use ledger_host_storage::{
     Claimed, Lease, RecoveredRoom, RecoveryTarget, RoomStorage, RoomStore, StoreError, claim_room,
 };
@@ -451,7 +451,7 @@ impl RoomRegistry {
     }
 
     fn index(&self) -> MutexGuard<'_, Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.index)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::future::poll_fn;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use ledger_host_common::{Lifecycle, Phase};
+use ledger_host_common::{Lifecycle, Phase, lock};
 use ledger_host_transport::{Disconnect, Link};
 use ledger_wire::{ClientMessage, Close, CloseCode};
 use tokio::sync::watch;
@@ -30,7 +30,7 @@ impl AwaitedRooms {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<String, watch::Sender<()>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

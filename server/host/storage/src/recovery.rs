@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
 use ledger_host_common::Error;
@@ -94,7 +94,7 @@ impl Recovery {
         let Some(journals) = &store.journals else { return Ok(()) };
         let threads = thread::available_parallelism().map_or(1, usize::from).max(MIN_THREADS).min(jobs.len());
         let (jobs, catalogs) = (Mutex::new(jobs.into_iter()), Catalogs::with(current));
-        let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next_job = || ledger_host_common::lock(&jobs).next();
         let work = || std::iter::from_fn(next_job).for_each(|job| job.run(&store, journals, &catalogs, target));
         thread::scope(|scope| {
             let builder = || thread::Builder::new().name("ledger-load".into()).stack_size(STACK_BYTES);

@@ -1,9 +1,10 @@
 //! A room's way to the data folder. The room's thread only encodes, and its task then waits while another thread writes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::SystemTime;
 
+use ledger_host_common::lock;
 use ledger_journal::Catalogs;
 use ledger_lang::Catalog;
 use ledger_room::Room;
@@ -139,8 +140,4 @@ impl RoomStorage {
         let running = pool.spawn_blocking(move || span.in_scope(|| job(&mut lock(&files))));
         running.await.map_err(|error| Box::new(error) as _)
     }
-}
-
-fn lock(files: &Mutex<RoomFiles>) -> MutexGuard<'_, RoomFiles> {
-    files.lock().unwrap_or_else(PoisonError::into_inner)
 }

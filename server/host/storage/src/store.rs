@@ -6,8 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use ledger_host_common::lock;
 use ledger_journal::{Catalogs, Recovered};
 use ledger_sim::{RULES_VERSION, Secret};
 
@@ -49,7 +50,7 @@ impl JournalStore {
     /// Has the syncer look after a file.
     pub(crate) fn track(&self, file: JournalFile) -> Arc<JournalFile> {
         let file = Arc::new(file);
-        self.files.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
+        lock(&self.files).push(file.clone());
         file
     }
 

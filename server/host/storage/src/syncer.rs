@@ -1,9 +1,11 @@
 //! Syncs journals and their folder to the disk, on threads that no room waits for.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::sync::{Arc, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use ledger_host_common::lock;
 
 use crate::folder::sync_folder;
 use crate::journal_file::JournalFile;
@@ -39,7 +41,7 @@ pub(crate) fn run(store: &JournalStore, stop: &Receiver<()>) {
 
 fn round(store: &JournalStore) {
     let mut due = Vec::new();
-    let mut files = store.files.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut files = lock(&store.files);
     let unused = files.extract_if(.., |file| {
         // This is checked first, since nothing more can be written once the room has dropped the file.
         let is_in_use = Arc::strong_count(file) > 1;

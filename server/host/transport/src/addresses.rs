@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use ledger_host_common::lock;
 
 /// This is enough for several raids behind one router.
 pub const DEFAULT_CONNECTIONS_PER_ADDRESS: u32 = 256;
@@ -32,7 +34,7 @@ impl AddressCounts {
     }
 
     fn counts(&self) -> MutexGuard<'_, HashMap<IpAddr, u32>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -15,9 +15,9 @@ use tokio::time::{self, Instant};
 
 use crate::addresses::AddressCounts;
 use crate::byte_stream::ByteStream;
+use crate::endpoint::Endpoint;
 use crate::link::{CLOSE_TIMEOUT, ConnectionPermit, Disconnect, Link};
 use crate::metrics::TransportMetrics;
-use crate::endpoint::Endpoint;
 use crate::transport::{Traffic, Transport};
 
 /// Takes over each connection once its first message has arrived.

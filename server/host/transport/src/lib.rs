@@ -20,7 +20,7 @@ mod transport;
 
 pub use addresses::{AddressCounts, AddressPermit, DEFAULT_CONNECTIONS_PER_ADDRESS};
 pub use connections::{ConnectionLimits, Connections, Handler};
-pub use link::{Disconnect, Link};
 pub use endpoint::SendBatch;
+pub use link::{Disconnect, Link};
 pub use quic::{QuicServer, QuicSocket};
 pub use transport::{Completion, Datagrams, PathInfo, Traffic, Transport};

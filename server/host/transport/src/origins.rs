@@ -1,10 +1,10 @@
 //! Decides which pages may connect. A browser names its page in `Origin`, and no script can change that.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use ledger_host_common::Error;
+use ledger_host_common::{Error, lock};
 use url::{Host, Origin, Url};
 
 /// Warnings are limited, since anyone can cause one.
@@ -38,7 +38,7 @@ impl Origins {
         if self.is_any_allowed || parse(&text).is_some_and(|it| self.listed.contains(&it) || self.is_own(&it)) {
             return true;
         }
-        let mut last = self.last_warning.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(&self.last_warning);
         if last.is_none_or(|last| last.elapsed() >= WARNING_INTERVAL) {
             *last = Some(Instant::now());
             let origin: String = text.chars().take(MAX_QUOTED_CHARS).collect();

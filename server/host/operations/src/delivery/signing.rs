@@ -1,11 +1,11 @@
 //! Signs a result, both in Ledger's own header and as Standard Webhooks specifies.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
-use ledger_host_common::Error;
+use ledger_host_common::{Error, lock};
 use ledger_wire::Secret;
 use ring::hmac;
 
@@ -26,7 +26,7 @@ impl SecretFile {
     pub(super) async fn current(&self) -> Arc<[Secret]> {
         let path = self.path.clone();
         let read = tokio::task::spawn_blocking(move || path.is_file().then(|| read_secrets(&path))).await;
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = lock(&self.last);
         if let Ok(Some(Ok(secrets))) = read {
             *last = secrets.into();
         }

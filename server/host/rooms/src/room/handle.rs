@@ -1,8 +1,9 @@
 //! How the rest of the server reaches a room.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use ledger_host_common::lock;
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
@@ -109,6 +110,6 @@ impl RoomHandle {
     }
 
     pub(super) fn status(&self) -> MutexGuard<'_, RoomStatus> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.status)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use ledger_host_common::lock;
 use tokio::time::{Instant, timeout};
 
 use super::name::ReportName;
@@ -36,7 +37,7 @@ pub async fn run_flusher(outbox: Arc<Outbox>) {
 pub async fn flush_outbox(outbox: &Arc<Outbox>) -> Option<io::Error> {
     let outbox = outbox.clone();
     let flushing = tokio::task::spawn_blocking(move || {
-        let _guard = outbox.flushing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = lock(&outbox.flushing);
         trim(&outbox);
         let dirty = outbox.index().dirty.clone();
         let errors = dirty.iter().filter_map(|name| {

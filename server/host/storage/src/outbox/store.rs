@@ -3,10 +3,10 @@
 use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, UNIX_EPOCH};
 
-use ledger_host_common::Error;
+use ledger_host_common::{Error, lock};
 use tokio::sync::watch;
 
 use super::index::Index;
@@ -175,7 +175,7 @@ impl Outbox {
     pub(crate) fn forget_replay(&self, replay: &Path) {
         let Some(replay) = replay.file_name().and_then(|name| name.to_str()) else { return };
         let room = replay.split_once('-').and_then(|(_, rest)| unescape(rest.split('.').next()?));
-        let _guard = self.flushing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = lock(&self.flushing);
         let amended = self.newest(ReportKind::Result, room.as_deref(), None, usize::MAX).into_iter().find_map(|name| {
             let unstored = self.index().entries.get(&name)?.unstored.as_deref().map(<[u8]>::to_vec);
             let stored = || [PENDING, DONE].into_iter().find_map(|it| std::fs::read(self.path(&name, it)).ok());
@@ -216,7 +216,7 @@ impl Outbox {
     }
 
     pub(super) fn index(&self) -> MutexGuard<'_, Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.index)
     }
 
     pub(super) fn path(&self, name: &ReportName, extension: &str) -> PathBuf {

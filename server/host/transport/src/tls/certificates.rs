@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
-use ledger_host_common::Error;
+use ledger_host_common::{Error, lock};
 use quinn::rustls;
 use quinn::rustls::server::{ClientHello, ResolvesServerCert};
 use quinn::rustls::sign::CertifiedKey;
@@ -89,7 +89,7 @@ impl Certificates {
     }
 
     fn current(&self) -> MutexGuard<'_, Current> {
-        self.current.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.current)
     }
 
     /// Returns the current leaf. It is renewed on use, since a suspended machine or a corrected clock would defeat a
