@@ -16,7 +16,9 @@ pub struct FightStatus {
     /// The name of the encounter's focus, and the value and max of its damage pool.
     pub focus: Option<(String, f64, f64)>,
     pub alive: usize,
+    /// The seats that the bot can see, and the others.
     pub seats: usize,
+    pub out_of_view: usize,
 }
 
 impl FightStatus {
@@ -30,7 +32,8 @@ impl FightStatus {
             seconds: seconds_between(view, view.fight()?.started?, view.tick()),
             focus: view.focus().filter(|entity| !entity.is_dead()).chain(view.focus()).find_map(focus),
             alive: seated.filter(|entity| !entity.is_dead()).count(),
-            seats: view.seats().count(),
+            seats: seats_in_view(view).count(),
+            out_of_view: view.seats().count() - seats_in_view(view).count(),
         })
     }
 
@@ -47,7 +50,8 @@ impl fmt::Display for FightStatus {
         if let Some((name, value, max)) = &self.focus {
             write!(f, "{name} {value:.0}/{max:.0} ({:.0}%)  ", 100.0 * self.fraction_left())?;
         }
-        write!(f, "{} of {} standing", self.alive, self.seats)
+        write!(f, "{} of {} standing", self.alive, self.seats)?;
+        if self.out_of_view > 0 { write!(f, ", {} out of view", self.out_of_view) } else { Ok(()) }
     }
 }
 
@@ -59,6 +63,8 @@ pub struct FightRecord {
     pub drawn: bool,
     pub seconds: f64,
     pub meter: Vec<MeterRow>,
+    /// The meter leaves these out, since the bot was not told of them.
+    pub seats_out_of_view: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,7 +87,8 @@ impl FightRecord {
             won: fight.standing == Standing::Won,
             drawn: fight.standing == Standing::Drawn,
             seconds: seconds_between(view, fight.started.unwrap_or(fight.since), fight.since),
-            meter: view.seats().map(|seat| MeterRow::of(view, seat)).collect(),
+            meter: seats_in_view(view).map(|seat| MeterRow::of(view, seat)).collect(),
+            seats_out_of_view: view.seats().count() - seats_in_view(view).count(),
         })
     }
 
@@ -123,6 +130,9 @@ impl fmt::Display for FightRecord {
             self.meter.iter().map(|row| row.deaths).sum::<u32>(),
         );
         writeln!(f, "{outcome} in {}, with {deaths} death{}", clock(self.seconds), if deaths == 1 { "" } else { "s" })?;
+        if self.seats_out_of_view > 0 {
+            writeln!(f, "These figures leave out the {} seats that were out of view.", self.seats_out_of_view)?;
+        }
         self.write_meter(f, "Damage", |row| row.damage)?;
         self.write_meter(f, "Healing", |row| row.healing)
     }
@@ -140,6 +150,12 @@ impl MeterRow {
             deaths: meter.deaths,
         }
     }
+}
+
+/// A seat whose entity is hidden or far away has neither that entity nor a meter in the replica.
+fn seats_in_view(view: View) -> impl Iterator<Item = Seat> {
+    let has_meter = move |seat: &Seat| view.meter(seat.id) != Default::default();
+    view.seats().filter(move |seat| seat.entity.is_none_or(|id| view.entity(id).is_some()) || has_meter(seat))
 }
 
 /// Formats a cue with its time in the fight and the entity that it is about.

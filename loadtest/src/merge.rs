@@ -64,11 +64,11 @@ fn merge(reports: &[Report]) -> Result<Report, String> {
     let mut merged: Report = serde_json::from_value(sum).map_err(|error| error.to_string())?;
     merged.histograms = Default::default();
     reports.iter().for_each(|report| merged.histograms.add(&report.histograms));
-    let client_seconds = |report: &Report| report.connected as f64 * report.duration_s;
-    let bytes: f64 = reports.iter().map(|report| report.bytes_per_client_per_s * client_seconds(report)).sum();
-    let all_seconds: f64 = reports.iter().map(client_seconds).sum();
+    let bytes: f64 = reports.iter().map(|report| report.bytes_per_client_per_s * report.client_seconds).sum();
+    let all_seconds: f64 = reports.iter().map(|report| report.client_seconds).sum();
     Ok(Report {
         duration_s: reports.iter().map(|report| report.duration_s).fold(0.0, f64::max),
+        client_seconds: all_seconds,
         bytes_per_client_per_s: if all_seconds > 0.0 { (bytes / all_seconds).round() } else { 0.0 },
         latency_ms: Latency::of(&merged.histograms.latency_us.0),
         staleness_ms: Latency::of(&merged.histograms.staleness_us.0),
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_merged_report_merges_as_its_parts_would() {
-        let parts = [report(10, 985, 2, 10), report(4, 10, 50, 10), report(1, 5, 900, 10)];
+        let parts = [report(10, 985, 2, 10), report(5, 10, 50, 20), report(1, 5, 900, 40)];
         let in_two_goes = merge(&[merge(&parts[..2]).unwrap(), parts[2].clone()]).unwrap();
         assert_eq!(in_two_goes.to_string(), merge(&parts).unwrap().to_string());
     }

@@ -18,6 +18,7 @@ pub struct Report {
     pub clients: u64,
     pub connected: u64,
     pub duration_s: f64,
+    pub client_seconds: f64,
     pub commands: u64,
     pub verdicts: u64,
     pub accepted: u64,
@@ -81,6 +82,7 @@ impl Report {
             latency_ms: Latency::of(&counters.latency_us),
             staleness_ms: Latency::of(&counters.staleness_us),
             pause_ms: Latency::of_any(&counters.pause_us),
+            client_seconds: (client_seconds * 1e3).round() / 1e3,
             bytes_per_client_per_s: if client_seconds > 0.0 {
                 (counters.bytes as f64 / client_seconds).round()
             } else {

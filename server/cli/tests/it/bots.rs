@@ -96,6 +96,15 @@ async fn one_fight_ends_with_its_outcome_and_meter() {
 }
 
 #[tokio::test]
+async fn a_meter_leaves_out_the_seats_that_are_out_of_view_and_says_so() {
+    let text = format!("{YARD}{CHORE}  interest 10\n  seats 3 Lookout Woodcutter with team = camp at 500, 0\n");
+    let report = play(&[("yard.ledger", &text)], &["--one-fight", "--duration=2m"]).await.unwrap();
+    let fight = report.fight.as_ref().unwrap();
+    assert_eq!((fight.meter.len(), fight.seats_out_of_view), (2, 3), "{report}");
+    assert!(report.to_string().contains("leave out the 3 seats"), "{report}");
+}
+
+#[tokio::test]
 async fn bots_expect_the_server_name_that_they_are_given() {
     let text = format!("{YARD}{CHORE}");
     for delay in ["--delay=0s", "--delay=1ms"] {

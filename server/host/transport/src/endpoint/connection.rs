@@ -98,6 +98,8 @@ impl SharedConnection {
         let now = now.max(state.now);
         state.now = now;
         let driven = catch_unwind(AssertUnwindSafe(|| {
+            // The timer that ends a closing connection must not run before its last packet has been made.
+            while state.quic.is_closed() && output.add(|bytes| state.quic.poll_transmit(now, 1, bytes)) {}
             match packet {
                 Some(packet) => state.quic.handle_event(packet),
                 // Acknowledgements that were read together must all be seen before anything is taken for lost.

@@ -20,7 +20,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use super::connection::SharedConnection;
-use super::socket::{Output, Packets, Socket};
+use super::socket::{Output, PACKETS_PER_SEND, Packets, Socket};
 use super::timers::{NEVER, Timers};
 
 /// While packets keep coming, the task looks for them this often.
@@ -29,8 +29,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(3);
 const MAX_READ_TIME: Duration = Duration::from_millis(1);
 /// The system may join many packets from one sender, up to this size.
 const READ_BYTES: usize = 64 << 10;
-/// Packets are sent once this many have been made.
-const PACKETS_PER_SEND: usize = 64;
 /// This much may wait for room in the system's buffer. More is lost, as at any full queue, and QUIC sends it again.
 const MAX_HELD_BYTES: usize = 4 << 20;
 
@@ -141,8 +139,12 @@ impl Endpoint {
         }
         if packets.len() > 0 {
             let mut held = lock(&self.held);
+            // The queue may have emptied while this waited for it, and must not be filled again needlessly.
+            if held.len() == 0 {
+                self.socket.send(packets);
+            }
             held.take_from(packets, MAX_HELD_BYTES);
-            self.is_holding.store(true, SeqCst);
+            self.is_holding.store(held.len() > 0, SeqCst);
             self.timers.note(0);
         }
     }
@@ -161,15 +163,18 @@ impl Endpoint {
     /// them all now and then costs less than keeping them in a queue.
     fn run_timers(self: &Arc<Self>) -> bool {
         let Some(now) = self.timers.take_due() else { return false };
-        let (mut due, mut next) = (SendBatch::default(), NEVER);
+        let (mut due, mut next) = (Vec::new(), NEVER);
         for connection in lock(&self.router).connections.iter().flatten() {
             match connection.deadline() {
-                deadline if deadline <= now => due.push(self, connection.clone()),
+                deadline if deadline <= now => due.push(connection.clone()),
                 deadline => next = next.min(deadline),
             }
         }
         self.timers.note(next);
-        !due.connections.is_empty()
+        // A batch may drive its connections at any push, so the router must be unlocked by now.
+        let mut batch = SendBatch::default();
+        due.into_iter().for_each(|connection| batch.push(self, connection));
+        batch.endpoint.is_some()
     }
 
     /// Passes on what a connection has to tell the endpoint, and returns the answer.

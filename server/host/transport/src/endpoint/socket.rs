@@ -6,6 +6,9 @@ use std::ops::Range;
 
 use quinn::udp::{RecvMeta, Transmit, UdpSocketState};
 
+/// One call sends at most this many.
+pub(super) const PACKETS_PER_SEND: usize = 64;
+
 pub(super) struct Socket {
     udp: UdpSocket,
     /// It is absent where the system refuses its socket options, as Wine does.
@@ -110,7 +113,9 @@ impl Socket {
         let source_of = |packet: &Packet| packet.source.filter(|_| self.names_source);
         let (first, src_ip) = (&packets[0], source_of(&packets[0]));
         #[cfg(target_os = "linux")]
-        if let alike @ 2.. = packets.iter().take_while(|packet| source_of(packet) == src_ip).count() {
+        if let alike @ 2.. =
+            packets.iter().take(PACKETS_PER_SEND).take_while(|packet| source_of(packet) == src_ip).count()
+        {
             let packets = packets[..alike].iter().map(|packet| (packet.destination, &bytes[packet.bytes.clone()]));
             return super::sendmmsg::send(&self.udp, packets, src_ip);
         }

@@ -87,3 +87,35 @@ impl QuicServer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ledger_client::{Connector, Trust};
+    use quinn::ConnectionError::ApplicationClosed;
+
+    use super::*;
+    use crate::endpoint::Connection;
+    use crate::tls::Identity;
+
+    #[tokio::test]
+    async fn a_client_is_told_why_it_was_closed_even_if_the_server_stalls_just_then() {
+        let (data, socket) = (tempfile::tempdir().unwrap(), QuicSocket::bind(([127, 0, 0, 1], 0).into()).unwrap());
+        let certificates = Arc::new(Certificates::load(&Identity::Local { names: Vec::new() }, data.path()).unwrap());
+        let trust = Trust::from_pem_file(data.path().join("cert.pem")).unwrap();
+        let connector = Connector::new(socket.address(), &trust).unwrap();
+        let mut server = QuicServer::open(socket, certificates, &ServerKey::open(data.path()).unwrap()).unwrap();
+        let accept = async {
+            let incoming = server.handshakes.as_mut().unwrap().recv().await.unwrap();
+            let connection = Connection::begin(&server.endpoint, incoming).unwrap();
+            connection.connected().await.map(|()| connection)
+        };
+        let (connection, client) = tokio::join!(accept, connector.handshake_only());
+        let (connection, client) = (connection.unwrap(), client.unwrap());
+        // A packet from the client would be answered with the reason anyway, so the handshake's last ones must be over.
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        connection.close(7, "why");
+        std::thread::sleep(Duration::from_millis(250));
+        let closed = client.closed().await;
+        assert!(matches!(&closed, ApplicationClosed(close) if close.reason == "why"), "{closed}");
+    }
+}
