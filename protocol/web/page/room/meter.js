@@ -24,7 +24,8 @@ export function mountMeter() {
 
   return (view) => {
     const field = KINDS[kind];
-    const counts = view.seats.filter(({ entity, meter }) => entity !== null || meter[field] > 0);
+    // A seat that is out of view has no meter, and so no rank.
+    const counts = view.seats.filter(({ entity, meter }) => view.entity(entity) || meter[field] > 0);
     const seats = counts.sort((a, b) => b.meter[field] - a.meter[field]);
     const sum = seats.reduce((total, { meter }) => total + meter.damage + meter.healing + meter.taken, 0);
     const seconds = ticksFought(view) / view.summary.rate;
