@@ -58,8 +58,26 @@ struct Counted {
     desyncs: u64,
     reconnects: u64,
     resyncs: u64,
+    /// The snapshots that came because a reset made the sides anew, which repair nothing.
+    reset_snapshots: u64,
+    /// The steps of the last welcome and the last snapshot.
+    welcome_step: Option<u64>,
+    snapshot_step: Option<u64>,
     /// The frames and bytes that the bot had received at its last decision.
     decision: (u64, u64),
+}
+
+impl Counted {
+    fn note(&mut self, update: &Update, step: u64) {
+        match update {
+            Update::Welcomed => self.welcome_step = Some(step),
+            Update::Snapshot => self.snapshot_step = Some(step).filter(|_| self.welcome_step != Some(step)),
+            Update::Event { event: Event::Standing(Standing::Waiting), .. } => {
+                self.reset_snapshots += u64::from(self.snapshot_step.take() == Some(step));
+            }
+            _ => {}
+        }
+    }
 }
 
 struct Pending {
@@ -146,7 +164,7 @@ impl Bot {
         let (stats, mut counters) = (self.client.stats(), self.swarm.counters());
         counters.desyncs += stats.desyncs.saturating_sub(replace(&mut self.counted.desyncs, stats.desyncs));
         counters.reconnects += stats.reconnects - replace(&mut self.counted.reconnects, stats.reconnects);
-        let resyncs = stats.snapshots.saturating_sub(1 + stats.reconnects);
+        let resyncs = stats.snapshots.saturating_sub(1 + stats.reconnects + self.counted.reset_snapshots);
         counters.resyncs += resyncs.saturating_sub(replace(&mut self.counted.resyncs, resyncs));
     }
 
@@ -267,6 +285,7 @@ impl Bot {
 
     fn note(&mut self, update: Update, arrived: Instant) {
         self.ai.note(&update, self.client.replica());
+        self.counted.note(&update, self.client.replica().step());
         match update {
             Update::Verdict { number, verdict } => self.note_verdict(number, verdict, arrived),
             Update::Predicted { event: Event::Started { .. }, .. } => self.swarm.counters().predicted.acts += 1,

@@ -157,3 +157,19 @@ async fn losing_a_seat_with_a_command_out_is_no_failure_if_it_was_to_be_expected
         assert_eq!((report.passed(), counted, report.commands), (counts.is_some(), counts, 1), "{report}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_snapshot_of_a_reset_is_no_resync() {
+    let report = play_against(|number| {
+        let (mut message, mut events) = (done(&[number]), Vec::new());
+        if number == 3 || number == 9 {
+            frame::put_snapshot(&mut message, number, number);
+        }
+        if number == 3 || number == 6 {
+            Event::Standing(Standing::Waiting).encode(number, number, &mut events);
+            frame::put_list(&mut message, frame::Tag::Events, &events);
+        }
+        Some(message)
+    });
+    assert_eq!(report.await.resyncs, 1);
+}

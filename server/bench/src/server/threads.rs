@@ -14,7 +14,7 @@ use super::workload::SEATS;
 use crate::Outcome;
 use crate::figure::Figure;
 
-const ROOMS: usize = 240;
+const ROOMS: usize = 360;
 /// A client costs as much as the server spends on it, so more would leave a second thread no core on a small machine.
 const CLIENTS_PER_ROOM: usize = 5;
 /// A round takes half a minute.
