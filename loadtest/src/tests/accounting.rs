@@ -160,16 +160,17 @@ async fn losing_a_seat_with_a_command_out_is_no_failure_if_it_was_to_be_expected
 
 #[tokio::test(start_paused = true)]
 async fn the_snapshot_of_a_reset_is_no_resync() {
-    let report = play_against(|number| {
+    fn with_reset_at<const RESET: u64>(number: u64) -> Option<Vec<u8>> {
         let (mut message, mut events) = (done(&[number]), Vec::new());
-        if number == 3 || number == 9 {
-            frame::put_snapshot(&mut message, number, number);
+        if number == 3 {
+            frame::put_snapshot(&mut message, 3, 3);
         }
-        if number == 3 || number == 6 {
+        if number == RESET {
             Event::Standing(Standing::Waiting).encode(number, number, &mut events);
             frame::put_list(&mut message, frame::Tag::Events, &events);
         }
         Some(message)
-    });
-    assert_eq!(report.await.resyncs, 1);
+    }
+    assert_eq!(play_against(with_reset_at::<3>).await.resyncs, 0);
+    assert_eq!(play_against(with_reset_at::<2>).await.resyncs, 1);
 }
