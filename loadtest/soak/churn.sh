@@ -11,8 +11,10 @@ expect "new rooms" "$(reported churn ' \([0-9]*\) new rooms')" '>' 0
 
 # The first quarter is left out, since rooms pile up until the first of them is freed, a minute in.
 expect "memory in the last quarter, kB" "$(peak 1 4)" '<=' "1.1 * $(peak 1 2) + 2048"
-expect "tasks in the last quarter" "$(peak 2 4)" '<=' "1.25 * $(peak 2 2)"
 expect "open files in the last quarter" "$(peak 3 4)" '<=' "$(peak 3 2) + 4 * $raids"
+# In the last seconds all the bots leave at once, and each closing connection has a task. Those are checked below.
+head -n -10 "$scratch/samples" >"$scratch/playing" && mv "$scratch/playing" "$scratch/samples"
+expect "tasks in the last quarter" "$(peak 2 4)" '<=' "1.25 * $(peak 2 2)"
 
 # A dropped connection takes 15 s to time out, and its seat is then held for 30 s.
 for _ in $(seq 90); do
