@@ -39,13 +39,13 @@ pub struct Host {
     reloader: Arc<Reloader>,
     delivery: Delivery,
     agones: Option<AgonesTask>,
-    // These are dropped in order: requests to rooms stop, rooms stop writing, their files are synced, and the data
-    // folder is unlocked.
+    // These are dropped in order: requests to rooms stop, the store hears no more, rooms stop writing, their files are
+    // synced, and the data folder is unlocked.
     site: Option<Site>,
     control: ThreadPool,
+    _store_thread: Option<ThreadPool>,
     _room_threads: ThreadPool,
     _disk_threads: ThreadPool,
-    _store_thread: Option<ThreadPool>,
     store: Arc<RoomStore>,
     storage: Option<StorageWorkers>,
     _lock: FolderLock,
