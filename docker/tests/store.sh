@@ -19,13 +19,13 @@ metric_is() { metric "$1" | jq --exit-status ". $2"; }
 # Makes one of the servers the one that `get` and `room` ask.
 use() { server=$own-$1 && await_server; }
 
-# launch_on_store NAME SECRET
+# launch_on_store NAME SECRET. Its journals are small, so that they are rotated in mid-fight, as in a long one.
 launch_on_store() {
     launch "$own-$1" --network-alias "$1" --volume "$own-keys:/keys:ro" --volume "$scratch/secret:/secret:ro" \
         --env AWS_ENDPOINT=http://store:9000 --env AWS_ALLOW_HTTP=true --env AWS_REGION=us-east-1 \
         --env "AWS_ACCESS_KEY_ID=$key" --env "AWS_SECRET_ACCESS_KEY=$2" "$IMAGE:$TAG" \
         serve --store s3://fights/fleet --san server --token-key /keys/token-key.pub --audience test \
-        --admin-secret-file /secret --grace 10m --drain-grace 10m --no-overload-control
+        --admin-secret-file /secret --grace 10m --drain-grace 10m --no-overload-control --journal-size 4KiB
 }
 
 start_raid_on_store() {
@@ -44,6 +44,7 @@ start_raid_on_store() {
         --server first:4433 --other-server second:4433 --server-name server --ca /trusted.pem \
         --token-key /keys/token-key.pem --audience test --encounter Kiln --room raid --json --one-fight --allow-reconnects
     await_mid_fight
+    await "the fight's start has left the journal" "$server" stored recordings
 }
 
 # The fight that `before` shows ends in one result, and in a replay that starts where the fight did.

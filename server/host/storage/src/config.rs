@@ -12,7 +12,7 @@ pub struct Storage {
     /// Whether to keep journals. Without them there is no recovery and there are no replays, and earlier files are left
     /// as they are.
     pub journals: bool,
-    /// A journal that has grown by this much starts anew from a snapshot. In mid-fight it may grow 16 times as much.
+    /// A journal that has grown by this much starts anew from a snapshot. In mid-fight it may grow twice as much.
     pub journal_bytes: u64,
     /// The most disk space for all replays together. With 0, none are kept.
     pub replay_bytes: u64,

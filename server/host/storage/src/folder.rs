@@ -215,7 +215,7 @@ pub(crate) fn private_options() -> OpenOptions {
 /// files of rooms that have a device's name, which release 1 did not escape.
 pub(crate) fn prepare(path: &Path) -> io::Result<()> {
     make_folder(path)?;
-    list(path, "draft")?.into_iter().try_for_each(fs::remove_file)?;
+    list(path, "draft")?.iter().try_for_each(|draft| remove_all(draft))?;
     for entry in fs::read_dir(path)? {
         let name = entry?.file_name();
         if let Some((stem, rest)) =

@@ -12,12 +12,13 @@ use ledger_room::Room;
 
 use crate::folder::{private_options, remove};
 use crate::journal_file::{JournalFile, JournalPaths};
-use crate::recording::{self, Recording};
-use crate::remote::Update;
+use crate::recording::Recording;
+use crate::remote::{Bundle, RecordingChange, Update};
 use crate::store::JournalStore;
 
-/// A rotation in mid-fight copies the journal, so a fight may first take it this many times past its bound.
-const MID_FIGHT_ALLOWANCE: u64 = 16;
+/// A rotation in mid-fight copies the journal, so a fight may first take it this many times past its bound. It is
+/// small, since a room that moves takes its whole journal along while its players wait.
+const MID_FIGHT_ALLOWANCE: u64 = 2;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// The buffer shrinks to this after a write, so that a room does not keep the memory of a snapshot.
@@ -145,12 +146,37 @@ impl Journal {
     /// Leaves at `pending` all that the replay of the fight that has just ended will need.
     pub(crate) fn hand_over_recording(&mut self, pending: &Path) -> io::Result<()> {
         let handed = self.recording_error.take().map_or_else(|| self.extend_recording(), Err);
-        handed.and_then(|()| self.recording.move_to(pending)).inspect_err(|_| self.recording.clear())?;
-        if let Some((update, name)) = self.update.as_mut().zip(pending.with_extension("replay").file_name()) {
-            let recording = recording::open(pending).and_then(read_whole);
-            update.recordings.extend(recording.ok().map(|bytes| (name.to_string_lossy().into(), bytes)));
+        handed.and_then(|()| self.recording.move_to(pending)).inspect_err(|_| self.clear_recording())
+    }
+
+    /// Has the shared store keep the replay of the fight that has just ended, and its recording until then.
+    pub(crate) fn share_replay(&mut self, replay: &str) {
+        match self.excerpt_to_share() {
+            Ok(None) => {}
+            Ok(Some((header, records))) => {
+                self.share(RecordingChange::Extend(records));
+                self.share(RecordingChange::Finish { replay: replay.into(), header });
+            }
+            Err(error) => tracing::error!(%error, replay, "cannot read the journal, so the store will lack a replay"),
         }
-        Ok(())
+    }
+
+    /// Gives the shared store a recording that was begun without it.
+    pub(crate) fn share_recording(&mut self) {
+        match self.recording.records() {
+            Ok(records) => self.share(RecordingChange::Extend(records)),
+            Err(error) => self.recording_error = Some(error),
+        }
+    }
+
+    /// Writes the files of a room that has come from the shared store, for [`Self::resume`] to go on with.
+    pub(crate) fn receive(&self, Bundle { journal, recording, .. }: &Bundle) -> io::Result<()> {
+        let writer = &self.store.folder.writer;
+        self.store.set_room_aside(&self.file.paths, "a room from the store has its name");
+        if !recording.is_empty() {
+            self.recording.restore(journal, recording, writer)?;
+        }
+        writer.put(&self.file.paths.journal, journal, |_| Ok(())).map(drop)
     }
 
     /// Continues the file that a room was recovered from, without its torn tail and in the present format.
@@ -182,12 +208,14 @@ impl Journal {
     pub(crate) fn clear_recording(&mut self) {
         self.recording.clear();
         self.recording_error = None;
+        self.share(RecordingChange::Clear);
     }
 
     /// Deletes the journal. Returns whether the next start will find none.
     pub(crate) fn remove(&mut self) -> bool {
         self.close();
         self.restart_update(&[]);
+        self.share(RecordingChange::Clear);
         if self.owns_files {
             self.clear_recording();
             let JournalPaths { journal, next, panicked, .. } = &self.file.paths;
@@ -222,6 +250,17 @@ impl Journal {
         self.update.iter_mut().for_each(|update| (update.is_journal_new, update.journal) = (true, journal.into()));
     }
 
+    fn share(&mut self, change: RecordingChange) {
+        if let Some(update) = &mut self.update {
+            update.recording.push(change);
+        }
+    }
+
+    /// Returns the journal's header and its records of the present fight, if there is a shared store.
+    fn excerpt_to_share(&self) -> io::Result<Option<(Vec<u8>, Vec<u8>)>> {
+        self.update.as_ref().map(|_| self.recording.excerpt(self.file.read()?)).transpose()
+    }
+
     fn close(&mut self) {
         (self.recorder, self.replacement) = (None, None);
         self.records.clear();
@@ -233,13 +272,22 @@ impl Journal {
         if !self.owns_files && !self.store.set_room_aside(&self.file.paths, "a new room has its name") {
             return Err(io::Error::other("an earlier room's journal is in the way"));
         }
+        let mut excerpt = None;
         // After an outage the old file lacks some steps, so nothing in it leads up to the new one.
         if self.recorder.is_none() || !recorder.is_mid_fight() {
             self.clear_recording();
         } else if self.recording_error.is_none() && self.store.config.replay_bytes > 0 {
-            self.recording_error = self.extend_recording().inspect_err(|_| self.recording.clear()).err();
+            match self.extend_recording().and_then(|()| self.excerpt_to_share()) {
+                Ok(copied) => excerpt = copied,
+                Err(error) => {
+                    self.clear_recording();
+                    self.recording_error = Some(error);
+                }
+            }
         }
         self.file.begin(&self.store.folder, bytes)?;
+        // The stored recording gains the records just when the stored journal loses them.
+        excerpt.into_iter().for_each(|(_, records)| self.share(RecordingChange::Extend(records)));
         self.restart_update(bytes);
         self.recording.rewind();
         self.store.metrics.journal_bytes.inc_by(bytes.len() as u64);

@@ -159,7 +159,7 @@ fn lease_for(
     let is_known = Arc::new(AtomicBool::new(false));
     let note = is_known.clone();
     let goes_on = move |stored: &Bundle| {
-        note.store(!stored.has_ended(), Ordering::Relaxed);
+        note.store(!stored.journal.is_empty(), Ordering::Relaxed);
         if stored.journal.is_empty() { !follows_store && stored.has_ended() } else { own.starts_with(&stored.journal) }
     };
     match unescape(stem).map_or(Err(StoreError::Elsewhere), |name| remote.take_blocking(&name, goes_on)) {

@@ -86,7 +86,7 @@ impl ReplayMaker<'_> {
 
     /// The outer error is the disk's, and may pass. The inner one says why there can never be a replay.
     fn make(&mut self, pending: &Path, attempt: u64, path: &Path) -> io::Result<Result<(), String>> {
-        let journal = match recording::open(pending) {
+        let journal = match recording::open(pending, |chunk| self.store.fetch_chunk(chunk)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Err(error.to_string())),
             opened => opened?,
         };

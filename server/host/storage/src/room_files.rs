@@ -18,7 +18,7 @@ use crate::crash_marker::CrashMarker;
 use crate::fight_id::{fight_id, tenure_id};
 use crate::journal::Journal;
 use crate::outbox::{Claim, Fallback, Outbox};
-use crate::remote::{Lease, Update};
+use crate::remote::{Bundle, Lease, Update};
 use crate::report::{Report, ReportHeader, ReportKind};
 use crate::result::FightResult;
 use crate::room_store::RoomStore;
@@ -141,12 +141,10 @@ impl RoomFiles {
         }
     }
 
-    /// Writes a journal that has come from the shared store, for [`Self::resume`] to go on with.
-    pub(crate) fn receive(&mut self, bytes: &[u8]) -> std::io::Result<()> {
-        let Some(Journal { store, file, .. }) = &self.journal else { return Ok(()) };
-        store.set_room_aside(&file.paths, "a room from the store has its name");
+    /// Writes the files of a room that has come from the shared store, for [`Self::resume`] to go on with.
+    pub(crate) fn receive(&mut self, bundle: &Bundle) -> std::io::Result<()> {
         self.fallback.remove()?;
-        store.folder.writer.put(&file.paths.journal, bytes, |_| Ok(())).map(drop)
+        self.journal.as_ref().map_or(Ok(()), |journal| journal.receive(bundle))
     }
 
     /// Ends a stored room that cannot be loaded, with the reports that it left for that case.
@@ -196,7 +194,14 @@ impl RoomFiles {
         let mut recordings = Vec::new();
         if let Some(journal) = &mut self.journal {
             journal.resume(&room);
+            if self.lease.as_ref().is_some_and(|lease| !lease.has_recording()) {
+                journal.share_recording();
+            }
             if room.rules_version == RULES_VERSION && !journal.is_failing() {
+                // A crash may have come after a recording was handed over, and before the shared store had it.
+                let store = journal.store.clone();
+                let handed = self.claims.iter().filter_map(Claim::replay).filter(|name| store.will_have_replay(name));
+                handed.for_each(|name| journal.share_replay(name));
                 recordings = hand_over_recordings(journal, &self.claims);
             }
             if has_reset || room.sim.ending_if_cut_short().is_none() {
@@ -320,8 +325,11 @@ fn log_unstored_tokens(outcome: std::io::Result<()>) {
 fn hand_over_recordings(journal: &mut Journal, claims: &[Claim]) -> Vec<PathBuf> {
     let store = journal.store.clone();
     let names = claims.iter().filter_map(Claim::replay).filter(|name| !store.will_have_replay(name));
-    let paths = names.map(|name| store.pending_path(name));
-    paths
-        .filter(|path| journal.hand_over_recording(path).inspect_err(|why| store.lose_replay(path, why)).is_ok())
-        .collect()
+    let hand_over = |name| {
+        let path = store.pending_path(name);
+        journal.hand_over_recording(&path).inspect_err(|why| store.lose_replay(&path, why)).ok()?;
+        journal.share_replay(name);
+        Some(path)
+    };
+    names.filter_map(hand_over).collect()
 }

@@ -2,11 +2,11 @@
 
 use std::error::Error as StdError;
 use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{fs, io};
 
 use ledger_host_common::lock;
 use ledger_journal::{Catalogs, Recovered};
@@ -29,6 +29,8 @@ pub(crate) enum ReplayJob {
     Stop,
 }
 
+type FetchChunk = dyn Fn(&str) -> io::Result<Option<Vec<u8>>> + Send + Sync;
+
 pub(crate) struct JournalStore {
     pub config: Storage,
     pub folder: Folder,
@@ -39,12 +41,14 @@ pub(crate) struct JournalStore {
     pub waiting_replays: AtomicUsize,
     /// Once this is set, no more replays are begun.
     pub is_hurrying: AtomicBool,
+    /// It is set once the shared store has been reached.
+    pub chunk_source: OnceLock<Box<FetchChunk>>,
 }
 
 impl JournalStore {
     pub(crate) fn new(config: Storage, folder: Folder, metrics: StorageMetrics, replays: Sender<ReplayJob>) -> Self {
-        let (files, waiting_replays, is_hurrying) = Default::default();
-        Self { config, folder, metrics, files, replays, waiting_replays, is_hurrying }
+        let (files, waiting_replays, is_hurrying, chunk_source) = Default::default();
+        Self { config, folder, metrics, files, replays, waiting_replays, is_hurrying, chunk_source }
     }
 
     /// Has the syncer look after a file.
@@ -80,6 +84,15 @@ impl JournalStore {
     pub(crate) fn queue_replay(&self, pending: PathBuf) {
         self.waiting_replays.fetch_add(1, Ordering::Relaxed);
         self.replays.send(ReplayJob::Make(pending)).ok();
+    }
+
+    /// Reads a chunk of a recording from the shared store. It blocks.
+    pub(crate) fn fetch_chunk(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
+        match self.chunk_source.get() {
+            Some(fetch) => fetch(name),
+            None if self.config.store.is_some() => Err(io::Error::other("the store has yet to be reached")),
+            None => Ok(None),
+        }
     }
 
     pub(crate) fn lose_replay(&self, pending: &Path, why: impl Display) {

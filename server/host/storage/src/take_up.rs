@@ -89,7 +89,7 @@ fn load(
     }
     match ledger_journal::recover_sharing(&bundle.journal, catalogs) {
         Ok(room) => {
-            files.receive(&bundle.journal)?;
+            files.receive(bundle)?;
             let sim = files.resume(room, Vec::new());
             store.remote.iter().for_each(|remote| remote.count_taken_up());
             Ok(Claimed::Room(RecoveredRoom { sim, storage: RoomStorage::around(store, files, None) }.into()))

@@ -42,6 +42,14 @@ impl Fallback {
         Vec::from_iter(reports.iter().map(Report::to_bytes)).join(&b'\n')
     }
 
+    /// Leaves out the reports that have been published, and the players who have been paid.
+    pub(crate) fn without(lines: &[u8], is_published: impl Fn(&str) -> bool + Copy) -> Vec<u8> {
+        let is_owed = |line: &&[u8]| ReportHeader::parse(line).is_some_and(|header| !is_published(&header.id));
+        let owed = lines.split(|&byte| byte == b'\n').filter(is_owed);
+        Vec::from_iter(owed.map(|line| without_departed(line, is_published).unwrap_or_else(|| line.into())))
+            .join(&b'\n')
+    }
+
     /// A disk error is ignored, since the journal reports the same and the file is soon written again.
     pub(crate) fn put(&self, lines: &[u8]) {
         if lines.is_empty() {

@@ -29,7 +29,7 @@ impl ReportName {
         Self::of_stem(path.file_stem()?.to_str()?)
     }
 
-    pub(super) fn of_stem(text: &str) -> Option<Self> {
+    pub(crate) fn of_stem(text: &str) -> Option<Self> {
         let (millis, rest) = text.split_once('-')?;
         let (id, _) = rest.split_once('-')?;
         let is_id = id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit());

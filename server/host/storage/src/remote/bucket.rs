@@ -10,10 +10,14 @@ use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode};
 use prometheus_client::metrics::counter::Counter;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::fs::File;
+use tokio::io::AsyncReadExt;
 
 const HEADER: &[u8] = b"ledger store 1\n";
 /// It is long enough to send a large object, and keeps a dead connection from holding anything up for long.
 const TIMEOUT: Duration = Duration::from_secs(20);
+/// S3 wants at least 5 MiB in each piece of an upload but the last.
+const PIECE_BYTES: usize = 8 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -52,6 +56,7 @@ pub(super) struct Object {
 pub(super) struct Bucket {
     pub store: Arc<dyn ObjectStore>,
     pub writes: Counter,
+    pub errors: Counter,
 }
 
 fn path(key: &str) -> Stored<Path> {
@@ -62,6 +67,12 @@ async fn in_time<T>(request: impl Future<Output = Result<T, Error>>) -> Stored<R
     tokio::time::timeout(TIMEOUT, request).await.or_else(|_| failed("the store does not answer"))
 }
 
+async fn read_piece(file: &mut File) -> Stored<Bytes> {
+    let mut piece = Vec::new();
+    file.take(PIECE_BYTES as u64).read_to_end(&mut piece).await?;
+    Ok(piece.into())
+}
+
 impl Bucket {
     pub(super) async fn get(&self, key: &str) -> Stored<Option<Bytes>> {
         let path = path(key)?;
@@ -69,6 +80,46 @@ impl Bucket {
             Err(Error::NotFound { .. }) => Ok(None),
             found => Ok(Some(found?)),
         }
+    }
+
+    /// Returns an encoded value, unless its object is missing or damaged.
+    pub(super) async fn read<T: DeserializeOwned>(&self, key: &str) -> Stored<Option<T>> {
+        self.get(key).await?.map_or(Ok(None), |bytes| self.decode(key, &bytes))
+    }
+
+    /// Decodes an object, and reports it if it is damaged.
+    pub(super) fn decode<T: DeserializeOwned>(&self, key: &str, bytes: &[u8]) -> Stored<Option<T>> {
+        let value = decode(key, bytes)?;
+        if value.is_none() {
+            self.errors.inc();
+            tracing::error!(key, "an object in the store is damaged");
+        }
+        Ok(value)
+    }
+
+    /// Sends a file in pieces, so that neither memory nor the time for one request limits its size. An object that has
+    /// the key already is kept.
+    pub(super) async fn upload(&self, key: &str, mut file: File) -> Stored<()> {
+        let (path, mut piece) = (path(key)?, read_piece(&mut file).await?);
+        if piece.len() < PIECE_BYTES {
+            return self.create(key, piece).await.map(drop);
+        } else if in_time(self.store.head(&path)).await?.is_ok() {
+            return Ok(());
+        }
+        let mut upload = in_time(self.store.put_multipart(&path)).await??;
+        let sending = async {
+            while !piece.is_empty() {
+                self.writes.inc();
+                in_time(upload.put_part(piece.into())).await??;
+                piece = read_piece(&mut file).await?;
+            }
+            Ok(in_time(upload.complete()).await?.map(drop)?)
+        };
+        let sent = sending.await;
+        if sent.is_err() {
+            in_time(upload.abort()).await.ok();
+        }
+        sent
     }
 
     pub(super) async fn put(&self, key: &str, bytes: Bytes) -> Stored<()> {
@@ -102,6 +153,12 @@ impl Bucket {
         Ok(objects)
     }
 
+    /// Returns the names of the folders directly in a folder.
+    pub(super) async fn folders(&self, folder: &str) -> Stored<Vec<String>> {
+        let listed = in_time(self.store.list_with_delimiter(Some(&path(folder)?))).await??;
+        Ok(listed.common_prefixes.iter().filter_map(|found| Some(found.filename()?.into())).collect())
+    }
+
     /// Returns the objects whose names are numbers, in order.
     pub(super) async fn numbered(&self, folder: &str) -> Stored<Vec<(u64, Object)>> {
         Ok(self.list(folder).await?.into_iter().filter_map(|it| Some((it.name.parse().ok()?, it))).collect())
@@ -129,10 +186,32 @@ pub(super) fn encode(value: &impl Serialize) -> Bytes {
     bytes.into()
 }
 
-pub(super) fn decode<T: DeserializeOwned>(key: &str, bytes: &[u8]) -> Stored<T> {
-    let whole = bytes.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum);
-    let body = whole.and_then(|(body, _)| body.strip_prefix(HEADER));
-    let decoded = body.and_then(|body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok());
-    decoded
-        .map_or_else(|| failed(format!("{key} is damaged, or was written by a newer Ledger")), |(value, _)| Ok(value))
+/// Returns `None` if the bytes are damaged. Sound bytes that this release cannot read are left for one that can.
+pub(super) fn decode<T: DeserializeOwned>(key: &str, bytes: &[u8]) -> Stored<Option<T>> {
+    let is_sound = |(body, sum): &(&[u8], &[u8; 4])| !body.is_empty() && crc32fast::hash(body).to_le_bytes() == **sum;
+    let Some((body, _)) = bytes.split_last_chunk().filter(is_sound) else { return Ok(None) };
+    let decode = |body| bincode::serde::decode_from_slice(body, bincode::config::standard()).ok();
+    match body.strip_prefix(HEADER).and_then(decode) {
+        Some((value, _)) => Ok(Some(value)),
+        None => failed(format!("{key} was written by a newer Ledger")),
+    }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn a_file_of_any_size_is_uploaded_whole_and_replaces_no_object() {
+    let store = Arc::new(object_store::memory::InMemory::new());
+    let (bucket, file) = (
+        Bucket { store, writes: Counter::default(), errors: Counter::default() },
+        tempfile::NamedTempFile::new().unwrap(),
+    );
+    for length in [1, PIECE_BYTES, 2 * PIECE_BYTES + 1] {
+        let [first, second] =
+            [251, 241].map(|period| Vec::from_iter((250..250 + length).map(|at| (at % period) as u8)));
+        for bytes in [&first, &second] {
+            std::fs::write(&file, bytes).unwrap();
+            bucket.upload(&length.to_string(), File::open(&file).await.unwrap()).await.unwrap();
+        }
+        assert!(bucket.get(&length.to_string()).await.unwrap().unwrap() == first);
+    }
 }

@@ -1,15 +1,18 @@
-//! Who has each room. A claim is a numbered object that is only ever created, and the highest one counts.
+//! Who has each room. A claim is a numbered object that is only ever created, and the highest one counts. Its
+//! winner then stores a copy, which is read if the claim is damaged.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::bucket::{Bucket, Stored, decode, encode, failed, numbered_key};
+use super::bucket::{Bucket, Stored, encode, failed, numbered_key};
 use super::segments::Part;
 use crate::folder::escape;
+use crate::recording::StoredRecording;
 
 pub(super) const DUE: &str = "due";
+pub(super) const ROOMS: &str = "rooms";
 
 /// All that a room needs to go on elsewhere. Once the room has ended, only its tokens are left.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,13 +23,22 @@ pub(crate) struct Bundle {
     pub fallback: Vec<u8>,
     #[serde(with = "serde_bytes")]
     pub tokens: Vec<u8>,
+    pub recording: StoredRecording,
     /// How many servers in a row have been lost soon after taking the room up.
     pub losses: u32,
 }
 
 impl Bundle {
+    const PARTS: [Part; 5] = [Part::Journal, Part::Fallback, Part::Tokens, Part::Chunks, Part::Rotated];
+
     pub(super) fn of(part: impl Fn(Part) -> Vec<u8>) -> Self {
-        Self { journal: part(Part::Journal), fallback: part(Part::Fallback), tokens: part(Part::Tokens), losses: 0 }
+        let [journal, fallback, tokens, chunks, records] = Self::PARTS.map(part);
+        Self { journal, fallback, tokens, recording: StoredRecording { chunks, records }, losses: 0 }
+    }
+
+    pub(super) fn into_parts(self) -> impl Iterator<Item = (Part, Vec<u8>)> {
+        let Self { journal, fallback, tokens, recording: StoredRecording { chunks, records }, .. } = self;
+        Self::PARTS.into_iter().zip([journal, fallback, tokens, chunks, records])
     }
 
     pub(crate) fn has_ended(&self) -> bool {
@@ -57,40 +69,56 @@ pub(super) fn seconds(time: SystemTime) -> u64 {
 }
 
 fn folder_of(room: &str) -> String {
-    format!("rooms/{}", escape(room))
+    format!("{ROOMS}/{}", escape(room))
 }
 
-/// Leaves a note by which any server will look at a room, or at a sealed log, once it is due.
+/// Returns the keys of a claim's copy and of the claim, in the order to delete them.
+fn keys_of(folder: &str, epoch: u64) -> [String; 2] {
+    let key = numbered_key(folder, epoch);
+    [format!("{key}.copy"), key]
+}
+
+/// Leaves a note by which any server will look at a room, a sealed log or a chunk once it is due.
 pub(super) async fn note_due(bucket: &Bucket, due: u64, kind: &str, name: &str) -> Stored<()> {
     bucket.put(&format!("{DUE}/{due:012}.{kind}.{name}"), Bytes::new()).await
 }
 
-/// Returns the claim that counts, with its number. That is 0 for a room that has none.
-pub(super) async fn read(bucket: &Bucket, room: &str) -> Stored<(u64, RoomClaim)> {
+/// Returns the number of the claim that counts, which is 0 for a room that has none. With it comes the claim or, if
+/// that and its copy are damaged, the time at which it was written.
+pub(super) async fn read(bucket: &Bucket, room: &str) -> Stored<(u64, Result<RoomClaim, SystemTime>)> {
     let folder = folder_of(room);
-    let Some((epoch, _)) = bucket.numbered(&folder).await?.pop() else { return Ok(Default::default()) };
-    let key = numbered_key(&folder, epoch);
-    match bucket.get(&key).await? {
-        Some(bytes) => Ok((epoch, decode(&key, &bytes)?)),
-        None => failed("the room's claim has just been replaced"),
-    }
+    let Some((epoch, object)) = bucket.numbered(&folder).await?.pop() else { return Ok((0, Ok(RoomClaim::default()))) };
+    let [copy, key] = keys_of(&folder, epoch);
+    let Some(bytes) = bucket.get(&key).await? else { return failed("the room's claim has just been replaced") };
+    let claim = match bucket.decode(&key, &bytes)? {
+        None => bucket.read(&copy).await?,
+        sound => sound,
+    };
+    Ok((epoch, claim.ok_or(object.written)))
+}
+
+/// Returns the claim before the one with this number, unless it is missing or damaged.
+pub(super) async fn read_before(bucket: &Bucket, room: &str, epoch: u64) -> Stored<Option<RoomClaim>> {
+    bucket.read(&numbered_key(&folder_of(room), epoch.saturating_sub(1))).await
 }
 
 /// Writes the claim that follows number `previous`. Returns false if another got there first.
 pub(super) async fn write(bucket: &Bucket, room: &str, previous: u64, claim: &RoomClaim) -> Stored<bool> {
     let folder = folder_of(room);
-    let key = numbered_key(&folder, previous + 1);
+    let ([copy, key], bytes) = (keys_of(&folder, previous + 1), encode(claim));
     note_due(bucket, claim.due, "room", &escape(room)).await?;
-    if !bucket.create(&key, encode(claim)).await? {
+    if !bucket.create(&key, bytes.clone()).await? {
         return Ok(false);
     }
     // Old claims are deleted, so a key may have been free only because this one comes too late.
-    let epochs = Vec::from_iter(bucket.numbered(&folder).await?.into_iter().map(|(epoch, _)| epoch));
+    let (listed, copied) = tokio::join!(bucket.numbered(&folder), bucket.put(&copy, bytes));
+    copied.unwrap_or_else(|error| tracing::warn!(%error, room, "cannot store the copy of a claim"));
+    let epochs = Vec::from_iter(listed?.into_iter().map(|(epoch, _)| epoch));
     let follows = epochs.contains(&previous) || previous == 0;
     let counts = follows && epochs.last() == Some(&(previous + 1));
     let stale =
         epochs.iter().filter(|&&epoch| if counts { epoch < previous } else { !follows && epoch == previous + 1 });
-    bucket.delete(stale.map(|&epoch| numbered_key(&folder, epoch)).collect()).await.ok();
+    bucket.delete(stale.flat_map(|&epoch| keys_of(&folder, epoch)).collect()).await.ok();
     Ok(counts)
 }
 
@@ -99,7 +127,7 @@ pub(super) async fn delete(bucket: &Bucket, room: &str, last: u64) -> Stored<()>
     let folder = folder_of(room);
     // The last goes last, so that no earlier one counts again.
     for (epoch, _) in bucket.numbered(&folder).await?.into_iter().filter(|(epoch, _)| *epoch <= last) {
-        bucket.delete(vec![numbered_key(&folder, epoch)]).await?;
+        bucket.delete(keys_of(&folder, epoch).into()).await?;
     }
     Ok(())
 }

@@ -1,14 +1,13 @@
 //! Takes rooms from the store, and gives them back.
 
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use tokio::time::timeout;
 
 use super::bucket::{StoreError, Stored, failed};
 use super::claims::{self, Bundle, RoomClaim, Tenure, seconds};
-use super::logs;
-use super::segments::{Contents, Part};
+use super::salvage;
+use super::segments::Part;
 use super::shared::{Shared, Standing};
 use crate::outbox::Claim;
 use crate::used_tokens::last_expiry;
@@ -25,39 +24,28 @@ fn claim_of(shared: &Shared, owner: Option<String>, origin: Tenure, bundle: Bund
     RoomClaim { owner, origin, due, bundle }
 }
 
-/// Seals a log whose server has written nothing for a lease. Returns its seal's number, if it has one.
-pub(super) async fn seal_if_lost(shared: &Shared, log: &str) -> Stored<Option<u64>> {
-    let is_alive = |written: SystemTime| {
-        let (state, lease) = (shared.state(), shared.timing.lease);
-        let was_cut_off = state.lag() >= lease / 3 || state.recovered_at.is_some_and(|at| at.elapsed() < lease);
-        was_cut_off || state.store_time() < written + lease
-    };
-    logs::seal(&shared.bucket, log, is_alive).await
-}
-
-pub(super) async fn read_log(shared: &Shared, log: &str, seal: u64) -> Stored<Arc<Contents>> {
-    let mut last = shared.last_read.lock().await;
-    if let Some((_, contents)) = last.as_ref().filter(|(read, _)| read == log) {
-        return Ok(contents.clone());
+/// Returns the claim that counts, with its number.
+async fn stored_claim(shared: &Shared, room: &str) -> Stored<(u64, RoomClaim)> {
+    match claims::read(&shared.bucket, room).await? {
+        (epoch, Ok(claim)) => Ok((epoch, claim)),
+        (epoch, Err(written)) => Ok((epoch, salvage::claim(shared, room, epoch, written).await?)),
     }
-    let contents = Arc::new(logs::read(&shared.bucket, log, seal).await?);
-    *last = Some((log.into(), contents.clone()));
-    Ok(contents)
 }
 
 /// Returns a room's claim. If its owner is lost, the claim has none, and has the room as that server's log left it.
 pub(super) async fn read_claim(shared: &Shared, room: &str) -> Stored<(u64, RoomClaim, bool)> {
-    let (epoch, claim) = claims::read(&shared.bucket, room).await?;
+    let (epoch, claim) = stored_claim(shared, room).await?;
     let Some(log) = claim.owner.as_ref().filter(|log| **log != shared.state().log_id) else {
         return Ok((epoch, claim, false));
     };
-    let Some(seal) = seal_if_lost(shared, log).await? else { return Ok((epoch, claim, false)) };
-    let contents = read_log(shared, log, seal).await?;
-    let part = |part| contents.get(&(room.to_owned(), part)).cloned().unwrap_or_default();
+    let Some(seal) = shared.seal_if_lost(log).await? else { return Ok((epoch, claim, false)) };
+    let lost = shared.read_log(log, seal).await?;
+    let part = |part| lost.contents.get(&(room.to_owned(), part)).cloned().unwrap_or_default();
     let is_soon =
         seconds(shared.state().store_time() + shared.timing.abandon_after) < claim.due + SUSPECT_FOR.as_secs();
     let losses = if is_soon { claim.bundle.losses + 1 } else { 0 };
     let bundle = if part(Part::Epoch) == epoch.to_le_bytes() { Bundle::of(part) } else { claim.bundle };
+    let bundle = if lost.has_gaps { salvage::bundle(shared, room, bundle, &lost.contents).await? } else { bundle };
     Ok((epoch, claim_of(shared, None, Tenure { log: log.clone(), epoch }, Bundle { losses, ..bundle }), true))
 }
 
@@ -86,9 +74,8 @@ pub(super) async fn take(shared: &Shared, room: &str, is_wanted: impl Fn(&RoomCl
         if claims::write(&shared.bucket, room, epoch, &claim).await? {
             shared.change(|state| {
                 if state.standing(room) == Standing::Claiming {
-                    let Bundle { journal, fallback, tokens, .. } = claim.bundle.clone();
-                    let parts = [(Part::Journal, journal), (Part::Fallback, fallback), (Part::Tokens, tokens)];
-                    parts.into_iter().for_each(|(part, bytes)| state.log.set((room.into(), part), Some(bytes)));
+                    let parts = claim.bundle.clone().into_parts();
+                    parts.for_each(|(part, bytes)| state.log.set((room.into(), part), Some(bytes)));
                 }
                 let is_sealed = own_log != state.log_id;
                 state.hold(room, Tenure { log: own_log, epoch: epoch + 1 });
@@ -129,7 +116,7 @@ pub(super) async fn release(shared: &Shared, room: &str) -> Stored<()> {
     });
     let Some((tenure, bundle)) = releasing else { return failed("the room's claim is in doubt") };
     let _doubt = DoubtIfUnfinished(shared, room);
-    let (epoch, found) = claims::read(&shared.bucket, room).await?;
+    let (epoch, found) = stored_claim(shared, room).await?;
     let is_own = found.owner.is_some_and(|log| Tenure { log, epoch } == tenure);
     let claim = claim_of(shared, None, tenure, bundle);
     if !is_own || !claims::write(&shared.bucket, room, epoch, &claim).await? {
@@ -153,7 +140,7 @@ impl Drop for DoubtIfUnfinished<'_> {
 
 /// Gives up a claim that may have been stored by an attempt that got no answer.
 pub(super) async fn disown(shared: &Shared, room: &str) -> Stored<()> {
-    let (epoch, found) = claims::read(&shared.bucket, room).await?;
+    let (epoch, found) = stored_claim(shared, room).await?;
     if found.owner.as_ref() == Some(&shared.state().log_id) {
         claims::write(&shared.bucket, room, epoch, &claim_of(shared, None, Tenure::default(), found.bundle)).await?;
     }

@@ -9,14 +9,16 @@ use futures_util::{StreamExt, stream};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use super::bucket::{Stored, failed};
-use super::claims::{self, DUE, seconds};
-use super::handover::{disown, read_log, reclaim, release, rescue, seal_if_lost};
+use super::bucket::{Stored, decode, failed};
+use super::claims::{self, DUE, ROOMS, seconds};
+use super::handover::{disown, reclaim, release, rescue};
 use super::logs::{self, SERVERS};
+use super::recordings::{CHUNKS, Finished, expire_chunks};
 use super::segments::{Key, Part};
 use super::shared::{Shared, Standing};
 use crate::folder::unescape;
 use crate::outbox::{Claim, Outbox};
+use crate::recording::Recording;
 use crate::store::JournalStore;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -97,10 +99,11 @@ impl Housekeeper {
                 if tokio::fs::try_exists(self.journals.pending_path(name)).await? {
                     return Ok(false);
                 }
-                match tokio::fs::read(self.journals.folder.replays.join(name)).await {
-                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(true),
-                    replay => self.shared.bucket.put(&format!("replays/{name}"), replay?.into()).await.map(|()| true),
+                match tokio::fs::File::open(self.journals.folder.replays.join(name)).await {
+                    Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                    replay => self.shared.bucket.upload(&format!("replays/{name}"), replay?).await?,
                 }
+                expire_chunks(&self.shared, key).await.map(|()| true)
             }
             _ => Ok(true),
         }
@@ -129,7 +132,7 @@ impl Housekeeper {
         let mut logs = self.shared.bucket.list(SERVERS).await?;
         fastrand::shuffle(&mut logs);
         for log in logs.iter().filter(|log| log.name != own).take(LOGS_PER_SWEEP) {
-            if let Some(seal) = seal_if_lost(&self.shared, &log.name).await? {
+            if let Some(seal) = self.shared.seal_if_lost(&log.name).await? {
                 self.clear_log(&log.name, seal)
                     .await
                     .unwrap_or_else(|error| self.shared.report("clear a lost log", &error));
@@ -140,12 +143,16 @@ impl Housekeeper {
 
     /// Puts a sealed log's rooms in claims, and takes on what it owes.
     async fn clear_log(&self, log: &str, seal: u64) -> Stored<()> {
-        let contents = read_log(&self.shared, log, seal).await?;
-        let rooms =
-            Vec::from_iter(contents.keys().filter(|(_, part)| *part == Part::Epoch).map(|(room, _)| room.clone()));
+        let lost = self.shared.read_log(log, seal).await?;
+        let rooms: Vec<_> = if lost.has_gaps {
+            // Only the claims still say which rooms it had.
+            self.shared.bucket.folders(ROOMS).await?.iter().filter_map(|room| unescape(room)).collect()
+        } else {
+            lost.contents.keys().filter(|(_, part)| *part == Part::Epoch).map(|(room, _)| room.clone()).collect()
+        };
         let rescues = stream::iter(rooms).map(|room| async move { rescue(&self.shared, &room).await.map(drop) });
         rescues.buffer_unordered(MAX_CONCURRENT).collect::<Vec<_>>().await.into_iter().collect::<Stored<()>>()?;
-        for ((_, part), bytes) in contents.iter().filter(|((_, part), _)| part.is_owed()) {
+        for ((_, part), bytes) in lost.contents.iter().filter(|((_, part), _)| part.is_owed()) {
             let (this, part, bytes) = (self.clone(), part.clone(), bytes.clone());
             spawn_blocking(move || this.adopt(part, bytes)).await.map_err(std::io::Error::from)??;
         }
@@ -163,8 +170,12 @@ impl Housekeeper {
             }
             Part::Report(stem) => Claim::restore(&self.outbox, stem, bytes.clone()),
             Part::Recording(name) if !self.journals.will_have_replay(name) => {
+                let Some(Finished { header, recording }) = decode(name, &bytes)? else { return Ok(()) };
                 let pending = self.journals.pending_path(name);
-                self.journals.folder.writer.put(&pending, &bytes, |_| Ok(()))?;
+                // It is written under another name, so that a crash leaves no part of it waiting.
+                let draft = Recording::new(pending.with_extension("draft"));
+                draft.restore(&header, &recording, &self.journals.folder.writer)?;
+                draft.move_to(&pending)?;
                 self.journals.queue_replay(pending);
                 None
             }
@@ -185,7 +196,8 @@ impl Housekeeper {
         for note in notes {
             let cleared = async {
                 match Vec::from_iter(note.name.splitn(3, '.'))[1..] {
-                    ["log", log] => logs::delete_before(bucket, log, u64::MAX).await?,
+                    ["log", log] => logs::delete(bucket, log, |_| false).await?,
+                    ["chunk", chunk] => bucket.delete(vec![format!("{CHUNKS}/{chunk}")]).await?,
                     ["room", room] => {
                         let Some(room) = unescape(room) else { return Ok(()) };
                         // A claim that is not yet due has a later note.
@@ -204,12 +216,13 @@ impl Housekeeper {
         Ok(())
     }
 
-    /// Deletes the oldest replays and results. The newest stays even if it alone is larger than the space.
+    /// Deletes the oldest replays, chunks and results. The newest stays even if it alone is larger than the space.
     async fn trim(&self) -> Stored<()> {
         read_clock(&self.shared).await?;
         let (replays, now) = (&self.journals.config, self.shared.state().store_time());
+        let for_replays = (replays.replay_bytes, replays.replay_age);
         for (folder, (space, age)) in
-            [("replays", (replays.replay_bytes, replays.replay_age)), ("results", self.outbox.limits())]
+            [("replays", for_replays), (CHUNKS, for_replays), ("results", self.outbox.limits())]
         {
             let (mut objects, mut kept) = (self.shared.bucket.list(folder).await?, 0);
             objects.sort_by_key(|object| std::cmp::Reverse(object.written));

@@ -9,6 +9,7 @@ use tokio::time::timeout;
 use super::bucket::{StoreError, Stored, failed};
 use super::claims::{Bundle, RoomClaim};
 use super::handover;
+use super::recordings::RecordingChange;
 use super::segments::Part;
 use super::shared::{Shared, Slot, Standing, State};
 use crate::outbox::Claim;
@@ -22,8 +23,7 @@ pub(crate) struct Update {
     pub fallback: Option<Vec<u8>>,
     pub tokens: Option<Vec<u8>>,
     pub reports: Vec<Claim>,
-    /// Each replay's name, with the journal to make it from.
-    pub recordings: Vec<(String, Vec<u8>)>,
+    pub recording: Vec<RecordingChange>,
 }
 
 /// Dropping it lets the name go, and leaves whatever remains of the room to another server.
@@ -62,7 +62,7 @@ impl Lease {
         Ok((lease, taken?))
     }
 
-    pub(crate) fn commit(&self, Update { is_journal_new, journal, fallback, tokens, reports, recordings }: Update) {
+    pub(crate) fn commit(&self, Update { is_journal_new, journal, fallback, tokens, reports, recording }: Update) {
         let (mut state, key) = (self.shared.state(), |part| (self.room.clone(), part));
         if state.standing(&self.room) == Standing::Gone {
             drop(state);
@@ -76,7 +76,7 @@ impl Lease {
         for (part, bytes) in [(Part::Fallback, fallback), (Part::Tokens, tokens)] {
             bytes.into_iter().for_each(|bytes| state.log.set(key(part.clone()), Some(bytes)));
         }
-        recordings.into_iter().for_each(|(name, journal)| state.owe(key(Part::Recording(name)), journal, None));
+        recording.into_iter().for_each(|change| change.apply(&mut state, &self.room));
         for claim in reports {
             state.owe(key(Part::Report(claim.stem().into())), claim.body().into(), Some(claim));
             self.shared.hurry.notify_one();
@@ -86,6 +86,12 @@ impl Lease {
     /// The tokens that have been admitted under this name.
     pub(crate) fn tokens(&self) -> Vec<u8> {
         self.shared.state().log.get(&(self.room.clone(), Part::Tokens)).into()
+    }
+
+    /// Whether the store has been given records of the running fight that its journal no longer has.
+    pub(crate) fn has_recording(&self) -> bool {
+        let log = &self.shared.state().log;
+        [Part::Chunks, Part::Rotated].into_iter().any(|part| !log.get(&(self.room.clone(), part)).is_empty())
     }
 
     /// Returns whether the room is still this server's. After a freeze, it waits until the store has said.

@@ -1,12 +1,13 @@
 //! Seals, reads and deletes the logs of servers that have gone.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::try_join_all;
 
-use super::bucket::{Bucket, Stored, decode, encode, failed, numbered_key};
+use super::bucket::{Bucket, Stored, encode, numbered_key};
 use super::claims::{note_due, seconds};
-use super::segments::{Contents, Segment, apply, chain};
+use super::segments::{Contents, Segment, apply, assemble, chain};
 
 /// It has an empty object for each log that may still hold something.
 pub(super) const SERVERS: &str = "servers";
@@ -42,27 +43,57 @@ pub(super) async fn seal(bucket: &Bucket, log: &str, is_alive: impl Fn(SystemTim
     Ok(None)
 }
 
-/// A log that is no longer listed has given all that it held to claims and to other logs, and so reads as empty.
-pub(super) async fn read(bucket: &Bucket, log: &str, seal: u64) -> Stored<Contents> {
-    let mut contents = Contents::new();
-    if seal > 0 && bucket.get(&listing_of(log)).await?.is_some() {
-        let keys = Vec::from_iter(chain(seal - 1).into_iter().map(|number| numbered_key(&folder_of(log), number)));
-        for (key, bytes) in keys.iter().zip(try_join_all(keys.iter().map(|key| bucket.get(key))).await?) {
-            apply(&mut contents, bytes.map_or_else(|| failed(format!("{key} is missing")), |it| decode(key, &it))?);
-        }
+/// What a log holds.
+#[derive(Default)]
+pub(super) struct Log {
+    pub contents: Contents,
+    /// Whether too much of it is damaged, so that the contents have no sound journals, and may be old.
+    pub has_gaps: bool,
+}
+
+/// Reads the segments before number `end`. A log that is no longer listed has given all that it held to claims and to
+/// other logs, and so reads as empty.
+pub(super) async fn read(bucket: &Bucket, log: &str, end: u64) -> Stored<Log> {
+    let Some(last) = end.checked_sub(1) else { return Ok(Log::default()) };
+    let (folder, needed) = (folder_of(log), chain(last));
+    let mut sound = read_segments(bucket, &folder, needed.iter().copied()).await?;
+    if sound.len() < needed.len() {
+        let listed = bucket.numbered(&folder).await?.into_iter().map(|(number, _)| number);
+        let others = listed.filter(|number| *number < end && !needed.contains(number));
+        sound.extend(read_segments(bucket, &folder, others).await?);
     }
-    Ok(contents)
+    // It looks last, since the segments of a log that is being retired would seem to have been lost.
+    if bucket.get(&listing_of(log)).await?.is_none() {
+        return Ok(Log::default());
+    }
+    Ok(match assemble(&sound, last) {
+        Some(contents) => Log { contents, has_gaps: false },
+        None => Log { contents: apply(sound.values()), has_gaps: true },
+    })
+}
+
+/// Leaves out those that are missing or damaged.
+async fn read_segments(
+    bucket: &Bucket,
+    folder: &str,
+    numbers: impl Iterator<Item = u64>,
+) -> Stored<BTreeMap<u64, Segment>> {
+    let read = async |number| {
+        let segment = bucket.read(&numbered_key(folder, number)).await?;
+        Stored::Ok(segment.filter(|segment| !matches!(segment, Segment::Seal)).map(|segment| (number, segment)))
+    };
+    Ok(try_join_all(numbers.map(read)).await?.into_iter().flatten().collect())
 }
 
 /// Deletes all but the seal, which must stay for as long as the log's server could come back.
 pub(super) async fn retire(bucket: &Bucket, log: &str, seal: u64, now: SystemTime) -> Stored<()> {
     note_due(bucket, seconds(now + SEAL_KEPT), "log", log).await?;
     bucket.delete(vec![listing_of(log)]).await?;
-    delete_before(bucket, log, seal).await
+    delete(bucket, log, |number| number >= seal).await
 }
 
-pub(super) async fn delete_before(bucket: &Bucket, log: &str, first_kept: u64) -> Stored<()> {
+pub(super) async fn delete(bucket: &Bucket, log: &str, is_kept: impl Fn(u64) -> bool) -> Stored<()> {
     let folder = folder_of(log);
-    let old = bucket.numbered(&folder).await?.into_iter().filter(|(number, _)| *number < first_kept);
+    let old = bucket.numbered(&folder).await?.into_iter().filter(|(number, _)| !is_kept(*number));
     bucket.delete(old.map(|(number, _)| numbered_key(&folder, number)).collect()).await
 }

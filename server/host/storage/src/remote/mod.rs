@@ -7,6 +7,8 @@ mod handover;
 mod housekeeping;
 mod lease;
 mod logs;
+mod recordings;
+mod salvage;
 mod segments;
 mod shared;
 mod shipper;
@@ -16,6 +18,7 @@ pub use self::bucket::StoreError;
 pub(crate) use self::claims::Bundle;
 pub use self::lease::Lease;
 pub(crate) use self::lease::Update;
+pub(crate) use self::recordings::RecordingChange;
 pub use self::shared::StoreMetrics;
 pub(crate) use self::worker::{LOG_MARKER, Remote};
 
@@ -24,12 +27,20 @@ fn the_objects_of_a_store_keep_their_released_format() {
     use self::claims::{RoomClaim, Tenure};
     use self::segments::{Part::*, Segment};
 
-    let parts = [Epoch, Journal, Fallback, Tokens, Report("result".into()), Recording("replay".into())];
+    let parts =
+        [Epoch, Journal, Fallback, Tokens, Chunks, Rotated, Report("result".into()), Recording("replay".into())];
     let changes = parts.map(|part| (("keep".to_owned(), part), Some((7, b"bytes".to_vec().into()))));
     let segment = Segment::Changes(changes.into_iter().chain([(("gone".into(), Journal), None)]).collect());
-    let bundle = Bundle { journal: "journal".into(), fallback: "fallback".into(), tokens: "tokens".into(), losses: 2 };
+    let bundle = Bundle { losses: 2, ..Bundle::of(|part| format!("{part:?}").into()) };
+    let finished = recordings::Finished { header: "header".into(), recording: bundle.recording.clone() };
     let origin = Tenure { log: "origin".into(), epoch: 3 };
     let claim = RoomClaim { owner: Some("owner".into()), origin, due: 1_800_000_000, bundle };
-    let objects = [bucket::encode(&segment), bucket::encode(&Segment::Seal), bucket::encode(&claim)];
+    let objects = [
+        bucket::encode(&segment),
+        bucket::encode(&Segment::Seal),
+        bucket::encode(&claim),
+        bucket::encode(&finished),
+        bucket::encode(&serde_bytes::Bytes::new(b"chunk")),
+    ];
     assert_eq!(objects.concat(), include_bytes!("../../../tests/golden/v1.store"));
 }

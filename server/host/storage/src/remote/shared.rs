@@ -11,9 +11,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::sync::{Notify, watch};
 
-use super::bucket::{Bucket, StoreError};
+use super::bucket::{Bucket, StoreError, Stored};
 use super::claims::{Bundle, Tenure};
-use super::segments::{Contents, Key, LogWriter, Part};
+use super::logs::{self, Log};
+use super::segments::{Key, LogWriter, Part};
 use crate::config::Timing;
 use crate::outbox::Claim;
 
@@ -190,7 +191,7 @@ pub(super) struct Shared {
     /// It has the next segment written at once.
     pub hurry: Notify,
     /// The sealed log that was read last, since its rooms are taken up one by one.
-    pub last_read: tokio::sync::Mutex<Option<(String, Arc<Contents>)>>,
+    pub last_read: tokio::sync::Mutex<Option<(String, Arc<Log>)>>,
 }
 
 impl Shared {
@@ -220,6 +221,26 @@ impl Shared {
 
     pub(super) fn is_answering(&self) -> bool {
         self.state().lag() < self.timing.lease / 3
+    }
+
+    /// Seals a log whose server has written nothing for a lease. Returns its seal's number, if it has one.
+    pub(super) async fn seal_if_lost(&self, log: &str) -> Stored<Option<u64>> {
+        let is_alive = |written: SystemTime| {
+            let (state, lease) = (self.state(), self.timing.lease);
+            let was_cut_off = state.lag() >= lease / 3 || state.recovered_at.is_some_and(|at| at.elapsed() < lease);
+            was_cut_off || state.store_time() < written + lease
+        };
+        logs::seal(&self.bucket, log, is_alive).await
+    }
+
+    pub(super) async fn read_log(&self, log: &str, seal: u64) -> Stored<Arc<Log>> {
+        let mut last = self.last_read.lock().await;
+        if let Some((_, read)) = last.as_ref().filter(|(id, _)| id == log) {
+            return Ok(read.clone());
+        }
+        let read = Arc::new(logs::read(&self.bucket, log, seal).await?);
+        *last = Some((log.into(), read.clone()));
+        Ok(read)
     }
 
     pub(super) fn report(&self, doing: &str, error: &StoreError) {

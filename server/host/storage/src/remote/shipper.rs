@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::bucket::{Stored, encode, numbered_key};
 use super::logs::{self, MAX_SILENCE, folder_of, listing_of};
-use super::segments::{Key, SEGMENTS_PER_CHECKPOINT, Segment};
+use super::segments::{Key, SEGMENTS_PER_CHECKPOINT, Segment, is_kept};
 use super::shared::{Shared, Standing, State};
 use crate::folder::Writer;
 
@@ -19,8 +19,12 @@ const INTERVAL: Duration = Duration::from_millis(600);
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 
+pub(super) fn random_id() -> u128 {
+    fastrand::u128(..) ^ u128::from(getrandom::u64().unwrap_or_default())
+}
+
 pub(super) fn new_log_id() -> String {
-    format!("{:032x}", fastrand::u128(..) ^ u128::from(getrandom::u64().unwrap_or_default()))
+    format!("{:032x}", random_id())
 }
 
 /// Lists a log that has an empty first segment, and names it in the data folder for the next start to seal.
@@ -55,29 +59,39 @@ pub(super) async fn run(shared: Arc<Shared>, marker: impl AsRef<Path>) {
         if !is_hurried && is_quiet(&shared.state()) {
             continue;
         }
-        let (cut_at, log, number, segment, owed) = loop {
-            if let Some(cut) = cut(&mut shared.state()) {
-                break cut;
-            }
-            shared.until(|state| !state.has_unsure_handover()).await;
-        };
-        let (key, segment) = (numbered_key(&folder_of(&log), number), encode(&segment));
-        // The same bytes are sent until there is an answer, since an attempt that got none may have been stored.
-        let is_stored = persist(&shared, "write the log", || async {
-            let is_too_late = last_stored.elapsed().is_ok_and(|silence| silence > MAX_SILENCE);
-            Ok(!is_too_late && shared.bucket.create(&key, segment.clone()).await?)
-        });
-        if is_stored.await {
-            note_stored(&shared, cut_at, owed);
-            if number.is_multiple_of(SEGMENTS_PER_CHECKPOINT) {
-                let shared = shared.clone();
-                tokio::spawn(async move { logs::delete_before(&shared.bucket, &log, number).await });
-            }
-        } else {
-            renew(&shared, marker.as_ref()).await;
+        let mut written = write_segment(&shared, last_stored).await;
+        // The next segment repeats what is owed, so that no damaged segment can undo a result that has been published.
+        if written.as_ref().is_some_and(|(_, owed)| !owed.is_empty()) {
+            written = write_segment(&shared, SystemTime::now()).await.and(written);
+        }
+        match written {
+            Some((cut_at, owed)) => note_stored(&shared, cut_at, owed),
+            None => renew(&shared, marker.as_ref()).await,
         }
         last_stored = SystemTime::now();
     }
+}
+
+/// Returns when the segment was cut, and what it newly owes. It fails if the log has been sealed.
+async fn write_segment(shared: &Arc<Shared>, last_stored: SystemTime) -> Option<(Instant, Vec<Key>)> {
+    let (cut_at, log, number, segment, owed) = loop {
+        if let Some(cut) = cut(&mut shared.state()) {
+            break cut;
+        }
+        shared.until(|state| !state.has_unsure_handover()).await;
+    };
+    let (key, segment) = (numbered_key(&folder_of(&log), number), encode(&segment));
+    // The same bytes are sent until there is an answer, since an attempt that got none may have been stored.
+    let is_stored = persist(shared, "write the log", || async {
+        let is_too_late = last_stored.elapsed().is_ok_and(|silence| silence > MAX_SILENCE);
+        Ok(!is_too_late && shared.bucket.create(&key, segment.clone()).await?)
+    });
+    is_stored.await.then_some(())?;
+    if number.is_multiple_of(SEGMENTS_PER_CHECKPOINT) {
+        let shared = shared.clone();
+        tokio::spawn(async move { logs::delete(&shared.bucket, &log, |old| is_kept(old, number)).await });
+    }
+    Some((cut_at, owed))
 }
 
 fn cut(state: &mut State) -> Option<(Instant, String, u64, Segment, Vec<Key>)> {

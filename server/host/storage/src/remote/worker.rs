@@ -1,5 +1,6 @@
 //! Starts and stops the store's tasks, on a thread of their own.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
@@ -16,7 +17,7 @@ use super::housekeeping::{Housekeeper, read_clock};
 use super::lease::Lease;
 use super::segments::Part;
 use super::shared::{Shared, State, StoreMetrics};
-use super::{logs, shipper};
+use super::{logs, recordings, shipper};
 use crate::outbox::{Claim, Outbox};
 use crate::store::JournalStore;
 
@@ -76,7 +77,7 @@ impl Remote {
         runtime: Handle,
     ) -> Stored<Self> {
         let shared = Arc::new(Shared {
-            bucket: Bucket { store, writes: metrics.writes.clone() },
+            bucket: Bucket { store, writes: metrics.writes.clone(), errors: metrics.errors.clone() },
             timing: journals.config.store_timing,
             metrics,
             state: Mutex::new(State::new(String::new())),
@@ -99,7 +100,16 @@ impl Remote {
             }
             shipper::begin_log(&starting, &shipper::new_log_id(), &own_marker).await.map(|()| key)
         })?;
+        let (source, on) = (shared.clone(), runtime.clone());
+        journals.chunk_source.get_or_init(|| {
+            Box::new(move |name| {
+                let (shared, name) = (source.clone(), name.to_owned());
+                block_on(&on, async move { recordings::read_chunk(&shared.bucket, &name).await })
+                    .map_err(io::Error::other)
+            })
+        });
         let housekeeper = Housekeeper { shared: shared.clone(), outbox, journals };
+        runtime.spawn(recordings::store_chunks(shared.clone()));
         runtime.spawn(shipper::watch(shared.clone()));
         runtime.spawn(housekeeper.clone().tend_rooms());
         runtime.spawn(housekeeper.clone().settle_debts());

@@ -11,3 +11,5 @@ mod result_storage;
 mod results;
 mod shared_store;
 mod slow_disk;
+mod store_damage;
+mod store_replays;

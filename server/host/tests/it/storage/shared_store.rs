@@ -1,88 +1,18 @@
-//! Servers that share a store, which here is a folder.
+//! Rooms that move between the servers on a store, and outlive them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ledger_client::{Client, Error, Location, Trust};
+use ledger_client::{Location, Trust};
 use ledger_host::Host;
-use ledger_journal::Replay;
 use ledger_token::{Claims, SigningKey};
 use ledger_wire::*;
-use tempfile::TempDir;
 
 use crate::support::backend::*;
 use crate::support::data_folder::*;
 use crate::support::operator::*;
+use crate::support::store::*;
 use crate::support::*;
-
-const PATIENT: Duration = Duration::from_mins(30);
-/// A server with this lease soon takes any other for lost, whatever that one's own is.
-const HASTY: Duration = Duration::from_millis(450);
-
-/// Its fight takes two pokes to win.
-fn on(store: &TempDir, lease: Duration) -> DataFolder {
-    let mut folder = bout_folder();
-    folder.catalog =
-        catalog("bout.ledger", &[("bout.ledger", &BOUT.replace("base MaxHealth 1\n", "base MaxHealth 2\n"))]);
-    folder.config.storage.store = Some(format!("file://{}", store.path().display()));
-    folder.config.storage.store_timing.lease = lease;
-    folder
-}
-
-fn stored(store: &TempDir, folder: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(store.path().join(folder)).into_iter().flatten().map(|entry| entry.unwrap().path());
-    // A file that is still being written has a `#` in its name.
-    paths.filter(|path| !path.file_name().unwrap().to_str().unwrap().contains('#')).collect()
-}
-
-async fn try_enter(host: &Host, hello: Hello) -> Result<Client, Error> {
-    with_timeout(connector(host, host.ca_path().unwrap()).connect(hello)).await
-}
-
-/// Tries until the room's last server has let go or been taken for lost.
-async fn insist(host: &Host, hello: Hello) -> Result<Client, Error> {
-    with_timeout(async {
-        loop {
-            match try_enter(host, hello.clone()).await {
-                Err(error) if matches!(error.close_code(), Some(CloseCode::Moved | CloseCode::ServerFull)) => {}
-                outcome => break outcome,
-            }
-        }
-    })
-    .await
-}
-
-fn resuming(client: &Client) -> Hello {
-    let mut hello = Hello::join("keep", "Ada");
-    hello.resume = client.replica().welcome().unwrap().resume();
-    hello
-}
-
-/// Waits until the store has all that the server has done so far.
-async fn until_stored(host: &Host, store: &TempDir, marker: Hello) {
-    // A result is published only after the segment that holds it, and all before, has been stored.
-    win(&mut begin(host, marker).await).await;
-    eventually(|| !stored(store, "results").is_empty()).await;
-}
-
-fn straw(client: &Client) -> EntityId {
-    client.view().focus().next().unwrap().id()
-}
-
-/// Enters, and plays half of the fight.
-async fn begin(host: &Host, hello: Hello) -> Client {
-    let mut client = insist(host, hello).await.unwrap();
-    let straw = straw(&client);
-    assert_eq!(act(&mut client, "Poke", straw).await, Verdict::Done);
-    client
-}
-
-fn assert_verifies(replay: &Path) {
-    let replay = Replay::from_bytes(fs::read(replay).unwrap()).unwrap();
-    replay.verify().unwrap();
-    assert!(replay.summary().logged_from <= replay.summary().started);
-}
 
 #[tokio::test]
 async fn a_drain_moves_a_fight_whose_client_follows_it_and_each_command_runs_once() {
@@ -258,9 +188,7 @@ async fn a_server_that_comes_back_after_its_rooms_name_was_used_again_discards_i
     fs::remove_dir_all(store.path().join("rooms/keep")).unwrap();
     let _bo = begin(&new, Hello::join("keep", "Bo")).await;
     new.shutdown().await;
-    let sealer = on(&store, PATIENT);
-    fs::copy(away.path("store-log"), sealer.path("store-log")).unwrap();
-    drop(sealer.start());
+    drop(heir_of(&away, &store).start());
 
     ada.send(Intent::act(ability(&ada, "Poke"), straw(&ada))).ok();
     until_metric(old.service(), "rooms_discarded_total", 1).await;
@@ -271,18 +199,12 @@ async fn a_server_that_comes_back_after_its_rooms_name_was_used_again_discards_i
 #[tokio::test]
 async fn while_the_store_refuses_fights_go_on_no_room_opens_and_results_wait() {
     let store = tempfile::tempdir().unwrap();
-    let point_logs_at = |target: &str| {
-        std::os::unix::fs::symlink(target, store.path().join("link")).unwrap();
-        fs::rename(store.path().join("link"), store.path().join("logs")).unwrap();
-    };
-    fs::create_dir(store.path().join("well")).unwrap();
-    fs::write(store.path().join("ill"), "").unwrap();
-    point_logs_at("well");
+    let refuse = refusing(&store);
     let folder = on(&store, Duration::from_secs(3));
     let host = folder.start();
     let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
 
-    point_logs_at("ill");
+    refuse(true);
     win(&mut ada).await;
     let lag =
         || host.service().metrics().lines().find_map(|it| it.strip_prefix("ledger_store_lag_seconds ")?.parse().ok());
@@ -293,7 +215,7 @@ async fn while_the_store_refuses_fights_go_on_no_room_opens_and_results_wait() {
     );
     assert_eq!((results(&host, "").await.len(), get(&host, "/readyz").await.0), (0, 503));
 
-    point_logs_at("well");
+    refuse(false);
     until_admin(&host, "GET /admin/results", |answer| answer["results"][0]["outcome"] == "won").await;
     insist(&host, Hello::join("tower", "Bo")).await.unwrap();
 }

@@ -6,6 +6,7 @@ pub mod data_folder;
 pub mod disk;
 pub mod hook;
 pub mod operator;
+pub mod store;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,0 +1,157 @@
+//! A fight's replay is whole and gets to the store, wherever the fight's parts were played.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ledger_client::Client;
+use ledger_host::Host;
+use ledger_journal::Replay;
+use ledger_wire::*;
+use tempfile::TempDir;
+
+use crate::support::data_folder::*;
+use crate::support::disk::*;
+use crate::support::operator::*;
+use crate::support::store::*;
+use crate::support::*;
+
+/// Its journal is rotated at every step, and its fight takes four pokes to win.
+fn rotating(mut folder: DataFolder) -> DataFolder {
+    folder.catalog = catalog("bout.ledger", &[("bout.ledger", &BOUT.replace("MaxHealth 1\n", "MaxHealth 4\n"))]);
+    folder.config.storage.journal_bytes = 1;
+    folder
+}
+
+async fn poke(host: &Host, earlier: &Client) -> Client {
+    begin(host, resuming(earlier)).await
+}
+
+/// Pokes twice, and leaves the room in the store with a part of its recording in a chunk.
+async fn begin_and_leave(store: &TempDir) -> Client {
+    let folder = rotating(on(store, PATIENT));
+    let host = folder.start();
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+    eventually(|| !stored(store, "recordings").is_empty()).await;
+    hit(&mut ada).await;
+    host.shutdown().await;
+    ada
+}
+
+async fn replay_of_keep(store: &TempDir) -> PathBuf {
+    let find = || stored(store, "replays").into_iter().find(|path| path.to_str().unwrap().ends_with("-keep.1.replay"));
+    eventually(|| find().is_some()).await;
+    find().unwrap()
+}
+
+#[tokio::test]
+async fn moves_after_rotations_cost_no_replay_its_start_and_leave_no_chunk_behind() {
+    let store = tempfile::tempdir().unwrap();
+    let ada = begin_and_leave(&store).await;
+    let [second, mut third] = [(); 2].map(|()| rotating(on(&store, PATIENT)));
+    let host = second.start();
+    let ada = poke(&host, &ada).await;
+    host.shutdown().await;
+
+    third.config.storage.store_timing.abandon_after = Duration::ZERO;
+    let host = third.start();
+    win(&mut insist(&host, resuming(&ada)).await.unwrap()).await;
+    assert_verifies(&replay_of_keep(&store).await);
+    let notes = || stored(&store, "due").into_iter().filter(|note| note.to_str().unwrap().contains(".chunk."));
+    eventually(|| notes().count() > 0).await;
+    let chunks = notes().map(|note| store.path().join("recordings").join(note.extension().unwrap()));
+    let chunks = Vec::from_iter(chunks);
+    let sweeper = on(&store, HASTY);
+    let _sweeping = sweeper.start();
+    eventually(|| !chunks.iter().any(|chunk| chunk.exists())).await;
+}
+
+#[tokio::test]
+async fn a_machine_that_is_lost_after_rotations_costs_no_replay_its_start() {
+    let store = tempfile::tempdir().unwrap();
+    let (ada, lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
+    let host = lost.start();
+    let ada = poke(&host, &ada).await;
+    let mut marker = begin(&host, Hello::join("marker", "Ada")).await;
+    for _ in 0..3 {
+        hit(&mut marker).await;
+    }
+    eventually(|| !stored(&store, "results").is_empty()).await;
+    drop(host);
+
+    let heir = heir_of(&lost, &store);
+    let host = heir.start();
+    win(&mut insist(&host, resuming(&ada)).await.unwrap()).await;
+    assert_verifies(&replay_of_keep(&store).await);
+}
+
+#[tokio::test]
+async fn another_server_makes_the_whole_replay_that_a_lost_one_owed() {
+    let store = tempfile::tempdir().unwrap();
+    let (ada, mut lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
+    fillable(&mut lost, is_replay).store(true, std::sync::atomic::Ordering::SeqCst);
+    let host = lost.start();
+    win(&mut poke(&host, &ada).await).await;
+    eventually(|| !stored(&store, "results").is_empty()).await;
+    drop(host);
+    assert!(stored(&store, "replays").is_empty());
+
+    let heir = heir_of(&lost, &store);
+    let _host = heir.start();
+    assert_verifies(&replay_of_keep(&store).await);
+}
+
+#[tokio::test]
+async fn a_fight_that_began_with_no_store_keeps_its_start_when_it_moves() {
+    let store = tempfile::tempdir().unwrap();
+    let [mut first, second] = [(); 2].map(|()| rotating(on(&store, PATIENT)));
+    let url = first.config.storage.store.take();
+    let host = first.start();
+    let ada = begin(&host, Hello::join("keep", "Ada")).await;
+    host.shutdown().await;
+    first.config.storage.store = url;
+    let host = first.start();
+    let ada = poke(&host, &ada).await;
+    host.shutdown().await;
+
+    let host = second.start();
+    win(&mut poke(&host, &ada).await).await;
+    assert_verifies(&replay_of_keep(&store).await);
+}
+
+#[tokio::test]
+async fn a_replay_whose_chunk_is_lost_starts_after_it() {
+    let store = tempfile::tempdir().unwrap();
+    let folder = rotating(on(&store, PATIENT));
+    let host = folder.start();
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+    // The second chunk is begun only once the first has been named in the log.
+    eventually(|| !stored(&store, "recordings").is_empty()).await;
+    hit(&mut ada).await;
+    eventually(|| stored(&store, "recordings").len() > 1).await;
+    host.shutdown().await;
+    stored(&store, "recordings").iter().for_each(|chunk| fs::write(chunk, "damaged").unwrap());
+
+    let host = folder.start();
+    win(&mut poke(&host, &ada).await).await;
+    let replay = Replay::from_bytes(fs::read(replay_of_keep(&store).await).unwrap()).unwrap();
+    assert!(replay.summary().logged_from > replay.summary().started && replay.verify().is_ok());
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_kill_before_the_store_has_a_fights_end_keeps_no_replay_from_it() {
+    let store = tempfile::tempdir().unwrap();
+    let (refuse, folder) = (refusing(&store), on(&store, PATIENT));
+    let host = folder.start();
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+    until_stored(&host, &store, Hello::join("marker", "Ada")).await;
+    refuse(true);
+    win(&mut ada).await;
+    until_metric(host.service(), "replays_total", 2).await;
+    drop(host);
+
+    refuse(false);
+    let _host = folder.start();
+    assert_verifies(&replay_of_keep(&store).await);
+}
