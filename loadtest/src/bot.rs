@@ -43,6 +43,8 @@ pub struct Bot {
     raid: u32,
     /// One bot in each raid reports how its fights go.
     is_reporter: bool,
+    /// One bot in each run supplies the progress display and the first raid's counts.
+    is_observer: bool,
     /// A bot has one command out at a time.
     pending: Option<Pending>,
     counted: Counted,
@@ -86,7 +88,8 @@ struct Pending {
 }
 
 impl Bot {
-    pub fn new(swarm: Arc<Swarm>, client: Client, raid: u32, index: u32) -> Self {
+    /// A run that shares its rooms with others numbers its bots in each from `first_index`.
+    pub fn new(swarm: Arc<Swarm>, client: Client, raid: u32, index: u32, first_index: u32) -> Self {
         swarm.counters().connected += 1;
         let ai = BotAi::new(u64::from(raid) << 32 | u64::from(index));
         let (counted, staleness) = Default::default();
@@ -97,6 +100,7 @@ impl Bot {
             tactics: None,
             raid,
             is_reporter: index == 0,
+            is_observer: raid == 0 && index == first_index,
             pending: None,
             counted,
             staleness,
@@ -228,11 +232,6 @@ impl Bot {
         self.staleness.frame(self.client.replica().step(), now, record);
     }
 
-    /// Whether this is the one bot whose replica supplies the progress display and the raid's counts.
-    fn is_observer(&self) -> bool {
-        self.is_reporter && self.raid == 0
-    }
-
     /// Updates the figures that a ramp reads while the bot is still playing.
     fn count_decision(&mut self, lag: Duration, stats: &Stats) {
         if stats.reconnects != self.counted.reconnects {
@@ -261,10 +260,10 @@ impl Bot {
         self.counted.bytes.get_or_insert(stats.bytes_received);
         self.staleness.note_round_trip(stats.round_trip);
         let view = self.client.view();
-        if self.is_observer() {
+        if self.is_observer {
             let mut counters = self.swarm.counters();
             counters.fight_status = FightStatus::of(view);
-            counters.raid_counter.sample(view);
+            counters.raid_counter.sample(self.client.replica().welcome().map_or("", |it| &it.room), view);
         }
         if self.pending.is_some() {
             return Ok(false);
@@ -304,10 +303,10 @@ impl Bot {
                     counters.first_fight = FightRecord::of(self.client.view());
                 }
             }
-            Update::Event { event: Event::Hit(_), .. } if self.is_observer() => {
+            Update::Event { event: Event::Hit(_), .. } if self.is_observer => {
                 self.swarm.counters().raid_counter.count_hit()
             }
-            Update::Event { event: Event::Cue { cue, entity, .. }, tick } if self.is_observer() => {
+            Update::Event { event: Event::Cue { cue, entity, .. }, tick } if self.is_observer => {
                 self.swarm.counters().note_cue(cue_line(self.client.view(), tick, cue, entity));
             }
             _ => {}

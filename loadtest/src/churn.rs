@@ -20,7 +20,7 @@ const MAX_ABSENCE: Duration = Duration::from_secs(1);
 const EPOCH: Duration = Duration::from_secs(10);
 
 pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut dialer: Dialer) {
-    let mut bot = Bot::new(swarm.clone(), client, dialer.raid, dialer.index);
+    let mut bot = Bot::new(swarm.clone(), client, dialer.raid, dialer.index, dialer.dial_config.plan.first_bot());
     let mut epoch = 0;
     loop {
         let end = bot.play_session(Some(dialer.rng.between(MIN_SESSION, MAX_SESSION))).await;

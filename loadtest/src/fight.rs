@@ -28,12 +28,13 @@ impl FightStatus {
             Some((sanitize(&entity.name()), from_micros(pool.value), from_micros(pool.max)))
         };
         let seated = view.seats().filter_map(|seat| view.entity(seat.entity?));
+        let seats = seats_in_view(view).count();
         Some(Self {
             seconds: seconds_between(view, view.fight()?.started?, view.tick()),
             focus: view.focus().filter(|entity| !entity.is_dead()).chain(view.focus()).find_map(focus),
             alive: seated.filter(|entity| !entity.is_dead()).count(),
-            seats: seats_in_view(view).count(),
-            out_of_view: view.seats().count() - seats_in_view(view).count(),
+            seats,
+            out_of_view: view.seats().count() - seats,
         })
     }
 
@@ -83,12 +84,13 @@ impl FightRecord {
     pub(crate) fn of(view: View) -> Option<Self> {
         let fight =
             view.fight().filter(|fight| matches!(fight.standing, Standing::Won | Standing::Lost | Standing::Drawn))?;
+        let meter = Vec::from_iter(seats_in_view(view).map(|seat| MeterRow::of(view, seat)));
         Some(Self {
             won: fight.standing == Standing::Won,
             drawn: fight.standing == Standing::Drawn,
             seconds: seconds_between(view, fight.started.unwrap_or(fight.since), fight.since),
-            meter: seats_in_view(view).map(|seat| MeterRow::of(view, seat)).collect(),
-            seats_out_of_view: view.seats().count() - seats_in_view(view).count(),
+            seats_out_of_view: view.seats().count() - meter.len(),
+            meter,
         })
     }
 

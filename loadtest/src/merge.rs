@@ -66,6 +66,10 @@ fn merge(reports: &[Report]) -> Result<Report, String> {
     reports.iter().for_each(|report| merged.histograms.add(&report.histograms));
     let bytes: f64 = reports.iter().map(|report| report.bytes_per_client_per_s * report.client_seconds).sum();
     let all_seconds: f64 = reports.iter().map(|report| report.client_seconds).sum();
+    if let Some(raid) = &mut merged.raid {
+        let parts = reports.iter().filter_map(|report| report.raid.as_ref()).filter(|part| part.room == raid.room);
+        raid.commands_per_s = (parts.map(|part| part.commands_per_s).sum::<f64>() * 10.0).round() / 10.0;
+    }
     Ok(Report {
         duration_s: reports.iter().map(|report| report.duration_s).fold(0.0, f64::max),
         client_seconds: all_seconds,
@@ -103,6 +107,7 @@ mod tests {
 
     use super::*;
     use crate::counters::Counters;
+    use crate::raid_counts::RaidCounts;
 
     /// A run whose every command took this long.
     fn report(clients: u64, commands: u64, millis: u64, seconds: u64) -> Report {
@@ -123,6 +128,17 @@ mod tests {
         assert_eq!((merged.clients, merged.commands, merged.refusals["Busy"]), (15, 1_000, 6));
         assert_eq!((merged.duration_s, merged.bytes_per_client_per_s), (20.0, 90.0));
         assert_eq!((merged.desyncs, &merged.failures[..]), (1, &["desyncs: 1".to_owned()][..]));
+    }
+
+    #[test]
+    fn the_commands_of_runs_that_share_the_first_room_add_up() {
+        let in_room = |room: &str, commands_per_s| {
+            let (room, entities, hits_per_s, effects_held, entities_moving) = (room.into(), 60.0, 250.0, 0.0, 0.0);
+            let raid = RaidCounts { room, entities, hits_per_s, effects_held, entities_moving, commands_per_s };
+            Report { raid: Some(raid), ..report(1, 1, 1, 1) }
+        };
+        let raid = merge(&[in_room("a", 10.1), in_room("b", 7.0), in_room("a", 20.2)]).unwrap().raid.unwrap();
+        assert_eq!((&*raid.room, raid.hits_per_s, raid.commands_per_s), ("a", 250.0, 30.3));
     }
 
     #[test]

@@ -4,9 +4,10 @@ use ledger_wire::{Standing, Tick, View, moment};
 use serde::{Deserialize, Serialize};
 
 /// Averages over the time for which the first room's fights ran, in seconds of game time.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RaidCounts {
+    pub room: String,
     pub entities: f64,
     pub hits_per_s: f64,
     pub effects_held: f64,
@@ -16,6 +17,7 @@ pub struct RaidCounts {
 
 #[derive(Default)]
 pub struct RaidCounter {
+    room: Option<String>,
     /// When the last sample was taken, if a fight was running then.
     sampled: Option<Tick>,
     seconds: f64,
@@ -28,7 +30,8 @@ pub struct RaidCounter {
 }
 
 impl RaidCounter {
-    pub fn sample(&mut self, view: View) {
+    pub fn sample(&mut self, room: &str, view: View) {
+        self.room.get_or_insert_with(|| room.into());
         let is_running = view.fight().is_none_or(|fight| fight.standing == Standing::Running);
         let Some(last) = std::mem::replace(&mut self.sampled, is_running.then(|| view.tick())) else { return };
         let seconds = view.summary().seconds(moment(view.tick().saturating_sub(last)));
@@ -51,6 +54,7 @@ impl RaidCounter {
     pub fn counts(&self) -> Option<RaidCounts> {
         let mean = |sum: f64| (sum / self.seconds * 10.0).round() / 10.0;
         (self.seconds > 0.0).then(|| RaidCounts {
+            room: self.room.clone().unwrap_or_default(),
             entities: mean(self.entities),
             hits_per_s: mean(self.hits as f64),
             effects_held: mean(self.effects),

@@ -177,7 +177,8 @@ impl fmt::Display for Report {
         writeln!(f, "staleness {}", self.staleness_ms)?;
         writeln!(f, "hashes    {} checked, {} desyncs, {} resyncs", self.hash_checks, self.desyncs, self.resyncs)?;
         writeln!(f, "received  {} bytes a client a second", self.bytes_per_client_per_s)?;
-        if let Some(RaidCounts { entities, hits_per_s, effects_held, entities_moving, commands_per_s }) = self.raid {
+        if let Some(RaidCounts { entities, hits_per_s, effects_held, entities_moving, commands_per_s, .. }) = self.raid
+        {
             write!(
                 f,
                 "raid      {entities:.0} entities, {entities_moving:.0} moving, {effects_held:.0} effects held, "

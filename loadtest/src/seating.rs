@@ -10,7 +10,7 @@ use crate::dialer::Dialer;
 use crate::swarm::Swarm;
 
 pub(crate) async fn play(swarm: Arc<Swarm>, client: Client, mut dialer: Dialer) {
-    let mut bot = Bot::new(swarm.clone(), client, dialer.raid, dialer.index);
+    let mut bot = Bot::new(swarm.clone(), client, dialer.raid, dialer.index, dialer.dial_config.plan.first_bot());
     loop {
         match bot.play_session(None).await {
             SessionEnd::Failed => return,

@@ -55,7 +55,7 @@ async fn play_in(swarm: std::sync::Arc<Swarm>, mut client: Client) -> Report {
     const LENGTH: Duration = Duration::from_secs(10);
     client.ready().await.unwrap();
     swarm.playing.store(true, Relaxed);
-    let mut bot = Bot::new(swarm.clone(), client, 0, 0);
+    let mut bot = Bot::new(swarm.clone(), client, 0, 0, 0);
     let bot = tokio::spawn(async move {
         if bot.play_session(None).await == SessionEnd::Connected {
             bot.leave().await;
