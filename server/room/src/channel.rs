@@ -7,9 +7,9 @@ use ledger_wire::frame::{self, FactWriter, Tag};
 use smallvec::{SmallVec, smallvec};
 
 use crate::interest::Interest;
-use crate::view::{self, Eyes, View, Viewer};
+use crate::view::{self, View, Viewer, Visibility};
+use crate::view_index::ViewIndex;
 use crate::visibility::Audience;
-use crate::watchers::Watchers;
 
 /// A buffer that has held a snapshot shrinks back to this size.
 pub(crate) const KEPT_BYTES: usize = 256;
@@ -152,7 +152,7 @@ pub(crate) struct Channels {
     buffers: Buffers,
     /// What is for everyone is written once for each of these. They are sorted by viewer.
     pub views: Vec<View>,
-    watchers: Watchers,
+    view_index: ViewIndex,
     routes: Routes,
     is_indexed: bool,
 }
@@ -206,15 +206,15 @@ impl Channels {
     /// Begins a step for each view. The entities are looked over only if `may_differ`, which it must after [`Self::open`].
     pub fn update_views(&mut self, sim: &Sim, interest: Option<&Interest>, may_differ: bool) {
         self.views.iter_mut().for_each(View::keep);
-        let (mut eyes, mut missile_ends) = (None::<Eyes>, None);
+        let (mut visibility, mut missile_ends) = (None::<Visibility>, None);
         for view in self.views.iter_mut().filter(|view| may_differ && !view.is_all_seeing()) {
-            eyes.take_if(|eyes| eyes.sight != view.viewer.sight);
-            let eyes = eyes.get_or_insert_with(|| Eyes::new(sim, view.viewer.sight));
-            view.look(eyes, interest, missile_ends.get_or_insert_with(|| view::despawned_missile_ends(sim)));
+            visibility.take_if(|visibility| visibility.sight != view.viewer.sight);
+            let visibility = visibility.get_or_insert_with(|| Visibility::new(sim, view.viewer.sight));
+            view.look(visibility, interest, missile_ends.get_or_insert_with(|| view::despawned_missile_ends(sim)));
             self.is_indexed &= !view.has_changed();
         }
         if !std::mem::replace(&mut self.is_indexed, true) {
-            self.watchers.index(&self.views);
+            self.view_index.rebuild(&self.views);
         }
     }
 
@@ -255,7 +255,7 @@ impl Channels {
                 own_view = self.routes.narrow(audience).view;
                 own_view.as_slice()
             }
-            Audience::Everyone | Audience::Side(_) => self.watchers.of(subject),
+            Audience::Everyone | Audience::Side(_) => self.view_index.of(subject),
         };
         for &at in views {
             if let Some(channel) = self.buffers.get_mut(self.routes.in_view(at, audience)) {
@@ -281,7 +281,7 @@ impl Channels {
         match (self.routes.narrow(audience), audience) {
             (Narrow { id, view: Some(view), .. }, _) => smallvec![(id, view)],
             (_, Audience::Side(_)) if self.routes.has_areas => {
-                self.watchers.of(|| subject).iter().map(|&view| (self.routes.in_view(view, audience), view)).collect()
+                self.view_index.of(|| subject).iter().map(|&view| (self.routes.in_view(view, audience), view)).collect()
             }
             (_, Audience::Side(side)) => {
                 let seats = self.routes.seats.iter().filter(|seat| seat.side == Some(side));

@@ -83,14 +83,14 @@ struct Player {
 
 /// The room in one step, read once for all cells.
 #[derive(Debug)]
-struct Census {
+struct SpatialIndex {
     /// Each entity's row of the grid and its place, sorted.
     places: Vec<(i64, Place, ActorId)>,
     /// What each seat is told of at any distance, sorted.
     needs: Vec<(SeatId, ActorId)>,
 }
 
-impl Census {
+impl SpatialIndex {
     fn of(sim: &Sim, grid: Grid) -> Self {
         let (mut places, mut needs) = (Vec::new(), Vec::new());
         for actor in sim.actors() {
@@ -147,7 +147,7 @@ pub(crate) struct Interest {
     cells: BTreeMap<Cell, Near>,
     players: BTreeMap<SeatId, Player>,
     focus: Vec<ActorId>,
-    census: Option<Census>,
+    spatial_index: Option<SpatialIndex>,
 }
 
 impl Interest {
@@ -157,8 +157,8 @@ impl Interest {
         let distance = sim.fight().map_or(catalog.interest, |fight| catalog.encounters[fight.encounter].interest)?;
         let distance = to_micros(distance.min(MAX_DISTANCE)).max(MARGINS_IN_DISTANCE);
         let grid = Grid { distance, cell: distance / CELLS_IN_DISTANCE, margin: distance / MARGINS_IN_DISTANCE };
-        let (sample, cells, players, focus, census) = Default::default();
-        Some(Self { grid, sample, cells, players, focus, census })
+        let (sample, cells, players, focus, spatial_index) = Default::default();
+        Some(Self { grid, sample, cells, players, focus, spatial_index })
     }
 
     pub fn steps_until_sample(&self, sim: &Sim) -> u64 {
@@ -207,14 +207,14 @@ impl Interest {
                 let kept = index.filter(|&index| grid.is_within(grid.margin, index, place));
                 kept.unwrap_or(place.map(|along| along.div_euclid(grid.cell)))
             });
-            let (cell, census) =
-                (Cell { sight, side, index }, self.census.get_or_insert_with(|| Census::of(sim, grid)));
+            let (cell, spatial_index) =
+                (Cell { sight, side, index }, self.spatial_index.get_or_insert_with(|| SpatialIndex::of(sim, grid)));
             let near = self.cells.entry(cell).or_insert(Near { actors: Vec::new(), sample: u64::MAX, is_used: false });
             if std::mem::replace(&mut near.sample, sample) != sample {
-                near.actors = census.near(grid, index, &near.actors);
+                near.actors = spatial_index.near(grid, index, &near.actors);
             }
             let is_told = |it: &ActorId| Some(*it) == side || self.focus.contains(it);
-            let far = census.needs_of(seat).filter(|it| !is_told(it) && near.actors.binary_search(it).is_err());
+            let far = spatial_index.needs_of(seat).filter(|it| !is_told(it) && near.actors.binary_search(it).is_err());
             Player { actor: id, cell, far: far.collect(), sample, is_used: false }
         });
         self.cells.entry(player.cell).and_modify(|near| near.is_used = true);
@@ -226,7 +226,7 @@ impl Interest {
     pub fn forget_others(&mut self) {
         self.cells.retain(|_, near| std::mem::take(&mut near.is_used));
         self.players.retain(|_, player| std::mem::take(&mut player.is_used));
-        self.census = None;
+        self.spatial_index = None;
     }
 
     /// The entities that a client in this area is told of, if it can see them. Some may be given twice.

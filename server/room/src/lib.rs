@@ -21,8 +21,8 @@ mod secret_modifiers;
 mod spectator_recorder;
 mod summary;
 mod view;
+mod view_index;
 mod visibility;
-mod watchers;
 
 pub use client::Outgoing;
 pub use presence::ClientId;

@@ -98,7 +98,7 @@ fn seated_sides(sim: &Sim) -> SmallVec<[Group<'_>; 2]> {
 }
 
 /// What the views of one sight have in common in a step.
-pub(crate) struct Eyes<'a> {
+pub(crate) struct Visibility<'a> {
     sim: &'a Sim,
     pub sight: Sight,
     /// An entity is seen if each of these groups has a member that sees it.
@@ -106,7 +106,7 @@ pub(crate) struct Eyes<'a> {
     is_neutral: bool,
 }
 
-impl<'a> Eyes<'a> {
+impl<'a> Visibility<'a> {
     pub fn new(sim: &'a Sim, sight: Sight) -> Self {
         let own = match sight {
             _ if sim.fight().is_some_and(|fight| fight.is_over()) => Some(SmallVec::new()),
@@ -118,7 +118,7 @@ impl<'a> Eyes<'a> {
         Self { sim, sight, is_neutral: own.is_none(), groups: own.unwrap_or_else(|| seated_sides(sim)) }
     }
 
-    fn see(&self, actor: &ActorView) -> bool {
+    fn includes(&self, actor: &ActorView) -> bool {
         let is_seen_by_an_enemy =
             || self.sim.actors().any(|it| !it.pools().is_empty() && it.is_opposed_to(actor) && it.sees(actor));
         self.groups.iter().all(|group| group.iter().any(|viewer| viewer.sees(actor)))
@@ -209,16 +209,18 @@ impl View {
     }
 
     /// Begins a step by looking the entities over. Distance, stealth and team vision all take effect here.
-    pub fn look(&mut self, eyes: &Eyes, interest: Option<&Interest>, missile_ends: &[ActorId]) {
-        let sim = eyes.sim;
+    pub fn look(&mut self, visibility: &Visibility, interest: Option<&Interest>, missile_ends: &[ActorId]) {
+        let sim = visibility.sim;
         std::mem::swap(&mut self.was, &mut self.is);
         self.is.clear();
         match interest.zip(self.viewer.area) {
             Some((interest, area)) => {
-                let is_seen = |&id: &_| eyes.sight == Sight::AllSeeing || sim.actor(id).is_some_and(|it| eyes.see(&it));
+                let is_seen = |&id: &_| {
+                    visibility.sight == Sight::AllSeeing || sim.actor(id).is_some_and(|it| visibility.includes(&it))
+                };
                 self.is.extend(interest.actors_for(sim, area).filter(is_seen));
             }
-            None => self.is.extend(sim.actors().filter(|actor| eyes.see(actor)).map(|actor| actor.id())),
+            None => self.is.extend(sim.actors().filter(|actor| visibility.includes(actor)).map(|actor| actor.id())),
         }
         self.is.extend(missile_ends.iter().filter(|end| self.was.binary_search(end).is_ok()));
         // They are mostly in order already, which this sort makes use of.

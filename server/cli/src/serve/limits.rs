@@ -66,7 +66,7 @@ pub struct Args {
     #[arg(long, env = "LEDGER_GRACE", value_name = "TIME", value_parser = wait)]
     #[arg(default_value_t = Limits::default().grace.into())]
     grace: humantime::Duration,
-    /// How long a drain waits for running fights [default: 20s, or until they end where nothing would save them]
+    /// How long a drain waits for running fights [default: 20s, or no limit if rooms cannot be recovered]
     #[arg(long, env = "LEDGER_DRAIN_GRACE", value_name = "TIME", value_parser = wait)]
     drain_grace: Option<humantime::Duration>,
 }

@@ -16,11 +16,14 @@ use super::driver::{Endpoint, SendBatch};
 #[derive(Clone)]
 pub(crate) struct Connection(Arc<CloseOnDrop>);
 
-struct CloseOnDrop(Arc<SharedConnection>, Arc<Endpoint>);
+struct CloseOnDrop {
+    connection: Arc<SharedConnection>,
+    endpoint: Arc<Endpoint>,
+}
 
 impl Drop for CloseOnDrop {
     fn drop(&mut self) {
-        self.0.close(0, "");
+        self.connection.close(0, "");
     }
 }
 
@@ -28,18 +31,18 @@ impl Deref for Connection {
     type Target = SharedConnection;
 
     fn deref(&self) -> &SharedConnection {
-        &self.0.0
+        &self.0.connection
     }
 }
 
 impl Connection {
     /// Begins the server's part of a handshake.
     pub(crate) fn begin(endpoint: &Arc<Endpoint>, incoming: Incoming) -> Result<Self, ConnectionError> {
-        Ok(Self(Arc::new(CloseOnDrop(endpoint.accept(incoming)?, endpoint.clone()))))
+        Ok(Self(Arc::new(CloseOnDrop { connection: endpoint.accept(incoming)?, endpoint: endpoint.clone() })))
     }
 
     pub(crate) fn send_with(&self, batch: &mut SendBatch) {
-        batch.push(&self.0.1, self.0.0.clone());
+        batch.push(&self.0.endpoint, self.0.connection.clone());
     }
 
     pub(crate) async fn accept(&self, direction: Dir) -> io::Result<Stream> {

@@ -7,7 +7,7 @@ use crate::view::{View, When};
 
 /// Views are given by their positions.
 #[derive(Debug, Default)]
-pub(crate) struct Watchers {
+pub(crate) struct ViewIndex {
     all: Vec<usize>,
     /// The views that have no area, and so may show anything.
     unlimited: Vec<usize>,
@@ -15,8 +15,8 @@ pub(crate) struct Watchers {
     by_actor: FxHashMap<ActorId, Vec<usize>>,
 }
 
-impl Watchers {
-    pub fn index(&mut self, views: &[View]) {
+impl ViewIndex {
+    pub fn rebuild(&mut self, views: &[View]) {
         self.all.clear();
         self.all.extend(0..views.len());
         self.unlimited.clear();
