@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ledger_journal::{Error, write_replay};
 
@@ -19,7 +19,7 @@ use crate::recording;
 use crate::retention::ReplayIndex;
 use crate::store::{JournalStore, ReplayJob};
 
-/// How often old replays are deleted, and those that the disk refused are tried again.
+/// How often old replays are deleted, and those that the disk or the store refused are tried again.
 const CHORES_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(crate) struct ReplayMaker<'a> {
@@ -31,7 +31,7 @@ pub(crate) struct ReplayMaker<'a> {
 impl ReplayMaker<'_> {
     /// Makes replays until it is told to stop, which comes after every job that was queued before.
     pub(crate) fn run(mut self, jobs: &Receiver<ReplayJob>) {
-        let mut refused = VecDeque::new();
+        let (mut refused, mut retried) = (VecDeque::new(), Instant::now());
         loop {
             self.index.trim(&self.store.config, &self.store.metrics);
             match jobs.recv_timeout(CHORES_INTERVAL) {
@@ -41,8 +41,12 @@ impl ReplayMaker<'_> {
                         refused.push_back(pending);
                     }
                 }
-                Err(RecvTimeoutError::Timeout) => self.retry(&mut refused),
+                Err(RecvTimeoutError::Timeout) => {}
                 Ok(ReplayJob::Stop) | Err(RecvTimeoutError::Disconnected) => return self.retry(&mut refused),
+            }
+            if retried.elapsed() >= CHORES_INTERVAL {
+                self.retry(&mut refused);
+                retried = Instant::now();
             }
         }
     }
@@ -84,7 +88,7 @@ impl ReplayMaker<'_> {
         Ok(())
     }
 
-    /// The outer error is the disk's, and may pass. The inner one says why there can never be a replay.
+    /// The outer error is the disk's or the store's, and may pass. The inner one says why there can never be a replay.
     fn make(&mut self, pending: &Path, attempt: u64, path: &Path) -> io::Result<Result<(), String>> {
         let journal = match recording::open(pending, |chunk| self.store.fetch_chunk(chunk)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Err(error.to_string())),

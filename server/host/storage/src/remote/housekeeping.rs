@@ -68,11 +68,11 @@ impl Housekeeper {
     }
 
     /// Gives each report and replay an object of its own, and takes it out of the log once nothing more is owed.
-    pub(super) async fn settle_debts(self) {
+    pub(super) async fn settle_debts(self, is_wanted: fn(&Part) -> bool) {
         loop {
             sleep(POLL_INTERVAL).await;
             let owed = self.shared.state().owed.clone();
-            for key in owed {
+            for key in owed.into_iter().filter(|(_, part)| is_wanted(part)) {
                 match self.settle(&key).await {
                     Ok(false) => {}
                     Ok(true) => self.shared.change(|state| {
@@ -170,13 +170,14 @@ impl Housekeeper {
             }
             Part::Report(stem) => Claim::restore(&self.outbox, stem, bytes.clone()),
             Part::Recording(name) if !self.journals.will_have_replay(name) => {
-                let Some(Finished { header, recording }) = decode(name, &bytes)? else { return Ok(()) };
-                let pending = self.journals.pending_path(name);
-                // It is written under another name, so that a crash leaves no part of it waiting.
-                let draft = Recording::new(pending.with_extension("draft"));
-                draft.restore(&header, &recording, &self.journals.folder.writer)?;
-                draft.move_to(&pending)?;
-                self.journals.queue_replay(pending);
+                if let Some(Finished { header: Some(header), recording }) = decode(name, &bytes)? {
+                    let pending = self.journals.pending_path(name);
+                    // It is written under another name, so that a crash leaves no part of it waiting.
+                    let draft = Recording::new(pending.with_extension("draft"));
+                    draft.restore(&header, &recording, &self.journals.folder.writer)?;
+                    draft.move_to(&pending)?;
+                    self.journals.queue_replay(pending);
+                }
                 None
             }
             _ => None,

@@ -51,7 +51,7 @@ pub(super) struct Log {
     pub has_gaps: bool,
 }
 
-/// Reads the segments before number `end`. A log that is no longer listed has given all that it held to claims and to
+/// Reads the segments before number `end`. A log that has been retired has given all that it held to claims and to
 /// other logs, and so reads as empty.
 pub(super) async fn read(bucket: &Bucket, log: &str, end: u64) -> Stored<Log> {
     let Some(last) = end.checked_sub(1) else { return Ok(Log::default()) };
@@ -62,12 +62,9 @@ pub(super) async fn read(bucket: &Bucket, log: &str, end: u64) -> Stored<Log> {
         let others = listed.filter(|number| *number < end && !needed.contains(number));
         sound.extend(read_segments(bucket, &folder, others).await?);
     }
-    // It looks last, since the segments of a log that is being retired would seem to have been lost.
-    if bucket.get(&listing_of(log)).await?.is_none() {
-        return Ok(Log::default());
-    }
     Ok(match assemble(&sound, last) {
         Some(contents) => Log { contents, has_gaps: false },
+        None if bucket.get(&listing_of(log)).await?.is_none() => Log::default(),
         None => Log { contents: apply(sound.values()), has_gaps: true },
     })
 }

@@ -32,7 +32,7 @@ fn the_objects_of_a_store_keep_their_released_format() {
     let changes = parts.map(|part| (("keep".to_owned(), part), Some((7, b"bytes".to_vec().into()))));
     let segment = Segment::Changes(changes.into_iter().chain([(("gone".into(), Journal), None)]).collect());
     let bundle = Bundle { losses: 2, ..Bundle::of(|part| format!("{part:?}").into()) };
-    let finished = recordings::Finished { header: "header".into(), recording: bundle.recording.clone() };
+    let finished = recordings::Finished { header: Some("header".into()), recording: bundle.recording.clone() };
     let origin = Tenure { log: "origin".into(), epoch: 3 };
     let claim = RoomClaim { owner: Some("owner".into()), origin, due: 1_800_000_000, bundle };
     let objects = [

@@ -29,25 +29,27 @@ pub(crate) enum RecordingChange {
     },
 }
 
-/// What the log holds for a replay that is owed.
+/// What the log holds of a recording that has ended, until its replay is stored and its chunks are due for deletion.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Finished {
+    /// It is `None` if the fight gets no replay.
     #[serde(with = "serde_bytes")]
-    pub header: Vec<u8>,
+    pub header: Option<Vec<u8>>,
     pub recording: StoredRecording,
 }
 
 impl RecordingChange {
     pub(super) fn apply(self, state: &mut State, room: &str) {
         let key = |part| (room.to_owned(), part);
-        let mut take = |part| state.log.take(key(part));
-        match self {
-            Self::Extend(records) => state.log.append(key(Part::Rotated), &records),
-            Self::Clear => _ = (take(Part::Chunks), take(Part::Rotated)),
-            Self::Finish { replay, header } => {
-                let recording = StoredRecording { chunks: take(Part::Chunks), records: take(Part::Rotated) };
-                state.owe(key(Part::Recording(replay)), encode(&Finished { header, recording }).into(), None);
-            }
+        let (replay, header) = match self {
+            Self::Extend(records) => return state.log.append(key(Part::Rotated), &records),
+            Self::Clear => (None, None),
+            Self::Finish { replay, header } => (Some(replay), Some(header)),
+        };
+        let [chunks, records] = [Part::Chunks, Part::Rotated].map(|part| state.log.take(key(part)));
+        let recording = StoredRecording { chunks, records: header.as_ref().map_or(Vec::new(), |_| records) };
+        if let Some(name) = replay.or_else(|| recording.chunk_names().next()) {
+            state.owe(key(Part::Recording(name)), encode(&Finished { header, recording }).into(), None);
         }
     }
 }
@@ -68,21 +70,23 @@ async fn store_chunk(shared: &Shared, key: Key) -> Stored<()> {
     let records = Some(shared.state()).filter(|state| is_held(state)).map(|state| state.log.get(&key).to_vec());
     let Some(records) = records.filter(|records| !records.is_empty()) else { return Ok(()) };
     let id = random_id().to_be_bytes();
-    shared.bucket.put(&format!("{CHUNKS}/{}", chunk_name(&id)), encode(&Bytes::new(&records))).await?;
-    let mut state = shared.state();
+    let chunk = format!("{CHUNKS}/{}", chunk_name(&id));
+    shared.bucket.put(&chunk, encode(&Bytes::new(&records))).await?;
     // The fight may have gone on, ended or moved meanwhile.
-    if let Some(later) = state.log.get(&key).strip_prefix(&*records).filter(|_| is_held(&state)).map(Vec::from) {
+    let named = shared.change(|state| {
+        let later = state.log.get(&key).strip_prefix(&*records).filter(|_| is_held(state))?.to_vec();
         state.log.append((key.0.clone(), Part::Chunks), &id);
-        state.log.set(key, Some(later));
-    }
-    Ok(())
+        state.log.set(key.clone(), Some(later));
+        Some(())
+    });
+    if named.is_some() { Ok(()) } else { shared.bucket.delete(vec![chunk]).await }
 }
 
 pub(super) async fn read_chunk(bucket: &Bucket, name: &str) -> Stored<Option<Vec<u8>>> {
     Ok(bucket.read(&format!("{CHUNKS}/{name}")).await?.map(ByteBuf::into_vec))
 }
 
-/// Has a stored replay's chunks deleted after a while, since a second server may still be making the same replay.
+/// Has an ended recording's chunks deleted after a while, since a second server may still be making the same replay.
 pub(super) async fn expire_chunks(shared: &Shared, key: &Key) -> Stored<()> {
     let finished = decode::<Finished>("a recording", shared.state().log.get(key))?;
     let due = seconds(shared.state().store_time() + shared.timing.abandon_after);

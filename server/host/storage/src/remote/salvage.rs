@@ -5,9 +5,9 @@
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-use super::bucket::{Stored, failed};
+use super::bucket::Stored;
 use super::claims::{self, Bundle, RoomClaim};
-use super::logs::{self, SERVERS};
+use super::logs::{self, Log, SERVERS};
 use super::segments::{Contents, Part};
 use super::shared::Shared;
 use crate::outbox::{Fallback, ReportName};
@@ -32,15 +32,9 @@ pub(super) async fn claim(shared: &Shared, room: &str, epoch: u64, written: Syst
         return Ok(owned_by(own.log));
     }
     let (own_log, mut owed) = (shared.state().log_id.clone(), Contents::new());
+    let now = shared.state().store_time();
     for log in bucket.list(SERVERS).await?.into_iter().map(|object| object.name).filter(|log| *log != own_log) {
-        let end = match shared.seal_if_lost(&log).await? {
-            Some(seal) => seal,
-            None => match bucket.numbered(&logs::folder_of(&log)).await?.pop() {
-                Some((last, object)) if object.written >= written + shared.timing.lease => last + 1,
-                _ => return failed("a claim is damaged, and its owner's log may have yet to show the room"),
-            },
-        };
-        let contents = logs::read(bucket, &log, end).await?.contents;
+        let contents = contents_since(shared, &log, written.min(now)).await?;
         if contents.get(&(room.into(), Part::Epoch)).is_some_and(|found| *found == epoch.to_le_bytes()) {
             return Ok(owned_by(log));
         }
@@ -48,4 +42,21 @@ pub(super) async fn claim(shared: &Shared, room: &str, epoch: u64, written: Syst
     }
     let earlier = claims::read_before(bucket, room, epoch).await?.unwrap_or_default();
     Ok(RoomClaim { bundle: bundle(shared, room, earlier.bundle, &owed).await?, ..RoomClaim::default() })
+}
+
+/// Waits until a log is sealed, or is sure to show every room that its server had claimed by this time.
+async fn contents_since(shared: &Shared, log: &str, claimed: SystemTime) -> Stored<Contents> {
+    let (bucket, lease) = (&shared.bucket, shared.timing.lease);
+    loop {
+        if let Some(seal) = shared.seal_if_lost(log).await? {
+            return Ok(logs::read(bucket, log, seal).await?.contents);
+        }
+        if let Some((last, object)) = bucket.numbered(&logs::folder_of(log)).await?.pop()
+            && object.written >= claimed + lease
+            && let Log { contents, has_gaps: false } = logs::read(bucket, log, last + 1).await?
+        {
+            return Ok(contents);
+        }
+        tokio::time::sleep(lease / 4).await;
+    }
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use bytes::Bytes;
 use object_store::ObjectStore;
+use serde_bytes::ByteBuf;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::bucket::{Bucket, StoreError, Stored, failed};
+use super::bucket::{Bucket, StoreError, Stored, encode, failed};
 use super::claims::Bundle;
 use super::housekeeping::{Housekeeper, read_clock};
 use super::lease::Lease;
@@ -26,6 +26,7 @@ pub(crate) const LOG_MARKER: &str = "store-log";
 /// This file is there until the store has first had the data folder's rooms.
 const JOINING_MARKER: &str = "store-joining";
 const TICKET_KEY: &str = "ticket-key";
+const TICKET_KEY_COPY: &str = "ticket-key.copy";
 /// How long a stopping server waits for the store at each of two stages.
 const STOP_WAIT: Duration = Duration::from_secs(5);
 
@@ -48,7 +49,7 @@ fn block_on<T: Send + 'static>(runtime: &Handle, task: impl Future<Output = Stor
 }
 
 /// Checks the store, and returns its ticket key.
-async fn check(shared: &Shared, own_key: Bytes) -> Stored<Bytes> {
+async fn check(shared: &Shared, own_key: ByteBuf) -> Stored<ByteBuf> {
     let probe = format!("probes/{}", shipper::new_log_id());
     let outcomes =
         [shared.bucket.create(&probe, "first".into()).await?, shared.bucket.create(&probe, "second".into()).await?];
@@ -57,13 +58,22 @@ async fn check(shared: &Shared, own_key: Bytes) -> Stored<Bytes> {
         return failed("it does not heed conditional writes, without which two servers could run the same room");
     }
     read_clock(shared).await?;
-    shared.bucket.create(TICKET_KEY, own_key).await?;
-    shared
-        .bucket
-        .get(TICKET_KEY)
-        .await?
-        .filter(|key| key.len() >= 32)
-        .map_or_else(|| failed("its ticket-key is damaged"), Ok)
+    agree_on_ticket_key(&shared.bucket, own_key).await
+}
+
+/// The first server's key counts. It is stored twice, and a damaged object is written again from the other.
+async fn agree_on_ticket_key(bucket: &Bucket, own: ByteBuf) -> Stored<ByteBuf> {
+    let copy = bucket.read::<ByteBuf>(TICKET_KEY_COPY).await?;
+    bucket.create(TICKET_KEY, encode(copy.as_ref().unwrap_or(&own))).await?;
+    let (key, lacking) = match (bucket.read(TICKET_KEY).await?, copy) {
+        (Some(key), Some(_)) => return Ok(key),
+        (Some(key), None) => (key, TICKET_KEY_COPY),
+        (None, Some(key)) => (key, TICKET_KEY),
+        (None, None) => {
+            return failed("its ticket-key is damaged, and has no copy: delete it, and restart every server");
+        }
+    };
+    bucket.put(lacking, encode(&key)).await.map(|()| key)
 }
 
 impl Remote {
@@ -92,7 +102,7 @@ impl Remote {
             std::fs::File::create(&joining)?;
         }
         let follows_store = !joining.exists();
-        let (starting, own_key, own_marker) = (shared.clone(), Bytes::copy_from_slice(own_ticket_key), marker.clone());
+        let (starting, own_key, own_marker) = (shared.clone(), ByteBuf::from(own_ticket_key), marker.clone());
         let ticket_key = block_on(&runtime, async move {
             let key = check(&starting, own_key).await?;
             if let Some(previous) = previous {
@@ -112,9 +122,11 @@ impl Remote {
         runtime.spawn(recordings::store_chunks(shared.clone()));
         runtime.spawn(shipper::watch(shared.clone()));
         runtime.spawn(housekeeper.clone().tend_rooms());
-        runtime.spawn(housekeeper.clone().settle_debts());
+        // A long upload of a replay must not hold up the results.
+        runtime.spawn(housekeeper.clone().settle_debts(|part| matches!(part, Part::Report(_))));
+        runtime.spawn(housekeeper.clone().settle_debts(|part| matches!(part, Part::Recording(_))));
         let shipper = runtime.spawn(shipper::run(shared, marker));
-        Ok(Self { housekeeper, runtime, shipper, joining, follows_store, ticket_key: ticket_key.into() })
+        Ok(Self { housekeeper, runtime, shipper, joining, follows_store, ticket_key: ticket_key.into_vec() })
     }
 
     /// Call it once the data folder's rooms have been loaded.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use ledger_client::Client;
 use ledger_wire::*;
@@ -41,18 +41,44 @@ fn damage(object: &Path) {
 }
 
 #[tokio::test]
-async fn any_one_damaged_segment_costs_no_room_and_undoes_no_result() {
+async fn any_one_damaged_object_costs_no_room_and_undoes_no_result() {
     let original = tempfile::tempdir().unwrap();
     let (lost, [ada, bo]) = lose_a_server(&original).await;
-    for nth in 0..segments(&original, &lost).len() {
+    let objects = |store: &TempDir| {
+        let keys = ["ticket-key", "ticket-key.copy"].map(|name| store.path().join(name));
+        [segments(store, &lost), stored(store, "rooms/keep"), stored(store, "servers"), keys.into()].concat()
+    };
+    for nth in 0..objects(&original).len() {
         let store = tempfile::tempdir().unwrap();
         copy_folder(original.path(), store.path());
-        damage(&segments(&store, &lost)[nth]);
+        damage(&objects(&store)[nth]);
         let heir = heir_of(&lost, &store);
         let host = heir.start();
         let (ada, bo) = (insist(&host, resuming(&ada)).await.unwrap(), insist(&host, resuming(&bo)).await.unwrap());
         assert_eq!((health(&ada, straw(&ada)), bo.view().fight().unwrap().standing), (1, Standing::Won), "{nth}");
     }
+}
+
+#[tokio::test]
+async fn a_log_that_has_lost_its_listing_is_still_read() {
+    let store = tempfile::tempdir().unwrap();
+    let (lost, [_, bo]) = lose_a_server(&store).await;
+    fs::remove_dir_all(store.path().join("servers")).unwrap();
+    let heir = heir_of(&lost, &store);
+    let host = heir.start();
+    assert_eq!(insist(&host, resuming(&bo)).await.unwrap().view().fight().unwrap().standing, Standing::Won);
+}
+
+#[tokio::test]
+async fn a_server_starts_beside_another_though_its_rooms_claims_have_just_been_damaged() {
+    let store = tempfile::tempdir().unwrap();
+    let (mut killed, [ada, _]) = lose_a_server(&store).await;
+    let lease = Duration::from_secs(2);
+    killed.config.storage.store_timing.lease = lease;
+    stored(&store, "rooms/keep").iter().for_each(|claim| fs::write(claim, "damaged").unwrap());
+    let peer = on(&store, lease);
+    let (_peer, host) = (peer.start(), killed.start());
+    assert_eq!(health(&insist(&host, resuming(&ada)).await.unwrap(), straw(&ada)), 1);
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! A fight's replay is whole and gets to the store, wherever the fight's parts were played.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ledger_client::Client;
@@ -27,15 +27,30 @@ async fn poke(host: &Host, earlier: &Client) -> Client {
     begin(host, resuming(earlier)).await
 }
 
-/// Pokes twice, and leaves the room in the store with a part of its recording in a chunk.
-async fn begin_and_leave(store: &TempDir) -> Client {
-    let folder = rotating(on(store, PATIENT));
-    let host = folder.start();
-    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+/// Pokes twice, and returns the fight's first chunk, which the log has named since another follows it.
+async fn begin_long_fight(host: &Host, store: &TempDir) -> (Client, PathBuf) {
+    let mut ada = begin(host, Hello::join("keep", "Ada")).await;
     eventually(|| !stored(store, "recordings").is_empty()).await;
     hit(&mut ada).await;
+    eventually(|| stored(store, "recordings").len() > 1).await;
+    let written = |chunk: &PathBuf| chunk.metadata().unwrap().modified().unwrap();
+    (ada, stored(store, "recordings").into_iter().min_by_key(written).unwrap())
+}
+
+async fn begin_and_leave(store: &TempDir) -> (Client, PathBuf) {
+    let folder = rotating(on(store, PATIENT));
+    let host = folder.start();
+    let begun = begin_long_fight(&host, store).await;
     host.shutdown().await;
-    ada
+    begun
+}
+
+async fn until_deleted(store: &TempDir, chunk: &Path) {
+    eventually(|| stored(store, "due").iter().any(|note| note.extension() == chunk.file_name()) || !chunk.exists())
+        .await;
+    let sweeper = on(store, HASTY);
+    let _sweeping = sweeper.start();
+    eventually(|| !chunk.exists()).await;
 }
 
 async fn replay_of_keep(store: &TempDir) -> PathBuf {
@@ -45,9 +60,9 @@ async fn replay_of_keep(store: &TempDir) -> PathBuf {
 }
 
 #[tokio::test]
-async fn moves_after_rotations_cost_no_replay_its_start_and_leave_no_chunk_behind() {
+async fn moves_after_rotations_cost_no_replay_its_start_and_then_its_chunks_go() {
     let store = tempfile::tempdir().unwrap();
-    let ada = begin_and_leave(&store).await;
+    let (ada, chunk) = begin_and_leave(&store).await;
     let [second, mut third] = [(); 2].map(|()| rotating(on(&store, PATIENT)));
     let host = second.start();
     let ada = poke(&host, &ada).await;
@@ -57,19 +72,24 @@ async fn moves_after_rotations_cost_no_replay_its_start_and_leave_no_chunk_behin
     let host = third.start();
     win(&mut insist(&host, resuming(&ada)).await.unwrap()).await;
     assert_verifies(&replay_of_keep(&store).await);
-    let notes = || stored(&store, "due").into_iter().filter(|note| note.to_str().unwrap().contains(".chunk."));
-    eventually(|| notes().count() > 0).await;
-    let chunks = notes().map(|note| store.path().join("recordings").join(note.extension().unwrap()));
-    let chunks = Vec::from_iter(chunks);
-    let sweeper = on(&store, HASTY);
-    let _sweeping = sweeper.start();
-    eventually(|| !chunks.iter().any(|chunk| chunk.exists())).await;
+    until_deleted(&store, &chunk).await;
+}
+
+#[tokio::test]
+async fn the_chunks_of_an_abandoned_fight_go() {
+    let store = tempfile::tempdir().unwrap();
+    let mut folder = rotating(on(&store, PATIENT));
+    folder.config.storage.store_timing.abandon_after = Duration::ZERO;
+    let host = folder.start();
+    let (mut ada, chunk) = begin_long_fight(&host, &store).await;
+    with_timeout(ada.leave()).await;
+    until_deleted(&store, &chunk).await;
 }
 
 #[tokio::test]
 async fn a_machine_that_is_lost_after_rotations_costs_no_replay_its_start() {
     let store = tempfile::tempdir().unwrap();
-    let (ada, lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
+    let ((ada, _), lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
     let host = lost.start();
     let ada = poke(&host, &ada).await;
     let mut marker = begin(&host, Hello::join("marker", "Ada")).await;
@@ -88,7 +108,7 @@ async fn a_machine_that_is_lost_after_rotations_costs_no_replay_its_start() {
 #[tokio::test]
 async fn another_server_makes_the_whole_replay_that_a_lost_one_owed() {
     let store = tempfile::tempdir().unwrap();
-    let (ada, mut lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
+    let ((ada, _), mut lost) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
     fillable(&mut lost, is_replay).store(true, std::sync::atomic::Ordering::SeqCst);
     let host = lost.start();
     win(&mut poke(&host, &ada).await).await;
@@ -122,14 +142,7 @@ async fn a_fight_that_began_with_no_store_keeps_its_start_when_it_moves() {
 #[tokio::test]
 async fn a_replay_whose_chunk_is_lost_starts_after_it() {
     let store = tempfile::tempdir().unwrap();
-    let folder = rotating(on(&store, PATIENT));
-    let host = folder.start();
-    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
-    // The second chunk is begun only once the first has been named in the log.
-    eventually(|| !stored(&store, "recordings").is_empty()).await;
-    hit(&mut ada).await;
-    eventually(|| stored(&store, "recordings").len() > 1).await;
-    host.shutdown().await;
+    let ((ada, _), folder) = (begin_and_leave(&store).await, rotating(on(&store, PATIENT)));
     stored(&store, "recordings").iter().for_each(|chunk| fs::write(chunk, "damaged").unwrap());
 
     let host = folder.start();
