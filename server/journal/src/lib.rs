@@ -21,5 +21,5 @@ mod rerun;
 pub use catalogs::Catalogs;
 pub use error::Error;
 pub use recorder::Recorder;
-pub use recover::{Recovered, recover, recover_sharing};
+pub use recover::{Recovered, first_step, recover, recover_sharing};
 pub use replay::{Death, Outcome, RecapHit, Replay, SeatSummary, Summary, write_replay};

@@ -24,6 +24,11 @@ pub struct Recovered {
     pub finished: Vec<u64>,
 }
 
+/// Returns the step at which a sound journal in the present format begins, without running anything.
+pub fn first_step(bytes: &[u8]) -> Option<u64> {
+    Some(Journal::read(bytes).ok()?.segments.first()?.snapshot.step)
+}
+
 /// Checks every record, restores the last snapshot and runs the steps after it, stopping at the first wrong hash.
 pub fn recover(bytes: &[u8]) -> Result<Recovered, Error> {
     recover_sharing(bytes, &Catalogs::default())

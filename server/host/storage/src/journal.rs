@@ -161,9 +161,20 @@ impl Journal {
         }
     }
 
-    /// Gives the shared store a recording that was begun without it.
-    pub(crate) fn share_recording(&mut self) {
-        match self.recording.records() {
+    /// Gives the shared store what it lacks of a recovered room's recording, which is what was rotated out of the
+    /// journal since `stored`, or before there was a store.
+    pub(crate) fn share_recording(&mut self, stored: &[u8], has_stored_recording: bool) {
+        let read_lacking = |this: &mut Self| {
+            if has_stored_recording && this.file.read().and_then(read_whole)?.starts_with(stored) {
+                return Ok(Vec::new());
+            }
+            let first = this.recording.find_part_of(stored)?.filter(|_| has_stored_recording);
+            if first.is_none() {
+                this.share(RecordingChange::Clear);
+            }
+            this.recording.records_from(first.unwrap_or(1))
+        };
+        match read_lacking(self) {
             Ok(records) => self.share(RecordingChange::Extend(records)),
             Err(error) => self.recording_error = Some(error),
         }

@@ -95,10 +95,20 @@ impl Recording {
         Ok((header?, rest?))
     }
 
-    /// Reads the records that have been added so far.
-    pub(crate) fn records(&self) -> io::Result<Vec<u8>> {
+    /// Reads the records that have been added, from the part with this number on. The header is part 0.
+    pub(crate) fn records_from(&self, first: usize) -> io::Result<Vec<u8>> {
         let parts = list(&self.folder, PART).unwrap_or_default();
-        Ok(parts.iter().skip(1).map(fs::read).collect::<io::Result<Vec<_>>>()?.concat())
+        Ok(parts.iter().skip(first).map(fs::read).collect::<io::Result<Vec<_>>>()?.concat())
+    }
+
+    /// Returns the number of the part that was copied from this journal, or from one that went on from it.
+    pub(crate) fn find_part_of(&self, journal: &[u8]) -> io::Result<Option<usize>> {
+        for (number, part) in list(&self.folder, PART).unwrap_or_default().iter().enumerate().rev() {
+            if is_part_of(part, io::Cursor::new(journal))? {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
     }
 
     /// Replaces the recording with one from the shared store, of a room that has this journal or this header.
@@ -139,15 +149,19 @@ impl Recording {
     }
 
     /// Removes the last part if it was copied from this journal, since a crash kept the journal from moving on.
-    pub(crate) fn drop_part_of(&self, mut journal: File) -> io::Result<()> {
+    pub(crate) fn drop_part_of(&self, journal: File) -> io::Result<()> {
         let Some(part) = list(&self.folder, PART).unwrap_or_default().pop() else { return Ok(()) };
-        let offset = part.file_stem().and_then(|stem| stem.to_str()?.split_once('-')?.1.parse().ok());
-        let Some(offset) = offset.filter(|&offset| offset > 0) else { return Ok(()) };
-        let (copied, mut found) = (fs::read(&part)?, Vec::new());
-        journal.seek(SeekFrom::Start(offset))?;
-        journal.take(copied.len() as u64).read_to_end(&mut found)?;
-        if !found.is_empty() && copied.starts_with(&found) { fs::remove_file(part) } else { Ok(()) }
+        if is_part_of(&part, journal)? { fs::remove_file(part) } else { Ok(()) }
     }
+}
+
+fn is_part_of(part: &Path, mut journal: impl Read + Seek) -> io::Result<bool> {
+    let offset = part.file_stem().and_then(|stem| stem.to_str()?.split_once('-')?.1.parse().ok());
+    let Some(offset) = offset.filter(|&offset| offset > 0) else { return Ok(false) };
+    let (copied, mut found) = (fs::read(part)?, Vec::new());
+    journal.seek(SeekFrom::Start(offset))?;
+    journal.take(copied.len() as u64).read_to_end(&mut found)?;
+    Ok(!found.is_empty() && copied.starts_with(&found))
 }
 
 /// Opens a recording as one journal, in a file that has no name. A recording of release 1 is a journal already.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
 use ledger_host_common::Error;
-use ledger_journal::Catalogs;
+use ledger_journal::{Catalogs, first_step};
 use ledger_lang::Catalog;
 use ledger_sim::Sim;
 use ledger_sim::limits::STACK_BYTES;
@@ -158,9 +158,15 @@ fn lease_for(
         (fs::read(&paths.next).or_else(|_| fs::read(&paths.journal)).unwrap_or_default(), remote.follows_store);
     let is_known = Arc::new(AtomicBool::new(false));
     let note = is_known.clone();
-    let goes_on = move |stored: &Bundle| {
+    let goes_on = move |stored: &Bundle, was_own: bool| {
         note.store(!stored.journal.is_empty(), Ordering::Relaxed);
-        if stored.journal.is_empty() { !follows_store && stored.has_ended() } else { own.starts_with(&stored.journal) }
+        if stored.journal.is_empty() {
+            return !follows_store && stored.has_ended();
+        }
+        // The journal may have been rotated since the store last heard of it.
+        let begins_later =
+            || first_step(&own).zip(first_step(&stored.journal)).is_some_and(|(own, stored)| own > stored);
+        own.starts_with(&stored.journal) || was_own && begins_later()
     };
     match unescape(stem).map_or(Err(StoreError::Elsewhere), |name| remote.take_blocking(&name, goes_on)) {
         Ok(lease) => return Ok(Some(lease)),

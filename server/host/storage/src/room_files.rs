@@ -194,14 +194,14 @@ impl RoomFiles {
         let mut recordings = Vec::new();
         if let Some(journal) = &mut self.journal {
             journal.resume(&room);
-            if self.lease.as_ref().is_some_and(|lease| !lease.has_recording()) {
-                journal.share_recording();
+            // A crash may have come after a recording was handed over, and before the shared store had it.
+            let store = journal.store.clone();
+            let handed = self.claims.iter().filter_map(Claim::replay).filter(|name| store.will_have_replay(name));
+            handed.for_each(|name| journal.share_replay(name));
+            if let Some((stored, has_recording)) = self.lease.as_ref().map(|lease| lease.journal()) {
+                journal.share_recording(&stored, has_recording);
             }
             if room.rules_version == RULES_VERSION && !journal.is_failing() {
-                // A crash may have come after a recording was handed over, and before the shared store had it.
-                let store = journal.store.clone();
-                let handed = self.claims.iter().filter_map(Claim::replay).filter(|name| store.will_have_replay(name));
-                handed.for_each(|name| journal.share_replay(name));
                 recordings = hand_over_recordings(journal, &self.claims);
             }
             if has_reset || room.sim.ending_if_cut_short().is_none() {

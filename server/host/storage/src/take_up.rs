@@ -61,7 +61,7 @@ async fn claim(
     is_last_chance: bool,
 ) -> Result<Claimed, StoreError> {
     let remote = store.remote.as_ref().ok_or_else(|| StoreError::Failed("there is no store".into()))?;
-    let (lease, bundle) = remote.take(name, |_| true).await?;
+    let (lease, bundle) = remote.take(name).await?;
     store.tokens.import(&bundle.tokens);
     if bundle.has_ended() {
         return Ok(Claimed::Free(lease));

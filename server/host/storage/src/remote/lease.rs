@@ -88,10 +88,10 @@ impl Lease {
         self.shared.state().log.get(&(self.room.clone(), Part::Tokens)).into()
     }
 
-    /// Whether the store has been given records of the running fight that its journal no longer has.
-    pub(crate) fn has_recording(&self) -> bool {
-        let log = &self.shared.state().log;
-        [Part::Chunks, Part::Rotated].into_iter().any(|part| !log.get(&(self.room.clone(), part)).is_empty())
+    /// Returns the journal that the store has been given, and whether a recording comes before it.
+    pub(crate) fn journal(&self) -> (Vec<u8>, bool) {
+        let Bundle { journal, recording, .. } = self.shared.state().bundle(&self.room);
+        (journal, !recording.is_empty())
     }
 
     /// Returns whether the room is still this server's. After a freeze, it waits until the store has said.

@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::bucket::{Bucket, StoreError, Stored, encode, failed};
-use super::claims::Bundle;
+use super::claims::{Bundle, RoomClaim};
 use super::housekeeping::{Housekeeper, read_clock};
 use super::lease::Lease;
 use super::segments::Part;
@@ -35,6 +35,8 @@ pub(crate) struct Remote {
     runtime: Handle,
     shipper: JoinHandle<()>,
     joining: PathBuf,
+    /// The log of the data folder's last server.
+    previous_log: Option<String>,
     /// Whether the store has had the data folder's rooms, and so has their true history.
     pub follows_store: bool,
     /// All servers on a store sign tickets with the key of the first.
@@ -97,6 +99,7 @@ impl Remote {
         });
         let marker = data.join(LOG_MARKER);
         let previous = marker.exists().then(|| std::fs::read_to_string(&marker)).transpose()?;
+        let previous_log = previous.as_ref().map(|log| log.trim().to_owned());
         let joining = data.join(JOINING_MARKER);
         if previous.is_none() {
             std::fs::File::create(&joining)?;
@@ -126,7 +129,15 @@ impl Remote {
         runtime.spawn(housekeeper.clone().settle_debts(|part| matches!(part, Part::Report(_))));
         runtime.spawn(housekeeper.clone().settle_debts(|part| matches!(part, Part::Recording(_))));
         let shipper = runtime.spawn(shipper::run(shared, marker));
-        Ok(Self { housekeeper, runtime, shipper, joining, follows_store, ticket_key: ticket_key.into_vec() })
+        Ok(Self {
+            housekeeper,
+            runtime,
+            shipper,
+            joining,
+            previous_log,
+            follows_store,
+            ticket_key: ticket_key.into_vec(),
+        })
     }
 
     /// Call it once the data folder's rooms have been loaded.
@@ -146,18 +157,18 @@ impl Remote {
         self.housekeeper.shared.is_answering()
     }
 
-    /// Claims a name, if `is_wanted` accepts what the store has under it.
-    pub(crate) fn take<F>(
-        &self,
-        room: &str,
-        is_wanted: F,
-    ) -> impl Future<Output = Stored<(Arc<Lease>, Bundle)>> + use<F>
+    /// Claims a name, and returns what the store has under it.
+    pub(crate) fn take(&self, room: &str) -> impl Future<Output = Stored<(Arc<Lease>, Bundle)>> + use<> {
+        self.take_if(room, |_| true)
+    }
+
+    fn take_if<F>(&self, room: &str, is_wanted: F) -> impl Future<Output = Stored<(Arc<Lease>, Bundle)>> + use<F>
     where
-        F: Fn(&Bundle) -> bool + Send + Sync + 'static,
+        F: Fn(&RoomClaim) -> bool + Send + Sync + 'static,
     {
         let (shared, room) = (self.housekeeper.shared.clone(), room.to_owned());
         let taking = self.runtime.spawn(async move {
-            let taken = Lease::take(&shared, &room, |claim| is_wanted(&claim.bundle)).await;
+            let taken = Lease::take(&shared, &room, is_wanted).await;
             taken.inspect_err(|error| {
                 if !matches!(error, StoreError::Elsewhere) {
                     shared.report("claim a room", error)
@@ -167,12 +178,16 @@ impl Remote {
         async { taking.await.unwrap_or_else(|_| failed("the store's thread has stopped")) }
     }
 
+    /// Claims a name if `is_wanted` accepts what the store has under it. That is also told whether the data folder's
+    /// last server was the last to have the room.
     pub(crate) fn take_blocking(
         &self,
         room: &str,
-        is_wanted: impl Fn(&Bundle) -> bool + Send + Sync + 'static,
+        is_wanted: impl Fn(&Bundle, bool) -> bool + Send + Sync + 'static,
     ) -> Stored<Arc<Lease>> {
-        block_on(&self.runtime, self.take(room, is_wanted)).map(|(lease, _)| lease)
+        let previous = self.previous_log.clone();
+        let taking = self.take_if(room, move |it| is_wanted(&it.bundle, previous.as_ref() == Some(&it.origin.log)));
+        block_on(&self.runtime, taking).map(|(lease, _)| lease)
     }
 
     pub(crate) fn count_taken_up(&self) {

@@ -168,3 +168,25 @@ async fn a_kill_before_the_store_has_a_fights_end_keeps_no_replay_from_it() {
     let _host = folder.start();
     assert_verifies(&replay_of_keep(&store).await);
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_kill_after_rotations_that_the_store_has_missed_loses_no_step_and_no_part_of_the_replay() {
+    let store = tempfile::tempdir().unwrap();
+    let refuse = refusing(&store);
+    let ((ada, _), [folder, last]) = (begin_and_leave(&store).await, [(); 2].map(|()| rotating(on(&store, PATIENT))));
+    let host = folder.start();
+    let mut ada = insist(&host, resuming(&ada)).await.unwrap();
+    refuse(true);
+    hit(&mut ada).await;
+    drop(host);
+
+    refuse(false);
+    let host = folder.start();
+    let ada = insist(&host, resuming(&ada)).await.unwrap();
+    assert_eq!(health(&ada, straw(&ada)), 1);
+    host.shutdown().await;
+    let host = last.start();
+    win(&mut insist(&host, resuming(&ada)).await.unwrap()).await;
+    assert_verifies(&replay_of_keep(&store).await);
+}
