@@ -153,8 +153,9 @@ async fn a_waiting_room_whose_claim_and_copy_are_damaged_is_abandoned() {
     let mut hello = Hello::join("keep", "Ada");
     for _ in 0..2 {
         let host = folder.start();
-        hello = resuming(&insist(&host, hello).await.unwrap());
+        let ada = insist(&host, hello).await.unwrap();
         host.shutdown().await;
+        hello = resuming(&ada);
     }
     for name in ["000000000004", "000000000004.copy"] {
         damage(&store.path().join("rooms/keep").join(name));
