@@ -161,23 +161,27 @@ impl Journal {
         }
     }
 
-    /// Gives the shared store what it lacks of a recovered room's recording, which is what was rotated out of the
-    /// journal since `stored`, or before there was a store.
-    pub(crate) fn share_recording(&mut self, stored: &[u8], has_stored_recording: bool) {
-        let read_lacking = |this: &mut Self| {
-            if has_stored_recording && this.file.read().and_then(read_whole)?.starts_with(stored) {
-                return Ok(Vec::new());
-            }
-            let first = this.recording.find_part_of(stored)?.filter(|_| has_stored_recording);
-            if first.is_none() {
-                this.share(RecordingChange::Clear);
-            }
-            this.recording.records_from(first.unwrap_or(1))
-        };
-        match read_lacking(self) {
-            Ok(records) => self.share(RecordingChange::Extend(records)),
-            Err(error) => self.recording_error = Some(error),
+    /// Gives the shared store what it lacks of a recovered room's recording. `stored` is the journal that follows the
+    /// store's own recording, if it has one.
+    pub(crate) fn share_recording(&mut self, stored: Option<&[u8]>) {
+        if let Err(error) = self.try_share_recording(stored) {
+            self.recording_error = Some(error);
         }
+    }
+
+    fn try_share_recording(&mut self, stored: Option<&[u8]>) -> io::Result<()> {
+        let first_lacking = match stored {
+            Some(stored) if self.file.read().and_then(read_whole)?.starts_with(stored) => return Ok(()),
+            // The journal has been rotated since the store last heard of it.
+            Some(stored) => self.recording.find_part_of(stored)?,
+            None => None,
+        };
+        if first_lacking.is_none() {
+            self.share(RecordingChange::Clear);
+        }
+        let records = self.recording.records_from(first_lacking.unwrap_or(1))?;
+        self.share(RecordingChange::Extend(records));
+        Ok(())
     }
 
     /// Writes the files of a room that has come from the shared store, for [`Self::resume`] to go on with.

@@ -198,8 +198,8 @@ impl RoomFiles {
             let store = journal.store.clone();
             let handed = self.claims.iter().filter_map(Claim::replay).filter(|name| store.will_have_replay(name));
             handed.for_each(|name| journal.share_replay(name));
-            if let Some((stored, has_recording)) = self.lease.as_ref().map(|lease| lease.journal()) {
-                journal.share_recording(&stored, has_recording);
+            if let Some(lease) = &self.lease {
+                journal.share_recording(lease.journal_after_recording().as_deref());
             }
             if room.rules_version == RULES_VERSION && !journal.is_failing() {
                 recordings = hand_over_recordings(journal, &self.claims);

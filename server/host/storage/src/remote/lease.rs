@@ -88,10 +88,11 @@ impl Lease {
         self.shared.state().log.get(&(self.room.clone(), Part::Tokens)).into()
     }
 
-    /// Returns the journal that the store has been given, and whether a recording comes before it.
-    pub(crate) fn journal(&self) -> (Vec<u8>, bool) {
-        let Bundle { journal, recording, .. } = self.shared.state().bundle(&self.room);
-        (journal, !recording.is_empty())
+    /// Returns the journal that the store has been given, if the store has a recording that comes before it.
+    pub(crate) fn journal_after_recording(&self) -> Option<Vec<u8>> {
+        let state = self.shared.state();
+        let part = |part| state.log.get(&(self.room.clone(), part));
+        (!part(Part::Chunks).is_empty() || !part(Part::Rotated).is_empty()).then(|| part(Part::Journal).into())
     }
 
     /// Returns whether the room is still this server's. After a freeze, it waits until the store has said.

@@ -98,8 +98,9 @@ impl Remote {
             last_read: Default::default(),
         });
         let marker = data.join(LOG_MARKER);
-        let previous = marker.exists().then(|| std::fs::read_to_string(&marker)).transpose()?;
-        let previous_log = previous.as_ref().map(|log| log.trim().to_owned());
+        let marked = marker.exists().then(|| std::fs::read_to_string(&marker)).transpose()?;
+        let previous_log = marked.map(|log| log.trim().to_owned());
+        let previous = previous_log.clone();
         let joining = data.join(JOINING_MARKER);
         if previous.is_none() {
             std::fs::File::create(&joining)?;
@@ -109,7 +110,7 @@ impl Remote {
         let ticket_key = block_on(&runtime, async move {
             let key = check(&starting, own_key).await?;
             if let Some(previous) = previous {
-                logs::seal(&starting.bucket, previous.trim(), |_| false).await?;
+                logs::seal(&starting.bucket, &previous, |_| false).await?;
             }
             shipper::begin_log(&starting, &shipper::new_log_id(), &own_marker).await.map(|()| key)
         })?;
