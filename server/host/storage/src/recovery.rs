@@ -16,7 +16,7 @@ use crate::crash_marker::CrashMarker;
 use crate::folder::{FolderLock, ROOMS, list, remove, remove_all, unescape};
 use crate::journal_file::JournalPaths;
 use crate::outbox::{Claim, Fallback};
-use crate::remote::{Bundle, Lease, Remote, StoreError};
+use crate::remote::{Bundle, LastOwner, Lease, Remote, StoreError};
 use crate::room_files::RoomFiles;
 use crate::room_storage::RoomStorage;
 use crate::room_store::RoomStore;
@@ -158,15 +158,16 @@ fn lease_for(
         (fs::read(&paths.next).or_else(|_| fs::read(&paths.journal)).unwrap_or_default(), remote.follows_store);
     let is_known = Arc::new(AtomicBool::new(false));
     let note = is_known.clone();
-    let goes_on = move |stored: &Bundle, was_own: bool| {
+    let goes_on = move |stored: &Bundle, last_owner: LastOwner| {
         note.store(!stored.journal.is_empty(), Ordering::Relaxed);
         if stored.journal.is_empty() {
-            return !follows_store && stored.has_ended();
+            let is_new = !follows_store || last_owner == LastOwner::ThisFolder { is_unlogged: true };
+            return is_new && stored.has_ended();
         }
         // The journal may have been rotated since the store last heard of it.
         let begins_later =
             || first_step(&own).zip(first_step(&stored.journal)).is_some_and(|(own, stored)| own > stored);
-        own.starts_with(&stored.journal) || was_own && begins_later()
+        own.starts_with(&stored.journal) || last_owner != LastOwner::Other && begins_later()
     };
     match unescape(stem).map_or(Err(StoreError::Elsewhere), |name| remote.take_blocking(&name, goes_on)) {
         Ok(lease) => return Ok(Some(lease)),

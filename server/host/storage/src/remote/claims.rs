@@ -62,6 +62,9 @@ pub(super) struct RoomClaim {
     /// When the room is next to be looked at, in seconds since 1970 by the store's clock.
     pub due: u64,
     pub bundle: Bundle,
+    /// Whether the owner was lost before its log had a journal of the room, and so has given no result for it.
+    #[serde(skip)]
+    pub is_unlogged: bool,
 }
 
 pub(super) fn seconds(time: SystemTime) -> u64 {

@@ -21,7 +21,7 @@ fn claim_of(shared: &Shared, owner: Option<String>, origin: Tenure, bundle: Bund
     let due = seconds(shared.state().store_time() + shared.timing.abandon_after);
     // The claim of a room that has ended is what refuses its tokens.
     let due = if owner.is_none() && bundle.has_ended() { due.max(last_expiry(&bundle.tokens)) } else { due };
-    RoomClaim { owner, origin, due, bundle }
+    RoomClaim { owner, origin, due, bundle, is_unlogged: false }
 }
 
 /// Returns the claim that counts, with its number.
@@ -44,9 +44,12 @@ pub(super) async fn read_claim(shared: &Shared, room: &str) -> Stored<(u64, Room
     let is_soon =
         seconds(shared.state().store_time() + shared.timing.abandon_after) < claim.due + SUSPECT_FOR.as_secs();
     let losses = if is_soon { claim.bundle.losses + 1 } else { 0 };
-    let bundle = if part(Part::Epoch) == epoch.to_le_bytes() { Bundle::of(part) } else { claim.bundle };
+    let is_in_log = part(Part::Epoch) == epoch.to_le_bytes();
+    let has_journal = is_in_log && lost.contents.contains_key(&(room.to_owned(), Part::Journal));
+    let bundle = if is_in_log { Bundle::of(part) } else { claim.bundle };
     let bundle = if lost.has_gaps { salvage::bundle(shared, room, bundle, &lost.contents).await? } else { bundle };
-    Ok((epoch, claim_of(shared, None, Tenure { log: log.clone(), epoch }, Bundle { losses, ..bundle }), true))
+    let claim = claim_of(shared, None, Tenure { log: log.clone(), epoch }, Bundle { losses, ..bundle });
+    Ok((epoch, RoomClaim { is_unlogged: !has_journal && !lost.has_gaps, ..claim }, true))
 }
 
 /// Moves a room out of a lost server's log and into a claim, so that the log can be deleted.
@@ -74,7 +77,8 @@ pub(super) async fn take(shared: &Shared, room: &str, is_wanted: impl Fn(&RoomCl
         if claims::write(&shared.bucket, room, epoch, &claim).await? {
             shared.change(|state| {
                 if state.standing(room) == Standing::Claiming {
-                    let parts = claim.bundle.clone().into_parts();
+                    // A journal that is absent has yet to begin, and one that is empty has ended.
+                    let parts = claim.bundle.clone().into_parts().filter(|(_, bytes)| !bytes.is_empty());
                     parts.for_each(|(part, bytes)| state.log.set((room.into(), part), Some(bytes)));
                 }
                 let is_sealed = own_log != state.log_id;

@@ -20,7 +20,7 @@ pub use self::lease::Lease;
 pub(crate) use self::lease::Update;
 pub(crate) use self::recordings::RecordingChange;
 pub use self::shared::StoreMetrics;
-pub(crate) use self::worker::{LOG_MARKER, Remote};
+pub(crate) use self::worker::{LOG_MARKER, LastOwner, Remote};
 
 #[test]
 fn the_objects_of_a_store_keep_their_released_format() {
@@ -34,7 +34,7 @@ fn the_objects_of_a_store_keep_their_released_format() {
     let bundle = Bundle { losses: 2, ..Bundle::of(|part| format!("{part:?}").into()) };
     let finished = recordings::Finished { header: Some("header".into()), recording: bundle.recording.clone() };
     let origin = Tenure { log: "origin".into(), epoch: 3 };
-    let claim = RoomClaim { owner: Some("owner".into()), origin, due: 1_800_000_000, bundle };
+    let claim = RoomClaim { owner: Some("owner".into()), origin, due: 1_800_000_000, bundle, is_unlogged: false };
     let objects = [
         bucket::encode(&segment),
         bucket::encode(&Segment::Seal),

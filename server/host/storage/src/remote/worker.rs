@@ -30,6 +30,16 @@ const TICKET_KEY_COPY: &str = "ticket-key.copy";
 /// How long a stopping server waits for the store at each of two stages.
 const STOP_WAIT: Duration = Duration::from_secs(5);
 
+/// Which server was the last to have a room.
+#[derive(PartialEq)]
+pub(crate) enum LastOwner {
+    /// The data folder's last server, which may have been lost before its log had a journal of the room.
+    ThisFolder {
+        is_unlogged: bool,
+    },
+    Other,
+}
+
 pub(crate) struct Remote {
     housekeeper: Housekeeper,
     runtime: Handle,
@@ -179,15 +189,20 @@ impl Remote {
         async { taking.await.unwrap_or_else(|_| failed("the store's thread has stopped")) }
     }
 
-    /// Claims a name if `is_wanted` accepts what the store has under it. That is also told whether the data folder's
-    /// last server was the last to have the room.
+    /// Claims a name if `is_wanted` accepts what the store has under it, and who had it last.
     pub(crate) fn take_blocking(
         &self,
         room: &str,
-        is_wanted: impl Fn(&Bundle, bool) -> bool + Send + Sync + 'static,
+        is_wanted: impl Fn(&Bundle, LastOwner) -> bool + Send + Sync + 'static,
     ) -> Stored<Arc<Lease>> {
         let previous = self.previous_log.clone();
-        let taking = self.take_if(room, move |it| is_wanted(&it.bundle, previous.as_ref() == Some(&it.origin.log)));
+        let taking = self.take_if(room, move |claim| {
+            let last_owner = match previous.as_ref() == Some(&claim.origin.log) {
+                true => LastOwner::ThisFolder { is_unlogged: claim.is_unlogged },
+                false => LastOwner::Other,
+            };
+            is_wanted(&claim.bundle, last_owner)
+        });
         block_on(&self.runtime, taking).map(|(lease, _)| lease)
     }
 

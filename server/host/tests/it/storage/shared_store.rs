@@ -10,6 +10,7 @@ use ledger_wire::*;
 
 use crate::support::backend::*;
 use crate::support::data_folder::*;
+use crate::support::disk::copy_folder;
 use crate::support::operator::*;
 use crate::support::store::*;
 use crate::support::*;
@@ -240,4 +241,38 @@ fn a_store_that_cannot_be_used_stops_the_start() {
         let error = Host::start(folder.catalog.clone(), folder.config.clone()).err().unwrap().to_string();
         assert!(error.contains(why), "{error}");
     }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_kill_before_the_store_has_a_new_rooms_journal_loses_nothing() {
+    let store = tempfile::tempdir().unwrap();
+    let (refuse, folder) = (refusing(&store), on(&store, PATIENT));
+    let host = folder.start();
+    eventually(|| !folder.path("store-joining").exists()).await;
+    refuse(true);
+    let ada = begin(&host, Hello::join("keep", "Ada")).await;
+    drop(host);
+
+    refuse(false);
+    let host = folder.start();
+    assert_eq!(health(&insist(&host, resuming(&ada)).await.unwrap(), straw(&ada)), 1);
+}
+
+#[tokio::test]
+async fn a_copy_of_a_data_folder_brings_back_no_room_that_has_ended_since() {
+    let store = tempfile::tempdir().unwrap();
+    let [folder, copy] = [(); 2].map(|()| on(&store, PATIENT));
+    let host = folder.start();
+    eventually(|| !folder.path("store-joining").exists()).await;
+    let mut ada = begin(&host, Hello::join("keep", "Ada")).await;
+    let back = resuming(&ada);
+    copy_folder(&folder.config.data, &copy.config.data);
+    win(&mut ada).await;
+    with_timeout(ada.leave()).await;
+    until_metric(host.service(), "rooms", 0).await;
+    host.shutdown().await;
+
+    let host = copy.start();
+    assert_eq!(insist(&host, back).await.unwrap_err().close_code(), Some(CloseCode::CannotResume));
 }
